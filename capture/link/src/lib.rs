@@ -1,0 +1,1 @@
+//! What the preloaded library and the collector share.

@@ -1,0 +1,1 @@
+//! Runs a program and collects its OpenGL calls into a file.

@@ -1,0 +1,1 @@
+//! What each OpenGL command is, and how to call it.

@@ -1,0 +1,1 @@
+//! Replays a capture with no display.

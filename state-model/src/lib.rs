@@ -1,0 +1,1 @@
+//! The shadow state machine: what a stream of calls did, with no driver.
