@@ -1,0 +1,23 @@
+# The two entry points for a fresh Debian or Ubuntu machine. Neither needs a display or a GPU.
+
+TARGET = $(or $(CARGO_TARGET_DIR),target)
+GLREEL = $(TARGET)/release/glreel
+DEMO = $(TARGET)/demo
+
+.PHONY: demo test
+
+demo:
+	@scripts/install-packages demo
+	cargo build --locked --release --package glreel
+	cargo build --locked --release --package glreel-fixtures --no-default-features
+	@rm -rf "$(DEMO)" && mkdir -p "$(DEMO)"
+	"$(GLREEL)" capture -o "$(DEMO)/demo.reel" -- "$(TARGET)/release/headless-scene" demo gl 8
+	"$(GLREEL)" replay "$(DEMO)/demo.reel" --out "$(DEMO)/frames"
+	"$(GLREEL)" dump "$(DEMO)/demo.reel" --frame 7 --out "$(DEMO)/resources"
+	@echo
+	@echo "The replayed frames:        $(DEMO)/frames/frame-*.png"
+	@echo "Textures and renderbuffers: $(DEMO)/resources/ (open index.html)"
+
+test:
+	@scripts/install-packages test
+	cargo test --locked --workspace

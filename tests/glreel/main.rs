@@ -1,0 +1,11 @@
+//! Drives the built `glreel` through its command line, on the programs in `fixtures/`.
+
+#[macro_use]
+mod support;
+
+mod capture;
+mod dump;
+mod errors;
+mod replay;
+mod routes;
+mod scenes;

@@ -1,0 +1,37 @@
+//! Builds fixtures on demand, because Cargo builds only the binaries of the package under test.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rustix::fs::{FlockOperation, flock};
+
+const WORKSPACE: &str = env!("CARGO_MANIFEST_DIR");
+const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+
+/// The path of an up-to-date target of `fixtures/c/Makefile`.
+pub fn c_fixture(name: &str) -> PathBuf {
+    let folder = Path::new(SCRATCH).join("c-fixtures");
+    std::fs::create_dir_all(&folder).unwrap();
+    // nextest gives each test its own process, so a mutex would not do.
+    let lock = File::create(folder.join("lock")).unwrap();
+    flock(&lock, FlockOperation::LockExclusive).unwrap();
+
+    let path = folder.join(name);
+    let mut make = Command::new("make");
+    make.current_dir(Path::new(WORKSPACE).join("fixtures/c")).env_remove("MAKEFLAGS");
+    build(make.arg("--jobs=2").arg(format!("OUT={}", folder.display())).arg(&path));
+    path
+}
+
+/// The path of an up-to-date binary of the `glreel-fixtures` package.
+pub fn rust_fixture(name: &str) -> PathBuf {
+    let target = Path::new(SCRATCH).parent().unwrap();
+    let mut cargo = Command::new(env!("CARGO"));
+    build(cargo.current_dir(WORKSPACE).args(["build", "--package", "glreel-fixtures", "--target-dir"]).arg(target));
+    target.join("debug").join(name)
+}
+
+fn build(command: &mut Command) {
+    super::command::run(command).expect_status(0);
+}

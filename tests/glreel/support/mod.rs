@@ -1,0 +1,78 @@
+//! The one check that most tests are rows of, and what it is built from.
+
+mod build;
+pub mod command;
+pub mod pictures;
+mod program;
+mod xvfb;
+
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+pub use build::c_fixture;
+pub use command::glreel;
+pub use program::Program;
+
+/// Defines one test for each `name => program` row, which runs [`check`].
+macro_rules! checks {
+    ($($name:ident => $program:expr,)*) => {$(
+        #[test]
+        fn $name() {
+            $crate::support::check(&$program);
+        }
+    )*};
+}
+
+/// Captures `program`, replays it with no display, and requires every pixel of every frame to equal what the
+/// program itself read back in a run with no capture.
+pub fn check(program: &Program) {
+    let (truth, native) = program.run_natively();
+    let (capture, captured) = program.capture();
+    assert_eq!(captured.stdout, native.stdout, "capturing changed the program's output");
+    pictures::assert_same_frames(truth.path(), capture.replay(&[]).path());
+}
+
+/// A `.reel` file in a folder that is deleted with it.
+pub struct Capture {
+    folder: TempDir,
+}
+
+impl Capture {
+    /// A place for a capture. The file does not exist yet.
+    pub fn empty() -> Self {
+        Self { folder: new_folder() }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.path().join("scene.reel")
+    }
+
+    /// Replays, and returns the folder of frames.
+    pub fn replay(&self, options: &[&str]) -> TempDir {
+        self.write_into_folder("replay", options)
+    }
+
+    /// Dumps, and returns the folder of images.
+    pub fn dump(&self, options: &[&str]) -> TempDir {
+        self.write_into_folder("dump", options)
+    }
+
+    fn write_into_folder(&self, command: &str, options: &[&str]) -> TempDir {
+        let folder = new_folder();
+        command::run(glreel(command).arg(self.path()).args(options).arg("--out").arg(folder.path())).expect_status(0);
+        folder
+    }
+}
+
+pub fn new_folder() -> TempDir {
+    tempfile::Builder::new().prefix("glreel-test-").tempdir().unwrap()
+}
+
+/// The sorted names of the files in `folder` that start with `prefix`.
+pub fn file_names(folder: &Path, prefix: &str) -> Vec<String> {
+    let names = folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut names: Vec<_> = names.filter(|name| name.starts_with(prefix)).collect();
+    names.sort();
+    names
+}

@@ -1,0 +1,81 @@
+//! A fixture with its arguments and needs, which can run alone or under `glreel capture`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use super::command::{Finished, glreel, guarded, run};
+use super::xvfb::Xvfb;
+use super::{Capture, build, new_folder};
+
+pub struct Program {
+    path: PathBuf,
+    arguments: Vec<OsString>,
+    variables: Vec<(&'static str, OsString)>,
+    server: Option<Xvfb>,
+    status: i32,
+}
+
+impl Program {
+    fn at(path: PathBuf) -> Self {
+        Self { path, arguments: Vec::new(), variables: Vec::new(), server: None, status: 0 }
+    }
+
+    /// A program from `fixtures/c/Makefile`.
+    pub fn c(name: &str) -> Self {
+        Self::at(build::c_fixture(name))
+    }
+
+    /// A `SCENE` from `fixtures/c/scenes`.
+    pub fn scene(name: &str) -> Self {
+        Self::c("scenes").args([name])
+    }
+
+    /// A binary from `fixtures/src/bin`.
+    pub fn rust(name: &str) -> Self {
+        Self::at(build::rust_fixture(name))
+    }
+
+    pub fn args(mut self, arguments: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        self.arguments.extend(arguments.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets a variable for the program, and for `glreel capture` when that runs it.
+    pub fn env(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+        self.variables.push((name, value.into()));
+        self
+    }
+
+    /// Gives the program an X server of its own. Replays never see it.
+    pub fn windowed(self) -> Self {
+        Self { server: Some(Xvfb::start()), ..self }
+    }
+
+    /// The status that a shell would report, if it is not 0.
+    pub fn ends_with(self, status: i32) -> Self {
+        Self { status, ..self }
+    }
+
+    /// Runs with no capture, and returns the folder of truth that the program wrote.
+    pub fn run_natively(&self) -> (TempDir, Finished) {
+        let truth = new_folder();
+        let finished = self.run(guarded(&self.path).env("FIXTURE_TRUTH", truth.path()));
+        (truth, finished.expect_shell_status(self.status))
+    }
+
+    /// Captures, and requires `glreel` to exit with the program's status. No truth is asked for, because the
+    /// fixture's own readback would be recorded and could hide a missing wait in the replay.
+    pub fn capture(&self) -> (Capture, Finished) {
+        let capture = Capture::empty();
+        let finished = self.run(glreel("capture").arg("-o").arg(capture.path()).arg("--").arg(&self.path));
+        (capture, finished.expect_status(self.status))
+    }
+
+    fn run(&self, command: &mut Command) -> Finished {
+        let display = self.server.iter().map(|server| ("DISPLAY", &server.display));
+        run(command.args(&self.arguments).envs(self.variables.iter().cloned()).envs(display))
+    }
+}
