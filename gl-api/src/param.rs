@@ -1,0 +1,262 @@
+//! The description of one parameter: its machine type, what it means, and how it is passed.
+
+/// One parameter of a command, or its result.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Param {
+    pub name: &'static str,
+    /// The value's type or, for a pointer, the type of its elements.
+    pub scalar: Scalar,
+    pub meaning: Meaning,
+    #[doc(hidden)]
+    pub pass: Pass,
+}
+
+impl Param {
+    #[inline]
+    pub const fn is_pointer(&self) -> bool {
+        !matches!(self.pass, Pass::Value)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scalar {
+    Void,
+    /// What a `void *` points at.
+    Byte,
+    U8,
+    I8,
+    U16,
+    I16,
+    U32,
+    I32,
+    U64,
+    I64,
+    F32,
+    F64,
+    /// A pointer that is only ever compared, such as a `GLsync`.
+    Address,
+}
+
+impl Scalar {
+    #[inline]
+    pub const fn size(self) -> usize {
+        match self {
+            Self::Void => 0,
+            Self::Byte | Self::U8 | Self::I8 => 1,
+            Self::U16 | Self::I16 => 2,
+            Self::U32 | Self::I32 | Self::F32 => 4,
+            Self::U64 | Self::I64 | Self::F64 | Self::Address => 8,
+        }
+    }
+
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// The slots of an array of this type.
+    pub fn elements(self, bytes: &[u8]) -> impl Iterator<Item = u64> + '_ {
+        let size = self.size().max(1);
+        bytes.chunks_exact(size).map(move |element| {
+            let mut wide = [0; 8];
+            wide[..size].copy_from_slice(element);
+            let (value, unused) = (u64::from_le_bytes(wide), 64 - 8 * size);
+            if self.is_signed() { ((value << unused) as i64 >> unused) as u64 } else { value }
+        })
+    }
+
+    /// The number that a slot of this type holds.
+    pub fn to_f64(self, slot: u64) -> f64 {
+        match self {
+            Self::F32 => f32::from_bits(slot as u32).into(),
+            Self::F64 => f64::from_bits(slot),
+            _ if self.is_signed() => slot as i64 as f64,
+            _ => slot as f64,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Meaning {
+    Number,
+    Boolean,
+    Character,
+    /// An enum of this group; see [`crate::enums::name_in`].
+    Enum(u16),
+    /// A mask of this group's bits.
+    Bits(u16),
+    Name(Class),
+    /// An object name whose class the enum at this position tells; see [`Class::of_kind`].
+    NameOf(u8),
+    /// A uniform location.
+    Location,
+    UniformBlock,
+    StorageBlock,
+    Subroutine,
+}
+
+/// A kind of object that has names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Class {
+    Buffer,
+    Texture,
+    Renderbuffer,
+    Sampler,
+    /// Shaders and programs draw their names from one pool.
+    Shader,
+    Program,
+    Sync,
+    DisplayList,
+    AssemblyProgram,
+    /// Of `GL_ATI_fragment_shader`.
+    FragmentShader,
+    Path,
+    Framebuffer,
+    VertexArray,
+    Query,
+    Pipeline,
+    TransformFeedback,
+    /// Of `GL_NV_fence` and `GL_APPLE_fence`.
+    Fence,
+    EglImage,
+}
+
+impl Class {
+    /// Whether one context owns such objects, rather than its share group.
+    pub const fn belongs_to_context(self) -> bool {
+        use Class::*;
+        matches!(self, Framebuffer | VertexArray | Query | Pipeline | TransformFeedback | Fence)
+    }
+
+    /// The class that an object-label identifier or a `glCopyImageSubData` target stands for.
+    pub fn of_kind(kind: u32) -> Self {
+        use crate::enums::*;
+        match kind {
+            GL_BUFFER | GL_BUFFER_OBJECT_EXT => Self::Buffer,
+            GL_SHADER | GL_SHADER_OBJECT_EXT => Self::Shader,
+            GL_PROGRAM | GL_PROGRAM_OBJECT_EXT => Self::Program,
+            GL_VERTEX_ARRAY | GL_VERTEX_ARRAY_OBJECT_EXT => Self::VertexArray,
+            GL_QUERY | GL_QUERY_OBJECT_EXT => Self::Query,
+            GL_PROGRAM_PIPELINE | GL_PROGRAM_PIPELINE_OBJECT_EXT => Self::Pipeline,
+            GL_TRANSFORM_FEEDBACK => Self::TransformFeedback,
+            GL_SAMPLER => Self::Sampler,
+            GL_RENDERBUFFER => Self::Renderbuffer,
+            GL_FRAMEBUFFER => Self::Framebuffer,
+            GL_DISPLAY_LIST => Self::DisplayList,
+            _ => Self::Texture,
+        }
+    }
+
+    /// The class in lower-case words, such as "vertex array".
+    pub const fn noun(self) -> &'static str {
+        match self {
+            Self::Buffer => "buffer",
+            Self::Texture => "texture",
+            Self::Renderbuffer => "renderbuffer",
+            Self::Sampler => "sampler",
+            Self::Shader => "shader",
+            Self::Program => "program",
+            Self::Sync => "sync",
+            Self::DisplayList => "display list",
+            Self::AssemblyProgram => "assembly program",
+            Self::FragmentShader => "fragment shader",
+            Self::Path => "path",
+            Self::Framebuffer => "framebuffer",
+            Self::VertexArray => "vertex array",
+            Self::Query => "query",
+            Self::Pipeline => "pipeline",
+            Self::TransformFeedback => "transform feedback",
+            Self::Fence => "fence",
+            Self::EglImage => "EGL image",
+        }
+    }
+}
+
+/// How an argument reaches GL. Each `u8` is the position of another parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    Value,
+    /// An array that GL reads.
+    In(Len),
+    /// An array that GL writes.
+    Out(Len),
+    Text(TextLen),
+    /// This many strings.
+    Texts(u8),
+    /// The lengths of the `Texts` just before it.
+    TextLengths,
+    /// Data that GL reads, or an offset while an unpack buffer is bound.
+    Unpack(Image),
+    /// Data that GL writes, or an offset while a pack buffer is bound.
+    Pack(Image),
+    /// One number that GL writes, or an offset while a query buffer is bound.
+    QueryResult,
+    /// A client array that later draws read, or an offset while an array buffer is bound.
+    Vertices,
+    /// Indices, or an offset while an element buffer is bound.
+    Indices,
+    /// An array of `Indices`.
+    IndexLists,
+    /// Draw parameters, or an offset while an indirect buffer is bound.
+    Indirect,
+    /// An array of this length that later calls write.
+    Retained(u8),
+    /// Of no use to a replay, which passes null.
+    Dropped,
+    /// Read by GL, to an extent that no rule gives.
+    Unknown,
+}
+
+/// How many elements an array has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Len {
+    Fixed(u8),
+    /// An argument times a factor.
+    Arg(u8, u8),
+    Pname(u8),
+    ClearValue(u8),
+    /// One pixel of a format and type.
+    Texel(u8, u8),
+    /// A count of values of a type.
+    Typed(u8, u8),
+    Evaluator,
+    /// The strided modes of `GL_IBM_multimode_draw_arrays`.
+    Modes,
+    PathNames(u8, u8),
+    PathTransform(u8),
+    PathTransforms(u8, u8),
+    PathCoefficients(u8, u8),
+    PathColorCoefficients(u8, u8),
+    Unsized,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TextLen {
+    Terminated,
+    /// By an argument, or terminated if that is negative.
+    Counted(u8),
+    /// By an argument, or terminated unless that is positive.
+    CountedIfPositive(u8),
+}
+
+/// What a pixel transfer moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Image {
+    /// By the `width`, `height`, `depth`, `format` and `type` arguments.
+    Pixels,
+    /// One row of this many pixels.
+    FilterRow(u8),
+    Bitmap,
+    Stipple,
+    /// This many elements, whatever the pixel-store state.
+    Array(u8),
+    /// This many bytes.
+    Compressed(u8),
+    /// A whole texture level.
+    Level,
+    CompressedLevel,
+    Unsized,
+}

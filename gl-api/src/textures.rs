@@ -1,0 +1,105 @@
+//! Texture targets, and the level that a `glGetTexImage` or one of its relatives reads.
+
+use crate::dispatch::Gl;
+use crate::enums::*;
+use crate::{Args, Cmd};
+
+/// Every target that a texture can be bound to, with the name of that binding.
+pub const TARGETS: [(u32, u32); 12] = [
+    (GL_TEXTURE_2D, GL_TEXTURE_BINDING_2D),
+    (GL_TEXTURE_CUBE_MAP, GL_TEXTURE_BINDING_CUBE_MAP),
+    (GL_TEXTURE_3D, GL_TEXTURE_BINDING_3D),
+    (GL_TEXTURE_2D_ARRAY, GL_TEXTURE_BINDING_2D_ARRAY),
+    (GL_TEXTURE_1D, GL_TEXTURE_BINDING_1D),
+    (GL_TEXTURE_1D_ARRAY, GL_TEXTURE_BINDING_1D_ARRAY),
+    (GL_TEXTURE_RECTANGLE, GL_TEXTURE_BINDING_RECTANGLE),
+    (GL_TEXTURE_CUBE_MAP_ARRAY, GL_TEXTURE_BINDING_CUBE_MAP_ARRAY),
+    (GL_TEXTURE_BUFFER, GL_TEXTURE_BINDING_BUFFER),
+    (GL_TEXTURE_2D_MULTISAMPLE, GL_TEXTURE_BINDING_2D_MULTISAMPLE),
+    (GL_TEXTURE_2D_MULTISAMPLE_ARRAY, GL_TEXTURE_BINDING_2D_MULTISAMPLE_ARRAY),
+    (GL_TEXTURE_EXTERNAL_OES, GL_TEXTURE_BINDING_EXTERNAL_OES),
+];
+
+/// The target that is bound in order to reach an image: the cube map for a face.
+#[inline]
+pub fn bind_target(target: u32) -> u32 {
+    if (GL_TEXTURE_CUBE_MAP_POSITIVE_X..=GL_TEXTURE_CUBE_MAP_NEGATIVE_Z).contains(&target) {
+        GL_TEXTURE_CUBE_MAP
+    } else {
+        target
+    }
+}
+
+/// A target's position in [`TARGETS`].
+#[inline]
+pub fn target_index(target: u32) -> Option<usize> {
+    TARGETS.iter().position(|&(other, _)| other == target)
+}
+
+/// A proxy target only asks whether a texture would fit, and no pixels are read for it.
+pub fn is_proxy(target: u32) -> bool {
+    matches!(
+        target,
+        GL_PROXY_TEXTURE_1D
+            | GL_PROXY_TEXTURE_2D
+            | GL_PROXY_TEXTURE_3D
+            | GL_PROXY_TEXTURE_1D_ARRAY
+            | GL_PROXY_TEXTURE_2D_ARRAY
+            | GL_PROXY_TEXTURE_RECTANGLE
+            | GL_PROXY_TEXTURE_CUBE_MAP
+            | GL_PROXY_TEXTURE_CUBE_MAP_ARRAY
+            | GL_PROXY_TEXTURE_2D_MULTISAMPLE
+            | GL_PROXY_TEXTURE_2D_MULTISAMPLE_ARRAY
+            | GL_PROXY_COLOR_TABLE
+            | GL_PROXY_POST_CONVOLUTION_COLOR_TABLE
+            | GL_PROXY_POST_COLOR_MATRIX_COLOR_TABLE
+    )
+}
+
+pub(crate) struct Level<'a> {
+    gl: &'a Gl,
+    getter: Cmd,
+    /// The getter's arguments before `pname`.
+    which: Vec<u32>,
+    target: u32,
+    /// `glGetTextureImage` reads all six faces of a cube map.
+    faces: u32,
+}
+
+impl<'a> Level<'a> {
+    pub fn of(gl: &'a Gl, args: Args) -> Option<Self> {
+        let level = args.any(&["level", "lod"])?;
+        let (getter, which, target) = match (args.named("texture"), args.named("texunit"), args.named("target")) {
+            (Some(texture), _, Some(target)) => {
+                (Cmd::glGetTextureLevelParameterivEXT, vec![texture, target, level], target)
+            }
+            (Some(texture), _, None) => {
+                let target = gl.get(Cmd::glGetTextureParameteriv, &[texture, GL_TEXTURE_TARGET]);
+                (Cmd::glGetTextureLevelParameteriv, vec![texture, level], target)
+            }
+            (None, Some(unit), target) => (Cmd::glGetMultiTexLevelParameterivEXT, vec![unit, target?, level], target?),
+            (None, None, target) => (Cmd::glGetTexLevelParameteriv, vec![target?, level], target?),
+        };
+        Some(Self { gl, getter, which, target, faces: if target == GL_TEXTURE_CUBE_MAP { 6 } else { 1 } })
+    }
+
+    fn get(&self, pname: u32) -> u32 {
+        self.gl.get(self.getter, &[&self.which[..], &[pname]].concat())
+    }
+
+    pub fn size(&self) -> [u32; 3] {
+        [self.get(GL_TEXTURE_WIDTH), self.get(GL_TEXTURE_HEIGHT), self.get(GL_TEXTURE_DEPTH) * self.faces]
+    }
+
+    pub fn dimensions(&self) -> u8 {
+        match self.target {
+            GL_TEXTURE_3D | GL_TEXTURE_2D_ARRAY | GL_TEXTURE_CUBE_MAP | GL_TEXTURE_CUBE_MAP_ARRAY => 3,
+            _ => 2,
+        }
+    }
+
+    pub fn compressed_size(&self) -> Option<u64> {
+        let each = || self.get(GL_TEXTURE_COMPRESSED_IMAGE_SIZE);
+        (self.get(GL_TEXTURE_COMPRESSED) != 0).then(|| u64::from(each()) * u64::from(self.faces))
+    }
+}
