@@ -24,7 +24,9 @@ impl Caps {
     pub fn query(gl: &Gl) -> Self {
         let mut caps = Self::from_version(&gl.string(Cmd::glGetString, &[GL_VERSION]));
         caps.extensions = if caps.version >= 30 {
-            (0..gl.integer(GL_NUM_EXTENSIONS) as u32).map(|at| gl.string(Cmd::glGetStringi, &[GL_EXTENSIONS, at])).collect()
+            (0..gl.integer(GL_NUM_EXTENSIONS) as u32)
+                .map(|at| gl.string(Cmd::glGetStringi, &[GL_EXTENSIONS, at]))
+                .collect()
         } else {
             gl.string(Cmd::glGetString, &[GL_EXTENSIONS]).split_whitespace().map(str::to_owned).collect()
         };

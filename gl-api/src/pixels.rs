@@ -125,8 +125,16 @@ impl Store {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
     /// `size` is the width, height and depth; the last two count only within `dimensions`.
-    Pixels { size: [u32; 3], dimensions: u8, bits: u64 },
-    Compressed { size: [u32; 3], dimensions: u8, bytes: u64 },
+    Pixels {
+        size: [u32; 3],
+        dimensions: u8,
+        bits: u64,
+    },
+    Compressed {
+        size: [u32; 3],
+        dimensions: u8,
+        bytes: u64,
+    },
     Bytes(u64),
 }
 
@@ -166,7 +174,8 @@ impl Extent {
     pub fn of(image: Image, param: &Param, args: Args, driver: Option<&Gl>) -> Option<Self> {
         let side = |name| args.named::<i32>(name).map_or(Some(1), |side| u32::try_from(side).ok());
         let size = || Some([side("width")?, side("height")?, side("depth")?]);
-        let dimensions = ["width", "height", "depth"].iter().filter(|name| args.cmd.position(name).is_some()).count() as u8;
+        let dimensions =
+            ["width", "height", "depth"].iter().filter(|name| args.cmd.position(name).is_some()).count() as u8;
         let bits = || bits_per_pixel(args.named("format")?, args.named("type")?);
         let count = |at| u32::try_from(args.at::<i32>(at)).ok();
         Some(match image {

@@ -1,1 +1,27 @@
-//! The .reel capture format.
+//! The `.reel` capture format, read and written as a stream. `docs/format.md` describes the bytes.
+//!
+//! Open a file with [`Reel::open`], choose a [`Process`], and pull its [`Record`]s in order.
+
+mod frames;
+mod record;
+mod text;
+
+// Shared between glreel's own crates, and free to change.
+#[doc(hidden)]
+pub mod encode;
+#[doc(hidden)]
+pub mod event;
+#[cfg(feature = "file")]
+mod file;
+#[cfg(feature = "script")]
+#[doc(hidden)]
+pub mod script;
+#[doc(hidden)]
+pub mod wire;
+
+#[cfg(feature = "file")]
+pub use file::*;
+pub use frames::{FrameEnd, FrameSet, ParseError};
+pub use record::{Call, CallNumber, EventRecord, FrameNumber, Memory, MemoryKind, Place, Pointer, Record};
+#[doc(hidden)]
+pub use text::enum_name;

@@ -21,7 +21,8 @@ fn signature(row: &Row) -> String {
 pub fn commands(table: &Table) -> String {
     let signatures: Vec<_> = table.rows.iter().map(signature).collect::<BTreeSet<_>>().into_iter().collect();
     let mut text = HEADER.to_owned();
-    text += "/// Expands `$with!` on every command: its id, name, parameters and result, then its canonical alias, its\n";
+    text +=
+        "/// Expands `$with!` on every command: its id, name, parameters and result, then its canonical alias, its\n";
     text += "/// signature's number, its traits, and the versions and extensions that provide it.\n";
     text += "#[doc(hidden)]\n#[macro_export]\nmacro_rules! for_all_commands { ($with:ident) => { $with! {\n";
     for (id, row) in table.rows.iter().enumerate() {

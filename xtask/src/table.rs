@@ -147,7 +147,8 @@ impl Builder<'_> {
 
     fn row(&self, name: &str, command: &Command) -> Result<Row> {
         let column = |param| self.column(name, command, param);
-        let (params, result) = (command.params.iter().map(column).collect::<Result<Vec<_>>>()?, column(&command.result)?);
+        let (params, result) =
+            (command.params.iter().map(column).collect::<Result<Vec<_>>>()?, column(&command.result)?);
         let canonical = self.canonical(name);
         let mut traits = BTreeSet::new();
         for rule in self.rules.for_command("trait", name) {

@@ -124,7 +124,8 @@ fn generic(gl: &Gl, caps: &Caps, index: u32) -> Option<ClientArray> {
     if get(GL_VERTEX_ATTRIB_ARRAY_ENABLED) == 0 || get(GL_VERTEX_ATTRIB_ARRAY_BUFFER_BINDING) != 0 {
         return None;
     }
-    let divisors = caps.since(33, 30, &["GL_ARB_instanced_arrays", "GL_EXT_instanced_arrays", "GL_NV_instanced_arrays"]);
+    let divisors =
+        caps.since(33, 30, &["GL_ARB_instanced_arrays", "GL_EXT_instanced_arrays", "GL_NV_instanced_arrays"]);
     ClientArray::new(
         gl.get(Cmd::glGetVertexAttribPointerv, &[index, GL_VERTEX_ATTRIB_ARRAY_POINTER]),
         get(GL_VERTEX_ATTRIB_ARRAY_SIZE),

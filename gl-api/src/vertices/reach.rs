@@ -38,7 +38,9 @@ pub fn index_size(args: Args) -> Option<u64> {
 /// How many draws a multi-draw holds; 1 for any other.
 pub fn draw_count(args: Args) -> u64 {
     let multi = args.cmd.name().starts_with("glMulti");
-    args.any::<i32>(&["maxdrawcount", "drawcount", "primcount"]).filter(|_| multi).map_or(1, |count| count.max(0) as u64)
+    args.any::<i32>(&["maxdrawcount", "drawcount", "primcount"])
+        .filter(|_| multi)
+        .map_or(1, |count| count.max(0) as u64)
 }
 
 /// The size of each index list of a multi-draw, given its `count` array.
@@ -65,7 +67,11 @@ unsafe fn fetch<'a>(gl: &Gl, caps: &Caps, target: u32, at: u64, len: u64) -> Opt
         return buffers::read(gl, caps, target, at, len).map(Cow::Owned);
     }
     // SAFETY: passed on from the caller.
-    Some(Cow::Borrowed(if at == 0 { &[] } else { unsafe { std::slice::from_raw_parts(at as *const u8, len as usize) } }))
+    Some(Cow::Borrowed(if at == 0 {
+        &[]
+    } else {
+        unsafe { std::slice::from_raw_parts(at as *const u8, len as usize) }
+    }))
 }
 
 unsafe fn indirect_draws(gl: &Gl, caps: &Caps, args: Args, at: u64) -> Option<Vec<Draw>> {

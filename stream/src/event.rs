@@ -1,0 +1,204 @@
+//! Whatever is not a GL call: what the window system did, the same for GLX and EGL, and what capture observed.
+//!
+//! These are stored as JSON, so a field's name is part of the format.
+
+use serde::{Deserialize, Serialize};
+
+/// Contexts are numbered from 1 within a process, in order of creation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ContextId(pub u32);
+
+/// Windows, pbuffers and pixmaps are numbered from 1 within a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SurfaceId(pub u32);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Framed<F, E> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<F>,
+    #[serde(flatten)]
+    pub event: E,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub enum Event {
+    ContextCreated {
+        context: ContextId,
+        share: Option<ContextId>,
+        #[serde(default)]
+        request: ContextRequest,
+    },
+    /// What the driver made of the request; follows the context's first `MakeCurrent`.
+    ContextDescribed {
+        context: ContextId,
+        driver: Driver,
+    },
+    /// A context that is still current on some thread lives until it is released. So does a surface.
+    ContextDestroyed {
+        context: ContextId,
+    },
+    SurfaceCreated {
+        surface: SurfaceId,
+        kind: SurfaceKind,
+        width: u32,
+        height: u32,
+        #[serde(default)]
+        format: SurfaceFormat,
+    },
+    SurfaceResized {
+        surface: SurfaceId,
+        width: u32,
+        height: u32,
+    },
+    SurfaceDestroyed {
+        surface: SurfaceId,
+    },
+    /// On the record's thread.
+    MakeCurrent {
+        context: Option<ContextId>,
+        draw: Option<SurfaceId>,
+        read: Option<SurfaceId>,
+    },
+    /// Recorded before the frame is shown, so that no frame that was shown is lost.
+    Swap {
+        surface: SurfaceId,
+    },
+    /// `source` is absent for memory from outside GL, such as a dma-buf.
+    ImageCreated {
+        image: u64,
+        source: Option<ImageSource>,
+    },
+    ImageDestroyed {
+        image: u64,
+    },
+    /// What the next call, a link, chose. `program` is the captured name.
+    Linked {
+        program: u32,
+        linked: bool,
+        resources: Vec<Resource>,
+    },
+    /// The program has drawn to, or read from, the front buffer of a double-buffered surface. Recorded once.
+    FrontBufferUsed,
+    /// The hash of what the next call presents or reads back.
+    Digest {
+        of: DigestKind,
+        hash: u64,
+    },
+    /// Something that a replay will lack.
+    Gap {
+        function: String,
+        reason: String,
+        advice: String,
+    },
+}
+
+impl Event {
+    pub fn is_comparable_digest(&self) -> bool {
+        matches!(self, Self::Digest { of: DigestKind::Frame | DigestKind::Readback, .. })
+    }
+
+    /// Whether the index repeats it, so that it can be known without reading the calls.
+    pub fn is_landmark(&self) -> bool {
+        use Event::*;
+        matches!(
+            self,
+            ContextCreated { .. }
+                | ContextDescribed { .. }
+                | ContextDestroyed { .. }
+                | SurfaceCreated { .. }
+                | FrontBufferUsed
+                | Gap { .. }
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Profile {
+    #[default]
+    Compatibility,
+    Core,
+    Es,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ContextRequest {
+    pub profile: Profile,
+    pub major: u32,
+    pub minor: u32,
+    pub debug: bool,
+    pub forward_compatible: bool,
+    pub robust: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Driver {
+    pub vendor: String,
+    pub renderer: String,
+    pub version: String,
+    /// Separated by spaces.
+    pub extensions: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SurfaceKind {
+    Window,
+    Pbuffer,
+    Pixmap,
+}
+
+/// Sizes are in bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SurfaceFormat {
+    pub red: u32,
+    pub green: u32,
+    pub blue: u32,
+    pub alpha: u32,
+    pub depth: u32,
+    pub stencil: u32,
+    pub accumulation: u32,
+    pub samples: u32,
+    pub float: bool,
+    pub srgb: bool,
+    pub double_buffered: bool,
+}
+
+/// The texture level or renderbuffer behind an EGL image. `target` is a GL target, with a cube map's face.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ImageSource {
+    pub context: ContextId,
+    pub target: u32,
+    pub name: u32,
+    pub level: u32,
+    pub layer: u32,
+}
+
+/// Something in a linked program that the linker numbered.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Resource {
+    /// A program interface, such as `GL_UNIFORM`, `GL_PROGRAM_INPUT` or `GL_UNIFORM_BLOCK`.
+    pub interface: u32,
+    /// With no final `[0]`.
+    pub name: String,
+    /// A GLSL type, or 0.
+    #[serde(default)]
+    pub kind: u32,
+    /// The location of each array element, or the one index of a block or subroutine.
+    pub numbers: Vec<i32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DigestKind {
+    /// Of a frame's red, green and blue bytes, bottom row first.
+    Frame,
+    /// Of tightly packed data that the program read.
+    Readback,
+    /// Of the program binary that the next call takes or loads; it names the binary, and is never compared.
+    ProgramBinary,
+}

@@ -1,0 +1,117 @@
+//! One chunk on disk: a checksummed head and summary, then a checksummed zstd payload.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::unix::fs::FileExt;
+
+use super::Error;
+use super::summary::Summary;
+use crate::wire::digest;
+
+pub const MAGIC: &[u8; 8] = b"\x89REEL\r\n\x1a";
+pub const END_MAGIC: &[u8; 8] = b"REEL-END";
+/// The magic and the version.
+pub const FIRST_CHUNK: u64 = 12;
+/// The offset of the end chunk, and its magic.
+pub const TRAILER: u64 = 16;
+
+const HEAD: usize = 28;
+const MAX_SUMMARY: u32 = 64 << 20;
+const MAX_PAYLOAD: u32 = 64 << 20;
+
+pub struct Head {
+    pub offset: u64,
+    pub summary: Vec<u8>,
+    packed_len: u32,
+    raw_len: u32,
+    checksum: u64,
+}
+
+pub fn write(out: &mut impl Write, summary: &Summary, raw_len: usize, packed: &[u8]) -> io::Result<u64> {
+    let summary = serde_json::to_vec(summary)?;
+    let mut covered = Vec::with_capacity(HEAD + summary.len());
+    covered.extend([summary.len(), packed.len(), raw_len].iter().flat_map(|&len| (len as u32).to_le_bytes()));
+    covered.extend(digest(packed).to_le_bytes());
+    covered.extend(summary);
+    let head = [&digest(&covered).to_le_bytes(), &covered[..]].concat();
+    out.write_all(&head)?;
+    out.write_all(packed)?;
+    Ok((head.len() + packed.len()) as u64)
+}
+
+/// Whether a payload of this size can be read back.
+pub fn fits(raw_len: usize) -> bool {
+    raw_len <= MAX_PAYLOAD as usize
+}
+
+fn read_exactly(file: &File, bytes: &mut [u8], at: u64, offset: u64) -> Result<(), Error> {
+    file.read_exact_at(bytes, at).map_err(|error| match error.kind() {
+        io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput => {
+            Error::Damaged { offset, reason: "the file ends early" }
+        }
+        _ => error.into(),
+    })
+}
+
+impl Head {
+    pub fn read(file: &File, offset: u64) -> Result<Self, Error> {
+        let mut bytes = vec![0; HEAD];
+        read_exactly(file, &mut bytes, offset, offset)?;
+        let word = |at: usize| u32::from_le_bytes(bytes[at..at + 4].try_into().expect("four bytes"));
+        let long = |at: usize| u64::from(word(at)) | u64::from(word(at + 4)) << 32;
+        let (own_checksum, summary_len, packed_len, raw_len, checksum) =
+            (long(0), word(8), word(12), word(16), long(20));
+        if summary_len > MAX_SUMMARY || packed_len.max(raw_len) > MAX_PAYLOAD {
+            return Err(Error::Damaged { offset, reason: "a chunk claims to be larger than the limit of 64 MiB" });
+        }
+        bytes.resize(HEAD + summary_len as usize, 0);
+        read_exactly(file, &mut bytes[HEAD..], offset + HEAD as u64, offset)?;
+        if digest(&bytes[8..]) != own_checksum {
+            return Err(Error::Damaged { offset, reason: "a chunk's head fails its checksum" });
+        }
+        Ok(Self { offset, summary: bytes.split_off(HEAD), packed_len, raw_len, checksum })
+    }
+
+    pub fn damaged(&self, reason: &'static str) -> Error {
+        Error::Damaged { offset: self.offset, reason }
+    }
+
+    pub fn parse_summary(&self) -> Result<Summary, Error> {
+        serde_json::from_slice(&self.summary).map_err(|_| self.damaged("a chunk's summary is malformed"))
+    }
+
+    fn payload_offset(&self) -> u64 {
+        self.offset + (HEAD + self.summary.len()) as u64
+    }
+
+    pub fn end(&self) -> u64 {
+        self.payload_offset() + u64::from(self.packed_len)
+    }
+
+    /// The compressed payload, checked.
+    pub fn packed(&self, file: &File) -> Result<Vec<u8>, Error> {
+        let mut packed = vec![0; self.packed_len as usize];
+        read_exactly(file, &mut packed, self.payload_offset(), self.offset)?;
+        if digest(&packed) == self.checksum { Ok(packed) } else { Err(self.damaged("a chunk fails its checksum")) }
+    }
+
+    /// Replaces `raw` with the payload.
+    pub fn unpack(&self, file: &File, raw: &mut Vec<u8>) -> Result<(), Error> {
+        raw.clear();
+        raw.reserve_exact(self.raw_len as usize);
+        match zstd::bulk::Decompressor::new()?.decompress_to_buffer(&self.packed(file)?, raw) {
+            Ok(len) if len == self.raw_len as usize => Ok(()),
+            _ => Err(self.damaged("a chunk does not decompress")),
+        }
+    }
+
+    /// As much of the payload as can be had from a file that ends within it.
+    pub fn salvage(&self, file: &File, file_len: u64) -> Result<Vec<u8>, Error> {
+        let mut packed = vec![0; (file_len - self.payload_offset()) as usize];
+        read_exactly(file, &mut packed, self.payload_offset(), self.offset)?;
+        let mut raw = Vec::new();
+        // The decoder fails where the data ends, having given all that came before.
+        let _ = zstd::Decoder::with_buffer(&packed[..])?.take(self.raw_len.into()).read_to_end(&mut raw);
+        Ok(raw)
+    }
+}

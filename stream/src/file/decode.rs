@@ -1,0 +1,141 @@
+//! Decodes the arguments of one record.
+
+use glreel_gl_api::{Cmd, MAX_PARAMS, Pass, Scalar};
+
+use super::blocks::BlockStore;
+use super::summary::CommandUse;
+use super::{Error, Process};
+use crate::record::{SKIPPED, Span};
+use crate::{FrameEnd, wire};
+
+/// How to decode the calls of one opcode.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub cmd: Cmd,
+    pub ends_frame: bool,
+    params: u8,
+    /// The file's letters, with `b` for a pointer to bulk data.
+    letters: [u8; MAX_PARAMS + 1],
+}
+
+impl Plan {
+    /// `None` if this release has no such command with parameters of those sizes.
+    pub fn new(used: &CommandUse, frame_end: FrameEnd) -> Option<Self> {
+        let cmd = Cmd::by_name(&used.name)?;
+        // The registry sometimes changes a parameter's sign, which changes no bytes.
+        if used.signature.replace('i', "u") != wire::signature(cmd).replace('i', "u") {
+            return None;
+        }
+        let mut letters = [b'v'; MAX_PARAMS + 1];
+        let params = cmd.info().params;
+        for (letter, param) in letters.iter_mut().zip(params.iter().chain([&cmd.info().result])) {
+            let bulk =
+                param.scalar == Scalar::Byte && matches!(param.pass, Pass::In(_) | Pass::Unpack(_) | Pass::Indices);
+            *letter = if bulk && cmd.canonical() != Cmd::glCallLists { b'b' } else { wire::letter(param) };
+        }
+        Some(Self { cmd, ends_frame: frame_end.is_at(cmd), params: params.len() as u8, letters })
+    }
+
+    #[inline(always)]
+    pub fn params(&self) -> usize {
+        self.params.into()
+    }
+}
+
+/// The unread part of a record, as positions in its chunk.
+pub struct Cursor<'a> {
+    /// The chunk, up to the end of the record.
+    pub bytes: &'a [u8],
+    pub at: usize,
+}
+
+impl Cursor<'_> {
+    #[inline(always)]
+    fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let bytes = *self.bytes.get(self.at..)?.first_chunk()?;
+        self.at += N;
+        Some(bytes)
+    }
+
+    #[inline(always)]
+    pub fn word(&mut self) -> Option<u32> {
+        self.take().map(u32::from_le_bytes)
+    }
+
+    #[inline(always)]
+    pub fn long(&mut self) -> Option<u64> {
+        self.take().map(u64::from_le_bytes)
+    }
+}
+
+/// The arguments of the latest record. Its methods give `None` for a malformed one, or with `failure` set.
+pub struct Arguments {
+    /// The parameters and then the result.
+    pub slots: [u64; MAX_PARAMS + 1],
+    pub spans: [Span; MAX_PARAMS + 1],
+    pub stored: Vec<u8>,
+    pub skip_bulk: bool,
+    pub failure: Option<Error>,
+    blocks: BlockStore,
+}
+
+impl Arguments {
+    pub fn new(process: Process) -> Self {
+        let (slots, spans) = Default::default();
+        Self { slots, spans, stored: Vec::new(), skip_bulk: false, failure: None, blocks: BlockStore::new(process) }
+    }
+
+    #[inline(always)]
+    pub fn decode(&mut self, plan: &Plan, cursor: &mut Cursor) -> Option<()> {
+        self.stored.clear();
+        for at in 0..=plan.params().min(MAX_PARAMS) {
+            self.slots[at] = match plan.letters[at] {
+                b'u' => cursor.word()?.into(),
+                b'i' => cursor.word()? as i32 as u64,
+                b'v' => 0,
+                b'l' => cursor.long()?,
+                letter => self.pointer(at, letter == b'b', cursor)?,
+            };
+        }
+        Some(())
+    }
+
+    /// Fills the span at a position, and returns its slot.
+    #[inline(always)]
+    pub fn pointer(&mut self, position: usize, bulk: bool, cursor: &mut Cursor) -> Option<u64> {
+        let word = cursor.word()?;
+        let (kind, len) = (word & 7, (word >> 3) as usize);
+        self.spans[position] = Span { kind, start: cursor.at, len };
+        match kind {
+            wire::INLINE | wire::OFFSETS => {
+                cursor.at = Some(cursor.at + len.next_multiple_of(4)).filter(|&end| end <= cursor.bytes.len())?;
+            }
+            wire::NULL | wire::OMITTED => {}
+            wire::ADDRESS => return cursor.long(),
+            wire::STORED => self.spans[position] = self.gather(bulk, cursor)?,
+            _ => return None,
+        }
+        Some(0)
+    }
+
+    fn gather(&mut self, bulk: bool, cursor: &mut Cursor) -> Option<Span> {
+        let len = cursor.long().filter(|&len| len <= wire::MAX_DATA)? as usize;
+        let numbers = cursor.bytes.get(cursor.at..cursor.at + len.div_ceil(wire::BLOCK_BYTES) * 4)?;
+        cursor.at += numbers.len();
+        if bulk && self.skip_bulk {
+            return Some(Span { kind: SKIPPED, start: 0, len });
+        }
+        self.stored.resize(self.stored.len().next_multiple_of(8), 0);
+        let start = self.stored.len();
+        if let Err(error) = self.stored.try_reserve(len) {
+            self.failure = Some(std::io::Error::from(error).into());
+            return None;
+        }
+        for number in Scalar::U32.elements(numbers) {
+            let expected = (start + len - self.stored.len()).min(wire::BLOCK_BYTES);
+            let block = self.blocks.get(number as u32).map_err(|error| self.failure = Some(error)).ok()??;
+            self.stored.extend_from_slice(Some(block).filter(|block| block.len() == expected)?);
+        }
+        Some(Span { kind: wire::STORED, start, len })
+    }
+}

@@ -1,0 +1,212 @@
+//! Reads one process's records in order, while another thread decompresses the next chunk.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use super::chunk::Head;
+use super::decode::{Arguments, Cursor, Plan};
+use super::{Error, Process};
+use crate::event::{Event, Framed};
+use crate::record::Buffers;
+use crate::wire::{self, Raw};
+use crate::{Call, CallNumber, EventRecord, FrameEnd, FrameNumber, Memory, MemoryKind, Place, Record};
+
+/// A reader of records, in constant memory.
+pub struct Records {
+    process: Process,
+    loader: Option<Loader>,
+    next_chunk: usize,
+    bytes: Vec<u8>,
+    at: usize,
+    /// By opcode.
+    plans: Vec<Option<Plan>>,
+    place: Place,
+    arguments: Arguments,
+    event: Option<EventRecord>,
+}
+
+/// Each buffer that is sent comes back holding the next chunk.
+struct Loader {
+    empty: Sender<Vec<u8>>,
+    filled: Receiver<Result<Vec<u8>, Error>>,
+}
+
+impl Loader {
+    fn start(process: Process, first: usize) -> Result<Self, Error> {
+        let ((empty, to_fill), (done, filled)) = (channel::<Vec<u8>>(), channel());
+        std::thread::Builder::new().spawn(move || {
+            for (chunk, mut bytes) in process.chunks[first..].iter().zip(to_fill) {
+                let result = match &chunk.salvaged {
+                    Some(salvaged) => Ok(salvaged.clone()),
+                    None => Head::read(&process.file, chunk.offset)
+                        .and_then(|head| head.unpack(&process.file, &mut bytes))
+                        .map(|()| bytes),
+                };
+                // The reader may stop early.
+                let _ = done.send(result);
+            }
+        })?;
+        let _ = empty.send(Vec::new());
+        Ok(Self { empty, filled })
+    }
+}
+
+impl Records {
+    pub(super) fn new(process: Process) -> Self {
+        let arguments = Arguments::new(process.clone());
+        let (bytes, plans, place) = Default::default();
+        Self { process, loader: None, next_chunk: 0, bytes, at: 0, plans, place, arguments, event: None }
+    }
+
+    /// Gives large uploads and other bulk data as [`crate::Pointer::Skipped`], which is much faster.
+    pub fn skip_bulk_data(mut self) -> Self {
+        self.arguments.skip_bulk = true;
+        self
+    }
+
+    /// Starts as late as the index allows without missing any of this frame. Some earlier calls still come.
+    pub fn starting_near(mut self, frame: FrameNumber) -> Self {
+        assert!(self.loader.is_none(), "reading has begun");
+        for chunk in self.process.chunks.iter() {
+            let after = self.place.frame.0.saturating_add(chunk.summary.frames(self.process.frame_end()));
+            if after >= frame.0 {
+                break;
+            }
+            (self.place.frame.0, self.next_chunk) = (after, self.next_chunk + 1);
+        }
+        self
+    }
+
+    /// The place of the next call.
+    pub fn place(&self) -> Place {
+        self.place
+    }
+
+    #[cold]
+    fn load_chunk(&mut self) -> Result<bool, Error> {
+        let Some(chunk) = self.process.chunks.get(self.next_chunk) else { return Ok(false) };
+        let loader = match &mut self.loader {
+            Some(loader) => loader,
+            none => none.insert(Loader::start(self.process.clone(), self.next_chunk)?),
+        };
+        let stopped = Error::Damaged { offset: chunk.offset, reason: "reading stopped at an earlier error" };
+        let bytes = loader.filled.recv().unwrap_or(Err(stopped)).inspect_err(|_| loader.empty = channel().0)?;
+        let _ = loader.empty.send(std::mem::replace(&mut self.bytes, bytes));
+        self.plans.clear();
+        self.plans.resize(chunk.summary.commands.keys().last().map_or(0, |&last| usize::from(last) + 1), None);
+        for (&opcode, used) in chunk.summary.commands.range(wire::FIRST_COMMAND..) {
+            self.plans[usize::from(opcode)] = Plan::new(used, self.process.frame_end());
+        }
+        (self.place.call, self.place.thread) = (CallNumber(chunk.summary.first_call), chunk.summary.thread);
+        (self.at, self.next_chunk) = (0, self.next_chunk + 1);
+        Ok(true)
+    }
+
+    #[cold]
+    fn malformed(&mut self) -> Error {
+        let offset = self.process.chunks[self.next_chunk - 1].offset;
+        self.arguments.failure.take().unwrap_or(Error::Damaged { offset, reason: "a record is malformed" })
+    }
+
+    /// The place of a call, after which the numbers move on.
+    #[inline(always)]
+    fn advance(place: &mut Place, counts: bool, ends_frame: bool) -> Place {
+        let this = Place { ends_frame, ..*place };
+        place.call.0 = place.call.0.wrapping_add(counts.into());
+        place.frame.0 = place.frame.0.wrapping_add(ends_frame.into());
+        this
+    }
+
+    /// The next record, or `None` after the last.
+    #[inline(always)]
+    pub fn next_record(&mut self) -> Result<Option<Record<'_>>, Error> {
+        let Some(raw) = Raw::first(&self.bytes[self.at..]) else { return self.next_in_later_chunk() };
+        let (header, opcode, start, end) =
+            (raw.header, raw.opcode(), self.at + raw.len - raw.body.len(), self.at + raw.len);
+        let Some(Some(plan)) = self.plans.get(usize::from(opcode)) else {
+            return self.other_record(opcode, start, end);
+        };
+        let mut cursor = Cursor { bytes: &self.bytes[..end], at: start };
+        let error = if header & wire::FAILED == 0 { Some(0) } else { cursor.word() };
+        let Some((error, ())) = error.zip(self.arguments.decode(plan, &mut cursor)) else {
+            return Err(self.malformed());
+        };
+        self.at = end;
+        let (cmd, params) = (plan.cmd, plan.params());
+        Ok(Some(Record::Call(Call {
+            place: Self::advance(&mut self.place, true, plan.ends_frame),
+            cmd,
+            error,
+            injected: header & wire::INJECTED != 0,
+            result: self.arguments.slots[params],
+            slots: &self.arguments.slots[..params],
+            spans: &self.arguments.spans[..params],
+            buffers: Buffers { inline: &self.bytes, stored: &self.arguments.stored },
+        })))
+    }
+
+    #[inline(never)]
+    fn next_in_later_chunk(&mut self) -> Result<Option<Record<'_>>, Error> {
+        self.skip_to_record()?;
+        if self.at == self.bytes.len() { Ok(None) } else { self.next_record() }
+    }
+
+    /// Moves past empty chunks and changes of thread.
+    fn skip_to_record(&mut self) -> Result<(), Error> {
+        while self.at < self.bytes.len() || self.load_chunk()? {
+            match Raw::first(&self.bytes[self.at..]).map(|raw| (raw.opcode(), raw.body.first_chunk().copied(), raw.len))
+            {
+                Some((wire::THREAD, Some(thread), len)) => {
+                    (self.place.thread, self.at) = (u32::from_le_bytes(thread), self.at + len);
+                }
+                None if self.bytes.is_empty() => {}
+                Some((wire::THREAD, ..)) | None => return Err(self.malformed()),
+                Some(_) => break,
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn other_record(&mut self, opcode: u16, start: usize, end: usize) -> Result<Option<Record<'_>>, Error> {
+        if opcode == wire::THREAD {
+            return self.next_in_later_chunk();
+        }
+        let mut cursor = Cursor { bytes: &self.bytes[..end], at: start };
+        match opcode {
+            wire::EVENT => {
+                let Ok(Framed::<String, Event> { function, event }) = serde_json::from_slice(&self.bytes[start..end])
+                else {
+                    return Err(self.malformed());
+                };
+                let ends_frame =
+                    matches!(event, Event::Swap { .. }) && self.process.frame_end().includes(FrameEnd::SWAP);
+                let place = Self::advance(&mut self.place, function.is_some(), ends_frame);
+                self.at = end;
+                Ok(Some(Record::Event(self.event.insert(EventRecord { place, function, event }))))
+            }
+            wire::CLIENT_MEMORY | wire::BUFFER_MEMORY => {
+                self.arguments.stored.clear();
+                let kind = if opcode == wire::CLIENT_MEMORY {
+                    Some(MemoryKind::Client)
+                } else {
+                    cursor.word().map(MemoryKind::Buffer)
+                };
+                let (Some(kind), Some(at), Some(slot)) =
+                    (kind, cursor.long(), self.arguments.pointer(0, true, &mut cursor))
+                else {
+                    return Err(self.malformed());
+                };
+                self.at = end;
+                let data = Buffers { inline: &self.bytes, stored: &self.arguments.stored }
+                    .pointer(self.arguments.spans[0], slot);
+                Ok(Some(Record::Memory(Memory { place: self.place, kind, at, data })))
+            }
+            _ if self.process.chunks[self.next_chunk - 1].summary.commands.contains_key(&opcode) => {
+                self.at = end;
+                let function = &self.process.chunks[self.next_chunk - 1].summary.commands[&opcode].name;
+                Ok(Some(Record::Unknown { place: Self::advance(&mut self.place, true, false), function }))
+            }
+            _ => Err(self.malformed()),
+        }
+    }
+}

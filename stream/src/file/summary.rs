@@ -1,0 +1,144 @@
+//! The JSON at the head of each chunk, which the index repeats.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::event::{Event, Framed};
+use crate::wire::{self, Raw};
+use crate::{CallNumber, FrameEnd};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Summary {
+    Capture(CaptureInfo),
+    Process(ProcessInfo),
+    Calls(CallsSummary),
+    Blocks(BlocksSummary),
+    /// Its payload is the index.
+    End(Ending),
+}
+
+/// One line of the index.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub offset: u64,
+    pub summary: Summary,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CaptureInfo {
+    /// The release that wrote the file.
+    pub glreel: String,
+    pub command: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ProcessInfo {
+    pub pid: u32,
+    pub executable: String,
+}
+
+/// How the program ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ending {
+    pub status: Option<i32>,
+    pub signal: Option<i32>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct BlocksSummary {
+    pub process: usize,
+    pub first: u32,
+    pub count: u32,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct CallsSummary {
+    pub process: usize,
+    pub first_call: u64,
+    pub calls: u64,
+    /// The thread of the first record.
+    pub thread: u32,
+    pub swaps: u64,
+    pub failed: u64,
+    pub digests: u64,
+    pub commands: BTreeMap<u16, CommandUse>,
+    pub landmarks: Vec<Landmark>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct CommandUse {
+    pub name: String,
+    pub signature: String,
+    pub count: u64,
+}
+
+/// An event, with the number of the call at or after it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Landmark {
+    pub call: CallNumber,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+impl CallsSummary {
+    pub fn frames(&self, end: FrameEnd) -> u64 {
+        let ends = |used: &&CommandUse| glreel_gl_api::Cmd::by_name(&used.name).is_some_and(|cmd| end.is_at(cmd));
+        let swaps = if end.includes(FrameEnd::SWAP) { self.swaps } else { 0 };
+        if end == FrameEnd::SWAP {
+            return swaps;
+        }
+        self.commands.values().filter(ends).fold(swaps, |sum, used| sum.saturating_add(used.count))
+    }
+}
+
+/// Builds the summary of records as they go by.
+pub(super) struct Tally {
+    pub summary: CallsSummary,
+    pub counts: Box<[u32; wire::OPCODES]>,
+    /// The thread of the latest record.
+    pub thread: u32,
+}
+
+impl Tally {
+    pub fn new(process: usize, first_call: u64, thread: u32) -> Self {
+        let summary = CallsSummary { process, first_call, thread, ..CallsSummary::default() };
+        Self { summary, counts: Box::new([0; wire::OPCODES]), thread }
+    }
+
+    /// `None` if the record is malformed.
+    #[inline(always)]
+    pub fn add(&mut self, raw: &Raw) -> Option<()> {
+        if raw.opcode() < wire::FIRST_COMMAND {
+            return self.add_other(raw);
+        }
+        self.counts[usize::from(raw.opcode())] += 1;
+        self.summary.calls += 1;
+        self.summary.failed += u64::from(raw.header & wire::FAILED != 0);
+        Some(())
+    }
+
+    fn add_other(&mut self, raw: &Raw) -> Option<()> {
+        let summary = &mut self.summary;
+        match raw.opcode() {
+            wire::THREAD => self.thread = u32::from_le_bytes(*raw.body.first_chunk()?),
+            wire::EVENT => {
+                let Framed::<String, Event> { function, event } = serde_json::from_slice(raw.body).ok()?;
+                let call = CallNumber(summary.first_call.saturating_add(summary.calls));
+                summary.calls += u64::from(function.is_some());
+                summary.swaps += u64::from(matches!(event, Event::Swap { .. }));
+                summary.digests += u64::from(event.is_comparable_digest());
+                if event.is_landmark() {
+                    summary.landmarks.push(Landmark { call, event });
+                }
+            }
+            _ => {}
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,157 @@
+//! Cuts streams of records into chunks, and writes them with their index.
+
+use std::io::{self, Write};
+
+use glreel_gl_api::Cmd;
+use zstd::zstd_safe::CParameter;
+
+use super::summary::{BlocksSummary, CommandUse, Entry, Summary, Tally};
+use super::{CaptureInfo, Ending, FORMAT_VERSION, ProcessInfo, chunk};
+use crate::wire::{self, Raw};
+
+/// Large enough to hold several frames, which mostly repeat one another.
+const CALLS_CHUNK: usize = 8 << 20;
+/// Small, as a replay may want any one block again at any time.
+const BLOCKS_CHUNK: usize = 1 << 20;
+
+pub struct Writer<W> {
+    sink: Sink<W>,
+    streams: Vec<Stream>,
+}
+
+struct Sink<W> {
+    out: W,
+    offset: u64,
+    index: Vec<Entry>,
+    compressor: zstd::bulk::Compressor<'static>,
+    packed: Vec<u8>,
+}
+
+struct Stream {
+    calls: Vec<u8>,
+    tally: Tally,
+    blocks: Vec<u8>,
+    blocks_summary: BlocksSummary,
+}
+
+impl<W: Write> Sink<W> {
+    fn chunk(&mut self, summary: Summary, raw: &[u8]) -> io::Result<()> {
+        self.packed.clear();
+        self.packed.reserve(zstd::zstd_safe::compress_bound(raw.len()));
+        self.compressor.compress_to_buffer(raw, &mut self.packed)?;
+        let len = chunk::write(&mut self.out, &summary, raw.len(), &self.packed)?;
+        self.index.push(Entry { offset: self.offset, summary });
+        self.offset += len;
+        Ok(())
+    }
+}
+
+impl Stream {
+    fn write_blocks(&mut self, sink: &mut Sink<impl Write>) -> io::Result<()> {
+        if !self.blocks.is_empty() {
+            sink.chunk(Summary::Blocks(self.blocks_summary), &self.blocks)?;
+            self.blocks.clear();
+            self.blocks_summary.first += std::mem::take(&mut self.blocks_summary.count);
+        }
+        Ok(())
+    }
+
+    /// Blocks go first, so that no call in the file lacks its data.
+    fn write_calls(&mut self, sink: &mut Sink<impl Write>) -> io::Result<()> {
+        self.write_blocks(sink)?;
+        if self.calls.is_empty() {
+            return Ok(());
+        }
+        let done = &self.tally.summary;
+        let next = Tally::new(done.process, done.first_call + done.calls, self.tally.thread);
+        let Tally { mut summary, counts, .. } = std::mem::replace(&mut self.tally, next);
+        for cmd in Cmd::all() {
+            if let count @ 1.. = counts[usize::from(wire::opcode(cmd))] {
+                let used =
+                    CommandUse { name: cmd.name().to_owned(), signature: wire::signature(cmd), count: count.into() };
+                summary.commands.insert(wire::opcode(cmd), used);
+            }
+        }
+        sink.chunk(Summary::Calls(summary), &self.calls)?;
+        self.calls.clear();
+        Ok(())
+    }
+}
+
+impl<W: Write> Writer<W> {
+    pub fn new(mut out: W, info: CaptureInfo) -> io::Result<Self> {
+        out.write_all(&[&chunk::MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat())?;
+        let mut compressor = zstd::bulk::Compressor::new(1)?;
+        compressor.set_parameter(CParameter::WindowLog(CALLS_CHUNK.ilog2()))?;
+        let mut sink = Sink { out, offset: chunk::FIRST_CHUNK, index: Vec::new(), compressor, packed: Vec::new() };
+        sink.chunk(Summary::Capture(info), &[])?;
+        Ok(Self { sink, streams: Vec::new() })
+    }
+
+    /// Starts a stream, and returns its number.
+    pub fn add_process(&mut self, info: ProcessInfo) -> io::Result<usize> {
+        let process = self.streams.len();
+        self.sink.chunk(Summary::Process(info), &[])?;
+        let blocks_summary = BlocksSummary { process, first: 0, count: 0 };
+        self.streams.push(Stream {
+            calls: Vec::new(),
+            tally: Tally::new(process, 0, 0),
+            blocks: Vec::new(),
+            blocks_summary,
+        });
+        Ok(process)
+    }
+
+    /// Appends whole records. Fails with `InvalidData` at a malformed one, having kept those before it.
+    pub fn append(&mut self, process: usize, mut records: &[u8]) -> io::Result<()> {
+        let stream = &mut self.streams[process];
+        while !records.is_empty() {
+            let room = CALLS_CHUNK.saturating_sub(stream.calls.len());
+            let mut len = 0;
+            while let Some(raw) = Raw::first(&records[len..]).filter(|raw| len < room && raw.opcode() != wire::BLOCK) {
+                if stream.tally.add(&raw).is_none() {
+                    break;
+                }
+                len += raw.len;
+            }
+            stream.calls.extend_from_slice(&records[..len]);
+            if len == 0 {
+                let block = Raw::first(records).filter(|raw| raw.opcode() == wire::BLOCK);
+                len = block.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "a malformed record"))?.len;
+                stream.blocks.extend_from_slice(&records[..len]);
+                stream.blocks_summary.count += 1;
+            }
+            records = &records[len..];
+            if stream.calls.len() >= CALLS_CHUNK {
+                stream.write_calls(&mut self.sink)?;
+            } else if stream.blocks.len() >= BLOCKS_CHUNK {
+                stream.write_blocks(&mut self.sink)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes all that was appended, so that the file holds it even if it is never finished.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.streams.iter_mut().try_for_each(|stream| stream.write_calls(&mut self.sink))?;
+        self.sink.out.flush()
+    }
+
+    /// Writes what is left of a process that has ended, and frees its buffers.
+    pub fn close_process(&mut self, process: usize) -> io::Result<()> {
+        let stream = &mut self.streams[process];
+        stream.write_calls(&mut self.sink)?;
+        (stream.calls, stream.blocks) = Default::default();
+        Ok(())
+    }
+
+    pub fn finish(mut self, ending: Ending) -> io::Result<W> {
+        self.flush()?;
+        let (offset, index) = (self.sink.offset, serde_json::to_vec(&self.sink.index)?);
+        // A reader rebuilds an index that was too large to store.
+        self.sink.chunk(Summary::End(ending), if chunk::fits(index.len()) { &index } else { &[] })?;
+        self.sink.out.write_all(&[&offset.to_le_bytes()[..], chunk::END_MAGIC].concat())?;
+        self.sink.out.flush()?;
+        Ok(self.sink.out)
+    }
+}

@@ -1,0 +1,85 @@
+//! The constants of the record encoding, and how one record is told from the next.
+
+use glreel_gl_api::{Cmd, Param, Scalar};
+
+pub const THREAD: u16 = 1;
+pub const EVENT: u16 = 2;
+pub const CLIENT_MEMORY: u16 = 3;
+pub const BUFFER_MEMORY: u16 = 4;
+pub const BLOCK: u16 = 5;
+/// Opcodes from here on are GL commands, which each chunk names.
+pub const FIRST_COMMAND: u16 = 32;
+pub const OPCODES: usize = 1 << 14;
+
+pub const FAILED: u32 = 1 << 14;
+pub const INJECTED: u32 = 1 << 15;
+
+// The low three bits of a pointer's first word. The rest is the length of inline data.
+pub const NULL: u32 = 0;
+pub const ADDRESS: u32 = 1;
+pub const INLINE: u32 = 2;
+pub const STORED: u32 = 3;
+pub const OMITTED: u32 = 4;
+pub const OFFSETS: u32 = 5;
+
+/// Data longer than this goes into blocks, each stored once.
+pub const MAX_INLINE: usize = 8 << 10;
+pub const BLOCK_BYTES: usize = 64 << 10;
+pub const MAX_RECORD: usize = 4 << 20;
+/// The most data behind one pointer.
+pub const MAX_DATA: u64 = 8 << 30;
+
+/// The error recorded for a call made on a thread with no current context. No GL error has this value.
+pub const NO_CONTEXT: u32 = u32::MAX;
+
+pub const fn opcode(cmd: Cmd) -> u16 {
+    FIRST_COMMAND + cmd.index() as u16
+}
+
+/// How a parameter is stored: `i` and `u` in four bytes, signed or not, `l` in eight, `p` as a pointer, `v` not at all.
+#[inline(always)]
+pub const fn letter(param: &Param) -> u8 {
+    match param.scalar {
+        _ if param.is_pointer() => b'p',
+        Scalar::Void => b'v',
+        Scalar::U64 | Scalar::I64 | Scalar::F64 | Scalar::Address | Scalar::Byte => b'l',
+        scalar if scalar.is_signed() => b'i',
+        _ => b'u',
+    }
+}
+
+/// A letter for each parameter, and then one for the result.
+pub fn signature(cmd: Cmd) -> String {
+    cmd.info().params.iter().chain([&cmd.info().result]).map(|param| char::from(letter(param))).collect()
+}
+
+/// One record, not yet decoded.
+pub struct Raw<'a> {
+    pub header: u32,
+    pub body: &'a [u8],
+    /// With the header.
+    pub len: usize,
+}
+
+impl<'a> Raw<'a> {
+    /// The record at the start of `bytes`, if it is whole.
+    #[inline(always)]
+    pub fn first(bytes: &'a [u8]) -> Option<Self> {
+        let header = u32::from_le_bytes(*bytes.first_chunk()?);
+        let (start, len) = match header >> 16 {
+            0 => (8, u32::from_le_bytes(*bytes.get(4..)?.first_chunk()?) as usize * 4),
+            words => (4, words as usize * 4),
+        };
+        Some(Self { header, body: bytes.get(start..len)?, len })
+    }
+
+    #[inline(always)]
+    pub fn opcode(&self) -> u16 {
+        self.header as u16 % OPCODES as u16
+    }
+}
+
+/// The hash of frames and readbacks.
+pub fn digest(bytes: &[u8]) -> u64 {
+    twox_hash::XxHash3_64::oneshot(bytes)
+}
