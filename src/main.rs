@@ -1,1 +1,44 @@
-fn main() {}
+//! The `glreel` binary: parses the command line, runs one command, and turns its outcome into an exit status.
+
+mod commands;
+mod inert;
+mod input;
+mod json;
+mod outcome;
+mod print;
+mod progress;
+mod warnings;
+#[cfg(test)]
+mod whole_file;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use clap::error::ErrorKind;
+
+/// Captures a program's OpenGL calls and replays them with no display.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status is 0 for fine, 1 for a finding, and 2 for an error.")]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    outcome::exit_code(match Cli::try_parse() {
+        Ok(cli) => cli.command.run(),
+        Err(help) if !help.use_stderr() || help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            help.exit()
+        }
+        Err(error) => Err(usage_error(&error)),
+    })
+}
+
+/// Clap's message and tips on one line, like every other error.
+fn usage_error(error: &clap::Error) -> anyhow::Error {
+    let text = error.to_string();
+    let paragraphs = text.trim_start_matches("error: ").split("\n\n");
+    let causes = paragraphs.take_while(|text| !text.starts_with("Usage:") && !text.starts_with("For more"));
+    let causes: Vec<_> = causes.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    anyhow::anyhow!("{}; see --help", causes.join("; "))
+}

@@ -7,5 +7,6 @@ mod capture;
 mod dump;
 mod errors;
 mod replay;
+mod reports;
 mod routes;
 mod scenes;

@@ -1,0 +1,63 @@
+//! `glreel calls`: the stream of calls, as text or JSON.
+
+mod json;
+mod selection;
+mod text;
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+
+use anyhow::Result;
+use glreel_stream::FrameSet;
+
+use self::selection::Selection;
+use crate::input::Input;
+use crate::outcome::Outcome;
+use crate::print;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// Only these frames: N, A-B, `last`, or a list with commas
+    #[arg(long, value_name = "RANGE")]
+    frames: Option<FrameSet>,
+    /// Only calls of functions that match, such as 'glDraw*'; may be repeated
+    #[arg(long = "function", value_name = "GLOB")]
+    functions: Vec<String>,
+    /// Show long arrays whole and, without --function, the memory writes and observations between calls
+    #[arg(short, long)]
+    verbose: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    args.input.read(|opened| {
+        let process = opened.process()?;
+        let mut selection = Selection::new(process, args, stdout_is_a_file())?;
+        print::results(|out| {
+            if args.json {
+                json::write(out, &mut selection, opened.reel.damage())
+            } else {
+                text::write(out, &mut selection, process.frames(), args.verbose)
+            }
+        })?;
+        // Calls are on stdout by now, so a bad chunk is a finding, and not an error.
+        let file = args.input.file.display();
+        match &selection.stopped_by {
+            Some(error) => print::note(format_args!("{file}: warning: {error}; the list stops there")),
+            None if selection.found == 0 => print::note(format_args!("{file}: no call matches")),
+            None => {}
+        }
+        Ok(Outcome::finding_if(selection.stopped_by.is_some() || opened.reel.damage().is_some()))
+    })
+}
+
+/// Otherwise the list may reach the terminal, perhaps through a pager, and a progress bar would garble it.
+fn stdout_is_a_file() -> bool {
+    let metadata = io::stdout().as_fd().try_clone_to_owned().and_then(|stdout| File::from(stdout).metadata());
+    metadata.is_ok_and(|metadata| metadata.is_file())
+}

@@ -1,0 +1,30 @@
+//! How a command ends: exit status 0 for fine, 1 for a finding, and 2 for an error.
+
+use std::process::ExitCode;
+
+use crate::print;
+
+/// The end of a command that did its job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Fine,
+    Finding,
+}
+
+impl Outcome {
+    pub fn finding_if(found: bool) -> Self {
+        if found { Self::Finding } else { Self::Fine }
+    }
+}
+
+/// Tells an error in one line, outermost context first: `glreel: FILE: cause`.
+pub fn exit_code(result: anyhow::Result<Outcome>) -> ExitCode {
+    ExitCode::from(match result {
+        Ok(Outcome::Fine) => 0,
+        Ok(Outcome::Finding) => 1,
+        Err(error) => {
+            print::note(format_args!("{error:#}"));
+            2
+        }
+    })
+}

@@ -1,0 +1,68 @@
+//! Writes an output file whole or not at all.
+
+use std::fs::{self, File, Permissions};
+use std::io::{BufWriter, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+/// Fills a temporary file beside `path`, then renames it. Refuses to replace `input`, under any of its names.
+pub fn write(path: &Path, input: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
+    replace(path, input, fill).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn replace(path: &Path, input: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
+    if let Ok(old) = fs::metadata(path) {
+        // A rename would put a plain file in the place of a device or a pipe.
+        ensure!(old.is_file(), "it is not a regular file");
+        let is_input = fs::metadata(input).is_ok_and(|input| (input.dev(), input.ino()) == (old.dev(), old.ino()));
+        ensure!(!is_input, "it is the input");
+    }
+    let folder = path.parent().context("it names no file")?;
+    // Temporary files are private by default. The umask applies to this mode.
+    let ordinary = Permissions::from_mode(0o666);
+    let temporary = tempfile::Builder::new().prefix(".glreel-").permissions(ordinary).tempfile_in(folder)?;
+    let mut out = BufWriter::new(temporary.as_file());
+    fill(&mut out)?;
+    out.flush()?;
+    drop(out);
+    temporary.persist(path).map_err(|failure| failure.error)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_replaced_only_by_a_whole_one_with_ordinary_permissions() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, input) = (folder.path().join("out"), Path::new("absent.reel"));
+        fs::write(&path, "old").unwrap();
+        let ordinary = fs::metadata(&path).unwrap().mode();
+
+        let failed = write(&path, input, |out| {
+            out.write_all(b"half")?;
+            anyhow::bail!("stopped")
+        });
+        assert!(failed.is_err());
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+
+        write(&path, input, |out| Ok(out.write_all(b"new")?)).unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"new");
+        assert_eq!(fs::metadata(&path).unwrap().mode(), ordinary);
+    }
+
+    #[test]
+    fn the_input_is_never_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, link) = (folder.path().join("scene.reel"), folder.path().join("link.reel"));
+        fs::write(&path, "calls").unwrap();
+        std::os::unix::fs::symlink(&path, &link).unwrap();
+        let error = write(&path, &link, |_| Ok(())).unwrap_err();
+        assert_eq!(error.root_cause().to_string(), "it is the input");
+        assert_eq!(fs::read(&path).unwrap(), b"calls");
+    }
+}
