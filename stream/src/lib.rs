@@ -13,6 +13,8 @@ pub mod encode;
 pub mod event;
 #[cfg(feature = "file")]
 mod file;
+#[doc(hidden)]
+pub mod owned;
 #[cfg(feature = "script")]
 #[doc(hidden)]
 pub mod script;

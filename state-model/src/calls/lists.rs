@@ -1,0 +1,114 @@
+//! Display lists: compiling calls instead of executing them, and executing them later (GL 2.1 §5.4).
+
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, Cmd, Scalar, Traits};
+use glreel_stream::Call;
+use glreel_stream::owned::OwnedCall;
+
+use crate::current::{Current, name};
+use crate::object::State;
+use crate::{Context, Doubt};
+
+/// `GL_MAX_LIST_NESTING`: the least that GL allows, and what drivers have. Deeper calls are ignored.
+const MAX_NESTING: u32 = 64;
+/// A list that calls itself twice would run for 2^64 steps, so one record gets only this many.
+const MAX_LISTED_CALLS: u32 = 1 << 20;
+
+/// A list between `glNewList` and `glEndList`.
+#[derive(Clone)]
+pub struct Compilation {
+    pub name: u32,
+    executes: bool,
+    calls: Vec<OwnedCall>,
+}
+
+/// Adds a call to the open list, if it belongs there. Returns whether that is all that happens to it.
+///
+/// A call with a proxy target is really executed at once, but changes nothing in the model either way.
+#[inline]
+pub fn compile(context: &mut Context, call: &Call) -> bool {
+    let Some(list) = context.compilation.as_mut().filter(|_| !call.cmd.is(Traits::NEVER_LISTED)) else { return false };
+    // Most lists are only geometry, and so stay empty.
+    if call.cmd == Cmd::glEnd && list.calls.last().is_some_and(|last| last.as_call().cmd == Cmd::glBegin) {
+        list.calls.pop();
+    } else {
+        list.calls.push(OwnedCall::without_pixels(call));
+    }
+    !list.executes
+}
+
+pub fn open(gl: &mut Current, call: &Call) {
+    let executes = call.arg::<u32>(1) == GL_COMPILE_AND_EXECUTE;
+    gl.context.compilation.get_or_insert(Compilation { name: call.arg(0), executes, calls: Vec::new() });
+}
+
+/// Only now is an older list of that name replaced.
+pub fn close(gl: &mut Current) {
+    if let Some(list) = gl.context.compilation.take()
+        && let Some(id) = gl.obtain(Class::DisplayList, list.name.into())
+    {
+        gl.store[id].state = State::List((!list.calls.is_empty()).then(|| list.calls.into()));
+    }
+}
+
+/// Counts one step within a list, and tells whether it may be taken.
+fn step(gl: &mut Current) -> bool {
+    gl.listed_calls = gl.listed_calls.saturating_add((gl.list_depth > 0).into());
+    gl.listed_calls <= MAX_LISTED_CALLS
+}
+
+fn run(gl: &mut Current, name: u64) {
+    let Some(id) = gl.find(Class::DisplayList, name).filter(|_| gl.list_depth < MAX_NESTING) else { return };
+    let State::List(Some(calls)) = gl.store[id].state.clone() else { return };
+    gl.list_depth += 1;
+    for call in calls.iter().map(OwnedCall::as_call) {
+        let Some(handler) = super::handler(call.cmd).filter(|_| step(gl)) else { break };
+        gl.execute(&call, handler);
+    }
+    gl.list_depth -= 1;
+}
+
+fn raise_doubts(gl: &mut Current, call: &Call) {
+    if gl.list_depth > 0 {
+        return;
+    }
+    if gl.listed_calls > MAX_LISTED_CALLS {
+        gl.doubts.raise(Doubt::EndlessList, call.place.call);
+    }
+    if gl.listed_calls > 0 && call.error != 0 {
+        gl.doubts.raise(Doubt::ErrorInList, call.place.call);
+    }
+}
+
+pub fn call_one(gl: &mut Current, call: &Call) {
+    run(gl, name(call, 0));
+    raise_doubts(gl, call);
+}
+
+pub fn call_many(gl: &mut Current, call: &Call) {
+    // The `GL_n_BYTES` types have no scalar: they are big-endian.
+    let (size, scalar) = match call.arg(1) {
+        GL_BYTE => (1, Some(Scalar::I8)),
+        GL_UNSIGNED_BYTE => (1, Some(Scalar::U8)),
+        GL_SHORT => (2, Some(Scalar::I16)),
+        GL_UNSIGNED_SHORT => (2, Some(Scalar::U16)),
+        GL_INT | GL_UNSIGNED_INT => (4, Some(Scalar::I32)),
+        GL_FLOAT => (4, Some(Scalar::F32)),
+        GL_2_BYTES => (2, None),
+        GL_3_BYTES => (3, None),
+        GL_4_BYTES => (4, None),
+        _ => return,
+    };
+    let base = gl.context.list_base;
+    for bytes in call.data(2).chunks_exact(size) {
+        if !step(gl) {
+            break;
+        }
+        let offset = match scalar {
+            Some(scalar) => scalar.elements(bytes).next().map_or(0, |slot| scalar.to_f64(slot) as i32 as u32),
+            None => bytes.iter().fold(0, |offset, &byte| offset << 8 | u32::from(byte)),
+        };
+        run(gl, base.wrapping_add(offset).into());
+    }
+    raise_doubts(gl, call);
+}

@@ -1,0 +1,116 @@
+//! Generating, creating, labelling and deleting objects, which works alike for every class.
+
+use glreel_gl_api::{Class, Meaning};
+use glreel_stream::Call;
+
+use crate::current::{Current, count, name};
+use crate::{Doubt, ObjectId, Point};
+
+/// One small call can ask for billions of names, so ranges are listed only up to this many objects in all.
+const MAX_OBJECTS_WITH_RANGES: usize = 1 << 17;
+
+/// The names in a call's last parameter.
+fn names<'a>(call: &Call<'a>) -> impl Iterator<Item = u64> + use<'a> {
+    call.elements(call.cmd.info().params.len() - 1).filter(|&name| name != 0)
+}
+
+pub fn generate(gl: &mut Current, call: &Call, class: Class) {
+    for name in names(call) {
+        gl.store.generate(gl.owner(class), class, name);
+    }
+}
+
+pub fn create_one(gl: &mut Current, class: Class, name: u64, target: Option<u32>) -> Option<ObjectId> {
+    let id = (name != 0).then(|| gl.store.generate(gl.owner(class), class, name))?;
+    (gl.store[id].created, gl.store[id].target) = (true, target);
+    Some(id)
+}
+
+pub fn create(gl: &mut Current, call: &Call, class: Class, target: Option<u32>) {
+    for name in names(call) {
+        create_one(gl, class, name, target);
+    }
+}
+
+pub fn create_returned(gl: &mut Current, call: &Call, class: Class, target: Option<u32>) {
+    create_one(gl, class, call.result, target);
+}
+
+fn range(gl: &mut Current, call: &Call, first: u64, len: u32) -> std::ops::Range<u64> {
+    let room = MAX_OBJECTS_WITH_RANGES.saturating_sub(gl.store.len()) as u32;
+    if len > room {
+        gl.doubts.raise(Doubt::HugeRange, call.place.call);
+    }
+    first..first + u64::from(len.min(room))
+}
+
+pub fn generate_range(gl: &mut Current, call: &Call, class: Class) {
+    let (Some(len), first @ 1..) = (count(call, 0), call.result as u32) else { return };
+    for name in range(gl, call, first.into(), len) {
+        let id = gl.store.generate(gl.owner(class), class, name);
+        // `glGenLists` makes empty lists, not only names (GL 2.1 §5.4).
+        gl.store[id].created = class == Class::DisplayList;
+    }
+}
+
+/// The glyph commands of `GL_NV_path_rendering`, which make as many paths as the argument at `len` says.
+pub fn create_glyphs(gl: &mut Current, call: &Call, len: usize) {
+    for name in range(gl, call, name(call, 0), count(call, len).unwrap_or(0)) {
+        gl.obtain(Class::Path, name);
+    }
+}
+
+/// For a call whose only effect here is to create the object that it names first.
+pub fn create_by_use(gl: &mut Current, call: &Call) {
+    if let Meaning::Name(class) = call.cmd.info().params[0].meaning {
+        gl.obtain(class, name(call, 0));
+    }
+}
+
+pub fn delete(gl: &mut Current, call: &Call, class: Class) {
+    for name in names(call) {
+        if let Some(id) = gl.find(class, name) {
+            unbind(gl, id);
+            gl.store.delete(id);
+        }
+    }
+}
+
+pub fn delete_range(gl: &mut Current, call: &Call, class: Class) {
+    let (first, len) = (name(call, 0), count(call, 1).unwrap_or(0));
+    for id in gl.store.named_within(gl.owner(class), class, first..first + u64::from(len)) {
+        gl.store.delete(id);
+    }
+}
+
+/// Deletion reaches the current context's bindings and the containers bound there, and no others (GL 4.6 §5.1.2).
+fn unbind(gl: &mut Current, id: ObjectId) {
+    let object = &mut gl.store[id];
+    if let Some(buffer) = object.buffer_mut() {
+        buffer.mapped = None;
+    }
+    // A program stays in use (§7.3), and a query stays active (§4.2).
+    if object.references == 1 || matches!(object.class, Class::Shader | Class::Program | Class::Query) {
+        return;
+    }
+    let containers = match object.class {
+        Class::Buffer => [Some(gl.vertex_array()), Some(gl.transform_feedback())],
+        _ => [Point::DrawFramebuffer, Point::ReadFramebuffer].map(|point| gl.context.bound(point)),
+    };
+    for container in containers.into_iter().flatten() {
+        for point in gl.store[container].bindings.points_where(|_, bound| bound == id) {
+            gl.store.attach(container, point, None);
+        }
+    }
+    for point in gl.context.bindings.points_where(|_, bound| bound == id) {
+        gl.bind(point, None);
+    }
+}
+
+/// The text is the call's last parameter. Null removes the label.
+pub fn label(gl: &mut Current, call: &Call, class: Class, name: u64) {
+    let text = call.text(call.cmd.info().params.len() - 1);
+    if let Some(id) = gl.find(class, name) {
+        gl.store[id].label = (!text.is_empty()).then(|| String::from_utf8_lossy(text).into());
+    }
+}

@@ -1,0 +1,179 @@
+//! The calls that give a texture its images, and the parameters that steer them.
+
+use glreel_gl_api::Class;
+use glreel_gl_api::enums::*;
+use glreel_stream::Call;
+
+use super::textures::{Subject, Via};
+use crate::current::{Current, count, name};
+use crate::object::State;
+use crate::storage::{faces, texel_dimensions};
+use crate::{Image, Part, Point, Texture, View};
+
+/// Where a `glTexImage` or one of its relatives gets its texels, which decides its parameters.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Pixels,
+    Compressed,
+    Framebuffer,
+}
+
+/// Runs `change` on the texture that a call picks. It gives up early on arguments that GL rejects.
+fn edit(gl: &mut Current, call: &Call, via: Via, change: impl FnOnce(&mut Texture, Subject) -> Option<()>) {
+    if let Some(subject) = via.subject(gl, call)
+        && let Some(texture) = gl.store[subject.id].texture_mut()
+    {
+        change(texture, subject);
+    }
+}
+
+/// An image from an internal format at one position, and as many extents as it has dimensions from another.
+pub fn shape(call: &Call, format_at: usize, size_at: usize, dimensions: usize) -> Option<Image> {
+    let mut size = [1; 3];
+    for (axis, extent) in size[..dimensions].iter_mut().enumerate() {
+        *extent = count(call, size_at + axis)?;
+    }
+    Some(Image { internal_format: call.arg(format_at), size, ..Image::default() })
+}
+
+pub fn image(gl: &mut Current, call: &Call, via: Via, dimensions: usize, source: Source) {
+    edit(gl, call, via, |texture, Subject { target, face, rest, .. }| {
+        let size_at = rest + if source == Source::Framebuffer { 4 } else { 2 };
+        let border_at = size_at + dimensions;
+        let image = Image {
+            level: count(call, rest)?,
+            face,
+            border: count(call, border_at).filter(|&border| border <= 1)?,
+            transfer: (source == Source::Pixels).then(|| (call.arg(border_at + 1), call.arg(border_at + 2))),
+            ..shape(call, rest + 1, size_at, dimensions).filter(|_| !texture.immutable)?
+        };
+        texture.egl_image = None;
+        texture.define(image);
+        texture.texels_changed(target, image.level, face);
+        Some(())
+    });
+}
+
+/// `glCompressedTexImage2D`. Under `GL_OES_compressed_paletted_texture`, level -n gives levels 0 to n.
+pub fn compressed_2d(gl: &mut Current, call: &Call) {
+    let level = call.arg::<i32>(1);
+    if level >= 0 || !(GL_PALETTE4_RGB8_OES..=GL_PALETTE8_RGB5_A1_OES).contains(&call.arg(2)) {
+        return image(gl, call, Via::Target, 2, Source::Compressed);
+    }
+    edit(gl, call, Via::Target, |texture, Subject { target, face, .. }| {
+        let chain = Image { face, ..shape(call, 2, 3, 2)? }.chain(target);
+        chain.take_while(|image| image.level <= level.unsigned_abs()).for_each(|image| texture.define(image));
+        Some(())
+    });
+}
+
+pub fn sub_image(gl: &mut Current, call: &Call, via: Via) {
+    edit(gl, call, via, |texture, Subject { target, face, rest, .. }| {
+        texture.texels_changed(target, count(call, rest)?, face);
+        Some(())
+    });
+}
+
+pub fn storage(gl: &mut Current, call: &Call, via: Via, dimensions: usize) {
+    edit(gl, call, via, |texture, Subject { target, rest, .. }| {
+        let levels = shape(call, rest + 1, rest + 2, dimensions)?.chain(target);
+        texture.allocate(target, levels.take(count(call, rest)? as usize));
+        Some(())
+    });
+}
+
+pub fn multisample_storage(gl: &mut Current, call: &Call, via: Via, dimensions: usize) {
+    edit(gl, call, via, |texture, Subject { target, rest, .. }| {
+        let image = Image { samples: count(call, rest)?, ..shape(call, rest + 1, rest + 2, dimensions)? };
+        texture.allocate(target, std::iter::once(image));
+        Some(())
+    });
+}
+
+/// The samples stand at position `at`, before the internal format and the size.
+pub fn multisample_image(gl: &mut Current, call: &Call, via: Via, dimensions: usize, at: usize) {
+    edit(gl, call, via, |texture, _| {
+        texture.define(Image { samples: count(call, at)?, ..shape(call, at + 1, at + 2, dimensions)? });
+        Some(())
+    });
+}
+
+pub fn generate_mipmaps(gl: &mut Current, call: &Call, via: Via) {
+    edit(gl, call, via, |texture, Subject { target, .. }| {
+        (0..faces(target)).for_each(|face| texture.generate_mipmaps(target, face));
+        Some(())
+    });
+}
+
+pub fn parameter(gl: &mut Current, call: &Call, via: Via) {
+    edit(gl, call, via, |texture, Subject { rest, .. }| {
+        let value = || Some(call.cmd.info().params[rest + 1].scalar.to_f64(call.elements(rest + 1).next()?));
+        let level = || value().filter(|&level| level >= 0.0).map(|level| level.round() as u32);
+        match call.arg(rest) {
+            GL_TEXTURE_BASE_LEVEL => texture.mipmaps.base_level = level()?,
+            GL_TEXTURE_MAX_LEVEL => texture.mipmaps.max_level = level()?,
+            GL_GENERATE_MIPMAP => texture.mipmaps.automatic = value()? != 0.0,
+            _ => {}
+        }
+        Some(())
+    });
+}
+
+pub fn buffer(gl: &mut Current, call: &Call, via: Via) {
+    let Some(Subject { id, rest, .. }) = via.subject(gl, call) else { return };
+    let part = match call.args().slots[rest + 2..] {
+        [offset, size] => Part::Range { offset, size },
+        _ => Part::Whole,
+    };
+    let buffer = gl.obtain(Class::Buffer, name(call, rest + 1));
+    gl.store.attach(id, Point::Buffer { target: GL_TEXTURE_BUFFER }, part.of(buffer));
+    if let Some(texture) = gl.store[id].texture_mut() {
+        texture.buffer_format = buffer.map(|_| call.arg(rest));
+    }
+}
+
+/// GL 4.6 §8.18. The numbers of levels and layers are clamped to what the original has.
+pub fn view(gl: &mut Current, call: &Call) {
+    let [target, _, internal_format, min_level, levels, min_layer, layers] =
+        std::array::from_fn(|position| call.arg::<u32>(position + 1));
+    let Some(original) = gl.existing(Class::Texture, name(call, 2)).map(|id| &gl.store[id]) else { return };
+    let (Some(original_target), Some(source)) = (original.target, original.texture()) else { return };
+    let base = source.view.unwrap_or(View { original: original.id, min_level: 0, min_layer: 0 });
+    let view = View {
+        min_level: base.min_level.saturating_add(min_level),
+        min_layer: base.min_layer.saturating_add(min_layer),
+        ..base
+    };
+    let mut texture = Texture { view: Some(view), ..Texture::default() };
+    let images = source.images.iter().filter(|image| image.face == 0 && image.level >= min_level);
+    let images = images.take(levels as usize).map(|&image| {
+        let mut size = image.size;
+        if let Some(extent) = size.get_mut(texel_dimensions(original_target)) {
+            let available = extent.saturating_mul(faces(original_target)).saturating_sub(min_layer);
+            *extent = if target == GL_TEXTURE_CUBE_MAP { 1 } else { available.min(layers) };
+        }
+        Image { level: image.level - min_level, internal_format, size, ..image }
+    });
+    texture.allocate(target, images);
+    if let Some(id) = gl.obtain_for(Class::Texture, name(call, 0), target) {
+        gl.store[id].state = State::Texture(Box::new(texture));
+    }
+}
+
+/// The shape of an EGL image that was made from a GL object.
+pub fn egl_image_shape(gl: &Current, image: u64) -> Option<Image> {
+    match &gl.store[gl.find(Class::EglImage, image)?].state {
+        State::EglImage(shape) => shape.as_deref().copied(),
+        _ => None,
+    }
+}
+
+/// All other levels are freed (`GL_OES_EGL_image`).
+pub fn egl_image(gl: &mut Current, call: &Call, via: Via, immutable: bool) {
+    let shape = egl_image_shape(gl, call.arg(1));
+    edit(gl, call, via, |texture, Subject { target, .. }| {
+        texture.allocate(target, shape.into_iter());
+        (texture.immutable, texture.egl_image) = (immutable, Some(call.arg(1)));
+        Some(())
+    });
+}

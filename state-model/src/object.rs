@@ -1,0 +1,172 @@
+//! One GL object: its identity, its place in its life, and the state of its class.
+
+use std::sync::Arc;
+
+use glreel_gl_api::Class;
+use glreel_stream::owned::OwnedCall;
+
+use crate::binding::Bindings;
+use crate::calls::vertex_arrays::Arrays;
+use crate::{Array, Binding, Buffer, ContextId, Image, Point, Renderbuffer, ShareGroupId, Texture};
+
+/// The identity of an object. Unlike a name, it does not pass to a later object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ObjectId {
+    pub(crate) slot: u32,
+    pub(crate) generation: u32,
+}
+
+/// Whose namespace an object is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Owner {
+    ShareGroup(ShareGroupId),
+    /// For the classes that belong to a context, and for default objects.
+    Context(ContextId),
+    /// For EGL images.
+    Process,
+}
+
+/// An object that exists, or a name that was generated for one.
+#[derive(Clone)]
+pub struct Object {
+    pub(crate) id: ObjectId,
+    pub(crate) owner: Owner,
+    pub(crate) class: Class,
+    pub(crate) name: u64,
+    /// One for each binding, and one for the name until the object is deleted.
+    pub(crate) references: u32,
+    pub(crate) created: bool,
+    pub(crate) deleted: bool,
+    pub(crate) target: Option<u32>,
+    pub(crate) label: Option<Box<str>>,
+    pub(crate) bindings: Bindings,
+    pub(crate) state: State,
+}
+
+#[derive(Clone)]
+pub(crate) enum State {
+    Plain,
+    Texture(Box<Texture>),
+    Renderbuffer(Box<Renderbuffer>),
+    Buffer(Buffer),
+    VertexArray(Arrays),
+    Feedback(Feedback),
+    /// The `GL_*_SHADER_BIT`s of the last good link.
+    Program {
+        stages: u32,
+    },
+    /// Only the calls that the model acts on.
+    List(Option<Arc<[OwnedCall]>>),
+    /// Absent for memory from outside GL.
+    EglImage(Option<Box<Image>>),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Feedback {
+    #[default]
+    Inactive,
+    Active,
+    Paused,
+}
+
+impl State {
+    pub fn initial(class: Class) -> Self {
+        match class {
+            Class::Texture => Self::Texture(Box::default()),
+            Class::Renderbuffer => Self::Renderbuffer(Box::default()),
+            Class::Buffer => Self::Buffer(Buffer::default()),
+            Class::VertexArray => Self::VertexArray(Arrays::default()),
+            Class::TransformFeedback => Self::Feedback(Feedback::Inactive),
+            // A binary does not tell its stages, so a program has all of them until a link says otherwise.
+            Class::Program => Self::Program { stages: u32::MAX },
+            Class::DisplayList => Self::List(None),
+            Class::EglImage => Self::EglImage(None),
+            _ => Self::Plain,
+        }
+    }
+}
+
+impl Object {
+    pub fn id(&self) -> ObjectId {
+        self.id
+    }
+
+    pub fn owner(&self) -> Owner {
+        self.owner
+    }
+
+    pub fn class(&self) -> Class {
+        self.class
+    }
+
+    /// The captured program's own name for it; 0 for a default object. Only syncs and EGL images pass 32 bits.
+    pub fn name(&self) -> u64 {
+        self.name
+    }
+
+    /// False while the name has only been generated.
+    pub fn is_created(&self) -> bool {
+        self.created
+    }
+
+    /// Whether it lives on only because it is bound or attached. Its name may already be another object's.
+    pub fn is_deleted(&self) -> bool {
+        self.deleted
+    }
+
+    /// The target of a texture, query or assembly program, or the type of a shader.
+    pub fn target(&self) -> Option<u32> {
+        self.target
+    }
+
+    pub fn label(&self) -> Option<&str> {
+        self.label.as_deref()
+    }
+
+    /// What is attached to it, in the order of the points.
+    pub fn bindings(&self) -> impl Iterator<Item = (Point, Binding)> + use<> {
+        self.bindings.sorted()
+    }
+
+    pub fn bound(&self, point: Point) -> Option<ObjectId> {
+        self.bindings.get(point)
+    }
+}
+
+#[doc(hidden)]
+impl Object {
+    pub fn texture(&self) -> Option<&Texture> {
+        if let State::Texture(texture) = &self.state { Some(texture) } else { None }
+    }
+
+    pub fn renderbuffer(&self) -> Option<&Renderbuffer> {
+        if let State::Renderbuffer(renderbuffer) = &self.state { Some(renderbuffer) } else { None }
+    }
+
+    pub fn buffer(&self) -> Option<&Buffer> {
+        if let State::Buffer(buffer) = &self.state { Some(buffer) } else { None }
+    }
+
+    pub fn feedback(&self) -> Option<Feedback> {
+        if let State::Feedback(feedback) = self.state { Some(feedback) } else { None }
+    }
+
+    /// The arrays of a vertex array that any call has touched, in order.
+    pub fn arrays(&self) -> Vec<(Point, Array)> {
+        let State::VertexArray(arrays) = &self.state else { return Vec::new() };
+        let mut all: Vec<_> = arrays.iter().map(|(&point, &array)| (point, array)).collect();
+        all.sort_unstable_by_key(|&(point, _)| point);
+        all
+    }
+}
+
+impl Object {
+    pub(crate) fn texture_mut(&mut self) -> Option<&mut Texture> {
+        if let State::Texture(texture) = &mut self.state { Some(texture) } else { None }
+    }
+
+    pub(crate) fn buffer_mut(&mut self) -> Option<&mut Buffer> {
+        if let State::Buffer(buffer) = &mut self.state { Some(buffer) } else { None }
+    }
+}

@@ -1,0 +1,163 @@
+//! The shape of the storage of textures, renderbuffers and buffers. Contents are the driver's business.
+
+use glreel_gl_api::enums::*;
+
+use crate::ObjectId;
+
+/// No size that fits a `GLsizei` has more levels.
+pub(crate) const MAX_LEVELS: u32 = 32;
+
+/// One face of one texture level, or a renderbuffer's storage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Image {
+    pub level: u32,
+    /// From 0 for `GL_TEXTURE_CUBE_MAP_POSITIVE_X`. A cube map array has its faces in its depth instead.
+    pub face: u32,
+    /// As the program asked for it, so perhaps unsized or generic.
+    pub internal_format: u32,
+    /// With the border. An array's layers are its last dimension.
+    pub size: [u32; 3],
+    pub border: u32,
+    /// As the program asked; the driver may have given more.
+    pub samples: u32,
+    /// The format and type of the upload, from which GLES derives a size for an unsized internal format.
+    pub transfer: Option<(u32, u32)>,
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Texture {
+    /// By level and then face. None is empty.
+    pub images: Vec<Image>,
+    pub immutable: bool,
+    pub view: Option<View>,
+    /// The internal format of a buffer texture, which has a binding in place of images.
+    pub buffer_format: Option<u32>,
+    /// The EGL image that gave it storage. If that came from outside GL, there are no `images` to show for it.
+    pub egl_image: Option<u64>,
+    pub mipmaps: Mipmaps,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct View {
+    /// The texture that first had the storage, which outlives it.
+    pub original: ObjectId,
+    pub min_level: u32,
+    pub min_layer: u32,
+}
+
+/// The texture parameters that decide which levels get generated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mipmaps {
+    pub base_level: u32,
+    pub max_level: u32,
+    /// `GL_GENERATE_MIPMAP`.
+    pub automatic: bool,
+}
+
+impl Default for Mipmaps {
+    fn default() -> Self {
+        Self { base_level: 0, max_level: 1000, automatic: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Renderbuffer {
+    pub image: Option<Image>,
+    /// As for a texture.
+    pub egl_image: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Buffer {
+    pub size: u64,
+    /// The usage hint or, for immutable storage, the flags.
+    pub usage: u32,
+    pub immutable: bool,
+    pub mapped: Option<MappedRange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MappedRange {
+    pub offset: u64,
+    pub len: u64,
+    /// `GL_MAP_*_BIT`s.
+    pub access: u32,
+}
+
+pub(crate) fn faces(target: u32) -> u32 {
+    if target == GL_TEXTURE_CUBE_MAP { 6 } else { 1 }
+}
+
+/// The face that an image target names; 0 if it is not one of a cube map's.
+pub(crate) fn face(target: u32) -> u32 {
+    Some(target.wrapping_sub(GL_TEXTURE_CUBE_MAP_POSITIVE_X)).filter(|&face| face < 6).unwrap_or(0)
+}
+
+/// How many dimensions count texels rather than layers.
+pub(crate) fn texel_dimensions(target: u32) -> usize {
+    match target {
+        GL_TEXTURE_1D | GL_TEXTURE_1D_ARRAY => 1,
+        GL_TEXTURE_3D => 3,
+        _ => 2,
+    }
+}
+
+impl Image {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.size.contains(&0)
+    }
+
+    /// This image and the smaller ones of its mipmap chain (GL 4.6 §8.14.3).
+    pub(crate) fn chain(self, target: u32) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), move |image| {
+            let (mut size, borders) = (image.size, image.border.saturating_mul(2));
+            for extent in &mut size[..texel_dimensions(target)] {
+                *extent = (extent.saturating_sub(borders) / 2).max(1).saturating_add(borders);
+            }
+            (size != image.size).then_some(Self { level: image.level + 1, size, ..*image })
+        })
+    }
+}
+
+impl Texture {
+    pub fn image(&self, level: u32, face: u32) -> Option<&Image> {
+        self.images.iter().find(|image| (image.level, image.face) == (level, face))
+    }
+
+    /// An empty image frees its level.
+    pub(crate) fn define(&mut self, image: Image) {
+        match self.images.binary_search_by_key(&(image.level, image.face), |other| (other.level, other.face)) {
+            Ok(at) if image.is_empty() => drop(self.images.remove(at)),
+            Ok(at) => self.images[at] = image,
+            Err(at) if !image.is_empty() && image.level < MAX_LEVELS => self.images.insert(at, image),
+            Err(_) => {}
+        }
+    }
+
+    /// Replaces all images with immutable ones: every face of each of these levels.
+    pub(crate) fn allocate(&mut self, target: u32, levels: impl Iterator<Item = Image>) {
+        (self.immutable, self.egl_image) = (true, None);
+        self.images.clear();
+        for level in levels {
+            (0..faces(target)).for_each(|face| self.define(Image { face, ..level }));
+        }
+    }
+
+    pub(crate) fn generate_mipmaps(&mut self, target: u32, face: u32) {
+        let Mipmaps { base_level, max_level, .. } = self.mipmaps;
+        if let Some(&base) = self.image(base_level, face).filter(|_| !self.immutable) {
+            base.chain(target).take_while(|image| image.level <= max_level).for_each(|image| self.define(image));
+        }
+    }
+
+    /// Any change to the base level makes new mipmaps under `GL_GENERATE_MIPMAP` (GL 2.1 §3.8.8).
+    pub(crate) fn texels_changed(&mut self, target: u32, level: u32, face: u32) {
+        if self.mipmaps.automatic && level == self.mipmaps.base_level {
+            self.generate_mipmaps(target, face);
+        }
+    }
+}

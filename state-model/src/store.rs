@@ -1,0 +1,187 @@
+//! Every object of a process, with the names that lead to them. An object lives while anything refers to it.
+
+use std::ops::{Index, IndexMut, Range};
+
+use glreel_gl_api::Class;
+use rustc_hash::FxHashMap;
+
+use crate::binding::Bindings;
+use crate::object::State;
+use crate::{Binding, Object, ObjectId, Owner, Point};
+
+#[derive(Clone, Default)]
+pub(crate) struct Store {
+    slots: Vec<Option<Object>>,
+    /// The next identity of each empty slot.
+    vacant: Vec<ObjectId>,
+    names: FxHashMap<Key, ObjectId>,
+}
+
+type Key = (Owner, Class, u64);
+
+/// Shaders and programs draw their names from one pool.
+#[inline]
+fn key(owner: Owner, class: Class, name: u64) -> Key {
+    (owner, if class == Class::Shader { Class::Program } else { class }, name)
+}
+
+impl Store {
+    pub fn len(&self) -> usize {
+        self.slots.len() - self.vacant.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Object> {
+        self.slots.iter().flatten()
+    }
+
+    pub fn get(&self, id: ObjectId) -> Option<&Object> {
+        self.slots.get(id.slot as usize)?.as_ref().filter(|object| object.id == id)
+    }
+
+    /// Asked for a shader, this can find a program, and the other way round.
+    #[inline]
+    pub fn named(&self, owner: Owner, class: Class, name: u64) -> Option<ObjectId> {
+        self.names.get(&key(owner, class, name)).copied()
+    }
+
+    /// Takes no longer than a pass over the objects, however wide the range.
+    pub fn named_within(&self, owner: Owner, class: Class, names: Range<u64>) -> Vec<ObjectId> {
+        if names.end.saturating_sub(names.start) <= self.names.len() as u64 {
+            return names.filter_map(|name| self.named(owner, class, name)).collect();
+        }
+        let within = |key: &Key| (key.0, key.1) == (owner, class) && names.contains(&key.2);
+        self.names.iter().filter(|(key, _)| within(key)).map(|(_, &id)| id).collect()
+    }
+
+    /// A default object, which no name leads to.
+    pub fn add_default(&mut self, owner: Owner, class: Class, target: Option<u32>) -> ObjectId {
+        let id = self.vacant.pop().unwrap_or_else(|| {
+            self.slots.push(None);
+            ObjectId { slot: self.slots.len() as u32 - 1, generation: 0 }
+        });
+        self.slots[id.slot as usize] = Some(Object {
+            id,
+            owner,
+            class,
+            name: 0,
+            references: 1,
+            created: true,
+            deleted: false,
+            target,
+            label: None,
+            bindings: Bindings::default(),
+            state: State::initial(class),
+        });
+        id
+    }
+
+    /// A name with no object created for it yet.
+    pub fn generate(&mut self, owner: Owner, class: Class, name: u64) -> ObjectId {
+        let id = self.add_default(owner, class, None);
+        (self[id].name, self[id].created) = (name, false);
+        self.give_name(id);
+        id
+    }
+
+    fn give_name(&mut self, id: ObjectId) {
+        let Object { owner, class, name, .. } = self[id];
+        // A driver hands out only free names, so whatever had this one was deleted.
+        if let Some(previous) = self.names.insert(key(owner, class, name), id) {
+            self.delete(previous);
+        }
+    }
+
+    fn free_name(&mut self, id: ObjectId) {
+        let Object { owner, class, name, .. } = self[id];
+        if self.named(owner, class, name) == Some(id) {
+            self.names.remove(&key(owner, class, name));
+        }
+    }
+
+    pub fn transfer(&mut self, id: ObjectId, owner: Owner) {
+        self.free_name(id);
+        self[id].owner = owner;
+        self.give_name(id);
+    }
+
+    /// The name is free at once (GL 4.6 §5.1.3), but a shader or program keeps its own to the end (§7.1, §7.3).
+    pub fn delete(&mut self, id: ObjectId) {
+        if std::mem::replace(&mut self[id].deleted, true) {
+            return;
+        }
+        if !matches!(self[id].class, Class::Shader | Class::Program) {
+            self.free_name(id);
+        }
+        self.release(id);
+    }
+
+    /// The objects of an owner that are not deleted, and so stay while others are.
+    pub fn undeleted(&self, owner: Owner) -> Vec<ObjectId> {
+        self.iter().filter(|object| object.owner == owner && !object.deleted).map(Object::id).collect()
+    }
+
+    #[inline]
+    fn release(&mut self, id: ObjectId) {
+        let references = &mut self[id].references;
+        *references -= 1;
+        if *references == 0 {
+            self.destroy(id);
+        }
+    }
+
+    /// Recurses at most twice: from a framebuffer through a texture to a buffer, or a pipeline through to a shader.
+    #[cold]
+    fn destroy(&mut self, id: ObjectId) {
+        self.free_name(id);
+        let bindings = std::mem::take(&mut self[id].bindings);
+        self.slots[id.slot as usize] = None;
+        // A slot that has run out of generations is left empty for good.
+        self.vacant.extend(id.generation.checked_add(1).map(|generation| ObjectId { generation, ..id }));
+        self.release_all(bindings);
+    }
+
+    pub fn release_all(&mut self, bindings: Bindings) {
+        bindings.iter().for_each(|(_, binding)| self.release(binding.object));
+    }
+
+    #[inline]
+    fn exchange(&mut self, new: Option<Binding>, displaced: Option<ObjectId>) {
+        if let Some(binding) = new {
+            self[binding.object].references += 1;
+        }
+        if let Some(id) = displaced {
+            self.release(id);
+        }
+    }
+
+    /// Changes one of a context's bindings.
+    #[inline]
+    pub fn bind(&mut self, bindings: &mut Bindings, point: Point, binding: Option<Binding>) {
+        let displaced = bindings.replace(point, binding);
+        self.exchange(binding, displaced);
+    }
+
+    /// Changes one of a container's bindings.
+    #[inline]
+    pub fn attach(&mut self, container: ObjectId, point: Point, binding: Option<Binding>) {
+        let displaced = self[container].bindings.replace(point, binding);
+        self.exchange(binding, displaced);
+    }
+}
+
+/// For an identity that was just found through a name or a binding.
+impl Index<ObjectId> for Store {
+    type Output = Object;
+
+    #[inline]
+    fn index(&self, id: ObjectId) -> &Object {
+        self.slots[id.slot as usize].as_ref().expect("names and bindings lead to live objects")
+    }
+}
+
+impl IndexMut<ObjectId> for Store {
+    #[inline]
+    fn index_mut(&mut self, id: ObjectId) -> &mut Object {
+        self.slots[id.slot as usize].as_mut().expect("names and bindings lead to live objects")
+    }
+}

@@ -1,0 +1,165 @@
+//! What GLX and EGL do: the lives of contexts, surfaces and EGL images, and which thread has what current.
+
+use glreel_gl_api::Class;
+use glreel_gl_api::enums::*;
+use glreel_stream::Place;
+use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceFormat, SurfaceId, SurfaceKind};
+
+use crate::object::State;
+use crate::{Context, ContextId, Doubt, Image, Model, Owner, ShareGroup, ShareGroupId, storage};
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Surface {
+    pub kind: SurfaceKind,
+    pub width: u32,
+    pub height: u32,
+    pub format: SurfaceFormat,
+    /// Destroyed, but still current.
+    pub deleted: bool,
+}
+
+impl Model {
+    pub(crate) fn event(&mut self, event: &Event, place: Place) {
+        match *event {
+            Event::ContextCreated { context, share, request } => self.create_context(context, share, request, place),
+            Event::ContextDescribed { context, ref driver } => {
+                if let Some(position) = self.live_context(context, place) {
+                    self.contexts[position].driver = Some(driver.clone());
+                }
+            }
+            Event::ContextDestroyed { context } => self.destroy_context(context),
+            Event::MakeCurrent { context, draw, read } => self.make_current(context, [draw, read], place),
+            Event::SurfaceCreated { surface, kind, width, height, format } => {
+                self.surfaces.insert(surface, Surface { kind, width, height, format, deleted: false });
+            }
+            Event::SurfaceResized { surface, width, height } => {
+                self.surfaces.entry(surface).and_modify(|surface| (surface.width, surface.height) = (width, height));
+            }
+            Event::SurfaceDestroyed { surface } => {
+                self.surfaces.entry(surface).and_modify(|surface| surface.deleted = true);
+                self.end_surface_if_unused(surface);
+            }
+            Event::ImageCreated { image, source } => self.create_image(image, source),
+            Event::ImageDestroyed { image } => {
+                if let Some(id) = self.store.named(Owner::Process, Class::EglImage, image) {
+                    self.store.delete(id);
+                }
+            }
+            Event::Linked { linked, .. } => {
+                if let Some(&position) = self.threads.get(&place.thread) {
+                    self.contexts[position].next_link_fails = !linked;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn live_context(&mut self, id: ContextId, place: Place) -> Option<usize> {
+        let position = self.positions.get(&id).copied().filter(|&position| self.contexts[position].is_alive());
+        if position.is_none() {
+            self.doubts.raise(Doubt::UnknownContext, place.call);
+        }
+        position
+    }
+
+    fn create_context(&mut self, id: ContextId, share: Option<ContextId>, request: ContextRequest, place: Place) {
+        if self.positions.contains_key(&id) {
+            return self.doubts.raise(Doubt::UnknownContext, place.call);
+        }
+        let group = match share.and_then(|share| self.live_context(share, place)) {
+            Some(position) => self.contexts[position].group,
+            None => {
+                let id = ShareGroupId(self.groups.len() as u32 + 1);
+                self.groups.push(ShareGroup { id, contexts: Vec::new() });
+                id
+            }
+        };
+        self.groups[group.index()].contexts.push(id);
+        self.positions.insert(id, self.contexts.len());
+        self.contexts.push(Context::new(id, group, request));
+    }
+
+    fn destroy_context(&mut self, id: ContextId) {
+        if let Some(&position) = self.positions.get(&id)
+            && !std::mem::replace(&mut self.contexts[position].deleted, true)
+        {
+            self.end_context_if_unused(position);
+        }
+    }
+
+    fn make_current(&mut self, id: Option<ContextId>, surfaces: [Option<SurfaceId>; 2], place: Place) {
+        let next = id.and_then(|id| self.live_context(id, place));
+        let previous = self.threads.remove(&place.thread);
+        let mut released = [[None; 2]; 2];
+        for (position, released) in [previous, next].into_iter().flatten().zip(&mut released) {
+            let context = &mut self.contexts[position];
+            // If another thread seems to have the next context, that thread ended without releasing it.
+            if let Some(thread) = context.thread.take() {
+                self.threads.remove(&thread);
+            }
+            *released = std::mem::take(&mut context.surfaces);
+        }
+        if let Some(position) = next {
+            let context = &mut self.contexts[position];
+            (context.thread, context.surfaces, context.ever_current) = (Some(place.thread), surfaces, true);
+            self.threads.insert(place.thread, position);
+        }
+        if let Some(position) = previous {
+            self.end_context_if_unused(position);
+        }
+        released.into_iter().flatten().flatten().for_each(|surface| self.end_surface_if_unused(surface));
+    }
+
+    fn end_context_if_unused(&mut self, position: usize) {
+        let context = &mut self.contexts[position];
+        if context.is_alive() {
+            return;
+        }
+        self.store.release_all(std::mem::take(&mut context.bindings));
+        (context.defaults, context.compilation, context.stacks) = Default::default();
+        if let Some(driver) = &mut context.driver {
+            driver.extensions = String::new();
+        }
+        let group = &mut self.groups[context.group.index()];
+        group.contexts.retain(|&other| other != context.id);
+        let on_mesa = context.driver.as_ref().is_some_and(|driver| driver.version.contains("Mesa"));
+        for id in self.store.undeleted(Owner::Context(context.id)) {
+            // Mesa keeps framebuffers with the group, so they outlive the context that made them.
+            if on_mesa && self.store[id].class == Class::Framebuffer {
+                self.store.transfer(id, Owner::ShareGroup(group.id));
+            } else {
+                self.store.delete(id);
+            }
+        }
+        if !group.is_alive() {
+            self.store.undeleted(Owner::ShareGroup(group.id)).into_iter().for_each(|id| self.store.delete(id));
+        }
+    }
+
+    fn end_surface_if_unused(&mut self, id: SurfaceId) {
+        if self.surfaces.get(&id).is_some_and(|surface| surface.deleted)
+            && !self.threads.values().any(|&position| self.contexts[position].surfaces.contains(&Some(id)))
+        {
+            self.surfaces.remove(&id);
+        }
+    }
+
+    /// The image keeps its shape whatever happens to its source later (`EGL_KHR_image_base`, on orphaning).
+    fn create_image(&mut self, name: u64, source: Option<ImageSource>) {
+        let shape = source.and_then(|source| self.source_image(source)).map(|image| {
+            let [width, height, _] = image.size;
+            Box::new(Image { level: 0, face: 0, size: [width, height, 1], ..image })
+        });
+        let id = self.store.generate(Owner::Process, Class::EglImage, name);
+        (self.store[id].created, self.store[id].state) = (true, State::EglImage(shape));
+    }
+
+    fn source_image(&self, source: ImageSource) -> Option<Image> {
+        let find = |class| self.find(source.context, class, source.name.into());
+        match source.target {
+            GL_RENDERBUFFER => find(Class::Renderbuffer)?.renderbuffer()?.image,
+            target => find(Class::Texture)?.texture()?.image(source.level, storage::face(target)).copied(),
+        }
+    }
+}

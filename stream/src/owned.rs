@@ -1,0 +1,52 @@
+//! A call that outlives its chunk, as those in a display list must.
+
+use glreel_gl_api::{Cmd, Pass};
+
+use crate::record::{Buffers, SKIPPED, Span};
+use crate::{Call, Place, Pointer, wire};
+
+#[derive(Clone)]
+pub struct OwnedCall {
+    place: Place,
+    cmd: Cmd,
+    error: u32,
+    injected: bool,
+    result: u64,
+    slots: Box<[u64]>,
+    spans: Box<[Span]>,
+    bytes: Box<[u8]>,
+}
+
+impl OwnedCall {
+    /// A copy of everything but uploaded pixels, which become [`Pointer::Skipped`].
+    pub fn without_pixels(call: &Call) -> Self {
+        let mut bytes = Vec::new();
+        let spans = call.cmd.info().params.iter().enumerate().map(|(position, param)| {
+            if !param.is_pointer() {
+                return Span::default();
+            }
+            let (kind, data) = match call.pointer(position) {
+                Pointer::Data(pixels) if matches!(param.pass, Pass::Unpack(_)) => {
+                    return Span { kind: SKIPPED, start: 0, len: pixels.len() };
+                }
+                Pointer::Data(data) => (wire::INLINE, data),
+                Pointer::Offsets(data) => (wire::OFFSETS, data),
+                _ => return call.spans[position],
+            };
+            let start = bytes.len();
+            bytes.extend_from_slice(data);
+            Span { kind, start, len: data.len() }
+        });
+        let spans = spans.collect();
+        let Call { place, cmd, error, injected, result, slots, .. } = *call;
+        Self { place, cmd, error, injected, result, slots: slots.into(), spans, bytes: bytes.into() }
+    }
+
+    /// Its data has no particular alignment.
+    #[inline]
+    pub fn as_call(&self) -> Call<'_> {
+        let Self { place, cmd, error, injected, result, .. } = *self;
+        let buffers = Buffers { inline: &self.bytes, stored: &[] };
+        Call { place, cmd, error, injected, result, slots: &self.slots, spans: &self.spans, buffers }
+    }
+}
