@@ -1,6 +1,7 @@
 //! The `glreel` binary: parses the command line, runs one command, and turns its outcome into an exit status.
 
 mod commands;
+mod device;
 mod inert;
 mod input;
 mod json;
@@ -8,8 +9,8 @@ mod outcome;
 mod print;
 mod progress;
 mod warnings;
-#[cfg(test)]
 mod whole_file;
+mod workers;
 
 use std::process::ExitCode;
 

@@ -9,6 +9,8 @@ use crate::print;
 pub enum Outcome {
     Fine,
     Finding,
+    /// The captured program's own.
+    Status(u8),
 }
 
 impl Outcome {
@@ -22,6 +24,7 @@ pub fn exit_code(result: anyhow::Result<Outcome>) -> ExitCode {
     ExitCode::from(match result {
         Ok(Outcome::Fine) => 0,
         Ok(Outcome::Finding) => 1,
+        Ok(Outcome::Status(status)) => status,
         Err(error) => {
             print::note(format_args!("{error:#}"));
             2

@@ -18,11 +18,17 @@ pub mod caps;
 #[doc(hidden)]
 pub mod dispatch;
 #[doc(hidden)]
+pub mod frame;
+#[doc(hidden)]
 pub mod len;
 #[doc(hidden)]
 pub mod pixels;
 #[doc(hidden)]
 pub mod pname;
+#[doc(hidden)]
+pub mod primitives;
+#[doc(hidden)]
+pub mod resources;
 #[doc(hidden)]
 pub mod textures;
 #[doc(hidden)]

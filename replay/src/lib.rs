@@ -1,1 +1,156 @@
-//! Replays a capture with no display.
+//! Replays a capture with no display: one thread, in the recorded order, on real EGL contexts and share groups.
+//!
+//! Give each record of a [`Process`] to [`Replayer::apply`], and take [`Replayer::picture`] where one ends a frame.
+
+mod context;
+mod diagnostics;
+mod egl;
+mod execute;
+mod names;
+mod picture;
+mod windows;
+
+use glreel_stream::event::{DigestKind, Event, Resource};
+use glreel_stream::{EventRecord, Place, Process, Record, wire};
+
+pub use diagnostics::{Diagnostic, Kind};
+#[doc(hidden)]
+pub use egl::{DeviceReport, survey_devices};
+pub use picture::Picture;
+
+use diagnostics::Diagnostics;
+use execute::{ClientMemory, Recipes};
+use windows::Windows;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("no EGL driver: {0}; install Mesa's (libegl1, libegl-mesa0 and libgl1-mesa-dri) or your GPU vendor's")]
+    NoDriver(String),
+    #[error("no EGL device matches {0:?}; `glreel doctor` lists them")]
+    NoSuchDevice(String),
+    #[error("{driver} cannot create {wanted}; replay on another device")]
+    Unsupported { driver: String, wanted: String },
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// A device's number, or part of its renderer's name. By default a capture made in software replays in software,
+    /// and any other on the first GPU.
+    pub device: Option<String>,
+    /// Whether to use core-profile contexts, and skip legacy calls, even where there is a compatibility profile.
+    pub core: bool,
+    /// Whether to compare frames and readbacks with the capture's digests.
+    pub verify: bool,
+    /// Zeroes new storage even on a driver that does so itself, so that this can be tested without a GPU.
+    #[doc(hidden)]
+    pub always_zero_storage: bool,
+}
+
+/// What the records before a call have said about it.
+#[derive(Default)]
+struct Notes {
+    link: Option<(bool, Vec<Resource>)>,
+    digest: Option<(DigestKind, u64)>,
+}
+
+pub struct Replayer {
+    windows: Windows,
+    options: Options,
+    diagnostics: Diagnostics,
+    client_memory: ClientMemory,
+    recipes: Recipes,
+    notes: Notes,
+    /// What the latest call that could end a frame showed.
+    shown: picture::Source,
+    place: Place,
+    verified: u64,
+}
+
+impl Replayer {
+    /// Opens the device. A replayer must stay on the thread that made it, and be the only one there.
+    pub fn new(process: &Process, options: Options) -> Result<Self, Error> {
+        let (diagnostics, client_memory, notes, shown, place) = Default::default();
+        let (windows, recipes) = (Windows::new(process, &options)?, Recipes::new(process));
+        Ok(Self { windows, options, diagnostics, client_memory, recipes, notes, shown, place, verified: 0 })
+    }
+
+    /// Executes one record. What cannot be replayed is skipped, and added to [`Self::diagnostics`].
+    #[inline(always)]
+    pub fn apply(&mut self, record: &Record) -> Result<(), Error> {
+        self.place = record.place();
+        self.windows.select_thread(self.place.thread)?;
+        match record {
+            Record::Call(call) => self.call(call),
+            Record::Memory(memory) => self.memory(memory),
+            Record::Event(event) => self.event(event)?,
+            _ => {
+                let function = record.function().unwrap_or_default();
+                self.report(Kind::Unrecorded, function, "this release does not know the command, so it was skipped");
+            }
+        }
+        Ok(())
+    }
+
+    fn event(&mut self, record: &EventRecord) -> Result<(), Error> {
+        let function = record.function.as_deref().unwrap_or("the window system");
+        match &record.event {
+            Event::Linked { linked, resources, .. } => self.notes.link = Some((*linked, resources.clone())),
+            Event::Digest { of, hash } => self.notes.digest = Some((*of, *hash)),
+            Event::Gap { function, reason, advice } => {
+                self.diagnostics.add(self.place, Kind::Gap, function, reason, advice)
+            }
+            event => {
+                if let Some(problem) = self.windows.apply(event)? {
+                    self.report(Kind::Unsupported, function, problem);
+                }
+            }
+        }
+        if let Event::Swap { surface } = record.event {
+            self.shown = picture::Source::Surface(surface);
+            self.verify(function, |replayer| replayer.picture().map(|picture| wire::digest(&picture.rgb)).ok());
+        }
+        Ok(())
+    }
+
+    /// Compares with the digest that came before this call, if there was one.
+    fn verify(&mut self, function: &str, digest: impl FnOnce(&mut Self) -> Option<u64>) {
+        let Some((of, expected)) = self.notes.digest.take().filter(|_| self.options.verify) else { return };
+        self.verified += 1;
+        if digest(self) != Some(expected) {
+            let what = if of == DigestKind::Frame { "the frame differs" } else { "the data that it read back differs" };
+            self.report(Kind::Differs, function, format_args!("{what} from what the program got"));
+        }
+    }
+
+    #[cold]
+    fn report(&mut self, kind: Kind, function: &str, reason: impl std::fmt::Display) {
+        self.diagnostics.add(self.place, kind, function, &reason.to_string(), kind.advice());
+    }
+
+    /// Waits until the driver has done all that was asked of it.
+    pub fn finish(&mut self) {
+        self.windows.wait();
+    }
+
+    /// Each way in which the replay may differ from the captured run, in order of first appearance.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        self.diagnostics.all()
+    }
+
+    /// How many digests have been compared.
+    pub fn verified(&self) -> u64 {
+        self.verified
+    }
+
+    /// The extensions that the captured driver had, and this one lacks.
+    pub fn missing_extensions(&self) -> Vec<String> {
+        self.windows.missing_extensions.iter().cloned().collect()
+    }
+
+    /// The renderer and version of the driver in use.
+    pub fn driver(&self) -> &str {
+        &self.windows.display.driver
+    }
+}

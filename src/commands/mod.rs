@@ -1,7 +1,9 @@
 //! The commands, one module each.
 
 mod calls;
+mod capture;
 mod info;
+mod replay;
 
 use anyhow::Result;
 
@@ -9,15 +11,21 @@ use crate::outcome::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Runs a program and records its OpenGL calls
+    Capture(capture::Args),
     /// Summarises a capture: program, driver, frames, contexts and warnings
     Info(info::Args),
     /// Lists the calls of a capture
     Calls(calls::Args),
+    /// Replays a capture with no display, and writes its frames
+    Replay(replay::Args),
 }
 
 impl Command {
     pub fn run(self) -> Result<Outcome> {
         match self {
+            Self::Capture(args) => capture::run(&args),
+            Self::Replay(args) => replay::run(&args),
             Self::Info(args) => info::run(&args),
             Self::Calls(args) => calls::run(&args),
         }

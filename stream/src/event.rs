@@ -64,6 +64,8 @@ pub enum Event {
     Swap {
         surface: SurfaceId,
     },
+    /// The program, or capture, waited for the current context's commands by some means other than a GL call.
+    Waited,
     /// `source` is absent for memory from outside GL, such as a dma-buf.
     ImageCreated {
         image: u64,
@@ -87,6 +89,7 @@ pub enum Event {
     },
     /// Something that a replay will lack.
     Gap {
+        #[serde(rename = "command")]
         function: String,
         reason: String,
         advice: String,

@@ -1,1 +1,20 @@
-//! What the preloaded library and the collector share.
+//! What the preloaded library and the collector share: the ring, how it is handed over, and the journal.
+//!
+//! Both ends always come from one build, so nothing here is a stable interface.
+#![doc(hidden)]
+
+pub mod handover;
+pub mod journal;
+pub mod pages;
+pub mod ring;
+
+/// Names the collector's private folder, which holds the library, the socket and the journal.
+pub const FOLDER_VARIABLE: &str = "GLREEL_CAPTURE";
+/// Set to `1` for `capture --digests`.
+pub const DIGESTS_VARIABLE: &str = "GLREEL_DIGESTS";
+/// Set by the user to `compare`, to keep the kernel from tracking persistent maps.
+pub const MAP_TRACKING_VARIABLE: &str = "GLREEL_MAP_TRACKING";
+
+pub const LIBRARY: &str = "libglreel.so";
+pub const SOCKET: &str = "socket";
+pub const JOURNAL: &str = "journal";

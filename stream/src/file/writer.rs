@@ -131,6 +131,14 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
+    /// Whether any GL call has been written to a chunk.
+    pub fn has_gl_calls(&self) -> bool {
+        self.sink
+            .index
+            .iter()
+            .any(|entry| matches!(&entry.summary, Summary::Calls(calls) if !calls.commands.is_empty()))
+    }
+
     /// Writes all that was appended, so that the file holds it even if it is never finished.
     pub fn flush(&mut self) -> io::Result<()> {
         self.streams.iter_mut().try_for_each(|stream| stream.write_calls(&mut self.sink))?;

@@ -1,0 +1,149 @@
+//! The hook of every GL command. Each packs its arguments and calls [`intercept`].
+
+mod arguments;
+mod client_arrays;
+mod digests;
+mod pixels;
+mod programs;
+mod steps;
+
+use std::ffi::c_void;
+
+use glreel_gl_api::{Args, Cmd, Len, Meaning, Pass, Slot, Traits};
+use glreel_stream::encode::Encoder;
+use glreel_stream::wire;
+
+use crate::context::Context;
+use crate::guard::shielded;
+use crate::loader::GL;
+use crate::thread::{self, Thread};
+use crate::{memory, process};
+
+pub use digests::frame_digest;
+pub use pixels::inject_contents;
+
+struct Hooks([*mut c_void; Cmd::COUNT]);
+
+// SAFETY: these are addresses of functions.
+unsafe impl Sync for Hooks {}
+
+macro_rules! hooks {
+    ($($id:literal $name:ident($($param:ident: $type:ty [$($described:tt)*]),*) -> $result:ty [$($returned:tt)*]
+       $rest:tt)*) => {
+        $(
+            #[unsafe(no_mangle)]
+            #[allow(non_snake_case, clippy::unused_unit)]
+            unsafe extern "C" fn $name($($param: $type),*) -> $result {
+                // SAFETY: these are the program's own arguments for this command.
+                Slot::from_slot(unsafe { intercept(Cmd::$name, &[$($param.to_slot()),*]) })
+            }
+        )*
+
+        static HOOKS: Hooks = Hooks([$($name as *mut c_void),*]);
+    };
+}
+
+glreel_gl_api::for_all_commands!(hooks);
+
+pub fn hook(cmd: Cmd) -> *mut c_void {
+    HOOKS.0[cmd.index()]
+}
+
+/// Whether a command needs nothing but its arguments copied.
+const fn is_plain(cmd: Cmd) -> bool {
+    let (params, mut at) = (cmd.info().params, 0);
+    while at < params.len() {
+        if !matches!(params[at].pass, Pass::Value | Pass::In(Len::Fixed(_) | Len::Arg(..))) {
+            return false;
+        }
+        at += 1;
+    }
+    !steps::has_steps(cmd)
+}
+
+static PLAIN: [bool; Cmd::COUNT] = {
+    let (mut plain, mut at) = ([false; Cmd::COUNT], 0);
+    while let Some(cmd) = Cmd::from_index(at) {
+        plain[at] = is_plain(cmd);
+        at += 1;
+    }
+    plain
+};
+
+/// Makes the real call, and records it once it has returned.
+#[inline(never)]
+unsafe fn intercept(cmd: Cmd, slots: &[u64]) -> u64 {
+    let (thread, args) = (thread::this(), Args { cmd, slots });
+    // SAFETY: the arguments are the program's, and the context is this thread's, used once while it is busy.
+    unsafe {
+        if thread.busy.replace(true) {
+            return GL.invoke(cmd, slots);
+        }
+        let result = match thread.context().map(|shared| shared.get()) {
+            None => without_context(args),
+            Some(context) if PLAIN[cmd.index()] && (!context.primitives.inside || cmd.is(Traits::IN_BEGIN)) => {
+                plain(thread, context, args)
+            }
+            Some(context) => steps::intercept(thread, context, args),
+        };
+        thread.busy.set(false);
+        result
+    }
+}
+
+#[inline(always)]
+unsafe fn plain(thread: &Thread, context: &mut Context, args: Args) -> u64 {
+    // SAFETY: the arguments are the program's.
+    let result = unsafe { GL.invoke(args.cmd, args.slots) };
+    let error = if context.primitives.inside { 0 } else { context.take_error() };
+    context.call.clear();
+    // SAFETY: the call succeeded.
+    if error != 0 || !unsafe { encode_plain(context, args, result) } {
+        shielded(|| arguments::encode(context, args, result, error));
+    }
+    context.process.output.append(thread, [context.call.bytes()]);
+    result
+}
+
+/// False where an array needs more care: it crosses into a page that GL may not have read, or was not read at all.
+#[inline(always)]
+unsafe fn encode_plain(context: &mut Context, args: Args, result: u64) -> bool {
+    let (call, info) = (&mut context.call, args.cmd.info());
+    let mut ignored = false;
+    call.begin_call(args.cmd, 0, false);
+    for (param, &slot) in info.params.iter().zip(args.slots) {
+        let elements = match param.pass {
+            Pass::In(Len::Fixed(count)) => count.into(),
+            Pass::In(Len::Arg(count, times)) => args.at::<u64>(count).saturating_mul(times.into()),
+            _ => {
+                ignored |= param.meaning == Meaning::Location && slot as i32 == -1;
+                call.value(param, slot);
+                continue;
+            }
+        };
+        let len = elements.saturating_mul(param.scalar.size() as u64);
+        if ignored || slot == 0 || len > memory::PAGE - slot % memory::PAGE {
+            return false;
+        }
+        // SAFETY: GL read the start of the array, and all of it lies in that page.
+        call.data(unsafe { memory::slice(slot, len) }, &mut &context.process.output);
+    }
+    call.value(&info.result, result);
+    call.end()
+}
+
+/// Such a call does nothing. It is kept, because it is a common bug and the sign of a context that we missed.
+#[cold]
+unsafe fn without_context(args: Args) -> u64 {
+    // SAFETY: the arguments are the program's.
+    let result = unsafe { GL.invoke(args.cmd, args.slots) };
+    if let Some(process) = process::current() {
+        shielded(|| {
+            let mut call = Encoder::default();
+            arguments::encode_failed(&mut call, args, result, wire::NO_CONTEXT);
+            process.output.append_here(call.bytes());
+            crate::window::check_for_unseen_context(process, args.cmd);
+        });
+    }
+    result
+}

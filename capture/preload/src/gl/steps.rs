@@ -1,0 +1,170 @@
+//! The calls that need something done before or after them.
+
+use glreel_gl_api::buffers::MapRole;
+use glreel_gl_api::enums::*;
+use glreel_gl_api::primitives::Primitives;
+use glreel_gl_api::{Args, Cmd, Pass, Traits, len};
+use glreel_stream::event::Event;
+
+use super::{arguments, client_arrays, digests, pixels, programs};
+use crate::context::Context;
+use crate::guard::{lock, shielded};
+use crate::loader::GL;
+use crate::thread::Thread;
+use crate::{maps, memory};
+
+const USES_BUFFERS: Traits = Traits::RENDER.union(Traits::DISPATCH).union(Traits::READS_BUFFERS);
+const CHANGES_NAMES: Traits = Traits::CREATES.union(Traits::DELETES);
+
+pub const fn has_steps(cmd: Cmd) -> bool {
+    cmd.is(USES_BUFFERS.union(CHANGES_NAMES).union(Traits::DRAW))
+        || Primitives::follows(cmd)
+        || MapRole::of(cmd).is_some()
+        || maps::lets_gpu_write(cmd)
+        || programs::links(cmd)
+        || selects_color_buffer(cmd)
+        || matches!(cmd.canonical(), Cmd::glGetError | Cmd::glViewport | Cmd::glEGLImageTargetTexture2DOES)
+}
+
+const fn selects_color_buffer(cmd: Cmd) -> bool {
+    matches!(
+        cmd.canonical(),
+        Cmd::glDrawBuffer
+            | Cmd::glDrawBuffers
+            | Cmd::glReadBuffer
+            | Cmd::glNamedFramebufferDrawBuffer
+            | Cmd::glNamedFramebufferDrawBuffers
+            | Cmd::glNamedFramebufferReadBuffer
+            | Cmd::glFramebufferDrawBufferEXT
+            | Cmd::glFramebufferDrawBuffersEXT
+            | Cmd::glFramebufferReadBufferEXT
+    )
+}
+
+/// # Safety
+/// The arguments are the program's.
+pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u64 {
+    let process = context.process;
+    if args.cmd == Cmd::glGetError || process.output.is_abandoned() {
+        // SAFETY: passed on from the caller.
+        let mut result = unsafe { GL.invoke(args.cmd, args.slots) };
+        if args.cmd == Cmd::glGetError {
+            result = get_error(context, result as u32).into();
+            shielded(|| arguments::encode(context, args, result, 0));
+            process.output.append(thread, [context.call.bytes()]);
+        }
+        return result;
+    }
+    let _order = args.cmd.is(CHANGES_NAMES).then(|| lock(&process.names));
+    let was_inside = context.primitives.inside;
+    if !was_inside {
+        shielded(|| before(context, args));
+    }
+    // SAFETY: passed on from the caller.
+    let result = unsafe { GL.invoke(args.cmd, args.slots) };
+    shielded(|| {
+        let error = outcome(context, args, was_inside);
+        let complete = arguments::encode(context, args, result, error);
+        if error == 0 && complete {
+            annotate(context, args, result);
+        }
+        process.output.append(thread, [context.notes.bytes(), context.call.bytes()]);
+        context.notes.clear();
+        if error == 0 && !context.primitives.inside {
+            follow_up(context, args);
+        }
+    });
+    result
+}
+
+/// What the program's `glGetError` returns, when the driver's returned `error`.
+fn get_error(context: &mut Context, error: u32) -> u32 {
+    // Between glBegin and glEnd it returns 0. Anything else means that the glBegin failed.
+    context.primitives.inside &= error == 0;
+    match context.pending_error {
+        0 => error,
+        _ if context.primitives.inside => 0,
+        _ => std::mem::take(&mut context.pending_error),
+    }
+}
+
+fn before(context: &mut Context, args: Args) {
+    if args.cmd.is(Traits::RENDER) {
+        context.drawing.before_rendering(context.process);
+    } else if args.cmd.canonical() == Cmd::glViewport {
+        context.drawing.before_viewport(context.process, &context.caps, args);
+    }
+    if args.cmd.is(USES_BUFFERS.union(Traits::DRAW)) {
+        maps::record_writes(context);
+    }
+    if args.cmd == Cmd::glBegin {
+        client_arrays::find_enabled(context);
+    }
+    maps::before(context, args);
+}
+
+/// The error that a call raised, as far as can be known.
+fn outcome(context: &mut Context, args: Args, was_inside: bool) -> u32 {
+    if was_inside && !args.cmd.is(Traits::IN_BEGIN) {
+        // If we are right, the call raised the very error that asking does. An answer means that the glBegin failed.
+        context.primitives.inside = context.take_error() == 0;
+        return if context.primitives.inside { GL_INVALID_OPERATION } else { 0 };
+    }
+    let (primitives, group) = (&mut context.primitives, &context.group);
+    let names = || {
+        let size = len::type_size(args.at(1u8)).unwrap_or(0) * args.at::<i32>(0u8).max(0) as u64;
+        memory::checked(args.slots[2], size).unwrap_or_default()
+    };
+    primitives.executed(args, names, || lock(&group.lists));
+    let error = if context.primitives.inside { 0 } else { context.take_error() };
+    if error == 0 || args.cmd == Cmd::glEndList {
+        context.primitives.succeeded(args, || lock(&context.group.lists));
+    }
+    error
+}
+
+/// Adds the notes that go before a call that succeeded.
+fn annotate(context: &mut Context, args: Args, result: u64) {
+    if args.cmd.is(Traits::DRAW) {
+        return client_arrays::record(context, args);
+    }
+    if context.primitives.inside {
+        return;
+    }
+    if args.cmd.info().params.last().is_some_and(|param| param.pass == Pass::Vertices) {
+        client_arrays::pointed(context, args);
+    } else if programs::links(args.cmd) {
+        programs::describe(context, args, result);
+    } else if selects_color_buffer(args.cmd) {
+        note_front_buffer(context, args);
+    }
+    let mapping = maps::after(context, args, result);
+    digests::note(context, args, mapping);
+}
+
+/// Adds the records that go after a call that succeeded.
+fn follow_up(context: &mut Context, args: Args) {
+    if args.cmd.canonical() == Cmd::glEGLImageTargetTexture2DOES
+        && lock(&context.process.windows).is_foreign_image(args.slots[1])
+    {
+        pixels::inject_contents(context, args.cmd.name(), args.at(0u8));
+    }
+    if matches!(args.cmd, Cmd::glFlush | Cmd::glFinish) {
+        context.drawing.flushed();
+    }
+    maps::settle_gpu_writes(context, args);
+}
+
+/// A replay keeps a front buffer only for a program that uses one, and must know that from the start.
+fn note_front_buffer(context: &mut Context, args: Args) {
+    let (last, param) = (args.slots.len() - 1, args.cmd.info().params.last().expect("it has a buffer"));
+    let is_front = |buffer| matches!(buffer as u32, GL_FRONT_LEFT | GL_FRONT | GL_LEFT | GL_FRONT_AND_BACK);
+    let front = match param.is_pointer() {
+        true => memory::checked(args.slots[last], args.slots[last - 1] * 4)
+            .is_some_and(|list| param.scalar.elements(list).any(is_front)),
+        false => is_front(args.slots[last]),
+    };
+    if front && !context.process.front_buffer_used.swap(true, std::sync::atomic::Ordering::Relaxed) {
+        context.notes.event(None, &Event::FrontBufferUsed);
+    }
+}

@@ -1,0 +1,73 @@
+//! Every route by which a program finds a GL function leads to our hook, and from there to the real function.
+
+mod deepbind;
+mod dl;
+pub mod journal;
+mod redirect;
+mod unknown;
+
+use std::ffi::{CStr, CString, c_void};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+use glreel_gl_api::Cmd;
+use glreel_gl_api::dispatch::Gl;
+
+use crate::guard::shielded;
+use crate::{gl, window};
+
+/// The system's libraries, by the names that they give themselves. One that is bundled with a program, such as ANGLE,
+/// has another name; it is a client of these, and its own entry points are left alone.
+const LIBRARIES: [&CStr; 6] =
+    [c"libGL.so.1", c"libOpenGL.so.0", c"libGLESv2.so.2", c"libGLESv1_CM.so.1", c"libGLX.so.0", c"libEGL.so.1"];
+
+pub static GL: Gl = Gl::new(|cmd: Cmd| CString::new(cmd.name()).map_or(null_mut(), |name| real(&name)));
+
+/// The hook for a function of this name. It neither allocates nor calls out, as `dlsym` runs within other preloads.
+fn hook(name: &CStr) -> Option<*mut c_void> {
+    let name = name.to_str().ok().filter(|name| name.starts_with("gl") || name.starts_with("egl"))?;
+    Cmd::by_name(name).map(gl::hook).or_else(|| window::hook(name))
+}
+
+/// What the loaded system libraries export under a name. A library that was seen stays loaded, as we keep its functions.
+fn exports(name: &CStr) -> impl Iterator<Item = *mut c_void> {
+    static HANDLES: [AtomicPtr<c_void>; LIBRARIES.len()] = [const { AtomicPtr::new(null_mut()) }; LIBRARIES.len()];
+    LIBRARIES.iter().zip(&HANDLES).filter_map(move |(library, handle)| {
+        if handle.load(Relaxed).is_null() {
+            handle.store(dl::open(library, libc::RTLD_LAZY | libc::RTLD_NOLOAD)?, Relaxed);
+        }
+        dl::symbol(handle.load(Relaxed), name)
+    })
+}
+
+/// The definition that the program would have been linked to without us.
+fn exported(name: &CStr) -> Option<*mut c_void> {
+    dl::symbol(libc::RTLD_NEXT, name).or_else(|| exports(name).next())
+}
+
+/// The real function of a name, or null.
+pub fn real(name: &CStr) -> *mut c_void {
+    let through = |loader: &CStr| {
+        // SAFETY: both loaders have this signature.
+        let loader: unsafe extern "C" fn(*const i8) -> *mut c_void = unsafe { std::mem::transmute(exported(loader)?) };
+        // SAFETY: the name is terminated.
+        Some(unsafe { loader(name.as_ptr()) }).filter(|function| !function.is_null())
+    };
+    let loaders: &[&CStr] = match name.to_bytes() {
+        [b'e', ..] => &[c"eglGetProcAddress"],
+        [b'g', b'l', b'X', ..] => &[c"glXGetProcAddressARB"],
+        _ => &[c"eglGetProcAddress", c"glXGetProcAddressARB"],
+    };
+    let find = || exported(name).or_else(|| loaders.iter().find_map(|loader| through(loader)));
+    shielded(|| crate::thread::this().while_busy(find)).flatten().unwrap_or(null_mut())
+}
+
+/// A function of a library that the program may not have loaded itself.
+pub fn from_library(library: &CStr, name: &CStr) -> *mut c_void {
+    dl::open(library, libc::RTLD_LAZY).and_then(|handle| dl::symbol(handle, name)).unwrap_or(null_mut())
+}
+
+/// What a `GetProcAddress` gives the program, when the real one gave `function`.
+pub fn substitute(name: &CStr, function: *mut c_void) -> *mut c_void {
+    if function.is_null() { function } else { hook(name).unwrap_or_else(|| unknown::watch(name, function)) }
+}

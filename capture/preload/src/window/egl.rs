@@ -1,0 +1,266 @@
+//! The EGL hooks. Displays, configurations, contexts and surfaces are all passed on as plain 64-bit values.
+//!
+//! Our own EGL calls follow only a call that succeeded, so `eglGetError` still tells the program the truth.
+
+use std::ffi::{c_char, c_void};
+
+use glreel_gl_api::enums::*;
+use glreel_stream::event::{ContextRequest, Event, ImageSource, Profile, SurfaceFormat, SurfaceKind};
+
+use super::Handle::{self, Egl};
+use super::drawing::Geometry;
+use super::hooks::{attribute, looked_up};
+use super::{context_created, destroying, flushing, made_current, swapping, texture_bound, waited};
+use crate::guard::lock;
+use crate::process;
+
+const EGL_NONE: i64 = 0x3038;
+const EGL_ALPHA_SIZE: i32 = 0x3021;
+const EGL_BLUE_SIZE: i32 = 0x3022;
+const EGL_GREEN_SIZE: i32 = 0x3023;
+const EGL_RED_SIZE: i32 = 0x3024;
+const EGL_DEPTH_SIZE: i32 = 0x3025;
+const EGL_STENCIL_SIZE: i32 = 0x3026;
+const EGL_SAMPLES: i32 = 0x3031;
+const EGL_HEIGHT: i32 = 0x3056;
+const EGL_WIDTH: i32 = 0x3057;
+const EGL_RENDER_BUFFER: i32 = 0x3086;
+const EGL_BACK_BUFFER: u32 = 0x3084;
+const EGL_COLOR_COMPONENT_TYPE: i32 = 0x3339;
+const EGL_COLOR_COMPONENT_TYPE_FLOAT: u32 = 0x333B;
+const EGL_GL_COLORSPACE: i64 = 0x309D;
+const EGL_GL_COLORSPACE_SRGB: i64 = 0x3089;
+const EGL_OPENGL_ES_API: u32 = 0x30A0;
+const EGL_CONTEXT_MAJOR_VERSION: i64 = 0x3098;
+const EGL_CONTEXT_MINOR_VERSION: i64 = 0x30FB;
+const EGL_CONTEXT_FLAGS: i64 = 0x30FC;
+const EGL_CONTEXT_OPENGL_PROFILE_MASK: i64 = 0x30FD;
+const EGL_CONTEXT_OPENGL_DEBUG: i64 = 0x31B0;
+const EGL_CONTEXT_OPENGL_FORWARD_COMPATIBLE: i64 = 0x31B1;
+const EGL_CONTEXT_OPENGL_ROBUST_ACCESS: i64 = 0x31B2;
+const EGL_CONTEXT_OPENGL_ROBUST_ACCESS_EXT: i64 = 0x30BF;
+const EGL_CONDITION_SATISFIED: i32 = 0x30F6;
+const EGL_GL_TEXTURE_2D: u32 = 0x30B1;
+const EGL_GL_TEXTURE_3D: u32 = 0x30B2;
+const EGL_GL_TEXTURE_CUBE_MAP_POSITIVE_X: u32 = 0x30B3;
+const EGL_GL_RENDERBUFFER: u32 = 0x30B9;
+const EGL_GL_TEXTURE_LEVEL: i64 = 0x30BC;
+const EGL_GL_TEXTURE_ZOFFSET: i64 = 0x30BD;
+
+mod real {
+    real_functions! {
+        crate::loader::real;
+        fn eglQueryAPI() -> u32;
+        fn eglGetError() -> i32;
+        fn eglGetConfigAttrib(display: u64, config: u64, attribute: i32, value: *mut u32) -> u32;
+        fn eglQuerySurface(display: u64, surface: u64, attribute: i32, value: *mut u32) -> u32;
+    }
+}
+
+fn ask(getter: unsafe fn(u64, u64, i32, *mut u32) -> u32, display: u64, object: u64, attribute: i32) -> Option<u32> {
+    let mut value = 0;
+    // SAFETY: EGL checks its handles. Taking the error of a failed question leaves success, as the program expects.
+    unsafe {
+        if getter(display, object, attribute, &mut value) == 0 {
+            real::eglGetError();
+            return None;
+        }
+    }
+    Some(value)
+}
+
+pub fn size(display: u64, surface: u64) -> Option<[u32; 2]> {
+    let side = |attribute| ask(real::eglQuerySurface, display, surface, attribute);
+    Some([side(EGL_WIDTH)?, side(EGL_HEIGHT)?])
+}
+
+fn created(function: &str, context: u64, display: u64, share: u64, attributes: *const i32) {
+    if context == 0 {
+        return;
+    }
+    let get = |key, otherwise| attribute(attributes, EGL_NONE, key).map_or(otherwise, |value| value as u32);
+    let (major, minor, flags) =
+        (get(EGL_CONTEXT_MAJOR_VERSION, 1), get(EGL_CONTEXT_MINOR_VERSION, 0), get(EGL_CONTEXT_FLAGS, 0));
+    let profile = match get(EGL_CONTEXT_OPENGL_PROFILE_MASK, 1) {
+        // SAFETY: it has no preconditions.
+        _ if unsafe { real::eglQueryAPI() } == EGL_OPENGL_ES_API => Profile::Es,
+        1 if (major, minor) >= (3, 2) => Profile::Core,
+        _ => Profile::Compatibility,
+    };
+    let request = ContextRequest {
+        profile,
+        major,
+        minor,
+        debug: get(EGL_CONTEXT_OPENGL_DEBUG, flags & 1) != 0,
+        forward_compatible: get(EGL_CONTEXT_OPENGL_FORWARD_COMPATIBLE, flags & 2) != 0,
+        robust: get(EGL_CONTEXT_OPENGL_ROBUST_ACCESS, get(EGL_CONTEXT_OPENGL_ROBUST_ACCESS_EXT, flags & 4)) != 0,
+    };
+    context_created(function, Egl { display, handle: context }, Egl { display, handle: share }, request, None);
+}
+
+fn surface_created<T: Copy + Into<i64>>(function: &str, surface: u64, display: u64, config: u64, attributes: *const T) {
+    if surface == 0 {
+        return;
+    }
+    let kind = match function {
+        _ if function.contains("Window") => SurfaceKind::Window,
+        _ if function.contains("Pixmap") => SurfaceKind::Pixmap,
+        _ => SurfaceKind::Pbuffer,
+    };
+    let get = |attribute| ask(real::eglGetConfigAttrib, display, config, attribute).unwrap_or(0);
+    let renders_to_back = ask(real::eglQuerySurface, display, surface, EGL_RENDER_BUFFER) == Some(EGL_BACK_BUFFER);
+    let format = SurfaceFormat {
+        red: get(EGL_RED_SIZE),
+        green: get(EGL_GREEN_SIZE),
+        blue: get(EGL_BLUE_SIZE),
+        alpha: get(EGL_ALPHA_SIZE),
+        depth: get(EGL_DEPTH_SIZE),
+        stencil: get(EGL_STENCIL_SIZE),
+        accumulation: 0,
+        samples: get(EGL_SAMPLES),
+        float: get(EGL_COLOR_COMPONENT_TYPE) == EGL_COLOR_COMPONENT_TYPE_FLOAT,
+        srgb: attribute(attributes, EGL_NONE, EGL_GL_COLORSPACE) == Some(EGL_GL_COLORSPACE_SRGB),
+        double_buffered: kind == SurfaceKind::Window && renders_to_back,
+    };
+    super::surface_created(
+        Some(function),
+        Egl { display, handle: surface },
+        kind,
+        format,
+        Geometry::Egl { display, surface },
+    );
+}
+
+fn image_created<T: Copy + Into<i64>>(
+    function: &str,
+    image: u64,
+    context: Handle,
+    target: u32,
+    name: u64,
+    attributes: *const T,
+) {
+    let Some(process) = process::connected().filter(|_| image != 0) else { return };
+    let target = match target {
+        EGL_GL_TEXTURE_2D => Some(GL_TEXTURE_2D),
+        EGL_GL_TEXTURE_3D => Some(GL_TEXTURE_3D),
+        EGL_GL_TEXTURE_CUBE_MAP_POSITIVE_X..EGL_GL_RENDERBUFFER => {
+            Some(target - EGL_GL_TEXTURE_CUBE_MAP_POSITIVE_X + GL_TEXTURE_CUBE_MAP_POSITIVE_X)
+        }
+        EGL_GL_RENDERBUFFER => Some(GL_RENDERBUFFER),
+        _ => None,
+    };
+    let mut registry = lock(&process.windows);
+    let get = |key| attribute(attributes, EGL_NONE, key).unwrap_or(0) as u32;
+    let source = target.zip(registry.contexts.get(&context)).map(|(target, context)| {
+        let (level, layer) = (get(EGL_GL_TEXTURE_LEVEL), get(EGL_GL_TEXTURE_ZOFFSET));
+        ImageSource { context: context.id, target, name: name as u32, level, layer }
+    });
+    if source.is_none() {
+        registry.foreign_images.insert(image);
+    }
+    process.event(Some(function), &Event::ImageCreated { image, source });
+}
+
+fn destroying_image(function: &str, image: u64) {
+    if let Some(process) = process::current() {
+        lock(&process.windows).foreign_images.remove(&image);
+        process.event(Some(function), &Event::ImageDestroyed { image });
+    }
+}
+
+fn destroy(function: &str, display: u64, handle: u64) {
+    destroying(function, |other| other == Egl { display, handle });
+}
+
+fn make_current(function: &str, succeeded: u32, display: u64, [context, draw, read]: [u64; 3]) {
+    if succeeded != 0 {
+        let known = |handle| Egl { display, handle };
+        made_current(function, (context != 0).then(|| known(context)), known(draw), known(read));
+    }
+}
+
+fn swap(function: &str, display: u64, handle: u64) {
+    swapping(function, Egl { display, handle });
+}
+
+fn sync_waited(function: &str, status: i32) {
+    if status == EGL_CONDITION_SATISFIED {
+        waited(function);
+    }
+}
+
+hooks! {
+    fn eglGetProcAddress(name: *const c_char) -> *mut c_void { replace: |found| looked_up(name, found), }
+
+    fn eglCreateContext(display: u64, config: u64, share: u64, attributes: *const i32) -> u64 {
+        after: |function, context| created(function, context, display, share, attributes),
+    }
+    fn eglDestroyContext(display: u64, context: u64) -> u32 { before: |function| destroy(function, display, context), }
+    fn eglTerminate(display: u64) -> u32 {
+        before: |function| destroying(function, |handle| matches!(handle, Egl { display: owner, .. } if owner == display)),
+    }
+
+    fn eglCreateWindowSurface(display: u64, config: u64, window: u64, attributes: *const i32) -> u64 {
+        after: |function, surface| surface_created(function, surface, display, config, attributes),
+    }
+    fn eglCreatePlatformWindowSurface(display: u64, config: u64, window: u64, attributes: *const i64) -> u64 {
+        after: |function, surface| surface_created(function, surface, display, config, attributes),
+    }
+    fn eglCreatePlatformWindowSurfaceEXT(display: u64, config: u64, window: u64, attributes: *const i32) -> u64 {
+        after: |function, surface| surface_created(function, surface, display, config, attributes),
+    }
+    fn eglCreatePixmapSurface(display: u64, config: u64, pixmap: u64, attributes: *const i32) -> u64 {
+        after: |function, surface| surface_created(function, surface, display, config, attributes),
+    }
+    fn eglCreatePlatformPixmapSurface(display: u64, config: u64, pixmap: u64, attributes: *const i64) -> u64 {
+        after: |function, surface| surface_created(function, surface, display, config, attributes),
+    }
+    fn eglCreatePlatformPixmapSurfaceEXT(display: u64, config: u64, pixmap: u64, attributes: *const i32) -> u64 {
+        after: |function, surface| surface_created(function, surface, display, config, attributes),
+    }
+    fn eglCreatePbufferSurface(display: u64, config: u64, attributes: *const i32) -> u64 {
+        after: |function, surface| surface_created(function, surface, display, config, attributes),
+    }
+    fn eglDestroySurface(display: u64, surface: u64) -> u32 { before: |function| destroy(function, display, surface), }
+
+    fn eglMakeCurrent(display: u64, draw: u64, read: u64, context: u64) -> u32 {
+        before: |_| flushing(),
+        after: |function, succeeded| make_current(function, succeeded, display, [context, draw, read]),
+    }
+    fn eglReleaseThread() -> u32 {
+        before: |_| flushing(),
+        // It leaves a GLX context current.
+        after: |function, succeeded| make_current(function, succeeded & u32::from(!super::driver_has_context()), 0, [0; 3]),
+    }
+
+    fn eglSwapBuffers(display: u64, surface: u64) -> u32 { before: |function| swap(function, display, surface), }
+    fn eglSwapBuffersWithDamageKHR(display: u64, surface: u64, rectangles: *const i32, count: i32) -> u32 {
+        before: |function| swap(function, display, surface),
+    }
+    fn eglSwapBuffersWithDamageEXT(display: u64, surface: u64, rectangles: *const i32, count: i32) -> u32 {
+        before: |function| swap(function, display, surface),
+    }
+    fn eglSwapBuffersRegionNOK(display: u64, surface: u64, count: i32, rectangles: *const i32) -> u32 {
+        before: |function| swap(function, display, surface),
+    }
+    fn eglPostSubBufferNV(display: u64, surface: u64, x: i32, y: i32, width: i32, height: i32) -> u32 {
+        before: |function| swap(function, display, surface),
+    }
+
+    fn eglWaitClient() -> u32 { before: |_| flushing(), after: |function, _| waited(function), }
+    fn eglWaitGL() -> u32 { before: |_| flushing(), after: |function, _| waited(function), }
+    fn eglClientWaitSync(display: u64, sync: u64, flags: i32, timeout: u64) -> i32 { after: sync_waited, }
+    fn eglClientWaitSyncKHR(display: u64, sync: u64, flags: i32, timeout: u64) -> i32 { after: sync_waited, }
+
+    fn eglCreateImage(display: u64, context: u64, target: u32, buffer: u64, attributes: *const i64) -> u64 {
+        after: |function, image| image_created(function, image, Egl { display, handle: context }, target, buffer, attributes),
+    }
+    fn eglCreateImageKHR(display: u64, context: u64, target: u32, buffer: u64, attributes: *const i32) -> u64 {
+        after: |function, image| image_created(function, image, Egl { display, handle: context }, target, buffer, attributes),
+    }
+    fn eglDestroyImage(display: u64, image: u64) -> u32 { before: |function| destroying_image(function, image), }
+    fn eglDestroyImageKHR(display: u64, image: u64) -> u32 { before: |function| destroying_image(function, image), }
+    fn eglBindTexImage(display: u64, surface: u64, buffer: i32) -> u32 {
+        after: |function, succeeded| if succeeded != 0 { texture_bound(function, GL_TEXTURE_2D) },
+    }
+}

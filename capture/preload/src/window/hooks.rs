@@ -1,0 +1,86 @@
+//! Declares window-system functions: those that we only call, and those that we hook.
+
+/// Functions of this module's own that call the real ones. One that is missing returns 0.
+macro_rules! real_functions {
+    ($find:expr; $(fn $name:ident($($param:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        #[allow(non_snake_case, clippy::unused_unit)]
+        pub unsafe fn $name($($param: $type),*) -> $result {
+            use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+            static REAL: AtomicPtr<std::ffi::c_void> = AtomicPtr::new(std::ptr::null_mut());
+            if REAL.load(Relaxed).is_null() {
+                let name = std::ffi::CStr::from_bytes_until_nul(concat!(stringify!($name), "\0").as_bytes());
+                REAL.store($find(name.unwrap_or_default()), Relaxed);
+            }
+            type Function = Option<unsafe extern "C" fn($($type),*) -> $result>;
+            // SAFETY: that is the function's signature, and the caller vouches for the arguments.
+            match unsafe { std::mem::transmute::<*mut std::ffi::c_void, Function>(REAL.load(Relaxed)) } {
+                Some(function) => unsafe { function($($param),*) },
+                None => glreel_gl_api::Slot::from_slot(0),
+            }
+        }
+    )*};
+}
+
+/// Hooks, and a `hook` function that finds them by name. `before` gets the function's name. `after` gets the result
+/// too, and may replace it.
+macro_rules! hooks {
+    ($(fn $name:ident($($param:ident: $type:ty),*) -> $result:ty
+       { $(before: $before:expr,)? $(after: $after:expr,)? $(replace: $replace:expr,)? })*) => {
+        mod originals {
+            #[allow(unused_imports)]
+            use super::*;
+            real_functions! { crate::loader::real; $(fn $name($($param: $type),*) -> $result;)* }
+        }
+
+        $(
+            #[unsafe(no_mangle)]
+            #[allow(non_snake_case, clippy::unused_unit, clippy::redundant_closure_call)]
+            unsafe extern "C" fn $name($($param: $type),*) -> $result {
+                let thread = crate::thread::this();
+                // SAFETY: these are the program's own arguments.
+                let call = || unsafe { originals::$name($($param),*) };
+                if thread.busy.get() {
+                    return call();
+                }
+                thread.while_busy(|| {
+                    $(crate::guard::shielded(|| $before(stringify!($name)));)?
+                    let result = call();
+                    $(crate::guard::shielded(|| $after(stringify!($name), result));)?
+                    $(let result = crate::guard::shielded(|| $replace(result)).unwrap_or(result);)?
+                    #[allow(clippy::let_and_return)]
+                    result
+                })
+            }
+        )*
+
+        pub fn hook(name: &str) -> Option<*mut std::ffi::c_void> {
+            match name {
+                $(stringify!($name) => Some($name as *mut std::ffi::c_void),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+/// The value of a key in an attribute list that the real function has accepted.
+pub fn attribute<T: Copy + Into<i64>>(mut list: *const T, end: i64, key: i64) -> Option<i64> {
+    let mut found = None;
+    // SAFETY: the list is null, or pairs up to its end mark.
+    unsafe {
+        while !list.is_null() && (*list).into() != end {
+            found = if (*list).into() == key { Some((*list.add(1)).into()) } else { found };
+            list = list.add(2);
+        }
+    }
+    found
+}
+
+/// What a `GetProcAddress` returns to the program.
+pub fn looked_up(name: *const std::ffi::c_char, function: *mut std::ffi::c_void) -> *mut std::ffi::c_void {
+    // SAFETY: the real function found something by this name, so it is a string.
+    if function.is_null() {
+        function
+    } else {
+        crate::loader::substitute(unsafe { std::ffi::CStr::from_ptr(name) }, function)
+    }
+}

@@ -1,0 +1,48 @@
+//! Outlives the signals that end the program, so that its file is finished, and passes on those meant for it.
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use rustix::process::Signal;
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+
+/// A signal to the whole process group has reached the program too, and a second one makes many quit uncleanly. The
+/// two cases look alike, so the program is first given this long to end.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+pub struct Signals {
+    received: SignalsInfo<WithRawSiginfo>,
+    due: Vec<(Instant, Signal)>,
+    pub interrupted: bool,
+}
+
+/// One that is ignored, as under `nohup`, must stay so for the program to inherit that.
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: this only reads the disposition, into a struct for which zeros are valid.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
+}
+
+impl Signals {
+    pub fn install() -> io::Result<Self> {
+        let wanted = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT]
+            .into_iter()
+            .filter(|&signal| !is_ignored(signal));
+        Ok(Self { received: SignalsInfo::new(wanted)?, due: Vec::new(), interrupted: false })
+    }
+
+    /// The next signal to send to the program.
+    pub fn next_to_pass_on(&mut self) -> Option<Signal> {
+        for info in self.received.pending() {
+            self.interrupted = true;
+            // The terminal signals its whole foreground group.
+            let signal = Signal::from_named_raw(info.si_signo).filter(|_| info.si_code != libc::SI_KERNEL);
+            self.due.extend(signal.map(|signal| (Instant::now() + PATIENCE, signal)));
+        }
+        let at = self.due.iter().position(|&(when, _)| when <= Instant::now())?;
+        Some(self.due.remove(at).1)
+    }
+}

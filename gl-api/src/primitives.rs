@@ -1,0 +1,116 @@
+//! Follows whether a context is between `glBegin` and `glEnd`, where even `glGetError` is an error.
+//!
+//! That cannot be asked of the driver, and a display list may hold a `glBegin` without its `glEnd`.
+
+use rustc_hash::FxHashMap;
+
+use crate::enums::*;
+use crate::{Args, Cmd, len};
+
+/// The display lists of a share group that leave a primitive open (true) or close one that they did not open.
+#[derive(Default)]
+pub struct UnbalancedLists(FxHashMap<u32, bool>);
+
+#[derive(Default)]
+pub struct Primitives {
+    pub inside: bool,
+    compiling: Option<Compiling>,
+    list_base: u32,
+}
+
+struct Compiling {
+    list: u32,
+    executes: bool,
+    /// What the list so far does to `inside`.
+    leaves_inside: Option<bool>,
+}
+
+/// The offsets from the list base in the array of a `glCallLists`.
+pub fn list_offsets(kind: u32, bytes: &[u8]) -> impl Iterator<Item = u32> + '_ {
+    bytes.chunks_exact(len::type_size(kind).unwrap_or(1) as usize).map(move |name| {
+        let big_endian = name.iter().fold(0u32, |so_far, &byte| so_far << 8 | u32::from(byte));
+        let little_endian = big_endian.swap_bytes() >> (32 - 8 * name.len().min(4));
+        match kind {
+            GL_2_BYTES | GL_3_BYTES | GL_4_BYTES => big_endian,
+            GL_BYTE => little_endian as i8 as u32,
+            GL_SHORT => little_endian as i16 as u32,
+            GL_FLOAT => f32::from_bits(little_endian) as i32 as u32,
+            _ => little_endian,
+        }
+    })
+}
+
+impl Primitives {
+    pub const fn follows(cmd: Cmd) -> bool {
+        matches!(
+            cmd,
+            Cmd::glBegin
+                | Cmd::glEnd
+                | Cmd::glCallList
+                | Cmd::glCallLists
+                | Cmd::glListBase
+                | Cmd::glNewList
+                | Cmd::glEndList
+        )
+    }
+
+    pub fn is_compiling(&self) -> bool {
+        self.compiling.is_some()
+    }
+
+    /// Whether calls only go into a list.
+    pub fn only_compiles(&self) -> bool {
+        self.compiling.as_ref().is_some_and(|compiling| !compiling.executes)
+    }
+
+    fn set_inside(&mut self, inside: bool) {
+        if let Some(compiling) = &mut self.compiling {
+            let balanced = !inside && compiling.leaves_inside == Some(true);
+            compiling.leaves_inside = (!balanced).then_some(inside);
+        }
+        if !self.only_compiles() {
+            self.inside = inside;
+        }
+    }
+
+    /// Follows a call that may open or close a primitive; this comes before asking for its error. `names` gives the
+    /// array of a `glCallLists`, and `lists` is only asked for by calls that name a list.
+    pub fn executed<'a, L>(&mut self, args: Args, names: impl FnOnce() -> &'a [u8], lists: impl FnOnce() -> L)
+    where
+        L: std::ops::Deref<Target = UnbalancedLists>,
+    {
+        let inside = match args.cmd {
+            Cmd::glBegin => Some(true).filter(|_| args.at::<u32>(0u8) <= GL_PATCHES),
+            Cmd::glEnd => Some(false),
+            Cmd::glCallList => lists().0.get(&args.at(0u8)).copied(),
+            Cmd::glCallLists => Some(lists()).filter(|lists| !lists.0.is_empty()).and_then(|lists| {
+                let offsets = list_offsets(args.at(1u8), names());
+                offsets.filter_map(|offset| lists.0.get(&self.list_base.wrapping_add(offset)).copied()).last()
+            }),
+            _ => None,
+        };
+        if let Some(inside) = inside {
+            self.set_inside(inside);
+        }
+    }
+
+    /// Follows a call that raised no error.
+    pub fn succeeded<L>(&mut self, args: Args, lists: impl FnOnce() -> L)
+    where
+        L: std::ops::DerefMut<Target = UnbalancedLists>,
+    {
+        match args.cmd {
+            Cmd::glListBase if !self.only_compiles() => self.list_base = args.at(0u8),
+            Cmd::glNewList => {
+                let executes = args.at::<u32>(1u8) == GL_COMPILE_AND_EXECUTE;
+                self.compiling = Some(Compiling { list: args.at(0u8), executes, leaves_inside: None });
+            }
+            Cmd::glEndList => match self.compiling.take() {
+                Some(Compiling { list, leaves_inside: Some(inside), .. }) => drop(lists().0.insert(list, inside)),
+                Some(Compiling { list, .. }) => drop(lists().0.remove(&list)),
+                None => {}
+            },
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! What a replay keeps per context and per share group.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use glreel_gl_api::buffers::Mapping;
+use glreel_gl_api::caps::Caps;
+use glreel_gl_api::primitives::{Primitives, UnbalancedLists};
+use glreel_gl_api::vertices::{ArraySet, ClientArray};
+use glreel_gl_api::{Class, Cmd};
+use glreel_stream::event::ContextId;
+use rustc_hash::FxHashMap;
+
+use crate::egl::{GL, LiveContext};
+use crate::execute::{Programs, Route};
+use crate::names::{Captured, Live, Names};
+
+#[derive(Default)]
+pub struct Group {
+    pub names: Names,
+    pub maps: FxHashMap<Live, Mapping>,
+    pub programs: Programs,
+    pub lists: UnbalancedLists,
+    /// A context of our own in this group, whose state the program does not see.
+    pub inspector: Option<Rc<LiveContext>>,
+    /// The memory of `GL_AMD_pinned_memory` buffers. It is declared last, to outlive the inspector.
+    pub pinned: FxHashMap<Live, memmap2::MmapMut>,
+}
+
+pub struct Context {
+    pub id: ContextId,
+    pub live: Rc<LiveContext>,
+    pub group: Rc<RefCell<Group>>,
+    /// The program has destroyed it, and it only lives until it is released.
+    pub destroyed: bool,
+    /// Whether it is a core-profile context standing in for a compatibility one.
+    pub stands_in: bool,
+    pub state: State,
+}
+
+#[derive(Default)]
+pub struct State {
+    /// Known from the first time that it is current.
+    pub caps: Caps,
+    pub captured_caps: Caps,
+    pub names: Names,
+    /// By command, each worked out on first use.
+    pub routes: Vec<Option<Route>>,
+    pub primitives: Primitives,
+    pub client_arrays: ArraySet,
+    /// As of the latest draw or `glBegin`.
+    pub enabled_arrays: Vec<ClientArray>,
+    /// The program that the open display list has made current.
+    pub listed_program: Option<Live>,
+    /// The buffer bound for `GL_AMD_pinned_memory`, which no query gives.
+    pub pinned_buffer: Option<Live>,
+    /// Whether it has been current on a surface.
+    pub has_drawn: bool,
+}
+
+/// The command that makes a name of this class with no object yet.
+fn generator(class: Class) -> Option<Cmd> {
+    Some(match class {
+        Class::Buffer => Cmd::glGenBuffers,
+        Class::Texture => Cmd::glGenTextures,
+        Class::Renderbuffer => Cmd::glGenRenderbuffers,
+        Class::Sampler => Cmd::glGenSamplers,
+        Class::Framebuffer => Cmd::glGenFramebuffers,
+        Class::VertexArray => Cmd::glGenVertexArrays,
+        Class::Query => Cmd::glGenQueries,
+        Class::Pipeline => Cmd::glGenProgramPipelines,
+        Class::TransformFeedback => Cmd::glGenTransformFeedbacks,
+        _ => return None,
+    })
+}
+
+impl Context {
+    #[inline(always)]
+    pub fn find(&self, class: Class, name: Captured) -> Option<Live> {
+        // Mesa shares framebuffers within a group, as GL_EXT_framebuffer_object asks, so the group knows them too.
+        let own = if class.belongs_to_context() { self.state.names.get(class, name) } else { None };
+        own.or_else(|| self.group.borrow().names.get(class, name))
+    }
+
+    /// Outside the core profile a program may use a name that it never generated, which then gets a new live one.
+    #[cold]
+    pub fn adopt(&mut self, class: Class, name: Captured) -> Option<Live> {
+        let live = Live::from_driver(GL.get::<u32>(self.state.caps.spelling(generator(class)?)?, &[1]).into());
+        self.remember(class, name, live);
+        Some(live)
+    }
+
+    pub fn remember(&mut self, class: Class, name: Captured, live: Live) {
+        if class.belongs_to_context() {
+            self.state.names.insert(class, name, live);
+        }
+        if !class.belongs_to_context() || class == Class::Framebuffer {
+            self.group.borrow_mut().names.insert(class, name, live);
+        }
+    }
+
+    pub fn forget(&mut self, class: Class, name: Captured) {
+        // The name of a shader or program stays valid for as long as it is in use, and is never chosen by a program.
+        let Some(live) =
+            self.find(class, name).filter(|_| name.0 != 0 && !matches!(class, Class::Shader | Class::Program))
+        else {
+            return;
+        };
+        self.state.names.remove(class, name);
+        let mut group = self.group.borrow_mut();
+        if group.names.get(class, name) == Some(live) {
+            group.names.remove(class, name);
+        }
+        if class == Class::Buffer {
+            group.maps.remove(&live);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! The ways in which a replay may differ from the captured run, with repeats counted.
+
+use std::fmt;
+
+use glreel_stream::{CallNumber, FrameNumber, Place};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+/// Past this many, a diagnostic with a new reason is counted under the latest one of its kind.
+const MAX_DISTINCT: usize = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// A frame or readback differs from its digest.
+    Differs,
+    /// Capture noticed something that it could not record.
+    Gap,
+    /// A command that is not recorded well enough to replay.
+    Unrecorded,
+    /// The driver lacks a command or a surface format.
+    Unsupported,
+    /// A legacy call, in a context that has only the core profile.
+    Legacy,
+    /// A GL error that the capture did not have.
+    GlError,
+    LinkFailed,
+    IncompleteFramebuffer,
+    /// A call names an object that no recorded call made.
+    UnknownObject,
+    /// A call whose recorded data does not fit its arguments.
+    Malformed,
+    /// A fence or query did not finish in time.
+    TimedOut,
+}
+
+impl Kind {
+    pub(crate) fn advice(self) -> &'static str {
+        match self {
+            Self::Differs => "on the driver that made the capture, look for undefined behaviour or an escaped call",
+            Self::Gap | Self::Unrecorded => "upgrade glreel, or hide the extension from the program and capture again",
+            Self::Unsupported | Self::GlError | Self::LinkFailed | Self::IncompleteFramebuffer => {
+                "replay on the driver that made the capture, which `glreel info` names"
+            }
+            Self::Legacy => "replay on a driver with a compatibility profile",
+            Self::UnknownObject => "the call that made it may have escaped the capture",
+            Self::Malformed => "the file is damaged, so capture again",
+            Self::TimedOut => "the driver may have hung",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    pub kind: Kind,
+    pub function: String,
+    pub reason: String,
+    pub advice: String,
+    pub count: u64,
+    pub first_call: CallNumber,
+    /// Of the first call.
+    pub frame: FrameNumber,
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { function, reason, advice, count, first_call, frame, .. } = self;
+        let repeats = if *count > 1 { format!("{count} times, first ") } else { String::new() };
+        write!(out, "{function} ({repeats}at call {first_call}, frame {frame}): {reason}; {advice}")
+    }
+}
+
+#[derive(Default)]
+pub struct Diagnostics {
+    all: Vec<Diagnostic>,
+    positions: FxHashMap<(Kind, String, String), usize>,
+}
+
+impl Diagnostics {
+    pub fn add(&mut self, place: Place, kind: Kind, function: &str, reason: &str, advice: &str) {
+        let key = (kind, function.to_owned(), reason.to_owned());
+        let overflow =
+            || self.all.iter().rposition(|other| other.kind == kind).filter(|_| self.all.len() >= MAX_DISTINCT);
+        if let Some(position) = self.positions.get(&key).copied().or_else(overflow) {
+            self.all[position].count += 1;
+            return;
+        }
+        let (_, function, reason) = key.clone();
+        let (first_call, frame) = (place.call, place.frame);
+        self.positions.insert(key, self.all.len());
+        self.all.push(Diagnostic { kind, function, reason, advice: advice.to_owned(), count: 1, first_call, frame });
+    }
+
+    pub fn all(&self) -> &[Diagnostic] {
+        &self.all
+    }
+}

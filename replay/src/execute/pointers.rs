@@ -1,0 +1,257 @@
+//! Turns each recorded argument into a live one. No recorded address, and no short buffer, reaches the driver.
+
+use glreel_gl_api::enums::*;
+use glreel_gl_api::pixels::{Direction, Extent, Store};
+use glreel_gl_api::{Args, Class, Cmd, Image, Len, MAX_PARAMS, Meaning, Param, Pass, Scalar, Slot, TextLen, Traits};
+use glreel_gl_api::{buffers, len, pname, textures, vertices};
+use glreel_stream::{Call, Pointer, wire};
+
+use super::{ClientMemory, Skip, Slots, malformed};
+use crate::Kind;
+use crate::context::Context;
+use crate::egl::GL;
+use crate::names::{Captured, Live};
+
+/// The live arguments of one call, and the memory that they point at.
+pub struct Prepared {
+    pub cmd: Cmd,
+    pub slots: Slots,
+    buffers: Vec<Vec<u64>>,
+    /// The address and size of the last output.
+    output: (u64, usize),
+    /// The pixel-store state to set aside, as pixels are recorded tightly.
+    store: Option<Store>,
+}
+
+impl Prepared {
+    pub fn new(cmd: Cmd, call: &Call) -> Self {
+        let mut slots = [0; MAX_PARAMS];
+        slots[..call.args().slots.len()].copy_from_slice(call.args().slots);
+        Self { cmd, slots, buffers: Vec::new(), output: (0, 0), store: None }
+    }
+
+    pub fn args(&self) -> Args<'_> {
+        Args { cmd: self.cmd, slots: &self.slots[..self.cmd.info().params.len()] }
+    }
+
+    pub fn invoke(&self) -> u64 {
+        // SAFETY: `fill` made each pointer null, an offset into a bound buffer, or the address of enough memory.
+        let invoke = || unsafe { GL.invoke(self.cmd, &self.slots) };
+        self.store.map_or_else(invoke, |store| store.while_tight(&GL, invoke))
+    }
+
+    /// What the call wrote to its last output.
+    pub fn output(&self) -> &[u8] {
+        // SAFETY: that is one of `buffers`, or empty.
+        if self.output.1 == 0 {
+            &[]
+        } else {
+            unsafe { std::slice::from_raw_parts(self.output.0 as *const u8, self.output.1) }
+        }
+    }
+
+    /// The address of zeroed memory of at least this size, that starts with `bytes`.
+    fn allocate(&mut self, bytes: &[u8], size: u64) -> Result<u64, Skip> {
+        let (words, mut buffer) = (size.max(bytes.len() as u64).div_ceil(8) as usize, Vec::new());
+        if size > wire::MAX_DATA || buffer.try_reserve_exact(words).is_err() {
+            return Err(malformed("it needs more memory than there is"));
+        }
+        buffer.resize(words, 0u64);
+        // SAFETY: the buffer is at least as long.
+        unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), buffer.as_mut_ptr().cast(), bytes.len()) };
+        let address = buffer.as_mut_ptr().to_slot();
+        self.buffers.push(buffer);
+        Ok(address)
+    }
+
+    fn allocate_output(&mut self, size: Option<u64>) -> Result<u64, Skip> {
+        let size = size.ok_or_else(|| malformed("its output has no valid size"))?;
+        self.output = (self.allocate(&[], size + 8 * pname::MAX_COUNT as u64)?, size as usize);
+        Ok(self.output.0)
+    }
+
+    pub fn array_of(&mut self, scalar: Scalar, elements: impl Iterator<Item = u64>) -> Result<u64, Skip> {
+        let bytes: Vec<u8> =
+            elements.flat_map(|element| element.to_le_bytes().into_iter().take(scalar.size())).collect();
+        self.allocate(&bytes, 1)
+    }
+
+    pub fn fill(&mut self, call: &Call, context: &mut Context, memory: &mut ClientMemory) -> Result<(), Skip> {
+        for (at, param) in call.cmd.info().params.iter().enumerate() {
+            self.slots[at] = match (param.pass, param.meaning) {
+                (Pass::Value, Meaning::Name(Class::EglImage)) | (Pass::TextLengths, _) => continue,
+                (Pass::Value, Meaning::Name(class)) => name(context, call, class, call.arg(at))?.slot(),
+                (Pass::Value, Meaning::NameOf(kind)) => {
+                    name(context, call, Class::of_kind(call.arg(kind.into())), call.arg(at))?.slot()
+                }
+                (Pass::Value, _) => continue,
+                _ => self.pointer(call, at, param, context, memory)?,
+            };
+        }
+        Ok(())
+    }
+
+    fn pointer(
+        &mut self,
+        call: &Call,
+        at: usize,
+        param: &Param,
+        context: &mut Context,
+        memory: &mut ClientMemory,
+    ) -> Result<u64, Skip> {
+        let (args, caps) = (call.args(), &context.state.caps);
+        match (param.pass, call.pointer(at)) {
+            (Pass::Dropped | Pass::Unknown, _) => Ok(0),
+            (Pass::Out(len), _) => self.allocate_output(len::bytes(len, param, args, |_| None)),
+            (Pass::Pack(_), Pointer::Address(offset)) => offset_if(Direction::Pack.buffer(&GL, caps) != 0, offset)
+                .and_then(|offset| {
+                    if offset == 0 && Direction::Pack.buffer(&GL, caps) == 0 { Err(Skip::Quietly) } else { Ok(offset) }
+                }),
+            (Pass::Pack(image), _) => self.packed(image, param, context),
+            (Pass::QueryResult, Pointer::Address(offset)) if buffers::query_buffer(&GL, caps) != 0 => Ok(offset),
+            (Pass::QueryResult, _) => self.allocate_output(Some(8)),
+            (Pass::Vertices, Pointer::Address(offset)) if offset == 0 || buffers::bound(&GL, GL_ARRAY_BUFFER) != 0 => {
+                Ok(offset)
+            }
+            (Pass::Vertices, Pointer::Address(address)) => {
+                context.state.client_arrays.add(&GL, args);
+                memory.mirror(address, 0)
+            }
+            (Pass::Retained(count), Pointer::Address(address @ 1..)) => {
+                memory.mirror(address, args.at::<u32>(count) as u64 * 4)
+            }
+            (Pass::Unpack(_), Pointer::Address(offset)) => {
+                offset_if(offset == 0 || Direction::Unpack.buffer(&GL, caps) != 0, offset)
+            }
+            (Pass::Unpack(_), Pointer::Omitted) if args.named("target").is_some_and(textures::is_proxy) => Ok(0),
+            (Pass::Indices, Pointer::Address(offset)) => drawn_offset(GL_ELEMENT_ARRAY_BUFFER, offset),
+            (Pass::Indirect, Pointer::Address(offset)) => drawn_offset(GL_DRAW_INDIRECT_BUFFER, offset),
+            (Pass::IndexLists, Pointer::Offsets(offsets)) => {
+                drawn_offset(GL_ELEMENT_ARRAY_BUFFER, 1)?;
+                at_least(offsets, Some(vertices::draw_count(args) * 8)).and_then(|_| self.allocate(offsets, 1))
+            }
+            (_, Pointer::Address(0)) => Ok(0),
+            // GL did not read it, so the call did nothing.
+            (_, Pointer::Omitted) => Err(Skip::Quietly),
+            (_, Pointer::Data(bytes)) => self.data(call, at, param, bytes, context),
+            _ => Err(malformed("it has an address where it needs data")),
+        }
+    }
+
+    fn data(
+        &mut self,
+        call: &Call,
+        at: usize,
+        param: &Param,
+        bytes: &[u8],
+        context: &mut Context,
+    ) -> Result<u64, Skip> {
+        let args = call.args();
+        match (param.pass, param.meaning) {
+            // A driver may know a `pname` with more values than we do.
+            (Pass::In(Len::Pname(_)), _) => self.allocate(bytes, 8 * pname::MAX_COUNT as u64),
+            (Pass::In(len), meaning) => {
+                let address = at_least(bytes, len::bytes(len, param, args, |at| bytes.get(at as usize).copied()))?;
+                let Meaning::Name(class) = meaning else { return Ok(address) };
+                let names: Result<Vec<_>, _> =
+                    call.elements(at).map(|captured| name(context, call, class, captured)).collect();
+                self.array_of(param.scalar, names?.into_iter().map(Live::slot))
+            }
+            (Pass::Text(len), _) if bytes.last() == Some(&0) => {
+                let (TextLen::Counted(count) | TextLen::CountedIfPositive(count)) = len else {
+                    return at_least(bytes, Some(1));
+                };
+                at_least(bytes, Some(args.at::<i64>(count).max(0) as u64))
+            }
+            (Pass::Texts(count), _) => {
+                if call.texts(at).count() as u64 != args.at::<u64>(count) {
+                    return Err(malformed("it has too few strings"));
+                }
+                if let Some(lengths) = call.cmd.info().params.iter().position(|param| param.pass == Pass::TextLengths) {
+                    self.slots[lengths] = self.array_of(Scalar::I32, call.texts(at).map(|text| text.len() as u64))?;
+                }
+                self.array_of(Scalar::Address, call.texts(at).map(|text| text.as_ptr().to_slot()))
+            }
+            (Pass::Unpack(image), _) => {
+                let extent =
+                    Extent::of(image, param, args, None).ok_or_else(|| malformed("its pixels have no valid size"))?;
+                self.set_store_aside(extent, Direction::Unpack, context);
+                at_least(bytes, extent.tight_bytes())
+            }
+            (Pass::Indices, _) => {
+                let count = args.named::<i32>("count").and_then(|count| u64::try_from(count).ok());
+                at_least(bytes, count.zip(vertices::index_size(args)).map(|(count, size)| count * size))
+            }
+            (Pass::Indirect, _) => at_least(bytes, Some(vertices::indirect_bytes(args))),
+            (Pass::IndexLists, _) => {
+                let counts = call.cmd.position("count").map_or(&[][..], |at| call.data(at));
+                let sizes: Vec<_> = vertices::index_counts(counts, args)
+                    .ok_or_else(|| malformed("its index type is invalid"))?
+                    .collect();
+                let start = at_least(
+                    bytes,
+                    Some(sizes.iter().sum()).filter(|_| sizes.len() as u64 >= vertices::draw_count(args)),
+                )?;
+                self.array_of(
+                    Scalar::Address,
+                    sizes.into_iter().scan(start, |next, size| Some(std::mem::replace(next, *next + size))),
+                )
+            }
+            _ => Err(malformed("it has data where it needs none")),
+        }
+    }
+
+    fn set_store_aside(&mut self, extent: Extent, direction: Direction, context: &Context) {
+        let store = Store::query(&GL, &context.state.caps, direction);
+        let layout = extent.layout(&store);
+        if layout.start != 0
+            || !layout.is_contiguous()
+            || Some(layout.row_bytes.saturating_mul(layout.rows).saturating_mul(layout.images)) != extent.tight_bytes()
+        {
+            self.store = Some(store);
+        }
+    }
+
+    /// A readback is made even when nothing checks it, as the program may count on it to wait for the GPU.
+    fn packed(&mut self, image: Image, param: &Param, context: &Context) -> Result<u64, Skip> {
+        let extent = Extent::of(image, param, self.args(), Some(&GL)).ok_or(Skip::Quietly)?;
+        self.set_store_aside(extent, Direction::Pack, context);
+        let address = self.allocate_output(extent.tight_bytes())?;
+        if let Some(limit) = self.cmd.position("bufSize") {
+            self.slots[limit] = self.output.1.min(i32::MAX as usize) as u64;
+        }
+        Ok(address)
+    }
+}
+
+/// Deleting a name that means nothing does nothing. Any other use of one makes it mean something.
+fn name(context: &mut Context, call: &Call, class: Class, name: u64) -> Result<Live, Skip> {
+    match call.cmd.is(Traits::DELETES) || call.error != 0 {
+        true if name == 0 => Ok(Live::NONE),
+        true if class == Class::Sync || !call.cmd.info().params.iter().any(Param::is_pointer) => {
+            context.find(class, Captured(name)).ok_or(Skip::Quietly)
+        }
+        true => Ok(context.find(class, Captured(name)).unwrap_or(Live::from_driver(u32::MAX.into()))),
+        false => context.translate(class, name),
+    }
+}
+
+fn at_least(bytes: &[u8], size: Option<u64>) -> Result<u64, Skip> {
+    match size {
+        Some(size) if size <= bytes.len() as u64 => Ok(bytes.as_ptr().to_slot()),
+        _ => Err(malformed("it has less data than its arguments need")),
+    }
+}
+
+fn offset_if(usable: bool, offset: u64) -> Result<u64, Skip> {
+    let reason = "it has an offset into a buffer, and none is bound, so it was skipped";
+    if usable || offset == 0 { Ok(offset) } else { Err(Skip::Because(Kind::UnknownObject, reason.to_owned())) }
+}
+
+/// With no buffer bound, a draw from null drew nothing.
+fn drawn_offset(target: u32, offset: u64) -> Result<u64, Skip> {
+    match buffers::bound(&GL, target) {
+        0 if offset == 0 => Err(Skip::Quietly),
+        buffer => offset_if(buffer != 0, offset),
+    }
+}

@@ -1,0 +1,217 @@
+//! The calls that need something done before or after them.
+
+use glreel_gl_api::buffers::MapRole;
+use glreel_gl_api::enums::*;
+use glreel_gl_api::primitives::Primitives;
+use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits};
+use glreel_stream::event::DigestKind;
+use glreel_stream::{Call, FrameEnd, wire};
+
+use super::pointers::Prepared;
+use super::{Route, Skip, is_void, malformed, maps, programs, recipes, waits, zeroing};
+use crate::context::Context;
+use crate::egl::GL;
+use crate::names::{Captured, Live};
+use crate::{Kind, Replayer};
+
+const ANY_FRAME_END: FrameEnd = FrameEnd::READ_PIXELS.or(FrameEnd::FINISH).or(FrameEnd::FLUSH);
+
+pub fn has_steps(cmd: Cmd) -> bool {
+    cmd.is(Traits::RENDER | Traits::DRAW | Traits::CREATES | Traits::DELETES)
+        || ANY_FRAME_END.is_at(cmd)
+        || Primitives::follows(cmd)
+        || MapRole::of(cmd).is_some()
+        || reads_framebuffer(cmd)
+        || programs::has_steps(cmd)
+        || recipes::has_steps(cmd)
+        || waits::has_steps(cmd)
+        || zeroing::allocates(cmd)
+        || checks_framebuffer(cmd)
+}
+
+fn reads_framebuffer(cmd: Cmd) -> bool {
+    let name = cmd.name();
+    name.starts_with("glCopy") && name.contains("Tex")
+        || matches!(cmd.canonical(), Cmd::glReadPixels | Cmd::glReadnPixels)
+}
+
+fn checks_framebuffer(cmd: Cmd) -> bool {
+    matches!(cmd.canonical(), Cmd::glCheckFramebufferStatus | Cmd::glCheckNamedFramebufferStatus)
+}
+
+/// The current context of a call that has one.
+pub fn current(windows: &mut crate::windows::Windows) -> Result<&mut Context, Skip> {
+    windows.current.as_deref_mut().ok_or_else(|| malformed("no context is current"))
+}
+
+impl Replayer {
+    pub(super) fn run(&mut self, call: &Call) -> Result<(), Skip> {
+        if call.error == wire::NO_CONTEXT {
+            return Ok(());
+        }
+        let context = current(&mut self.windows)?;
+        if is_void(call, context) {
+            return Ok(());
+        }
+        let route = match context.state.routes[call.cmd.index()] {
+            Some(route) => route,
+            None => Route::of(call.cmd, context),
+        };
+        context.state.routes[call.cmd.index()] = Some(route);
+        if call.cmd.is(Traits::QUERY) {
+            return self.answered(call);
+        }
+        let mut prepared = Prepared::new(route.command(call.cmd, &context.state)?, call);
+        if context.state.primitives.inside && !call.cmd.is(Traits::IN_BEGIN) {
+            // The capture recorded it as a success, so its glBegin had failed.
+            context.state.primitives.inside = false;
+            GL.error();
+        }
+        if call.cmd.canonical() == Cmd::glProgramBinary {
+            return self.load_binary(call);
+        }
+        prepared.fill(call, context, &mut self.client_memory)?;
+        programs::translate_numbers(context, call, &mut prepared)?;
+        self.before(call, &mut prepared)?;
+        let result = if waits::has_steps(call.cmd) { waits::invoke(call, &prepared)? } else { prepared.invoke() };
+        if self.outcome(call, &prepared)? == 0 || call.cmd.is(Traits::PARTIAL) {
+            self.after(call, &prepared, result)?;
+        }
+        Ok(())
+    }
+
+    /// A query is not made, but its answer may show that the program waited, or took a binary.
+    fn answered(&mut self, call: &Call) -> Result<(), Skip> {
+        let context = current(&mut self.windows)?;
+        if let Some((DigestKind::ProgramBinary, hash)) = self.notes.digest {
+            self.recipes.binary_taken(context, Captured(call.arg(0)), hash);
+        }
+        waits::answered(context, call)
+    }
+
+    fn before(&mut self, call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
+        if let Some(at) =
+            call.cmd.info().params.iter().position(|param| param.meaning == Meaning::Name(Class::EglImage))
+        {
+            prepared.slots[at] = self.live_image(call, call.arg(at))?;
+        }
+        let context = current(&mut self.windows)?;
+        maps::before(context, call, prepared)?;
+        if call.cmd.is(Traits::DRAW) || call.cmd == Cmd::glBegin {
+            self.client_memory.check_reach(context, prepared.args())?;
+        }
+        let executes = !context.state.primitives.inside && !context.state.primitives.only_compiles();
+        if executes && self.windows.keeps_front && (call.cmd.is(Traits::RENDER) || reads_framebuffer(call.cmd)) {
+            self.choose_sides(call, prepared);
+        }
+        match call.cmd {
+            Cmd::glAccum if executes && self.windows.accumulates() => {
+                self.windows.accumulate(call.arg(0), call.arg(1));
+                return Err(Skip::Quietly);
+            }
+            Cmd::glClear if executes && call.arg::<u32>(0) & GL_ACCUM_BUFFER_BIT != 0 && self.windows.accumulates() => {
+                self.windows.clear_accumulation();
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Capture follows an image from outside GL with an upload of its contents, where it can read them.
+    fn live_image(&self, call: &Call, image: u64) -> Result<u64, Skip> {
+        match self.windows.image(image) {
+            Some(Some(live)) => Ok(live),
+            Some(None) if call.cmd == Cmd::glEGLImageTargetTexture2DOES => Err(Skip::Quietly),
+            _ => Err(Skip::Because(
+                Kind::Unrecorded,
+                "its EGL image comes from outside GL, so it was skipped".to_owned(),
+            )),
+        }
+    }
+
+    fn choose_sides(&mut self, call: &Call, prepared: &Prepared) {
+        let args = call.args();
+        let depth_or_stencil =
+            |format| matches!(format, GL_DEPTH_COMPONENT | GL_STENCIL_INDEX | GL_DEPTH_STENCIL | GL_DEPTH | GL_STENCIL);
+        let reads_color = !args.any(&["format", "type"]).is_some_and(depth_or_stencil);
+        let both = self.windows.follow_selected_buffers(reads_color) && call.cmd.is(Traits::RENDER);
+        let reads =
+            reads_framebuffer(call.cmd) || matches!(call.cmd.canonical(), Cmd::glCopyPixels | Cmd::glBlitFramebuffer);
+        if both && (Primitives::follows(call.cmd) || call.cmd == Cmd::glBitmap) {
+            self.windows.leave_front_behind();
+        } else if both {
+            self.windows.also_draw_to_front(|| _ = prepared.invoke());
+        } else if (reads || self.windows.side(0) == crate::windows::Side::Front) && self.windows.catch_up_front() {
+            let reason =
+                "primitives were drawn to the front and back buffers at once, and the front is taken to equal the back";
+            self.diagnostics.add(
+                self.place,
+                Kind::Unsupported,
+                call.cmd.name(),
+                reason,
+                "check the picture with --verify",
+            );
+        }
+    }
+
+    /// The error that the call raised, which is reported if it is new.
+    fn outcome(&mut self, call: &Call, prepared: &Prepared) -> Result<u32, Skip> {
+        let Context { state, group, .. } = current(&mut self.windows)?;
+        if Primitives::follows(call.cmd) {
+            let lists = || std::cell::RefMut::map(group.borrow_mut(), |group| &mut group.lists);
+            state.primitives.executed(prepared.args(), || call.data(2), lists);
+            state.primitives.succeeded(prepared.args(), lists);
+        }
+        let error = if state.primitives.inside { 0 } else { GL.error() };
+        if error != 0 && call.error == 0 {
+            self.report_error(call, error);
+        }
+        Ok(error)
+    }
+
+    fn after(&mut self, call: &Call, prepared: &Prepared, result: u64) -> Result<(), Skip> {
+        let context = current(&mut self.windows)?;
+        if call.cmd.is(Traits::CREATES | Traits::DELETES) {
+            follow_names(context, call, prepared, result);
+        }
+        let mapped = maps::after(context, prepared, result);
+        self.recipes.follow(context, call, prepared, result);
+        if programs::has_steps(call.cmd) {
+            self.follow_program(call, prepared, result)?;
+        }
+        if self.windows.zeroes_storage && zeroing::allocates(call.cmd) {
+            zeroing::zero(&self.windows, prepared.args());
+        }
+        if checks_framebuffer(call.cmd) && call.result as u32 == GL_FRAMEBUFFER_COMPLETE && result != call.result {
+            let reason = format!("it gives {}, where the captured framebuffer was complete", label(result as u32));
+            return Err(Skip::Because(Kind::IncompleteFramebuffer, reason));
+        }
+        // SAFETY: the buffer has just been mapped, and a digest is only taken of a mapping that can be read.
+        let mapped = mapped
+            .map(|mapping| unsafe { std::slice::from_raw_parts(mapping.address as *const u8, mapping.len as usize) });
+        self.verify(call.cmd.name(), |_| Some(wire::digest(mapped.unwrap_or(prepared.output()))));
+        Ok(())
+    }
+}
+
+fn follow_names(context: &mut Context, call: &Call, prepared: &Prepared, result: u64) {
+    let info = call.cmd.info();
+    if let Meaning::Name(class) = info.result.meaning
+        && call.result != 0
+    {
+        context.remember(class, Captured(call.result), Live::from_driver(result));
+    }
+    for (at, param) in info.params.iter().enumerate() {
+        match (param.meaning, param.pass) {
+            (Meaning::Name(class), Pass::Out(_)) => {
+                for (name, live) in call.elements(at).zip(param.scalar.elements(prepared.output())) {
+                    context.remember(class, Captured(name), Live::from_driver(live));
+                }
+            }
+            (Meaning::Name(class), _) if call.cmd.is(Traits::DELETES) => {
+                call.elements(at).for_each(|name| context.forget(class, Captured(name)))
+            }
+            _ => {}
+        }
+    }
+}

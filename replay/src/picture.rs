@@ -1,0 +1,146 @@
+//! The picture of a frame: the surface that was swapped or, in a capture with no swaps, the bound framebuffer.
+
+use glreel_gl_api::caps::Caps;
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, frame, textures};
+use glreel_stream::event::SurfaceId;
+
+use crate::Replayer;
+use crate::egl::GL;
+use crate::windows::{Side, Surface};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Picture {
+    pub width: u32,
+    pub height: u32,
+    /// Three bytes a pixel, with the bottom row first, as GL has it.
+    pub rgb: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub enum Source {
+    #[default]
+    DrawFramebuffer,
+    ReadFramebuffer,
+    Surface(SurfaceId),
+}
+
+/// Runs `ask` with an object bound, unless it cannot be bound to this target.
+fn while_bound<T>(bind: Cmd, (target, binding): (u32, u32), name: u32, ask: impl FnOnce() -> T) -> Option<T> {
+    let previous = GL.integer(binding) as u32;
+    GL.call(bind, &[target, name]);
+    let answer = (GL.error() == 0).then(ask);
+    GL.call(bind, &[target, previous]);
+    GL.error();
+    answer
+}
+
+/// The width, height and internal format of an attachment of the read framebuffer.
+fn describe(caps: &Caps, target: u32, attachment: u32) -> Option<[u32; 3]> {
+    let getter = caps.spelling(Cmd::glGetFramebufferAttachmentParameteriv)?;
+    let get = |pname| GL.get::<u32>(getter, &[target, attachment, pname]);
+    let name = || get(GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME);
+    match get(GL_FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE) {
+        GL_RENDERBUFFER => {
+            let (bind, getter) =
+                (caps.spelling(Cmd::glBindRenderbuffer)?, caps.spelling(Cmd::glGetRenderbufferParameteriv)?);
+            let pnames = [GL_RENDERBUFFER_WIDTH, GL_RENDERBUFFER_HEIGHT, GL_RENDERBUFFER_INTERNAL_FORMAT];
+            while_bound(bind, (GL_RENDERBUFFER, GL_RENDERBUFFER_BINDING), name(), || {
+                pnames.map(|pname| GL.get(getter, &[GL_RENDERBUFFER, pname]))
+            })
+        }
+        GL_TEXTURE => {
+            let (name, level) = (name(), get(GL_FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL));
+            textures::TARGETS.into_iter().find_map(|(target, binding)| {
+                let image = if target == GL_TEXTURE_CUBE_MAP { GL_TEXTURE_CUBE_MAP_POSITIVE_X } else { target };
+                let get = |pname| GL.get(Cmd::glGetTexLevelParameteriv, &[image, level, pname]);
+                let height = || if target == GL_TEXTURE_1D_ARRAY { 1 } else { get(GL_TEXTURE_HEIGHT) };
+                while_bound(Cmd::glBindTexture, (target, binding), name, || {
+                    [get(GL_TEXTURE_WIDTH), height(), get(GL_TEXTURE_INTERNAL_FORMAT)]
+                })
+            })
+        }
+        _ => None,
+    }
+}
+
+/// Reads a multisampled read buffer, through a copy with one sample.
+fn resolve(caps: &Caps, [width, height, format]: [u32; 3]) -> Vec<u8> {
+    let (framebuffer, renderbuffer) = (GL.get(Cmd::glGenFramebuffers, &[1]), GL.get(Cmd::glGenRenderbuffers, &[1]));
+    let storage = || GL.call(Cmd::glRenderbufferStorage, &[GL_RENDERBUFFER, format, width, height]);
+    while_bound(Cmd::glBindRenderbuffer, (GL_RENDERBUFFER, GL_RENDERBUFFER_BINDING), renderbuffer, storage);
+    while_bound(Cmd::glBindFramebuffer, (GL_DRAW_FRAMEBUFFER, GL_DRAW_FRAMEBUFFER_BINDING), framebuffer, || {
+        let scissored = GL.is_enabled(GL_SCISSOR_TEST);
+        GL.call(
+            Cmd::glFramebufferRenderbuffer,
+            &[GL_DRAW_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, renderbuffer],
+        );
+        GL.call(Cmd::glDisable, &[GL_SCISSOR_TEST]);
+        GL.call(Cmd::glBlitFramebuffer, &[0, 0, width, height, 0, 0, width, height, GL_COLOR_BUFFER_BIT, GL_NEAREST]);
+        GL.call(if scissored { Cmd::glEnable } else { Cmd::glDisable }, &[GL_SCISSOR_TEST]);
+    });
+    let rgba = frame::while_reading_from(&GL, caps, framebuffer, || frame::read_rgba(&GL, caps, width, height));
+    // SAFETY: each pointer is to the one name.
+    unsafe {
+        GL.glDeleteFramebuffers(1, &framebuffer);
+        GL.glDeleteRenderbuffers(1, &renderbuffer);
+    }
+    rgba
+}
+
+fn read_framebuffer(caps: &Caps, framebuffer: u32, drawn: bool) -> Result<Picture, &'static str> {
+    let target = if caps.read_framebuffer() { GL_READ_FRAMEBUFFER } else { GL_FRAMEBUFFER };
+    let selectable = caps.since(20, 30, &[]);
+    let draw_buffer = (drawn && selectable).then(|| GL.integer(GL_DRAW_BUFFER0) as u32);
+    frame::while_reading_from(&GL, caps, framebuffer, || {
+        let attachment = draw_buffer
+            .unwrap_or_else(|| if selectable { GL.integer(GL_READ_BUFFER) as u32 } else { GL_COLOR_ATTACHMENT0 });
+        let image @ [width, height, _] =
+            describe(caps, target, attachment).ok_or("the bound framebuffer has no colour buffer selected")?;
+        GL.error();
+        let rgba = frame::while_reading_buffer(&GL, caps, attachment, || {
+            let rgba = frame::read_rgba(&GL, caps, width, height);
+            if GL.error() == 0 { rgba } else { resolve(caps, image) }
+        });
+        match GL.error() {
+            0 if width > 0 && height > 0 => Ok(Picture { width, height, rgb: frame::without_alpha(&rgba) }),
+            _ => Err("the bound framebuffer is incomplete, or its colours are integers"),
+        }
+    })
+}
+
+impl Replayer {
+    fn read_surface(&self, surface: Option<&Surface>, side: Side) -> Result<Picture, &'static str> {
+        let surface = surface.ok_or("neither a framebuffer nor a surface is bound")?;
+        let (rgba, [width, height]) =
+            (self.windows.read_surface(surface, side).ok_or("the surface cannot be read")?, surface.size());
+        Ok(Picture { width, height, rgb: frame::without_alpha(&rgba) })
+    }
+
+    /// The picture of the frame that the latest record ended, or why it has none.
+    pub fn picture(&mut self) -> Result<Picture, &'static str> {
+        let drawn = match self.shown {
+            Source::Surface(id) => return self.read_surface(self.windows.surfaces.get(&id), Side::Back),
+            Source::DrawFramebuffer => true,
+            Source::ReadFramebuffer => false,
+        };
+        self.windows.follow_selected_buffers(true);
+        let state = &self.windows.current.as_ref().ok_or("no context is current")?.state;
+        if state.primitives.inside || state.primitives.is_compiling() {
+            return Err("it ends within a primitive or a display list");
+        }
+        let binding = if drawn || !state.caps.read_framebuffer() {
+            GL_DRAW_FRAMEBUFFER_BINDING
+        } else {
+            GL_READ_FRAMEBUFFER_BINDING
+        };
+        let picture = match if state.caps.framebuffers() { GL.integer(binding) as u32 } else { 0 } {
+            0 => self
+                .read_surface(self.windows.bound_surface(usize::from(!drawn)), self.windows.side(usize::from(!drawn))),
+            framebuffer => read_framebuffer(&state.caps, framebuffer, drawn),
+        };
+        GL.error();
+        picture
+    }
+}

@@ -1,0 +1,288 @@
+//! Stands in for the window system: contexts, surfaces and images, and which are current on each captured thread.
+
+mod accumulation;
+mod front;
+mod surfaces;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use glreel_gl_api::caps::Caps;
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, Cmd};
+use glreel_stream::Process;
+use glreel_stream::event::*;
+use rustc_hash::FxHashMap;
+
+use crate::context::{Context, State};
+use crate::egl::{Display, GL, LiveContext, LiveImage, Pbuffer};
+use crate::names::{Captured, Live};
+use crate::{Error, Options};
+pub use surfaces::{Side, Surface};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Binding {
+    context: ContextId,
+    /// To draw to, and to read from.
+    pub surfaces: [Option<SurfaceId>; 2],
+}
+
+pub struct Windows {
+    /// The context of the thread whose records are being replayed. It is not in `contexts` meanwhile.
+    pub current: Option<Box<Context>>,
+    contexts: FxHashMap<ContextId, Box<Context>>,
+    pub surfaces: FxHashMap<SurfaceId, Surface>,
+    /// An image from outside GL has no live one.
+    images: FxHashMap<u64, Option<LiveImage>>,
+    threads: FxHashMap<u32, Binding>,
+    thread: u32,
+    pub bound: Option<Binding>,
+    /// Which side of its surfaces the current context draws to and reads from.
+    sides: [Side; 2],
+    /// Whether double-buffered surfaces need a front buffer.
+    pub keeps_front: bool,
+    pub zeroes_storage: bool,
+    core_only: bool,
+    pub missing_extensions: BTreeSet<String>,
+    pub display: Display,
+}
+
+/// A way in which a replay falls short of an event.
+type Shortfall = Option<String>;
+
+fn is_software(renderer: &str) -> bool {
+    renderer.starts_with("llvmpipe") || renderer.starts_with("softpipe")
+}
+
+impl Windows {
+    pub fn new(process: &Process, options: &Options) -> Result<Self, Error> {
+        let events = || process.landmarks().map(|landmark| &landmark.event);
+        let software = events()
+            .any(|event| matches!(event, Event::ContextDescribed { driver, .. } if is_software(&driver.renderer)));
+        let forced = std::env::var_os("LIBGL_ALWAYS_SOFTWARE").is_some_and(|value| value != "0" && value != "false");
+        let display = Display::open(options.device.as_deref(), software || forced)?;
+        display.make_current(None, [None; 2]);
+        let (current, contexts, surfaces, images, threads, thread, bound, sides, missing_extensions) =
+            Default::default();
+        let keeps_front = events().any(|event| *event == Event::FrontBufferUsed);
+        let zeroes_storage = options.always_zero_storage || !display.driver.starts_with("llvmpipe");
+        let core_only = options.core;
+        Ok(Self {
+            current,
+            contexts,
+            surfaces,
+            images,
+            threads,
+            thread,
+            bound,
+            sides,
+            keeps_front,
+            zeroes_storage,
+            core_only,
+            missing_extensions,
+            display,
+        })
+    }
+
+    #[inline(always)]
+    pub fn select_thread(&mut self, thread: u32) -> Result<(), Error> {
+        if thread == self.thread {
+            return Ok(());
+        }
+        self.thread = thread;
+        // A thread with no context makes no GL call, so the present one may as well stay.
+        self.threads.get(&thread).copied().map_or(Ok(()), |binding| self.bind(Some(binding)))
+    }
+
+    /// Waits for the current context's work, where that can be asked for.
+    pub fn wait(&self) {
+        if self.current.as_ref().is_some_and(|context| !context.state.primitives.inside) {
+            GL.call(Cmd::glFinish, &[]);
+        }
+    }
+
+    fn unsupported(&self, wanted: String) -> Error {
+        Error::Unsupported { driver: self.display.driver.clone(), wanted }
+    }
+
+    fn bind(&mut self, binding: Option<Binding>) -> Result<(), Error> {
+        if binding == self.bound {
+            return Ok(());
+        }
+        // What one context drew is whole before another can see it, however the program arranged that.
+        self.wait();
+        self.contexts.extend(self.current.take().map(|context| (context.id, context)));
+        self.current = binding.and_then(|binding| self.contexts.remove(&binding.context));
+        self.bound = binding.filter(|_| self.current.is_some());
+        if !self.restore() {
+            return Err(self.unsupported("a context that can be current on this surface".to_owned()));
+        }
+        self.prepare_current();
+        Ok(())
+    }
+
+    /// Makes the driver's current context the replayed one.
+    fn restore(&self) -> bool {
+        let surfaces = self.bound.map_or([None; 2], |binding| binding.surfaces);
+        let pbuffers = [0, 1].map(|at| Some(self.surfaces.get(&surfaces[at]?)?.pbuffer(self.sides[at])));
+        let pbuffers = if pbuffers.iter().all(Option::is_some) { pbuffers } else { [None; 2] };
+        self.display.make_current(self.current.as_ref().map(|context| &*context.live), pbuffers)
+    }
+
+    fn prepare_current(&mut self) {
+        let draw = self.bound.and_then(|binding| self.surfaces.get(&binding.surfaces[0]?));
+        let Some(context) = &mut self.current else { return };
+        if context.state.routes.is_empty() {
+            (context.state.caps, context.state.routes) = (Caps::query(&GL), vec![None; Cmd::COUNT]);
+            if context.stands_in {
+                // The core profile has no default vertex array.
+                let array = context.adopt(Class::VertexArray, Captured(0)).unwrap_or(Live::NONE);
+                GL.call(Cmd::glBindVertexArray, &[array.name()]);
+            }
+        }
+        if let Some(draw) = draw.filter(|_| !context.state.has_drawn) {
+            context.state.has_drawn = true;
+            draw.select_initial_buffers(&context.state.caps);
+        }
+    }
+
+    /// Runs `work` with a context of our own current, and then returns to the replayed one.
+    pub fn detour<T>(
+        &self,
+        context: &LiveContext,
+        pbuffers: [Option<&Pbuffer>; 2],
+        work: impl FnOnce() -> T,
+    ) -> Option<T> {
+        self.wait();
+        let result = self.display.make_current(Some(context), pbuffers).then(|| {
+            let result = work();
+            GL.call(Cmd::glFinish, &[]);
+            result
+        });
+        self.restore();
+        result
+    }
+
+    pub fn context(&self, id: ContextId) -> Option<&Context> {
+        self.current.as_ref().filter(|context| context.id == id).or(self.contexts.get(&id)).map(|context| &**context)
+    }
+
+    /// Runs `work` in a context of our own that shares objects with this one. `None` if the driver makes none.
+    pub fn inspect<T>(&self, context: &Context, work: impl FnOnce() -> T) -> Option<T> {
+        let known = context.group.borrow().inspector.clone();
+        let inspector = known.or_else(|| self.display.own_context(&context.live).map(Rc::new))?;
+        context.group.borrow_mut().inspector = Some(inspector.clone());
+        self.detour(&inspector, [None; 2], work)
+    }
+
+    /// The live image of a captured handle: `Some(None)` for one whose memory came from outside GL.
+    pub fn image(&self, image: u64) -> Option<Option<u64>> {
+        self.images.get(&image).map(|live| live.as_ref().map(LiveImage::address))
+    }
+
+    fn create_context(
+        &mut self,
+        id: ContextId,
+        share: Option<ContextId>,
+        request: ContextRequest,
+    ) -> Result<Shortfall, Error> {
+        let share = share.and_then(|share| self.context(share));
+        let create = |request: &ContextRequest| self.display.context(request, share.map(|share| &*share.live));
+        // Any version that the driver has is better than none, and each call that it lacks is then reported.
+        let (major, minor) = match request.profile {
+            Profile::Es => (request.major.min(2), 0),
+            Profile::Core => (3, 2),
+            Profile::Compatibility => (1, 0),
+        };
+        let modest = ContextRequest { major, minor, robust: false, forward_compatible: false, ..request };
+        let core = ContextRequest { profile: Profile::Core, major: 3, minor: 2, ..modest };
+        let legacy = request.profile == Profile::Compatibility;
+        let choices =
+            [request, modest].into_iter().filter(|_| !(legacy && self.core_only)).chain(legacy.then_some(core));
+        let described = format!(
+            "an OpenGL{} {}.{} context",
+            if request.profile == Profile::Es { " ES" } else { "" },
+            request.major,
+            request.minor
+        );
+        let Some((made, live)) = choices.into_iter().find_map(|choice| Some((choice, create(&choice)?))) else {
+            return Err(self.unsupported(described));
+        };
+        let (group, stands_in) = (share.map(|share| share.group.clone()).unwrap_or_default(), legacy && made == core);
+        let context = Context { id, live: Rc::new(live), group, destroyed: false, stands_in, state: State::default() };
+        self.contexts.insert(id, Box::new(context));
+        Ok((made != request && !stands_in)
+            .then(|| format!("the driver cannot create {described} as asked, so its best one is used")))
+    }
+
+    fn create_image(&mut self, image: u64, source: Option<ImageSource>) -> Shortfall {
+        let live = source.and_then(|source| {
+            let context = self.context(source.context)?;
+            let class = if source.target == GL_RENDERBUFFER { Class::Renderbuffer } else { Class::Texture };
+            self.display.image(&context.live, &source, context.find(class, Captured(source.name.into()))?.name())
+        });
+        let failed = source.is_some() && live.is_none();
+        self.images.insert(image, live);
+        failed.then(|| "the driver cannot make this EGL image".to_owned())
+    }
+
+    /// Frees what the program has destroyed, once no thread has it current.
+    fn collect(&mut self) {
+        let threads = &self.threads;
+        self.contexts
+            .retain(|&id, context| !context.destroyed || threads.values().any(|binding| binding.context == id));
+        let bindings = || threads.values().chain(&self.bound);
+        self.surfaces.retain(|&id, surface| {
+            !surface.destroyed || bindings().any(|binding| binding.surfaces.contains(&Some(id)))
+        });
+    }
+
+    fn context_mut(&mut self, id: ContextId) -> Option<&mut Context> {
+        self.current
+            .as_mut()
+            .filter(|context| context.id == id)
+            .or(self.contexts.get_mut(&id))
+            .map(|context| &mut **context)
+    }
+
+    pub fn apply(&mut self, event: &Event) -> Result<Shortfall, Error> {
+        match *event {
+            Event::ContextCreated { context, share, request } => return self.create_context(context, share, request),
+            Event::ContextDescribed { context, ref driver } => {
+                let extensions = driver.extensions.split_whitespace().map(str::to_owned).collect();
+                let caps = Caps { extensions, ..Caps::from_version(&driver.version) };
+                if let Some(Context { state, .. }) = self.context_mut(context) {
+                    let missing: Vec<_> = caps.extensions.difference(&state.caps.extensions).cloned().collect();
+                    state.captured_caps = caps;
+                    self.missing_extensions.extend(missing);
+                }
+            }
+            Event::ContextDestroyed { context } => {
+                self.context_mut(context).into_iter().for_each(|context| context.destroyed = true);
+                self.collect();
+            }
+            Event::SurfaceCreated { surface, width, height, format, .. } => {
+                return self.create_surface(surface, format, [width, height]);
+            }
+            Event::SurfaceResized { surface, width, height } => self.resize_surface(surface, [width, height])?,
+            Event::SurfaceDestroyed { surface } => {
+                self.surfaces.get_mut(&surface).into_iter().for_each(|surface| surface.destroyed = true);
+                self.collect();
+            }
+            Event::MakeCurrent { context, draw, read } => {
+                let binding = context.map(|context| Binding { context, surfaces: [draw, read] });
+                // A thread may end without releasing its context.
+                self.threads.retain(|&thread, other| thread != self.thread && Some(other.context) != context);
+                self.threads.extend(binding.map(|binding| (self.thread, binding)));
+                self.bind(binding)?;
+                self.collect();
+            }
+            Event::Swap { surface } => self.swap(surface),
+            Event::Waited => self.wait(),
+            Event::ImageCreated { image, source } => return Ok(self.create_image(image, source)),
+            Event::ImageDestroyed { image } => drop(self.images.remove(&image)),
+            _ => {}
+        }
+        Ok(None)
+    }
+}

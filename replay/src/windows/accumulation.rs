@@ -1,0 +1,98 @@
+//! The accumulation buffer, which EGL surfaces lack: GL 4.6 compatibility, section 17.4.5. It has 16 signed bits a
+//! channel and truncates, as Mesa's does.
+
+use glreel_gl_api::Cmd;
+use glreel_gl_api::enums::*;
+
+use super::Windows;
+use crate::egl::GL;
+
+const ONE: f32 = i16::MAX as f32;
+
+fn floats(pname: u32) -> [f32; 4] {
+    let mut values = [0.0; 4];
+    // SAFETY: callers name state of four values.
+    unsafe { GL.glGetFloatv(pname, values.as_mut_ptr()) };
+    values
+}
+
+impl Windows {
+    /// Whether the current context draws to a surface that was captured with an accumulation buffer.
+    pub fn accumulates(&self) -> bool {
+        self.bound_surface(0).is_some_and(|surface| surface.format.accumulation > 0)
+            && GL.integer(GL_DRAW_FRAMEBUFFER_BINDING) == 0
+    }
+
+    /// Changes each value within the scissor box, given its pixel's position and its channel.
+    fn update_accumulation(&mut self, mut update: impl FnMut(&mut i16, usize, usize)) {
+        let Some(surface) = self.draw_surface_mut() else { return };
+        let [width, height] = surface.size().map(i64::from);
+        let [x, y, box_width, box_height] = match GL.is_enabled(GL_SCISSOR_TEST) {
+            true => GL.integers(GL_SCISSOR_BOX).map(i64::from),
+            false => [0, 0, width, height],
+        };
+        surface.accumulation.resize((width * height) as usize, [0; 4]);
+        for row in y.max(0)..(y + box_height).min(height) {
+            for pixel in (x.max(0)..(x + box_width).min(width)).map(|column| (row * width + column) as usize) {
+                surface.accumulation[pixel]
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(channel, value)| update(value, pixel, channel));
+            }
+        }
+    }
+
+    pub fn clear_accumulation(&mut self) {
+        let color = floats(GL_ACCUM_CLEAR_VALUE);
+        self.update_accumulation(|value, _, channel| *value = (((65535.0 * color[channel]) as i32 - 1) / 2) as i16);
+    }
+
+    fn colors(&self, at: usize) -> Vec<u8> {
+        self.bound_surface(0).and_then(|surface| self.read_surface(surface, self.side(at))).unwrap_or_default()
+    }
+
+    /// `glAccum`.
+    pub fn accumulate(&mut self, operation: u32, factor: f32) {
+        let whole = |value: f32| value as i32 as i16;
+        match operation {
+            GL_ADD => self.update_accumulation(|value, _, _| *value = value.wrapping_add(whole(factor * ONE))),
+            GL_MULT => self.update_accumulation(|value, _, _| *value = whole(f32::from(*value) * factor)),
+            GL_ACCUM | GL_LOAD => {
+                let colors = self.colors(1);
+                self.update_accumulation(|value, pixel, channel| {
+                    let color = f32::from(colors.get(pixel * 4 + channel).copied().unwrap_or(0)) * (1.0 / 255.0);
+                    *value =
+                        if operation == GL_LOAD { 0i16 } else { *value }.wrapping_add(whole(color * (factor * ONE)));
+                });
+            }
+            _ => self.return_accumulation(factor),
+        }
+    }
+
+    fn return_accumulation(&mut self, factor: f32) {
+        let (mut colors, mask) = (self.colors(0), floats(GL_COLOR_WRITEMASK));
+        self.update_accumulation(|value, pixel, channel| {
+            if let Some(color) = colors.get_mut(pixel * 4 + channel).filter(|_| mask[channel] != 0.0) {
+                *color = ((f32::from(*value) * (factor / ONE)).clamp(0.0, 1.0) * 255.0).round_ties_even() as u8;
+            }
+        });
+        let Some(pbuffer) =
+            self.bound_surface(0).map(|surface| surface.pbuffer(self.side(0))).filter(|_| !colors.is_empty())
+        else {
+            return;
+        };
+        self.detour(&self.display.helper, [Some(pbuffer); 2], || {
+            GL.call(Cmd::glWindowPos2i, &[0, 0]);
+            // SAFETY: `colors` was read from a surface of this size, and the helper's unpack state is the default.
+            unsafe {
+                GL.glDrawPixels(
+                    pbuffer.size[0] as i32,
+                    pbuffer.size[1] as i32,
+                    GL_RGBA,
+                    GL_UNSIGNED_BYTE,
+                    colors.as_ptr(),
+                )
+            };
+        });
+    }
+}

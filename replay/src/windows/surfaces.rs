@@ -1,0 +1,136 @@
+//! Each captured surface is a pbuffer of its size and format. It keeps its contents across a swap and a resize.
+
+use glreel_gl_api::caps::Caps;
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, frame};
+use glreel_stream::event::{SurfaceFormat, SurfaceId};
+
+use super::{Shortfall, Windows};
+use crate::Error;
+use crate::egl::{GL, Pbuffer};
+
+pub(super) const ALL_BUFFERS: u32 = GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT;
+const MAX_SIDE: u32 = 32768;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Side {
+    #[default]
+    Back,
+    Front,
+}
+
+pub struct Surface {
+    pub format: SurfaceFormat,
+    back: Pbuffer,
+    /// Mesa's pbuffers have one colour buffer, so a front buffer is a second pbuffer.
+    pub(super) front: Option<Pbuffer>,
+    /// Which of the two has the current depth and stencil.
+    pub(super) depth_side: Side,
+    /// Whether a primitive that was meant for both sides has only reached the back.
+    pub(super) front_is_behind: bool,
+    /// Pbuffers have none, so it is kept here once it is used.
+    pub(super) accumulation: Vec<[i16; 4]>,
+    pub(super) destroyed: bool,
+}
+
+impl Surface {
+    pub fn pbuffer(&self, side: Side) -> &Pbuffer {
+        self.front.as_ref().filter(|_| side == Side::Front).unwrap_or(&self.back)
+    }
+
+    pub fn size(&self) -> [u32; 2] {
+        self.back.size
+    }
+
+    /// A context first made current on a double-buffered window selects the back buffer.
+    pub(super) fn select_initial_buffers(&self, caps: &Caps) {
+        if self.front.is_some() && !caps.es && (!caps.framebuffers() || GL.integer(GL_FRAMEBUFFER_BINDING) == 0) {
+            GL.call(Cmd::glDrawBuffer, &[GL_BACK]);
+            GL.call(Cmd::glReadBuffer, &[GL_BACK]);
+        }
+    }
+}
+
+fn describe(format: &SurfaceFormat) -> String {
+    let SurfaceFormat { red, green, blue, alpha, depth, stencil, samples, .. } = format;
+    let kind = if format.float {
+        " float"
+    } else if format.srgb {
+        " sRGB"
+    } else {
+        ""
+    };
+    format!("R{red} G{green} B{blue} A{alpha}{kind}, depth {depth}, stencil {stencil}, {samples} samples")
+}
+
+impl Windows {
+    /// A zeroed pbuffer, and its format if that is not the one wanted.
+    fn new_pbuffer(&self, format: &SurfaceFormat, size: [u32; 2]) -> Result<(Pbuffer, Option<SurfaceFormat>), Error> {
+        let made = size.iter().all(|&side| side <= MAX_SIDE).then(|| self.display.pbuffer(format, size)).flatten();
+        let made = made.ok_or_else(|| self.unsupported(format!("a {}x{} surface", size[0], size[1])))?;
+        self.detour(&self.display.helper, [Some(&made.0); 2], || {
+            GL.call(Cmd::glClearDepthf, &[0]);
+            GL.call(Cmd::glClear, &[ALL_BUFFERS]);
+        });
+        Ok(made)
+    }
+
+    /// Copies the part that both have, from the bottom left corner.
+    pub(super) fn copy(&self, from: &Pbuffer, to: &Pbuffer, buffers: u32) {
+        let [width, height] = [0, 1].map(|axis| from.size[axis].min(to.size[axis]));
+        let blit = [0, 0, width, height, 0, 0, width, height, buffers, GL_NEAREST];
+        self.detour(&self.display.helper, [Some(to), Some(from)], || GL.call(Cmd::glBlitFramebuffer, &blit));
+    }
+
+    pub(super) fn create_surface(
+        &mut self,
+        id: SurfaceId,
+        format: SurfaceFormat,
+        size: [u32; 2],
+    ) -> Result<Shortfall, Error> {
+        let (back, instead) = self.new_pbuffer(&format, size)?;
+        let front = (self.keeps_front && format.double_buffered)
+            .then(|| self.new_pbuffer(&format, size))
+            .transpose()?
+            .map(|made| made.0);
+        let (depth_side, front_is_behind, accumulation, destroyed) = Default::default();
+        self.surfaces.insert(id, Surface { format, back, front, depth_side, front_is_behind, accumulation, destroyed });
+        Ok(instead.map(|instead| {
+            format!("the driver has no surface of {}, so one of {} is used", describe(&format), describe(&instead))
+        }))
+    }
+
+    pub(super) fn resize_surface(&mut self, id: SurfaceId, size: [u32; 2]) -> Result<(), Error> {
+        let Some(surface) = self.surfaces.get(&id) else { return Ok(()) };
+        let resized = |old: &Pbuffer| {
+            let (new, _) = self.new_pbuffer(&surface.format, size)?;
+            self.copy(old, &new, ALL_BUFFERS);
+            Ok(new)
+        };
+        let (back, front) = (resized(&surface.back)?, surface.front.as_ref().map(resized).transpose()?);
+        let read_buffer = self.default_read_buffer();
+        self.surfaces
+            .entry(id)
+            .and_modify(|surface| (surface.back, surface.front, surface.accumulation) = (back, front, Vec::new()));
+        self.restore_with(read_buffer);
+        Ok(())
+    }
+
+    pub(super) fn swap(&mut self, id: SurfaceId) {
+        if let Some(surface) = self.surfaces.get_mut(&id).filter(|surface| surface.front.is_some()) {
+            surface.front_is_behind = false;
+            let surface = &self.surfaces[&id];
+            return self.copy(surface.pbuffer(Side::Back), surface.pbuffer(Side::Front), GL_COLOR_BUFFER_BIT);
+        }
+        let Some(context) = self.current.as_ref().filter(|context| !context.state.primitives.inside) else { return };
+        // A program with a persistent map may count on a swap to keep it from overwriting what is still to be drawn.
+        GL.call(if context.group.borrow().maps.is_empty() { Cmd::glFlush } else { Cmd::glFinish }, &[]);
+    }
+
+    /// The colour of one side, bottom row first.
+    pub fn read_surface(&self, surface: &Surface, side: Side) -> Option<Vec<u8>> {
+        let [width, height] = surface.size();
+        let read = || frame::read_rgba(&GL, &self.display.helper_caps, width, height);
+        self.detour(&self.display.helper, [Some(surface.pbuffer(side)); 2], read)
+    }
+}

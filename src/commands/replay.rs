@@ -1,0 +1,178 @@
+//! `glreel replay`: replays a capture with no display, and writes its frames.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use glreel_replay::{Diagnostic, Kind, Picture, Replayer};
+use glreel_stream::{FrameNumber, FrameSet, Process};
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{ExtendedColorType, ImageEncoder};
+use serde::Serialize;
+
+use crate::device::Device;
+use crate::inert::Inert;
+use crate::input::Input;
+use crate::outcome::Outcome;
+use crate::print::{self, counted};
+use crate::progress::Progress;
+use crate::warnings::{self, Warning};
+use crate::{json, whole_file, workers};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: Input,
+    /// The frames to write, after the last of which the replay stops: N, A-B, last, or a list with commas
+    #[arg(long, value_name = "R")]
+    frames: Option<FrameSet>,
+    /// Writes each frame to DIR/frame-000000.png
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Compares each frame and readback with what the program got; needs `capture --digests`
+    #[arg(long)]
+    verify: bool,
+    #[command(flatten)]
+    device: Device,
+    /// Prints the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Default, Serialize)]
+struct Report {
+    driver: String,
+    frames: u64,
+    calls: u64,
+    written: u64,
+    verified: Option<u64>,
+    /// Of the captured driver's.
+    missing_extensions: Vec<String>,
+    diagnostics: Vec<Diagnostic>,
+    frames_without_picture: Vec<NoPicture>,
+    /// Why reading stopped early.
+    damage: Option<String>,
+}
+
+#[derive(Serialize)]
+struct NoPicture {
+    frame: FrameNumber,
+    reason: &'static str,
+}
+
+fn write_png(path: &Path, input: &Path, picture: &Picture) -> Result<()> {
+    let top_row_first = picture.rgb.rchunks_exact(picture.width as usize * 3).collect::<Vec<_>>().concat();
+    whole_file::write(path, input, |out| {
+        let encoder = PngEncoder::new_with_quality(out, CompressionType::Fast, FilterType::Up);
+        Ok(encoder.write_image(&top_row_first, picture.width, picture.height, ExtendedColorType::Rgb8)?)
+    })
+}
+
+fn replay(args: &Args, process: &Process) -> Result<Report> {
+    let frames = args.frames.as_ref().map(|frames| frames.resolve(process.frames())).transpose()?;
+    ensure!(!args.verify || process.digests() > 0, "nothing to verify against: capture again with --digests");
+    let mut options = args.device.options();
+    options.verify = args.verify;
+    let (mut replayer, mut records, mut report) =
+        (Replayer::new(process, options)?, process.records(), Report::default());
+    if let Some(folder) = &args.out {
+        std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    }
+    let last = frames.as_ref().map(FrameSet::last);
+    let progress = Progress::new("replaying", last.map_or(process.frames(), |last| last.0 + 1));
+    workers::with(|workers| {
+        loop {
+            let record = match records.next_record() {
+                Ok(Some(record)) => record,
+                Ok(None) => return Ok(()),
+                Err(error) => {
+                    report.damage = Some(error.to_string());
+                    return Ok(());
+                }
+            };
+            replayer.apply(&record)?;
+            let place = record.place();
+            if !place.ends_frame {
+                continue;
+            }
+            report.frames += 1;
+            progress.set(report.frames);
+            if let Some(folder) =
+                args.out.as_ref().filter(|_| frames.as_ref().is_none_or(|frames| frames.contains(place.frame)))
+            {
+                match replayer.picture() {
+                    Ok(picture) => {
+                        let path = folder.join(format!("frame-{:06}.png", place.frame.0));
+                        workers.run(move || write_png(&path, &args.input.file, &picture))?;
+                        report.written += 1;
+                    }
+                    Err(reason) => report.frames_without_picture.push(NoPicture { frame: place.frame, reason }),
+                }
+            }
+            if Some(place.frame) == last {
+                return Ok(());
+            }
+        }
+    })?;
+    replayer.finish();
+    Ok(Report {
+        driver: replayer.driver().to_owned(),
+        calls: records.place().call.0,
+        verified: args.verify.then(|| replayer.verified()),
+        missing_extensions: replayer.missing_extensions(),
+        diagnostics: replayer.diagnostics().to_vec(),
+        ..report
+    })
+}
+
+fn tell(args: &Args, process: &Process, report: &Report) -> Result<()> {
+    let legacy = warnings::gather(process).into_iter().filter(|warning| matches!(warning, Warning::LegacyCalls { .. }));
+    legacy.for_each(|warning| print::note(format_args!("note: {warning}")));
+    report.diagnostics.iter().for_each(|diagnostic| print::note(format_args!("warning: {diagnostic}")));
+    if let [NoPicture { frame, reason }, others @ ..] = &report.frames_without_picture[..] {
+        let others = if others.is_empty() { String::new() } else { format!(" (and {} more)", others.len()) };
+        print::note(format_args!("warning: frame {frame}{others} has no picture: {reason}; try another --frame-end"));
+    }
+    if let Some(damage) = &report.damage {
+        print::note(format_args!(
+            "{}: warning: {damage}; only what comes before was replayed",
+            args.input.file.display()
+        ));
+    }
+    if args.json {
+        return json::print(report);
+    }
+    print::results(|out| {
+        writeln!(
+            out,
+            "Replayed {} and {} on {}",
+            counted(report.frames, "frame"),
+            counted(report.calls, "call"),
+            Inert(&report.driver)
+        )?;
+        if let Some(folder) = &args.out {
+            writeln!(out, "Wrote {} to {}", counted(report.written, "picture"), Inert(folder.display()))?;
+        }
+        match (report.verified, report.diagnostics.iter().find(|diagnostic| diagnostic.kind == Kind::Differs)) {
+            (_, Some(first)) => writeln!(
+                out,
+                "Differs from the capture, first in frame {} at call {} ({})",
+                first.frame,
+                first.first_call,
+                Inert(&first.function)
+            ),
+            (Some(count), None) => writeln!(out, "Verified {} against the capture", counted(count, "digest")),
+            (None, None) => Ok(()),
+        }
+    })
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    args.input.read(|opened| {
+        let report = replay(args, opened.process()?)?;
+        ensure!(report.verified != Some(0), "nothing to verify against: the frames that were replayed have no digests");
+        tell(args, opened.process()?, &report)?;
+        let damaged = report.damage.is_some() || opened.reel.damage().is_some();
+        Ok(Outcome::finding_if(damaged || !report.diagnostics.is_empty() || !report.frames_without_picture.is_empty()))
+    })
+}
