@@ -1,11 +1,13 @@
 //! The `glreel` binary: parses the command line, runs one command, and turns its outcome into an exit status.
 
+mod caveats;
 mod commands;
 mod device;
 mod inert;
 mod input;
 mod json;
 mod outcome;
+mod png;
 mod print;
 mod progress;
 mod warnings;

@@ -8,6 +8,7 @@ mod egl;
 mod execute;
 mod names;
 mod picture;
+mod readback;
 mod windows;
 
 use glreel_stream::event::{DigestKind, Event, Resource};
@@ -17,6 +18,8 @@ pub use diagnostics::{Diagnostic, Kind};
 #[doc(hidden)]
 pub use egl::{DeviceReport, survey_devices};
 pub use picture::Picture;
+#[doc(hidden)]
+pub use readback::{Aspect, Channels, Identity, Inventory, ObjectKind, Pixels, StoredImage};
 
 use diagnostics::Diagnostics;
 use execute::{ClientMemory, Recipes};

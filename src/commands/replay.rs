@@ -1,13 +1,12 @@
 //! `glreel replay`: replays a capture with no display, and writes its frames.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use glreel_replay::{Diagnostic, Kind, Picture, Replayer};
 use glreel_stream::{FrameNumber, FrameSet, Process};
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{ExtendedColorType, ImageEncoder};
+use image::ColorType;
 use serde::Serialize;
 
 use crate::device::Device;
@@ -16,8 +15,7 @@ use crate::input::Input;
 use crate::outcome::Outcome;
 use crate::print::{self, counted};
 use crate::progress::Progress;
-use crate::warnings::{self, Warning};
-use crate::{json, whole_file, workers};
+use crate::{caveats, json, png, workers};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -60,14 +58,6 @@ struct NoPicture {
     reason: &'static str,
 }
 
-fn write_png(path: &Path, input: &Path, picture: &Picture) -> Result<()> {
-    let top_row_first = picture.rgb.rchunks_exact(picture.width as usize * 3).collect::<Vec<_>>().concat();
-    whole_file::write(path, input, |out| {
-        let encoder = PngEncoder::new_with_quality(out, CompressionType::Fast, FilterType::Up);
-        Ok(encoder.write_image(&top_row_first, picture.width, picture.height, ExtendedColorType::Rgb8)?)
-    })
-}
-
 fn replay(args: &Args, process: &Process) -> Result<Report> {
     let frames = args.frames.as_ref().map(|frames| frames.resolve(process.frames())).transpose()?;
     ensure!(!args.verify || process.digests() > 0, "nothing to verify against: capture again with --digests");
@@ -101,9 +91,10 @@ fn replay(args: &Args, process: &Process) -> Result<Report> {
                 args.out.as_ref().filter(|_| frames.as_ref().is_none_or(|frames| frames.contains(place.frame)))
             {
                 match replayer.picture() {
-                    Ok(picture) => {
+                    Ok(Picture { width, height, rgb, .. }) => {
                         let path = folder.join(format!("frame-{:06}.png", place.frame.0));
-                        workers.run(move || write_png(&path, &args.input.file, &picture))?;
+                        workers
+                            .run(move || png::write(&path, &args.input.file, &rgb, [width, height], ColorType::Rgb8))?;
                         report.written += 1;
                     }
                     Err(reason) => report.frames_without_picture.push(NoPicture { frame: place.frame, reason }),
@@ -126,9 +117,7 @@ fn replay(args: &Args, process: &Process) -> Result<Report> {
 }
 
 fn tell(args: &Args, process: &Process, report: &Report) -> Result<()> {
-    let legacy = warnings::gather(process).into_iter().filter(|warning| matches!(warning, Warning::LegacyCalls { .. }));
-    legacy.for_each(|warning| print::note(format_args!("note: {warning}")));
-    report.diagnostics.iter().for_each(|diagnostic| print::note(format_args!("warning: {diagnostic}")));
+    caveats::tell_diagnostics(process, &report.diagnostics);
     if let [NoPicture { frame, reason }, others @ ..] = &report.frames_without_picture[..] {
         let others = if others.is_empty() { String::new() } else { format!(" (and {} more)", others.len()) };
         print::note(format_args!("warning: frame {frame}{others} has no picture: {reason}; try another --frame-end"));

@@ -1,0 +1,39 @@
+//! Tells on stderr how a replay, or the state model, may differ from the captured run.
+
+use glreel_replay::Diagnostic;
+use glreel_state_model::{Doubt, Model};
+use glreel_stream::{CallNumber, Process};
+use serde::Serialize;
+
+use crate::print;
+use crate::warnings::{self, Warning};
+
+pub fn tell_diagnostics(process: &Process, diagnostics: &[Diagnostic]) {
+    let legacy = warnings::gather(process).into_iter().filter(|warning| matches!(warning, Warning::LegacyCalls { .. }));
+    legacy.for_each(|warning| print::note(format_args!("note: {warning}")));
+    diagnostics.iter().for_each(|diagnostic| print::note(format_args!("warning: {diagnostic}")));
+}
+
+#[derive(Serialize)]
+pub struct ModelDoubt {
+    first_call: CallNumber,
+    reason: &'static str,
+}
+
+pub fn doubts(model: &Model) -> Vec<ModelDoubt> {
+    let reason = |doubt| match doubt {
+        Doubt::UnknownCommand => "this release does not know the command",
+        Doubt::UnknownContext => "a context was created twice, or used while it did not exist",
+        Doubt::ErrorInList => "a display list raised an error, and the capture does not tell which of its calls did",
+        Doubt::EndlessList => "display lists call one another for longer than is followed",
+        Doubt::HugeRange => "a range of names is too large to list",
+        Doubt::RejectedRange => "a multi-bind rejected a range by a limit that the capture does not tell",
+    };
+    model.doubts().map(|(doubt, first_call)| ModelDoubt { first_call, reason: reason(doubt) }).collect()
+}
+
+pub fn tell_doubts(doubts: &[ModelDoubt]) {
+    for ModelDoubt { first_call, reason } in doubts {
+        print::note(format_args!("warning: the tracked state may be wrong from call {first_call}: {reason}"));
+    }
+}
