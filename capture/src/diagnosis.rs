@@ -30,6 +30,10 @@ pub enum Cause {
         "a launcher cleared the environment before it ran {0:?}, which dropped LD_PRELOAD: capture that program directly"
     )]
     EnvironmentCleared(PathBuf),
+    #[error(
+        "{0:?} is a launcher that clears the environment, which drops LD_PRELOAD: capture the program that it runs"
+    )]
+    ClearsEnvironment(PathBuf),
     #[error("{0:?} could not reach glreel from its sandbox: turn the sandbox off, or run glreel inside it")]
     Sandboxed(PathBuf),
     #[error(
@@ -136,24 +140,33 @@ fn running_instance(program: &Path) -> Option<Cause> {
     Some(Cause::RunningInstance { program: program.into(), pid })
 }
 
-/// What can be told, without running a program, to stand in the way of capturing it.
-pub fn predict(program: &Path) -> io::Result<Option<Cause>> {
+/// What can be told about a program without running it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// What stands in the way of capturing it.
+    pub obstacle: Option<Cause>,
+    /// The GL libraries that the executable itself is linked to.
+    pub gl_libraries: Vec<String>,
+}
+
+pub fn predict(program: &Path) -> io::Result<Prediction> {
     let path = executable(program)?;
     let libraries = match inspect(&path) {
         Ok(libraries) => libraries,
-        Err(cause) => return Ok(Some(cause)),
+        Err(cause) => return Ok(Prediction { obstacle: Some(cause), gl_libraries: Vec::new() }),
     };
     let other_api = Some(by_libraries(&libraries)).filter(|cause| matches!(cause, Cause::Vulkan | Cause::OsMesa));
-    let clears = std::fs::read_to_string(which::which(program).unwrap_or_default()).is_ok_and(|script| {
-        ["env -i", "env --ignore-environment", "unset LD_PRELOAD", "-u LD_PRELOAD"]
-            .iter()
-            .any(|words| script.contains(words))
-    });
-    let cleared = clears.then(|| Cause::EnvironmentCleared(format!("what {} starts", program.display()).into()));
-    Ok(other_api
-        .filter(|_| !libraries.iter().any(|library| is_gl(library)))
-        .or(cleared)
-        .or_else(|| running_instance(&path)))
+    let gl_libraries: Vec<_> = libraries.into_iter().filter(|library| is_gl(library)).collect();
+    let clearing = ["env -i", "env --ignore-environment", "unset LD_PRELOAD", "-u LD_PRELOAD"];
+    let script = which::which(program).ok().filter(|file| interpreter(file).is_ok_and(|found| found.is_some()));
+    let clears = |script: &PathBuf| {
+        std::fs::read_to_string(script).is_ok_and(|text| clearing.iter().any(|words| text.contains(words)))
+    };
+    let obstacle = (other_api.filter(|_| gl_libraries.is_empty()))
+        .or_else(|| script.filter(clears).map(Cause::ClearsEnvironment))
+        .or_else(|| running_instance(&path));
+    Ok(Prediction { obstacle, gl_libraries })
 }
 
 /// The most likely cause, from what the program and its children did.

@@ -11,7 +11,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
-pub use diagnosis::{Cause, predict};
+pub use diagnosis::{Cause, Prediction, predict};
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

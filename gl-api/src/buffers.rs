@@ -45,6 +45,11 @@ pub fn subject(gl: &Gl, args: Args) -> u32 {
     if args.cmd.info().params[0].name == "target" { bound(gl, args.at(0u8)) } else { args.at(0u8) }
 }
 
+/// With `GL_AMD_pinned_memory`, a call's data is not copied into the buffer, but becomes it.
+pub fn pins_memory(args: Args) -> bool {
+    args.cmd.canonical() == Cmd::glBufferData && args.at::<u32>(0u8) == GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD
+}
+
 /// The part that a call plays in the life of a mapping. Deleting a buffer ends its mapping too.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MapRole {

@@ -4,7 +4,7 @@ use crate::Cmd;
 use crate::caps::Caps;
 use crate::dispatch::Gl;
 use crate::enums::*;
-use crate::pixels::{Direction, Store};
+use crate::pixels::{Direction, bits_per_pixel, while_plain};
 
 /// The pixel-transfer state of the compatibility profile, with the values that leave colours alone.
 const NEUTRAL_TRANSFER: [(u32, f32); 9] = [
@@ -52,7 +52,12 @@ pub fn is_compiling(gl: &Gl, caps: &Caps) -> bool {
 
 /// The four bytes of each pixel of the selected read buffer, bottom row first.
 pub fn read_rgba(gl: &Gl, caps: &Caps, width: u32, height: u32) -> Vec<u8> {
-    let pack_buffer = Direction::Pack.buffer(gl, caps);
+    read(gl, caps, [width, height], GL_RGBA, GL_UNSIGNED_BYTE)
+}
+
+/// The tight pixels of the read framebuffer, bottom row first.
+pub fn read(gl: &Gl, caps: &Caps, [width, height]: [u32; 2], format: u32, kind: u32) -> Vec<u8> {
+    let row = width as usize * bits_per_pixel(format, kind).expect("a valid format and type") as usize / 8;
     let invert = [
         ("GL_MESA_pack_invert", GL_PACK_INVERT_MESA),
         ("GL_ANGLE_pack_reverse_row_order", GL_PACK_REVERSE_ROW_ORDER_ANGLE),
@@ -64,21 +69,18 @@ pub fn read_rgba(gl: &Gl, caps: &Caps, width: u32, height: u32) -> Vec<u8> {
         .filter(|&(_, neutral, value)| value != neutral)
         .collect();
     let set_aside = |aside: bool| {
-        if pack_buffer != 0 {
-            gl.call(Cmd::glBindBuffer, &[GL_PIXEL_PACK_BUFFER, if aside { 0 } else { pack_buffer }]);
-        }
         for &(pname, neutral, value) in &transfer {
             gl.call(Cmd::glPixelTransferf, &[pname, if aside { neutral } else { value }.to_bits()]);
         }
     };
-    let mut rgba = vec![0; width as usize * height as usize * 4];
+    let mut pixels = vec![0; row * height as usize];
     set_aside(true);
-    Store::query(gl, caps, Direction::Pack).while_tight(gl, || {
-        // SAFETY: packing is tight, no buffer is bound, and `rgba` has four bytes for each pixel.
-        unsafe { gl.glReadPixels(0, 0, width as i32, height as i32, GL_RGBA, GL_UNSIGNED_BYTE, rgba.as_mut_ptr()) }
+    while_plain(gl, caps, Direction::Pack, || {
+        // SAFETY: packing is tight, no buffer is bound, and `pixels` has room for them all.
+        unsafe { gl.glReadPixels(0, 0, width as i32, height as i32, format, kind, pixels.as_mut_ptr()) }
     });
     set_aside(false);
-    if inverted { rgba.rchunks_exact((width as usize * 4).max(1)).collect::<Vec<_>>().concat() } else { rgba }
+    if inverted { pixels.rchunks_exact(row.max(1)).collect::<Vec<_>>().concat() } else { pixels }
 }
 
 pub fn without_alpha(rgba: &[u8]) -> Vec<u8> {

@@ -56,6 +56,37 @@ pub fn is_proxy(target: u32) -> bool {
     )
 }
 
+/// A target whose images are laid out as this texture's are. Mesa 22 does not tell a texture's own target outside the
+/// core profile, so a cube map is told by having a sixth layer at a depth of one. Any error is taken.
+fn shape(gl: &Gl, texture: u32, level: u32) -> u32 {
+    let get = |pname| gl.get::<u32>(Cmd::glGetTextureLevelParameteriv, &[texture, level, pname]);
+    let has_sixth_layer = || {
+        // SAFETY: nothing is written to a buffer of no size.
+        unsafe {
+            gl.glGetTextureSubImage(
+                texture,
+                level as i32,
+                0,
+                0,
+                5,
+                1,
+                1,
+                1,
+                GL_RGBA,
+                GL_UNSIGNED_BYTE,
+                0,
+                [0].as_mut_ptr(),
+            )
+        };
+        gl.error() != GL_INVALID_VALUE
+    };
+    match get(GL_TEXTURE_DEPTH) {
+        2.. => GL_TEXTURE_3D,
+        1 if get(GL_TEXTURE_WIDTH) == get(GL_TEXTURE_HEIGHT) && has_sixth_layer() => GL_TEXTURE_CUBE_MAP,
+        _ => GL_TEXTURE_2D,
+    }
+}
+
 pub(crate) struct Level<'a> {
     gl: &'a Gl,
     getter: Cmd,
@@ -74,8 +105,7 @@ impl<'a> Level<'a> {
                 (Cmd::glGetTextureLevelParameterivEXT, vec![texture, target, level], target)
             }
             (Some(texture), _, None) => {
-                let target = gl.get(Cmd::glGetTextureParameteriv, &[texture, GL_TEXTURE_TARGET]);
-                (Cmd::glGetTextureLevelParameteriv, vec![texture, level], target)
+                (Cmd::glGetTextureLevelParameteriv, vec![texture, level], shape(gl, texture, level))
             }
             (None, Some(unit), target) => (Cmd::glGetMultiTexLevelParameterivEXT, vec![unit, target?, level], target?),
             (None, None, target) => (Cmd::glGetTexLevelParameteriv, vec![target?, level], target?),

@@ -278,6 +278,7 @@ impl Windows {
                 self.collect();
             }
             Event::Swap { surface } => self.swap(surface),
+            Event::SurfaceBound { surface, alpha } => drop(self.upload_surface(surface, alpha)),
             Event::Waited => self.wait(),
             Event::ImageCreated { image, source } => return Ok(self.create_image(image, source)),
             Event::ImageDestroyed { image } => drop(self.images.remove(&image)),

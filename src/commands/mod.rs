@@ -2,6 +2,8 @@
 
 mod calls;
 mod capture;
+mod doctor;
+mod dump;
 mod info;
 mod replay;
 
@@ -19,6 +21,10 @@ pub enum Command {
     Calls(calls::Args),
     /// Replays a capture with no display, and writes its frames
     Replay(replay::Args),
+    /// Writes the textures and renderbuffers at a frame or call, with a manifest and a gallery
+    Dump(dump::Args),
+    /// Says what this machine can capture and replay, and why not
+    Doctor(doctor::Args),
 }
 
 impl Command {
@@ -26,6 +32,8 @@ impl Command {
         match self {
             Self::Capture(args) => capture::run(&args),
             Self::Replay(args) => replay::run(&args),
+            Self::Dump(args) => dump::run(&args),
+            Self::Doctor(args) => doctor::run(&args),
             Self::Info(args) => info::run(&args),
             Self::Calls(args) => calls::run(&args),
         }

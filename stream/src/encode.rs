@@ -179,6 +179,14 @@ impl Encoder {
         self.end();
     }
 
+    /// A whole call of glreel's own, whose last argument is data and whose others are values.
+    pub fn injected_upload(&mut self, cmd: Cmd, values: &[u64], data: &[u8], blocks: &mut impl Blocks) {
+        self.begin_call(cmd, 0, true);
+        cmd.info().params.iter().zip(values).for_each(|(param, &value)| self.value(param, value));
+        self.data(data, blocks);
+        self.end();
+    }
+
     pub fn memory(&mut self, kind: MemoryKind, at: u64, bytes: &[u8], blocks: &mut impl Blocks) {
         match kind {
             MemoryKind::Client => self.begin(wire::CLIENT_MEMORY.into()),

@@ -64,6 +64,11 @@ pub enum Event {
     Swap {
         surface: SurfaceId,
     },
+    /// The bound 2D texture takes on the contents of a pbuffer, with or without its alpha.
+    SurfaceBound {
+        surface: SurfaceId,
+        alpha: bool,
+    },
     /// The program, or capture, waited for the current context's commands by some means other than a GL call.
     Waited,
     /// `source` is absent for memory from outside GL, such as a dma-buf.

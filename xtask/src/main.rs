@@ -1,5 +1,6 @@
-//! `cargo xtask` regenerates gl-api's table from the Khronos registry and `rules.txt`.
+//! `cargo xtask` regenerates gl-api's table, and the counts in the docs, from the Khronos registry and `rules.txt`.
 
+mod coverage;
 mod emit;
 mod registry;
 mod rules;
@@ -17,7 +18,9 @@ fn generate() -> Result<Vec<(PathBuf, String)>> {
     let registry = registry::Registry::parse(&[&xml, include_str!("../supplement.xml")])?;
     let table = table::Table::build(&registry, &rules::Rules::parse(include_str!("../rules.txt"))?)?;
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let page = root.join("docs/coverage.md");
     Ok(vec![
+        (page.clone(), coverage::update(&std::fs::read_to_string(page)?, &table)?),
         (root.join("gl-api/src/generated/commands.rs"), emit::commands(&table)),
         (root.join("gl-api/src/generated/enums.rs"), emit::enums(&registry, &table)),
     ])
@@ -25,7 +28,10 @@ fn generate() -> Result<Vec<(PathBuf, String)>> {
 
 fn main() -> Result<()> {
     for (path, text) in generate()? {
-        std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+        // Touching an unchanged table would rebuild everything.
+        if std::fs::read_to_string(&path).ok().as_ref() != Some(&text) {
+            std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+        }
     }
     Ok(())
 }

@@ -44,6 +44,8 @@ pub struct Context {
     pub client_arrays: ArraySet,
     /// As of the latest draw or `glBegin`.
     pub enabled_arrays: Vec<ClientArray>,
+    /// The buffer bound for `GL_AMD_pinned_memory`, which no query gives.
+    pub pinned_buffer: u32,
     /// The records that go just before the call.
     pub notes: Encoder,
     pub call: Encoder,
@@ -59,6 +61,7 @@ impl Shared {
             caps,
             drawing,
             pending_error: 0,
+            pinned_buffer: 0,
             primitives,
             client_arrays,
             enabled_arrays,

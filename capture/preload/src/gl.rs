@@ -9,6 +9,7 @@ mod steps;
 
 use std::ffi::c_void;
 
+use glreel_gl_api::enums::GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD;
 use glreel_gl_api::{Args, Cmd, Len, Meaning, Pass, Slot, Traits};
 use glreel_stream::encode::Encoder;
 use glreel_stream::wire;
@@ -102,6 +103,9 @@ unsafe fn plain(thread: &Thread, context: &mut Context, args: Args) -> u64 {
         shielded(|| arguments::encode(context, args, result, error));
     }
     context.process.output.append(thread, [context.call.bytes()]);
+    if args.cmd.canonical() == Cmd::glBindBuffer && args.at::<u32>(0u8) == GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD {
+        context.pinned_buffer = args.at(1u8);
+    }
     result
 }
 

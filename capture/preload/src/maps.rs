@@ -106,8 +106,10 @@ pub fn before(context: &mut Context, args: Args) {
     record_writes(context);
     for buffer in ending {
         let mut maps = lock(&context.group.maps);
-        maps.watched.remove(&buffer);
+        // Pinned memory is watched without being mapped, until its buffer is deleted.
+        maps.watched.retain(|&name, watch| name != buffer || !watch.mapping.has(GL_MAP_PERSISTENT_BIT));
         if args.cmd.is(Traits::DELETES) {
+            maps.watched.remove(&buffer);
             maps.shader_written.remove(&buffer);
             maps.texture_buffers.remove(&buffer);
         }
@@ -147,6 +149,11 @@ pub fn after(context: &mut Context, args: Args, result: u64) -> Option<Mapping> 
             let (offset, len): (u64, u64) = (args.at(1u8), args.at(2u8));
             let mapping = maps.ordinary.get(&buffer).filter(|mapping| offset.saturating_add(len) <= mapping.len)?;
             record(context, buffer, mapping, offset, len);
+        }
+        // The program's own memory has become the buffer.
+        MapRole::Respecify if buffers::pins_memory(args) => {
+            let mapping = Mapping { address: args.at(2u8), offset: 0, len: args.at(1u8), access: GL_MAP_WRITE_BIT };
+            maps.watched.insert(context.pinned_buffer, Watch::new(context.process, mapping));
         }
         MapRole::Respecify => drop(maps.ordinary.remove(&buffer)),
         _ => {}

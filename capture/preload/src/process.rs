@@ -23,6 +23,8 @@ pub struct Process {
     pub names: Mutex<()>,
     pub windows: Mutex<window::Registry>,
     pub page_tracker: OnceLock<Option<Tracker>>,
+    /// The hashes of the program binaries that were taken in this run.
+    pub binaries: Mutex<FxHashSet<u64>>,
     pub front_buffer_used: AtomicBool,
     reported: Mutex<FxHashSet<(String, String)>>,
 }
@@ -66,8 +68,8 @@ pub fn connected() -> Option<&'static Process> {
 
 impl Process {
     fn new(output: Output, settings: &'static Settings) -> Self {
-        let (names, windows, page_tracker, front_buffer_used, reported) = Default::default();
-        Self { output, settings, names, windows, page_tracker, front_buffer_used, reported }
+        let (names, windows, page_tracker, binaries, front_buffer_used, reported) = Default::default();
+        Self { output, settings, names, windows, page_tracker, binaries, front_buffer_used, reported }
     }
 
     /// Records an event by itself: as a call, if it has a function.

@@ -4,11 +4,12 @@
 mod hooks;
 mod drawing;
 mod egl;
+mod fonts;
 mod glx;
 mod x11;
 
 use std::ffi::c_void;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use glreel_gl_api::Cmd;
 use glreel_gl_api::caps::Caps;
@@ -35,6 +36,8 @@ enum Handle {
 pub struct Registry {
     contexts: FxHashMap<Handle, Arc<Shared>>,
     surfaces: FxHashMap<Handle, Arc<Surface>>,
+    /// A context that is destroyed while current can still be made current, on another surface.
+    destroyed: FxHashMap<Handle, Weak<Shared>>,
     contexts_made: u32,
     surfaces_made: u32,
     /// EGL images whose memory comes from outside GL.
@@ -42,6 +45,10 @@ pub struct Registry {
 }
 
 impl Registry {
+    fn context(&self, handle: Handle) -> Option<Arc<Shared>> {
+        self.contexts.get(&handle).cloned().or_else(|| self.destroyed.get(&handle)?.upgrade())
+    }
+
     pub fn is_foreign_image(&self, image: u64) -> bool {
         self.foreign_images.contains(&image)
     }
@@ -93,8 +100,10 @@ fn surface_created(
 fn destroying(function: &str, is_destroyed: impl Fn(Handle) -> bool) {
     let Some(process) = process::current() else { return };
     let mut registry = lock(&process.windows);
-    let mut contexts: Vec<_> =
-        registry.contexts.extract_if(|&handle, _| is_destroyed(handle)).map(|(_, shared)| shared.id).collect();
+    let destroyed: Vec<_> = registry.contexts.extract_if(|&handle, _| is_destroyed(handle)).collect();
+    let mut contexts: Vec<_> = destroyed.iter().map(|(_, shared)| shared.id).collect();
+    registry.destroyed.extend(destroyed.into_iter().map(|(handle, shared)| (handle, Arc::downgrade(&shared))));
+    registry.destroyed.retain(|_, shared| shared.strong_count() > 0);
     let mut surfaces: Vec<_> =
         registry.surfaces.extract_if(|&handle, _| is_destroyed(handle)).map(|(_, surface)| surface.destroy()).collect();
     contexts.sort();
@@ -117,7 +126,7 @@ fn flushing() {
 fn made_current(function: &str, context: Option<Handle>, draw: Handle, read: Handle) {
     let Some(process) = process::current() else { return };
     let registry = lock(&process.windows);
-    let shared = context.and_then(|context| registry.contexts.get(&context).cloned());
+    let shared = context.and_then(|context| registry.context(context));
     let [draw, read] =
         [draw, read].map(|surface| registry.surfaces.get(&surface).filter(|_| shared.is_some()).cloned());
     drop(registry);
@@ -168,7 +177,7 @@ fn waited(function: &str) {
     }
 }
 
-/// After a call that gave the bound texture the contents of a pixmap or pbuffer.
+/// After a call that gave the bound texture the contents of a pixmap.
 fn texture_bound(function: &str, target: u32) {
     if let Some(context) = current().filter(|context| !context.primitives.inside) {
         gl::inject_contents(context, function, target);

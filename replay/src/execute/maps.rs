@@ -13,14 +13,9 @@ use crate::context::Context;
 use crate::egl::GL;
 use crate::names::{Captured, Live};
 
-fn pins_memory(prepared: &Prepared) -> bool {
-    prepared.cmd.canonical() == Cmd::glBufferData
-        && prepared.slots[0] == u64::from(GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD)
-}
-
-/// With `GL_AMD_pinned_memory` the data *is* the buffer, so it needs memory that lasts, and is then a mapping.
+/// Pinned memory has to last as long as its buffer.
 pub fn before(context: &mut Context, call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
-    if pins_memory(prepared) {
+    if buffers::pins_memory(prepared.args()) {
         let (buffer, data) =
             (context.state.pinned_buffer.ok_or_else(|| malformed("no buffer is bound"))?, call.data(2));
         let mut memory = MmapMut::map_anon(data.len())
@@ -29,14 +24,10 @@ pub fn before(context: &mut Context, call: &Call, prepared: &mut Prepared) -> Re
             .ok_or_else(|| malformed("it pins no memory"))?;
         memory.copy_from_slice(data);
         prepared.slots[2] = memory.as_mut_ptr() as u64;
-        let mut group = context.group.borrow_mut();
-        group.maps.insert(
-            buffer,
-            Mapping { address: prepared.slots[2], offset: 0, len: data.len() as u64, access: GL_MAP_WRITE_BIT },
-        );
+
         // The memory of an earlier buffer of this name may still be in use.
         GL.call(Cmd::glFinish, &[]);
-        group.pinned.insert(buffer, memory);
+        context.group.borrow_mut().pinned.insert(buffer, memory);
     } else if MapRole::of(prepared.cmd) == Some(MapRole::Unmap) {
         context.group.borrow_mut().maps.remove(&subject(prepared));
     }
@@ -68,9 +59,15 @@ pub fn after(context: &mut Context, prepared: &Prepared, result: u64) -> Option<
 }
 
 pub fn write(context: &Context, buffer: u32, offset: u64, bytes: &[u8]) -> Result<(), Skip> {
-    let mapping = context
-        .find(Class::Buffer, Captured(buffer.into()))
-        .and_then(|live| context.group.borrow().maps.get(&live).copied());
+    let live = context.find(Class::Buffer, Captured(buffer.into())).unwrap_or(Live::NONE);
+    let group = &mut *context.group.borrow_mut();
+    let whole = |memory: &mut MmapMut| Mapping {
+        address: memory.as_mut_ptr() as u64,
+        offset: 0,
+        len: memory.len() as u64,
+        access: GL_MAP_WRITE_BIT,
+    };
+    let mapping = group.maps.get(&live).copied().or_else(|| group.pinned.get_mut(&live).map(whole));
     let unmapped =
         || Skip::Because(Kind::UnknownObject, "its buffer is not mapped for writing, so it was skipped".to_owned());
     let mapping = mapping.filter(|mapping| mapping.has(GL_MAP_WRITE_BIT)).ok_or_else(unmapped)?;

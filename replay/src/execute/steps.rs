@@ -62,7 +62,7 @@ impl Replayer {
             return self.answered(call);
         }
         let mut prepared = Prepared::new(route.command(call.cmd, &context.state)?, call);
-        if context.state.primitives.inside && !call.cmd.is(Traits::IN_BEGIN) {
+        if context.state.primitives.inside && !call.cmd.is(Traits::IN_BEGIN) && call.error == 0 {
             // The capture recorded it as a success, so its glBegin had failed.
             context.state.primitives.inside = false;
             GL.error();

@@ -2,6 +2,7 @@
 
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
+use glreel_gl_api::pixels::{self, Direction};
 use glreel_gl_api::{Cmd, frame};
 use glreel_stream::event::{SurfaceFormat, SurfaceId};
 
@@ -125,6 +126,28 @@ impl Windows {
         let Some(context) = self.current.as_ref().filter(|context| !context.state.primitives.inside) else { return };
         // A program with a persistent map may count on a swap to keep it from overwriting what is still to be drawn.
         GL.call(if context.group.borrow().maps.is_empty() { Cmd::glFlush } else { Cmd::glFinish }, &[]);
+    }
+
+    /// Gives the bound 2D texture a copy of a surface, which cannot be drawn to while it is bound.
+    pub(super) fn upload_surface(&self, id: SurfaceId, alpha: bool) -> Option<()> {
+        let (surface, caps) = (self.surfaces.get(&id)?, &self.current.as_ref()?.state.caps);
+        let (rgba, [width, height]) = (self.read_surface(surface, Side::Back)?, surface.size().map(|side| side as i32));
+        let (format, pixels) = if alpha { (GL_RGBA, rgba) } else { (GL_RGB, frame::without_alpha(&rgba)) };
+        // SAFETY: the pixels are tight, and of this size and format.
+        pixels::while_plain(&GL, caps, Direction::Unpack, || unsafe {
+            GL.glTexImage2D(
+                GL_TEXTURE_2D,
+                0,
+                format as i32,
+                width,
+                height,
+                0,
+                format,
+                GL_UNSIGNED_BYTE,
+                pixels.as_ptr(),
+            );
+        });
+        Some(())
     }
 
     /// The colour of one side, bottom row first.

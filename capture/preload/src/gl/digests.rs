@@ -8,7 +8,7 @@ use glreel_stream::event::{DigestKind, Event};
 use glreel_stream::wire::digest;
 
 use super::arguments::Payload;
-use super::pixels;
+use super::{pixels, programs};
 use crate::context::Context;
 use crate::loader::GL;
 use crate::memory;
@@ -51,19 +51,9 @@ fn readback(context: &mut Context, args: Args, mapping: Option<Mapping>) -> Opti
     }
 }
 
-/// The hash of a program binary that a call took or loaded.
-fn program_binary(args: Args) -> Option<u64> {
-    let len = match args.cmd.canonical() {
-        Cmd::glProgramBinary => args.named("length")?,
-        Cmd::glGetProgramBinary => GL.get::<u32>(Cmd::glGetProgramiv, &[args.at(0u8), GL_PROGRAM_BINARY_LENGTH]).into(),
-        _ => return None,
-    };
-    memory::checked(args.named("binary")?, len).map(digest)
-}
-
 /// After a call that succeeded, and that began this mapping if any.
 pub fn note(context: &mut Context, args: Args, mapping: Option<Mapping>) {
-    if let Some(hash) = program_binary(args) {
+    if let Some(hash) = programs::binary_hash(context, args) {
         context.notes.event(None, &Event::Digest { of: DigestKind::ProgramBinary, hash });
     } else if context.process.settings.digests
         && let Some(hash) = readback(context, args, mapping)

@@ -112,18 +112,15 @@ pub fn inject_contents(context: &mut Context, function: &str, target: u32) {
     };
     let (format, pixels) = if alpha { (GL_RGBA, rgba) } else { (GL_RGB, frame::without_alpha(&rgba)) };
     let unpack_buffer = Direction::Unpack.buffer(&GL, &context.caps);
-    let (call, cmd) = (&mut context.notes, Cmd::glTexImage2D);
+    let call = &mut context.notes;
     let bind = |call: &mut glreel_stream::encode::Encoder, buffer: u32| {
         if unpack_buffer != 0 {
             call.plain_call(Cmd::glBindBuffer, &[GL_PIXEL_UNPACK_BUFFER.into(), buffer.into()], true);
         }
     };
     bind(call, 0);
-    call.begin_call(cmd, 0, true);
     let values = [target, 0, format, width, height, 0, format, GL_UNSIGNED_BYTE];
-    cmd.info().params.iter().zip(values).for_each(|(param, value)| call.value(param, value.into()));
-    call.data(&pixels, &mut &process.output);
-    call.end();
+    call.injected_upload(Cmd::glTexImage2D, &values.map(u64::from), &pixels, &mut &process.output);
     bind(call, unpack_buffer);
     context.publish_notes();
 }

@@ -1,12 +1,16 @@
-//! Records, at each link, what the linker numbered, so that a replay on another driver can translate by name.
+//! Makes programs replayable on another driver: records what each link numbered, and keeps out binaries whose sources
+//! are not in the capture.
 
 use glreel_gl_api::enums::*;
 use glreel_gl_api::resources::Linked;
 use glreel_gl_api::{Args, Cmd};
 use glreel_stream::event::{Event, Resource};
+use glreel_stream::wire::digest;
 
 use crate::context::Context;
+use crate::guard::lock;
 use crate::loader::GL;
+use crate::memory;
 
 pub const fn links(cmd: Cmd) -> bool {
     matches!(
@@ -44,4 +48,29 @@ pub fn describe(context: &mut Context, args: Args, result: u64) {
     if !context.notes.event(None, &event) {
         context.process.gap(args.cmd.name(), "the program has too many uniforms to list", "replay on the same driver");
     }
+}
+
+fn loaded_binary<'a>(args: Args) -> Option<&'a [u8]> {
+    memory::checked(args.at(2u8), args.at::<i64>(3u8).try_into().ok()?)
+}
+
+/// The hash of the program binary that a call has just taken or loaded.
+pub fn binary_hash(context: &Context, args: Args) -> Option<u64> {
+    match args.cmd.canonical() {
+        Cmd::glProgramBinary => loaded_binary(args).map(digest),
+        Cmd::glGetProgramBinary => {
+            let len = GL.get::<u32>(Cmd::glGetProgramiv, &[args.at(0u8), GL_PROGRAM_BINARY_LENGTH]);
+            let hash = digest(memory::checked(args.named("binary")?, len.min(args.at(1u8)).into())?);
+            lock(&context.process.binaries).insert(hash);
+            Some(hash)
+        }
+        _ => None,
+    }
+}
+
+/// Zeros to load in the place of a binary from an earlier run. The link then fails with no GL error, as it may at any
+/// time (GL 4.6, section 7.5), and the program falls back to compiling.
+pub fn spoiled_binary(context: &Context, args: Args) -> Option<Vec<u8>> {
+    let binary = (args.cmd.canonical() == Cmd::glProgramBinary).then(|| loaded_binary(args))??;
+    (!lock(&context.process.binaries).contains(&digest(binary))).then(|| vec![0; binary.len()])
 }

@@ -57,11 +57,19 @@ pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u
     }
     let _order = args.cmd.is(CHANGES_NAMES).then(|| lock(&process.names));
     let was_inside = context.primitives.inside;
-    if !was_inside {
-        shielded(|| before(context, args));
-    }
-    // SAFETY: passed on from the caller.
-    let result = unsafe { GL.invoke(args.cmd, args.slots) };
+    let spoiled = shielded(|| {
+        if !was_inside {
+            before(context, args);
+        }
+        programs::spoiled_binary(context, args)
+    });
+    // SAFETY: passed on from the caller; the spoiled binary is as long as the real one.
+    let result = match spoiled.flatten() {
+        Some(zeros) => unsafe {
+            GL.invoke(args.cmd, &[args.slots[0], args.slots[1], zeros.as_ptr() as u64, args.slots[3]])
+        },
+        None => unsafe { GL.invoke(args.cmd, args.slots) },
+    };
     shielded(|| {
         let error = outcome(context, args, was_inside);
         let complete = arguments::encode(context, args, result, error);
@@ -107,7 +115,8 @@ fn before(context: &mut Context, args: Args) {
 fn outcome(context: &mut Context, args: Args, was_inside: bool) -> u32 {
     if was_inside && !args.cmd.is(Traits::IN_BEGIN) {
         // If we are right, the call raised the very error that asking does. An answer means that the glBegin failed.
-        context.primitives.inside = context.take_error() == 0;
+        // While a list is compiled, the driver may not be inside yet, and would answer with the call's own error.
+        context.primitives.inside = context.primitives.is_compiling() || context.take_error() == 0;
         return if context.primitives.inside { GL_INVALID_OPERATION } else { 0 };
     }
     let (primitives, group) = (&mut context.primitives, &context.group);

@@ -10,7 +10,7 @@ use glreel_stream::event::{ContextRequest, Event, ImageSource, Profile, SurfaceF
 use super::Handle::{self, Egl};
 use super::drawing::Geometry;
 use super::hooks::{attribute, looked_up};
-use super::{context_created, destroying, flushing, made_current, swapping, texture_bound, waited};
+use super::{context_created, destroying, flushing, made_current, swapping, waited};
 use crate::guard::lock;
 use crate::process;
 
@@ -24,6 +24,8 @@ const EGL_STENCIL_SIZE: i32 = 0x3026;
 const EGL_SAMPLES: i32 = 0x3031;
 const EGL_HEIGHT: i32 = 0x3056;
 const EGL_WIDTH: i32 = 0x3057;
+const EGL_TEXTURE_FORMAT: i32 = 0x3080;
+const EGL_TEXTURE_RGBA: u32 = 0x305E;
 const EGL_RENDER_BUFFER: i32 = 0x3086;
 const EGL_BACK_BUFFER: u32 = 0x3084;
 const EGL_COLOR_COMPONENT_TYPE: i32 = 0x3339;
@@ -183,6 +185,14 @@ fn swap(function: &str, display: u64, handle: u64) {
     swapping(function, Egl { display, handle });
 }
 
+fn pbuffer_bound(function: &str, display: u64, handle: u64) {
+    let Some(process) = process::current() else { return };
+    let alpha = ask(real::eglQuerySurface, display, handle, EGL_TEXTURE_FORMAT) == Some(EGL_TEXTURE_RGBA);
+    if let Some(surface) = lock(&process.windows).surfaces.get(&Egl { display, handle }) {
+        process.event(Some(function), &Event::SurfaceBound { surface: surface.id, alpha });
+    }
+}
+
 fn sync_waited(function: &str, status: i32) {
     if status == EGL_CONDITION_SATISFIED {
         waited(function);
@@ -261,6 +271,6 @@ hooks! {
     fn eglDestroyImage(display: u64, image: u64) -> u32 { before: |function| destroying_image(function, image), }
     fn eglDestroyImageKHR(display: u64, image: u64) -> u32 { before: |function| destroying_image(function, image), }
     fn eglBindTexImage(display: u64, surface: u64, buffer: i32) -> u32 {
-        after: |function, succeeded| if succeeded != 0 { texture_bound(function, GL_TEXTURE_2D) },
+        after: |function, succeeded| if succeeded != 0 { pbuffer_bound(function, display, surface) },
     }
 }

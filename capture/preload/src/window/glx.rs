@@ -116,11 +116,8 @@ fn surface_created(function: &str, surface: u64, kind: SurfaceKind, display: u64
 /// GLX takes a plain X window too, which then has the context's configuration or, failing that, its own visual's.
 fn adopt_window(display: u64, window: u64, context: u64) -> Option<()> {
     let registry = lock(&process::current()?.windows);
-    let of_context = registry
-        .contexts
-        .get(&Glx(context))
-        .filter(|_| window != 0 && !registry.surfaces.contains_key(&Glx(window)))?
-        .format;
+    let of_context =
+        registry.context(Glx(context)).filter(|_| window != 0 && !registry.surfaces.contains_key(&Glx(window)))?.format;
     drop(registry);
     let format = of_context.or_else(|| {
         // An XVisualInfo, of which GLX reads only the visual's id and its screen.
@@ -215,7 +212,11 @@ hooks! {
         },
     }
     fn glXUseXFont(font: u64, first: i32, count: i32, base: i32) -> () {
-        after: |function, ()| unsupported(function, "the driver makes these display lists unseen, so their text is missing", "draw text with glBitmap or textures"),
+        after: |_, ()| {
+            if let Some(context) = super::current().filter(|context| !context.primitives.is_compiling()) {
+                super::fonts::record_lists(context, current_display(), font, first as u32, count.max(0) as u32, base as u32);
+            }
+        },
     }
     fn glXCopyContext(display: u64, from: u64, to: u64, mask: u64) -> () {
         after: |function, ()| unsupported(function, "the state that it copies is not replayed", "set the state with GL calls"),

@@ -3,7 +3,7 @@
 /// Functions of this module's own that call the real ones. One that is missing returns 0.
 macro_rules! real_functions {
     ($find:expr; $(fn $name:ident($($param:ident: $type:ty),*) -> $result:ty;)*) => {$(
-        #[allow(non_snake_case, clippy::unused_unit)]
+        #[allow(non_snake_case, clippy::unused_unit, clippy::too_many_arguments)]
         pub unsafe fn $name($($param: $type),*) -> $result {
             use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
             static REAL: AtomicPtr<std::ffi::c_void> = AtomicPtr::new(std::ptr::null_mut());
