@@ -1,5 +1,6 @@
 //! Why a capture is, or would be, empty.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
@@ -11,6 +12,7 @@ use glreel_link::journal::{self, Kind};
 use object::elf::{DT_NEEDED, FileHeader64, PT_INTERP};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};
 use object::{FileKind, LittleEndian, ReadCache};
+use rustix::fs::{StatVfsMountFlags, statvfs};
 
 use crate::Capture;
 
@@ -44,6 +46,10 @@ pub enum Cause {
         "the program uses Vulkan, not OpenGL: choose its OpenGL renderer, or use a Vulkan tool such as GFXReconstruct"
     )]
     Vulkan,
+    #[error(
+        "the program loaded GL ({0}) and Vulkan, but made no context for GL: choose its OpenGL renderer, and check that it has a display"
+    )]
+    VulkanOrNoContext(String),
     #[error("the program renders through OSMesa, which is neither GLX nor EGL: choose its EGL or GLX back end")]
     OsMesa,
     #[error(
@@ -72,9 +78,17 @@ fn executable(program: &Path) -> io::Result<PathBuf> {
 
 fn gains_privileges(path: &Path) -> bool {
     let (user, group) = (rustix::process::getuid().as_raw(), rustix::process::getgid().as_raw());
+    // The kernel grants nothing in these two cases, and the loader then preloads as usual.
+    if statvfs(path).is_ok_and(|mount| mount.f_flag.contains(StatVfsMountFlags::NOSUID))
+        // SAFETY: it only reads a flag of this process.
+        || unsafe { libc::prctl(libc::PR_GET_NO_NEW_PRIVS, 0u64, 0u64, 0u64, 0u64) } == 1
+    {
+        return false;
+    }
+    // Without the group's execute bit, the setgid bit only marks a file for mandatory locking.
+    const SETGID: u32 = libc::S_ISGID | libc::S_IXGRP;
     let changes_identity = |file: std::fs::Metadata| {
-        file.mode() & libc::S_ISUID != 0 && file.uid() != user
-            || file.mode() & libc::S_ISGID != 0 && file.gid() != group
+        file.mode() & libc::S_ISUID != 0 && file.uid() != user || file.mode() & SETGID == SETGID && file.gid() != group
     };
     path.metadata().is_ok_and(changes_identity)
         || user != 0 && rustix::fs::getxattr(path, "security.capability", &mut [0u8; 64]).is_ok()
@@ -119,6 +133,8 @@ fn is_gl(library: &str) -> bool {
 fn by_libraries(libraries: &[String]) -> Cause {
     let has = |start| libraries.iter().any(|library| library.starts_with(start));
     match libraries.iter().find(|library| is_gl(library)) {
+        // Mesa loads Vulkan for Zink when its other drivers fail, and toolkits load both.
+        Some(library) if has("libvulkan.") => Cause::VulkanOrNoContext(library.clone()),
         _ if has("libvulkan.") => Cause::Vulkan,
         _ if has("libOSMesa") => Cause::OsMesa,
         Some(library) => Cause::NoContext(library.clone()),
@@ -140,6 +156,14 @@ fn running_instance(program: &Path) -> Option<Cause> {
     Some(Cause::RunningInstance { program: program.into(), pid })
 }
 
+fn clears_environment(script: &Path) -> bool {
+    let clearing = ["env -i", "env - ", "env --ignore-environment", "exec -c ", "unset LD_PRELOAD", "-u LD_PRELOAD"];
+    let text = std::fs::read(script).unwrap_or_default();
+    let text = String::from_utf8_lossy(&text);
+    let mut commands = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    commands.any(|line| clearing.iter().any(|words| line.contains(words)))
+}
+
 /// What can be told about a program without running it.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -158,41 +182,42 @@ pub fn predict(program: &Path) -> io::Result<Prediction> {
     };
     let other_api = Some(by_libraries(&libraries)).filter(|cause| matches!(cause, Cause::Vulkan | Cause::OsMesa));
     let gl_libraries: Vec<_> = libraries.into_iter().filter(|library| is_gl(library)).collect();
-    let clearing = ["env -i", "env --ignore-environment", "unset LD_PRELOAD", "-u LD_PRELOAD"];
     let script = which::which(program).ok().filter(|file| interpreter(file).is_ok_and(|found| found.is_some()));
-    let clears = |script: &PathBuf| {
-        std::fs::read_to_string(script).is_ok_and(|text| clearing.iter().any(|words| text.contains(words)))
-    };
     let obstacle = (other_api.filter(|_| gl_libraries.is_empty()))
-        .or_else(|| script.filter(clears).map(Cause::ClearsEnvironment))
+        .or_else(|| script.filter(|script| clears_environment(script)).map(Cause::ClearsEnvironment))
         .or_else(|| running_instance(&path));
     Ok(Prediction { obstacle, gl_libraries })
 }
 
+/// Why a program could not be started. A 32-bit one whose loader is absent is said not to exist, which misleads.
+pub fn explain_failed_start(program: &Path, error: io::Error) -> io::Error {
+    match executable(program).map(|path| inspect(&path)) {
+        Ok(Err(cause @ Cause::ThirtyTwoBit(_))) => io::Error::other(cause),
+        _ => error,
+    }
+}
+
 /// The most likely cause, from what the program and its children did.
 pub fn explain(capture: &Capture, journal: &[u8]) -> Cause {
-    let entries: Vec<_> =
-        [(Kind::Ran, Path::new(&capture.program))].into_iter().chain(journal::entries(journal)).collect();
+    let program = Path::new(&capture.program);
+    let entries: Vec<_> = [(Kind::Ran, program)].into_iter().chain(journal::entries(journal)).collect();
     let paths = |wanted: Kind| entries.iter().filter(move |(kind, _)| *kind == wanted).map(|(_, path)| *path);
-    let programs = |kind| {
-        let mut seen = std::collections::BTreeSet::new();
-        // The last that ran is the likeliest to be the real program, and not a launcher's tool.
-        paths(kind).rev().filter(move |path| seen.insert(*path)).filter_map(|path| executable(path).ok())
-    };
-    let libraries: Vec<_> = paths(Kind::Loaded).map(|library| library.to_string_lossy().into_owned()).collect();
-    let loaded = Some(by_libraries(&libraries)).filter(|cause| *cause != Cause::NoGl);
     // Launchers and GL libraries run static tools such as ldconfig, which say nothing about the real program.
-    let is_tool = |path: &PathBuf| path.starts_with("/usr/sbin") || path.starts_with("/sbin");
-    let kept_out = || {
-        programs(Kind::Ran)
-            .chain(programs(Kind::RanWithoutLibrary))
-            .filter(|path| !is_tool(path))
-            .find_map(|path| inspect(&path).err())
-    };
+    let is_tool = |path: &Path| path != program && (path.starts_with("/usr/sbin") || path.starts_with("/sbin"));
+    // The last that ran is the likeliest to be the real program, and one that loaded GL ends the search.
+    let mut seen = BTreeSet::new();
+    let candidates: Vec<_> = (entries.iter().rev().take_while(|(kind, _)| *kind != Kind::Loaded))
+        .filter(|(kind, path)| matches!(kind, Kind::Ran | Kind::RanWithoutLibrary) && !is_tool(path))
+        .filter(|(kind, path)| seen.insert((*kind as u8, *path)))
+        .filter_map(|&(kind, path)| Some((kind, path, executable(path).ok()?)))
+        .collect();
+    let kept_out = || candidates.iter().find_map(|(.., executable)| inspect(executable).err());
+    let cleared = || candidates.iter().find(|(kind, ..)| *kind == Kind::RanWithoutLibrary);
+    let started: BTreeSet<_> = paths(Kind::Started).collect();
+    let libraries: Vec<_> = paths(Kind::Loaded).map(|library| library.to_string_lossy().into_owned()).collect();
     (paths(Kind::Unreachable).next().map(|path| Cause::Sandboxed(path.into())))
         .or_else(kept_out)
-        .or_else(|| programs(Kind::RanWithoutLibrary).find(|path| !is_tool(path)).map(Cause::EnvironmentCleared))
-        .or_else(|| programs(Kind::Started).find_map(|path| running_instance(&path)))
-        .or(loaded)
-        .unwrap_or(Cause::NoGl)
+        .or_else(|| cleared().map(|(_, path, _)| Cause::EnvironmentCleared(path.into())))
+        .or_else(|| started.into_iter().find_map(running_instance))
+        .unwrap_or_else(|| by_libraries(&libraries))
 }

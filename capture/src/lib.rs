@@ -61,7 +61,10 @@ impl Capture {
             .env(glreel_link::FOLDER_VARIABLE, folder.path());
         command.env(glreel_link::DIGESTS_VARIABLE, if self.digests { "1" } else { "0" });
         let collector = collector::Collector::new(&folder, output)?;
-        let child = command.spawn().map_err(|error| Error::Program { program: self.program.clone(), error })?;
+        let child = command.spawn().map_err(|error| Error::Program {
+            program: self.program.clone(),
+            error: diagnosis::explain_failed_start(self.program.as_ref(), error),
+        })?;
         let (status, recorded) = collector.run(child)?;
         Ok(Captured { status, empty: (!recorded).then(|| diagnosis::explain(self, &folder.journal())) })
     }

@@ -11,6 +11,7 @@ mod waits;
 mod zeroing;
 
 use glreel_gl_api::{Class, Len, MAX_PARAMS, Meaning, Pass, Slot, enums};
+use glreel_stream::event::DigestKind;
 use glreel_stream::{Call, Memory, MemoryKind, Pointer, wire};
 
 use crate::context::Context;
@@ -111,6 +112,10 @@ impl Replayer {
         }
         if let Err(Skip::Because(kind, reason)) = self.run(call) {
             self.report(kind, call.cmd.name(), reason);
+        }
+        if let Some((DigestKind::Readback, _)) = self.notes.digest {
+            // It was skipped or it failed, so it did not read what the program got.
+            self.verify(call.cmd.name(), |_| None);
         }
         if self.notes.digest.is_some() || self.notes.link.is_some() {
             self.notes = Default::default();

@@ -4,9 +4,11 @@
 mod support;
 
 mod capture;
+mod diagnosis;
 mod dump;
 mod errors;
 mod replay;
 mod reports;
 mod routes;
 mod scenes;
+mod verify;

@@ -130,7 +130,7 @@ impl Prepared {
                 drawn_offset(GL_ELEMENT_ARRAY_BUFFER, 1)?;
                 at_least(offsets, Some(vertices::draw_count(args) * 8)).and_then(|_| self.allocate(offsets, 1))
             }
-            (_, Pointer::Address(0)) => Ok(0),
+            (_, Pointer::Address(0)) => null(call, param),
             // GL did not read it, so the call did nothing.
             (_, Pointer::Omitted) => Err(Skip::Quietly),
             (_, Pointer::Data(bytes)) => self.data(call, at, param, bytes, context),
@@ -149,7 +149,10 @@ impl Prepared {
         let args = call.args();
         match (param.pass, param.meaning) {
             // A driver may know a `pname` with more values than we do.
-            (Pass::In(Len::Pname(_)), _) => self.allocate(bytes, 8 * pname::MAX_COUNT as u64),
+            (Pass::In(len @ Len::Pname(_)), _) => {
+                at_least(bytes, len::bytes(len, param, args, |_| None).or(Some(0)))?;
+                self.allocate(bytes, 8 * pname::MAX_COUNT as u64)
+            }
             (Pass::In(len), meaning) => {
                 let address = at_least(bytes, len::bytes(len, param, args, |at| bytes.get(at as usize).copied()))?;
                 let Meaning::Name(class) = meaning else { return Ok(address) };
@@ -233,6 +236,31 @@ fn name(context: &mut Context, call: &Call, class: Class, name: u64) -> Result<L
         }
         true => Ok(context.find(class, Captured(name)).unwrap_or(Live::from_driver(u32::MAX.into()))),
         false => context.translate(class, name),
+    }
+}
+
+/// Null is passed on only where GL gives it a meaning, or reads nothing. A driver would follow any other.
+fn null(call: &Call, param: &Param) -> Result<u64, Skip> {
+    let (args, params) = (call.args(), call.cmd.info().params);
+    let reads_nothing = match param.pass {
+        Pass::In(len) => len::bytes(len, param, args, |_| None) == Some(0),
+        Pass::Texts(count) => args.at::<u64>(count) == 0,
+        Pass::Text(TextLen::Counted(count)) => args.at::<i64>(count) == 0,
+        Pass::IndexLists => vertices::draw_count(args) == 0,
+        _ => false,
+    };
+    let any = |test: &dyn Fn(usize, &Param) -> bool| params.iter().enumerate().any(|(at, param)| test(at, param));
+    // A multi-bind with no names unbinds, and ignores its other arrays.
+    let unbinds = call.cmd.is(Traits::PARTIAL)
+        && any(&|at, names| {
+            names.is_pointer() && matches!((names.meaning, call.pointer(at)), (Meaning::Name(_), Pointer::Address(0)))
+        });
+    if reads_nothing || unbinds || matches!(param.name, "data" | "label" | "marker") {
+        Ok(0)
+    } else if any(&|at, param| param.meaning == Meaning::Location && call.arg::<i32>(at) == -1) {
+        Err(Skip::Quietly)
+    } else {
+        Err(malformed("it has a null pointer where it needs data"))
     }
 }
 

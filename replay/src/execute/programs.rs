@@ -59,6 +59,16 @@ fn program_in_use(state: &State, stage: Option<u32>) -> Live {
     state.listed_program.unwrap_or_else(|| Live::from_driver(from_driver().into()))
 }
 
+/// Whether a uniform is being compiled into a display list that may run with a program where it has another location.
+pub fn depends_on_caller(context: &Context, call: &Call, prepared: &Prepared) -> bool {
+    let unnamed = call.cmd.info().params.first().is_some_and(|param| param.meaning == Meaning::Location);
+    if !unnamed || !context.state.primitives.is_compiling() || context.state.listed_program.is_some() {
+        return false;
+    }
+    let (captured, chosen) = ((GL_UNIFORM, call.arg(0)), prepared.slots[0] as i32);
+    context.group.borrow().programs.0.values().any(|numbers| numbers.get(&captured).is_some_and(|&live| live != chosen))
+}
+
 pub fn translate_numbers(context: &Context, call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
     let (group, params) = (context.group.borrow(), call.cmd.info().params);
     if !group.programs.any_moved() {
@@ -198,6 +208,8 @@ impl Replayer {
         let linked = Linked { gl: &GL, caps: &context.state.caps, program: program.name() };
         if is_linked(program) && bind_locations(linked, &resources) {
             link_again();
+            // Built-in variables refuse a binding, which is not the next call's error.
+            GL.error();
         }
         if !is_linked(program) {
             let (why, lacking) = (why_not_linked(program), routes::lacking_extensions(&context.state));

@@ -72,6 +72,10 @@ impl Replayer {
         }
         prepared.fill(call, context, &mut self.client_memory)?;
         programs::translate_numbers(context, call, &mut prepared)?;
+        if programs::depends_on_caller(context, call, &prepared) {
+            let reason = "its display list may run with a program in which this driver has moved the uniform";
+            self.report(Kind::Unsupported, call.cmd.name(), reason);
+        }
         self.before(call, &mut prepared)?;
         let result = if waits::has_steps(call.cmd) { waits::invoke(call, &prepared)? } else { prepared.invoke() };
         if self.outcome(call, &prepared)? == 0 || call.cmd.is(Traits::PARTIAL) {

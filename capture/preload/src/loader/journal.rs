@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, Ordering::Relaxed};
 
 use glreel_link::journal::{self, Kind};
 
@@ -19,24 +19,46 @@ fn note(kind: Kind, pieces: [&[u8]; 3]) {
 }
 
 pub fn loading(path: &CStr) {
+    const GRAPHICS: [&str; 7] = ["libGL.", "libGLX.", "libGLES", "libOpenGL.", "libEGL.", "libOSMesa", "libvulkan."];
+    /// A bit for each of those.
+    static NOTED: AtomicU8 = AtomicU8::new(0);
     let file = path.to_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-    let graphics = ["libGL.", "libGLX.", "libGLES", "libOpenGL.", "libEGL.", "libOSMesa", "libvulkan."];
-    if graphics.iter().any(|start| file.starts_with(start.as_bytes())) {
+    if let Some(at) = GRAPHICS.iter().position(|start| file.starts_with(start.as_bytes()))
+        && settings::if_read().is_some()
+        && NOTED.fetch_or(1 << at, Relaxed) & 1 << at == 0
+    {
         note(Kind::Loaded, [file, b"", b""]);
     }
 }
 
-pub fn started() {
+fn note_libraries() {
     unsafe extern "C" fn each(object: *mut libc::dl_phdr_info, _: usize, _: *mut c_void) -> c_int {
         // SAFETY: the loader passes a description with a terminated name.
         loading(unsafe { CStr::from_ptr((*object).dlpi_name) });
         0
     }
+    // SAFETY: the callback has the signature that it needs, and uses no data.
+    unsafe { libc::dl_iterate_phdr(Some(each), null_mut()) };
+}
+
+static STARTED_AS: AtomicU32 = AtomicU32::new(0);
+
+/// A library that a plug-in brings with it passes through no hook.
+extern "C" fn ending() {
+    // In a forked child, the loader's lock may be held for good.
+    if process::current().is_none() && STARTED_AS.load(Relaxed) == std::process::id() {
+        note_libraries();
+    }
+}
+
+pub fn started() {
     settings::get();
     find_exec_functions();
     note(Kind::Started, [std::env::current_exe().unwrap_or_default().as_os_str().as_bytes(), b"", b""]);
-    // SAFETY: the callback has the signature that it needs, and uses no data.
-    unsafe { libc::dl_iterate_phdr(Some(each), null_mut()) };
+    note_libraries();
+    STARTED_AS.store(std::process::id(), Relaxed);
+    // SAFETY: the handler is a plain function of this library, which is never unloaded.
+    unsafe { libc::atexit(ending) };
 }
 
 /// Whether a program that is given this environment loads the library and finds the collector.
@@ -53,32 +75,56 @@ fn keeps_library(mut environment: u64) -> bool {
     preloads && finds
 }
 
-fn running(path: u64, environment: Option<u64>) {
+/// Where a function is told which program to run.
+enum Program {
+    /// The argument at this position is its path.
+    Path(usize),
+    /// The same, but a bare name is looked for in `PATH`.
+    Searched(usize),
+    Shell,
+}
+
+fn running(frame: &Frame, program: Program, environment: Option<usize>) {
     unsafe extern "C" {
         static environ: *const *const c_char;
     }
-    let Some(path) = memory::terminated(path, libc::PATH_MAX as u64) else { return };
-    // SAFETY: the `exec` that follows reads it too.
-    let kind = if keeps_library(environment.unwrap_or(unsafe { environ } as u64)) {
-        Kind::Ran
-    } else {
-        Kind::RanWithoutLibrary
+    let path = match program {
+        Program::Path(at) | Program::Searched(at) => memory::terminated(frame.arguments[at], libc::PATH_MAX as u64),
+        Program::Shell => Some(&b"/bin/sh"[..]),
     };
+    let Some(path) = path else { return };
+    // SAFETY: the `exec` that follows reads it too.
+    let environment = environment.map_or(unsafe { environ } as u64, |at| frame.arguments[at]);
+    let kind = if keeps_library(environment) { Kind::Ran } else { Kind::RanWithoutLibrary };
     let mut folder = [0; libc::PATH_MAX as usize];
+    if matches!(program, Program::Searched(_)) && !path.contains(&b'/') {
+        // The launcher's `PATH` need not be the collector's.
+        if let Some(folder) = search(path, &mut folder) {
+            note(kind, [folder, b"/", path]);
+        }
     // SAFETY: the length is the buffer's.
-    if path.contains(&b'/')
-        && path[0] != b'/'
-        && !unsafe { libc::getcwd(folder.as_mut_ptr().cast(), folder.len()) }.is_null()
-    {
+    } else if !path.starts_with(b"/") && !unsafe { libc::getcwd(folder.as_mut_ptr().cast(), folder.len()) }.is_null() {
         note(kind, [CStr::from_bytes_until_nul(&folder).unwrap_or_default().to_bytes(), b"/", path]);
     } else {
         note(kind, [path, b"", b""]);
     }
 }
 
-/// Each is a function, and the positions of its path and of its environment.
+/// The folder in which `execvp` will find a program.
+fn search(name: &[u8], scratch: &mut [u8]) -> Option<&'static [u8]> {
+    // SAFETY: the name is terminated, and the `exec` that follows reads the same variable.
+    let folders = memory::terminated(unsafe { libc::getenv(c"PATH".as_ptr()) } as u64, u64::MAX);
+    folders.unwrap_or(b"/bin:/usr/bin").split(|&byte| byte == b':').find(|folder| {
+        let path = folder.iter().chain(b"/").chain(name).chain(&[0]);
+        scratch.iter_mut().zip(path).for_each(|(to, from)| *to = *from);
+        // SAFETY: the path is terminated.
+        CStr::from_bytes_until_nul(scratch).is_ok_and(|path| unsafe { libc::access(path.as_ptr(), libc::X_OK) } == 0)
+    })
+}
+
+/// Each is a function, its program, and the position of its environment.
 macro_rules! exec_hooks {
-    ($($name:ident $path:literal $environment:expr;)*) => {
+    ($($name:ident: $program:expr, $environment:expr;)*) => {
         $(mod $name {
             use super::*;
 
@@ -92,8 +138,7 @@ macro_rules! exec_hooks {
             }
 
             extern "C" fn choose(frame: &mut Frame) -> *mut c_void {
-                let environment: Option<usize> = $environment;
-                shielded(|| running(frame.arguments[$path], environment.map(|at| frame.arguments[at])));
+                shielded(|| running(frame, $program, $environment));
                 real()
             }
 
@@ -112,12 +157,14 @@ macro_rules! exec_hooks {
 }
 
 exec_hooks! {
-    execve 0 Some(2);
-    execvpe 0 Some(2);
-    execv 0 None;
-    execvp 0 None;
-    execl 0 None;
-    execlp 0 None;
-    posix_spawn 1 Some(5);
-    posix_spawnp 1 Some(5);
+    execve: Program::Path(0), Some(2);
+    execvpe: Program::Searched(0), Some(2);
+    execv: Program::Path(0), None;
+    execvp: Program::Searched(0), None;
+    execl: Program::Path(0), None;
+    execlp: Program::Searched(0), None;
+    posix_spawn: Program::Path(1), Some(5);
+    posix_spawnp: Program::Searched(1), Some(5);
+    system: Program::Shell, None;
+    popen: Program::Shell, None;
 }
