@@ -5,10 +5,11 @@ use std::rc::Rc;
 
 use glreel_gl_api::buffers::Mapping;
 use glreel_gl_api::caps::Caps;
+use glreel_gl_api::enums::*;
 use glreel_gl_api::primitives::{Primitives, UnbalancedLists};
 use glreel_gl_api::vertices::{ArraySet, ClientArray};
 use glreel_gl_api::{Class, Cmd};
-use glreel_stream::event::ContextId;
+use glreel_stream::event::{ContextId, Profile};
 use rustc_hash::FxHashMap;
 
 use crate::egl::{GL, LiveContext};
@@ -33,8 +34,8 @@ pub struct Context {
     pub group: Rc<RefCell<Group>>,
     /// The program has destroyed it, and it only lives until it is released.
     pub destroyed: bool,
-    /// Whether it is a core-profile context standing in for a compatibility one.
-    pub stands_in: bool,
+    /// The captured profile, where this context has another: core for compatibility, or compatibility for GLES.
+    pub stands_in_for: Option<Profile>,
     pub state: State,
 }
 
@@ -75,6 +76,24 @@ fn generator(class: Class) -> Option<Cmd> {
 }
 
 impl Context {
+    /// Makes a stand-in start as the captured kind of context does.
+    pub fn take_on_captured_defaults(&mut self) {
+        match self.stands_in_for {
+            Some(Profile::Compatibility) => {
+                let default_array = self.adopt(Class::VertexArray, Captured(0)).unwrap_or(Live::NONE);
+                GL.call(Cmd::glBindVertexArray, &[default_array.name()]);
+            }
+            Some(Profile::Es) => {
+                for always_on in
+                    [GL_PROGRAM_POINT_SIZE, GL_POINT_SPRITE, GL_TEXTURE_CUBE_MAP_SEAMLESS, GL_FRAMEBUFFER_SRGB]
+                {
+                    GL.call(Cmd::glEnable, &[always_on]);
+                }
+            }
+            _ => {}
+        }
+    }
+
     #[inline(always)]
     pub fn find(&self, class: Class, name: Captured) -> Option<Live> {
         // Mesa shares framebuffers within a group, as GL_EXT_framebuffer_object asks, so the group knows them too.

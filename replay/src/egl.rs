@@ -83,7 +83,10 @@ impl Connection {
         let api = if request.profile == Profile::Es { egl::OPENGL_ES_API } else { egl::OPENGL_API };
         // SAFETY: the display is initialised, and the attribute list is terminated.
         let handle = unsafe {
-            self.egl.BindAPI(api);
+            // After a failed bind, a context of the earlier API would be made without complaint.
+            if self.egl.BindAPI(api) == 0 {
+                return None;
+            }
             self.egl.CreateContext(
                 self.display,
                 null(),

@@ -152,8 +152,10 @@ impl Replayer {
         self.windows.missing_extensions.iter().cloned().collect()
     }
 
-    /// The renderer and version of the driver in use.
-    pub fn driver(&self) -> &str {
-        &self.windows.display.driver
+    /// The renderer and version of the driver in use, and whether it stands in for GLES.
+    pub fn driver(&self) -> String {
+        let emulation =
+            if self.windows.emulates_gles { ", with desktop GL standing in for the GLES that it lacks" } else { "" };
+        format!("{}{emulation}", self.windows.display.driver)
     }
 }

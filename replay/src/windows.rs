@@ -16,8 +16,9 @@ use rustc_hash::FxHashMap;
 
 use crate::context::{Context, State};
 use crate::egl::{Display, GL, LiveContext, LiveImage, Pbuffer};
-use crate::names::{Captured, Live};
+use crate::names::Captured;
 use crate::{Error, Options};
+pub use front::while_clearable;
 pub use surfaces::{Side, Surface};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,6 +44,8 @@ pub struct Windows {
     pub keeps_front: bool,
     pub zeroes_storage: bool,
     core_only: bool,
+    /// Whether a desktop context stands in for a GLES one.
+    pub emulates_gles: bool,
     pub missing_extensions: BTreeSet<String>,
     pub display: Display,
 }
@@ -62,7 +65,7 @@ impl Windows {
         let forced = std::env::var_os("LIBGL_ALWAYS_SOFTWARE").is_some_and(|value| value != "0" && value != "false");
         let display = Display::open(options.device.as_deref(), software || forced)?;
         display.make_current(None, [None; 2]);
-        let (current, contexts, surfaces, images, threads, thread, bound, sides, missing_extensions) =
+        let (current, contexts, surfaces, images, threads, thread, bound, sides, missing_extensions, emulates_gles) =
             Default::default();
         let keeps_front = events().any(|event| *event == Event::FrontBufferUsed);
         let zeroes_storage = options.always_zero_storage || !display.driver.starts_with("llvmpipe");
@@ -80,6 +83,7 @@ impl Windows {
             zeroes_storage,
             core_only,
             missing_extensions,
+            emulates_gles,
             display,
         })
     }
@@ -134,11 +138,7 @@ impl Windows {
         let Some(context) = &mut self.current else { return };
         if context.state.routes.is_empty() {
             (context.state.caps, context.state.routes) = (Caps::query(&GL), vec![None; Cmd::COUNT]);
-            if context.stands_in {
-                // The core profile has no default vertex array.
-                let array = context.adopt(Class::VertexArray, Captured(0)).unwrap_or(Live::NONE);
-                GL.call(Cmd::glBindVertexArray, &[array.name()]);
-            }
+            context.take_on_captured_defaults();
         }
         if let Some(draw) = draw.filter(|_| !context.state.has_drawn) {
             context.state.has_drawn = true;
@@ -197,8 +197,10 @@ impl Windows {
         let modest = ContextRequest { major, minor, robust: false, forward_compatible: false, ..request };
         let core = ContextRequest { profile: Profile::Core, major: 3, minor: 2, ..modest };
         let legacy = request.profile == Profile::Compatibility;
-        let choices =
-            [request, modest].into_iter().filter(|_| !(legacy && self.core_only)).chain(legacy.then_some(core));
+        // Some builds of Mesa have no GLES, and desktop GL takes its calls and shaders.
+        let desktop = ContextRequest { profile: Profile::Compatibility, major: 4, minor: 3, ..modest };
+        let stand_in = if legacy { Some(core) } else { (request.profile == Profile::Es).then_some(desktop) };
+        let choices = [request, modest].into_iter().filter(|_| !(legacy && self.core_only)).chain(stand_in);
         let described = format!(
             "an OpenGL{} {}.{} context",
             if request.profile == Profile::Es { " ES" } else { "" },
@@ -208,10 +210,13 @@ impl Windows {
         let Some((made, live)) = choices.into_iter().find_map(|choice| Some((choice, create(&choice)?))) else {
             return Err(self.unsupported(described));
         };
-        let (group, stands_in) = (share.map(|share| share.group.clone()).unwrap_or_default(), legacy && made == core);
-        let context = Context { id, live: Rc::new(live), group, destroyed: false, stands_in, state: State::default() };
+        let group = share.map(|share| share.group.clone()).unwrap_or_default();
+        let stands_in_for = Some(request.profile).filter(|&wanted| wanted != made.profile);
+        self.emulates_gles |= stands_in_for == Some(Profile::Es);
+        let context =
+            Context { id, live: Rc::new(live), group, destroyed: false, stands_in_for, state: State::default() };
         self.contexts.insert(id, Box::new(context));
-        Ok((made != request && !stands_in)
+        Ok((made != request && stands_in_for.is_none())
             .then(|| format!("the driver cannot create {described} as asked, so its best one is used")))
     }
 

@@ -82,7 +82,7 @@ fn dump(args: &Args, process: &Process) -> Result<Manifest> {
     let (images, unavailable) = write_images(args, &replayer, images)?;
     let manifest = Manifest {
         program: process.executable().to_owned(),
-        driver: replayer.driver().to_owned(),
+        driver: replayer.driver(),
         frame: place.frame,
         call: place.call,
         images,

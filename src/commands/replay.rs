@@ -107,7 +107,7 @@ fn replay(args: &Args, process: &Process) -> Result<Report> {
     })?;
     replayer.finish();
     Ok(Report {
-        driver: replayer.driver().to_owned(),
+        driver: replayer.driver(),
         calls: records.place().call.0,
         verified: args.verify.then(|| replayer.verified()),
         missing_extensions: replayer.missing_extensions(),

@@ -1,6 +1,7 @@
 //! Decides, once per context and command, how its calls are replayed.
 
 use glreel_gl_api::{Class, Cmd, Len, Meaning, Pass, Traits};
+use glreel_stream::event::Profile;
 
 use super::{Skip, steps};
 use crate::Kind;
@@ -52,7 +53,7 @@ impl Route {
         match caps.spelling(cmd).or_else(|| unadvertised().then_some(cmd)) {
             _ if is_ignored(cmd) => Self::Ignored,
             _ if cmd.is(Traits::UNRECORDED) => Self::Unrecorded,
-            _ if cmd.is(Traits::LEGACY) && context.stands_in => Self::Legacy,
+            _ if cmd.is(Traits::LEGACY) && context.stands_in_for == Some(Profile::Compatibility) => Self::Legacy,
             // These are replayed by linking from source.
             None if cmd.canonical() == Cmd::glProgramBinary => Self::Stepped(cmd),
             None if is_annotation(cmd) => Self::Ignored,

@@ -77,7 +77,14 @@ impl Replayer {
             self.report(Kind::Unsupported, call.cmd.name(), reason);
         }
         self.before(call, &mut prepared)?;
-        let result = if waits::has_steps(call.cmd) { waits::invoke(call, &prepared)? } else { prepared.invoke() };
+        let state = &current(&mut self.windows)?.state;
+        let result = if waits::has_steps(call.cmd) {
+            waits::invoke(call, &prepared)?
+        } else if call.cmd.is(Traits::RENDER) && !call.cmd.is(Traits::DRAW) && !state.primitives.is_compiling() {
+            crate::windows::while_clearable(&state.caps, prepared.args(), || prepared.invoke())
+        } else {
+            prepared.invoke()
+        };
         if self.outcome(call, &prepared)? == 0 || call.cmd.is(Traits::PARTIAL) {
             self.after(call, &prepared, result)?;
         }

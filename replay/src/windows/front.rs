@@ -1,8 +1,9 @@
 //! Gives a double-buffered surface its front buffer. Before each call that may touch the default framebuffer, the
 //! context is made current on the pbuffer of the side that it has selected.
 
+use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, frame};
+use glreel_gl_api::{Args, Cmd, frame};
 
 use super::{Side, Surface, Windows};
 use crate::egl::GL;
@@ -105,4 +106,26 @@ impl Windows {
         self.draw_surface_mut().into_iter().for_each(|surface| surface.front_is_behind = false);
         true
     }
+}
+
+/// Mesa draws to a pbuffer's only colour buffer when `GL_BACK` is selected, but `glClearBuffer` then clears nothing.
+/// So a clear of the default framebuffer's colour runs with `GL_FRONT` selected.
+pub fn while_clearable<T>(caps: &Caps, args: Args, clear: impl FnOnce() -> T) -> T {
+    let is_clear = args.cmd.position("drawbuffer").is_some() && args.named("buffer") == Some(GL_COLOR);
+    if caps.es || !is_clear || args.named("drawbuffer") != Some(0u32) {
+        return clear();
+    }
+    let bound = GL.integer(GL_DRAW_FRAMEBUFFER_BINDING) as u32;
+    if args.named("framebuffer").unwrap_or(bound) != 0 {
+        return clear();
+    }
+    GL.call(Cmd::glBindFramebuffer, &[GL_DRAW_FRAMEBUFFER, 0]);
+    let selected = GL.integer(GL_DRAW_BUFFER) as u32;
+    let ignored = matches!(selected, GL_BACK | GL_BACK_LEFT) && GL.integer(GL_DOUBLEBUFFER) == 0;
+    let select = |buffer| ignored.then(|| GL.call(Cmd::glDrawBuffer, &[buffer]));
+    select(GL_FRONT);
+    let result = clear();
+    select(selected);
+    GL.call(Cmd::glBindFramebuffer, &[GL_DRAW_FRAMEBUFFER, bound]);
+    result
 }
