@@ -44,6 +44,7 @@ checks! {
     dlsym_libegl_and_libglesv2 => looked_up("gles", "libEGL.so.1", "libGLESv2.so.2"),
     dlsym_unversioned_names => looked_up("egl", "libEGL.so", "libGL.so"),
     dlsym_default_scope => looked_up("egl", "libEGL.so.1", "RTLD_DEFAULT:libGL.so.1"),
+    dlsym_finds_no_gl_before_it_is_loaded => Program::c("probe"),
 
     full_path_libgl => by_full_path("glx", "libGL.so.1", "libGL.so.1"),
     full_path_libglx_and_libopengl => by_full_path("glx", "libGLX.so.0", "libOpenGL.so.0"),

@@ -30,6 +30,7 @@ fn every_c_scene_has_a_test() {
 
 mod legacy {
     scenes!(super::headless => immediate_mode, lighting_and_fog, display_lists, display_list_with_arrays_and_binds);
+    scenes!(super::headless => assembly_programs, evaluators, selection_and_feedback);
 }
 
 mod names {
@@ -48,6 +49,8 @@ mod client_arrays {
         multi_draws_and_base_vertex,
         primitive_restart,
         array_at_the_end_of_a_page,
+        base_instance_and_uneven_divisors,
+        unused_array_that_dangles,
     );
 }
 
@@ -59,13 +62,15 @@ mod pixel_store {
         unpack_bitmaps,
         unpack_buffer,
         unpack_state_popped,
+        pack_buffer,
+        compressed_blocks,
     );
 }
 
 mod mapped_buffers {
     use super::headless;
 
-    scenes!(headless => map_plain, map_range, map_named_range, map_explicit_flush);
+    scenes!(headless => map_plain, map_range, map_named_range, map_explicit_flush, pinned_memory);
 
     macro_rules! persistent_scenes {
         ($program:expr) => {
@@ -98,8 +103,97 @@ mod contexts {
 }
 
 mod surfaces {
-    scenes!(super::headless => swap_with_framebuffer_bound, never_swaps_but_reads, never_swaps_but_finishes);
+    scenes!(super::headless => swap_with_framebuffer_bound, never_swaps_but_reads);
     scenes!(super::windowed => window_with_alpha, window_without_alpha, window_grows_and_shrinks);
+    scenes!(super::windowed => multisampled_window, srgb_window);
+    scenes!(super::headless => srgb_pbuffer);
+
+    checks! {
+        wayland_window => super::Program::c("wayland").on_wayland(),
+    }
+
+    /// It neither presents nor reads, so it has no digest.
+    #[test]
+    fn never_swaps_but_finishes() {
+        crate::support::check_pictures(&super::headless("never_swaps_but_finishes"));
+    }
+}
+
+mod window_buffers {
+    scenes!(super::windowed =>
+        front_buffer_drawn,
+        front_and_back_share_depth,
+        front_and_back_at_once,
+        accumulation_buffer,
+        x_font,
+    );
+
+    #[test]
+    fn front_buffer_read_after_a_swap() {
+        crate::support::check_pictures(&super::windowed("front_buffer_read_after_a_swap"));
+    }
+}
+
+mod images {
+    scenes!(super::headless => image_of_a_texture, image_of_a_renderbuffer);
+
+    #[test]
+    fn pbuffer_as_a_texture() {
+        crate::support::check_pictures(&super::headless("pbuffer_as_a_texture"));
+    }
+}
+
+mod direct_state_access {
+    scenes!(super::headless => arb_direct_state_access, ext_direct_state_access);
+}
+
+mod gpu_driven {
+    scenes!(super::headless => compute_and_indirect_draws, transform_feedback, query_into_a_buffer);
+}
+
+mod programs {
+    use super::headless;
+    use crate::support::{check, new_folder, pictures};
+
+    scenes!(headless => subroutines_in_separate_programs);
+
+    /// Mesa has no binary format unless it can keep a shader cache.
+    fn cached(name: &str, folder: &std::path::Path) -> super::Program {
+        headless(name).env("MESA_SHADER_CACHE_DIR", folder).env("MESA_SHADER_CACHE_DISABLE", "false")
+    }
+
+    #[test]
+    fn binary_from_this_run() {
+        let folder = new_folder();
+        check(&cached("binary_from_this_run", folder.path()));
+    }
+
+    #[test]
+    fn binary_from_an_earlier_run() {
+        let folder = new_folder();
+        let program = cached("binary_from_an_earlier_run", folder.path());
+        let program = program.env("FIXTURE_BINARY", folder.path().join("program.bin"));
+        assert_eq!(program.run_natively().1.stdout, "compiled\n");
+        let (truth, native) = program.run_natively();
+        assert_eq!(native.stdout, "loaded\n");
+        let (capture, captured) = program.capture_with(&["--digests"]);
+        assert_eq!(captured.stdout, "refused\ncompiled\n");
+        pictures::assert_same_frames(truth.path(), capture.replay(&["--verify"]).path());
+    }
+}
+
+mod invalid_calls {
+    scenes!(super::headless =>
+        invalid_calls_with_wild_pointers,
+        empty_calls_with_wild_pointers,
+        errors_left_pending,
+        errors_between_begin_and_end,
+        list_that_begins_a_primitive,
+    );
+}
+
+mod transparency {
+    scenes!(super::headless => own_fault_handler, errno_and_dlerror, next_symbol, fork_between_frames);
 }
 
 mod processes {

@@ -2,6 +2,7 @@
 
 mod deepbind;
 mod dl;
+mod dlerror;
 pub mod journal;
 mod redirect;
 mod unknown;
@@ -59,12 +60,12 @@ pub fn real(name: &CStr) -> *mut c_void {
         _ => &[c"eglGetProcAddress", c"glXGetProcAddressARB"],
     };
     let find = || exported(name).or_else(|| loaders.iter().find_map(|loader| through(loader)));
-    shielded(|| crate::thread::this().while_busy(find)).flatten().unwrap_or(null_mut())
+    shielded(|| crate::thread::this().while_busy(|| dlerror::preserving(find))).flatten().unwrap_or(null_mut())
 }
 
 /// A function of a library that the program may not have loaded itself.
 pub fn from_library(library: &CStr, name: &CStr) -> *mut c_void {
-    dl::open(library, libc::RTLD_LAZY).and_then(|handle| dl::symbol(handle, name)).unwrap_or(null_mut())
+    dlerror::preserving(|| dl::symbol(dl::open(library, libc::RTLD_LAZY)?, name)).unwrap_or(null_mut())
 }
 
 /// What a `GetProcAddress` gives the program, when the real one gave `function`.

@@ -16,7 +16,22 @@ fn floats(pname: u32) -> [f32; 4] {
     values
 }
 
+fn to_linear(value: f32) -> f32 {
+    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+}
+
+fn to_srgb(value: f32) -> f32 {
+    if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 }
+}
+
 impl Windows {
+    /// Mesa accumulates linear colour on any 8-bit window, as if it were sRGB, even with `GL_FRAMEBUFFER_SRGB` off.
+    fn is_srgb(&self) -> bool {
+        let extensions = self.current.as_ref().map(|context| &context.state.captured_caps.extensions);
+        extensions.is_some_and(|extensions| extensions.contains("GL_MESA_window_pos"))
+            && self.bound_surface(0).is_some_and(|surface| surface.format.red == 8)
+    }
+
     /// Whether the current context draws to a surface that was captured with an accumulation buffer.
     pub fn accumulates(&self) -> bool {
         self.bound_surface(0).is_some_and(|surface| surface.format.accumulation > 0)
@@ -58,9 +73,10 @@ impl Windows {
             GL_ADD => self.update_accumulation(|value, _, _| *value = value.wrapping_add(whole(factor * ONE))),
             GL_MULT => self.update_accumulation(|value, _, _| *value = whole(f32::from(*value) * factor)),
             GL_ACCUM | GL_LOAD => {
-                let colors = self.colors(1);
+                let (colors, srgb) = (self.colors(1), self.is_srgb());
                 self.update_accumulation(|value, pixel, channel| {
                     let color = f32::from(colors.get(pixel * 4 + channel).copied().unwrap_or(0)) * (1.0 / 255.0);
+                    let color = if srgb && channel < 3 { to_linear(color) } else { color };
                     *value =
                         if operation == GL_LOAD { 0i16 } else { *value }.wrapping_add(whole(color * (factor * ONE)));
                 });
@@ -70,10 +86,11 @@ impl Windows {
     }
 
     fn return_accumulation(&mut self, factor: f32) {
-        let (mut colors, mask) = (self.colors(0), floats(GL_COLOR_WRITEMASK));
+        let (mut colors, mask, srgb) = (self.colors(0), floats(GL_COLOR_WRITEMASK), self.is_srgb());
         self.update_accumulation(|value, pixel, channel| {
             if let Some(color) = colors.get_mut(pixel * 4 + channel).filter(|_| mask[channel] != 0.0) {
-                *color = ((f32::from(*value) * (factor / ONE)).clamp(0.0, 1.0) * 255.0).round_ties_even() as u8;
+                let value = (f32::from(*value) * (factor / ONE)).clamp(0.0, 1.0);
+                *color = (if srgb && channel < 3 { to_srgb(value) } else { value } * 255.0).round_ties_even() as u8;
             }
         });
         let Some(pbuffer) =

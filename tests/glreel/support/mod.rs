@@ -4,6 +4,7 @@ mod build;
 pub mod command;
 pub mod pictures;
 mod program;
+mod weston;
 mod xvfb;
 
 use std::path::{Path, PathBuf};
@@ -25,12 +26,24 @@ macro_rules! checks {
 }
 
 /// Captures `program`, replays it with no display, and requires every pixel of every frame to equal what the
-/// program itself read back in a run with no capture.
+/// program itself read back in a run with no capture. Then does the same with digests, which must verify. Both are
+/// needed, because taking a digest waits for the driver and could hide a fault.
 pub fn check(program: &Program) {
+    check_with(program, &[(&[], &[]), (&["--digests"], &["--verify"])]);
+}
+
+/// The first half of [`check`], for a program that has no digests, or whose driver is known to draw it wrongly.
+pub fn check_pictures(program: &Program) {
+    check_with(program, &[(&[], &[])]);
+}
+
+fn check_with(program: &Program, options: &[(&[&str], &[&str])]) {
     let (truth, native) = program.run_natively();
-    let (capture, captured) = program.capture();
-    assert_eq!(captured.stdout, native.stdout, "capturing changed the program's output");
-    pictures::assert_same_frames(truth.path(), capture.replay(&[]).path());
+    for (capturing, replaying) in options {
+        let (capture, captured) = program.capture_with(capturing);
+        assert_eq!(captured.stdout, native.stdout, "capturing with {capturing:?} changed the program's output");
+        pictures::assert_same_frames(truth.path(), capture.replay(replaying).path());
+    }
 }
 
 /// A `.reel` file in a folder that is deleted with it.

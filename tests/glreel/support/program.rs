@@ -7,6 +7,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::command::{Finished, glreel, guarded, run};
+use super::weston::Weston;
 use super::xvfb::Xvfb;
 use super::{Capture, build, new_folder};
 
@@ -15,12 +16,13 @@ pub struct Program {
     arguments: Vec<OsString>,
     variables: Vec<(&'static str, OsString)>,
     server: Option<Xvfb>,
+    compositor: Option<Weston>,
     status: i32,
 }
 
 impl Program {
     fn at(path: PathBuf) -> Self {
-        Self { path, arguments: Vec::new(), variables: Vec::new(), server: None, status: 0 }
+        Self { path, arguments: Vec::new(), variables: Vec::new(), server: None, compositor: None, status: 0 }
     }
 
     /// A program from `fixtures/c/Makefile`.
@@ -54,6 +56,11 @@ impl Program {
         Self { server: Some(Xvfb::start()), ..self }
     }
 
+    /// Gives the program a Wayland compositor of its own.
+    pub fn on_wayland(self) -> Self {
+        Self { compositor: Some(Weston::start()), ..self }
+    }
+
     /// The status that a shell would report, if it is not 0.
     pub fn ends_with(self, status: i32) -> Self {
         Self { status, ..self }
@@ -69,13 +76,19 @@ impl Program {
     /// Captures, and requires `glreel` to exit with the program's status. No truth is asked for, because the
     /// fixture's own readback would be recorded and could hide a missing wait in the replay.
     pub fn capture(&self) -> (Capture, Finished) {
+        self.capture_with(&[])
+    }
+
+    pub fn capture_with(&self, options: &[&str]) -> (Capture, Finished) {
         let capture = Capture::empty();
-        let finished = self.run(glreel("capture").arg("-o").arg(capture.path()).arg("--").arg(&self.path));
+        let finished =
+            self.run(glreel("capture").args(options).arg("-o").arg(capture.path()).arg("--").arg(&self.path));
         (capture, finished.expect_status(self.status))
     }
 
     fn run(&self, command: &mut Command) -> Finished {
         let display = self.server.iter().map(|server| ("DISPLAY", &server.display));
+        command.envs(self.compositor.iter().map(|compositor| ("WAYLAND_DISPLAY", compositor.socket())));
         run(command.args(&self.arguments).envs(self.variables.iter().cloned()).envs(display))
     }
 }

@@ -72,6 +72,9 @@ pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u
     };
     shielded(|| {
         let error = outcome(context, args, was_inside);
+        if args.cmd.is(Traits::RENDER) && !context.primitives.inside {
+            context.drawing.after_rendering(process, &context.caps);
+        }
         let complete = arguments::encode(context, args, result, error);
         if error == 0 && complete {
             annotate(context, args, result);

@@ -5,12 +5,12 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use super::redirect::{Frame, redirect};
-use super::{deepbind, exported, exports, hook, journal};
+use super::{deepbind, dlerror, exported, exports, hook, journal};
 use crate::guard::shielded;
 use crate::thread;
 
 /// `dlvsym` is not hooked, and every x86-64 glibc has this version.
-fn original(cache: &AtomicPtr<c_void>, name: &CStr) -> *mut c_void {
+pub(super) fn original(cache: &AtomicPtr<c_void>, name: &CStr) -> *mut c_void {
     if cache.load(Relaxed).is_null() {
         // SAFETY: both strings are terminated.
         cache.store(unsafe { libc::dlvsym(libc::RTLD_NEXT, name.as_ptr(), c"GLIBC_2.2.5".as_ptr()) }, Relaxed);
@@ -31,8 +31,7 @@ fn real_dlopen() -> *mut c_void {
 /// A result of our own look-up, whose failure the program's `dlerror` must not report.
 fn own(result: *mut c_void) -> Option<*mut c_void> {
     if result.is_null() {
-        // SAFETY: it has no preconditions.
-        unsafe { libc::dlerror() };
+        dlerror::take();
     }
     (!result.is_null()).then_some(result)
 }
@@ -95,7 +94,8 @@ fn gl_symbol(frame: &mut Frame, name: &CStr, hook: *mut c_void) -> Option<*mut c
                 .and_then(|next| Object::at(next))
                 .is_some_and(|next| std::ptr::eq(next, caller))
         };
-        if caller.is_before(Object::ours()?) || wraps() {
+        let leaves_it = if caller.is_before(Object::ours()?) { exported(name).is_some() } else { wraps() };
+        if leaves_it {
             return None;
         }
         hook
@@ -114,6 +114,7 @@ fn gl_symbol(frame: &mut Frame, name: &CStr, hook: *mut c_void) -> Option<*mut c
 }
 
 extern "C" fn choose_dlsym(frame: &mut Frame) -> *mut c_void {
+    dlerror::supersede();
     // SAFETY: the real `dlsym` would read the same string.
     let name = unsafe { CStr::from_ptr(frame.arguments[1] as *const c_char) };
     let hook = hook(name).filter(|_| !thread::this().busy.get());
@@ -121,6 +122,7 @@ extern "C" fn choose_dlsym(frame: &mut Frame) -> *mut c_void {
 }
 
 extern "C" fn choose_dlopen(frame: &mut Frame) -> *mut c_void {
+    dlerror::supersede();
     if frame.arguments[0] != 0 {
         // SAFETY: the real `dlopen` would read the same string.
         let (path, flags) =

@@ -82,11 +82,13 @@ pub struct Drawing {
     draw: Option<Arc<Surface>>,
     read: Option<SurfaceId>,
     viewport_checks: u8,
+    /// Whether to ask again once the window itself has been drawn to.
+    unconfirmed: bool,
 }
 
 impl Drawing {
     pub fn new(draw: Option<Arc<Surface>>, read: Option<SurfaceId>) -> Self {
-        Self { draw, read, viewport_checks: 0 }
+        Self { draw, read, viewport_checks: 0, unconfirmed: false }
     }
 
     pub fn reads_from(&self, surface: SurfaceId) -> bool {
@@ -98,6 +100,18 @@ impl Drawing {
             surface.stale.store(false, Relaxed);
             surface.refresh(process);
             self.viewport_checks = 0;
+            self.unconfirmed = matches!(surface.geometry, Geometry::Egl { .. }) && surface.resizable.load(Relaxed);
+        }
+    }
+
+    /// On Wayland, EGL gives the old size until drawing has made it take a new buffer. This comes before the call is
+    /// recorded, so a replay resizes first.
+    pub fn after_rendering(&mut self, process: &Process, caps: &Caps) {
+        if let Some(surface) = self.draw.as_ref().filter(|_| self.unconfirmed)
+            && (!caps.framebuffers() || GL.integer(GL_FRAMEBUFFER_BINDING) == 0)
+        {
+            self.unconfirmed = false;
+            surface.refresh(process);
         }
     }
 

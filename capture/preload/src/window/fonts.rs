@@ -111,7 +111,8 @@ pub fn record_lists(context: &mut Context, display: u64, font: u64, first: u32, 
         let mut bitmap =
             if size == [0; 2] { Vec::new() } else { unsafe { draw(display, font, first + offset, metrics, size) } };
         bitmap.iter_mut().filter(|_| low_bit_first).for_each(|byte| *byte = byte.reverse_bits());
-        let [x, y, advance] = [-metrics.left, metrics.descent, metrics.advance].map(|value| f32::from(value).to_slot());
+        let [x, y, advance] =
+            [-metrics.left, metrics.descent - 1, metrics.advance].map(|value| f32::from(value).to_slot());
         let (calls, values) = (&mut context.notes, [size[0].into(), size[1].into(), x, y, advance, 0]);
         calls.plain_call(Cmd::glNewList, &[(base + offset).into(), GL_COMPILE.into()], true);
         calls.injected_upload(Cmd::glBitmap, &values, &bitmap, &mut &context.process.output);
