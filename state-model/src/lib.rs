@@ -25,6 +25,8 @@ mod binding;
 mod calls;
 mod context;
 mod current;
+#[doc(hidden)]
+pub mod fact;
 mod model;
 mod object;
 mod storage;

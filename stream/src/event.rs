@@ -92,6 +92,15 @@ pub enum Event {
         of: DigestKind,
         hash: u64,
     },
+    /// A binding that no recorded call made, seen just before the next call. `repaired` if injected calls now make it.
+    Escaped {
+        #[serde(rename = "command")]
+        function: String,
+        binding: String,
+        recorded: u32,
+        actual: u32,
+        repaired: bool,
+    },
     /// Something that a replay will lack.
     Gap {
         #[serde(rename = "command")]
@@ -116,6 +125,7 @@ impl Event {
                 | ContextDestroyed { .. }
                 | SurfaceCreated { .. }
                 | FrontBufferUsed
+                | Escaped { .. }
                 | Gap { .. }
         )
     }
