@@ -27,6 +27,14 @@ pub enum Warning<'a> {
         reason: &'a str,
         advice: &'a str,
     },
+    /// A binding changed with no recorded call. `function` is where that was first seen.
+    EscapedCall {
+        binding: &'a str,
+        function: &'a str,
+        count: u64,
+        first_call: CallNumber,
+        repaired: bool,
+    },
     UnrecordedCall(Calls<'a>),
     UnknownCall(Calls<'a>),
     /// The most called come first.
@@ -45,6 +53,7 @@ pub struct Calls<'a> {
 /// Reads only the index.
 pub fn gather(process: &Process) -> Vec<Warning<'_>> {
     let (mut warnings, mut legacy) = (gaps(process), Vec::new());
+    warnings.extend(escapes(process));
     for (function, count) in process.command_counts() {
         let Some(cmd) = Cmd::by_name(function) else {
             warnings.push(Warning::UnknownCall(Calls { function, count }));
@@ -86,6 +95,29 @@ fn gaps(process: &Process) -> Vec<Warning<'_>> {
         .collect()
 }
 
+/// One for each binding, in order of first appearance.
+fn escapes(process: &Process) -> Vec<Warning<'_>> {
+    let mut escapes = Vec::new();
+    for landmark in process.landmarks() {
+        let Event::Escaped { function, binding, repaired, .. } = &landmark.event else { continue };
+        let earlier = escapes.iter_mut().find_map(|warning| match warning {
+            Warning::EscapedCall { binding: other, count, .. } if other == binding => Some(count),
+            _ => None,
+        });
+        match earlier {
+            Some(count) => *count += 1,
+            None => escapes.push(Warning::EscapedCall {
+                binding,
+                function,
+                count: 1,
+                first_call: landmark.call,
+                repaired: *repaired,
+            }),
+        }
+    }
+    escapes
+}
+
 impl Display for Calls<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(out, "{} ({})", Inert(self.function), counted(self.count, "call"))
@@ -99,6 +131,18 @@ impl Display for Warning<'_> {
                 let repeats = if *count > 1 { format!("{count} times, first ") } else { String::new() };
                 let separator = if advice.is_empty() { "" } else { "; " };
                 Inert(format_args!("{function} ({repeats}at call {first_call}): {reason}{separator}{advice}")).fmt(out)
+            }
+            Self::EscapedCall { binding, function, count, first_call, repaired } => {
+                let next = if *repaired {
+                    "the missing binds were recorded"
+                } else {
+                    "the replay may be wrong, so capture again with --reconcile"
+                };
+                let (binding, function, times) = (Inert(binding), Inert(function), counted(*count, "time"));
+                write!(
+                    out,
+                    "a call that sets {binding} escaped the capture (seen {times}, first before call {first_call}, {function}); {next}"
+                )
             }
             Self::UnrecordedCall(calls) => write!(out, "{calls}: not recorded well enough to replay"),
             Self::UnknownCall(calls) => write!(out, "{calls}: unknown to this release; upgrade glreel to replay it"),

@@ -33,6 +33,8 @@ pub struct Capture {
     pub arguments: Vec<OsString>,
     /// Whether to store a hash of each frame and readback, for a replay to be verified against.
     pub digests: bool,
+    /// Whether to check the bindings before each call, and record the binds that escaped the hooks.
+    pub reconcile: bool,
 }
 
 #[derive(Debug)]
@@ -45,7 +47,7 @@ pub struct Captured {
 
 impl Capture {
     pub fn new(output: impl Into<PathBuf>, program: impl Into<OsString>) -> Self {
-        Self { output: output.into(), program: program.into(), arguments: Vec::new(), digests: false }
+        Self { output: output.into(), program: program.into(), arguments: Vec::new(), digests: false, reconcile: false }
     }
 
     /// Runs the program until it has ended, along with each of its children that uses GL.
@@ -59,7 +61,11 @@ impl Capture {
             .args(&self.arguments)
             .env("LD_PRELOAD", folder.preload())
             .env(glreel_link::FOLDER_VARIABLE, folder.path());
-        command.env(glreel_link::DIGESTS_VARIABLE, if self.digests { "1" } else { "0" });
+        for (variable, set) in
+            [(glreel_link::DIGESTS_VARIABLE, self.digests), (glreel_link::RECONCILE_VARIABLE, self.reconcile)]
+        {
+            command.env(variable, if set { "1" } else { "0" });
+        }
         let collector = collector::Collector::new(&folder, output)?;
         let child = command.spawn().map_err(|error| Error::Program {
             program: self.program.clone(),

@@ -20,6 +20,9 @@ pub struct Args {
     /// Stores a hash of each frame and readback, for `replay --verify`
     #[arg(long)]
     digests: bool,
+    /// Checks the real bindings before each call, and records any bind that escaped the hooks; slower
+    #[arg(long)]
+    reconcile: bool,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -27,7 +30,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let mut capture = Capture::new(&args.output, &args.command[0]);
-    (capture.arguments, capture.digests) = (args.command[1..].to_vec(), args.digests);
+    capture.arguments = args.command[1..].to_vec();
+    (capture.digests, capture.reconcile) = (args.digests, args.reconcile);
     let captured = capture.run()?;
     if let Some(cause) = captured.empty {
         let ending =

@@ -7,6 +7,7 @@ mod capture;
 mod diagnosis;
 mod dump;
 mod errors;
+mod escapes;
 mod replay;
 mod reports;
 mod routes;

@@ -20,7 +20,7 @@ fn windowed(name: &str) -> Program {
 
 #[test]
 fn every_c_scene_has_a_test() {
-    let tests = [include_str!("scenes.rs"), include_str!("capture.rs")].concat();
+    let tests = [include_str!("scenes.rs"), include_str!("capture.rs"), include_str!("escapes.rs")].concat();
     let words: Vec<_> = tests.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
     let (_, listing) = Program::c("scenes").run_natively();
     assert_ne!(listing.stdout, "");

@@ -12,6 +12,8 @@ pub mod ring;
 pub const FOLDER_VARIABLE: &str = "GLREEL_CAPTURE";
 /// Set to `1` for `capture --digests`.
 pub const DIGESTS_VARIABLE: &str = "GLREEL_DIGESTS";
+/// Set to `1` for `capture --reconcile`.
+pub const RECONCILE_VARIABLE: &str = "GLREEL_RECONCILE";
 /// Set by the user to `compare`, to keep the kernel from tracking persistent maps.
 pub const MAP_TRACKING_VARIABLE: &str = "GLREEL_MAP_TRACKING";
 

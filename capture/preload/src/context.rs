@@ -1,6 +1,7 @@
 //! What is kept per context and per share group. The driver is asked for all the rest, so it cannot go stale.
 
 use std::cell::UnsafeCell;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use glreel_gl_api::caps::Caps;
@@ -9,6 +10,7 @@ use glreel_gl_api::vertices::{ArraySet, ClientArray};
 use glreel_stream::encode::Encoder;
 use glreel_stream::event::{ContextId, SurfaceFormat};
 
+use crate::bindings::Bindings;
 use crate::loader::GL;
 use crate::maps::Maps;
 use crate::process::Process;
@@ -18,6 +20,8 @@ use crate::window::Drawing;
 pub struct Group {
     pub maps: Mutex<Maps>,
     pub lists: Mutex<UnbalancedLists>,
+    /// Whether any display list holds a call that changes a binding.
+    pub lists_bind: AtomicBool,
 }
 
 /// The part of a context that any thread may see.
@@ -41,6 +45,7 @@ pub struct Context {
     /// The error that the program's next `glGetError` gets, as we take each from the driver.
     pub pending_error: u32,
     pub primitives: Primitives,
+    pub bindings: Bindings,
     pub client_arrays: ArraySet,
     /// As of the latest draw or `glBegin`.
     pub enabled_arrays: Vec<ClientArray>,
@@ -63,6 +68,7 @@ impl Shared {
             pending_error: 0,
             pinned_buffer: 0,
             primitives,
+            bindings: Bindings::default(),
             client_arrays,
             enabled_arrays,
             notes,

@@ -9,7 +9,6 @@ mod steps;
 
 use std::ffi::c_void;
 
-use glreel_gl_api::enums::GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD;
 use glreel_gl_api::{Args, Cmd, Len, Meaning, Pass, Slot, Traits};
 use glreel_stream::encode::Encoder;
 use glreel_stream::wire;
@@ -18,7 +17,7 @@ use crate::context::Context;
 use crate::guard::shielded;
 use crate::loader::GL;
 use crate::thread::{self, Thread};
-use crate::{memory, process};
+use crate::{bindings, memory, process};
 
 pub use digests::frame_digest;
 pub use pixels::inject_contents;
@@ -62,14 +61,30 @@ const fn is_plain(cmd: Cmd) -> bool {
     !steps::has_steps(cmd)
 }
 
-static PLAIN: [bool; Cmd::COUNT] = {
-    let (mut plain, mut at) = ([false; Cmd::COUNT], 0);
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Path {
+    Plain,
+    /// Plain, and it changes a binding.
+    Binding,
+    Stepped,
+}
+
+static PATHS: [Path; Cmd::COUNT] = {
+    let (mut paths, mut at) = ([Path::Stepped; Cmd::COUNT], 0);
     while let Some(cmd) = Cmd::from_index(at) {
-        plain[at] = is_plain(cmd);
+        if is_plain(cmd) {
+            paths[at] = if bindings::changes(cmd) { Path::Binding } else { Path::Plain };
+        }
         at += 1;
     }
-    plain
+    paths
 };
+
+#[inline(always)]
+fn goes_plainly(context: &Context, cmd: Cmd) -> bool {
+    let needs_care = context.primitives.inside || context.process.settings.reconcile;
+    PATHS[cmd.index()] != Path::Stepped && (!needs_care || cmd.is(Traits::IN_BEGIN))
+}
 
 /// Makes the real call, and records it once it has returned.
 #[inline(never)]
@@ -82,9 +97,7 @@ unsafe fn intercept(cmd: Cmd, slots: &[u64]) -> u64 {
         }
         let result = match thread.context().map(|shared| shared.get()) {
             None => without_context(args),
-            Some(context) if PLAIN[cmd.index()] && (!context.primitives.inside || cmd.is(Traits::IN_BEGIN)) => {
-                plain(thread, context, args)
-            }
+            Some(context) if goes_plainly(context, cmd) => plain(thread, context, args),
             Some(context) => steps::intercept(thread, context, args),
         };
         thread.busy.set(false);
@@ -103,8 +116,8 @@ unsafe fn plain(thread: &Thread, context: &mut Context, args: Args) -> u64 {
         shielded(|| arguments::encode(context, args, result, error));
     }
     context.process.output.append(thread, [context.call.bytes()]);
-    if args.cmd.canonical() == Cmd::glBindBuffer && args.at::<u32>(0u8) == GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD {
-        context.pinned_buffer = args.at(1u8);
+    if PATHS[args.cmd.index()] == Path::Binding && (error == 0 || args.cmd.is(Traits::PARTIAL)) {
+        bindings::follow(context, args);
     }
     result
 }

@@ -6,6 +6,7 @@
 #[cfg(not(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64")))]
 compile_error!("capture works on x86-64 Linux with glibc");
 
+mod bindings;
 mod context;
 mod gl;
 mod guard;

@@ -11,6 +11,7 @@ pub struct Settings {
     pub socket: PathBuf,
     pub journal: CString,
     pub digests: bool,
+    pub reconcile: bool,
     pub compare_maps: bool,
 }
 
@@ -25,6 +26,7 @@ pub fn get() -> Option<&'static Settings> {
             socket: folder.join(SOCKET),
             journal: CString::new(folder.join(JOURNAL).into_os_string().into_vec()).ok()?,
             digests: is(DIGESTS_VARIABLE, "1"),
+            reconcile: is(RECONCILE_VARIABLE, "1"),
             compare_maps: is(MAP_TRACKING_VARIABLE, "compare"),
         })
     };

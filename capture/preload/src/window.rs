@@ -21,7 +21,7 @@ use crate::context::{Context, Shared};
 use crate::guard::lock;
 use crate::loader::GL;
 use crate::process::{self, Process};
-use crate::{gl, maps, thread};
+use crate::{bindings, gl, maps, thread};
 pub use drawing::Drawing;
 use drawing::{Geometry, Surface};
 
@@ -159,6 +159,7 @@ fn swapping(function: &str, handle: Handle) {
     let mut records = glreel_stream::encode::Encoder::default();
     if let Some(context) = current() {
         maps::record_writes(context);
+        bindings::before_swap(context, function);
         if process.settings.digests
             && context.drawing.reads_from(surface.id)
             && let Some(digest) = gl::frame_digest(context, surface.size(), surface.format.double_buffered)

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::guard::{lock, shielded};
 use crate::loader::GL;
 use crate::thread::Thread;
-use crate::{maps, memory};
+use crate::{bindings, maps, memory};
 
 const USES_BUFFERS: Traits = Traits::RENDER.union(Traits::DISPATCH).union(Traits::READS_BUFFERS);
 const CHANGES_NAMES: Traits = Traits::CREATES.union(Traits::DELETES);
@@ -81,6 +81,10 @@ pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u
         }
         process.output.append(thread, [context.notes.bytes(), context.call.bytes()]);
         context.notes.clear();
+        if bindings::changes(args.cmd) && (error == 0 || args.cmd.is(Traits::PARTIAL)) {
+            bindings::follow(context, args);
+        }
+        bindings::after(context, args.cmd);
         if error == 0 && !context.primitives.inside {
             follow_up(context, args);
         }
@@ -100,6 +104,7 @@ fn get_error(context: &mut Context, error: u32) -> u32 {
 }
 
 fn before(context: &mut Context, args: Args) {
+    bindings::before(context, args.cmd);
     if args.cmd.is(Traits::RENDER) {
         context.drawing.before_rendering(context.process);
     } else if args.cmd.canonical() == Cmd::glViewport {
