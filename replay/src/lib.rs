@@ -8,6 +8,7 @@ mod egl;
 mod execute;
 mod names;
 mod picture;
+mod questions;
 mod readback;
 mod windows;
 
@@ -101,6 +102,10 @@ impl Replayer {
         match &record.event {
             Event::Linked { linked, resources, .. } => self.notes.link = Some((*linked, resources.clone())),
             Event::Digest { of, hash } => self.notes.digest = Some((*of, *hash)),
+            Event::Escaped { function, binding, repaired: false, .. } => {
+                let reason = format!("a call that sets {binding} escaped the capture before it");
+                self.diagnostics.add(self.place, Kind::Gap, function, &reason, "capture again with --reconcile");
+            }
             Event::Gap { function, reason, advice } => {
                 self.diagnostics.add(self.place, Kind::Gap, function, reason, advice)
             }

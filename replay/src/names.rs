@@ -1,7 +1,7 @@
 //! Translates the names in a capture into this driver's. Only this table turns the one type into the other.
 
 use glreel_gl_api::Class;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Captured(pub u64);
@@ -34,6 +34,8 @@ const FLAT: u64 = 1 << 16;
 struct Table {
     flat: Vec<Live>,
     sparse: FxHashMap<Captured, Live>,
+    /// An object that is still bound or attached goes on answering to its live name.
+    deleted: FxHashSet<(Captured, Live)>,
 }
 
 /// The names of one owner: a context or a share group.
@@ -88,9 +90,25 @@ impl Names {
 
     pub fn remove(&mut self, class: Class, name: Captured) {
         let table = &mut self.0[pool(class)];
-        match table.flat.get_mut(name.0 as usize) {
-            Some(live) => *live = Live::NONE,
-            None => drop(table.sparse.remove(&name)),
+        let live = match table.flat.get_mut(name.0 as usize) {
+            Some(live) => std::mem::replace(live, Live::NONE),
+            None => table.sparse.remove(&name).unwrap_or(Live::NONE),
+        };
+        if live != Live::NONE && class != Class::Sync {
+            table.deleted.insert((name, live));
         }
+    }
+
+    /// The captured names that translate to a live one.
+    pub fn known_as(&self, class: Class, live: Live) -> impl Iterator<Item = Captured> {
+        let table = &self.0[pool(class)];
+        let flat = (0..).map(Captured).zip(&table.flat);
+        let all = flat.chain(table.sparse.iter().map(|(&name, live)| (name, live)));
+        all.filter(move |&(_, &other)| other == live).map(|(name, _)| name)
+    }
+
+    /// The captured names of the deleted objects that had a live one.
+    pub fn deleted_as(&self, class: Class, live: Live) -> impl Iterator<Item = Captured> {
+        self.0[pool(class)].deleted.iter().filter(move |pair| pair.1 == live).map(|pair| pair.0)
     }
 }

@@ -175,6 +175,22 @@ impl Windows {
         self.detour(&inspector, [None; 2], work)
     }
 
+    /// What a context draws to and reads from, if some captured thread has it current.
+    pub fn surfaces_of(&self, id: ContextId) -> Option<[Option<&Surface>; 2]> {
+        let binding = self.threads.values().find(|binding| binding.context == id)?;
+        Some(binding.surfaces.map(|surface| self.surfaces.get(&surface?)))
+    }
+
+    /// Runs `work` in a replayed context that has been current before, on the surfaces that it has.
+    pub fn enter<T>(&self, context: &Context, work: impl FnOnce() -> T) -> Option<T> {
+        if self.bound.is_some_and(|binding| binding.context == context.id) {
+            return Some(work());
+        }
+        let surfaces = self.surfaces_of(context.id).filter(|surfaces| surfaces.iter().all(Option::is_some));
+        let pbuffers = surfaces.unwrap_or_default().map(|surface| Some(surface?.pbuffer(Side::Back)));
+        self.detour(&context.live, pbuffers, work)
+    }
+
     /// The live image of a captured handle: `Some(None)` for one whose memory came from outside GL.
     pub fn image(&self, image: u64) -> Option<Option<u64>> {
         self.images.get(&image).map(|live| live.as_ref().map(LiveImage::address))

@@ -21,6 +21,8 @@
 
 #![forbid(unsafe_code)]
 
+#[doc(hidden)]
+pub mod audit;
 mod binding;
 mod calls;
 mod context;

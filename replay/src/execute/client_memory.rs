@@ -47,6 +47,13 @@ impl ClientMemory {
         Ok(self.regions[at].1.as_mut_ptr() as u64 + address % WINDOW)
     }
 
+    /// The captured address that one in the mirror stands for.
+    pub fn captured_address(&self, live: u64) -> Option<u64> {
+        self.regions.iter().find_map(|(start, region)| {
+            live.checked_sub(region.as_ptr() as u64).filter(|&offset| offset < REGION).map(|offset| start + offset)
+        })
+    }
+
     pub(super) fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Skip> {
         let end = address.checked_add(bytes.len() as u64).ok_or_else(|| malformed("it is past the end of memory"))?;
         for (start, region) in &mut self.regions {

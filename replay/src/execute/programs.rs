@@ -32,6 +32,12 @@ impl Programs {
     pub fn any_moved(&self) -> bool {
         !self.0.is_empty()
     }
+
+    /// `None` where this linker removed the resource.
+    pub fn live_number(&self, program: Live, interface: u32, captured: u32) -> Option<u32> {
+        let Some(numbers) = self.0.get(&program) else { return Some(captured) };
+        (*numbers.get(&(interface, captured as i32))?).try_into().ok()
+    }
 }
 
 pub fn has_steps(cmd: Cmd) -> bool {
