@@ -135,9 +135,16 @@ impl Bindings {
                 .filter(|recorded| u64::from(**recorded) == name)
                 .for_each(|recorded| *recorded = UNKNOWN);
         }
-        if args.cmd.canonical() == Cmd::glDeleteVertexArrays {
-            self.set(Point::ELEMENTS, UNKNOWN);
-        }
+        let doubted: &[u32] = match args.cmd.canonical() {
+            Cmd::glDeleteVertexArrays => &[GL_ELEMENT_ARRAY_BUFFER],
+            // Mesa empties an indexed point as glBindBufferBase would, and so empties its general one too.
+            Cmd::glDeleteBuffers => &[GL_UNIFORM_BUFFER, GL_SHADER_STORAGE_BUFFER, GL_ATOMIC_COUNTER_BUFFER],
+            _ => &[],
+        };
+        doubted
+            .iter()
+            .filter_map(|&target| buffers::target_index(target))
+            .for_each(|target| self.set(Point::Buffer(target), UNKNOWN));
     }
 
     #[inline(always)]

@@ -77,10 +77,15 @@ impl Replayer {
             self.report(Kind::Unsupported, call.cmd.name(), reason);
         }
         self.before(call, &mut prepared)?;
+        let has_back = self.windows.bound_surface(0).is_some_and(|surface| surface.format.double_buffered);
         let state = &current(&mut self.windows)?.state;
         let result = if waits::has_steps(call.cmd) {
             waits::invoke(call, &prepared)?
-        } else if call.cmd.is(Traits::RENDER) && !call.cmd.is(Traits::DRAW) && !state.primitives.is_compiling() {
+        } else if has_back
+            && call.cmd.is(Traits::RENDER)
+            && !call.cmd.is(Traits::DRAW)
+            && !state.primitives.is_compiling()
+        {
             crate::windows::while_clearable(&state.caps, prepared.args(), || prepared.invoke())
         } else {
             prepared.invoke()
