@@ -8,6 +8,7 @@ mod diagnosis;
 mod dump;
 mod errors;
 mod escapes;
+mod formats;
 mod replay;
 mod reports;
 mod routes;

@@ -1,0 +1,22 @@
+//! A capture of each format version that was ever written still opens whole, and replays.
+
+use crate::support::command::run;
+use crate::support::glreel;
+
+/// Each sample in `fixtures/formats`, and the frames and calls of each of its processes.
+const SAMPLES: [(u32, &[(u64, u64)]); 1] = [(1, &[(3, 265), (3, 25), (3, 72), (3, 605), (3, 174), (2, 310)])];
+
+#[test]
+fn every_version_has_a_sample_that_replays() {
+    assert!(SAMPLES.iter().map(|sample| sample.0).eq(1..=glreel_stream::FORMAT_VERSION));
+    for (version, processes) in SAMPLES {
+        let path = format!("{}/fixtures/formats/{version}.reel", env!("CARGO_MANIFEST_DIR"));
+        run(glreel("info").args([&path, "--verify"])).expect_status(0);
+        for (process, &(frames, calls)) in processes.iter().enumerate() {
+            let replayed =
+                run(glreel("replay").args([&path, "--json", "--process", &process.to_string()])).expect_status(0);
+            let report: serde_json::Value = serde_json::from_str(&replayed.stdout).unwrap();
+            assert_eq!((report["frames"].as_u64(), report["calls"].as_u64()), (Some(frames), Some(calls)));
+        }
+    }
+}
