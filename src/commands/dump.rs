@@ -2,7 +2,6 @@
 
 mod gallery;
 mod manifest;
-mod point;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -17,13 +16,14 @@ use crate::device::Device;
 use crate::inert::Inert;
 use crate::input::Input;
 use crate::outcome::Outcome;
+use crate::point::{Point, Stop};
 use crate::print::{self, counted};
 use crate::progress::Progress;
 use crate::{caveats, json, png, workers};
 use manifest::{Manifest, Unavailable, Written};
-use point::Point;
 
 #[derive(clap::Args)]
+#[command(after_help = "With no point given, it stops at the end of the last frame.")]
 pub struct Args {
     #[command(flatten)]
     input: Input,
@@ -74,10 +74,11 @@ fn write_images(
 }
 
 fn dump(args: &Args, process: &Process) -> Result<Manifest> {
-    let stop = args.point.resolve(process)?;
+    // Not the end of the capture, as a program's objects are gone after a clean exit.
+    let stop = args.point.resolve(process)?.map_or_else(|| Stop::last_frame(process), Ok)?;
     let (mut replayer, mut model) = (Replayer::new(process, args.device.options())?, Model::new());
     std::fs::create_dir_all(&args.out).with_context(|| format!("cannot create {}", args.out.display()))?;
-    let place = stop.replay(process, &mut replayer, &mut model)?;
+    let place = stop.replay(process, &mut replayer, &mut model)?.place;
     let Inventory { images, without_storage } = Inventory::of(&model);
     let (images, unavailable) = write_images(args, &replayer, images)?;
     let manifest = Manifest {

@@ -6,6 +6,7 @@ mod doctor;
 mod dump;
 mod info;
 mod replay;
+mod state;
 
 use anyhow::Result;
 
@@ -19,6 +20,8 @@ pub enum Command {
     Info(info::Args),
     /// Lists the calls of a capture
     Calls(calls::Args),
+    /// Shows the contexts, objects and values at a frame or call, with no driver
+    State(state::Args),
     /// Replays a capture with no display, and writes its frames
     Replay(replay::Args),
     /// Writes the textures and renderbuffers at a frame or call, with a manifest and a gallery
@@ -36,6 +39,7 @@ impl Command {
             Self::Doctor(args) => doctor::run(&args),
             Self::Info(args) => info::run(&args),
             Self::Calls(args) => calls::run(&args),
+            Self::State(args) => state::run(&args),
         }
     }
 }

@@ -1,0 +1,132 @@
+//! `state --history`: the life of each object that had a name, as the calls that acted on it.
+
+use std::fmt::{self, Display, Formatter};
+use std::io::{self, Write};
+use std::str::FromStr;
+
+use glreel_gl_api::Class;
+use glreel_state_model::{Model, Object, ObjectId};
+use glreel_stream::{CallNumber, FrameNumber, Record};
+use serde::Serialize;
+
+use super::identity::{self, CLASSES};
+use super::roles::{self, Role};
+use super::value::Shortened;
+
+#[derive(Clone, Copy)]
+pub struct Wanted {
+    pub class: Class,
+    pub name: u64,
+}
+
+impl FromStr for Wanted {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let word = |class: Class| class.noun().to_lowercase().replace(' ', "-");
+        let (class, name) = text.split_once(':').ok_or("expected CLASS:NAME, such as texture:42")?;
+        let classes = CLASSES.map(|(class, _)| class);
+        let class = classes.into_iter().find(|&known| word(known) == class);
+        let class = class.ok_or_else(|| format!("the classes are {}", classes.map(word).join(", ")))?;
+        let name = name.strip_prefix("0x").map_or_else(|| name.parse(), |digits| u64::from_str_radix(digits, 16));
+        Ok(Self { class, name: name.ok().filter(|&name| name != 0).ok_or("a name is a number above 0")? })
+    }
+}
+
+impl Display for Wanted {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        out.write_str(&identity::named(self.class, self.name))
+    }
+}
+
+#[derive(Serialize)]
+pub struct History {
+    #[serde(skip)]
+    wanted: Wanted,
+    /// Positions in `objects` of those that still exist.
+    #[serde(skip)]
+    living: Vec<usize>,
+    objects: Vec<Life>,
+}
+
+#[derive(Serialize)]
+struct Life {
+    #[serde(skip)]
+    id: ObjectId,
+    class: &'static str,
+    name: u64,
+    owner: String,
+    created: bool,
+    deleted: bool,
+    calls: Vec<Step>,
+}
+
+#[derive(Serialize)]
+struct Step {
+    call: CallNumber,
+    frame: FrameNumber,
+    roles: Vec<Role>,
+    function: Option<String>,
+    text: String,
+}
+
+impl Life {
+    /// Catches up with the object, and tells what became of it.
+    fn follow(&mut self, object: Option<&Object>) -> Option<Role> {
+        let Some(object) = object else {
+            return Some(if std::mem::replace(&mut self.deleted, true) { Role::Freed } else { Role::Deleted });
+        };
+        let before = (self.created, self.deleted);
+        (self.created, self.deleted) = (object.is_created(), object.is_deleted());
+        match before {
+            (_, false) if self.deleted => Some(Role::Deleted),
+            (false, _) if self.created => Some(Role::Created),
+            _ => self.calls.is_empty().then_some(Role::Generated),
+        }
+    }
+}
+
+impl History {
+    pub fn new(wanted: Wanted) -> Self {
+        Self { wanted, living: Vec::new(), objects: Vec::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.objects.is_empty()
+    }
+
+    /// Gives the model a record, and notes what that did to the objects of the wanted name.
+    pub fn apply(&mut self, model: &mut Model, record: &Record) {
+        let (Wanted { class, name }, place) = (self.wanted, record.place());
+        model.apply(record);
+        let context = model.current_context(place.thread);
+        let holder = context.and_then(|context| model.find(context.id(), class, name));
+        if let Some(object) = holder.filter(|object| self.living.iter().all(|&at| self.objects[at].id != object.id())) {
+            let (id, class, owner) = (object.id(), class.noun(), identity::owner(object.owner()));
+            self.living.push(self.objects.len());
+            self.objects.push(Life { id, class, name, owner, created: false, deleted: false, calls: Vec::new() });
+        }
+        self.living.retain(|&at| {
+            let life = &mut self.objects[at];
+            let object = model.object(life.id);
+            let role = context.zip(object).and_then(|(context, object)| roles::of(model, context, object, record));
+            let roles: Vec<_> = life.follow(object).into_iter().chain(role).collect();
+            if !roles.is_empty() {
+                let (function, text) = (record.function().map(str::to_owned), record.to_string());
+                life.calls.push(Step { call: place.call, frame: place.frame, roles, function, text });
+            }
+            object.is_some()
+        });
+    }
+
+    pub fn write(&self, out: &mut impl Write, whole: bool) -> io::Result<()> {
+        for life in &self.objects {
+            writeln!(out, "\n{} in {}\n{:>9} {:>6}  role", self.wanted, life.owner, "call", "frame")?;
+            for Step { call, frame, roles, text, .. } in &life.calls {
+                let roles = Vec::from_iter(roles.iter().map(|role| role.word())).join(", ");
+                writeln!(out, "{call:>9} {frame:>6}  {roles:14}  {}", Shortened { text, whole })?;
+            }
+        }
+        Ok(())
+    }
+}

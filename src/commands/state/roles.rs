@@ -1,0 +1,241 @@
+//! What a record does to one object, whether it names the object or reaches it through a binding.
+
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, Pass, Traits, textures};
+use glreel_state_model::{Binding, Context, Model, Object, ObjectId, Owner, Part, Point};
+use glreel_stream::event::Event;
+use glreel_stream::{Call, MemoryKind, Record};
+use serde::{Serialize, Serializer};
+
+use crate::names;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Generated,
+    Created,
+    Bound,
+    Attached,
+    Detached,
+    Written,
+    Configured,
+    Mapped,
+    Unmapped,
+    DrawnInto,
+    /// Bound where a shader can write.
+    MayWrite,
+    Read,
+    /// Compiled into a display list.
+    Listed,
+    Failed,
+    Deleted,
+    /// Deleted earlier, and now no longer in use.
+    Freed,
+}
+
+impl Role {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Generated => "generated",
+            Self::Created => "created",
+            Self::Bound => "bound",
+            Self::Attached => "attached",
+            Self::Detached => "detached",
+            Self::Written => "written",
+            Self::Configured => "configured",
+            Self::Mapped => "mapped",
+            Self::Unmapped => "unmapped",
+            Self::DrawnInto => "drawn-into",
+            Self::MayWrite => "may-write",
+            Self::Read => "read",
+            Self::Listed => "listed",
+            Self::Failed => "failed",
+            Self::Deleted => "deleted",
+            Self::Freed => "freed",
+        }
+    }
+}
+
+impl Serialize for Role {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.word())
+    }
+}
+
+/// What a function does to its subject, by the first of these words in its name. Any other writes.
+const VERBS: [(&str, Role); 14] = [
+    ("glUnmap", Role::Unmapped),
+    ("glMapBuffer", Role::Mapped),
+    ("glMapNamedBuffer", Role::Mapped),
+    ("Parameter", Role::Configured),
+    ("Label", Role::Configured),
+    ("Location", Role::Configured),
+    ("Binding", Role::Configured),
+    ("glBind", Role::Bound),
+    ("glUseProgramStages", Role::Written),
+    ("glUseProgram", Role::Bound),
+    ("glBegin", Role::Bound),
+    ("glCallList", Role::Read),
+    ("WaitSync", Role::Read),
+    ("glValidate", Role::Read),
+];
+
+/// Words in the names of the functions that attach an object, of a class other than their subject's.
+const ATTACHING: [&str; 8] = [
+    "Framebuffer",
+    "glAttach",
+    "TexBuffer",
+    "TextureBuffer",
+    "glVertexArray",
+    "VertexBuffer",
+    "glUseProgramStages",
+    "glTransformFeedbackBuffer",
+];
+
+/// Words in the names of the functions that act on a bound object of each class.
+const THROUGH_BINDING: [(Class, &[&str]); 7] = [
+    (
+        Class::Texture,
+        &["TexImage", "TexSubImage", "TexStorage", "TexParameter", "TexBuffer", "Mipmap", "TargetTexture"],
+    ),
+    (Class::Buffer, &["BufferData", "BufferSubData", "BufferStorage", "MapBuffer", "MappedBuffer", "UnmapBuffer"]),
+    (Class::Renderbuffer, &["RenderbufferStorage"]),
+    (Class::Framebuffer, &["glFramebuffer", "glDrawBuffer", "glReadBuffer", "glInvalidateFramebuffer"]),
+    (Class::Program, &["glUniform"]),
+    (Class::VertexArray, &["Pointer", "AttribArray", "ClientState", "Divisor", "Format", "glVertexAttribBinding"]),
+    (Class::AssemblyProgram, &["glProgramString", "glProgramLocalParameter"]),
+];
+
+/// `model` has taken the record already. The start and end of a life are not told here.
+pub fn of(model: &Model, context: &Context, object: &Object, record: &Record) -> Option<Role> {
+    let means_it = |class, name| {
+        name == object.name() && names::find(model, context, class, name).is_some_and(|found| found.id() == object.id())
+    };
+    let call = match record {
+        Record::Call(call) if !call.cmd.is(Traits::CREATES | Traits::DELETES) => call,
+        Record::Memory(memory) => {
+            let is_it = matches!(memory.kind, MemoryKind::Buffer(name) if means_it(Class::Buffer, name.into()));
+            return is_it.then_some(Role::Written);
+        }
+        Record::Event(record) if matches!(record.event, Event::SurfaceBound { .. }) => {
+            let point = Point::Texture { unit: context.active_unit(), target: GL_TEXTURE_2D };
+            return (context.bound(point) == Some(object.id())).then_some(Role::Written);
+        }
+        _ => return None,
+    };
+    let named = names::of(call).filter(|named| means_it(named.class, named.name));
+    let role = named.filter_map(|named| by_name(call, named.position)).min_by_key(|&role| role == Role::Read);
+    let role =
+        role.or_else(|| by_binding(model, context, call, object)).or_else(|| by_work(model, context, call, object))?;
+    Some(match context.open_list() {
+        _ if call.had_no_effect() => Role::Failed,
+        Some(_) if !call.cmd.is(Traits::NEVER_LISTED) => Role::Listed,
+        _ => role,
+    })
+}
+
+fn verb(call: &Call) -> Role {
+    let function = call.cmd.canonical().name();
+    let other = if call.cmd.is(Traits::RENDER) { Role::DrawnInto } else { Role::Written };
+    VERBS.iter().find(|(word, _)| function.contains(word)).map_or(other, |&(_, role)| role)
+}
+
+fn by_name(call: &Call, position: usize) -> Option<Role> {
+    let (function, param) = (call.cmd.canonical().name(), call.cmd.info().params[position].name);
+    let attaches = position > 0 && ATTACHING.iter().any(|word| function.contains(word));
+    Some(match () {
+        _ if call.cmd.is(Traits::QUERY) || function.starts_with("glGet") => return None,
+        _ if ["src", "read", "orig"].iter().any(|start| param.starts_with(start)) => Role::Read,
+        _ if position > 0 && function.starts_with("glDetach") => Role::Detached,
+        _ if attaches && function != "glBindFramebuffer" && !call.cmd.is(Traits::RENDER) => Role::Attached,
+        _ => verb(call),
+    })
+}
+
+fn argument(call: &Call, param: &str) -> Option<u32> {
+    call.cmd.position(param).map(|position| call.arg(position))
+}
+
+fn by_binding(model: &Model, context: &Context, call: &Call, object: &Object) -> Option<Role> {
+    let (function, class) = (call.cmd.canonical().name(), object.class());
+    let holds_it = |point| context.bound(point) == Some(object.id());
+    let passes = |wanted: fn(Pass) -> bool| call.cmd.info().params.iter().any(|param| wanted(param.pass));
+    if holds_it(Point::Buffer { target: GL_PIXEL_PACK_BUFFER }) && passes(|pass| matches!(pass, Pass::Pack(_))) {
+        return Some(Role::Written);
+    }
+    if holds_it(Point::Buffer { target: GL_ARRAY_BUFFER }) && passes(|pass| pass == Pass::Vertices) {
+        return Some(Role::Attached);
+    }
+    let (_, words) = THROUGH_BINDING.iter().find(|(listed, _)| *listed == class)?;
+    let names_another = names::of(call).any(|named| named.class == class);
+    if function.starts_with("glGet") || names_another || !words.iter().any(|word| function.contains(word)) {
+        return None;
+    }
+    let target = argument(call, "writeTarget").or_else(|| argument(call, "target"));
+    let unit = argument(call, "texunit").map_or(context.active_unit(), |unit| unit.wrapping_sub(GL_TEXTURE0));
+    let within = |container, point| model.object(context.bound(container)?)?.bound(point);
+    let bound = match class {
+        Class::Texture if !textures::is_proxy(target?) => {
+            context.bound(Point::Texture { unit, target: textures::bind_target(target?) })
+        }
+        Class::Buffer if target? == GL_ELEMENT_ARRAY_BUFFER => elements(model, context),
+        Class::Buffer => context.bound(Point::Buffer { target: target? }),
+        Class::Renderbuffer => context.bound(Point::Renderbuffer),
+        Class::Framebuffer if target == Some(GL_READ_FRAMEBUFFER) || function == "glReadBuffer" => {
+            context.bound(Point::ReadFramebuffer)
+        }
+        Class::Framebuffer => context.bound(Point::DrawFramebuffer),
+        Class::Program => context.bound(Point::Program).or_else(|| within(Point::Pipeline, Point::ActiveProgram)),
+        Class::VertexArray => context.bound(Point::VertexArray),
+        Class::AssemblyProgram => context.bound(Point::AssemblyProgram { target: target? }),
+        _ => None,
+    };
+    (bound == Some(object.id())).then(|| verb(call))
+}
+
+/// The element buffer belongs to the vertex array, which may be the default one.
+fn elements(model: &Model, context: &Context) -> Option<ObjectId> {
+    let array = match context.bound(Point::VertexArray) {
+        Some(id) => model.object(id),
+        None => {
+            model.objects(Owner::Context(context.id())).find(|it| (it.class(), it.name()) == (Class::VertexArray, 0))
+        }
+    };
+    array?.bound(Point::Buffer { target: GL_ELEMENT_ARRAY_BUFFER })
+}
+
+/// Whether a clear or a blit covers an attachment. A draw can reach any.
+fn covers(call: &Call, attachment: u32) -> bool {
+    let (bit, buffers) = match attachment {
+        GL_DEPTH_ATTACHMENT => (GL_DEPTH_BUFFER_BIT, [GL_DEPTH, GL_DEPTH_STENCIL]),
+        GL_STENCIL_ATTACHMENT => (GL_STENCIL_BUFFER_BIT, [GL_STENCIL, GL_DEPTH_STENCIL]),
+        _ => (GL_COLOR_BUFFER_BIT, [GL_COLOR; 2]),
+    };
+    let function = call.cmd.name();
+    !(function.starts_with("glClear") || function.starts_with("glBlit"))
+        || argument(call, "mask").is_none_or(|mask| mask & bit != 0)
+            && argument(call, "buffer").is_none_or(|buffer| buffers.contains(&buffer))
+}
+
+/// What a draw, clear, blit or dispatch writes.
+fn by_work(model: &Model, context: &Context, call: &Call, object: &Object) -> Option<Role> {
+    let framebuffer = match argument(call, "drawFramebuffer").or_else(|| argument(call, "framebuffer")) {
+        _ if !call.cmd.is(Traits::RENDER) => None,
+        Some(name) => model.find(context.id(), Class::Framebuffer, name.into()),
+        None => context.bound(Point::DrawFramebuffer).and_then(|id| model.object(id)),
+    };
+    let is_target = |framebuffer: &Object| {
+        let mut points = framebuffer.bindings().filter(|(_, binding)| binding.object == object.id());
+        framebuffer.id() == object.id()
+            || points.any(|(point, _)| matches!(point, Point::Attachment { attachment } if covers(call, attachment)))
+    };
+    if framebuffer.is_some_and(is_target) {
+        return Some(Role::DrawnInto);
+    }
+    let is_writable = |(point, binding): (Point, Binding)| match (point, binding.part) {
+        _ if binding.object != object.id() => false,
+        (_, Part::ImageUnit { access, .. }) => access != GL_READ_ONLY,
+        (Point::IndexedBuffer { target, .. }, _) => target != GL_UNIFORM_BUFFER,
+        _ => false,
+    };
+    (call.cmd.is(Traits::DRAW | Traits::DISPATCH) && context.bindings().any(is_writable)).then_some(Role::MayWrite)
+}

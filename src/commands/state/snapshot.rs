@@ -1,0 +1,142 @@
+//! The model's flat list of facts, arranged under their contexts, share groups and objects. This is the JSON.
+
+use std::collections::HashMap;
+
+use glreel_gl_api::{Class, enums};
+use glreel_state_model::fact::{Fact, Subject};
+use glreel_state_model::{ContextId, Model, Object, Owner};
+use glreel_stream::event::{ContextRequest, SurfaceFormat, SurfaceId, SurfaceKind};
+use serde::{Serialize, Serializer};
+
+use super::identity::CLASSES;
+use super::value::Marked;
+
+#[derive(Serialize)]
+pub struct Snapshot<'a> {
+    pub contexts: Vec<ContextNode<'a>>,
+    pub share_groups: Vec<GroupNode<'a>>,
+    pub surfaces: Vec<SurfaceNode>,
+    /// Those of the whole process.
+    #[serde(flatten)]
+    pub objects: Objects<'a>,
+}
+
+#[derive(Serialize)]
+pub struct ContextNode<'a> {
+    pub id: ContextId,
+    pub deleted: bool,
+    pub share_group: u32,
+    pub request: ContextRequest,
+    pub version: Option<&'a str>,
+    pub ever_current: bool,
+    pub thread: Option<u32>,
+    pub draw_surface: Option<SurfaceId>,
+    pub read_surface: Option<SurfaceId>,
+    pub values: Vec<Marked<'a>>,
+    #[serde(flatten)]
+    pub objects: Objects<'a>,
+}
+
+#[derive(Serialize)]
+pub struct GroupNode<'a> {
+    pub id: u32,
+    /// Those that are alive.
+    pub contexts: Vec<ContextId>,
+    #[serde(flatten)]
+    pub objects: Objects<'a>,
+}
+
+#[derive(Serialize)]
+pub struct SurfaceNode {
+    pub id: SurfaceId,
+    pub kind: SurfaceKind,
+    pub width: u32,
+    pub height: u32,
+    pub format: SurfaceFormat,
+    pub deleted: bool,
+}
+
+#[derive(Serialize)]
+pub struct ObjectNode<'a> {
+    #[serde(skip)]
+    pub object: &'a Object,
+    name: u64,
+    created: bool,
+    deleted: bool,
+    pub target: Option<String>,
+    label: Option<&'a str>,
+    pub values: Vec<Marked<'a>>,
+}
+
+/// A list for each class that the owner can have, even if it is empty, under its key.
+pub struct Objects<'a>(Vec<(&'static str, Vec<ObjectNode<'a>>)>);
+
+impl<'a> Objects<'a> {
+    fn of(owner: Owner, model: &'a Model, values: &mut HashMap<Subject, Vec<Marked<'a>>>) -> Self {
+        let is_usual = |class: Class| match owner {
+            Owner::Context(_) => class.belongs_to_context(),
+            Owner::ShareGroup(_) => !class.belongs_to_context() && class != Class::EglImage,
+            _ => class == Class::EglImage,
+        };
+        let objects: Vec<_> = model.objects(owner).collect();
+        let mut node = |object: &'a Object| ObjectNode {
+            object,
+            name: object.name(),
+            created: object.is_created(),
+            deleted: object.is_deleted(),
+            target: object.target().map(enums::label),
+            label: object.label(),
+            values: values.remove(&Subject::Object(object.id())).unwrap_or_default(),
+        };
+        let lists = CLASSES.into_iter().filter_map(|(class, key)| {
+            let nodes: Vec<_> =
+                objects.iter().copied().filter(|object| object.class() == class).map(&mut node).collect();
+            (is_usual(class) || !nodes.is_empty()).then_some((key, nodes))
+        });
+        Self(lists.collect())
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &ObjectNode<'a>> {
+        self.0.iter().flat_map(|(_, nodes)| nodes)
+    }
+}
+
+impl Serialize for Objects<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, nodes)| (key, nodes)))
+    }
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn new(model: &'a Model, facts: &'a [Fact]) -> Self {
+        let mut values = HashMap::<_, Vec<_>>::new();
+        facts.iter().for_each(|fact| values.entry(fact.subject).or_default().push(Marked(fact)));
+        let contexts = Vec::from_iter(model.contexts().map(|context| ContextNode {
+            id: context.id(),
+            deleted: context.is_deleted(),
+            share_group: context.share_group().0,
+            request: context.request(),
+            version: context.driver().map(|driver| &*driver.version),
+            ever_current: context.was_ever_current(),
+            thread: context.thread(),
+            draw_surface: context.draw_surface(),
+            read_surface: context.read_surface(),
+            values: values.remove(&Subject::Context(context.id())).unwrap_or_default(),
+            objects: Objects::of(Owner::Context(context.id()), model, &mut values),
+        }));
+        let share_groups = Vec::from_iter(model.share_groups().map(|group| GroupNode {
+            id: group.id().0,
+            contexts: group.contexts().collect(),
+            objects: Objects::of(Owner::ShareGroup(group.id()), model, &mut values),
+        }));
+        let surfaces = Vec::from_iter(model.surfaces().map(|(id, surface)| SurfaceNode {
+            id,
+            kind: surface.kind,
+            width: surface.width,
+            height: surface.height,
+            format: surface.format,
+            deleted: surface.deleted,
+        }));
+        Self { contexts, share_groups, surfaces, objects: Objects::of(Owner::Process, model, &mut values) }
+    }
+}

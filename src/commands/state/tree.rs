@@ -1,0 +1,124 @@
+//! A snapshot as an indented tree, and the line that heads each of its nodes.
+
+use std::io::{Result, Write};
+
+use glreel_stream::event::{Profile, SurfaceFormat, SurfaceKind};
+
+use super::identity;
+use super::snapshot::{ContextNode, GroupNode, ObjectNode, Objects, Snapshot, SurfaceNode};
+use super::value::Marked;
+use crate::inert::Inert;
+
+/// A longer name pushes its own value to the right, and not its neighbours'.
+const WIDEST_NAME: usize = 48;
+
+impl ContextNode<'_> {
+    pub fn summary(&self) -> String {
+        let mut parts = vec![
+            match (self.version, self.request.profile) {
+                (Some(version), _) => Inert(version).to_string(),
+                (None, Profile::Compatibility) => "compatibility profile".to_owned(),
+                (None, Profile::Core) => "core profile".to_owned(),
+                (None, Profile::Es) => "OpenGL ES".to_owned(),
+            },
+            format!("share group {}", self.share_group),
+        ];
+        parts.extend((!self.ever_current).then(|| "never current".to_owned()));
+        parts.extend(self.thread.map(|thread| format!("current on thread {thread}")));
+        parts.extend(self.draw_surface.map(|surface| format!("draws to surface {}", surface.0)));
+        let read = self.read_surface.filter(|_| self.read_surface != self.draw_surface);
+        parts.extend(read.map(|surface| format!("reads from surface {}", surface.0)));
+        parts.extend(self.deleted.then(|| "deleted".to_owned()));
+        parts.join(", ")
+    }
+}
+
+impl GroupNode<'_> {
+    fn summary(&self) -> String {
+        match &Vec::from_iter(self.contexts.iter().map(|context| context.0.to_string()))[..] {
+            [] => "gone with its last context".to_owned(),
+            [only] => format!("context {only}"),
+            many => format!("contexts {}", many.join(", ")),
+        }
+    }
+}
+
+impl SurfaceNode {
+    pub fn summary(&self) -> String {
+        let SurfaceFormat { red, green, blue, alpha, depth, stencil, accumulation, samples, .. } = self.format;
+        let kind = match self.kind {
+            SurfaceKind::Window => "window",
+            SurfaceKind::Pbuffer => "pbuffer",
+            SurfaceKind::Pixmap => "pixmap",
+        };
+        let mut parts = vec![format!("{}x{} {kind}, RGBA {red}/{green}/{blue}/{alpha}", self.width, self.height)];
+        let sizes = [("depth", depth), ("stencil", stencil), ("accumulation", accumulation), ("samples", samples)];
+        parts.extend(sizes.iter().filter(|(_, size)| *size > 0).map(|(name, size)| format!("{name} {size}")));
+        let SurfaceFormat { float, srgb, double_buffered, .. } = self.format;
+        let flags = [("float", float), ("sRGB", srgb), ("double-buffered", double_buffered), ("deleted", self.deleted)];
+        parts.extend(flags.iter().filter(|(_, set)| *set).map(|&(name, _)| name.to_owned()));
+        parts.join(", ")
+    }
+}
+
+impl ObjectNode<'_> {
+    /// Empty if there is nothing to say.
+    pub fn summary(&self) -> String {
+        let object = self.object;
+        let parts = [
+            self.target.clone().filter(|_| object.name() != 0),
+            object.label().map(|label| format!("\"{}\"", Inert(label))),
+            (!object.is_created()).then(|| "only a generated name".to_owned()),
+            object.is_deleted().then(|| "deleted but still in use".to_owned()),
+        ];
+        Vec::from_iter(parts.into_iter().flatten()).join(", ")
+    }
+}
+
+fn write_values(out: &mut impl Write, values: &[Marked], indent: usize, all: bool) -> Result<()> {
+    let mut shown: Vec<_> = values.iter().filter(|value| all || !value.0.is_initial).collect();
+    // A section's facts need not be adjacent.
+    let mut sections = Vec::from_iter(shown.iter().map(|value| value.0.section));
+    sections.dedup();
+    shown.sort_by_key(|value| sections.iter().position(|&section| section == value.0.section));
+    for section in shown.chunk_by(|first, second| first.0.section == second.0.section) {
+        writeln!(out, "{:indent$}{}", "", section[0].0.section)?;
+        let width = section.iter().map(|value| value.0.name.len()).max().unwrap_or(0).min(WIDEST_NAME);
+        for value in section {
+            let name = Inert(&value.0.name).to_string();
+            writeln!(out, "{:indent$}  {name:width$}  {:8}  {}", "", value.mark(), value.text(all))?;
+        }
+    }
+    Ok(())
+}
+
+fn write_objects(out: &mut impl Write, objects: &Objects, indent: usize, all: bool) -> Result<()> {
+    let is_worth_showing =
+        |node: &&ObjectNode| all || node.object.name() != 0 || node.values.iter().any(|value| !value.0.is_initial);
+    for node in objects.iter().filter(is_worth_showing) {
+        let summary = node.summary();
+        let colon = if summary.is_empty() { "" } else { ": " };
+        writeln!(out, "{:indent$}{}{colon}{summary}", "", identity::object(node.object))?;
+        write_values(out, &node.values, indent + 2, all)?;
+    }
+    Ok(())
+}
+
+pub fn write(out: &mut impl Write, snapshot: &Snapshot, all: bool) -> Result<()> {
+    for context in &snapshot.contexts {
+        writeln!(out, "\ncontext {}: {}", context.id.0, context.summary())?;
+        write_values(out, &context.values, 2, all)?;
+        write_objects(out, &context.objects, 2, all)?;
+    }
+    for group in &snapshot.share_groups {
+        writeln!(out, "\nshare group {}: {}", group.id, group.summary())?;
+        write_objects(out, &group.objects, 2, all)?;
+    }
+    if !snapshot.surfaces.is_empty() || snapshot.objects.iter().next().is_some() {
+        writeln!(out)?;
+    }
+    for surface in &snapshot.surfaces {
+        writeln!(out, "surface {}: {}", surface.id.0, surface.summary())?;
+    }
+    write_objects(out, &snapshot.objects, 0, all)
+}

@@ -1,0 +1,130 @@
+//! A point of a capture: the arguments that name one, and the run up to it.
+
+use anyhow::{Context, Result, bail, ensure};
+use glreel_replay::Replayer;
+use glreel_state_model::Model;
+use glreel_stream::{CallNumber, FrameNumber, FrameSet, Place, Process, Record};
+use wildmatch::WildMatch;
+
+use crate::progress::Progress;
+
+#[derive(clap::Args)]
+pub struct Point {
+    /// Stops at the end of this frame: N or last
+    #[arg(long, value_name = "N", value_parser = one_frame, group = "point")]
+    frame: Option<FrameSet>,
+    /// Stops just after this call, as `glreel calls` numbers them
+    #[arg(long, value_name = "N", group = "point")]
+    call: Option<u64>,
+}
+
+fn one_frame(text: &str) -> Result<FrameSet, &'static str> {
+    let frames = text.parse::<FrameSet>().ok();
+    frames.filter(|frames| frames.first() == frames.last()).ok_or("expected one frame number, or `last`")
+}
+
+impl Point {
+    /// `None` if no point was given. Refuses a frame or call that the capture lacks.
+    pub fn resolve(&self, process: &Process) -> Result<Option<Stop>> {
+        match (&self.frame, self.call) {
+            (_, Some(call)) => Stop::after(process, call).map(Some),
+            (Some(frame), _) => {
+                Stop::last_frame(process)?;
+                Ok(Some(Stop::EndOf(frame.resolve(process.frames())?.last())))
+            }
+            (None, None) => Ok(None),
+        }
+    }
+}
+
+pub enum Stop {
+    EndOf(FrameNumber),
+    After(CallNumber),
+    Before(CallNumber),
+    BeforeMatch(WildMatch),
+    BeforeError,
+    End,
+}
+
+/// Where a run stopped.
+pub struct Reached {
+    /// Of the call that it stopped before, or else of the last record that it took.
+    pub place: Place,
+    /// The text of the call that it stopped before.
+    pub before: Option<String>,
+}
+
+fn last_call(process: &Process) -> Result<u64> {
+    process.calls().checked_sub(1).context("the capture holds no OpenGL calls")
+}
+
+impl Stop {
+    pub fn after(process: &Process, call: u64) -> Result<Self> {
+        let last = last_call(process)?;
+        ensure!(call <= last, "call {call} is out of range: the capture has calls 0 to {last}");
+        Ok(Self::After(CallNumber(call)))
+    }
+
+    pub fn last_frame(process: &Process) -> Result<Self> {
+        let (call, frame) = (last_call(process)?, process.frames().checked_sub(1));
+        let frame = frame.with_context(|| format!("the capture has no whole frame; give --call, from 0 to {call}"))?;
+        Ok(Self::EndOf(FrameNumber(frame)))
+    }
+
+    /// Gives both the same records.
+    pub fn replay(&self, process: &Process, replayer: &mut Replayer, model: &mut Model) -> Result<Reached> {
+        self.run(process, true, |record| {
+            replayer.apply(record)?;
+            model.apply(record);
+            Ok(())
+        })
+    }
+
+    /// Needs no driver, and so skips bulk data.
+    pub fn read(&self, process: &Process, mut take: impl FnMut(&Record)) -> Result<Reached> {
+        self.run(process, false, |record| {
+            take(record);
+            Ok(())
+        })
+    }
+
+    fn run(&self, process: &Process, replays: bool, mut take: impl FnMut(&Record) -> Result<()>) -> Result<Reached> {
+        let mut records = if replays { process.records() } else { process.records().skip_bulk_data() };
+        let (total, in_frames) = match *self {
+            Self::EndOf(FrameNumber(last)) => (last + 1, true),
+            Self::After(CallNumber(last)) | Self::Before(CallNumber(last)) => (last + 1, false),
+            _ => (process.calls(), false),
+        };
+        let (progress, mut place) =
+            (Progress::new(if replays { "replaying" } else { "reading" }, total), Place::default());
+        while let Some(record) = records.next_record()? {
+            place = record.place();
+            if self.is_before(&record) {
+                return Ok(Reached { place, before: Some(record.to_string()) });
+            }
+            take(&record)?;
+            // Notes and memory records have the place of the call that they precede, so only the next place tells.
+            let done = if in_frames { records.place().frame.0 } else { records.place().call.0 };
+            if done >= total && matches!(self, Self::EndOf(_) | Self::After(_)) {
+                return Ok(Reached { place, before: None });
+            }
+            progress.set(done);
+        }
+        match self {
+            Self::End => Ok(Reached { place, before: None }),
+            Self::BeforeMatch(glob) => bail!("no call matches `{glob}`, so there is nowhere to break"),
+            Self::BeforeError => bail!("no call raised an error, so there is nowhere to break"),
+            _ => bail!("the capture ends sooner than its index says"),
+        }
+    }
+
+    #[inline]
+    fn is_before(&self, record: &Record) -> bool {
+        match self {
+            Self::Before(call) => record.place().call == *call && record.function().is_some(),
+            Self::BeforeMatch(glob) => record.function().is_some_and(|function| glob.matches(function)),
+            Self::BeforeError => matches!(record, Record::Call(call) if call.error != 0),
+            Self::EndOf(_) | Self::After(_) | Self::End => false,
+        }
+    }
+}
