@@ -2,7 +2,7 @@
 
 pub mod attribute_stacks;
 mod buffers;
-mod framebuffers;
+pub mod framebuffers;
 pub mod lists;
 mod multi_bind;
 mod names;
@@ -11,6 +11,7 @@ mod queries;
 mod routes;
 mod texture_storage;
 mod textures;
+mod uniforms;
 pub mod vertex_arrays;
 
 use std::sync::LazyLock;
@@ -25,8 +26,15 @@ pub type Handler = fn(&mut Current, &Call);
 /// `None` for a command that changes nothing that the model has.
 #[inline]
 pub fn handler(cmd: Cmd) -> Option<Handler> {
-    static HANDLERS: LazyLock<Box<[Option<Handler>]>> =
-        LazyLock::new(|| Cmd::all().map(|cmd| routes::route(cmd.canonical()).or_else(|| creating(cmd))).collect());
+    static HANDLERS: LazyLock<Box<[Option<Handler>]>> = LazyLock::new(|| {
+        Cmd::all()
+            .map(|cmd| {
+                routes::route(cmd.canonical())
+                    .or_else(|| crate::settings::route(cmd.canonical()))
+                    .or_else(|| creating(cmd))
+            })
+            .collect()
+    });
     HANDLERS[cmd.index()]
 }
 

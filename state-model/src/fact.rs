@@ -76,7 +76,7 @@ pub enum Shape {
 pub enum Selector {
     ActiveUnit(u32),
     ClientActiveUnit(u32),
-    /// The subject, a vertex array or transform feedback, is bound.
+    /// The subject, a vertex array, transform feedback or framebuffer, is bound.
     Bound,
 }
 
@@ -102,6 +102,12 @@ impl Model {
     /// Those of each context that is alive, and then of each object, in a stable order.
     #[doc(hidden)]
     pub fn facts(&self) -> Vec<Fact> {
-        Vec::new()
+        let mut facts = Vec::new();
+        for context in self.contexts().filter(|context| context.is_alive()) {
+            crate::facts::of_context(self, context, &mut facts);
+            crate::settings::facts(context, &mut facts);
+        }
+        crate::facts::of_objects(self, &mut facts);
+        facts
     }
 }

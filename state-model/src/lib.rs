@@ -29,12 +29,17 @@ mod context;
 mod current;
 #[doc(hidden)]
 pub mod fact;
+mod facts;
 mod model;
 mod object;
+mod parameters;
+mod program;
+mod settings;
 mod storage;
 mod store;
 #[cfg(test)]
 mod tests;
+mod uniforms;
 mod window_system;
 
 pub use binding::{Binding, Point};
@@ -51,6 +56,6 @@ pub use {
     calls::vertex_arrays::{Array, Numbers},
     model::Doubt,
     object::Feedback,
-    storage::{Buffer, Image, MappedRange, Mipmaps, Renderbuffer, Texture, View},
+    storage::{Buffer, Image, MappedRange, Renderbuffer, Texture, View},
     window_system::Surface,
 };

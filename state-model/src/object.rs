@@ -6,7 +6,10 @@ use glreel_gl_api::Class;
 use glreel_stream::owned::OwnedCall;
 
 use crate::binding::Bindings;
+use crate::calls::framebuffers::Framebuffer;
 use crate::calls::vertex_arrays::Arrays;
+use crate::parameters::Parameters;
+use crate::program::{Program, Shader};
 use crate::{Array, Binding, Buffer, ContextId, Image, Point, Renderbuffer, ShareGroupId, Texture};
 
 /// The identity of an object. Unlike a name, it does not pass to a later object.
@@ -52,10 +55,12 @@ pub(crate) enum State {
     Buffer(Buffer),
     VertexArray(Arrays),
     Feedback(Feedback),
-    /// The `GL_*_SHADER_BIT`s of the last good link.
-    Program {
-        stages: u32,
-    },
+    Sampler(Box<Parameters>),
+    Framebuffer(Box<Framebuffer>),
+    Shader(Box<Shader>),
+    Program(Box<Program>),
+    /// The text of an assembly program that has been given one.
+    Assembly(Arc<str>),
     /// Only the calls that the model acts on.
     List(Option<Arc<[OwnedCall]>>),
     /// Absent for memory from outside GL.
@@ -78,8 +83,10 @@ impl State {
             Class::Buffer => Self::Buffer(Buffer::default()),
             Class::VertexArray => Self::VertexArray(Arrays::default()),
             Class::TransformFeedback => Self::Feedback(Feedback::Inactive),
-            // A binary does not tell its stages, so a program has all of them until a link says otherwise.
-            Class::Program => Self::Program { stages: u32::MAX },
+            Class::Sampler => Self::Sampler(Box::default()),
+            Class::Framebuffer => Self::Framebuffer(Box::default()),
+            Class::Shader => Self::Shader(Box::default()),
+            Class::Program => Self::Program(Box::default()),
             Class::DisplayList => Self::List(None),
             Class::EglImage => Self::EglImage(None),
             _ => Self::Plain,
@@ -164,6 +171,11 @@ impl Object {
 impl Object {
     pub(crate) fn texture_mut(&mut self) -> Option<&mut Texture> {
         if let State::Texture(texture) = &mut self.state { Some(texture) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn program_mut(&mut self) -> Option<&mut Program> {
+        if let State::Program(program) = &mut self.state { Some(program) } else { None }
     }
 
     pub(crate) fn buffer_mut(&mut self) -> Option<&mut Buffer> {

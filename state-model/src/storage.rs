@@ -3,6 +3,7 @@
 use glreel_gl_api::enums::*;
 
 use crate::ObjectId;
+use crate::parameters::Parameters;
 
 /// No size that fits a `GLsizei` has more levels.
 pub(crate) const MAX_LEVELS: u32 = 32;
@@ -36,7 +37,7 @@ pub struct Texture {
     pub buffer_format: Option<u32>,
     /// The EGL image that gave it storage. If that came from outside GL, there are no `images` to show for it.
     pub egl_image: Option<u64>,
-    pub mipmaps: Mipmaps,
+    pub(crate) parameters: Parameters,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,21 +46,6 @@ pub struct View {
     pub original: ObjectId,
     pub min_level: u32,
     pub min_layer: u32,
-}
-
-/// The texture parameters that decide which levels get generated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Mipmaps {
-    pub base_level: u32,
-    pub max_level: u32,
-    /// `GL_GENERATE_MIPMAP`.
-    pub automatic: bool,
-}
-
-impl Default for Mipmaps {
-    fn default() -> Self {
-        Self { base_level: 0, max_level: 1000, automatic: false }
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -147,8 +133,13 @@ impl Texture {
         }
     }
 
+    fn base_level(&self) -> u32 {
+        self.parameters.get(GL_TEXTURE_BASE_LEVEL).unwrap_or(0.0) as u32
+    }
+
     pub(crate) fn generate_mipmaps(&mut self, target: u32, face: u32) {
-        let Mipmaps { base_level, max_level, .. } = self.mipmaps;
+        let (base_level, max_level) =
+            (self.base_level(), self.parameters.get(GL_TEXTURE_MAX_LEVEL).unwrap_or(1000.0) as u32);
         if let Some(&base) = self.image(base_level, face).filter(|_| !self.immutable) {
             base.chain(target).take_while(|image| image.level <= max_level).for_each(|image| self.define(image));
         }
@@ -156,7 +147,7 @@ impl Texture {
 
     /// Any change to the base level makes new mipmaps under `GL_GENERATE_MIPMAP` (GL 2.1 §3.8.8).
     pub(crate) fn texels_changed(&mut self, target: u32, level: u32, face: u32) {
-        if self.mipmaps.automatic && level == self.mipmaps.base_level {
+        if self.parameters.get(GL_GENERATE_MIPMAP) == Some(1.0) && level == self.base_level() {
             self.generate_mipmaps(target, face);
         }
     }

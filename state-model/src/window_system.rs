@@ -6,6 +6,7 @@ use glreel_stream::Place;
 use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceFormat, SurfaceId, SurfaceKind};
 
 use crate::object::State;
+use crate::program::Outcome;
 use crate::{Context, ContextId, Doubt, Image, Model, Owner, ShareGroup, ShareGroupId, storage};
 
 #[derive(Clone, Copy, Debug)]
@@ -46,9 +47,10 @@ impl Model {
                     self.store.delete(id);
                 }
             }
-            Event::Linked { linked, .. } => {
+            Event::Linked { program, linked, ref resources } => {
                 if let Some(&position) = self.threads.get(&place.thread) {
-                    self.contexts[position].next_link_fails = !linked;
+                    self.contexts[position].next_link =
+                        Some(Outcome { program, linked, resources: resources[..].into() });
                 }
             }
             _ => {}
@@ -103,6 +105,7 @@ impl Model {
         if let Some(position) = next {
             let context = &mut self.contexts[position];
             (context.thread, context.surfaces, context.ever_current) = (Some(place.thread), surfaces, true);
+            context.settings.attach(surfaces[0].and_then(|id| self.surfaces.get(&id)));
             self.threads.insert(place.thread, position);
         }
         if let Some(position) = previous {
@@ -117,7 +120,8 @@ impl Model {
             return;
         }
         self.store.release_all(std::mem::take(&mut context.bindings));
-        (context.defaults, context.compilation, context.stacks) = Default::default();
+        (context.defaults, context.compilation, context.stacks, context.settings) = Default::default();
+        context.next_link = None;
         if let Some(driver) = &mut context.driver {
             driver.extensions = String::new();
         }

@@ -7,8 +7,30 @@ use glreel_stream::Call;
 use super::buffers::By;
 use super::texture_storage::{egl_image_shape, shape};
 use crate::current::{Current, name};
+use crate::facts::named;
 use crate::object::State;
-use crate::{Binding, Image, Part, Point, Renderbuffer, storage};
+use crate::{Binding, Image, ObjectId, Part, Point, Renderbuffer, storage};
+
+/// As many as have a `GL_DRAW_BUFFERn`.
+const MAX_DRAW_BUFFERS: usize = 16;
+
+/// All begin as 0.
+pub const FRAMEBUFFER_PARAMETERS: [(u32, &str); 6] = named![
+    GL_FRAMEBUFFER_DEFAULT_WIDTH,
+    GL_FRAMEBUFFER_DEFAULT_HEIGHT,
+    GL_FRAMEBUFFER_DEFAULT_LAYERS,
+    GL_FRAMEBUFFER_DEFAULT_SAMPLES,
+    GL_FRAMEBUFFER_DEFAULT_FIXED_SAMPLE_LOCATIONS,
+    GL_FRAMEBUFFER_FLIP_Y_MESA,
+];
+
+/// The buffers are absent until a call selects some.
+#[derive(Clone, Default)]
+pub struct Framebuffer {
+    pub draw_buffers: Option<Vec<u32>>,
+    pub read_buffer: Option<u32>,
+    pub parameters: [u32; FRAMEBUFFER_PARAMETERS.len()],
+}
 
 pub fn bind(gl: &mut Current, call: &Call) {
     let (target, framebuffer) = (call.arg::<u32>(0), gl.obtain(Class::Framebuffer, name(call, 1)));
@@ -20,13 +42,64 @@ pub fn bind(gl: &mut Current, call: &Call) {
     }
 }
 
-fn attach(gl: &mut Current, call: &Call, by: By, binding: Option<Binding>) {
-    let framebuffer = match (by, call.arg(0)) {
+/// `None` for the default framebuffer.
+fn subject(gl: &mut Current, call: &Call, by: By) -> Option<ObjectId> {
+    match (by, call.arg(0)) {
         (By::Name, _) => gl.obtain(Class::Framebuffer, name(call, 0)),
         (By::Target, GL_READ_FRAMEBUFFER) => gl.context.bound(Point::ReadFramebuffer),
         (By::Target, _) => gl.context.bound(Point::DrawFramebuffer),
-    };
-    let Some(framebuffer) = framebuffer else { return };
+    }
+}
+
+fn state<'a>(gl: &'a mut Current, framebuffer: Option<ObjectId>) -> &'a mut Framebuffer {
+    match framebuffer.map(|id| &mut gl.store[id].state) {
+        Some(State::Framebuffer(state)) => state,
+        _ => &mut gl.context.default_framebuffer,
+    }
+}
+
+/// The framebuffer that a call names or, if it names none, the one at `point`.
+fn named_or_bound(gl: &mut Current, call: &Call, by: By, point: Point) -> Option<ObjectId> {
+    match by {
+        By::Name => gl.obtain(Class::Framebuffer, name(call, 0)),
+        By::Target => gl.context.bound(point),
+    }
+}
+
+/// In a display list, the other kind of framebuffer's buffers fail with no recorded error.
+fn is_rejected(gl: &Current, framebuffer: Option<ObjectId>, buffer: u32) -> bool {
+    let is_attachment = (GL_COLOR_ATTACHMENT0..=GL_COLOR_ATTACHMENT31).contains(&buffer);
+    gl.list_depth > 0 && buffer != GL_NONE && is_attachment != framebuffer.is_some()
+}
+
+/// The buffer, or the array of them, is the call's last parameter.
+pub fn draw_buffers(gl: &mut Current, call: &Call, by: By) {
+    let framebuffer = named_or_bound(gl, call, by, Point::DrawFramebuffer);
+    let buffers = call.elements(call.cmd.info().params.len() - 1).take(MAX_DRAW_BUFFERS);
+    let buffers: Vec<_> = buffers.map(|buffer| buffer as u32).collect();
+    if !buffers.iter().any(|&buffer| is_rejected(gl, framebuffer, buffer)) {
+        state(gl, framebuffer).draw_buffers = Some(buffers);
+    }
+}
+
+pub fn read_buffer(gl: &mut Current, call: &Call, by: By) {
+    let framebuffer = named_or_bound(gl, call, by, Point::ReadFramebuffer);
+    let buffer = call.arg(call.cmd.info().params.len() - 1);
+    if !is_rejected(gl, framebuffer, buffer) {
+        state(gl, framebuffer).read_buffer = Some(buffer);
+    }
+}
+
+pub fn parameter(gl: &mut Current, call: &Call, by: By) {
+    let framebuffer = subject(gl, call, by);
+    if let Some(at) = FRAMEBUFFER_PARAMETERS.iter().position(|parameter| parameter.0 == call.arg::<u32>(1)) {
+        let is_flag = matches!(call.arg(1), GL_FRAMEBUFFER_DEFAULT_FIXED_SAMPLE_LOCATIONS | GL_FRAMEBUFFER_FLIP_Y_MESA);
+        state(gl, framebuffer).parameters[at] = call.arg::<u32>(2).min(if is_flag { 1 } else { u32::MAX });
+    }
+}
+
+fn attach(gl: &mut Current, call: &Call, by: By, binding: Option<Binding>) {
+    let Some(framebuffer) = subject(gl, call, by) else { return };
     let mut set = |attachment| gl.store.attach(framebuffer, Point::Attachment { attachment }, binding);
     match call.arg(1) {
         GL_DEPTH_STENCIL_ATTACHMENT => [GL_DEPTH_ATTACHMENT, GL_STENCIL_ATTACHMENT].into_iter().for_each(set),

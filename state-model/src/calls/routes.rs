@@ -4,7 +4,7 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd};
 
 use super::buffers::By;
-use super::{Handler, attribute_stacks, buffers, lists, names, programs, queries, textures};
+use super::{Handler, attribute_stacks, buffers, lists, names, programs, queries, textures, uniforms};
 use crate::current::name;
 use crate::{Feedback, Point};
 
@@ -17,6 +17,7 @@ pub fn route(canonical: Cmd) -> Option<Handler> {
         framebuffers_and_renderbuffers,
         arrays,
         programs_and_queries,
+        uniforms::route,
         lists_and_stacks,
     ];
     families.into_iter().find_map(|family| family(canonical))
@@ -232,6 +233,13 @@ fn texture_images(cmd: Cmd) -> Option<Handler> {
         | Cmd::glTextureParameterfv
         | Cmd::glTextureParameterIiv
         | Cmd::glTextureParameterIuiv => |gl, call| parameter(gl, call, Name),
+        Cmd::glPrioritizeTextures => prioritize,
+        Cmd::glSamplerParameteri
+        | Cmd::glSamplerParameteriv
+        | Cmd::glSamplerParameterf
+        | Cmd::glSamplerParameterfv
+        | Cmd::glSamplerParameterIiv
+        | Cmd::glSamplerParameterIuiv => sampler_parameter,
         Cmd::glTexBuffer | Cmd::glTexBufferRange => |gl, call| buffer(gl, call, Target),
         Cmd::glMultiTexBufferEXT => |gl, call| buffer(gl, call, Unit),
         Cmd::glTextureBufferEXT | Cmd::glTextureBufferRangeEXT => |gl, call| buffer(gl, call, NameAndTarget),
@@ -276,6 +284,17 @@ fn framebuffers_and_renderbuffers(cmd: Cmd) -> Option<Handler> {
     use super::framebuffers::*;
     Some(match cmd {
         Cmd::glBindFramebuffer => bind,
+        Cmd::glDrawBuffer | Cmd::glDrawBuffers => |gl, call| draw_buffers(gl, call, By::Target),
+        Cmd::glNamedFramebufferDrawBuffer
+        | Cmd::glNamedFramebufferDrawBuffers
+        | Cmd::glFramebufferDrawBufferEXT
+        | Cmd::glFramebufferDrawBuffersEXT => |gl, call| draw_buffers(gl, call, By::Name),
+        Cmd::glReadBuffer => |gl, call| read_buffer(gl, call, By::Target),
+        Cmd::glNamedFramebufferReadBuffer | Cmd::glFramebufferReadBufferEXT => {
+            |gl, call| read_buffer(gl, call, By::Name)
+        }
+        Cmd::glFramebufferParameteri => |gl, call| parameter(gl, call, By::Target),
+        Cmd::glNamedFramebufferParameteri => |gl, call| parameter(gl, call, By::Name),
         Cmd::glBindRenderbuffer => |gl, call| gl.bind_name(Point::Renderbuffer, Class::Renderbuffer, name(call, 1)),
         Cmd::glFramebufferRenderbuffer => |gl, call| attach_renderbuffer(gl, call, By::Target),
         Cmd::glFramebufferTexture => |gl, call| attach_texture(gl, call, By::Target, Layers::All),
@@ -416,6 +435,13 @@ fn programs_and_queries(cmd: Cmd) -> Option<Handler> {
             |gl, call| gl.bind_name(Point::Stage { shader_type: call.arg(0) }, Class::Program, name(call, 1))
         }
         Cmd::glCreateShaderProgramv | Cmd::glCreateShaderProgramEXT => programs::create_from_source,
+        Cmd::glShaderSource => programs::set_source,
+        Cmd::glCompileShader | Cmd::glCompileShaderIncludeARB => programs::compile,
+        Cmd::glShaderBinary => programs::load_binary,
+        Cmd::glProgramParameteri => programs::parameter,
+        Cmd::glTransformFeedbackVaryings => programs::set_varyings,
+        Cmd::glUniformBlockBinding => |gl, call| uniforms::bind_block(gl, call, GL_UNIFORM_BLOCK),
+        Cmd::glShaderStorageBlockBinding => |gl, call| uniforms::bind_block(gl, call, GL_SHADER_STORAGE_BLOCK),
         Cmd::glAttachShader => |gl, call| programs::set_attached(gl, call, true),
         Cmd::glDetachShader => |gl, call| programs::set_attached(gl, call, false),
         Cmd::glLinkProgram => |gl, call| programs::link(gl, call, false),
@@ -424,7 +450,8 @@ fn programs_and_queries(cmd: Cmd) -> Option<Handler> {
         Cmd::glActiveShaderProgram => programs::set_active,
         Cmd::glValidateProgramPipeline => names::create_by_use,
         Cmd::glBindProgramARB => programs::bind_assembly,
-        Cmd::glNamedProgramStringEXT => |gl, call| programs::load_assembly(gl, call, 0, 1),
+        Cmd::glProgramStringARB => |gl, call| programs::set_assembly_text(gl, call, 0),
+        Cmd::glNamedProgramStringEXT => |gl, call| programs::set_assembly_text(gl, call, 1),
         Cmd::glLoadProgramNV => |gl, call| programs::load_assembly(gl, call, 1, 0),
         Cmd::glBindFragmentShaderATI => programs::bind_fragment_shader,
         Cmd::glBeginQuery => |gl, call| queries::begin(gl, call, 0),

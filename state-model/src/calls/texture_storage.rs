@@ -1,4 +1,4 @@
-//! The calls that give a texture its images, and the parameters that steer them.
+//! The calls that give a texture its images, and textures and samplers their parameters.
 
 use glreel_gl_api::Class;
 use glreel_gl_api::enums::*;
@@ -106,17 +106,28 @@ pub fn generate_mipmaps(gl: &mut Current, call: &Call, via: Via) {
 }
 
 pub fn parameter(gl: &mut Current, call: &Call, via: Via) {
+    let unchecked = gl.list_depth > 0;
     edit(gl, call, via, |texture, Subject { rest, .. }| {
-        let value = || Some(call.cmd.info().params[rest + 1].scalar.to_f64(call.elements(rest + 1).next()?));
-        let level = || value().filter(|&level| level >= 0.0).map(|level| level.round() as u32);
-        match call.arg(rest) {
-            GL_TEXTURE_BASE_LEVEL => texture.mipmaps.base_level = level()?,
-            GL_TEXTURE_MAX_LEVEL => texture.mipmaps.max_level = level()?,
-            GL_GENERATE_MIPMAP => texture.mipmaps.automatic = value()? != 0.0,
-            _ => {}
-        }
+        texture.parameters.apply(call, rest, unchecked);
         Some(())
     });
+}
+
+pub fn prioritize(gl: &mut Current, call: &Call) {
+    let scalar = call.cmd.info().params[2].scalar;
+    for (name, priority) in call.elements(1).zip(call.elements(2)) {
+        if let Some(texture) = gl.existing(Class::Texture, name).and_then(|id| gl.store[id].texture_mut()) {
+            texture.parameters.set(GL_TEXTURE_PRIORITY, scalar.to_f64(priority), false);
+        }
+    }
+}
+
+pub fn sampler_parameter(gl: &mut Current, call: &Call) {
+    if let Some(id) = gl.existing(Class::Sampler, name(call, 0))
+        && let State::Sampler(parameters) = &mut gl.store[id].state
+    {
+        parameters.apply(call, 1, gl.list_depth > 0);
+    }
 }
 
 pub fn buffer(gl: &mut Current, call: &Call, via: Via) {

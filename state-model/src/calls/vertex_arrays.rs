@@ -31,6 +31,10 @@ pub struct Array {
     /// As given, so 0 from a pointer call means tightly packed.
     pub stride: u32,
     pub divisor: u32,
+    /// That of a generic attribute's last pointer call.
+    pub(crate) pointer_stride: u32,
+    /// The bytes from one vertex to the next in a vertex buffer.
+    pub(crate) step: u32,
 }
 
 /// How a generic attribute's values reach the shader.
@@ -50,7 +54,19 @@ impl Array {
             _ => (0, (4, GL_FLOAT)),
         };
         let numbers = Numbers::Float;
-        Self { enabled: false, size, kind, numbers, relative_offset: 0, source, offset: 0, stride: 0, divisor: 0 }
+        Self {
+            enabled: false,
+            size,
+            kind,
+            numbers,
+            relative_offset: 0,
+            source,
+            offset: 0,
+            stride: 0,
+            divisor: 0,
+            pointer_stride: 0,
+            step: 16,
+        }
     }
 }
 
@@ -60,6 +76,17 @@ fn initial_format(array: u32) -> (u32, u32) {
         GL_FOG_COORD_ARRAY | GL_INDEX_ARRAY | GL_POINT_SIZE_ARRAY_OES => (1, GL_FLOAT),
         GL_EDGE_FLAG_ARRAY => (1, GL_UNSIGNED_BYTE),
         _ => (4, GL_FLOAT),
+    }
+}
+
+fn packed_size(size: u32, kind: u32) -> u32 {
+    let components = size.min(4);
+    match kind {
+        GL_INT_2_10_10_10_REV | GL_UNSIGNED_INT_2_10_10_10_REV | GL_UNSIGNED_INT_10F_11F_11F_REV => 4,
+        GL_BYTE | GL_UNSIGNED_BYTE => components,
+        GL_SHORT | GL_UNSIGNED_SHORT | GL_HALF_FLOAT | GL_HALF_FLOAT_OES => 2 * components,
+        GL_DOUBLE | GL_UNSIGNED_INT64_ARB => 8 * components,
+        _ => 4 * components,
     }
 }
 
@@ -147,6 +174,8 @@ pub fn pointer(gl: &mut Current, call: &Call, of: Of, numbers: Numbers) {
         (array.size, array.kind, array.numbers) = format(call, at + 1, numbers);
         (array.relative_offset, array.source) = (0, call.arg(at));
         (array.stride, array.offset) = (call.arg(last(call) - 1), call.arg(last(call)));
+        array.pointer_stride = array.stride;
+        array.step = if array.stride == 0 { packed_size(array.size, array.kind) } else { array.stride };
     });
 }
 
@@ -252,7 +281,7 @@ pub fn buffer_divisor(gl: &mut Current, call: &Call, of: Of) {
 fn set_buffer(gl: &mut Current, id: ObjectId, index: u32, buffer: Option<ObjectId>, (offset, stride): (u64, u64)) {
     let point = Point::VertexBuffer { index };
     gl.store.attach(id, point, Part::Whole.of(buffer));
-    edit(gl, id, point, |array| (array.offset, array.stride) = (offset, stride as u32));
+    edit(gl, id, point, |array| (array.offset, array.stride, array.step) = (offset, stride as u32, stride as u32));
 }
 
 pub fn bind_buffer(gl: &mut Current, call: &Call, of: Of) {

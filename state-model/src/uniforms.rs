@@ -1,0 +1,152 @@
+//! The values of a linked program's default-block uniforms, in storage that is laid out once, at the link.
+
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Len, Pass, Scalar};
+use glreel_stream::Call;
+use glreel_stream::event::Resource;
+
+/// Above any driver's `GL_MAX_UNIFORM_LOCATIONS`. A uniform beyond it stays unknown.
+const MAX_LOCATION: usize = 1 << 17;
+
+/// A GLSL type. Samplers and images are integers.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Type {
+    pub scalar: Scalar,
+    pub is_boolean: bool,
+    columns: u8,
+    rows: u8,
+}
+
+impl Type {
+    fn of(kind: u32) -> Self {
+        const OBLONG: [(u8, u8); 6] = [(2, 3), (2, 4), (3, 2), (3, 4), (4, 2), (4, 3)];
+        let vector = |first: u32| (1, (kind - first) as u8 + 2);
+        let square = |first: u32| (vector(first).1, vector(first).1);
+        let (scalar, (columns, rows)) = match kind {
+            GL_FLOAT => (Scalar::F32, (1, 1)),
+            GL_FLOAT_VEC2..=GL_FLOAT_VEC4 => (Scalar::F32, vector(GL_FLOAT_VEC2)),
+            GL_FLOAT_MAT2..=GL_FLOAT_MAT4 => (Scalar::F32, square(GL_FLOAT_MAT2)),
+            GL_FLOAT_MAT2x3..=GL_FLOAT_MAT4x3 => (Scalar::F32, OBLONG[(kind - GL_FLOAT_MAT2x3) as usize]),
+            GL_DOUBLE => (Scalar::F64, (1, 1)),
+            GL_DOUBLE_VEC2..=GL_DOUBLE_VEC4 => (Scalar::F64, vector(GL_DOUBLE_VEC2)),
+            GL_DOUBLE_MAT2..=GL_DOUBLE_MAT4 => (Scalar::F64, square(GL_DOUBLE_MAT2)),
+            GL_DOUBLE_MAT2x3..=GL_DOUBLE_MAT4x3 => (Scalar::F64, OBLONG[(kind - GL_DOUBLE_MAT2x3) as usize]),
+            GL_INT_VEC2..=GL_INT_VEC4 => (Scalar::I32, vector(GL_INT_VEC2)),
+            GL_BOOL_VEC2..=GL_BOOL_VEC4 => (Scalar::I32, vector(GL_BOOL_VEC2)),
+            GL_UNSIGNED_INT => (Scalar::U32, (1, 1)),
+            GL_UNSIGNED_INT_VEC2..=GL_UNSIGNED_INT_VEC4 => (Scalar::U32, vector(GL_UNSIGNED_INT_VEC2)),
+            GL_INT64_ARB => (Scalar::I64, (1, 1)),
+            GL_INT64_VEC2_ARB..=GL_INT64_VEC4_ARB => (Scalar::I64, vector(GL_INT64_VEC2_ARB)),
+            GL_UNSIGNED_INT64_ARB => (Scalar::U64, (1, 1)),
+            GL_UNSIGNED_INT64_VEC2_ARB..=GL_UNSIGNED_INT64_VEC4_ARB => {
+                (Scalar::U64, vector(GL_UNSIGNED_INT64_VEC2_ARB))
+            }
+            _ => (Scalar::I32, (1, 1)),
+        };
+        Self { scalar, is_boolean: (GL_BOOL..=GL_BOOL_VEC4).contains(&kind), columns, rows }
+    }
+
+    pub fn components(self) -> usize {
+        usize::from(self.columns * self.rows)
+    }
+
+    fn size(self) -> usize {
+        self.components() * self.scalar.size()
+    }
+}
+
+/// A uniform that is no array, or one element of an array.
+#[derive(Clone, Copy)]
+struct Element {
+    kind: Type,
+    is_set: bool,
+    /// How many there are from here to the end of the array.
+    left: usize,
+    offset: usize,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Uniforms {
+    /// Positions in `elements`, by location.
+    positions: Vec<u32>,
+    /// In the order of the resources.
+    elements: Vec<Element>,
+    /// Matrices are by column.
+    bytes: Vec<u8>,
+}
+
+impl Uniforms {
+    pub fn new(resources: &[Resource]) -> Self {
+        let (mut uniforms, mut offset) = (Self::default(), 0);
+        for resource in resources.iter().filter(|resource| resource.interface == GL_UNIFORM) {
+            let kind = Type::of(resource.kind);
+            for (index, &location) in resource.numbers.iter().enumerate() {
+                if let Ok(location @ ..MAX_LOCATION) = usize::try_from(location) {
+                    uniforms.positions.resize(uniforms.positions.len().max(location + 1), u32::MAX);
+                    uniforms.positions[location] = uniforms.elements.len() as u32;
+                }
+                uniforms.elements.push(Element { kind, is_set: false, left: resource.numbers.len() - index, offset });
+                offset += kind.size();
+            }
+        }
+        uniforms.bytes = vec![0; offset];
+        uniforms
+    }
+
+    /// The type of each element, and its bytes if a call has set them.
+    pub fn values(&self) -> impl Iterator<Item = (Type, Option<&[u8]>)> {
+        let bytes = |element: &Element| element.is_set.then(|| &self.bytes[element.offset..][..element.kind.size()]);
+        self.elements.iter().map(move |element| (element.kind, bytes(element)))
+    }
+
+    /// For any `glUniform*` or `glProgramUniform*`, whose location stands at position `at`.
+    ///
+    /// A call of the wrong type changes nothing, since in a display list it fails with no recorded error.
+    #[inline]
+    pub fn set(&mut self, call: &Call, at: usize) -> Option<()> {
+        let first = *self.positions.get(call.arg::<u32>(at) as usize)? as usize;
+        let Element { kind, left, offset, .. } = *self.elements.get(first)?;
+        let params = call.cmd.info().params;
+        let (last, scalar) = (params.len() - 1, params.last()?.scalar);
+        let mut gathered = [0; 32];
+        let (data, count, components, is_matrix) = match params[last].pass {
+            Pass::In(Len::Arg(_, components)) => {
+                let count = usize::try_from(call.arg::<i32>(at + 1)).ok()?;
+                (call.data(last), count.min(left), components as usize, last == at + 3)
+            }
+            Pass::Value => {
+                for (index, slot) in call.args().slots[at + 1..].iter().enumerate() {
+                    gathered.get_mut(index * scalar.size()..)?.get_mut(..8)?.copy_from_slice(&slot.to_le_bytes());
+                }
+                (&gathered[..], 1, last - at, false)
+            }
+            _ => return None,
+        };
+        let fits = scalar == kind.scalar || kind.is_boolean && scalar != Scalar::F64;
+        if !fits || components != kind.components() || is_matrix != (kind.columns > 1) {
+            return None;
+        }
+        let data = data.get(..count * components * scalar.size());
+        self.elements[first..][..count].iter_mut().for_each(|element| element.is_set = data.is_some());
+        let (data, out) = (data?, &mut self.bytes[offset..][..count * kind.size()]);
+        if kind.is_boolean {
+            for (out, slot) in out.chunks_exact_mut(4).zip(scalar.elements(data)) {
+                out.copy_from_slice(&u32::from(scalar.to_f64(slot) != 0.0).to_le_bytes());
+            }
+        } else if is_matrix && call.arg::<u8>(at + 2) != 0 {
+            transpose(kind, data, out);
+        } else {
+            out.copy_from_slice(data);
+        }
+        Some(())
+    }
+}
+
+fn transpose(kind: Type, by_row: &[u8], by_column: &mut [u8]) {
+    let (size, rows, columns) = (kind.scalar.size(), usize::from(kind.rows), usize::from(kind.columns));
+    for (from, to) in by_row.chunks_exact(kind.size()).zip(by_column.chunks_exact_mut(kind.size())) {
+        for (index, component) in to.chunks_exact_mut(size).enumerate() {
+            component.copy_from_slice(&from[(index % rows * columns + index / rows) * size..][..size]);
+        }
+    }
+}
