@@ -2,6 +2,7 @@
 
 mod calls;
 mod capture;
+mod check;
 mod doctor;
 mod dump;
 mod info;
@@ -22,6 +23,8 @@ pub enum Command {
     Calls(calls::Args),
     /// Shows the contexts, objects and values at a frame or call, with no driver
     State(state::Args),
+    /// Finds legacy calls, escaped calls, GL errors, misused names and damage
+    Check(check::Args),
     /// Replays a capture with no display, and writes its frames
     Replay(replay::Args),
     /// Writes the textures and renderbuffers at a frame or call, with a manifest and a gallery
@@ -39,6 +42,7 @@ impl Command {
             Self::Doctor(args) => doctor::run(&args),
             Self::Info(args) => info::run(&args),
             Self::Calls(args) => calls::run(&args),
+            Self::Check(args) => check::run(&args),
             Self::State(args) => state::run(&args),
         }
     }

@@ -1,0 +1,138 @@
+//! What `check` reports, with repeats counted.
+
+use std::io::{self, Write};
+
+use glreel_gl_api::Cmd;
+use glreel_stream::{CallNumber, FrameNumber, Place};
+use rustc_hash::FxHashMap;
+use serde::{Serialize, Serializer};
+
+use crate::inert::Inert;
+use crate::print::counted;
+
+/// Text from a file can vary without end, so past this many findings a new one counts under the last of its kind.
+const MAX_DISTINCT: usize = 4096;
+
+/// The gravest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    DamagedFile,
+    IncompleteFile,
+    EscapedCall,
+    Gap,
+    UnrecordedCall,
+    UnknownCall,
+    NoContext,
+    DeletedName,
+    ForeignName,
+    GlError,
+    LegacyCall,
+}
+
+impl Kind {
+    fn word(self) -> &'static str {
+        match self {
+            Self::DamagedFile => "damaged-file",
+            Self::IncompleteFile => "incomplete-file",
+            Self::EscapedCall => "escaped-call",
+            Self::Gap => "gap",
+            Self::UnrecordedCall => "unrecorded-call",
+            Self::UnknownCall => "unknown-call",
+            Self::NoContext => "no-context",
+            Self::DeletedName => "deleted-name",
+            Self::ForeignName => "foreign-name",
+            Self::GlError => "gl-error",
+            Self::LegacyCall => "legacy-call",
+        }
+    }
+}
+
+impl Serialize for Kind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.word())
+    }
+}
+
+/// One about the file has no function and no place.
+#[derive(Serialize)]
+pub struct Finding {
+    pub kind: Kind,
+    pub function: Option<String>,
+    pub count: u64,
+    pub first_call: Option<CallNumber>,
+    /// Of the first call, as is the reason.
+    pub frame: Option<FrameNumber>,
+    pub reason: String,
+    pub advice: String,
+}
+
+impl Finding {
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.kind, &self.reason, &self.advice) == (other.kind, &other.reason, &other.advice)
+    }
+}
+
+/// For findings that are all alike.
+pub fn write_group(out: &mut impl Write, group: &[&Finding]) -> io::Result<()> {
+    let Some(first) = group.first() else { return Ok(()) };
+    writeln!(out, "{}: {}", first.kind.word(), Inert(&first.reason))?;
+    for Finding { function, count, first_call, frame, .. } in group {
+        if let (Some(function), Some(call), Some(frame)) = (function, first_call, frame) {
+            let repeats = if *count > 1 { format!("{}, first ", counted(*count, "time")) } else { String::new() };
+            writeln!(out, "  {} ({repeats}at call {call}, frame {frame})", Inert(function))?;
+        }
+    }
+    if !first.advice.is_empty() {
+        writeln!(out, "  advice: {}", Inert(&first.advice))?;
+    }
+    writeln!(out)
+}
+
+/// What tells findings of one kind apart.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Source {
+    /// With a detail, such as the error. It costs no allocation, as every call of a program may be a finding.
+    Command(Cmd, u32),
+    /// A function and a detail.
+    Text(String, String),
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub all: Vec<Finding>,
+    positions: FxHashMap<(Kind, Source), usize>,
+}
+
+impl Findings {
+    /// `explain` gives the reason and the advice, and is only called the first time.
+    pub fn add<R: Into<String>, A: Into<String>>(
+        &mut self,
+        kind: Kind,
+        source: Source,
+        place: Place,
+        explain: impl FnOnce() -> (R, A),
+    ) {
+        let key = (kind, source);
+        let is_full = self.all.len() >= MAX_DISTINCT;
+        let overflow = || is_full.then(|| self.all.iter().rposition(|other| other.kind == kind)).flatten();
+        if let Some(position) = self.positions.get(&key).copied().or_else(overflow) {
+            self.all[position].count += 1;
+            return;
+        }
+        let function = Some(match &key.1 {
+            Source::Command(cmd, _) => cmd.name().to_owned(),
+            Source::Text(function, _) => function.clone(),
+        });
+        let ((reason, advice), first_call, frame) = (explain(), Some(place.call), Some(place.frame));
+        self.positions.insert(key, self.all.len());
+        self.all.push(Finding {
+            kind,
+            function,
+            count: 1,
+            first_call,
+            frame,
+            reason: reason.into(),
+            advice: advice.into(),
+        });
+    }
+}
