@@ -5,7 +5,10 @@ use glreel_stream::event::{ContextRequest, Driver, SurfaceId};
 
 use crate::binding::Bindings;
 use crate::calls::attribute_stacks::Stacks;
+use crate::calls::framebuffers::Framebuffer;
 use crate::calls::lists::Compilation;
+use crate::program::Outcome;
+use crate::settings::Settings;
 use crate::store::Store;
 use crate::{Binding, ContextId, ObjectId, Owner, Point};
 
@@ -80,10 +83,12 @@ pub struct Context {
     pub(crate) active_unit: u32,
     pub(crate) client_active_unit: u32,
     pub(crate) between_begin_and_end: bool,
-    pub(crate) next_link_fails: bool,
+    pub(crate) next_link: Option<Outcome>,
+    pub(crate) default_framebuffer: Framebuffer,
     pub(crate) list_base: u32,
     pub(crate) compilation: Option<Compilation>,
     pub(crate) stacks: Stacks,
+    pub(crate) settings: Settings,
 }
 
 impl Context {
@@ -102,10 +107,12 @@ impl Context {
             active_unit: 0,
             client_active_unit: 0,
             between_begin_and_end: false,
-            next_link_fails: false,
+            next_link: None,
+            default_framebuffer: Framebuffer::default(),
             list_base: 0,
             compilation: None,
             stacks: Stacks::default(),
+            settings: Settings::default(),
         }
     }
 

@@ -8,7 +8,9 @@ use super::vertex_arrays::Arrays;
 use crate::binding::Bindings;
 use crate::current::Current;
 use crate::object::State;
-use crate::{Mipmaps, ObjectId, Point};
+use crate::parameters::Parameters;
+use crate::settings::{Groups, Saved};
+use crate::{ObjectId, Point};
 
 /// Drivers allow 16. A push in a display list overflows with no recorded error, so there that limit is assumed.
 const USUAL_DEPTH: usize = 16;
@@ -24,8 +26,16 @@ pub struct Stacks {
     client: Vec<ClientEntry>,
 }
 
+impl Stacks {
+    /// Of the server's stack, and of the client's.
+    pub fn depths(&self) -> [usize; 2] {
+        [self.server.len(), self.client.len()]
+    }
+}
+
 #[derive(Clone)]
 struct ServerEntry {
+    settings: Saved,
     textures: Option<SavedTextures>,
     list_base: Option<u32>,
 }
@@ -34,11 +44,12 @@ struct ServerEntry {
 struct SavedTextures {
     active_unit: u32,
     names: Vec<(Point, u64)>,
-    parameters: Vec<(ObjectId, Mipmaps)>,
+    parameters: Vec<(ObjectId, Parameters)>,
 }
 
 #[derive(Clone)]
 struct ClientEntry {
+    settings: Saved,
     pixel_buffers: Option<[Option<ObjectId>; 2]>,
     arrays: Option<SavedArrays>,
 }
@@ -67,15 +78,17 @@ pub fn push(gl: &mut Current, call: &Call) {
         SavedTextures {
             active_unit: gl.context.active_unit,
             names: bound().map(|(point, binding)| (point, gl.store[binding.object].name)).collect(),
-            parameters: ids.filter_map(|id| Some((id, gl.store[id].texture()?.mipmaps))).collect(),
+            parameters: ids.filter_map(|id| Some((id, gl.store[id].texture()?.parameters.clone()))).collect(),
         }
     });
     let list_base = has(GL_LIST_BIT).then_some(gl.context.list_base);
-    gl.context.stacks.server.push(ServerEntry { textures, list_base });
+    let settings = gl.context.settings.save(Groups::server(call.arg(0)));
+    gl.context.stacks.server.push(ServerEntry { settings, textures, list_base });
 }
 
 pub fn pop(gl: &mut Current) {
     let Some(entry) = gl.context.stacks.server.pop() else { return };
+    gl.context.settings.restore(entry.settings);
     gl.context.list_base = entry.list_base.unwrap_or(gl.context.list_base);
     let Some(saved) = entry.textures else { return };
     gl.context.active_unit = saved.active_unit;
@@ -88,12 +101,12 @@ pub fn pop(gl: &mut Current) {
         }
     }
     // A default texture that was not saved had never been touched.
-    let untouched = gl.context.defaults.iter().map(|&id| (id, Mipmaps::default()));
-    for (id, mipmaps) in untouched.chain(saved.parameters) {
+    let untouched = gl.context.defaults.iter().map(|&id| (id, Parameters::default()));
+    for (id, parameters) in untouched.chain(saved.parameters) {
         if gl.store.get(id).is_some()
             && let Some(texture) = gl.store[id].texture_mut()
         {
-            texture.mipmaps = mipmaps;
+            texture.parameters = parameters;
         }
     }
 }
@@ -114,7 +127,8 @@ pub fn push_client(gl: &mut Current, call: &Call) {
             buffers: gl.store[vertex_array].bindings.clone(),
         }
     });
-    gl.context.stacks.client.push(ClientEntry { pixel_buffers, arrays });
+    let settings = gl.context.settings.save(Groups::client(call.arg(0)));
+    gl.context.stacks.client.push(ClientEntry { settings, pixel_buffers, arrays });
 }
 
 fn undeleted(gl: &Current, id: Option<ObjectId>) -> Option<ObjectId> {
@@ -123,6 +137,7 @@ fn undeleted(gl: &Current, id: Option<ObjectId>) -> Option<ObjectId> {
 
 pub fn pop_client(gl: &mut Current) {
     let Some(entry) = gl.context.stacks.client.pop() else { return };
+    gl.context.settings.restore(entry.settings);
     for (point, buffer) in PIXEL_BUFFERS.into_iter().zip(entry.pixel_buffers.into_iter().flatten()) {
         gl.bind(point, undeleted(gl, buffer));
     }
@@ -148,6 +163,7 @@ fn restore_arrays(gl: &mut Current, id: ObjectId, state: State, buffers: &Bindin
 /// `glClientAttribDefaultEXT`.
 pub fn reset_client(gl: &mut Current, call: &Call) {
     let has = |bit| call.arg::<u32>(0) & bit != 0;
+    gl.context.settings.restore(Saved::initial(Groups::client(call.arg(0))));
     if has(GL_CLIENT_PIXEL_STORE_BIT) {
         PIXEL_BUFFERS.into_iter().for_each(|point| gl.bind(point, None));
     }

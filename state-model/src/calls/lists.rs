@@ -7,18 +7,20 @@ use glreel_stream::owned::OwnedCall;
 
 use crate::current::{Current, name};
 use crate::object::State;
-use crate::{Context, Doubt};
+use crate::{Context, Doubt, settings};
 
 /// `GL_MAX_LIST_NESTING`: the least that GL allows, and what drivers have. Deeper calls are ignored.
 const MAX_NESTING: u32 = 64;
 /// A list that calls itself twice would run for 2^64 steps, so one record gets only this many.
 const MAX_LISTED_CALLS: u32 = 1 << 20;
+/// How far back a call that has become needless is looked for.
+const LOOK_BACK: usize = 16;
 
 /// A list between `glNewList` and `glEndList`.
 #[derive(Clone)]
 pub struct Compilation {
     pub name: u32,
-    executes: bool,
+    pub mode: u32,
     calls: Vec<OwnedCall>,
 }
 
@@ -28,18 +30,30 @@ pub struct Compilation {
 #[inline]
 pub fn compile(context: &mut Context, call: &Call) -> bool {
     let Some(list) = context.compilation.as_mut().filter(|_| !call.cmd.is(Traits::NEVER_LISTED)) else { return false };
-    // Most lists are only geometry, and so stay empty.
-    if call.cmd == Cmd::glEnd && list.calls.last().is_some_and(|last| last.as_call().cmd == Cmd::glBegin) {
-        list.calls.pop();
-    } else {
-        list.calls.push(OwnedCall::without_pixels(call));
+    list.add(call);
+    list.mode != GL_COMPILE_AND_EXECUTE
+}
+
+impl Compilation {
+    /// Most lists are only geometry, of which just the last colour, normal and so on leave a trace.
+    fn add(&mut self, call: &Call) {
+        let ends = call.cmd == Cmd::glEnd;
+        let recent = self.calls.iter().map(OwnedCall::as_call).enumerate().rev().take(LOOK_BACK);
+        let needless = recent
+            .take_while(|(_, earlier)| earlier.cmd == Cmd::glBegin || settings::is_current_value(earlier.cmd))
+            .find(|(_, earlier)| if ends { earlier.cmd == Cmd::glBegin } else { settings::replaces(call, earlier) })
+            .map(|(position, _)| position);
+        if let Some(position) = needless {
+            self.calls.remove(position);
+        }
+        if !ends || needless.is_none() {
+            self.calls.push(OwnedCall::without_pixels(call));
+        }
     }
-    !list.executes
 }
 
 pub fn open(gl: &mut Current, call: &Call) {
-    let executes = call.arg::<u32>(1) == GL_COMPILE_AND_EXECUTE;
-    gl.context.compilation.get_or_insert(Compilation { name: call.arg(0), executes, calls: Vec::new() });
+    gl.context.compilation.get_or_insert(Compilation { name: call.arg(0), mode: call.arg(1), calls: Vec::new() });
 }
 
 /// Only now is an older list of that name replaced.
