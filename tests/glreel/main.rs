@@ -4,6 +4,7 @@
 mod support;
 
 mod capture;
+mod check;
 mod diagnosis;
 mod dump;
 mod errors;
@@ -13,4 +14,5 @@ mod replay;
 mod reports;
 mod routes;
 mod scenes;
+mod state;
 mod verify;

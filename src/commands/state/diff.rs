@@ -134,10 +134,10 @@ impl<'a> Diff<'a> {
                 (Some(before), None) => ('-', before.clone()),
             };
             writeln!(out, "{sign} {subject}{}{summary}", if summary.is_empty() { "" } else { ": " })?;
-            for ChangedValue { name, before, after } in values {
-                let before = before.map(|before| before.text(all) + " -> ").unwrap_or_default();
-                let after = after.map_or_else(|| "(gone)".to_owned(), |after| after.text(all));
-                writeln!(out, "    {}: {before}{after}", Inert(name))?;
+            let text = |value: Option<Marked>| value.map_or_else(|| "(unset)".to_owned(), |value| value.text(all));
+            for value in values.iter().filter(|value| !value.after.is_some_and(Marked::repeats_heading)) {
+                let old = if before.is_some() { text(value.before) + " -> " } else { String::new() };
+                writeln!(out, "    {}: {old}{}", Inert(value.name), text(value.after))?;
             }
         }
         Ok(())

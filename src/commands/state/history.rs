@@ -124,7 +124,7 @@ impl History {
             writeln!(out, "\n{} in {}\n{:>9} {:>6}  role", self.wanted, life.owner, "call", "frame")?;
             for Step { call, frame, roles, text, .. } in &life.calls {
                 let roles = Vec::from_iter(roles.iter().map(|role| role.word())).join(", ");
-                writeln!(out, "{call:>9} {frame:>6}  {roles:14}  {}", Shortened { text, whole })?;
+                writeln!(out, "{call:>9} {frame:>6}  {roles:14}  {}", Shortened::call(text, whole))?;
             }
         }
         Ok(())

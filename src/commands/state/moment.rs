@@ -51,7 +51,7 @@ impl Moment {
 impl Display for Moment {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let Self { kind, call, frame, next } = self;
-        let next = Shortened { text: next.as_deref().unwrap_or_default(), whole: false };
+        let next = Shortened::call(next.as_deref().unwrap_or_default(), false);
         match kind {
             Kind::End => write!(out, "the end of the capture, after call {call}"),
             Kind::EndOfFrame => write!(out, "the end of frame {frame}, after call {call}"),

@@ -2,6 +2,7 @@
 
 use std::io::{Result, Write};
 
+use glreel_state_model::fact::{Knowledge, Value};
 use glreel_stream::event::{Profile, SurfaceFormat, SurfaceKind};
 
 use super::identity;
@@ -75,26 +76,57 @@ impl ObjectNode<'_> {
     }
 }
 
+/// Splits a name such as "level 0 GL_TEXTURE_WIDTH" into a part and its property. Text needs a row of its own.
+fn part<'a>(value: &Marked<'a>) -> Option<(&'a str, &'a str)> {
+    let is_text = matches!(value.0.knowledge, Knowledge::Recorded(Value::Text(_)) | Knowledge::Queried(Value::Text(_)));
+    let is_property = |(_, last): &(&str, &str)| last.starts_with(char::is_alphabetic);
+    value.0.name.rsplit_once(' ').filter(is_property).filter(|_| !is_text)
+}
+
+fn share_a_row(first: &Marked, second: &Marked) -> bool {
+    first.mark() == second.mark() && part(first).zip(part(second)).is_some_and(|(first, second)| first.0 == second.0)
+}
+
+/// The name, mark and text of one value, or of several properties of one part.
+fn row(values: &[&Marked], whole: bool) -> (String, &'static str, String) {
+    let property = |value: &&Marked| {
+        let (property, text) = (Inert(part(value)?.1).to_string(), value.text(whole));
+        // Not "buffer buffer 2".
+        Some(if text.split(' ').next() == Some(&property) { text } else { format!("{property} {text}") })
+    };
+    let first = values[0];
+    let (name, text) = match part(first).filter(|_| values.len() > 1) {
+        Some((name, _)) => (name, Vec::from_iter(values.iter().filter_map(property)).join(", ")),
+        None => (&*first.0.name, first.text(whole)),
+    };
+    (Inert(name).to_string(), first.mark(), text)
+}
+
 fn write_values(out: &mut impl Write, values: &[Marked], indent: usize, all: bool) -> Result<()> {
-    let mut shown: Vec<_> = values.iter().filter(|value| all || !value.0.is_initial).collect();
+    let mut shown: Vec<_> =
+        values.iter().filter(|value| all || !(value.0.is_initial || value.repeats_heading())).collect();
     // A section's facts need not be adjacent.
     let mut sections = Vec::from_iter(shown.iter().map(|value| value.0.section));
     sections.dedup();
     shown.sort_by_key(|value| sections.iter().position(|&section| section == value.0.section));
     for section in shown.chunk_by(|first, second| first.0.section == second.0.section) {
         writeln!(out, "{:indent$}{}", "", section[0].0.section)?;
-        let width = section.iter().map(|value| value.0.name.len()).max().unwrap_or(0).min(WIDEST_NAME);
-        for value in section {
-            let name = Inert(&value.0.name).to_string();
-            writeln!(out, "{:indent$}  {name:width$}  {:8}  {}", "", value.mark(), value.text(all))?;
+        let rows = Vec::from_iter(
+            section.chunk_by(|first, second| !all && share_a_row(first, second)).map(|values| row(values, all)),
+        );
+        let width = rows.iter().map(|(name, ..)| name.len()).max().unwrap_or(0).min(WIDEST_NAME);
+        for (name, mark, text) in rows {
+            writeln!(out, "{:indent$}  {name:width$}  {mark:8}  {text}", "")?;
         }
     }
     Ok(())
 }
 
 fn write_objects(out: &mut impl Write, objects: &Objects, indent: usize, all: bool) -> Result<()> {
-    let is_worth_showing =
-        |node: &&ObjectNode| all || node.object.name() != 0 || node.values.iter().any(|value| !value.0.is_initial);
+    let is_worth_showing = |node: &&ObjectNode| {
+        all || node.object.name() != 0
+            || node.values.iter().any(|value| !(value.0.is_initial || value.repeats_heading()))
+    };
     for node in objects.iter().filter(is_worth_showing) {
         let summary = node.summary();
         let colon = if summary.is_empty() { "" } else { ": " };

@@ -9,8 +9,9 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use super::identity;
 use crate::inert::Inert;
 
-/// How much of a long text a listing shows, in characters.
-const SHORT_TEXT: usize = 100;
+/// How many characters a listing shows of a value, and of a call, whose plain arguments should all fit.
+const SHORT_TEXT: usize = 60;
+const SHORT_CALL: usize = 300;
 /// How many numbers of a long list it shows: a matrix.
 const SHORT_LIST: usize = 16;
 
@@ -39,13 +40,19 @@ const SMALL_ENUMS: [(&[&str], &[&str]); 2] = [
 
 /// Inert text, cut short unless it is wanted whole.
 pub struct Shortened<'a> {
-    pub text: &'a str,
-    pub whole: bool,
+    text: &'a str,
+    limit: Option<usize>,
+}
+
+impl<'a> Shortened<'a> {
+    pub fn call(text: &'a str, whole: bool) -> Self {
+        Self { text, limit: (!whole).then_some(SHORT_CALL) }
+    }
 }
 
 impl Display for Shortened<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        match self.text.char_indices().nth(SHORT_TEXT).filter(|_| !self.whole) {
+        match self.limit.and_then(|limit| self.text.char_indices().nth(limit)) {
             Some((end, _)) => write!(out, "{}… ({} bytes)", Inert(&self.text[..end]), self.text.len()),
             None => Inert(self.text).fmt(out),
         }
@@ -92,7 +99,7 @@ impl Shown<'_> {
             Value::Enums(values) => list(values.iter().map(|&value| self.symbol(value)), whole),
             Value::Name(_, 0) => "0".to_owned(),
             &Value::Name(class, name) => identity::named(class, name),
-            Value::Text(text) => format!("\"{}\"", Shortened { text, whole }),
+            Value::Text(text) => format!("\"{}\"", Shortened { text, limit: (!whole).then_some(SHORT_TEXT) }),
         }
     }
 }
@@ -131,6 +138,11 @@ impl<'a> Marked<'a> {
             Knowledge::Queried(_) => "queried",
             Knowledge::Unknown(_) => "unknown",
         }
+    }
+
+    /// Whether it says no more than the line that heads its object.
+    pub fn repeats_heading(self) -> bool {
+        self.0.section == "identity" && matches!(self.0.knowledge, Knowledge::Recorded(_))
     }
 
     /// The value, or why it is unknown.
