@@ -176,9 +176,9 @@ impl Windows {
     }
 
     /// What a context draws to and reads from, if some captured thread has it current.
-    pub fn surfaces_of(&self, id: ContextId) -> Option<[Option<&Surface>; 2]> {
-        let binding = self.threads.values().find(|binding| binding.context == id)?;
-        Some(binding.surfaces.map(|surface| self.surfaces.get(&surface?)))
+    pub fn surfaces_of(&self, id: ContextId) -> [Option<&Surface>; 2] {
+        let binding = self.threads.values().find(|binding| binding.context == id);
+        [0, 1].map(|at| self.surfaces.get(&binding?.surfaces[at]?))
     }
 
     /// Runs `work` in a replayed context that has been current before, on the surfaces that it has.
@@ -186,8 +186,8 @@ impl Windows {
         if self.bound.is_some_and(|binding| binding.context == context.id) {
             return Some(work());
         }
-        let surfaces = self.surfaces_of(context.id).filter(|surfaces| surfaces.iter().all(Option::is_some));
-        let pbuffers = surfaces.unwrap_or_default().map(|surface| Some(surface?.pbuffer(Side::Back)));
+        let pbuffers = self.surfaces_of(context.id).map(|surface| Some(surface?.pbuffer(Side::Back)));
+        let pbuffers = if pbuffers.iter().all(Option::is_some) { pbuffers } else { [None; 2] };
         self.detour(&context.live, pbuffers, work)
     }
 

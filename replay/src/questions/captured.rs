@@ -6,7 +6,6 @@ use glreel_state_model::Owner;
 use glreel_state_model::fact::{Argument, Knowledge, Shape, Value};
 
 use super::getter::Reply;
-use super::venue::Venue;
 use super::{Answer, Asking};
 use crate::egl::GL;
 use crate::names::{Captured, Live, keeps_its_number};
@@ -41,6 +40,7 @@ impl Asking<'_> {
         let unnumbered = self.object.is_some_and(|object| keeps_its_number(object.class()));
         let pname = if let Some(&Argument::Number(pname)) = self.question.arguments.last() { pname } else { GL_NONE };
         match (getter, pname) {
+            _ if self.is_shared_default() => Err("Mesa shares default textures in a group, which GL does not"),
             _ if unnumbered && slot == 0 && getter.name().starts_with("glIs") => {
                 Err("replay does not reserve such names before they are used")
             }
@@ -53,7 +53,6 @@ impl Asking<'_> {
             _ if scalar == Scalar::Address => Ok(self.replayer.client_memory.captured_address(slot).unwrap_or(slot)),
             (Cmd::glGetIntegerv, GL_DRAW_BUFFER | GL_DRAW_BUFFER0..=GL_DRAW_BUFFER15) => self.buffer(0, slot),
             (Cmd::glGetIntegerv, GL_READ_BUFFER) => self.buffer(1, slot),
-            (Cmd::glGetIntegerv | Cmd::glGetBooleanv, GL_DOUBLEBUFFER) => Err("replay draws to pbuffers"),
             _ => Ok(slot),
         }
     }
@@ -62,15 +61,23 @@ impl Asking<'_> {
     fn buffer(&self, side: usize, selected: u64) -> Result<u64, &'static str> {
         let apart = side == 1 && self.caps.read_framebuffer();
         let binding = if apart { GL_READ_FRAMEBUFFER_BINDING } else { GL_DRAW_FRAMEBUFFER_BINDING };
-        let Venue::Own(context) = self.venue else { return Ok(selected) };
         if self.caps.framebuffers() && GL.integer(binding) != 0 {
             return Ok(selected);
         }
         let windows = &self.replayer.windows;
-        let surfaces = windows.surfaces_of(context).ok_or("its context is not current, so it has no surface")?;
-        // A pbuffer starts with its only buffer selected, which for a program that never uses the front is the back.
-        let is_back = surfaces[side].is_some_and(|surface| surface.format.double_buffered) && !windows.keeps_front;
+        let surface = windows.surfaces_of(self.context.id)[side].ok_or("its context has no surface")?;
+        // A pbuffer starts with its only buffer selected, which stands for the back one unless the program chose it.
+        let chosen = self.fact.knowledge == Knowledge::Recorded(Value::Enums(vec![GL_FRONT]));
+        let is_back = surface.format.double_buffered && !windows.keeps_front && !chosen;
         Ok(if is_back && selected == u64::from(GL_FRONT) { GL_BACK.into() } else { selected })
+    }
+
+    fn is_shared_default(&self) -> bool {
+        let group = self.model.context(self.context.id).map(|context| context.share_group());
+        let users = self.model.contexts().filter(|it| Some(it.share_group()) == group && it.was_ever_current());
+        self.object.is_some_and(|object| (object.class(), object.name()) == (Class::Texture, 0))
+            && self.replayer.windows.display.driver.contains("Mesa")
+            && users.count() > 1
     }
 
     /// A deleted object that is still in use answers with its old live name, which a newer one may have too.

@@ -72,7 +72,8 @@ impl Asking<'_> {
         let (info, given) = (getter.info(), question.arguments.len());
         let unfit = || format!("its question does not fit {}", getter.name());
         let (inputs, rest) = info.params.split_at_checked(given).ok_or_else(unfit)?;
-        if !getter.is(Traits::QUERY) || inputs.iter().any(Param::is_pointer) || question.count > ROOM {
+        let only_asks = getter.is(Traits::QUERY) || getter.canonical() == Cmd::glCheckFramebufferStatus;
+        if !only_asks || inputs.iter().any(Param::is_pointer) || question.count > ROOM {
             return Err(unfit());
         }
         let mut slots = [0; MAX_PARAMS];
