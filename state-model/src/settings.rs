@@ -13,7 +13,7 @@ use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
 
 pub(crate) use self::attributes::{is_current_value, replaces};
-pub(crate) use self::facts::facts;
+pub(crate) use self::facts::{caps, facts};
 use self::row::{Of, Row};
 use crate::Surface;
 use crate::calls::Handler;

@@ -3,7 +3,9 @@
 mod bindings;
 mod describe;
 mod lifetimes;
+mod objects;
 mod random;
+mod settings;
 mod storage;
 
 use rustc_hash::FxHashMap;

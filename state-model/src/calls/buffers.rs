@@ -7,7 +7,7 @@ use glreel_stream::Call;
 use super::multi_bind;
 use crate::current::{Current, name};
 use crate::object::State;
-use crate::{Binding, Buffer, Feedback, MappedRange, ObjectId, Part, Point};
+use crate::{Binding, Buffer, Feedback, MappedRange, Part, Point};
 
 /// How the first parameter of a command picks its buffer, framebuffer or renderbuffer.
 #[derive(Clone, Copy)]
@@ -51,10 +51,10 @@ fn set_indexed(gl: &mut Current, target: u32, index: u32, binding: Option<Bindin
 /// The buffer at position 2, with whichever of an offset and a size follow it.
 fn indexed_binding(gl: &mut Current, call: &Call) -> Option<Binding> {
     let buffer = gl.obtain(Class::Buffer, name(call, 2));
-    let size = |id: ObjectId| gl.store[id].buffer().map_or(0, |buffer| buffer.size);
     let part = match call.args().slots[3..] {
         [offset, size] => Part::Range { offset, size },
-        [offset] => Part::Range { offset, size: size(buffer?).saturating_sub(offset) },
+        // As for a whole buffer, a size that was not given is 0 (`GL_EXT_transform_feedback`).
+        [offset] => Part::Range { offset, size: 0 },
         _ => Part::Whole,
     };
     part.of(buffer)

@@ -51,7 +51,7 @@ fn subject(gl: &mut Current, call: &Call, by: By) -> Option<ObjectId> {
     }
 }
 
-fn state<'a>(gl: &'a mut Current, framebuffer: Option<ObjectId>) -> &'a mut Framebuffer {
+pub fn state<'a>(gl: &'a mut Current, framebuffer: Option<ObjectId>) -> &'a mut Framebuffer {
     match framebuffer.map(|id| &mut gl.store[id].state) {
         Some(State::Framebuffer(state)) => state,
         _ => &mut gl.context.default_framebuffer,

@@ -79,7 +79,7 @@ pub fn set_varyings(gl: &mut Current, call: &Call) {
     }
 }
 
-/// Any link, even a failed one, loses all that the last one left but the code in use (GL 4.6 §7.3).
+/// Any link, even a failed one, loses what the last one left (GL 4.6 §7.3).
 fn finish_link(gl: &mut Current, id: ObjectId, shaders: Option<Vec<LinkedShader>>) {
     let outcome = gl.context.next_link.take().filter(|outcome| u64::from(outcome.program) == gl.store[id].name);
     let Some(program) = gl.store[id].program_mut() else { return };

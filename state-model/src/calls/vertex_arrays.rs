@@ -166,6 +166,14 @@ pub fn enable_fixed(gl: &mut Current, call: &Call, of: Of, enabled: bool) {
     }
 }
 
+/// Drivers let `glEnable` and `glDisable` switch these arrays too, as `GL_EXT_vertex_array` did.
+pub fn enable_as_capability(gl: &mut Current, array: u32, enabled: bool) {
+    if matches!(array, GL_VERTEX_ARRAY..=GL_EDGE_FLAG_ARRAY | GL_FOG_COORD_ARRAY | GL_SECONDARY_COLOR_ARRAY) {
+        let id = gl.vertex_array();
+        edit(gl, id, fixed(gl, array), |array| array.enabled = enabled);
+    }
+}
+
 /// Sets the format and the vertex buffer of one index, and joins the two (GL 4.6 §10.3.2).
 pub fn pointer(gl: &mut Current, call: &Call, of: Of, numbers: Numbers) {
     let (id, buffer, at) = of.subject_and_buffer(gl, call);

@@ -5,10 +5,10 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd};
 
 use super::bindings::{READ_FRAMEBUFFER, has_layers};
-use super::sheet::{Sheet, Since, get, get_of, integer, named, shaped, through};
+use super::sheet::{Sheet, Since, enumerant, get, get_of, integer, named, shaped, through};
 use super::textures::{DRIVER_PICKS, is_specific};
 use crate::calls::framebuffers::{FRAMEBUFFER_PARAMETERS, Framebuffer};
-use crate::fact::{Argument, Question, Selector, Shape, Value};
+use crate::fact::{Argument, Knowledge, Selector, Shape, Value};
 use crate::object::State;
 use crate::{Binding, Context, Object, Part, Point};
 
@@ -45,26 +45,28 @@ pub fn of_renderbuffer(sheet: &mut Sheet, object: &Object) {
     }
 }
 
-/// `ask` gets the point that the framebuffer must be bound to, and the `pname`.
-fn buffers(sheet: &mut Sheet, state: &Framebuffer, initial: u32, ask: impl Fn(Point, u32) -> Option<Question>) {
-    let draw = state.draw_buffers.as_deref().unwrap_or(std::slice::from_ref(&initial));
-    for index in 0..draw.len().max(1) as u32 {
-        let question = sheet.given(DRAW_BUFFERS, ask(Point::DrawFramebuffer, GL_DRAW_BUFFER0 + index));
-        let buffer = draw.get(index as usize).copied().unwrap_or(GL_NONE);
-        sheet.choice(format!("GL_DRAW_BUFFER{index}"), buffer, if index == 0 { initial } else { GL_NONE }, question);
-    }
-    let question = sheet.given(READ_BUFFER, ask(Point::ReadFramebuffer, GL_READ_BUFFER));
-    sheet.choice("GL_READ_BUFFER", state.read_buffer.unwrap_or(initial), initial, question);
+/// The name, `pname`, value and initial value of each draw buffer, and of the read buffer.
+fn buffers(state: &Framebuffer, initial: u32) -> Vec<(String, u32, u32, u32)> {
+    let draw = match state.draw_buffers.as_deref() {
+        None => &[initial],
+        Some([]) => &[GL_NONE],
+        Some(buffers) => buffers,
+    };
+    let draw = (0..).zip(draw).map(|(index, &buffer)| {
+        (format!("GL_DRAW_BUFFER{index}"), GL_DRAW_BUFFER0 + index, buffer, if index == 0 { initial } else { GL_NONE })
+    });
+    draw.chain([("GL_READ_BUFFER".to_owned(), GL_READ_BUFFER, state.read_buffer.unwrap_or(initial), initial)]).collect()
 }
 
+/// Nothing is asked: a replay draws to pbuffers, whose buffers are not the program's.
 pub fn of_default(sheet: &mut Sheet, context: &Context) {
     sheet.section = "default framebuffer";
     let Some(surface) = context.draw_surface().and_then(|id| sheet.model.surfaces.get(&id)) else { return };
     // GLES calls the only buffer of a single-buffered surface the back one (GLES 3.2 §15.2.1).
     let initial = if surface.format.double_buffered || sheet.has(Since(NEVER, 10, &[])) { GL_BACK } else { GL_FRONT };
-    buffers(sheet, &context.default_framebuffer, initial, |point, pname| {
-        get(Cmd::glGetIntegerv, &[pname]).filter(|_| context.bound(point).is_none())
-    });
+    for (name, _, buffer, initial) in buffers(&context.default_framebuffer, initial) {
+        sheet.add(name, Knowledge::Recorded(enumerant(buffer)), buffer == initial, None);
+    }
 }
 
 pub fn of_framebuffer(sheet: &mut Sheet, object: &Object) {
@@ -80,10 +82,15 @@ pub fn of_framebuffer(sheet: &mut Sheet, object: &Object) {
     sheet.unknown("status", "the driver decides what is complete", question);
     sheet.section = "parameters";
     let context = sheet.context_of(object);
-    buffers(sheet, state, GL_COLOR_ATTACHMENT0, |point, pname| {
+    for (name, pname, buffer, initial) in buffers(state, GL_COLOR_ATTACHMENT0) {
+        let (point, since) = match pname {
+            GL_READ_BUFFER => (Point::ReadFramebuffer, READ_BUFFER),
+            _ => (Point::DrawFramebuffer, DRAW_BUFFERS),
+        };
         let is_bound = context.is_some_and(|context| context.bound(point) == Some(object.id));
-        through((!is_bound).then_some(Selector::Bound).as_slice(), get(Cmd::glGetIntegerv, &[pname]))
-    });
+        let question = through((!is_bound).then_some(Selector::Bound).as_slice(), get(Cmd::glGetIntegerv, &[pname]));
+        sheet.choice(name, buffer, initial, sheet.given(since, question));
+    }
     for ((pname, name), value) in FRAMEBUFFER_PARAMETERS.into_iter().zip(state.parameters) {
         let since = match pname {
             GL_FRAMEBUFFER_DEFAULT_LAYERS => Since(43, 32, &[]),

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 
 use glreel_gl_api::caps::{Caps, NEVER};
 use glreel_gl_api::{Class, Cmd, Traits};
-use glreel_stream::event::Profile;
 use rustc_hash::FxHashMap;
 
 use crate::fact::{Argument, Fact, Knowledge, Question, Selector, Shape, Subject, Value};
@@ -28,23 +27,11 @@ pub struct Abilities {
     spellings: RefCell<FxHashMap<Cmd, Option<Cmd>>>,
 }
 
-fn caps(context: &Context) -> Option<Caps> {
-    let driver = context.driver()?;
-    let mut caps = Caps::from_version(&driver.version);
-    caps.extensions = driver.extensions.split_whitespace().map(str::to_owned).collect();
-    caps.fixed_function = match (caps.es, caps.version) {
-        (true, version) => version < 20,
-        (false, ..=29) => true,
-        (false, 31) => caps.has("GL_ARB_compatibility"),
-        (false, _) => context.request.profile == Profile::Compatibility && !driver.version.contains("Core Profile"),
-    };
-    Some(caps)
-}
-
 impl Abilities {
     /// A context that no driver has described does not count. With none that does, nothing can be asked.
     pub fn of<'a>(contexts: impl IntoIterator<Item = &'a Context>) -> Self {
-        Self { caps: contexts.into_iter().filter_map(caps).collect(), spellings: RefCell::default() }
+        let described = contexts.into_iter().filter(|context| context.driver.is_some());
+        Self { caps: described.map(crate::settings::caps).collect(), spellings: RefCell::default() }
     }
 
     fn all(&self, test: impl Fn(&Caps) -> bool) -> bool {
@@ -107,15 +94,13 @@ impl<'a> Sheet<'a> {
             .and_then(|question| Some(Question { getter: self.abilities.spelling(question.getter)?, ..question }));
         // Untouched state that cannot be asked for is state that the context lacks.
         if question.is_some() || !is_initial {
-            self.facts.push(Fact {
-                subject: self.subject,
-                section: self.section,
-                name,
-                knowledge,
-                is_initial,
-                question,
-            });
+            self.add(name, knowledge, is_initial, question);
         }
+    }
+
+    /// Lists it as it is, whatever the context has.
+    pub fn add(&mut self, name: String, knowledge: Knowledge, is_initial: bool, question: Option<Question>) {
+        self.facts.push(Fact { subject: self.subject, section: self.section, name, knowledge, is_initial, question });
     }
 
     pub fn known(&mut self, name: impl Into<String>, value: Value, is_initial: bool, question: Option<Question>) {

@@ -72,8 +72,9 @@ fn vertex_buffer(sheet: &mut Sheet, object: &Object, index: u32, array: Array, s
     let buffer = object.bound(Point::VertexBuffer { index });
     sheet.binding(name("buffer"), Class::Buffer, buffer, ask(Cmd::glGetIntegeri_v, GL_VERTEX_BINDING_BUFFER));
     // With no buffer it is a client address, and a replay has those arrays elsewhere.
-    let question = ask(Cmd::glGetInteger64i_v, GL_VERTEX_BINDING_OFFSET).filter(|_| buffer.is_some());
-    sheet.number(name("offset"), array.offset, question);
+    let pointer = || through(selectors, get(Cmd::glGetVertexAttribPointerv, &[index, GL_VERTEX_ATTRIB_ARRAY_POINTER]));
+    let question = ask(Cmd::glGetInteger64i_v, GL_VERTEX_BINDING_OFFSET).or_else(pointer);
+    sheet.number(name("offset"), array.offset, question.filter(|_| buffer.is_some()));
     let question = ask(Cmd::glGetIntegeri_v, GL_VERTEX_BINDING_STRIDE);
     sheet.known(name("stride"), integer(array.step), array.step == 16, question);
     sheet.number(name("divisor"), array.divisor.into(), ask(Cmd::glGetIntegeri_v, GL_VERTEX_BINDING_DIVISOR));

@@ -30,7 +30,7 @@ pub(crate) fn facts(context: &Context, out: &mut Vec<Fact>) {
 }
 
 /// Until a context has been current, it has only what was asked for.
-fn caps(context: &Context) -> Caps {
+pub fn caps(context: &Context) -> Caps {
     let request = context.request;
     let (mut caps, is_core) = match &context.driver {
         Some(driver) => {

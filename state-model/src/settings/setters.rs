@@ -214,6 +214,7 @@ fn named(gl: &mut Current, call: &Call, accepts: fn(&Row) -> bool) {
 }
 
 fn switch(gl: &mut Current, pname: u32, index: Option<u32>, on: bool) {
+    crate::calls::vertex_arrays::enable_as_capability(gl, pname, on);
     let Some(row) = Row::plain(pname).filter(|row| row.kind == Kind::Switch) else { return };
     if pname == GL_COLOR_MATERIAL {
         lighting::track_color(&mut gl.context.settings);

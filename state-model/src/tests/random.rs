@@ -82,7 +82,7 @@ fn random_calls_keep_the_invariants_and_leave_nothing_behind() {
     let end: String = (1..6).map(|id| format!("current {id}\ndestroy {id}\ncurrent none\n")).collect();
     let outcome = runner.run(&prop::collection::vec(line(), 0..600), |lines| {
         let trace = format!("context 1\ncontext 2 shares 1\ncontext 3\ncurrent 1\n{}\n", lines.join("\n"));
-        run(&trace);
+        run(&trace).facts();
         prop_assert_eq!(run(&(trace + &end)).store.len(), 0);
         Ok(())
     });
