@@ -1,4 +1,4 @@
-//! What is kept per context and per share group. The driver is asked for all the rest, so it cannot go stale.
+//! What is kept per context and per share group. The driver is asked for all the rest, which so cannot go stale.
 
 use std::cell::UnsafeCell;
 use std::sync::atomic::AtomicBool;
