@@ -51,7 +51,7 @@ pub fn audit(model: &Model, facts: &[Fact], driver: &mut impl Driver) -> Audit {
     for ((&fact, recorded), answer) in asked.iter().zip(values).zip(driver.answer(model, &asked)) {
         audit.compared += usize::from(answer.is_ok());
         match answer {
-            Ok(driver) if agree(recorded, &driver) => {}
+            Ok(driver) if agree(recorded, &driver, is_transformed(fact)) => {}
             Ok(driver) => audit.mismatches.push(Mismatch { fact: fact.clone(), driver }),
             Err(reason) => audit.unasked.push(Unasked { fact: fact.clone(), reason }),
         }
@@ -64,11 +64,17 @@ const ROUNDING: f64 = 4.0 * f32::EPSILON as f64;
 /// Each product of matrices adds its own rounding, and drivers differ in the order of the sums.
 const MATRIX_ROUNDING: f64 = 256.0 * f32::EPSILON as f64;
 
-fn agree(recorded: &Value, driver: &Value) -> bool {
+/// Whether a matrix took it to eye space.
+fn is_transformed(fact: &Fact) -> bool {
+    ["GL_CLIP_PLANE", "GL_EYE_PLANE", "GL_POSITION", "GL_SPOT_DIRECTION"].iter().any(|name| fact.name.contains(name))
+}
+
+fn agree(recorded: &Value, driver: &Value, is_transformed: bool) -> bool {
     let (Value::Floats(recorded), Value::Floats(driver)) = (recorded, driver) else { return recorded == driver };
     let largest = recorded.iter().filter(|value| value.is_finite()).fold(0.0, |most, value| value.abs().max(most));
     let close = |(&ours, &theirs): (&f64, &f64)| {
-        let allowed = if recorded.len() == 16 { MATRIX_ROUNDING * largest } else { ROUNDING * ours.abs() };
+        let allowed =
+            if is_transformed || recorded.len() == 16 { MATRIX_ROUNDING * largest } else { ROUNDING * ours.abs() };
         ours as f32 == theirs as f32
             || ours.is_nan() && theirs.is_nan()
             || ours.is_finite() && (ours - theirs).abs() <= allowed
@@ -81,7 +87,7 @@ mod tests {
     use super::*;
 
     fn floats_agree(recorded: &[f64], driver: &[f64]) -> bool {
-        agree(&Value::Floats(recorded.to_vec()), &Value::Floats(driver.to_vec()))
+        agree(&Value::Floats(recorded.to_vec()), &Value::Floats(driver.to_vec()), false)
     }
 
     #[test]

@@ -22,6 +22,9 @@ pub(crate) fn route(canonical: Cmd) -> Option<Handler> {
     setters::route(canonical).or_else(|| matrices::route(canonical)).or_else(|| attributes::route(canonical))
 }
 
+/// GL has these in attribute groups, but Mesa does not restore them.
+const DISPUTED: [u32; 4] = [GL_COLOR_SUM, GL_PROVOKING_VERTEX, GL_SAMPLE_SHADING, GL_MIN_SAMPLE_SHADING_VALUE];
+
 /// A value has at most four numbers, each exact in an `f64`.
 type Vector = [f64; 4];
 
@@ -104,11 +107,17 @@ impl Settings {
 
     pub fn restore(&mut self, saved: Saved) {
         lighting::track_color(self);
+        let disputed = DISPUTED.map(|pname| Row::plain(pname).map(|row| (row, self.get(row, 0))));
         for (cells, _) in self.rows.iter_mut().zip(row::all()).filter(|(_, row)| saved.groups.contain(row)) {
             *cells = Cells::default();
         }
         for (position, cells) in saved.rows {
             self.rows[position] = cells;
+        }
+        for (row, before) in disputed.into_iter().flatten() {
+            if self.get(row, 0) != before {
+                self.put(row, None, Cell::Unknown("drivers differ on whether a pop restores it"));
+            }
         }
     }
 

@@ -3,8 +3,8 @@
 use glreel_gl_api::enums::*;
 use glreel_stream::Call;
 
-use super::textures;
 use super::vertex_arrays::Arrays;
+use super::{framebuffers, textures};
 use crate::binding::Bindings;
 use crate::current::Current;
 use crate::object::State;
@@ -38,7 +38,12 @@ struct ServerEntry {
     settings: Saved,
     textures: Option<SavedTextures>,
     list_base: Option<u32>,
+    draw_buffers: Option<Selection<Vec<u32>>>,
+    read_buffer: Option<Selection<u32>>,
 }
+
+/// A framebuffer and the buffers selected in it. They come back only if it is still bound, as no other may have them.
+type Selection<T> = (Option<ObjectId>, Option<T>);
 
 #[derive(Clone)]
 struct SavedTextures {
@@ -83,13 +88,23 @@ pub fn push(gl: &mut Current, call: &Call) {
     });
     let list_base = has(GL_LIST_BIT).then_some(gl.context.list_base);
     let settings = gl.context.settings.save(Groups::server(call.arg(0)));
-    gl.context.stacks.server.push(ServerEntry { settings, textures, list_base });
+    let [draw, read] = [Point::DrawFramebuffer, Point::ReadFramebuffer].map(|point| gl.context.bound(point));
+    let draw_buffers = has(GL_COLOR_BUFFER_BIT).then(|| (draw, framebuffers::state(gl, draw).draw_buffers.clone()));
+    let read_buffer = has(GL_PIXEL_MODE_BIT).then(|| (read, framebuffers::state(gl, read).read_buffer));
+    gl.context.stacks.server.push(ServerEntry { settings, textures, list_base, draw_buffers, read_buffer });
 }
 
 pub fn pop(gl: &mut Current) {
     let Some(entry) = gl.context.stacks.server.pop() else { return };
     gl.context.settings.restore(entry.settings);
     gl.context.list_base = entry.list_base.unwrap_or(gl.context.list_base);
+    if let Some((id, buffers)) = entry.draw_buffers.filter(|saved| saved.0 == gl.context.bound(Point::DrawFramebuffer))
+    {
+        framebuffers::state(gl, id).draw_buffers = buffers;
+    }
+    if let Some((id, buffer)) = entry.read_buffer.filter(|saved| saved.0 == gl.context.bound(Point::ReadFramebuffer)) {
+        framebuffers::state(gl, id).read_buffer = buffer;
+    }
     let Some(saved) = entry.textures else { return };
     gl.context.active_unit = saved.active_unit;
     let changed = |point, id| is_texture(point) && !saved.names.contains(&(point, gl.store[id].name));

@@ -125,8 +125,7 @@ pub static ROWS: &[Row] = rows! {
         GL_INDEX_LOGIC_OP Switch [0] LEGACY;
         GL_INDEX_CLEAR_VALUE Float [0] LEGACY;
         GL_INDEX_WRITEMASK Integer [] LEGACY;
-    }
-    "color buffer", GL_COLOR_BUFFER_BIT | GL_ENABLE_BIT => {
+        // GL has these two in `GL_ENABLE_BIT` as well, and Mesa does not.
         GL_CLAMP_READ_COLOR Enum [GL_FIXED_ONLY] GL_30;
         GL_CLAMP_FRAGMENT_COLOR Enum [GL_FIXED_ONLY] COLOR_CLAMP;
     }

@@ -1,5 +1,6 @@
 //! Context state that is not a binding.
 
+use glreel_gl_api::enums::{GL_LEFT, GL_NONE, label};
 use insta::assert_snapshot;
 
 use super::run;
@@ -19,7 +20,7 @@ fn line(fact: &Fact) -> String {
             format!("{:?}", values.iter().map(|value| (value * 1e3).round() / 1e3 + 0.0).collect::<Vec<_>>())
         }
         Knowledge::Recorded(Value::Enums(values)) => {
-            values.iter().map(|&value| glreel_gl_api::enums::label(value)).collect::<Vec<_>>().join(" ")
+            values.iter().map(|&value| label(value)).collect::<Vec<_>>().join(" ")
         }
         Knowledge::Recorded(Value::Integers(values)) => format!("{values:?}"),
         Knowledge::Recorded(Value::Booleans(values)) => format!("{values:?}"),
@@ -183,4 +184,13 @@ fn a_list_takes_effect_when_called_and_keeps_little_of_its_geometry() {
     let model = run(&format!("context 1\ncurrent 1\n{list}"));
     let state = &model.find(ContextId(1), Class::DisplayList, 1).unwrap().state;
     assert!(matches!(state, State::List(Some(calls)) if calls.len() == 3));
+}
+
+#[test]
+fn popping_restores_the_selected_buffers() {
+    let push = "glDrawBuffer(GL_NONE)\nglReadBuffer(GL_LEFT)\nglPushAttrib(0x4020)";
+    let model =
+        run(&format!("context 1\ncurrent 1\n{push}\nglDrawBuffer(GL_BACK)\nglReadBuffer(GL_BACK)\nglPopAttrib()"));
+    let framebuffer = &model.context(ContextId(1)).unwrap().default_framebuffer;
+    assert_eq!((&framebuffer.draw_buffers, framebuffer.read_buffer), (&Some(vec![GL_NONE]), Some(GL_LEFT)));
 }
