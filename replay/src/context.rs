@@ -98,6 +98,9 @@ impl Context {
     pub fn find(&self, class: Class, name: Captured) -> Option<Live> {
         // Mesa shares framebuffers within a group, as GL_EXT_framebuffer_object asks, so the group knows them too.
         let own = if class.belongs_to_context() { self.state.names.get(class, name) } else { None };
+        // Then another context may also have deleted ours.
+        let own =
+            own.filter(|&live| class != Class::Framebuffer || !self.group.borrow().names.is_deleted(class, name, live));
         own.or_else(|| self.group.borrow().names.get(class, name))
     }
 

@@ -80,6 +80,7 @@ impl Names {
 
     pub fn insert(&mut self, class: Class, name: Captured, live: Live) {
         let table = &mut self.0[pool(class)];
+        table.deleted.remove(&(name, live));
         if name.0 < FLAT {
             table.flat.resize(table.flat.len().max(name.0 as usize + 1), Live::NONE);
             table.flat[name.0 as usize] = live;
@@ -97,6 +98,10 @@ impl Names {
         if live != Live::NONE && class != Class::Sync {
             table.deleted.insert((name, live));
         }
+    }
+
+    pub fn is_deleted(&self, class: Class, name: Captured, live: Live) -> bool {
+        self.0[pool(class)].deleted.contains(&(name, live))
     }
 
     /// The captured names that translate to a live one.

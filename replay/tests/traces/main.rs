@@ -2,6 +2,9 @@
 
 mod locations;
 mod names;
+mod questions;
+mod random;
+mod settings;
 mod refusals;
 mod zeroing;
 

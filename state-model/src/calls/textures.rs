@@ -113,7 +113,8 @@ pub fn bind_samplers(gl: &mut Current, call: &Call) {
 
 pub fn bind_image(gl: &mut Current, call: &Call) {
     if !gl.is_missing_in_list(Class::Texture, name(call, 1)) {
-        let texture = gl.obtain(Class::Texture, name(call, 1));
+        // Mesa takes a name that was only generated, and does not create its texture.
+        let texture = gl.find(Class::Texture, name(call, 1)).or_else(|| gl.obtain(Class::Texture, name(call, 1)));
         let layer = (call.arg::<u8>(3) == 0).then(|| call.arg(4));
         let part = Part::ImageUnit { level: call.arg(2), layer, access: call.arg(5), format: call.arg(6) };
         gl.bind_part(Point::Image { unit: call.arg(0) }, part.of(texture));
