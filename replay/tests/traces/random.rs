@@ -53,7 +53,10 @@ impl Dice {
             let (list, body) = (self.pick(&["1", "2", "3"]), [self.step(settings), self.step(settings)].join("\n"));
             return format!("thread {thread}\nglNewList({list}, {mode})\n{body}\nglEndList()");
         }
-        format!("thread {thread}\n{}", self.step(STEPS))
+        let step = self.step(STEPS);
+        // With no vertex array in the core profile, Mesa raises an error and sets the pointer all the same.
+        let guard = if thread == "4" && step.contains("AttribPointer") { "glBindVertexArray(1)\n" } else { "" };
+        format!("thread {thread}\n{guard}{step}")
     }
 }
 
