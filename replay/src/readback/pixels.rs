@@ -4,26 +4,84 @@ use std::ffi::c_void;
 
 use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
+use serde::Serialize;
 
 use super::{Aspect, check};
 use crate::egl::GL;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Channels {
-    Grey,
-    GreyAlpha,
+    R,
+    Rg,
     Rgb,
     Rgba,
+    Luminance,
+    LuminanceAlpha,
+    Alpha,
+    Intensity,
+    Depth,
+    Stencil,
 }
 
+impl Channels {
+    pub fn count(self) -> usize {
+        match self {
+            Self::Rgba => 4,
+            Self::Rgb => 3,
+            Self::Rg | Self::LuminanceAlpha => 2,
+            _ => 1,
+        }
+    }
+}
+
+/// What a stored value means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Number {
+    Unorm,
+    Snorm,
+    Uint,
+    Sint,
+    Float,
+}
+
+/// How [`Pixels::bytes`] holds each channel, in little-endian order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Element {
+    U8,
+    U16,
+    U32,
+    I8,
+    I16,
+    I32,
+    F32,
+}
+
+impl Element {
+    /// In bytes.
+    pub fn size(self) -> usize {
+        match self {
+            Self::U8 | Self::I8 => 1,
+            Self::U16 | Self::I16 => 2,
+            Self::U32 | Self::I32 | Self::F32 => 4,
+        }
+    }
+}
+
+/// One level, layer or face, aspect and sample.
 pub struct Pixels {
     pub size: [u32; 2],
     pub channels: Channels,
-    /// Whether each channel has 16 bits, in native byte order, rather than 8.
-    pub wide: bool,
-    /// False where depth was rounded to 16 bits, or samples were resolved.
-    pub exact: bool,
-    /// The bottom row comes first, as GL has it.
+    pub number: Number,
+    /// The smallest that loses nothing. Normalised values span its whole range, and sRGB stays encoded.
+    pub element: Element,
+    /// The stored bits of each of `channels`, as the driver reports them.
+    pub bits: [u32; 4],
+    /// Whether several samples were made one.
+    pub resolved: bool,
+    /// Tightly packed. The bottom row comes first, as GL has it.
     pub bytes: Vec<u8>,
 }
 
@@ -38,7 +96,7 @@ pub struct Layout {
 
 impl Layout {
     pub fn depth_or_stencil(bits: u32) -> Self {
-        Self { channels: Channels::Grey, bits, component_type: GL_NONE }
+        Self { channels: Channels::Depth, bits, component_type: GL_NONE }
     }
 
     fn check_fit(&self, aspect: Aspect) -> Result<(), String> {
@@ -67,16 +125,17 @@ impl Layout {
         let (format, count) = match (aspect, self.channels) {
             (Aspect::Depth, _) => (GL_DEPTH_COMPONENT, 1),
             (Aspect::Stencil, _) => (GL_STENCIL_INDEX, 1),
-            (Aspect::Color, Channels::Grey) => (GL_RED, 1),
-            (Aspect::Color, Channels::GreyAlpha) => (GL_LUMINANCE_ALPHA, 2),
+            (Aspect::Color, Channels::LuminanceAlpha) => (GL_LUMINANCE_ALPHA, 2),
             (Aspect::Color, Channels::Rgb) => (GL_RGB, 3),
             (Aspect::Color, Channels::Rgba) => (GL_RGBA, 4),
+            _ => (GL_RED, 1),
         };
         let wide = aspect == Aspect::Depth || self.bits > 8;
         let mut bytes = vec![0; size[0] as usize * size[1] as usize * count * (1 + usize::from(wide))];
         GL.call(Cmd::glPixelStorei, &[GL_PACK_ALIGNMENT, 1]);
         fetch(format, if wide { GL_UNSIGNED_SHORT } else { GL_UNSIGNED_BYTE }, bytes.as_mut_ptr().cast());
         check("read it")?;
-        Ok(Pixels { size, channels: self.channels, wide, exact: self.bits <= 16, bytes })
+        let (element, bits) = (if wide { Element::U16 } else { Element::U8 }, [self.bits; 4]);
+        Ok(Pixels { size, channels: self.channels, number: Number::Unorm, element, bits, resolved: false, bytes })
     }
 }

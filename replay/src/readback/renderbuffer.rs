@@ -86,7 +86,7 @@ fn resolve(source: &Temporary, aspect: Aspect, [width, height]: [u32; 2]) -> Res
     check("resolve its samples").map(|()| [target, copy])
 }
 
-fn read_bound(renderbuffer: Live, image: &StoredImage) -> Result<Pixels, String> {
+fn read_attached(renderbuffer: Live, image: &StoredImage) -> Result<Pixels, String> {
     check("bind it")?;
     let size @ [width, height] = check_size(image, [GL_RENDERBUFFER_WIDTH, GL_RENDERBUFFER_HEIGHT].map(parameter))?;
     let framebuffer = attach(renderbuffer.name(), image.aspect)?;
@@ -97,12 +97,12 @@ fn read_bound(renderbuffer: Live, image: &StoredImage) -> Result<Pixels, String>
         // SAFETY: there is room for this size, and this context has no pack buffer.
         unsafe { GL.glReadPixels(0, 0, width as i32, height as i32, format, kind, room.cast()) }
     })?;
-    Ok(Pixels { exact: pixels.exact && resolved.is_none(), ..pixels })
+    Ok(Pixels { resolved: resolved.is_some(), ..pixels })
 }
 
 pub fn read(renderbuffer: Live, image: &StoredImage) -> Result<Pixels, String> {
     GL.call(Cmd::glBindRenderbuffer, &[GL_RENDERBUFFER, renderbuffer.name()]);
-    let pixels = read_bound(renderbuffer, image);
+    let pixels = read_attached(renderbuffer, image);
     // A binding here would keep it alive after the program deletes it.
     GL.call(Cmd::glBindRenderbuffer, &[GL_RENDERBUFFER, 0]);
     pixels

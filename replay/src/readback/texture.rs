@@ -23,8 +23,8 @@ fn color_layout(get: impl Fn(u32) -> u32) -> Layout {
     // A core profile refuses the questions on luminance and intensity.
     GL.error();
     let channels = match (luminance + intensity > 0, alpha > 0) {
-        (true, false) => Channels::Grey,
-        (true, true) => Channels::GreyAlpha,
+        (true, false) => Channels::Luminance,
+        (true, true) => Channels::LuminanceAlpha,
         (false, false) => Channels::Rgb,
         (false, true) => Channels::Rgba,
     };
