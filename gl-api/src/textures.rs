@@ -60,17 +60,18 @@ pub fn is_proxy(target: u32) -> bool {
 /// core profile, so a cube map is told by having a sixth layer at a depth of one. Any error is taken.
 fn shape(gl: &Gl, texture: u32, level: u32) -> u32 {
     let get = |pname| gl.get::<u32>(Cmd::glGetTextureLevelParameteriv, &[texture, level, pname]);
+    let (side, level) = (get(GL_TEXTURE_WIDTH) as i32, level as i32);
     let has_sixth_layer = || {
         // SAFETY: nothing is written to a buffer of no size.
         unsafe {
             gl.glGetTextureSubImage(
                 texture,
-                level as i32,
+                level,
                 0,
                 0,
                 5,
-                1,
-                1,
+                side,
+                side,
                 1,
                 GL_RGBA,
                 GL_UNSIGNED_BYTE,
@@ -82,7 +83,7 @@ fn shape(gl: &Gl, texture: u32, level: u32) -> u32 {
     };
     match get(GL_TEXTURE_DEPTH) {
         2.. => GL_TEXTURE_3D,
-        1 if get(GL_TEXTURE_WIDTH) == get(GL_TEXTURE_HEIGHT) && has_sixth_layer() => GL_TEXTURE_CUBE_MAP,
+        1 if side as u32 == get(GL_TEXTURE_HEIGHT) && has_sixth_layer() => GL_TEXTURE_CUBE_MAP,
         _ => GL_TEXTURE_2D,
     }
 }
