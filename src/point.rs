@@ -80,6 +80,11 @@ impl Stop {
         })
     }
 
+    /// Gives `take` each record, with all its data.
+    pub fn feed(&self, process: &Process, take: impl FnMut(&Record) -> Result<()>) -> Result<Reached> {
+        self.run(process, true, take)
+    }
+
     /// Needs no driver, and so skips bulk data.
     pub fn read(&self, process: &Process, mut take: impl FnMut(&Record)) -> Result<Reached> {
         self.run(process, false, |record| {

@@ -9,6 +9,7 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::primitives::{Primitives, UnbalancedLists};
 use glreel_gl_api::vertices::{ArraySet, ClientArray};
 use glreel_gl_api::{Class, Cmd};
+use glreel_state_model::ObjectId;
 use glreel_stream::event::{ContextId, Profile};
 use rustc_hash::FxHashMap;
 
@@ -22,6 +23,8 @@ pub struct Group {
     pub maps: FxHashMap<Live, Mapping>,
     pub programs: Programs,
     pub lists: UnbalancedLists,
+    /// Deleted objects that live on, each with the name that still leads to it. Only a dump keeps them.
+    pub held: FxHashMap<ObjectId, (Class, Live)>,
     /// A context of our own in this group, whose state the program does not see.
     pub inspector: Option<Rc<LiveContext>>,
     /// The memory of `GL_AMD_pinned_memory` buffers. It is declared last, to outlive the inspector.

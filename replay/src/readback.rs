@@ -1,23 +1,33 @@
-//! Reads textures and renderbuffers back. The state model says what exists, and the driver gives the contents.
+//! Reads images and buffers back. The state model says what exists, and the driver gives the contents.
 //!
 //! Reading happens in a context of our own in each share group. So the program's state stays as it is, and the objects
 //! of a GLES capture are read with desktop GL, which can read more.
 
+mod buffer;
+mod drawables;
+mod fetch;
+mod external;
+mod holders;
 mod inventory;
+mod layout;
 mod pixels;
 mod renderbuffer;
+mod scratch;
 mod texture;
 
+use glreel_gl_api::Cmd;
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::{self, GL_VERSION};
-use glreel_gl_api::{Class, Cmd};
 
 pub use inventory::{Aspect, Identity, Inventory, ObjectKind, StoredImage};
-pub use pixels::{Channels, Pixels};
+pub use pixels::{Channels, Element, Number, Pixels};
 
 use crate::Replayer;
+use crate::context::Context;
 use crate::egl::GL;
-use crate::names::Captured;
+use crate::names::Live;
+use holders::Handle;
+use inventory::Source;
 
 /// Fails if the driver has raised an error since it was last asked.
 fn check(step: &str) -> Result<(), String> {
@@ -36,23 +46,79 @@ fn check_size(image: &StoredImage, [width, height]: [u32; 2]) -> Result<[u32; 2]
     }
 }
 
+fn on_desktop_gl<T>(read: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    if Caps::from_version(&GL.string(Cmd::glGetString, &[GL_VERSION])).es {
+        return Err("reading needs desktop OpenGL 3.2, which this driver lacks".to_owned());
+    }
+    GL.error();
+    let result = read();
+    // An error that is left would be taken for that of the next thing done in this context.
+    GL.error();
+    result
+}
+
+/// The driver may have given more samples than the program asked for.
+fn sample_count(live: Live, image: &StoredImage) -> u32 {
+    let (target, texture) = (image.gl_target, image.object.kind == ObjectKind::Texture);
+    let bind = if texture { Cmd::glBindTexture } else { Cmd::glBindRenderbuffer };
+    GL.call(bind, &[target, live.name()]);
+    let count = match texture {
+        true => GL.get(Cmd::glGetTexLevelParameteriv, &[target, 0, enums::GL_TEXTURE_SAMPLES]),
+        false => GL.get(Cmd::glGetRenderbufferParameteriv, &[target, enums::GL_RENDERBUFFER_SAMPLES]),
+    };
+    GL.call(bind, &[target, 0]);
+    count
+}
+
 #[doc(hidden)]
 impl Replayer {
-    /// The contents of an image, or why they cannot be had. Its model must have had the same records as this replayer.
-    pub fn read_image(&self, image: &StoredImage) -> Result<Pixels, String> {
-        let context = self.windows.context(image.reader.clone()?).ok_or("the replay has no context in its group")?;
-        let (class, read): (_, fn(_, _) -> _) = match image.object.kind {
-            ObjectKind::Texture => (Class::Texture, texture::read),
-            ObjectKind::Renderbuffer => (Class::Renderbuffer, renderbuffer::read),
-        };
-        let live = context.find(class, Captured(image.object.name)).ok_or("the call that made it did not replay")?;
-        let work = || {
-            if Caps::from_version(&GL.string(Cmd::glGetString, &[GL_VERSION])).es {
-                return Err("reading needs desktop OpenGL 3.2, which this driver lacks".to_owned());
+    /// Runs `read` in our own context of an object's share group.
+    fn inspect<T>(&self, handle: Handle, read: impl FnOnce(&Context, Live) -> Result<T, String>) -> Result<T, String> {
+        let context = self.windows.context(handle.context).ok_or("the replay has no context in its group")?;
+        let live = handle.live(context)?;
+        let read = self.windows.inspect(context, || on_desktop_gl(|| read(context, live)));
+        read.ok_or("the driver makes no further context in its share group")?
+    }
+
+    /// Whether the latest record left a primitive open. GL cannot be asked to finish its drawing then.
+    pub fn is_between_begin_and_end(&self) -> bool {
+        self.windows.current.as_ref().is_some_and(|context| context.state.primitives.inside)
+    }
+
+    /// An image for each sample. One with a single sample stays as it is.
+    pub fn each_sample(&self, image: StoredImage) -> Vec<StoredImage> {
+        let count = match image.source {
+            Ok(Source::Object(handle, _)) if image.samples > 0 => {
+                self.inspect(handle, |_, live| Ok(sample_count(live, &image))).unwrap_or(0)
             }
-            GL.error();
-            read(live, image)
+            Ok(Source::Surface(id, side)) if image.samples > 0 => {
+                self.inspect_drawable(id, side, || Ok(GL.integer(enums::GL_SAMPLES) as u32)).unwrap_or(0)
+            }
+            _ => 0,
         };
-        self.windows.inspect(context, work).ok_or("the driver makes no further context in its share group")?
+        if count == 0 {
+            return vec![image];
+        }
+        (0..count).map(|sample| StoredImage { sample: Some(sample), samples: count, ..image.clone() }).collect()
+    }
+
+    /// The contents of an image, or why they cannot be had. No record may have been replayed since it was listed.
+    pub fn read_image(&self, image: &StoredImage) -> Result<Pixels, String> {
+        let (handle, buffer) = match image.source.clone()? {
+            Source::Object(handle, _) if image.gl_target == enums::GL_TEXTURE_EXTERNAL_OES => {
+                return self.read_external(handle, image);
+            }
+            Source::Object(handle, buffer) => (handle, buffer),
+            Source::Surface(id, side) => return self.inspect_drawable(id, side, || renderbuffer::read_bound(image)),
+        };
+        self.inspect(handle, |context, live| match (image.object.kind, buffer) {
+            (ObjectKind::Renderbuffer, _) => renderbuffer::read(live, image),
+            // Mesa has one set of default textures for a whole share group.
+            _ if live == Live::NONE && !GL.string(Cmd::glGetString, &[GL_VERSION]).contains("Mesa") => {
+                Err("it is a context's default texture, which this driver shows to no other context".to_owned())
+            }
+            (_, Some(buffer)) => buffer::while_unmapped(context, buffer, || texture::read(live, image)),
+            (_, None) => texture::read(live, image),
+        })
     }
 }

@@ -122,6 +122,9 @@ impl Windows {
             return Err(self.unsupported("a context that can be current on this surface".to_owned()));
         }
         self.prepare_current();
+        if let Some(surface) = self.draw_surface_mut() {
+            surface.drawn_by = binding.map(|binding| binding.context);
+        }
         Ok(())
     }
 

@@ -132,6 +132,15 @@ impl Model {
         self.surfaces.iter().map(|(&id, surface)| (id, surface))
     }
 
+    /// Numbers from 1 the deleted objects that had one name. 0 for an object that is not deleted.
+    pub fn generation(&self, object: &Object) -> u32 {
+        if !object.deleted {
+            return 0;
+        }
+        let key = |object: &Object| (object.owner, object.class, object.name, object.deleted);
+        self.store.iter().filter(|other| key(other) == key(object) && other.id.slot <= object.id.slot).count() as u32
+    }
+
     /// Each with the call that first raised it.
     pub fn doubts(&self) -> impl Iterator<Item = (Doubt, CallNumber)> {
         self.doubts.0.iter().map(|(&doubt, &call)| (doubt, call))

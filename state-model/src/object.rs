@@ -9,7 +9,7 @@ use crate::binding::Bindings;
 use crate::calls::framebuffers::Framebuffer;
 use crate::calls::vertex_arrays::Arrays;
 use crate::parameters::Parameters;
-use crate::program::{Program, Shader};
+use crate::program::{Code, Program, Shader};
 use crate::{Array, Binding, Buffer, ContextId, Image, Point, Renderbuffer, ShareGroupId, Texture};
 
 /// The identity of an object. Unlike a name, it does not pass to a later object.
@@ -153,6 +153,32 @@ impl Object {
 
     pub fn buffer(&self) -> Option<&Buffer> {
         if let State::Buffer(buffer) = &self.state { Some(buffer) } else { None }
+    }
+
+    /// The text of a shader or assembly program, or that of each shader in a program's last link, with its type.
+    /// `None` stands for a binary.
+    pub fn sources(&self) -> Vec<Option<(u32, &str)>> {
+        let own_type = self.target.unwrap_or(0);
+        match &self.state {
+            State::Assembly(text) => vec![Some((own_type, text))],
+            State::Shader(shader) => match (&shader.source, &shader.compiled) {
+                (Some(text), _) => vec![Some((own_type, text))],
+                (None, Some(_)) => vec![None],
+                (None, None) => Vec::new(),
+            },
+            State::Program(program) => match program.link.as_ref().map(|link| &link.shaders) {
+                Some(Some(shaders)) => shaders
+                    .iter()
+                    .filter_map(|shader| match shader.code.as_ref()? {
+                        Code::Source(text) => Some(Some((shader.shader_type, &**text))),
+                        Code::Binary => Some(None),
+                    })
+                    .collect(),
+                Some(None) => vec![None],
+                None => Vec::new(),
+            },
+            _ => Vec::new(),
+        }
     }
 
     pub fn feedback(&self) -> Option<Feedback> {

@@ -7,6 +7,8 @@ mod capture;
 mod check;
 mod diagnosis;
 mod dump;
+mod dump_formats;
+mod dump_reach;
 mod errors;
 mod escapes;
 mod formats;

@@ -1,14 +1,23 @@
-//! Lists every image of every texture and renderbuffer in a model, whether or not it can be read.
+//! Lists every image of every texture, renderbuffer and surface, whether or not it can be read.
 
 use glreel_gl_api::enums::{self, *};
-use glreel_state_model::{Class, ContextId, Image, Model, Object, Owner, ShareGroup};
+use glreel_gl_api::{Class, Cmd, Traits};
+use glreel_state_model::{ContextId, Image, Model, Object, ObjectId, Owner, Part, Point, ShareGroup};
+use glreel_stream::event::SurfaceId;
+use glreel_stream::{Call, CallNumber};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
+
+use super::holders::Handle;
+use crate::Replayer;
+use crate::windows::Side;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(into = "&str")]
 pub enum ObjectKind {
     Texture,
     Renderbuffer,
+    Surface,
 }
 
 impl From<ObjectKind> for &str {
@@ -16,6 +25,7 @@ impl From<ObjectKind> for &str {
         match kind {
             ObjectKind::Texture => "texture",
             ObjectKind::Renderbuffer => "renderbuffer",
+            ObjectKind::Surface => "surface",
         }
     }
 }
@@ -42,6 +52,7 @@ impl From<Aspect> for &str {
 #[derive(Clone, Debug, Serialize)]
 pub struct Identity {
     pub kind: ObjectKind,
+    /// For a surface, that of the context that last drew to it, or 0 if none has.
     pub share_group: u32,
     /// Only for a default texture, which belongs to one context.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,15 +60,22 @@ pub struct Identity {
     pub name: u64,
     pub label: Option<String>,
     pub target: Option<String>,
+    /// Whether it lives on only because it is bound or attached.
+    pub deleted: bool,
+    /// Tells apart the deleted objects of one name; 0 for the one that has it now.
+    pub generation: u32,
+    /// `None` for a surface.
+    #[serde(skip)]
+    pub id: Option<ObjectId>,
 }
 
-/// One aspect of one level. What the capture does not tell is `None`.
+/// One aspect of one layer of one level. What the capture does not tell is `None`.
 #[derive(Clone, Debug, Serialize)]
 pub struct StoredImage {
     #[serde(flatten)]
     pub object: Identity,
     pub level: u32,
-    /// The layer or cube face; `None` stands for all layers.
+    /// The layer, slice or cube face. A cube map array has six for each cube.
     pub layer: Option<u32>,
     pub aspect: Aspect,
     /// The internal format, as the program asked for it.
@@ -65,12 +83,29 @@ pub struct StoredImage {
     pub width: Option<u32>,
     pub height: Option<u32>,
     pub samples: u32,
-    /// A context in which its name means it, or why it cannot be read.
+    /// `None` for all of them, resolved.
+    pub sample: Option<u32>,
+    /// The attachments that it is at.
+    pub used_by: Vec<String>,
+    /// The draw that it is the result of, where there is an image for each.
+    pub after_call: Option<CallNumber>,
     #[serde(skip)]
-    pub(super) reader: Result<ContextId, String>,
+    pub gl_target: u32,
+    #[serde(skip)]
+    pub internal_format: u32,
+    /// Where it is, or why it cannot be read.
+    #[serde(skip)]
+    pub(super) source: Result<Source, String>,
 }
 
-/// By share group, kind, name and level.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Source {
+    /// With the buffer of a buffer texture.
+    Object(Handle, Option<Handle>),
+    Surface(SurfaceId, Side),
+}
+
+/// By share group, kind, name, level and layer.
 #[derive(Default)]
 pub struct Inventory {
     pub images: Vec<StoredImage>,
@@ -78,7 +113,7 @@ pub struct Inventory {
     pub without_storage: Vec<Identity>,
 }
 
-fn aspects(internal_format: u32) -> &'static [Aspect] {
+pub(super) fn aspects(internal_format: u32) -> &'static [Aspect] {
     let name = enums::name(internal_format).unwrap_or_default();
     match (name.contains("DEPTH"), name.contains("STENCIL")) {
         (true, true) => &[Aspect::Depth, Aspect::Stencil],
@@ -99,32 +134,83 @@ fn format_name(internal_format: u32) -> String {
     })
 }
 
-fn reader(group: &ShareGroup, object: &Object) -> Result<ContextId, String> {
-    if object.is_deleted() {
-        return Err("it is deleted but still in use, and this release reads only objects that have a name".to_owned());
+/// Of a buffer texture's format. Each has channels of one size, which its name gives (GL 4.6 table 8.16).
+fn texel_bytes(internal_format: u32) -> Option<u64> {
+    let name = enums::name(internal_format)?.strip_prefix("GL_")?;
+    let (channels, rest) = name.split_at(name.find(|letter: char| letter.is_ascii_digit())?);
+    let bits: u64 = rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()?;
+    let channels = match channels {
+        "RGBA" => 4,
+        "RGB" => 3,
+        "RG" => 2,
+        "LUMINANCE" | "LUMINANCE_ALPHA" if name.contains("ALPHA") => 2,
+        _ => 1,
+    };
+    Some(channels * bits / 8).filter(|&bytes| bytes > 0)
+}
+
+/// The buffer of a buffer texture, and how many texels of it the texture has.
+fn buffer_texels<'a>(model: &'a Model, texture: &Object, format: u32) -> Option<(&'a Object, u32)> {
+    let (_, binding) = texture.bindings().find(|&(point, _)| point == Point::Buffer { target: GL_TEXTURE_BUFFER })?;
+    let buffer = model.object(binding.object)?;
+    let bytes = match (binding.part, buffer.buffer()?.size) {
+        (Part::Range { offset, size }, whole) => size.min(whole.saturating_sub(offset)),
+        (_, whole) => whole,
+    };
+    Some((buffer, u32::try_from(bytes / texel_bytes(format)?).unwrap_or(u32::MAX))).filter(|&(_, texels)| texels > 0)
+}
+
+/// One attachment of a framebuffer.
+struct Attachment {
+    point: u32,
+    part: Part,
+    description: String,
+}
+
+impl Attachment {
+    fn all_of(group: &ShareGroup, framebuffer: &Object) -> impl Iterator<Item = (ObjectId, Self)> {
+        let owner = match framebuffer.owner() {
+            Owner::Context(context) if group.contexts().count() > 1 => format!(" of context {}", context.0),
+            _ => String::new(),
+        };
+        framebuffer.bindings().filter_map(move |(point, binding)| {
+            let Point::Attachment { attachment: point } = point else { return None };
+            let description = format!("framebuffer {}{owner} {}", framebuffer.name(), enums::label(point));
+            Some((binding.object, Self { point, part: binding.part, description }))
+        })
     }
-    if object.name() == 0 {
-        return Err("it is a context's default texture, which this release does not read".to_owned());
-    }
-    match object.target().filter(|_| object.class() == Class::Texture) {
-        None | Some(GL_TEXTURE_2D) => group.contexts().next().ok_or_else(|| "its share group is gone".to_owned()),
-        Some(target) => Err(format!("this release does not read {} textures", enums::label(target))),
+
+    fn holds(&self, image: &StoredImage) -> bool {
+        let aspect = match self.point {
+            GL_DEPTH_ATTACHMENT => Aspect::Depth,
+            GL_STENCIL_ATTACHMENT => Aspect::Stencil,
+            _ => Aspect::Color,
+        };
+        let Part::Level { level, first_layer, layers, .. } = self.part else { return aspect == image.aspect };
+        let past_first = image.layer.and_then(|layer| layer.checked_sub(first_layer));
+        (aspect, level) == (image.aspect, image.level)
+            && past_first.is_some_and(|past| layers.is_none_or(|layers| past < layers))
     }
 }
 
-impl Inventory {
-    pub fn of(model: &Model) -> Self {
-        let mut inventory = Self::default();
-        for group in model.share_groups().filter(|group| group.is_alive()) {
-            let owners = std::iter::once(Owner::ShareGroup(group.id())).chain(group.contexts().map(Owner::Context));
-            for object in owners.flat_map(|owner| model.objects(owner)).filter(|object| object.is_created()) {
-                inventory.add(group, object);
-            }
+/// The images of one share group, as they are gathered.
+struct Listing<'a> {
+    model: &'a Model,
+    group: &'a ShareGroup,
+    attachments: FxHashMap<ObjectId, Vec<Attachment>>,
+    inventory: &'a mut Inventory,
+}
+
+impl<'a> Listing<'a> {
+    fn new(model: &'a Model, group: &'a ShareGroup, containers: &[&Object], inventory: &'a mut Inventory) -> Self {
+        let mut attachments = FxHashMap::<_, Vec<_>>::default();
+        for (id, attachment) in containers.iter().flat_map(|container| Attachment::all_of(group, container)) {
+            attachments.entry(id).or_default().push(attachment);
         }
-        inventory
+        Self { model, group, attachments, inventory }
     }
 
-    fn add(&mut self, group: &ShareGroup, object: &Object) {
+    fn add(&mut self, object: &Object) {
         let (kind, images, egl_image, buffer_format) = match (object.texture(), object.renderbuffer()) {
             (Some(texture), _) => (ObjectKind::Texture, &texture.images[..], texture.egl_image, texture.buffer_format),
             (_, Some(storage)) => (ObjectKind::Renderbuffer, storage.image.as_slice(), storage.egl_image, None),
@@ -132,46 +218,139 @@ impl Inventory {
         };
         let identity = Identity {
             kind,
-            share_group: group.id().0,
+            share_group: self.group.id().0,
             context: if let Owner::Context(context) = object.owner() { Some(context) } else { None },
             name: object.name(),
             label: object.label().map(str::to_owned),
             target: object.target().map(enums::label),
+            deleted: object.is_deleted(),
+            generation: self.model.generation(object),
+            id: Some(object.id()),
         };
+        let buffer = buffer_format.and_then(|format| buffer_texels(self.model, object, format));
+        let source = Handle::of(self.model, object)
+            .map(|handle| Source::Object(handle, buffer.and_then(|(buffer, _)| Handle::of(self.model, buffer).ok())));
         let shapeless = StoredImage {
-            object: identity,
-            level: 0,
-            layer: Some(0),
-            aspect: Aspect::Color,
             format: buffer_format.map(format_name),
-            width: None,
-            height: None,
-            samples: 0,
-            reader: reader(group, object),
+            internal_format: buffer_format.unwrap_or(GL_NONE),
+            ..StoredImage::shapeless(identity, object.target().unwrap_or(GL_RENDERBUFFER), source)
         };
-        match images {
-            [] if egl_image.is_some() => {
-                let reader = Err("its EGL image comes from outside GL, and the capture lacks its contents".to_owned());
-                self.images.push(StoredImage { reader, ..shapeless });
+        match (images, buffer) {
+            ([], _) if egl_image.is_some() => {
+                let source = Err("its EGL image comes from outside GL, and the capture lacks its contents".to_owned());
+                self.inventory.images.push(StoredImage { source, ..shapeless });
             }
-            [] if buffer_format.is_some() => self.images.push(shapeless),
-            [] if object.name() == 0 => {}
-            [] => self.without_storage.push(shapeless.object),
-            images => images.iter().for_each(|image| self.add_image(image, &shapeless)),
+            ([], Some((_, texels))) => {
+                self.inventory.images.push(StoredImage { width: Some(texels), height: Some(1), ..shapeless });
+            }
+            ([], None) if object.name() == 0 => {}
+            ([], None) => self.inventory.without_storage.push(shapeless.object),
+            (images, _) => images.iter().for_each(|image| self.add_level(object.id(), image, &shapeless)),
         }
     }
 
-    fn add_image(&mut self, image: &Image, shapeless: &StoredImage) {
-        let [width, height, layers] = image.size;
-        self.images.extend(aspects(image.internal_format).iter().map(|&aspect| StoredImage {
+    fn add_level(&mut self, id: ObjectId, image: &Image, shapeless: &StoredImage) {
+        let [width, height, layers] = match image.size {
+            [width, layers, _] if shapeless.gl_target == GL_TEXTURE_1D_ARRAY => [width, 1, layers],
+            size => size,
+        };
+        let level = StoredImage {
             level: image.level,
-            layer: (layers == 1).then_some(image.face),
-            aspect,
             format: Some(format_name(image.internal_format)),
+            internal_format: image.internal_format,
             width: Some(width),
             height: Some(height),
             samples: image.samples,
             ..shapeless.clone()
-        }));
+        };
+        if layers > MAX_LAYERS {
+            let source = Err(format!("it has {layers} layers, which no driver allows"));
+            return self.inventory.images.push(StoredImage { source, ..level });
+        }
+        let attachments = self.attachments.get(&id).map_or(&[][..], Vec::as_slice);
+        for layer in image.face..image.face + layers {
+            for &aspect in aspects(image.internal_format) {
+                let mut image = StoredImage { layer: Some(layer), aspect, ..level.clone() };
+                let holders = attachments.iter().filter(|attachment| attachment.holds(&image));
+                image.used_by = holders.map(|attachment| attachment.description.clone()).collect();
+                self.inventory.images.push(image);
+            }
+        }
+    }
+}
+
+/// Far above any driver's limit. It bounds what a damaged file can cost.
+const MAX_LAYERS: u32 = 1 << 16;
+
+impl StoredImage {
+    pub(super) fn shapeless(object: Identity, gl_target: u32, source: Result<Source, String>) -> Self {
+        Self {
+            object,
+            level: 0,
+            layer: Some(0),
+            aspect: Aspect::Color,
+            format: None,
+            width: None,
+            height: None,
+            samples: 0,
+            sample: None,
+            used_by: Vec::new(),
+            after_call: None,
+            gl_target,
+            internal_format: GL_NONE,
+            source,
+        }
+    }
+}
+
+/// In each of these, the model must have had the same records as the replayer.
+#[doc(hidden)]
+impl Replayer {
+    pub fn inventory(&self, model: &Model) -> Inventory {
+        let mut inventory = Inventory::default();
+        for group in model.share_groups().filter(|group| group.is_alive()) {
+            let owners = std::iter::once(Owner::ShareGroup(group.id())).chain(group.contexts().map(Owner::Context));
+            let objects: Vec<_> =
+                owners.flat_map(|owner| model.objects(owner)).filter(|object| object.is_created()).collect();
+            let mut listing = Listing::new(model, group, &objects, &mut inventory);
+            objects.iter().for_each(|object| listing.add(object));
+        }
+        inventory.images.extend(model.surfaces().flat_map(|(id, _)| self.surface_images(model, id)));
+        inventory.images.sort_by_key(|image| image.object.share_group);
+        inventory
+    }
+
+    /// What the call that was just replayed drew to, if it drew. A primitive is drawn by the call that ends it.
+    pub fn render_targets(&self, model: &Model, call: &Call) -> Vec<StoredImage> {
+        let primitives = self.windows.current.as_ref().map(|context| &context.state.primitives);
+        let drew = (call.cmd.is(Traits::RENDER) || call.cmd == Cmd::glEnd)
+            && !call.had_no_effect()
+            && primitives.is_some_and(|primitives| !primitives.inside && !primitives.only_compiles());
+        let Some(context) = model.current_context(call.place.thread).filter(|_| drew) else { return Vec::new() };
+        let framebuffer = match call.args().any::<u32>(&["framebuffer", "drawFramebuffer"]) {
+            Some(name) => model.find(context.id(), Class::Framebuffer, u64::from(name)),
+            None => context.bound(Point::DrawFramebuffer).and_then(|id| model.object(id)),
+        };
+        let mut inventory = Inventory::default();
+        match framebuffer.zip(model.share_groups().find(|group| group.id() == context.share_group())) {
+            Some((framebuffer, group)) => {
+                let mut listing = Listing::new(model, group, &[framebuffer], &mut inventory);
+                for (_, binding) in framebuffer.bindings() {
+                    // An object at several points is listed at the first, with all of them.
+                    if let Some(object) = model.object(binding.object)
+                        && listing.attachments.contains_key(&binding.object)
+                    {
+                        listing.add(object);
+                        listing.attachments.remove(&binding.object);
+                    }
+                }
+                inventory.images.retain(|image| !image.used_by.is_empty() || image.width.is_none());
+            }
+            None => inventory
+                .images
+                .extend(context.draw_surface().into_iter().flat_map(|id| self.surface_images(model, id))),
+        }
+        inventory.images.iter_mut().for_each(|image| image.after_call = Some(call.place.call));
+        inventory.images
     }
 }

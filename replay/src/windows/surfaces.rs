@@ -4,7 +4,7 @@ use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::{self, Direction};
 use glreel_gl_api::{Cmd, frame};
-use glreel_stream::event::{SurfaceFormat, SurfaceId};
+use glreel_stream::event::{ContextId, SurfaceFormat, SurfaceId};
 
 use super::{Shortfall, Windows};
 use crate::Error;
@@ -13,7 +13,7 @@ use crate::egl::{GL, Pbuffer};
 pub(super) const ALL_BUFFERS: u32 = GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT;
 const MAX_SIDE: u32 = 32768;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Side {
     #[default]
     Back,
@@ -24,14 +24,16 @@ pub struct Surface {
     pub format: SurfaceFormat,
     back: Pbuffer,
     /// Mesa's pbuffers have one colour buffer, so a front buffer is a second pbuffer.
-    pub(super) front: Option<Pbuffer>,
+    pub front: Option<Pbuffer>,
     /// Which of the two has the current depth and stencil.
-    pub(super) depth_side: Side,
+    pub depth_side: Side,
     /// Whether a primitive that was meant for both sides has only reached the back.
-    pub(super) front_is_behind: bool,
+    pub front_is_behind: bool,
     /// Pbuffers have none, so it is kept here once it is used.
     pub(super) accumulation: Vec<[i16; 4]>,
     pub(super) destroyed: bool,
+    /// The context that last had it to draw to.
+    pub drawn_by: Option<ContextId>,
 }
 
 impl Surface {
@@ -94,8 +96,9 @@ impl Windows {
             .then(|| self.new_pbuffer(&format, size))
             .transpose()?
             .map(|made| made.0);
-        let (depth_side, front_is_behind, accumulation, destroyed) = Default::default();
-        self.surfaces.insert(id, Surface { format, back, front, depth_side, front_is_behind, accumulation, destroyed });
+        let (depth_side, front_is_behind, accumulation, destroyed, drawn_by) = Default::default();
+        let surface = Surface { format, back, front, depth_side, front_is_behind, accumulation, destroyed, drawn_by };
+        self.surfaces.insert(id, surface);
         Ok(instead.map(|instead| {
             format!("the driver has no surface of {}, so one of {} is used", describe(&format), describe(&instead))
         }))

@@ -1,0 +1,72 @@
+//! Reads the contents of a buffer object, even while it is mapped.
+
+use std::ops::Range;
+
+use glreel_gl_api::Cmd;
+use glreel_gl_api::enums::*;
+use glreel_state_model::{Model, Object};
+
+use super::check;
+use super::holders::Handle;
+use crate::Replayer;
+use crate::context::Context;
+use crate::egl::GL;
+
+/// Runs `work` with a vertex array of our own context bound.
+pub(super) fn while_in_array<T>(array: u32, work: impl FnOnce() -> T) -> T {
+    let previous = GL.integer(GL_VERTEX_ARRAY_BINDING) as u32;
+    GL.call(Cmd::glBindVertexArray, &[array]);
+    let result = work();
+    GL.call(Cmd::glBindVertexArray, &[previous]);
+    result
+}
+
+fn while_bound<T>(buffer: u32, work: impl FnOnce() -> T) -> T {
+    GL.call(Cmd::glBindBuffer, &[GL_COPY_READ_BUFFER, buffer]);
+    let result = work();
+    // A binding here would keep it alive after the program deletes it.
+    GL.call(Cmd::glBindBuffer, &[GL_COPY_READ_BUFFER, 0]);
+    result
+}
+
+/// GL reads a mapped buffer only if the mapping is persistent. Any other is ended for `work`, and then made again.
+pub(super) fn while_unmapped<T>(context: &Context, buffer: Handle, work: impl FnOnce() -> T) -> T {
+    let live = buffer.live(context).ok().filter(|_| buffer.deleted.is_none());
+    let mapping = live.and_then(|live| context.group.borrow().maps.get(&live).copied());
+    let Some((live, mut mapping)) = live.zip(mapping).filter(|(_, mapping)| !mapping.has(GL_MAP_PERSISTENT_BIT)) else {
+        return work();
+    };
+    while_bound(live.name(), || GL.call(Cmd::glUnmapBuffer, &[GL_COPY_READ_BUFFER]));
+    let result = work();
+    // Without the bits that invalidate, the contents stay.
+    let access = mapping.access & (GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT);
+    let slots = [GL_COPY_READ_BUFFER.into(), mapping.offset, mapping.len, access.into()];
+    // SAFETY: no argument is a pointer.
+    mapping.address = while_bound(live.name(), || unsafe { GL.invoke(Cmd::glMapBufferRange, &slots) });
+    let maps = &mut context.group.borrow_mut().maps;
+    maps.remove(&live);
+    maps.extend((mapping.address != 0).then_some((live, mapping)));
+    result
+}
+
+fn read_bound(target: u32, range: Range<u64>) -> Result<Vec<u8>, String> {
+    let mut bytes = vec![0u8; (range.end - range.start) as usize];
+    let slots = [target.into(), range.start, bytes.len() as u64, bytes.as_mut_ptr() as u64];
+    // SAFETY: there is room for the size that is asked for.
+    unsafe { GL.invoke(Cmd::glGetBufferSubData, &slots) };
+    check("read it").map(|()| bytes)
+}
+
+#[doc(hidden)]
+impl Replayer {
+    /// A part of a buffer, or why it cannot be had.
+    pub fn read_buffer(&self, model: &Model, buffer: &Object, range: Range<u64>) -> Result<Vec<u8>, String> {
+        let handle = Handle::of(model, buffer)?;
+        self.inspect(handle, |context, live| match handle.deleted {
+            Some(_) => while_in_array(live.name(), || read_bound(GL_ELEMENT_ARRAY_BUFFER, range)),
+            None => {
+                while_unmapped(context, handle, || while_bound(live.name(), || read_bound(GL_COPY_READ_BUFFER, range)))
+            }
+        })
+    }
+}
