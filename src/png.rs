@@ -1,19 +1,48 @@
-//! Writes pixels from GL as a PNG, the way up that GL shows them.
+//! Writes PNGs a row at a time, so that no image is ever copied whole.
 
+use std::io::Write;
 use std::path::Path;
 
+use ::png::{Compression, Encoder};
 use anyhow::Result;
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{ColorType, ImageEncoder};
 
 use crate::whole_file;
 
-/// `pixels` has the bottom row first, and 16-bit channels in native byte order. `input` is never replaced.
-pub fn write(path: &Path, input: &Path, pixels: &[u8], [width, height]: [u32; 2], color: ColorType) -> Result<()> {
-    let row = width as usize * usize::from(color.bytes_per_pixel());
-    let top_row_first = pixels.rchunks_exact(row).collect::<Vec<_>>().concat();
+pub use ::png::{BitDepth, ColorType};
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub size: [u32; 2],
+    pub color: ColorType,
+    /// Eight or sixteen.
+    pub depth: BitDepth,
+}
+
+/// `fill` gets each row's number from the top, and zeroed room for its big-endian values. `input` is never replaced.
+pub fn write(path: &Path, input: &Path, shape: Shape, mut fill: impl FnMut(usize, &mut [u8])) -> Result<()> {
+    let Shape { size: [width, height], color, depth } = shape;
     whole_file::write(path, input, |out| {
-        let encoder = PngEncoder::new_with_quality(out, CompressionType::Fast, FilterType::Up);
-        Ok(encoder.write_image(&top_row_first, width, height, color.into())?)
+        let mut encoder = Encoder::new(out, width, height);
+        encoder.set_color(color);
+        encoder.set_depth(depth);
+        encoder.set_compression(Compression::Fastest);
+        let mut writer = encoder.write_header()?;
+        let mut stream = writer.stream_writer_with_size(64 << 10)?;
+        let mut row = vec![0; width as usize * color.samples() * depth as usize / 8];
+        for y in 0..height as usize {
+            row.fill(0);
+            fill(y, &mut row);
+            stream.write_all(&row)?;
+        }
+        stream.finish()?;
+        Ok(writer.finish()?)
+    })
+}
+
+/// `rgb` has the bottom row first, as GL does.
+pub fn write_rgb(path: &Path, input: &Path, rgb: &[u8], size: [u32; 2]) -> Result<()> {
+    write(path, input, Shape { size, color: ColorType::Rgb, depth: BitDepth::Eight }, |y, row| {
+        let end = rgb.len() - y * row.len();
+        row.copy_from_slice(&rgb[end - row.len()..end]);
     })
 }

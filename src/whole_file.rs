@@ -12,13 +12,24 @@ pub fn write(path: &Path, input: &Path, fill: impl FnOnce(&mut BufWriter<&File>)
     replace(path, input, fill).with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Removes a file that `write` would replace, if there is one.
+pub fn remove(path: &Path, input: &Path) -> Result<()> {
+    let remove = || if check_replaceable(path, input)? { Ok(fs::remove_file(path)?) } else { anyhow::Ok(()) };
+    remove().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Tells whether the file exists.
+fn check_replaceable(path: &Path, input: &Path) -> Result<bool> {
+    let Ok(old) = fs::metadata(path) else { return Ok(false) };
+    // A rename would put a plain file in the place of a device or a pipe.
+    ensure!(old.is_file(), "it is not a regular file");
+    let is_input = fs::metadata(input).is_ok_and(|input| (input.dev(), input.ino()) == (old.dev(), old.ino()));
+    ensure!(!is_input, "it is the input");
+    Ok(true)
+}
+
 fn replace(path: &Path, input: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
-    if let Ok(old) = fs::metadata(path) {
-        // A rename would put a plain file in the place of a device or a pipe.
-        ensure!(old.is_file(), "it is not a regular file");
-        let is_input = fs::metadata(input).is_ok_and(|input| (input.dev(), input.ino()) == (old.dev(), old.ino()));
-        ensure!(!is_input, "it is the input");
-    }
+    check_replaceable(path, input)?;
     let folder = path.parent().context("it names no file")?;
     // Temporary files are private by default. The umask applies to this mode.
     let ordinary = Permissions::from_mode(0o666);
@@ -63,6 +74,7 @@ mod tests {
         std::os::unix::fs::symlink(&path, &link).unwrap();
         let error = write(&path, &link, |_| Ok(())).unwrap_err();
         assert_eq!(error.root_cause().to_string(), "it is the input");
+        assert_eq!(remove(&path, &link).unwrap_err().root_cause().to_string(), "it is the input");
         assert_eq!(fs::read(&path).unwrap(), b"calls");
     }
 }

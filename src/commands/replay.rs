@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use glreel_replay::{Diagnostic, Kind, Picture, Replayer};
 use glreel_stream::{FrameNumber, FrameSet, Process};
-use image::ColorType;
 use serde::Serialize;
 
 use crate::device::Device;
@@ -94,7 +93,7 @@ fn replay(args: &Args, process: &Process) -> Result<Report> {
                     Ok(Picture { width, height, rgb, .. }) => {
                         let path = folder.join(format!("frame-{:06}.png", place.frame.0));
                         workers
-                            .run(move || png::write(&path, &args.input.file, &rgb, [width, height], ColorType::Rgb8))?;
+                            .run(rgb.len(), move || png::write_rgb(&path, &args.input.file, &rgb, [width, height]))?;
                         report.written += 1;
                     }
                     Err(reason) => report.frames_without_picture.push(NoPicture { frame: place.frame, reason }),

@@ -5,10 +5,11 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use glreel_replay::{Diagnostic, Identity, StoredImage};
+use glreel_replay::{Channels, Diagnostic, Element, Identity, Number, StoredImage};
 use glreel_stream::{CallNumber, FrameNumber};
 use serde::Serialize;
 
+use super::encode::{Lossless, Range, Thumbnail};
 use crate::caveats::ModelDoubt;
 use crate::print::{self, counted};
 use crate::whole_file;
@@ -22,6 +23,8 @@ pub struct Manifest {
     /// The last that was replayed.
     pub call: CallNumber,
     pub images: Vec<Written>,
+    pub buffers: Vec<Extra>,
+    pub shaders: Vec<Extra>,
     pub unavailable: Vec<Unavailable>,
     pub without_storage: Vec<Identity>,
     pub diagnostics: Vec<Diagnostic>,
@@ -32,24 +35,65 @@ pub struct Manifest {
 pub struct Written {
     #[serde(flatten)]
     pub image: StoredImage,
+    /// The PNG, relative to the manifest.
+    pub file: String,
+    /// Whether the PNG holds the values that were read. If not, `lossless` does.
+    pub exact: bool,
+    /// What an exact PNG adds to each value.
+    pub bias: u32,
+    /// The values that any other PNG shows as black and white.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shown: Option<[f64; 2]>,
+    /// The files' width, where one long row was cut into several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folded_width: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lossless: Option<Lossless>,
+    pub channels: Channels,
+    pub number: Number,
+    pub element: Element,
+    pub bits: Vec<u32>,
+    pub resolved: bool,
+    #[serde(flatten)]
+    pub range: Range,
+    #[serde(skip)]
+    pub thumbnail: Thumbnail,
+}
+
+/// The file of a buffer or a shader.
+#[derive(Serialize)]
+pub struct Extra {
+    pub kind: &'static str,
+    pub share_group: u32,
+    pub name: u64,
+    pub label: Option<String>,
+    pub detail: String,
+    pub bytes: u64,
     /// Relative to the manifest.
     pub file: String,
-    /// False where depth was rounded to 16 bits, or samples were resolved.
-    pub exact: bool,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Subject {
+    Image(Box<StoredImage>),
+    Extra { kind: &'static str, share_group: u32, name: u64 },
 }
 
 #[derive(Serialize)]
 pub struct Unavailable {
     #[serde(flatten)]
-    pub image: StoredImage,
-    pub reason: String,
+    subject: Subject,
+    reason: String,
 }
 
-impl Written {
-    pub fn new(image: StoredImage, exact: bool) -> Self {
-        let StoredImage { object: Identity { kind, share_group, name, .. }, level, aspect, .. } = image;
-        let (kind, aspect) = (<&str>::from(kind), <&str>::from(aspect));
-        Self { file: format!("group-{share_group}-{kind}-{name:06}-level-{level}-{aspect}.png"), image, exact }
+impl Unavailable {
+    pub fn image(image: StoredImage, reason: String) -> Self {
+        Self { subject: Subject::Image(Box::new(image)), reason }
+    }
+
+    pub fn extra(kind: &'static str, share_group: u32, name: u64, reason: String) -> Self {
+        Self { subject: Subject::Extra { kind, share_group, name }, reason }
     }
 }
 
@@ -64,12 +108,17 @@ impl Manifest {
     /// One line on stderr for each reason.
     pub fn tell_unavailable(&self) {
         let mut reasons = BTreeMap::new();
-        for Unavailable { image, reason } in &self.unavailable {
-            reasons.entry(reason).or_insert((&image.object, 0)).1 += 1;
+        for Unavailable { subject, reason } in &self.unavailable {
+            let (noun, object) = match *subject {
+                Subject::Image(ref image) => {
+                    ("image", (image.object.kind.into(), image.object.share_group, image.object.name))
+                }
+                Subject::Extra { kind, share_group, name } => ("file", (kind, share_group, name)),
+            };
+            reasons.entry((noun, reason)).or_insert((object, 0)).1 += 1;
         }
-        for (reason, (Identity { kind, share_group, name, .. }, count)) in reasons {
-            let (kind, first) = (<&str>::from(*kind), if count > 1 { "first " } else { "" });
-            let count = counted(count, "image");
+        for ((noun, reason), ((kind, share_group, name), count)) in reasons {
+            let (first, count) = (if count > 1 { "first " } else { "" }, counted(count, noun));
             print::note(format_args!(
                 "warning: {count} unavailable, {first}of {kind} {name} in share group {share_group}: {reason}"
             ));
