@@ -45,3 +45,10 @@ fn reconciling_adds_nothing_where_nothing_escapes() {
         assert!(!captured.stderr.contains("escaped") && !calls.contains("// injected"), "{scene}: {}", captured.stderr);
     }
 }
+
+#[test]
+fn a_call_in_a_context_from_before_a_fork_is_recorded_as_having_none() {
+    let (capture, _) = Program::scene("child_uses_inherited_context").capture();
+    let findings = run(glreel("check").arg(capture.path()).args(["--process", "1"])).expect_status(1).stdout;
+    assert!(findings.contains("no-context") && findings.contains("glClearColor"), "{findings}");
+}

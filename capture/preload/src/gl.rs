@@ -154,13 +154,12 @@ unsafe fn encode_plain(context: &mut Context, args: Args, result: u64) -> bool {
 unsafe fn without_context(args: Args) -> u64 {
     // SAFETY: the arguments are the program's.
     let result = unsafe { GL.invoke(args.cmd, args.slots) };
-    if let Some(process) = process::current() {
-        shielded(|| {
-            let mut call = Encoder::default();
-            arguments::encode_failed(&mut call, args, result, wire::NO_CONTEXT);
-            process.output.append_here(call.bytes());
-            crate::window::check_for_unseen_context(process, args.cmd);
-        });
-    }
+    shielded(|| {
+        let Some(process) = process::for_call() else { return };
+        let mut call = Encoder::default();
+        arguments::encode_failed(&mut call, args, result, wire::NO_CONTEXT);
+        process.output.append_here(call.bytes());
+        crate::window::check_for_unseen_context(process, args.cmd);
+    });
     result
 }

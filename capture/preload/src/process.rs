@@ -30,6 +30,7 @@ pub struct Process {
 }
 
 static PROCESS: AtomicPtr<Process> = AtomicPtr::new(null_mut());
+static FORKED_FROM_RECORDED: AtomicBool = AtomicBool::new(false);
 static STARTING: AtomicBool = AtomicBool::new(false);
 
 pub fn current() -> Option<&'static Process> {
@@ -39,9 +40,14 @@ pub fn current() -> Option<&'static Process> {
 
 /// A child is a process of its own. The parent's is left untouched, as other threads may have held its locks.
 extern "C" fn after_fork() {
-    PROCESS.store(null_mut(), Relaxed);
+    FORKED_FROM_RECORDED.fetch_or(!PROCESS.swap(null_mut(), Relaxed).is_null(), Relaxed);
     STARTING.store(false, Relaxed);
     thread::this().forget();
+}
+
+/// The process to record a GL call in. A forked child may make one in its parent's context, before any of its own.
+pub fn for_call() -> Option<&'static Process> {
+    current().or_else(|| FORKED_FROM_RECORDED.swap(false, Relaxed).then(connected)?)
 }
 
 /// The process, connected to the collector now if it was not.
