@@ -375,3 +375,16 @@ fn reading_between_draws_changes_nothing_that_follows() {
     let reds: Vec<_> = colors.map(|image| image::load_from_memory(&read.bytes(image)).unwrap().as_bytes()[0]).collect();
     assert_eq!(reds, [10, 20, 20, 20]);
 }
+
+#[test]
+fn a_buffer_texture_is_read_while_its_buffer_is_mapped() {
+    let calls = "glBindBuffer(GL_TEXTURE_BUFFER, 1)
+        glBufferData(GL_TEXTURE_BUFFER, 20, NULL, GL_STATIC_DRAW)
+        glBufferSubData(GL_TEXTURE_BUFFER, 16, 4, [1, 2, 3, 4])
+        glBindTexture(GL_TEXTURE_BUFFER, 1)
+        glTexBufferRange(GL_TEXTURE_BUFFER, GL_R8, 1, 16, 3)
+        glMapBuffer(GL_TEXTURE_BUFFER, GL_WRITE_ONLY) = 4096";
+    let dumped = dump(calls, &["--buffers"]);
+    assert_eq!(dumped.objects(), "texture 1 color target=GL_TEXTURE_BUFFER: [1, 2, 3]\n");
+    assert_eq!(dumped.bytes(&dumped.entries("buffers")[0])[16..], [1, 2, 3, 4]);
+}

@@ -53,7 +53,7 @@ impl Replayer {
                 generation: 0,
                 id: None,
             };
-            let (format, samples) = (Some(enums::label(internal_format)), surface.format.samples.into());
+            let (format, samples) = (Some(enums::label(internal_format)), surface.format.samples);
             let shapeless = StoredImage::shapeless(identity, GL_NONE, source);
             let image = StoredImage { format, internal_format, width, height, samples, ..shapeless };
             aspects(internal_format).iter().map(move |&aspect| StoredImage { aspect, ..image.clone() })
