@@ -5,8 +5,8 @@
 
 mod buffer;
 mod drawables;
-mod fetch;
 mod external;
+mod fetch;
 mod holders;
 mod inventory;
 mod layout;
