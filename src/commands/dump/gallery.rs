@@ -28,7 +28,6 @@ struct Section<'a> {
 #[derive(Serialize)]
 struct Card<'a> {
     object: &'a Identity,
-    format: Option<&'a str>,
     used_by: Vec<&'a str>,
     /// The first image of each aspect.
     first: Vec<Figure<'a>>,
@@ -41,7 +40,9 @@ struct Figure<'a> {
     file: &'a str,
     lossless: Option<&'a str>,
     thumbnail: &'a str,
-    parted: bool,
+    /// How the thumbnail holds alpha, as a class of the style sheet.
+    alpha: &'static str,
+    format: Option<&'a str>,
     /// Per cent of a square tile.
     extent: [u32; 2],
     caption: String,
@@ -69,9 +70,8 @@ fn caption(entry: &Written, object: &[&Written]) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
-fn short(value: f64) -> String {
+fn short(value: f64, decimals: usize) -> String {
     if value == 0.0 || (1e-3..1e6).contains(&value.abs()) {
-        let decimals = if value.abs() < 10.0 { 5 } else { 2 };
         format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
     } else {
         format!("{value:.2e}")
@@ -89,9 +89,10 @@ fn ranges(entry: &Written) -> Vec<String> {
         _ => "RGBA",
     };
     let text = |value: f64| match (entry.number, entry.channels, entry.element) {
-        (Number::Float, ..) => short(value),
-        (_, Channels::Depth, Element::U16) => short(value / f64::from(u16::MAX)),
-        (_, Channels::Depth, Element::U32) => short(value / f64::from(u32::MAX)),
+        (_, Channels::Depth, Element::U16) => short(value / f64::from(u16::MAX), 6),
+        (_, Channels::Depth, Element::U32) => short(value / f64::from(u32::MAX), 6),
+        (_, Channels::Depth, _) => short(value, 6),
+        (Number::Float, ..) => short(value, 3),
         _ => value.to_string(),
     };
     let channels: Vec<_> = letters.chars().zip((0..entry.channels.count()).map(|at| entry.range.channel(at))).collect();
@@ -113,7 +114,12 @@ fn figure<'a>(entry: &'a Written, object: &[&Written]) -> Figure<'a> {
         file: &entry.file,
         lossless: entry.lossless.as_ref().map(|lossless| lossless.file.as_str()),
         thumbnail,
-        parted: *parted,
+        alpha: match entry.channels {
+            Channels::Alpha | Channels::Intensity => "grey",
+            _ if *parted => "parted",
+            _ => "opaque",
+        },
+        format: entry.image.format.as_deref(),
         // A single row would be too thin to see.
         extent: size.map(|length| (length * 100 / size[0].max(size[1])).max(12)),
         caption: caption(entry, object),
@@ -122,7 +128,6 @@ fn figure<'a>(entry: &'a Written, object: &[&Written]) -> Figure<'a> {
 }
 
 fn card<'a>(images: &[&'a Written]) -> Card<'a> {
-    let StoredImage { object, format, .. } = &images[0].image;
     let (mut aspects, mut used_by, mut first, mut folded) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for &entry in images {
         used_by.extend(entry.image.used_by.iter().map(String::as_str));
@@ -133,9 +138,10 @@ fn card<'a>(images: &[&'a Written]) -> Card<'a> {
             first.push(figure(entry, images));
         }
     }
-    used_by.sort_unstable();
+    // Length first puts framebuffer 9 before framebuffer 10.
+    used_by.sort_unstable_by_key(|user| (user.len(), *user));
     used_by.dedup();
-    Card { object, format: format.as_deref(), used_by, first, folded }
+    Card { object: &images[0].image.object, used_by, first, folded }
 }
 
 fn sections(images: &[Written]) -> Vec<Section<'_>> {
@@ -166,6 +172,7 @@ pub fn write(manifest: &Manifest, path: &Path, input: &Path) -> Result<()> {
         diagnostics => manifest.diagnostics,
         doubts => manifest.doubts,
         images => counted(manifest.images.len() as u64, "image"),
+        labelled => manifest.images.iter().any(|entry| entry.image.object.label.is_some()),
         sections => sections(&manifest.images),
     };
     // The name's ending turns escaping on.

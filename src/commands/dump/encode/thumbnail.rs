@@ -29,6 +29,8 @@ struct Look {
     /// Lifts the shadows, lest a few bright values leave the rest black.
     lift: bool,
     alpha: Option<Ramp>,
+    /// The fourth channel is no opacity, so it must not hide the other three.
+    alpha_is_data: bool,
 }
 
 impl Look {
@@ -36,17 +38,17 @@ impl Look {
         let (pixels, alpha) = (grid.pixels, alpha_channel(grid.pixels.channels));
         let (natural, colors) = (natural_span(pixels), alpha.unwrap_or(pixels.channels.count()));
         let [low, high] = natural.filter(|_| !needs_stretching(pixels)).unwrap_or_else(|| range.stretch(pixels));
-        let alpha = alpha.and_then(|channel| {
-            let [least, greatest] = range.channel(channel).unwrap_or_default();
-            let span = natural.unwrap_or([least, greatest]);
-            (least < span[1]).then(|| Ramp::new(span))
-        });
+        let alphas = alpha.and_then(|channel| range.channel(channel));
+        let [least, greatest] = alphas.unwrap_or_default();
+        let opacity = natural.filter(|&[none, full]| none <= least && greatest <= full);
+        let alpha_span = opacity.unwrap_or([least, greatest]);
         Self {
             colors,
             // A ramp from zero keeps the hue.
             color: Ramp::new([if colors > 1 { low.min(0.0) } else { low }, high]),
             lift: pixels.number == Number::Float && high > 1.0,
-            alpha,
+            alpha: (alphas.is_some() && least < alpha_span[1]).then(|| Ramp::new(alpha_span)),
+            alpha_is_data: opacity.is_none(),
         }
     }
 
@@ -73,7 +75,7 @@ impl Thumbnail {
         let [width, height] = grid.size.map(|length| (length * LONGEST).div_ceil(longest));
         let (columns, rows) = (spread(2 * width, grid.size[0]), spread(2 * height, grid.size[1]));
         let look = Look::new(grid, range);
-        let (parted, is_data) = (look.alpha.is_some(), natural_span(grid.pixels).is_none());
+        let parted = look.alpha.is_some();
         let size = [if parted { 3 * width } else { width }, height];
         let shape = Shape { size, color: ColorType::Rgba, depth: BitDepth::Eight };
         let file = format!("{FOLDER}/{stem}.png");
@@ -89,7 +91,7 @@ impl Thumbnail {
             let row = row.as_chunks_mut().0;
             for (x, sum) in sums.into_iter().enumerate() {
                 let [red, green, blue, alpha] = sum.map(|sum| (sum * (255.0 / 4.0) + 0.5) as u8);
-                row[x] = [red, green, blue, if is_data { 255 } else { alpha }];
+                row[x] = [red, green, blue, if look.alpha_is_data { 255 } else { alpha }];
                 if parted {
                     row[panel + x] = [red, green, blue, 255];
                     row[2 * panel + x] = [alpha, alpha, alpha, 255];
