@@ -1,109 +1,172 @@
-//! Reads a renderbuffer through a framebuffer of our own, resolving its samples if it has several.
+//! Reads through a framebuffer: renderbuffers, surfaces and multisample textures, resolved or a sample at a time.
 
 use glreel_gl_api::Cmd;
+use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::{self, *};
 
-use super::pixels::Layout;
-use super::{Aspect, Channels, Pixels, StoredImage, check, check_size};
+use super::layout::Layout;
+use super::pixels::{Channels, Pixels};
+use super::scratch::{Attached, Temporary, attachment_point};
+use super::{Aspect, StoredImage, check, check_size, fetch};
 use crate::egl::GL;
 use crate::names::Live;
 
-/// A framebuffer or renderbuffer of our own, which is deleted with this.
-struct Temporary {
-    name: u32,
-    delete: Cmd,
+/// One aspect of a framebuffer, which is bound for reading.
+pub struct Source {
+    /// 0 for the read surface.
+    pub framebuffer: u32,
+    pub layout: Layout,
+    pub size: [u32; 2],
+    /// As the driver has them; 0 if it is not multisampled.
+    pub samples: u32,
 }
 
-impl Temporary {
-    fn new(generate: Cmd, delete: Cmd) -> Self {
-        Self { name: GL.get(generate, &[1]), delete }
+/// Of the framebuffer that is bound for reading.
+fn attachment(point: u32, pname: u32) -> u32 {
+    GL.get(Cmd::glGetFramebufferAttachmentParameteriv, &[GL_READ_FRAMEBUFFER, point, pname])
+}
+
+/// The bits of luminance and of intensity, for which a framebuffer has no query.
+fn legacy_bits(internal_format: u32) -> [u32; 2] {
+    let name = enums::name(internal_format).unwrap_or_default();
+    let number = name.split(|character: char| !character.is_ascii_digit()).find_map(|digits| digits.parse().ok());
+    // A driver may store more than was asked for.
+    let bits = number.unwrap_or(8u32).next_multiple_of(8);
+    ["LUMINANCE", "INTENSITY"].map(|channel| if name.contains(channel) { bits } else { 0 })
+}
+
+fn layout(point: u32, image: &StoredImage) -> Result<Layout, String> {
+    let get = |pname| attachment(point, pname);
+    if get(GL_FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE) == GL_NONE {
+        return Err(format!("the driver stores no {} for it", <&str>::from(image.aspect)));
     }
-}
-
-impl Drop for Temporary {
-    fn drop(&mut self) {
-        // SAFETY: both commands take a count and that many names.
-        unsafe { GL.invoke(self.delete, &[1, &raw const self.name as u64]) };
-    }
-}
-
-/// The attachment point, the buffer to select, and the bit to blit.
-fn route(aspect: Aspect) -> (u32, u32, u32) {
-    match aspect {
-        Aspect::Color => (GL_COLOR_ATTACHMENT0, GL_COLOR_ATTACHMENT0, GL_COLOR_BUFFER_BIT),
-        Aspect::Depth => (GL_DEPTH_ATTACHMENT, GL_NONE, GL_DEPTH_BUFFER_BIT),
-        Aspect::Stencil => (GL_STENCIL_ATTACHMENT, GL_NONE, GL_STENCIL_BUFFER_BIT),
-    }
-}
-
-/// Binds a new framebuffer that holds only this aspect, for both drawing and reading.
-fn attach(renderbuffer: u32, aspect: Aspect) -> Result<Temporary, String> {
-    let framebuffer = Temporary::new(Cmd::glGenFramebuffers, Cmd::glDeleteFramebuffers);
-    let (attachment, buffer, _) = route(aspect);
-    GL.call(Cmd::glBindFramebuffer, &[GL_FRAMEBUFFER, framebuffer.name]);
-    GL.call(Cmd::glFramebufferRenderbuffer, &[GL_FRAMEBUFFER, attachment, GL_RENDERBUFFER, renderbuffer]);
-    GL.call(Cmd::glDrawBuffer, &[buffer]);
-    GL.call(Cmd::glReadBuffer, &[buffer]);
-    match GL.call(Cmd::glCheckFramebufferStatus, &[GL_FRAMEBUFFER]) as u32 {
-        GL_FRAMEBUFFER_COMPLETE => Ok(framebuffer),
-        status => Err(format!("the driver refuses to attach it ({})", enums::label(status))),
-    }
-}
-
-/// Of the bound renderbuffer.
-fn parameter(pname: u32) -> u32 {
-    GL.get(Cmd::glGetRenderbufferParameteriv, &[GL_RENDERBUFFER, pname])
-}
-
-/// Of the bound renderbuffer, once it is attached.
-fn layout(aspect: Aspect) -> Layout {
-    match aspect {
-        Aspect::Depth => Layout::depth_or_stencil(parameter(GL_RENDERBUFFER_DEPTH_SIZE)),
-        Aspect::Stencil => Layout::depth_or_stencil(parameter(GL_RENDERBUFFER_STENCIL_SIZE)),
+    let kind = get(GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE);
+    match image.aspect {
+        Aspect::Depth => Layout::new(Channels::Depth, &[get(GL_FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE)], kind),
+        Aspect::Stencil => Layout::new(Channels::Stencil, &[get(GL_FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE)], kind),
         Aspect::Color => {
-            let colors = [GL_RENDERBUFFER_RED_SIZE, GL_RENDERBUFFER_GREEN_SIZE, GL_RENDERBUFFER_BLUE_SIZE];
-            let alpha = parameter(GL_RENDERBUFFER_ALPHA_SIZE);
-            let question = [GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE];
-            Layout {
-                channels: if alpha > 0 { Channels::Rgba } else { Channels::Rgb },
-                bits: colors.map(parameter).into_iter().fold(alpha, u32::max),
-                component_type: GL.get(Cmd::glGetFramebufferAttachmentParameteriv, &question),
-            }
+            let [red, green, blue, alpha] = [0, 1, 2, 3].map(|at| get(GL_FRAMEBUFFER_ATTACHMENT_RED_SIZE + at));
+            let [luminance, intensity] = legacy_bits(image.internal_format);
+            Layout::color([red, green, blue, alpha, luminance, intensity], kind)
         }
     }
 }
 
-/// Copies the bound renderbuffer, attached to `source`, to one with a single sample, and leaves that ready to read.
-fn resolve(source: &Temporary, aspect: Aspect, [width, height]: [u32; 2]) -> Result<[Temporary; 2], String> {
-    let format = parameter(GL_RENDERBUFFER_INTERNAL_FORMAT);
-    let copy = Temporary::new(Cmd::glGenRenderbuffers, Cmd::glDeleteRenderbuffers);
-    GL.call(Cmd::glBindRenderbuffer, &[GL_RENDERBUFFER, copy.name]);
-    GL.call(Cmd::glRenderbufferStorage, &[GL_RENDERBUFFER, format, width, height]);
-    let target = attach(copy.name, aspect)?;
-    GL.call(Cmd::glBindFramebuffer, &[GL_READ_FRAMEBUFFER, source.name]);
-    GL.call(Cmd::glBlitFramebuffer, &[0, 0, width, height, 0, 0, width, height, route(aspect).2, GL_NEAREST]);
-    GL.call(Cmd::glBindFramebuffer, &[GL_READ_FRAMEBUFFER, target.name]);
-    check("resolve its samples").map(|()| [target, copy])
+impl Source {
+    /// A format that a blit can copy it to. For depth and stencil, that must match in both (GL 4.6 §18.3.1).
+    fn storage(&self) -> u32 {
+        if self.layout.aspect() == Aspect::Color {
+            return self.layout.color_storage();
+        }
+        let [depth, stencil] = match self.framebuffer {
+            0 => [GL_DEPTH, GL_STENCIL],
+            _ => [attachment_point(self.layout.aspect()); 2],
+        };
+        let float = attachment(depth, GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE) == GL_FLOAT;
+        let depth = attachment(depth, GL_FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE);
+        let stencil = attachment(stencil, GL_FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE);
+        // A surface refuses questions on a buffer that it lacks.
+        GL.error();
+        match (depth, stencil) {
+            (0, _) => GL_STENCIL_INDEX8,
+            (32, 1..) => GL_DEPTH32F_STENCIL8,
+            (_, 1..) => GL_DEPTH24_STENCIL8,
+            _ if float => GL_DEPTH_COMPONENT32F,
+            (..=16, _) => GL_DEPTH_COMPONENT16,
+            (..=24, _) => GL_DEPTH_COMPONENT24,
+            _ => GL_DEPTH_COMPONENT32,
+        }
+    }
+
+    /// Returns a framebuffer that holds the copy, and is bound for reading.
+    fn blit_to(&self, copy: Attached) -> Result<Temporary, String> {
+        check("make room for a copy of it")?;
+        let ([width, height], aspect) = (self.size, self.layout.aspect());
+        // A blit passes over a buffer that is not there.
+        let mask =
+            if aspect == Aspect::Color { GL_COLOR_BUFFER_BIT } else { GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT };
+        let target = Temporary::framebuffer(copy, aspect)?;
+        GL.call(Cmd::glBindFramebuffer, &[GL_READ_FRAMEBUFFER, self.framebuffer]);
+        GL.call(Cmd::glBlitFramebuffer, &[0, 0, width, height, 0, 0, width, height, mask, GL_NEAREST]);
+        GL.call(Cmd::glBindFramebuffer, &[GL_READ_FRAMEBUFFER, target.name]);
+        check("copy its samples").map(|()| target)
+    }
+
+    fn resolve(&self) -> Result<Pixels, String> {
+        // llvmpipe resolves depth to its first sample too, but can change the last of 24 bits on the way.
+        if self.layout.channels == Channels::Depth
+            && self.layout.bits[0] == 24
+            && let Ok(first) = self.sample(0)
+        {
+            return Ok(Pixels { resolved: true, ..first });
+        }
+        let copy = Temporary::renderbuffer(self.storage(), self.size);
+        let _framebuffer = self.blit_to(Attached::Renderbuffer(copy.name))?;
+        Ok(Pixels { resolved: true, ..self.layout.read_pixels(self.size)? })
+    }
+
+    /// Even a texture is copied first, so that the program's parameters have no say and need not be changed.
+    fn sample(&self, sample: u32) -> Result<Pixels, String> {
+        const TARGET: u32 = GL_TEXTURE_2D_MULTISAMPLE;
+        if sample >= self.samples {
+            return Err(format!("the replay has only {} samples for it", self.samples));
+        }
+        let (format, [width, height]) = (self.storage(), self.size);
+        let copy = Temporary::texture(TARGET);
+        GL.call(Cmd::glTexImage2DMultisample, &[TARGET, self.samples, format, width, height, GL_TRUE]);
+        drop(self.blit_to(Attached::Texture(copy.name))?);
+        if self.layout.aspect() == Aspect::Stencil {
+            if Caps::from_version(&GL.string(Cmd::glGetString, &[GL_VERSION])).version < 43 {
+                return Err("single samples of stencil need OpenGL 4.3, which this driver lacks".to_owned());
+            }
+            GL.call(Cmd::glTexParameteri, &[TARGET, GL_DEPTH_STENCIL_TEXTURE_MODE, GL_STENCIL_INDEX]);
+        }
+        fetch::sample(self.layout, self.size, sample)
+    }
+
+    pub fn read(&self, sample: Option<u32>) -> Result<Pixels, String> {
+        match (self.samples, sample) {
+            (0, None | Some(0)) => self.layout.read_pixels(self.size),
+            (0, Some(_)) => Err("the replay has only one sample for it".to_owned()),
+            (_, None) => self.resolve(),
+            (_, Some(sample)) => self.sample(sample),
+        }
+    }
 }
 
-fn read_attached(renderbuffer: Live, image: &StoredImage) -> Result<Pixels, String> {
+fn read_renderbuffer(name: u32, image: &StoredImage) -> Result<Pixels, String> {
     check("bind it")?;
-    let size @ [width, height] = check_size(image, [GL_RENDERBUFFER_WIDTH, GL_RENDERBUFFER_HEIGHT].map(parameter))?;
-    let framebuffer = attach(renderbuffer.name(), image.aspect)?;
-    let layout = layout(image.aspect);
-    let resolved =
-        (parameter(GL_RENDERBUFFER_SAMPLES) > 0).then(|| resolve(&framebuffer, image.aspect, size)).transpose()?;
-    let pixels = layout.read(image.aspect, size, |format, kind, room| {
-        // SAFETY: there is room for this size, and this context has no pack buffer.
-        unsafe { GL.glReadPixels(0, 0, width as i32, height as i32, format, kind, room.cast()) }
-    })?;
-    Ok(Pixels { resolved: resolved.is_some(), ..pixels })
+    let get = |pname| GL.get::<u32>(Cmd::glGetRenderbufferParameteriv, &[GL_RENDERBUFFER, pname]);
+    let size = check_size(image, [GL_RENDERBUFFER_WIDTH, GL_RENDERBUFFER_HEIGHT].map(get))?;
+    let framebuffer = Temporary::framebuffer(Attached::Renderbuffer(name), image.aspect)?;
+    let layout = layout(attachment_point(image.aspect), image)?;
+    Source { framebuffer: framebuffer.name, layout, size, samples: get(GL_RENDERBUFFER_SAMPLES) }.read(image.sample)
 }
 
-pub fn read(renderbuffer: Live, image: &StoredImage) -> Result<Pixels, String> {
+pub(super) fn read(renderbuffer: Live, image: &StoredImage) -> Result<Pixels, String> {
     GL.call(Cmd::glBindRenderbuffer, &[GL_RENDERBUFFER, renderbuffer.name()]);
-    let pixels = read_attached(renderbuffer, image);
+    let pixels = read_renderbuffer(renderbuffer.name(), image);
     // A binding here would keep it alive after the program deletes it.
     GL.call(Cmd::glBindRenderbuffer, &[GL_RENDERBUFFER, 0]);
     pixels
+}
+
+/// From the current read surface, which must be the draw surface too, as only that tells its samples.
+pub(super) fn read_bound(image: &StoredImage) -> Result<Pixels, String> {
+    GL.call(Cmd::glBindFramebuffer, &[GL_FRAMEBUFFER, 0]);
+    let point = match image.aspect {
+        Aspect::Depth => GL_DEPTH,
+        Aspect::Stencil => GL_STENCIL,
+        Aspect::Color => {
+            let double = GL.integer(GL_DOUBLEBUFFER) != 0;
+            // A context that was first current with no surface has no read buffer.
+            GL.call(Cmd::glReadBuffer, &[if double { GL_BACK } else { GL_FRONT }]);
+            if double { GL_BACK_LEFT } else { GL_FRONT_LEFT }
+        }
+    };
+    let (Some(width), Some(height)) = (image.width, image.height) else {
+        return Err("the capture does not tell its size".to_owned());
+    };
+    let (layout, samples) = (layout(point, image)?, GL.integer(GL_SAMPLES) as u32);
+    Source { framebuffer: 0, layout, size: [width, height], samples }.read(image.sample)
 }

@@ -1,10 +1,17 @@
-//! Reads a level of a 2D texture. `glGetTexImage` needs it to be neither complete nor renderable.
+//! Reads one image of a texture. `glGetTexImage` needs it to be neither complete nor renderable, and heeds none of its
+//! parameters.
+
+use std::ffi::c_void;
 
 use glreel_gl_api::Cmd;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::caps::Caps;
+use glreel_gl_api::enums::{self, *};
 
-use super::pixels::Layout;
-use super::{Aspect, Channels, Pixels, StoredImage, check, check_size};
+use super::layout::{Layout, receive};
+use super::pixels::{Channels, Number, Pixels};
+use super::renderbuffer::Source;
+use super::scratch::{Attached, Temporary};
+use super::{Aspect, StoredImage, check, check_size, fetch};
 use crate::egl::GL;
 use crate::names::Live;
 
@@ -18,39 +25,199 @@ const CHANNELS: [(u32, u32); 6] = [
     (GL_TEXTURE_INTENSITY_SIZE, GL_TEXTURE_INTENSITY_TYPE),
 ];
 
-fn color_layout(get: impl Fn(u32) -> u32) -> Layout {
-    let sizes @ [.., alpha, luminance, intensity] = CHANNELS.map(|(size, _)| get(size));
-    // A core profile refuses the questions on luminance and intensity.
-    GL.error();
-    let channels = match (luminance + intensity > 0, alpha > 0) {
-        (true, false) => Channels::Luminance,
-        (true, true) => Channels::LuminanceAlpha,
-        (false, false) => Channels::Rgb,
-        (false, true) => Channels::Rgba,
-    };
-    let (bits, (_, kind)) = sizes.into_iter().zip(CHANNELS).max().expect("there are channels");
-    Layout { channels, bits, component_type: if bits > 0 { get(kind) } else { GL_NONE } }
+/// A level of a bound texture, or of one face of a bound cube map.
+#[derive(Clone, Copy)]
+pub struct Level {
+    pub target: u32,
+    pub level: u32,
 }
 
-fn read_bound(image: &StoredImage) -> Result<Pixels, String> {
+impl Level {
+    fn get(self, pname: u32) -> u32 {
+        GL.get(Cmd::glGetTexLevelParameteriv, &[self.target, self.level, pname])
+    }
+
+    pub fn layout(self, aspect: Aspect) -> Result<Layout, String> {
+        let get = |pname| self.get(pname);
+        match aspect {
+            Aspect::Depth => Layout::new(Channels::Depth, &[get(GL_TEXTURE_DEPTH_SIZE)], get(GL_TEXTURE_DEPTH_TYPE)),
+            Aspect::Stencil => Layout::new(Channels::Stencil, &[get(GL_TEXTURE_STENCIL_SIZE)], GL_NONE),
+            Aspect::Color => {
+                let bits = CHANNELS.map(|(size, _)| get(size));
+                // A core profile refuses the questions on luminance and intensity.
+                GL.error();
+                let stored = bits.into_iter().zip(CHANNELS).find(|&(bits, _)| bits > 0);
+                Layout::color(bits, stored.map_or(GL_NONE, |(_, (_, kind))| get(kind)))
+            }
+        }
+    }
+
+    /// The size of a layer, and how many there are.
+    fn shape(self) -> ([u32; 2], u32) {
+        let [width, height, depth] =
+            [GL_TEXTURE_WIDTH, GL_TEXTURE_HEIGHT, GL_TEXTURE_DEPTH].map(|pname| self.get(pname));
+        if self.target == GL_TEXTURE_1D_ARRAY { ([width, 1], height) } else { ([width, height], depth) }
+    }
+}
+
+/// One layer of a level of the bound texture.
+struct Layer {
+    texture: u32,
+    level: Level,
+    size: [u32; 2],
+    index: u32,
+    of: u32,
+}
+
+impl Layer {
+    /// Whether the driver can leave out the other layers. A default texture has no name to ask by.
+    fn comes_alone(&self) -> bool {
+        let version = || Caps::from_version(&GL.string(Cmd::glGetString, &[GL_VERSION])).version;
+        self.texture != 0 && version() >= 45
+    }
+
+    /// # Safety
+    /// `room` has `len` bytes, which is one layer in this format and type, and no pack buffer is bound.
+    unsafe fn get(&self, format: u32, kind: u32, room: *mut c_void, len: usize) {
+        let (Level { target, level }, [width, height], index) = (self.level, self.size, self.index as i32);
+        let (level, width, height) = (level as i32, width as i32, height as i32);
+        if self.of == 1 {
+            // SAFETY: this layer is the whole level.
+            unsafe { GL.glGetTexImage(target, level, format, kind, room.cast()) }
+        } else if let (true, Ok(len)) = (self.comes_alone(), i32::try_from(len)) {
+            let (y, z) = if target == GL_TEXTURE_1D_ARRAY { (index, 0) } else { (0, index) };
+            // SAFETY: the driver is told the length.
+            unsafe {
+                GL.glGetTextureSubImage(self.texture, level, 0, y, z, width, height, 1, format, kind, len, room.cast())
+            }
+        } else {
+            let mut layers = vec![0u8; len * self.of as usize];
+            // SAFETY: `layers` has room for the whole level, and `room` for the layer that is copied out of it.
+            unsafe {
+                GL.glGetTexImage(target, level, format, kind, layers.as_mut_ptr().cast());
+                std::slice::from_raw_parts_mut(room.cast(), len)
+                    .copy_from_slice(&layers[len * index as usize..][..len]);
+            }
+        }
+    }
+
+    /// The layer as it was uploaded.
+    fn blocks(&self) -> Result<Vec<u8>, String> {
+        let (Level { target, level }, [width, height]) = (self.level, self.size.map(|side| side as i32));
+        let (level, z, len) =
+            (level as i32, self.index as i32, self.level.get(GL_TEXTURE_COMPRESSED_IMAGE_SIZE) / self.of);
+        // SAFETY: a whole level has the length that the driver gave, and for a part the driver is told it. This context
+        // has no pack buffer.
+        receive([len, 1], 1, |room, len| unsafe {
+            match self.of {
+                1 => GL.glGetCompressedTexImage(target, level, room.cast()),
+                _ => GL.glGetCompressedTextureSubImage(
+                    self.texture,
+                    level,
+                    0,
+                    0,
+                    z,
+                    width,
+                    height,
+                    1,
+                    len as i32,
+                    room.cast(),
+                ),
+            }
+        })
+    }
+
+    /// Mesa 22.3 has a fallback, for RGB transfers and for levels that no draw has yet gathered into one resource. It
+    /// returns uninitialised memory for ETC2, EAC and ASTC, and clamps signed LATC. A lone 2D level avoids it.
+    fn decode_copy(&self, format: u32, layout: Layout) -> Result<Pixels, String> {
+        let (blocks, [width, height]) = (self.blocks()?, self.size.map(|side| side as i32));
+        let (copy, len) = (Temporary::texture(GL_TEXTURE_2D), blocks.len() as i32);
+        // SAFETY: the length is at most that of `blocks`, and this context has no unpack buffer.
+        unsafe { GL.glCompressedTexImage2D(GL_TEXTURE_2D, 0, format, width, height, 0, len, blocks.as_ptr().cast()) };
+        check("decode it")?;
+        let level = Level { target: GL_TEXTURE_2D, level: 0 };
+        let copy = Self { texture: copy.name, level, size: self.size, index: 0, of: 1 };
+        if layout.channels != Channels::Rgb {
+            return copy.read_directly(layout);
+        }
+        let step = layout.element().size();
+        let rgba = copy.read_directly(Layout { channels: Channels::Rgba, ..layout })?.bytes;
+        Ok(layout
+            .holding(self.size, rgba.chunks_exact(4 * step).flat_map(|pixel| &pixel[..3 * step]).copied().collect()))
+    }
+
+    fn read(&self, layout: Layout) -> Result<Pixels, String> {
+        let format = self.level.get(GL_TEXTURE_INTERNAL_FORMAT);
+        let name = enums::name(format).unwrap_or_default();
+        let at_risk = ["ETC2", "EAC", "ASTC", "COMPRESSED_SIGNED"].iter().any(|family| name.contains(family));
+        if at_risk && (self.of == 1 || self.comes_alone()) {
+            self.decode_copy(format, layout)
+        } else {
+            self.read_directly(layout)
+        }
+    }
+
+    fn read_directly(&self, layout: Layout) -> Result<Pixels, String> {
+        if layout.channels != Channels::Stencil || self.level.get(GL_TEXTURE_DEPTH_SIZE) == 0 {
+            // SAFETY: `read` makes room for this size, and this context has no pack buffer.
+            return layout.read(self.size, |format, kind, room, len| unsafe { self.get(format, kind, room, len) });
+        }
+        // Before GL 4.4, stencil comes only together with its depth.
+        let (kind, step, at) = match self.level.get(GL_TEXTURE_DEPTH_TYPE) {
+            GL_FLOAT => (GL_FLOAT_32_UNSIGNED_INT_24_8_REV, 8, 4),
+            _ => (GL_UNSIGNED_INT_24_8, 4, 0),
+        };
+        // SAFETY: a pixel of this type has `step` bytes, and this context has no pack buffer.
+        let both = receive(self.size, step, |room, len| unsafe { self.get(GL_DEPTH_STENCIL, kind, room, len) })?;
+        Ok(layout.holding(self.size, both.chunks_exact(step).map(|pixel| pixel[at]).collect()))
+    }
+}
+
+fn read_bound(texture: u32, image: &StoredImage) -> Result<Pixels, String> {
     check("bind it")?;
-    let get = |pname| GL.get::<u32>(Cmd::glGetTexLevelParameteriv, &[GL_TEXTURE_2D, image.level, pname]);
-    let size = check_size(image, [GL_TEXTURE_WIDTH, GL_TEXTURE_HEIGHT].map(get))?;
-    let layout = match image.aspect {
-        Aspect::Color => color_layout(get),
-        Aspect::Depth => Layout::depth_or_stencil(get(GL_TEXTURE_DEPTH_SIZE)),
-        Aspect::Stencil => Layout::depth_or_stencil(get(GL_TEXTURE_STENCIL_SIZE)),
+    let (target, index) = match (image.gl_target, image.layer.unwrap_or(0)) {
+        (GL_TEXTURE_CUBE_MAP, face) => (GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, 0),
+        other => other,
     };
-    layout.read(image.aspect, size, |format, kind, room| {
-        // SAFETY: there is room for the size that the driver gave, and this context has no pack buffer.
-        unsafe { GL.glGetTexImage(GL_TEXTURE_2D, image.level as i32, format, kind, room.cast()) }
-    })
+    let level = Level { target, level: image.level };
+    if target == GL_TEXTURE_BUFFER {
+        return fetch::buffer(level.layout(image.aspect)?, image.width.unwrap_or_else(|| level.get(GL_TEXTURE_WIDTH)));
+    }
+    let (size, layers) = level.shape();
+    check_size(image, size)?;
+    if index >= layers {
+        return Err(format!("the replay has only {layers} layers for it"));
+    }
+    let layout = level.layout(image.aspect)?;
+    let layer = Attached::Layer { texture, level: image.level, layer: image.layer.unwrap_or(0) };
+    // Mesa passes the depth of arrays and cubes through a float, which cannot hold 32 bits. Its glReadPixels keeps them.
+    if matches!(
+        image.gl_target,
+        GL_TEXTURE_1D_ARRAY | GL_TEXTURE_2D_ARRAY | GL_TEXTURE_CUBE_MAP | GL_TEXTURE_CUBE_MAP_ARRAY
+    ) && (layout.channels, layout.number, layout.bits[0]) == (Channels::Depth, Number::Unorm, 32)
+    {
+        if let Ok(_framebuffer) = Temporary::framebuffer(layer, Aspect::Depth) {
+            return layout.read_pixels(size);
+        }
+        GL.error();
+    }
+    let attached = match target {
+        GL_TEXTURE_2D_MULTISAMPLE | GL_TEXTURE_2D_MULTISAMPLE_ARRAY if texture == 0 => {
+            return Err("GL has no way to attach a default multisample texture".to_owned());
+        }
+        GL_TEXTURE_2D_MULTISAMPLE => Attached::Texture(texture),
+        GL_TEXTURE_2D_MULTISAMPLE_ARRAY => layer,
+        _ => return Layer { texture, level, size, index, of: layers }.read(layout),
+    };
+    let framebuffer = Temporary::framebuffer(attached, image.aspect)?;
+    Source { framebuffer: framebuffer.name, layout, size, samples: level.get(GL_TEXTURE_SAMPLES) }.read(image.sample)
 }
 
-pub fn read(texture: Live, image: &StoredImage) -> Result<Pixels, String> {
-    GL.call(Cmd::glBindTexture, &[GL_TEXTURE_2D, texture.name()]);
-    let pixels = read_bound(image);
+/// [`Live::NONE`] is the current context's default texture.
+pub(super) fn read(texture: Live, image: &StoredImage) -> Result<Pixels, String> {
+    GL.call(Cmd::glBindTexture, &[image.gl_target, texture.name()]);
+    let pixels = read_bound(texture.name(), image);
     // A binding here would keep it alive after the program deletes it.
-    GL.call(Cmd::glBindTexture, &[GL_TEXTURE_2D, 0]);
+    GL.call(Cmd::glBindTexture, &[image.gl_target, 0]);
     pixels
 }

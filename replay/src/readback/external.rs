@@ -1,0 +1,62 @@
+//! Reads a `GL_TEXTURE_EXTERNAL_OES` texture. Only a GLES shader can see one, so that makes a copy for desktop GL.
+
+use std::ptr::null;
+
+use glreel_gl_api::Cmd;
+use glreel_gl_api::enums::{self, *};
+use glreel_stream::event::{ContextRequest, Profile};
+
+use super::fetch::Fetch;
+use super::holders::Handle;
+use super::layout::Layout;
+use super::pixels::{Number, Pixels};
+use super::scratch::{Attached, Temporary};
+use super::texture::Level;
+use super::{Aspect, StoredImage, check};
+use crate::Replayer;
+use crate::egl::GL;
+use crate::names::Live;
+
+/// An external texture answers no questions, so this asks about another of the same format.
+fn layout(format: u32) -> Result<Layout, String> {
+    let refusal =
+        || format!("an external texture is read by a shader, which cannot give {} exactly", enums::label(format));
+    if enums::label(format).contains("SRGB") {
+        return Err(refusal());
+    }
+    let _example = Temporary::texture(GL_TEXTURE_2D);
+    // SAFETY: there are no pixels, and this context has no unpack buffer.
+    unsafe { GL.glTexImage2D(GL_TEXTURE_2D, 0, format as i32, 1, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE, null()) };
+    // That fails for integers, depth and stencil.
+    check("make one").map_err(|_| refusal())?;
+    Level { target: GL_TEXTURE_2D, level: 0 }.layout(Aspect::Color)
+}
+
+/// In a GLES context that ends afterwards, and takes its bindings with it.
+fn copy(texture: Live, target: &Temporary, size: [u32; 2]) -> Result<(), String> {
+    GL.call(Cmd::glBindTexture, &[GL_TEXTURE_EXTERNAL_OES, texture.name()]);
+    let preamble = "#version 300 es\n#extension GL_OES_EGL_image_external_essl3 : require";
+    let fetch = Fetch { preamble, sampler: "samplerExternalOES", arguments: "at, given", given: 0 };
+    let _framebuffer = Temporary::framebuffer(Attached::Renderbuffer(target.name), Aspect::Color)?;
+    fetch.draw(Number::Float, size)
+}
+
+impl Replayer {
+    pub(super) fn read_external(&self, handle: Handle, image: &StoredImage) -> Result<Pixels, String> {
+        let size: [u32; 2] = image.width.zip(image.height).ok_or("the capture does not tell its size")?.into();
+        let (layout, live, target) = self.inspect(handle, |_, live| {
+            Ok((layout(image.internal_format)?, live, Temporary::renderbuffer(GL_RGBA32F, size)))
+        })?;
+        let request = ContextRequest { profile: Profile::Es, major: 3, minor: 0, ..Default::default() };
+        let context = self.windows.context(handle.context);
+        let gles = context.and_then(|context| self.windows.display.context(&request, Some(&context.live)));
+        let copied = gles.and_then(|gles| self.windows.detour(&gles, [None; 2], || copy(live, &target, size)));
+        self.inspect(handle, move |_, _| {
+            // Moved in, so that it is deleted while our context is current.
+            let target = target;
+            copied.ok_or("the driver makes no GLES 3 context in its share group")??;
+            let _framebuffer = Temporary::framebuffer(Attached::Renderbuffer(target.name), Aspect::Color)?;
+            layout.read_fetched(size)
+        })
+    }
+}
