@@ -1,6 +1,6 @@
 //! `glreel dump` must find the values that a program put into every internal format and target.
 //!
-//! `fixtures/c/every_format` has the table. It prints what each image should hold, and leaves out what the driver refuses.
+//! `fixtures/c/every_format` has the table. It prints what each image should hold, unless the driver refuses it.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -165,12 +165,12 @@ fn check(arguments: &[&str], least_formats: usize, least_targets: usize) {
 
 #[test]
 fn gl() {
-    check(&["gl"], 200, 15);
+    check(&["gl"], 220, 15);
 }
 
 #[test]
 fn gles() {
-    check(&["gles"], 100, 13);
+    check(&["gles"], 130, 13);
 }
 
 #[test]
@@ -181,6 +181,6 @@ fn gles1_palettes() {
 #[test]
 #[ignore = "slow: llvmpipe compiles shaders for each format"]
 fn every_format_in_every_target() {
-    check(&["gl", "exhaustive"], 200, 15);
-    check(&["gles", "exhaustive"], 100, 13);
+    check(&["gl", "exhaustive"], 220, 15);
+    check(&["gles", "exhaustive"], 130, 13);
 }

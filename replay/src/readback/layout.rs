@@ -174,6 +174,17 @@ impl Layout {
     /// Reads a colour buffer to which a shader has written the values of this layout, starting at red.
     pub fn read_fetched(self, size: [u32; 2]) -> Result<Pixels, String> {
         let channels = if self.aspect() == Aspect::Color { self.channels } else { Channels::R };
+        if self.number == Number::Snorm {
+            // Mesa clamps to 0 when it makes signed integers of floats.
+            let (floats, step) =
+                (Self { number: Number::Float, ..self }.read_pixels(size)?.bytes, self.element().size());
+            let one = f64::from(i32::MAX >> (32 - 8 * step));
+            let values = floats.chunks_exact(4).map(|word| f32::from_le_bytes([word[0], word[1], word[2], word[3]]));
+            let scaled = values.map(|value| (f64::from(value) * one).round() as i32);
+            return Ok(
+                self.holding(size, scaled.flat_map(|value| value.to_le_bytes().into_iter().take(step)).collect())
+            );
+        }
         if self.channels != Channels::Depth || self.element() != Element::U32 {
             return Ok(self.holding(size, Self { channels, ..self }.read_pixels(size)?.bytes));
         }

@@ -190,7 +190,7 @@ fn read_bound(texture: u32, image: &StoredImage) -> Result<Pixels, String> {
     }
     let layout = level.layout(image.aspect)?;
     let layer = Attached::Layer { texture, level: image.level, layer: image.layer.unwrap_or(0) };
-    // Mesa passes the depth of arrays and cubes through a float, which cannot hold 32 bits. Its glReadPixels keeps them.
+    // Mesa passes the depth of arrays and cubes through a float, which cannot hold 32 bits. glReadPixels keeps them.
     if matches!(
         image.gl_target,
         GL_TEXTURE_1D_ARRAY | GL_TEXTURE_2D_ARRAY | GL_TEXTURE_CUBE_MAP | GL_TEXTURE_CUBE_MAP_ARRAY
