@@ -20,7 +20,7 @@ pub use diagnostics::{Diagnostic, Kind};
 pub use egl::{DeviceReport, survey_devices};
 pub use picture::Picture;
 #[doc(hidden)]
-pub use readback::{Aspect, Channels, Element, Number, Identity, Inventory, ObjectKind, Pixels, StoredImage};
+pub use readback::{Aspect, Channels, Element, Identity, Inventory, Number, ObjectKind, Pixels, StoredImage};
 
 use diagnostics::Diagnostics;
 use execute::{ClientMemory, Recipes};

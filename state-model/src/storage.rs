@@ -93,6 +93,15 @@ pub(crate) fn texel_dimensions(target: u32) -> usize {
 }
 
 impl Image {
+    /// The size within the border, which is all that Mesa stores.
+    pub fn inner_size(&self, target: u32) -> [u32; 3] {
+        let mut size = self.size;
+        size[..texel_dimensions(target)]
+            .iter_mut()
+            .for_each(|extent| *extent = extent.saturating_sub(self.border.saturating_mul(2)));
+        size
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.size.contains(&0)
     }

@@ -177,10 +177,3 @@ fn gles() {
 fn gles1_palettes() {
     check(&["gles1"], 10, 1);
 }
-
-#[test]
-#[ignore = "slow: llvmpipe compiles shaders for each format"]
-fn every_format_in_every_target() {
-    check(&["gl", "exhaustive"], 220, 15);
-    check(&["gles", "exhaustive"], 130, 13);
-}

@@ -388,3 +388,10 @@ fn a_buffer_texture_is_read_while_its_buffer_is_mapped() {
     assert_eq!(dumped.objects(), "texture 1 color target=GL_TEXTURE_BUFFER: [1, 2, 3]\n");
     assert_eq!(dumped.bytes(&dumped.entries("buffers")[0])[16..], [1, 2, 3, 4]);
 }
+
+#[test]
+fn a_texture_with_a_border_is_written_without_it() {
+    let calls = "glBindTexture(GL_TEXTURE_1D, 1)
+        glTexImage1D(GL_TEXTURE_1D, 0, GL_LUMINANCE8, 4, 1, GL_LUMINANCE, GL_UNSIGNED_BYTE, [1, 2, 3, 4])";
+    assert_eq!(dump(calls, &[]).objects(), "texture 1 color target=GL_TEXTURE_1D: [2, 3]\n");
+}

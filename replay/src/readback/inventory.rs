@@ -250,7 +250,7 @@ impl<'a> Listing<'a> {
     }
 
     fn add_level(&mut self, id: ObjectId, image: &Image, shapeless: &StoredImage) {
-        let [width, height, layers] = match image.size {
+        let [width, height, layers] = match image.inner_size(shapeless.gl_target) {
             [width, layers, _] if shapeless.gl_target == GL_TEXTURE_1D_ARRAY => [width, 1, layers],
             size => size,
         };

@@ -183,6 +183,11 @@ fn read_bound(texture: u32, image: &StoredImage) -> Result<Pixels, String> {
     if target == GL_TEXTURE_BUFFER {
         return fetch::buffer(level.layout(image.aspect)?, image.width.unwrap_or_else(|| level.get(GL_TEXTURE_WIDTH)));
     }
+    if level.get(GL_TEXTURE_BORDER) != 0 {
+        return Err("this driver keeps its border, and glreel reads only textures without one".to_owned());
+    }
+    // The core profile refuses that question.
+    GL.error();
     let (size, layers) = level.shape();
     check_size(image, size)?;
     if index >= layers {

@@ -4,8 +4,8 @@ mod locations;
 mod names;
 mod questions;
 mod random;
-mod settings;
 mod refusals;
+mod settings;
 mod zeroing;
 
 use glreel_replay::{Kind, Options, Replayer};
