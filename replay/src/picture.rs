@@ -28,6 +28,8 @@ pub enum Source {
 
 /// Runs `ask` with an object bound, unless it cannot be bound to this target.
 fn while_bound<T>(bind: Cmd, (target, binding): (u32, u32), name: u32, ask: impl FnOnce() -> T) -> Option<T> {
+    // An earlier question that was refused must not pass for a failed bind.
+    GL.error();
     let previous = GL.integer(binding) as u32;
     GL.call(bind, &[target, name]);
     let answer = (GL.error() == 0).then(ask);
