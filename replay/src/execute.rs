@@ -1,6 +1,7 @@
 //! Executes GL calls: names are translated, and each pointer is checked against the size that GL will use.
 
 mod client_memory;
+mod gles;
 mod maps;
 mod pointers;
 mod programs;

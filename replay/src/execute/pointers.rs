@@ -70,6 +70,10 @@ impl Prepared {
         Ok(self.output.0)
     }
 
+    pub fn copy_of(&mut self, bytes: &[u8]) -> Result<u64, Skip> {
+        self.allocate(bytes, 1)
+    }
+
     pub fn array_of(&mut self, scalar: Scalar, elements: impl Iterator<Item = u64>) -> Result<u64, Skip> {
         let bytes: Vec<u8> =
             elements.flat_map(|element| element.to_le_bytes().into_iter().take(scalar.size())).collect();

@@ -4,11 +4,11 @@ use glreel_gl_api::buffers::MapRole;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::primitives::Primitives;
 use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits};
-use glreel_stream::event::DigestKind;
+use glreel_stream::event::{DigestKind, Profile};
 use glreel_stream::{Call, FrameEnd, wire};
 
 use super::pointers::Prepared;
-use super::{Route, Skip, is_void, malformed, maps, programs, recipes, waits, zeroing};
+use super::{Route, Skip, gles, is_void, malformed, maps, programs, recipes, waits, zeroing};
 use crate::context::Context;
 use crate::egl::GL;
 use crate::names::{Captured, Live};
@@ -72,13 +72,19 @@ impl Replayer {
         }
         prepared.fill(call, context, &mut self.client_memory)?;
         programs::translate_numbers(context, call, &mut prepared)?;
+        if context.stands_in_for == Some(Profile::Es) {
+            gles::adapt(call, &mut prepared)?;
+        }
         if programs::depends_on_caller(context, call, &prepared) {
             let reason = "its display list may run with a program in which this driver has moved the uniform";
             self.report(Kind::Unsupported, call.cmd.name(), reason);
         }
         self.before(call, &mut prepared)?;
         let has_back = self.windows.bound_surface(0).is_some_and(|surface| surface.format.double_buffered);
-        let state = &current(&mut self.windows)?.state;
+        let is_linear = self.windows.bound_surface(0).is_some_and(|surface| !surface.format.srgb);
+        let Context { state, stands_in_for, .. } = &*current(&mut self.windows)?;
+        let _linear = (is_linear && *stands_in_for == Some(Profile::Es) && call.cmd.is(Traits::RENDER))
+            .then(gles::LinearWindow::enter);
         let result = if waits::has_steps(call.cmd) {
             waits::invoke(call, &prepared)?
         } else if has_back

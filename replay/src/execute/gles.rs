@@ -1,0 +1,61 @@
+//! Adapts a GLES call to the desktop context that stands in where a driver has no GLES.
+
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, Scalar};
+use glreel_stream::Call;
+
+use super::Skip;
+use super::pointers::Prepared;
+use crate::egl::GL;
+
+/// GLES encodes to sRGB wherever the target is sRGB, so the stand-in has that enabled. But Mesa makes every desktop
+/// surface sRGB, so it is off while this lives, for a call that draws to a surface that was linear.
+pub struct LinearWindow {
+    suspended: bool,
+}
+
+impl LinearWindow {
+    pub fn enter() -> Self {
+        let suspended = GL.integer(GL_DRAW_FRAMEBUFFER_BINDING) == 0 && GL.is_enabled(GL_FRAMEBUFFER_SRGB);
+        if suspended {
+            GL.call(Cmd::glDisable, &[GL_FRAMEBUFFER_SRGB]);
+        }
+        Self { suspended }
+    }
+}
+
+impl Drop for LinearWindow {
+    fn drop(&mut self) {
+        if self.suspended {
+            GL.call(Cmd::glEnable, &[GL_FRAMEBUFFER_SRGB]);
+        }
+    }
+}
+
+/// A shader that names no version is GLSL ES 1.00 to GLES, but GLSL 1.10 to desktop GL.
+fn with_version(source: &[u8]) -> Option<Vec<u8>> {
+    let names_version = |line: &[u8]| {
+        line.trim_ascii_start().strip_prefix(b"#").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"version"))
+    };
+    (!source.split(|&byte| byte == b'\n').any(names_version)).then(|| [b"#version 100\n", source, b"\0"].concat())
+}
+
+pub fn adapt(call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
+    if let Some(at) = call.cmd.position("type").filter(|&at| call.arg::<u32>(at) == GL_HALF_FLOAT_OES) {
+        prepared.slots[at] = GL_HALF_FLOAT.into();
+    }
+    if call.cmd.canonical() == Cmd::glShaderSource
+        && let Some(source) = with_version(&call.texts(2).collect::<Vec<_>>().concat())
+    {
+        let text = prepared.copy_of(&source)?;
+        let texts = prepared.array_of(Scalar::Address, [text].into_iter())?;
+        prepared.slots[1..4].copy_from_slice(&[1, texts, 0]);
+    }
+    Ok(())
+}
+
+#[test]
+fn only_a_shader_with_no_version_gets_one() {
+    assert_eq!(with_version(b"void main() {}").unwrap(), b"#version 100\nvoid main() {}\0");
+    assert_eq!(with_version(b"// A comment.\n  # version 300 es\nvoid main() {}"), None);
+}
