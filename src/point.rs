@@ -30,7 +30,7 @@ impl Point {
             (_, Some(call)) => Stop::after(process, call).map(Some),
             (Some(frame), _) => {
                 Stop::last_frame(process)?;
-                Ok(Some(Stop::EndOf(frame.resolve(process.frames())?.last())))
+                Ok(Some(Stop::EndOf(frame.resolve(&process.frame_numbers())?.last())))
             }
             (None, None) => Ok(None),
         }

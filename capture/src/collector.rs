@@ -74,8 +74,11 @@ impl Collector {
             let Some((memory, executable)) = handover::receive_ring(&connection) else { continue };
             let (ring, pid) = (Consumer::new(memory)?, rustix::net::sockopt::socket_peercred(&connection)?.pid);
             if self.failure.is_none() {
-                let stream =
-                    self.output.writer()?.add_process(ProcessInfo { pid: pid.as_raw_pid() as u32, executable })?;
+                let stream = self.output.writer()?.add_process(ProcessInfo {
+                    pid: pid.as_raw_pid() as u32,
+                    executable,
+                    frame_end: None,
+                })?;
                 self.sources.push(Source { ring, stream, pid, ended: pidfd_open(pid, PidfdFlags::empty()).ok() });
             }
         }

@@ -3,6 +3,8 @@
 //! Give each record of a [`Process`] to [`Replayer::apply`], and take [`Replayer::picture`] where one ends a frame.
 
 mod context;
+#[doc(hidden)]
+pub mod cut;
 mod diagnostics;
 mod egl;
 mod execute;
@@ -105,6 +107,11 @@ impl Replayer {
             Event::Escaped { function, binding, repaired: false, .. } => {
                 let reason = format!("a call that sets {binding} escaped the capture before it");
                 self.diagnostics.add(self.place, Kind::Gap, function, &reason, "capture again with --reconcile");
+            }
+            Event::Snapshot { .. } => {
+                self.windows.start_again()?;
+                self.client_memory = ClientMemory::default();
+                self.recipes.start_again();
             }
             Event::Gap { function, reason, advice } => {
                 self.diagnostics.add(self.place, Kind::Gap, function, reason, advice)

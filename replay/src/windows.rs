@@ -250,6 +250,14 @@ impl Windows {
         failed.then(|| "the driver cannot make this EGL image".to_owned())
     }
 
+    /// Frees every context, surface and image.
+    pub fn start_again(&mut self) -> Result<(), Error> {
+        self.threads.clear();
+        self.bind(None)?;
+        (self.images, self.contexts, self.surfaces, self.sides) = Default::default();
+        Ok(())
+    }
+
     /// Frees what the program has destroyed, once no thread has it current.
     fn collect(&mut self) {
         let threads = &self.threads;

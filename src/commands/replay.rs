@@ -58,7 +58,7 @@ struct NoPicture {
 }
 
 fn replay(args: &Args, process: &Process) -> Result<Report> {
-    let frames = args.frames.as_ref().map(|frames| frames.resolve(process.frames())).transpose()?;
+    let frames = args.frames.as_ref().map(|frames| frames.resolve(&process.frame_numbers())).transpose()?;
     ensure!(!args.verify || process.digests() > 0, "nothing to verify against: capture again with --digests");
     let mut options = args.device.options();
     options.verify = args.verify;

@@ -27,6 +27,7 @@ impl ShareGroupId {
 pub struct ShareGroup {
     pub(crate) id: ShareGroupId,
     pub(crate) contexts: Vec<ContextId>,
+    pub(crate) is_known: bool,
 }
 
 impl ShareGroup {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::calls::{self, Handler, lists};
 use crate::current::Current;
 use crate::store::Store;
-use crate::{Context, ContextId, Object, ObjectId, Owner, ShareGroup, Surface};
+use crate::{Context, ContextId, Object, ObjectId, Owner, ShareGroup, ShareGroupId, Surface};
 
 /// The GL state of one process. A clone is a snapshot, in which each [`ObjectId`] means the same object.
 #[derive(Clone, Default)]
@@ -20,7 +20,10 @@ pub struct Model {
     pub(crate) positions: FxHashMap<ContextId, usize>,
     /// Positions in `contexts`, by the thread that has each current.
     pub(crate) threads: FxHashMap<u32, usize>,
+    /// By number. Those that a cut left out have no `is_known`.
     pub(crate) groups: Vec<ShareGroup>,
+    /// The numbers of the share groups that a cut's set-up is yet to create, last first.
+    pub(crate) planned_groups: Vec<ShareGroupId>,
     pub(crate) surfaces: BTreeMap<SurfaceId, Surface>,
     pub(crate) store: Store,
     pub(crate) doubts: Doubts,
@@ -90,7 +93,7 @@ impl Model {
 
     /// Every context so far, in order of creation.
     pub fn contexts(&self) -> impl Iterator<Item = &Context> {
-        self.contexts.iter()
+        self.contexts.iter().filter(|context| !context.id.is_own())
     }
 
     pub fn context(&self, id: ContextId) -> Option<&Context> {
@@ -103,7 +106,7 @@ impl Model {
 
     /// Every share group so far, in order of creation.
     pub fn share_groups(&self) -> impl Iterator<Item = &ShareGroup> {
-        self.groups.iter()
+        self.groups.iter().filter(|group| group.is_known)
     }
 
     /// By class and name. Deleted objects that live on are included, each after the present holder of its name.
@@ -139,6 +142,21 @@ impl Model {
         }
         let key = |object: &Object| (object.owner, object.class, object.name, object.deleted);
         self.store.iter().filter(|other| key(other) == key(object) && other.id.slot <= object.id.slot).count() as u32
+    }
+
+    /// The number that the next share group will take.
+    pub fn next_share_group(&self) -> ShareGroupId {
+        ShareGroupId(self.groups.len() as u32 + 1)
+    }
+
+    /// Those of every owner, in no particular order.
+    pub fn all_objects(&self) -> impl Iterator<Item = &Object> {
+        self.store.iter()
+    }
+
+    /// The display lists that have run since this was last called. None is noted before the first call.
+    pub fn take_called_lists(&mut self) -> impl Iterator<Item = ObjectId> + use<> {
+        self.store.called_lists.replace(Default::default()).into_iter().flatten()
     }
 
     /// Each with the call that first raised it.

@@ -20,7 +20,7 @@ pub struct ObjectId {
 }
 
 /// Whose namespace an object is in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Owner {
     ShareGroup(ShareGroupId),

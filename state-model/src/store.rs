@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut, Range};
 
 use glreel_gl_api::Class;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::binding::Bindings;
 use crate::object::State;
@@ -15,6 +15,8 @@ pub(crate) struct Store {
     /// The next identity of each empty slot.
     vacant: Vec<ObjectId>,
     names: FxHashMap<Key, ObjectId>,
+    /// Kept only for a cut, which needs the lists that its frames run.
+    pub called_lists: Option<FxHashSet<ObjectId>>,
 }
 
 type Key = (Owner, Class, u64);

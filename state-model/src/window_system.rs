@@ -9,6 +9,9 @@ use crate::object::State;
 use crate::program::Outcome;
 use crate::{Context, ContextId, Doubt, Image, Model, Owner, ShareGroup, ShareGroupId, storage};
 
+/// Bounds what a damaged snapshot can cost. Past it, a cut numbers its share groups afresh.
+const MAX_SHARE_GROUPS: u32 = 1 << 16;
+
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Surface {
@@ -41,6 +44,7 @@ impl Model {
                 self.surfaces.entry(surface).and_modify(|surface| surface.deleted = true);
                 self.end_surface_if_unused(surface);
             }
+            Event::Snapshot { ref share_groups, next_share_group } => self.start_again(share_groups, next_share_group),
             Event::ImageCreated { image, source } => self.create_image(image, source),
             Event::ImageDestroyed { image } => {
                 if let Some(id) = self.store.named(Owner::Process, Class::EglImage, image) {
@@ -55,6 +59,19 @@ impl Model {
             }
             _ => {}
         }
+    }
+
+    fn number_groups_below(&mut self, end: u32) {
+        let absent = |id| ShareGroup { id: ShareGroupId(id), contexts: Vec::new(), is_known: false };
+        self.groups.extend((self.next_share_group().0..end).map(absent));
+    }
+
+    fn start_again(&mut self, share_groups: &[u32], next_share_group: u32) {
+        *self = Self { doubts: std::mem::take(&mut self.doubts), ..Self::default() };
+        let end = next_share_group.min(MAX_SHARE_GROUPS);
+        self.number_groups_below(end);
+        self.planned_groups =
+            share_groups.iter().rev().copied().filter(|id| (1..end).contains(id)).map(ShareGroupId).collect();
     }
 
     fn live_context(&mut self, id: ContextId, place: Place) -> Option<usize> {
@@ -72,8 +89,9 @@ impl Model {
         let group = match share.and_then(|share| self.live_context(share, place)) {
             Some(position) => self.contexts[position].group,
             None => {
-                let id = ShareGroupId(self.groups.len() as u32 + 1);
-                self.groups.push(ShareGroup { id, contexts: Vec::new() });
+                let id = self.planned_groups.pop().unwrap_or(self.next_share_group());
+                self.number_groups_below(id.0 + 1);
+                self.groups[id.index()].is_known = true;
                 id
             }
         };

@@ -12,6 +12,21 @@ pub struct ContextId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SurfaceId(pub u32);
 
+/// Contexts and surfaces from this number on are glreel's own, and last only through a cut's set-up.
+pub const FIRST_OWN: u32 = 1 << 31;
+
+impl ContextId {
+    pub fn is_own(self) -> bool {
+        self.0 >= FIRST_OWN
+    }
+}
+
+impl SurfaceId {
+    pub fn is_own(self) -> bool {
+        self.0 >= FIRST_OWN
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Framed<F, E> {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -101,6 +116,12 @@ pub enum Event {
         actual: u32,
         repaired: bool,
     },
+    /// Opens a cut's set-up: all that came before is gone. The share groups that follow take these numbers in turn,
+    /// and then count on from `next_share_group`.
+    Snapshot {
+        share_groups: Vec<u32>,
+        next_share_group: u32,
+    },
     /// Something that a replay will lack.
     Gap {
         #[serde(rename = "command")]
@@ -118,16 +139,14 @@ impl Event {
     /// Whether the index repeats it, so that it can be known without reading the calls.
     pub fn is_landmark(&self) -> bool {
         use Event::*;
-        matches!(
-            self,
-            ContextCreated { .. }
-                | ContextDescribed { .. }
-                | ContextDestroyed { .. }
-                | SurfaceCreated { .. }
-                | FrontBufferUsed
-                | Escaped { .. }
-                | Gap { .. }
-        )
+        match self {
+            ContextCreated { context, .. } | ContextDescribed { context, .. } | ContextDestroyed { context } => {
+                !context.is_own()
+            }
+            SurfaceCreated { surface, .. } => !surface.is_own(),
+            FrontBufferUsed | Escaped { .. } | Snapshot { .. } | Gap { .. } => true,
+            _ => false,
+        }
     }
 }
 

@@ -13,7 +13,7 @@ pub use reel::{Process, Reel};
 #[doc(hidden)]
 pub use summary::{CaptureInfo, Ending, Landmark, ProcessInfo};
 #[doc(hidden)]
-pub use writer::Writer;
+pub use writer::{ProcessWriter, Writer};
 
 /// The format version that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u32 = 1;

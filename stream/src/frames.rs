@@ -1,6 +1,7 @@
 //! Where frames end, and the ranges of them that users type.
 
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use glreel_gl_api::Cmd;
@@ -95,15 +96,49 @@ impl FromStr for FrameSet {
 }
 
 impl FrameSet {
-    /// Gives `last` its number in a capture of so many frames, and refuses a frame that the capture lacks.
-    pub fn resolve(&self, frames: u64) -> Result<Self, ParseError> {
-        let last = frames.checked_sub(1).ok_or_else(|| ParseError("the capture has no whole frame".to_owned()))?;
+    /// Gives `last` its number among the frames of a capture, and refuses a bound that the capture lacks. A range may
+    /// span frames that a cut left out, and then stands for the others.
+    pub fn resolve(&self, present: &[Range<u64>]) -> Result<Self, ParseError> {
+        let present = Self::of(present).ok_or_else(|| ParseError("the capture has no whole frame".to_owned()))?;
         let bound = |frame| match frame {
-            LAST => Ok(last),
-            _ if frame <= last => Ok(frame),
-            _ => Err(ParseError(format!("frame {frame} is out of range: the capture has frames 0 to {last}"))),
+            LAST => Ok(present.last().0),
+            _ if present.contains(FrameNumber(frame)) => Ok(frame),
+            _ => Err(ParseError(format!("frame {frame} is out of range: the capture has {}", present.in_words()))),
         };
-        self.0.iter().map(|&(first, end)| Ok((bound(first)?, bound(end)?))).collect::<Result<_, _>>().map(Self)
+        let mut ranges = Vec::new();
+        for &(first, last) in &self.0 {
+            let (first, last) = (bound(first)?, bound(last)?);
+            ranges.extend(
+                present.0.iter().map(|held| (held.0.max(first), held.1.min(last))).filter(|part| part.0 <= part.1),
+            );
+        }
+        Ok(Self(ranges))
+    }
+
+    /// `None` if there are no frames.
+    pub fn of(frames: &[Range<u64>]) -> Option<Self> {
+        let ranges = frames.iter().filter(|range| !range.is_empty()).map(|range| (range.start, range.end - 1));
+        Some(Self(ranges.collect())).filter(|set| !set.0.is_empty())
+    }
+
+    /// The first and last of each run of consecutive frames, in order.
+    pub fn runs(&self) -> Vec<(FrameNumber, FrameNumber)> {
+        let (mut sorted, mut runs) = (self.0.clone(), Vec::<(FrameNumber, FrameNumber)>::new());
+        sorted.sort_unstable();
+        for (first, last) in sorted {
+            match runs.last_mut().filter(|run| first <= run.1.0.saturating_add(1)) {
+                Some(run) => run.1 = run.1.max(FrameNumber(last)),
+                None => runs.push((FrameNumber(first), FrameNumber(last))),
+            }
+        }
+        runs
+    }
+
+    /// Such as `frame 7` or `frames 0 to 9, 20`.
+    pub fn in_words(&self) -> String {
+        let words = |(first, last)| if first == last { format!("{first}") } else { format!("{first} to {last}") };
+        let runs: Vec<_> = self.runs().into_iter().map(words).collect();
+        format!("frame{} {}", if self.first() == self.last() { "" } else { "s" }, runs.join(", "))
     }
 
     pub fn contains(&self, frame: FrameNumber) -> bool {
@@ -124,7 +159,8 @@ mod tests {
     use super::*;
 
     fn frames(text: &str) -> Result<Vec<u64>, String> {
-        let set = text.parse::<FrameSet>().and_then(|set| set.resolve(10)).map_err(|error| error.to_string())?;
+        let set =
+            text.parse::<FrameSet>().and_then(|set| set.resolve(&[0..4, 4..10])).map_err(|error| error.to_string())?;
         Ok((0..20).filter(|&frame| set.contains(FrameNumber(frame))).collect())
     }
 

@@ -8,6 +8,8 @@ mod text;
 
 // Shared between glreel's own crates, and free to change.
 #[doc(hidden)]
+pub mod compose;
+#[doc(hidden)]
 pub mod encode;
 #[doc(hidden)]
 pub mod event;

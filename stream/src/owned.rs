@@ -20,13 +20,21 @@ pub struct OwnedCall {
 impl OwnedCall {
     /// A copy of everything but uploaded pixels, which become [`Pointer::Skipped`].
     pub fn without_pixels(call: &Call) -> Self {
+        Self::copy(call, false)
+    }
+
+    pub fn new(call: &Call) -> Self {
+        Self::copy(call, true)
+    }
+
+    fn copy(call: &Call, with_pixels: bool) -> Self {
         let mut bytes = Vec::new();
         let spans = call.cmd.info().params.iter().enumerate().map(|(position, param)| {
             if !param.is_pointer() {
                 return Span::default();
             }
             let (kind, data) = match call.pointer(position) {
-                Pointer::Data(pixels) if matches!(param.pass, Pass::Unpack(_)) => {
+                Pointer::Data(pixels) if !with_pixels && matches!(param.pass, Pass::Unpack(_)) => {
                     return Span { kind: SKIPPED, start: 0, len: pixels.len() };
                 }
                 Pointer::Data(data) => (wire::INLINE, data),

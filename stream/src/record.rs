@@ -39,6 +39,8 @@ pub struct Place {
     pub thread: u32,
     /// Whether this is the last call of its frame.
     pub ends_frame: bool,
+    /// Whether it is part of a cut's set-up, which has the place of the call that follows and counts as no call.
+    pub set_up: bool,
 }
 
 #[non_exhaustive]

@@ -51,7 +51,8 @@ fn swapping(frames: &[u64], ending: Ending) -> Vec<u8> {
     frame.plain_call(Cmd::glClear, &[0], false);
     frame.event(Some("glXSwapBuffers"), &Event::Swap { surface: SurfaceId(1) });
     for (pid, &frames) in (100..).zip(frames) {
-        let process = writer.add_process(ProcessInfo { pid, executable: format!("game-{pid}") }).unwrap();
+        let process =
+            writer.add_process(ProcessInfo { pid, executable: format!("game-{pid}"), frame_end: None }).unwrap();
         for _ in 0..frames {
             writer.append(process, frame.bytes()).unwrap();
             writer.flush().unwrap();

@@ -118,6 +118,10 @@ impl Recipes {
         }
     }
 
+    pub fn start_again(&mut self) {
+        *self = Self { wanted: self.wanted, ..Self::default() };
+    }
+
     /// After a call that succeeded.
     pub(super) fn follow(&mut self, context: &Context, call: &Call, prepared: &Prepared, result: u64) {
         if !self.wanted {

@@ -24,7 +24,7 @@ pub struct Selection<'a> {
 
 impl<'a> Selection<'a> {
     pub fn new(process: &'a Process, args: &Args, show_progress: bool) -> anyhow::Result<Self> {
-        let frames = args.frames.as_ref().map(|frames| frames.resolve(process.frames())).transpose()?;
+        let frames = args.frames.as_ref().map(|frames| frames.resolve(&process.frame_numbers())).transpose()?;
         let globs: Vec<_> = args.functions.iter().map(|glob| WildMatch::new(glob)).collect();
         let commands = Cmd::all().map(|cmd| matches(&globs, cmd.name())).collect();
         let between_calls = args.verbose && globs.is_empty();

@@ -73,6 +73,9 @@ fn step(gl: &mut Current) -> bool {
 
 fn run(gl: &mut Current, name: u64) {
     let Some(id) = gl.find(Class::DisplayList, name).filter(|_| gl.list_depth < MAX_NESTING) else { return };
+    if let Some(called) = &mut gl.store.called_lists {
+        called.insert(id);
+    }
     let State::List(Some(calls)) = gl.store[id].state.clone() else { return };
     gl.list_depth += 1;
     for call in calls.iter().map(OwnedCall::as_call) {

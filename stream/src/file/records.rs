@@ -67,7 +67,8 @@ impl Records {
     pub fn starting_near(mut self, frame: FrameNumber) -> Self {
         assert!(self.loader.is_none(), "reading has begun");
         for chunk in self.process.chunks.iter() {
-            let after = self.place.frame.0.saturating_add(chunk.summary.frames(self.process.frame_end()));
+            let first = chunk.summary.first_frame.unwrap_or(self.place.frame.0);
+            let after = first.saturating_add(chunk.summary.frames(self.process.frame_end()));
             if after >= frame.0 {
                 break;
             }
@@ -97,6 +98,8 @@ impl Records {
             self.plans[usize::from(opcode)] = Plan::new(used, self.process.frame_end());
         }
         (self.place.call, self.place.thread) = (CallNumber(chunk.summary.first_call), chunk.summary.thread);
+        self.place.frame = chunk.summary.first_frame.map_or(self.place.frame, FrameNumber);
+        self.place.set_up = chunk.summary.set_up;
         (self.at, self.next_chunk) = (0, self.next_chunk + 1);
         Ok(true)
     }
@@ -110,6 +113,7 @@ impl Records {
     /// The place of a call, after which the numbers move on.
     #[inline(always)]
     fn advance(place: &mut Place, counts: bool, ends_frame: bool) -> Place {
+        let (counts, ends_frame) = (counts & !place.set_up, ends_frame & !place.set_up);
         let this = Place { ends_frame, ..*place };
         place.call.0 = place.call.0.wrapping_add(counts.into());
         place.frame.0 = place.frame.0.wrapping_add(ends_frame.into());

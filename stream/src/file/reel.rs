@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -76,11 +77,12 @@ fn salvage(file: &File, len: u64, offset: u64) -> Option<CallsChunk> {
     let Summary::Calls(whole) = head.parse_summary().ok()? else { return None };
     let mut raw = head.salvage(file, len).ok()?;
     let (mut tally, mut kept) = (Tally::new(whole.process, whole.first_call, whole.thread), 0);
+    (tally.summary.first_frame, tally.summary.set_up) = (whole.first_frame, whole.set_up);
     while let Some(record) = Raw::first(&raw[kept..]).filter(|record| tally.add(record).is_some()) {
         kept += record.len;
     }
     raw.truncate(kept);
-    let mut summary = CallsSummary { commands: whole.commands, ..tally.summary };
+    let mut summary = CallsSummary { commands: whole.commands, ..tally.counted() };
     summary.commands.retain(|&opcode, used| {
         used.count = tally.counts.get(usize::from(opcode)).copied().unwrap_or(0).into();
         used.count > 0
@@ -195,7 +197,9 @@ impl Process {
 
     fn choose_frame_end(&mut self) {
         let choices = [FrameEnd::SWAP, FrameEnd::READ_PIXELS.or(FrameEnd::FINISH), FrameEnd::FLUSH];
-        self.frame_end = choices.into_iter().find(|&end| self.frames_at(end) > 0).unwrap_or(FrameEnd::SWAP);
+        let stated = self.info.frame_end.as_ref().and_then(|text| text.parse().ok());
+        self.frame_end =
+            stated.or_else(|| choices.into_iter().find(|&end| self.frames_at(end) > 0)).unwrap_or(FrameEnd::SWAP);
     }
 
     pub fn pid(&self) -> u32 {
@@ -223,6 +227,37 @@ impl Process {
 
     pub fn calls(&self) -> u64 {
         self.sum(|summary| summary.calls)
+    }
+
+    /// Whether it holds only some frames of a run, each stretch of them after a set-up that restores the state.
+    pub fn is_cut(&self) -> bool {
+        self.chunks.iter().any(|chunk| chunk.summary.set_up)
+    }
+
+    /// Each stretch of consecutive calls, as its whole frames and its calls. Only a cut has more than one.
+    fn stretches(&self) -> Vec<(Range<u64>, Range<u64>)> {
+        let mut stretches = Vec::new();
+        for CallsChunk { summary, .. } in self.chunks.iter() {
+            if summary.first_frame.is_some() || stretches.is_empty() {
+                let (frame, call) = (summary.first_frame.unwrap_or(0), summary.first_call);
+                stretches.push((frame..frame, call..call));
+            }
+            if let Some((frames, calls)) = stretches.last_mut() {
+                frames.end = frames.end.saturating_add(summary.frames(self.frame_end));
+                calls.end = calls.end.saturating_add(summary.calls);
+            }
+        }
+        stretches
+    }
+
+    /// The numbers of the frames that have ended. They count from 0, unless it is a cut.
+    pub fn frame_numbers(&self) -> Vec<Range<u64>> {
+        self.stretches().into_iter().map(|(frames, _)| frames).filter(|frames| !frames.is_empty()).collect()
+    }
+
+    /// The numbers of the calls. They count from 0, unless it is a cut.
+    pub fn call_numbers(&self) -> Vec<Range<u64>> {
+        self.stretches().into_iter().map(|(_, calls)| calls).filter(|calls| !calls.is_empty()).collect()
     }
 
     /// How many calls raised a GL error or had no context.

@@ -39,6 +39,9 @@ pub struct CaptureInfo {
 pub struct ProcessInfo {
     pub pid: u32,
     pub executable: String,
+    /// What ended the frames that a cut was taken by, which its own calls may not show.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame_end: Option<String>,
 }
 
 /// How the program ended.
@@ -62,6 +65,12 @@ pub(super) struct CallsSummary {
     pub process: usize,
     pub first_call: u64,
     pub calls: u64,
+    /// Present where frames were left out before this chunk.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_frame: Option<u64>,
+    /// Whether it holds a cut's set-up, which has no calls that count and ends no frame.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub set_up: bool,
     /// The thread of the first record.
     pub thread: u32,
     pub swaps: u64,
@@ -88,6 +97,9 @@ pub struct Landmark {
 
 impl CallsSummary {
     pub fn frames(&self, end: FrameEnd) -> u64 {
+        if self.set_up {
+            return 0;
+        }
         let ends = |used: &&CommandUse| glreel_gl_api::Cmd::by_name(&used.name).is_some_and(|cmd| end.is_at(cmd));
         let swaps = if end.includes(FrameEnd::SWAP) { self.swaps } else { 0 };
         if end == FrameEnd::SWAP {
@@ -111,6 +123,12 @@ impl Tally {
         Self { summary, counts: Box::new([0; wire::OPCODES]), thread }
     }
 
+    /// The summary so far, but for its commands.
+    pub fn counted(&self) -> CallsSummary {
+        let calls = if self.summary.set_up { 0 } else { self.summary.calls };
+        CallsSummary { calls, ..self.summary.clone() }
+    }
+
     /// `None` if the record is malformed.
     #[inline(always)]
     pub fn add(&mut self, raw: &Raw) -> Option<()> {
@@ -129,7 +147,8 @@ impl Tally {
             wire::THREAD => self.thread = u32::from_le_bytes(*raw.body.first_chunk()?),
             wire::EVENT => {
                 let Framed::<String, Event> { function, event } = serde_json::from_slice(raw.body).ok()?;
-                let call = CallNumber(summary.first_call.saturating_add(summary.calls));
+                let call =
+                    CallNumber(summary.first_call.saturating_add(if summary.set_up { 0 } else { summary.calls }));
                 summary.calls += u64::from(function.is_some());
                 summary.swaps += u64::from(matches!(event, Event::Swap { .. }));
                 summary.digests += u64::from(event.is_comparable_digest());

@@ -8,6 +8,7 @@ use zstd::zstd_safe::CParameter;
 use super::summary::{BlocksSummary, CommandUse, Entry, Summary, Tally};
 use super::{CaptureInfo, Ending, FORMAT_VERSION, ProcessInfo, chunk};
 use crate::wire::{self, Raw};
+use crate::{CallNumber, FrameNumber, compose};
 
 /// Large enough to hold several frames, which mostly repeat one another.
 const CALLS_CHUNK: usize = 8 << 20;
@@ -62,9 +63,10 @@ impl Stream {
         if self.calls.is_empty() {
             return Ok(());
         }
-        let done = &self.tally.summary;
-        let next = Tally::new(done.process, done.first_call + done.calls, self.tally.thread);
-        let Tally { mut summary, counts, .. } = std::mem::replace(&mut self.tally, next);
+        let mut summary = self.tally.counted();
+        let next = Tally::new(summary.process, summary.first_call + summary.calls, self.tally.thread);
+        let Tally { counts, .. } = std::mem::replace(&mut self.tally, next);
+        self.tally.summary.set_up = summary.set_up;
         for cmd in Cmd::all() {
             if let count @ 1.. = counts[usize::from(wire::opcode(cmd))] {
                 let used =
@@ -131,6 +133,20 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
+    /// Starts a cut's set-up, which leads to this call of this frame.
+    pub fn begin_set_up(&mut self, process: usize, call: CallNumber, frame: FrameNumber) -> io::Result<()> {
+        self.streams[process].write_calls(&mut self.sink)?;
+        let summary = &mut self.streams[process].tally.summary;
+        (summary.first_call, summary.first_frame, summary.set_up) = (call.0, Some(frame.0), true);
+        Ok(())
+    }
+
+    pub fn end_set_up(&mut self, process: usize) -> io::Result<()> {
+        self.streams[process].write_calls(&mut self.sink)?;
+        self.streams[process].tally.summary.set_up = false;
+        Ok(())
+    }
+
     /// Whether any GL call has been written to a chunk.
     pub fn has_gl_calls(&self) -> bool {
         self.sink
@@ -161,5 +177,41 @@ impl<W: Write> Writer<W> {
         self.sink.out.write_all(&[&offset.to_le_bytes()[..], chunk::END_MAGIC].concat())?;
         self.sink.out.flush()?;
         Ok(self.sink.out)
+    }
+}
+
+/// One process of a file, as the sink of a [`compose::Composer`].
+pub struct ProcessWriter<W> {
+    writer: Writer<W>,
+    process: usize,
+    failure: Option<io::Error>,
+}
+
+impl<W: Write> ProcessWriter<W> {
+    /// Starts a file of this one process.
+    pub fn new(out: W, capture: CaptureInfo, process: ProcessInfo) -> io::Result<Self> {
+        let mut writer = Writer::new(out, capture)?;
+        Ok(Self { process: writer.add_process(process)?, writer, failure: None })
+    }
+
+    /// With the number of the process. Fails if any record so far could not be written.
+    pub fn writer(&mut self) -> io::Result<(&mut Writer<W>, usize)> {
+        match &self.failure {
+            Some(error) => Err(io::Error::new(error.kind(), error.to_string())),
+            None => Ok((&mut self.writer, self.process)),
+        }
+    }
+
+    pub fn finish(mut self, ending: Ending) -> io::Result<W> {
+        self.writer()?;
+        self.writer.finish(ending)
+    }
+}
+
+impl<W: Write> compose::Sink for ProcessWriter<W> {
+    fn append(&mut self, records: &[u8]) {
+        if self.failure.is_none() {
+            self.failure = self.writer.append(self.process, records).err();
+        }
     }
 }

@@ -1,0 +1,7 @@
+//! .
+
+use super::Restorer;
+
+pub struct Bindings;
+
+impl Restorer for Bindings {}

@@ -1,0 +1,7 @@
+//! .
+
+use super::Restorer;
+
+pub struct Buffers;
+
+impl Restorer for Buffers {}

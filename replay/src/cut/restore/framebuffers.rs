@@ -1,0 +1,7 @@
+//! .
+
+use super::Restorer;
+
+pub struct Framebuffers;
+
+impl Restorer for Framebuffers {}

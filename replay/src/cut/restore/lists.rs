@@ -1,0 +1,8 @@
+//! Display lists.
+
+use super::Restorer;
+
+#[derive(Default)]
+pub struct Lists {}
+
+impl Restorer for Lists {}

@@ -1,0 +1,7 @@
+//! .
+
+use super::Restorer;
+
+pub struct VertexArrays;
+
+impl Restorer for VertexArrays {}
