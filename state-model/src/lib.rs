@@ -34,6 +34,8 @@ mod model;
 mod object;
 mod parameters;
 mod program;
+#[doc(hidden)]
+pub mod restore;
 mod settings;
 mod storage;
 mod store;

@@ -139,7 +139,7 @@ pub(crate) enum Border {
 /// Only those that a call has set.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Parameters {
-    values: Vec<(u32, f64)>,
+    pub values: Vec<(u32, f64)>,
     pub border: Option<Border>,
 }
 

@@ -12,6 +12,7 @@ mod vertex_arrays;
 
 use glreel_state_model::{Context, Model, Object, ObjectId};
 use glreel_stream::Record;
+use glreel_stream::compose::Composer;
 
 use super::snapshot::Snapshot;
 use crate::Replayer;
@@ -39,6 +40,10 @@ pub trait Restorer {
 
     /// Sets its part of a context that the frames use, which has been entered. Every object exists by now.
     fn set(&self, _context: &Context, _snapshot: &mut Snapshot) {}
+
+    /// Sees each record that is about to be copied into the cut, just after it was replayed, and may write what that
+    /// record turns out to need. `is_first` for the first one after a snapshot.
+    fn copying(&mut self, _record: &Record, _is_first: bool, _replayer: &mut Replayer, _out: &mut Composer) {}
 }
 
 /// In the order in which they write. An object comes after those that it refers to.

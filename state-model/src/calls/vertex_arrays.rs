@@ -34,7 +34,9 @@ pub struct Array {
     /// That of a generic attribute's last pointer call.
     pub(crate) pointer_stride: u32,
     /// The bytes from one vertex to the next in a vertex buffer.
-    pub(crate) step: u32,
+    pub step: u32,
+    /// Whether a generic attribute has had a pointer call.
+    pub(crate) was_pointed: bool,
 }
 
 /// How a generic attribute's values reach the shader.
@@ -47,7 +49,12 @@ pub enum Numbers {
 }
 
 impl Array {
-    fn initial(point: Point) -> Self {
+    /// The step that a pointer call with the present format would set.
+    pub(crate) fn pointer_step(&self) -> u32 {
+        if self.pointer_stride == 0 { packed_size(self.size, self.kind) } else { self.pointer_stride }
+    }
+
+    pub(crate) fn initial(point: Point) -> Self {
         let (source, (size, kind)) = match point {
             Point::FixedArray { array, .. } => (0, initial_format(array)),
             Point::VertexBuffer { index } => (index, (4, GL_FLOAT)),
@@ -66,6 +73,7 @@ impl Array {
             divisor: 0,
             pointer_stride: 0,
             step: 16,
+            was_pointed: false,
         }
     }
 }
@@ -182,8 +190,8 @@ pub fn pointer(gl: &mut Current, call: &Call, of: Of, numbers: Numbers) {
         (array.size, array.kind, array.numbers) = format(call, at + 1, numbers);
         (array.relative_offset, array.source) = (0, call.arg(at));
         (array.stride, array.offset) = (call.arg(last(call) - 1), call.arg(last(call)));
-        array.pointer_stride = array.stride;
-        array.step = if array.stride == 0 { packed_size(array.size, array.kind) } else { array.stride };
+        (array.pointer_stride, array.was_pointed) = (array.stride, true);
+        array.step = array.pointer_step();
     });
 }
 
