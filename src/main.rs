@@ -2,6 +2,7 @@
 
 mod caveats;
 mod commands;
+mod cutting;
 mod device;
 mod inert;
 mod input;

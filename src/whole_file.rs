@@ -6,6 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
 
 /// Fills a temporary file beside `path`, then renames it. Refuses to replace `input`, under any of its names.
 pub fn write(path: &Path, input: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
@@ -29,17 +30,48 @@ fn check_replaceable(path: &Path, input: &Path) -> Result<bool> {
 }
 
 fn replace(path: &Path, input: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
-    check_replaceable(path, input)?;
-    let folder = path.parent().context("it names no file")?;
-    // Temporary files are private by default. The umask applies to this mode.
-    let ordinary = Permissions::from_mode(0o666);
-    let temporary = tempfile::Builder::new().prefix(".glreel-").permissions(ordinary).tempfile_in(folder)?;
+    let temporary = beside(path, input)?;
     let mut out = BufWriter::new(temporary.as_file());
     fill(&mut out)?;
     out.flush()?;
     drop(out);
     temporary.persist(path).map_err(|failure| failure.error)?;
     Ok(())
+}
+
+fn beside(path: &Path, input: &Path) -> Result<NamedTempFile> {
+    check_replaceable(path, input)?;
+    let folder = path.parent().context("it names no file")?;
+    // Temporary files are private by default. The umask applies to this mode.
+    let ordinary = Permissions::from_mode(0o666);
+    Ok(tempfile::Builder::new().prefix(".glreel-").permissions(ordinary).tempfile_in(folder)?)
+}
+
+/// A file that takes long to write, or is read back first. It is removed unless it is kept.
+pub struct Pending<'a> {
+    temporary: NamedTempFile,
+    destination: &'a Path,
+}
+
+impl<'a> Pending<'a> {
+    pub fn new(destination: &'a Path, input: &Path) -> Result<Self> {
+        let temporary =
+            beside(destination, input).with_context(|| format!("cannot write {}", destination.display()))?;
+        Ok(Self { temporary, destination })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.temporary.path()
+    }
+
+    pub fn file(&self) -> std::io::Result<File> {
+        self.temporary.as_file().try_clone()
+    }
+
+    pub fn keep(self) -> Result<()> {
+        let kept = self.temporary.persist(self.destination).map_err(|failure| failure.error);
+        kept.map(drop).with_context(|| format!("cannot write {}", self.destination.display()))
+    }
 }
 
 #[cfg(test)]

@@ -23,6 +23,7 @@ pub use client_memory::ClientMemory;
 pub use programs::Programs;
 pub use recipes::Recipes;
 pub use routes::Route;
+pub use steps::reads_framebuffer;
 
 type Slots = [u64; MAX_PARAMS];
 

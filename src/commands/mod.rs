@@ -3,6 +3,7 @@
 mod calls;
 mod capture;
 mod check;
+mod cut;
 mod doctor;
 mod dump;
 mod info;
@@ -29,6 +30,10 @@ pub enum Command {
     Replay(replay::Args),
     /// Writes the textures and renderbuffers at a frame or call, with a manifest and a gallery
     Dump(dump::Args),
+    /// Writes some frames as a self-contained capture, and verifies it
+    Cut(cut::Args),
+    #[command(hide = true)]
+    CutEvidence(cut::EvidenceArgs),
     /// Says what this machine can capture and replay, and why not
     Doctor(doctor::Args),
 }
@@ -39,6 +44,8 @@ impl Command {
             Self::Capture(args) => capture::run(&args),
             Self::Replay(args) => replay::run(&args),
             Self::Dump(args) => dump::run(&args),
+            Self::Cut(args) => cut::run(&args),
+            Self::CutEvidence(args) => cut::print_evidence(&args),
             Self::Doctor(args) => doctor::run(&args),
             Self::Info(args) => info::run(&args),
             Self::Calls(args) => calls::run(&args),

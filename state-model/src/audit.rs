@@ -51,7 +51,7 @@ pub fn audit(model: &Model, facts: &[Fact], driver: &mut impl Driver) -> Audit {
     for ((&fact, recorded), answer) in asked.iter().zip(values).zip(driver.answer(model, &asked)) {
         audit.compared += usize::from(answer.is_ok());
         match answer {
-            Ok(driver) if agree(recorded, &driver, is_transformed(fact)) => {}
+            Ok(driver) if agrees(fact, recorded, &driver) => {}
             Ok(driver) => audit.mismatches.push(Mismatch { fact: fact.clone(), driver }),
             Err(reason) => audit.unasked.push(Unasked { fact: fact.clone(), reason }),
         }
@@ -67,6 +67,11 @@ const MATRIX_ROUNDING: f64 = 256.0 * f32::EPSILON as f64;
 /// Whether a matrix took it to eye space.
 fn is_transformed(fact: &Fact) -> bool {
     ["GL_CLIP_PLANE", "GL_EYE_PLANE", "GL_POSITION", "GL_SPOT_DIRECTION"].iter().any(|name| fact.name.contains(name))
+}
+
+/// Whether two values of a fact are the same, but for a driver's rounding.
+pub fn agrees(fact: &Fact, recorded: &Value, other: &Value) -> bool {
+    agree(recorded, other, is_transformed(fact))
 }
 
 fn agree(recorded: &Value, driver: &Value, is_transformed: bool) -> bool {

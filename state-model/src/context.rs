@@ -179,6 +179,21 @@ impl Context {
         self.surfaces[1]
     }
 
+    pub fn client_active_unit(&self) -> u32 {
+        self.client_active_unit
+    }
+
+    pub fn default_framebuffer(&self) -> &Framebuffer {
+        &self.default_framebuffer
+    }
+
+    /// The facts that are no bindings.
+    pub fn settings_facts(&self) -> Vec<crate::fact::Fact> {
+        let mut facts = Vec::new();
+        crate::settings::facts(self, &mut facts);
+        facts
+    }
+
     /// If so, the driver answers no questions.
     pub fn is_between_begin_and_end(&self) -> bool {
         self.between_begin_and_end

@@ -55,6 +55,7 @@ pub use object::{Object, ObjectId, Owner};
 #[doc(hidden)]
 pub use {
     binding::Part,
+    calls::framebuffers::{FRAMEBUFFER_PARAMETERS, Framebuffer},
     calls::vertex_arrays::{Array, Numbers},
     model::Doubt,
     object::Feedback,

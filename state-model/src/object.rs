@@ -181,6 +181,10 @@ impl Object {
         }
     }
 
+    pub fn framebuffer(&self) -> Option<&Framebuffer> {
+        if let State::Framebuffer(framebuffer) = &self.state { Some(framebuffer) } else { None }
+    }
+
     pub fn feedback(&self) -> Option<Feedback> {
         if let State::Feedback(feedback) = self.state { Some(feedback) } else { None }
     }

@@ -76,11 +76,7 @@ impl<'a> Snapshot<'a> {
 
     /// `None` for an EGL image.
     pub fn group_of(&self, object: &Object) -> Option<ShareGroupId> {
-        match object.owner() {
-            Owner::ShareGroup(group) => Some(group),
-            Owner::Context(context) => self.model.context(context).map(Context::share_group),
-            _ => None,
-        }
+        super::usage::group_of(self.model, object)
     }
 
     /// The name of an object in the set-up. A deleted object is deleted again only once everything refers to it.

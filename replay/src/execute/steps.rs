@@ -29,7 +29,7 @@ pub fn has_steps(cmd: Cmd) -> bool {
         || checks_framebuffer(cmd)
 }
 
-fn reads_framebuffer(cmd: Cmd) -> bool {
+pub fn reads_framebuffer(cmd: Cmd) -> bool {
     let name = cmd.name();
     name.starts_with("glCopy") && name.contains("Tex")
         || matches!(cmd.canonical(), Cmd::glReadPixels | Cmd::glReadnPixels)

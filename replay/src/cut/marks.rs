@@ -1,0 +1,212 @@
+//! Finds where to take each snapshot. Some state cannot be read or set, such as half a primitive or what a query has
+//! counted so far. So a snapshot backs up to before that began, and the calls from there on are its lead-in.
+
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, Cmd};
+use glreel_state_model::{ContextId, Feedback, Model, Point};
+use glreel_stream::event::Event;
+use glreel_stream::{Call, CallNumber, FrameNumber, Process, Record, Records};
+use rustc_hash::FxHashSet;
+
+use super::{Error, Request};
+
+/// How far a lead-in may reach for state that can also be restored roughly. It keeps a cut's size to its frames.
+const MAX_LEAD_IN_FRAMES: u64 = 16;
+
+/// The place just before a record. Call numbers will not do, as those of a set-up are all the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mark {
+    pub frame: FrameNumber,
+    /// Within the frame.
+    record: u64,
+}
+
+/// Consecutive frames of a cut.
+pub struct Stretch {
+    pub snapshot: Mark,
+    pub start: Mark,
+    pub first_call: CallNumber,
+    pub last_frame: FrameNumber,
+}
+
+pub struct Reader {
+    records: Records,
+    next: Mark,
+}
+
+impl Reader {
+    pub fn new(records: Records) -> Self {
+        Self { next: Mark { frame: records.place().frame, record: 0 }, records }
+    }
+
+    /// Just before `mark`, with bulk data skipped.
+    pub fn skimming_from(process: &Process, mark: Mark) -> Result<Self, Error> {
+        let mut reader = Self::new(process.records().skip_bulk_data().starting_near(mark.frame));
+        while reader.next < mark {
+            reader.next()?;
+        }
+        Ok(reader)
+    }
+
+    /// Before the first record of a later stretch of a cut, this still names the frame that was left out.
+    pub fn next_mark(&self) -> Mark {
+        self.next
+    }
+
+    pub fn next(&mut self) -> Result<Record<'_>, Error> {
+        let record = self.records.next_record()?.ok_or(Error::EndsEarly)?;
+        let place = record.place();
+        let before = if place.frame == self.next.frame { self.next.record } else { 0 };
+        self.next = match place.ends_frame {
+            true => Mark { frame: FrameNumber(place.frame.0 + 1), record: 0 },
+            false => Mark { frame: place.frame, record: before + 1 },
+        };
+        Ok(record)
+    }
+}
+
+/// What is under way, in any context.
+#[derive(Default)]
+struct Brackets {
+    in_primitive_or_list: bool,
+    defining_shader: FxHashSet<ContextId>,
+    counting: bool,
+    /// In selection or feedback mode.
+    selecting: FxHashSet<ContextId>,
+    /// Of a set-up, while the capture is itself a cut.
+    own_contexts: usize,
+    /// The latest record belongs with the next.
+    after_note: bool,
+    lists_may_count: bool,
+}
+
+fn is_counting(model: &Model) -> bool {
+    let counts = |point| matches!(point, Point::Query { target, .. } if target != GL_TIME_ELAPSED);
+    let is_feeding = |object: &glreel_state_model::Object| {
+        object.class() == Class::TransformFeedback && object.feedback() != Some(Feedback::Inactive)
+    };
+    model.contexts().any(|context| context.bindings().any(|(point, _)| counts(point)))
+        || model.all_objects().any(is_feeding)
+}
+
+fn switches_counter(cmd: Cmd) -> bool {
+    matches!(
+        cmd.canonical(),
+        Cmd::glBeginQuery
+            | Cmd::glBeginQueryIndexed
+            | Cmd::glEndQuery
+            | Cmd::glEndQueryIndexed
+            | Cmd::glBeginTransformFeedback
+            | Cmd::glEndTransformFeedback
+    )
+}
+
+impl Brackets {
+    fn look_at_primitives(&mut self, model: &Model) {
+        let mut contexts = model.contexts().filter(|context| context.is_alive());
+        self.in_primitive_or_list =
+            contexts.any(|context| context.is_between_begin_and_end() || context.open_list().is_some());
+    }
+
+    fn call(&mut self, call: &Call, model: &Model) {
+        let set = |contexts: &mut FxHashSet<ContextId>, on| {
+            if let Some(context) = model.current_context(call.place.thread).filter(|_| !call.had_no_effect()) {
+                _ = if on { contexts.insert(context.id()) } else { contexts.remove(&context.id()) };
+            }
+        };
+        match call.cmd {
+            Cmd::glBegin | Cmd::glEnd | Cmd::glNewList | Cmd::glEndList => self.look_at_primitives(model),
+            Cmd::glCallList | Cmd::glCallLists => {
+                self.look_at_primitives(model);
+                self.counting = if self.lists_may_count { is_counting(model) } else { self.counting };
+            }
+            Cmd::glBeginFragmentShaderATI => set(&mut self.defining_shader, true),
+            Cmd::glEndFragmentShaderATI => set(&mut self.defining_shader, false),
+            Cmd::glRenderMode => set(&mut self.selecting, call.arg::<u32>(0) != GL_RENDER),
+            cmd if switches_counter(cmd) => {
+                self.lists_may_count |= self.in_primitive_or_list;
+                self.counting = is_counting(model);
+            }
+            _ => {}
+        }
+    }
+
+    /// After the model has taken the record.
+    fn follow(&mut self, record: &Record, model: &Model) {
+        self.after_note = match record {
+            Record::Call(call) => {
+                self.call(call, model);
+                false
+            }
+            Record::Event(record) => {
+                self.event(&record.event, model);
+                matches!(record.event, Event::Linked { .. } | Event::Digest { .. })
+            }
+            _ => false,
+        };
+    }
+
+    fn event(&mut self, event: &Event, model: &Model) {
+        match *event {
+            Event::Snapshot { .. } => *self = Self::default(),
+            Event::ContextCreated { context, .. } if context.is_own() => self.own_contexts += 1,
+            Event::ContextDestroyed { context } if context.is_own() => {
+                self.own_contexts = self.own_contexts.saturating_sub(1)
+            }
+            Event::ContextDestroyed { context } => {
+                self.defining_shader.remove(&context);
+                self.selecting.remove(&context);
+                self.look_at_primitives(model);
+                self.counting = is_counting(model);
+            }
+            _ => {}
+        }
+    }
+
+    fn allow_snapshot(&self) -> bool {
+        !self.in_primitive_or_list && self.defining_shader.is_empty() && self.own_contexts == 0 && !self.after_note
+    }
+
+    fn allow_exact_snapshot(&self) -> bool {
+        self.allow_snapshot() && !self.counting && self.selecting.is_empty()
+    }
+}
+
+pub fn stretches(process: &Process, request: &Request) -> Result<Vec<Stretch>, Error> {
+    let (mut reader, mut model) = (Reader::new(process.records().skip_bulk_data()), Model::new());
+    let (mut brackets, mut possible, mut exact) = (Brackets::default(), Mark::default(), Some(Mark::default()));
+    let (mut from_call, mut stretches) = (request.from_call, Vec::new());
+    for (first_frame, last_frame) in request.frames.runs() {
+        loop {
+            let start = reader.next_mark();
+            let record = reader.next()?;
+            let place = record.place();
+            if let Some(call) = from_call.filter(|_| place.frame > first_frame) {
+                return Err(Error::CallOutsideFrame(call, first_frame));
+            }
+            let begins = place.frame == first_frame && !place.set_up && from_call.is_none_or(|call| call == place.call);
+            if begins {
+                let near = exact.filter(|exact| exact.frame.0 + MAX_LEAD_IN_FRAMES >= first_frame.0);
+                stretches.push(Stretch {
+                    snapshot: near.unwrap_or(possible),
+                    start,
+                    first_call: place.call,
+                    last_frame,
+                });
+            }
+            model.apply(&record);
+            brackets.follow(&record, &model);
+            // What a set-up has begun again is restored as the set-up did it, and not by a part of the set-up.
+            exact = exact.filter(|_| brackets.own_contexts == 0);
+            if brackets.allow_snapshot() {
+                possible = reader.next_mark();
+                exact = if brackets.allow_exact_snapshot() { Some(possible) } else { exact };
+            }
+            if begins {
+                from_call = None;
+                break;
+            }
+        }
+    }
+    Ok(stretches)
+}

@@ -1,0 +1,112 @@
+//! Makes a cut, verifies it in a fresh process, and writes it whole.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use glreel_replay::cut::{Cut, Evidence, Request, Shortfall};
+use glreel_replay::{Diagnostic, Kind, Options};
+use glreel_stream::compose::Composer;
+use glreel_stream::event::Event;
+use glreel_stream::{CallNumber, CaptureInfo, FrameSet, Process, ProcessInfo, ProcessWriter, Reel};
+use serde::Serialize;
+
+use crate::print;
+use crate::progress::Progress;
+use crate::whole_file::Pending;
+
+/// The JSON report has them all.
+const DIFFERENCES_TOLD: usize = 20;
+
+pub struct Job<'a> {
+    pub reel: &'a Reel,
+    pub process: &'a Process,
+    pub input: &'a Path,
+    pub output: &'a Path,
+    /// Resolved against the process.
+    pub frames: &'a FrameSet,
+    pub from_call: Option<u64>,
+    pub keep_all: bool,
+    pub options: Options,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    pub driver: String,
+    pub bytes: u64,
+    pub objects_kept: usize,
+    pub objects_left_out: usize,
+    /// Between the cut's replay and the full one.
+    pub differences: Vec<String>,
+    pub not_restored: Vec<Shortfall>,
+    /// Of the full replay.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Replays a cut in a process of its own, so that nothing can reach it from the full replay.
+fn evidence(cut: &Path, options: &Options) -> Result<Result<Evidence, String>> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg("cut-evidence").args(options.device.iter().flat_map(|device| ["--device", device]));
+    command.args(options.core.then_some("--core")).args(options.verify.then_some("--verify"));
+    let output = command.arg("--").arg(cut).stdin(Stdio::null()).output().context("cannot start the cut's replay")?;
+    if output.status.success() {
+        return Ok(Ok(serde_json::from_slice(&output.stdout)?));
+    }
+    let errors = String::from_utf8_lossy(&output.stderr);
+    Ok(Err(format!(
+        "its replay ended with {}: {}",
+        output.status,
+        errors.lines().last().unwrap_or("it gave no reason")
+    )))
+}
+
+impl Job<'_> {
+    /// A cut that differs is written too, and says so to whatever reads it.
+    pub fn run(&self) -> Result<Report> {
+        ensure!(self.process.frames() > 0, "the capture has no whole frame");
+        let pending = Pending::new(self.output, self.input)?;
+        let capture = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), ..self.reel.info().clone() };
+        let (pid, executable) = (self.process.pid(), self.process.executable().to_owned());
+        let process = ProcessInfo { pid, executable, frame_end: Some(self.process.frame_end().to_string()) };
+        let mut out = Composer::new(ProcessWriter::new(pending.file()?, capture, process)?);
+        let Self { frames, keep_all, .. } = *self;
+        let request =
+            Request { frames, from_call: self.from_call.map(CallNumber), keep_all, options: self.options.clone() };
+        let progress = Progress::new("cutting", frames.last().0 + 1);
+        let cut = Cut::write(self.process, &request, &mut out, &|frame| progress.set(frame.0))?;
+        drop(progress);
+        out.sink().writer()?.0.flush()?;
+        let differences = match evidence(pending.path(), &self.options)? {
+            Ok(evidence) => cut.differences(&Reel::open(pending.path())?.processes()[0], &evidence)?,
+            Err(failure) => vec![failure],
+        };
+        if let Some(first) = differences.first() {
+            let (reason, advice) = (format!("this cut differs from the full capture: {first}"), "use the full capture");
+            out.event(&Event::Gap { function: "glreel cut".to_owned(), reason, advice: advice.to_owned() });
+        }
+        let bytes = out.into_sink().finish(self.reel.ending().unwrap_or_default())?.metadata()?.len();
+        pending.keep()?;
+        let Cut { driver, shortfalls: not_restored, diagnostics, objects_kept, objects_left_out, .. } = cut;
+        Ok(Report { driver, bytes, objects_kept, objects_left_out, differences, not_restored, diagnostics })
+    }
+}
+
+impl Report {
+    /// Whether the cut equals the full replay, and that equals the program wherever it was verified.
+    pub fn is_exact(&self) -> bool {
+        self.differences.is_empty() && self.diagnostics.iter().all(|diagnostic| diagnostic.kind != Kind::Differs)
+    }
+
+    pub fn tell(&self) {
+        self.diagnostics.iter().for_each(|diagnostic| print::note(format_args!("warning: {diagnostic}")));
+        for Shortfall { what, reason } in &self.not_restored {
+            print::note(format_args!("warning: not restored: {what}: {reason}"));
+        }
+        for difference in self.differences.iter().take(DIFFERENCES_TOLD) {
+            print::note(format_args!("the cut differs: {difference}"));
+        }
+        if let more @ 1.. = self.differences.len().saturating_sub(DIFFERENCES_TOLD) {
+            print::note(format_args!("the cut differs in {more} more ways, which `cut --json` lists"));
+        }
+    }
+}
