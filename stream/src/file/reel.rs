@@ -270,10 +270,33 @@ impl Process {
         self.sum(|summary| summary.digests)
     }
 
-    /// How often each GL command was called.
+    /// How often each GL command occurs, a cut's set-up included.
     pub fn command_counts(&self) -> BTreeMap<&str, u64> {
+        self.count_commands(|_| true)
+    }
+
+    /// How often the program itself called each GL command.
+    pub fn program_command_counts(&self) -> BTreeMap<&str, u64> {
+        self.count_commands(|summary| !summary.set_up)
+    }
+
+    /// How many GL calls a cut's set-ups make.
+    pub fn set_up_calls(&self) -> u64 {
+        self.count_commands(|summary| summary.set_up).into_values().fold(0, u64::saturating_add)
+    }
+
+    /// How much of the file a cut's set-ups take, with their bulk data, which lies just before their calls.
+    pub fn set_up_bytes(&self) -> u64 {
+        let end = |chunk: &CallsChunk| Head::read(&self.file, chunk.offset).map_or(chunk.offset, |head| head.end());
+        let start = |at: usize| at.checked_sub(1).map_or(chunk::FIRST_CHUNK, |before| end(&self.chunks[before]));
+        let set_ups = self.chunks.iter().enumerate().filter(|(_, chunk)| chunk.summary.set_up);
+        set_ups.map(|(at, chunk)| end(chunk).saturating_sub(start(at))).fold(0, u64::saturating_add)
+    }
+
+    fn count_commands(&self, wanted: impl Fn(&CallsSummary) -> bool) -> BTreeMap<&str, u64> {
         let mut counts = BTreeMap::<_, u64>::new();
-        for used in self.chunks.iter().flat_map(|chunk| chunk.summary.commands.values()) {
+        let summaries = self.chunks.iter().map(|chunk| &chunk.summary).filter(|summary| wanted(summary));
+        for used in summaries.flat_map(|summary| summary.commands.values()) {
             let count = counts.entry(used.name.as_str()).or_default();
             *count = count.saturating_add(used.count);
         }
