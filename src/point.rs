@@ -1,5 +1,7 @@
 //! A point of a capture: the arguments that name one, and the run up to it.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, bail, ensure};
 use glreel_replay::Replayer;
 use glreel_state_model::Model;
@@ -55,20 +57,34 @@ pub struct Reached {
 }
 
 fn last_call(process: &Process) -> Result<u64> {
-    process.calls().checked_sub(1).context("the capture holds no OpenGL calls")
+    process.call_numbers().last().map(|calls| calls.end - 1).context("the capture holds no OpenGL calls")
+}
+
+/// Such as `0 to 9` or, in a cut, `40 to 59, 80 to 99`.
+pub fn calls_in_words(process: &Process) -> String {
+    Vec::from_iter(process.call_numbers().iter().map(|calls| format!("{} to {}", calls.start, calls.end - 1)))
+        .join(", ")
+}
+
+/// How many of a capture's frames, or calls, come before this number. A cut's do not count from 0.
+pub fn count_before(held: &[Range<u64>], number: u64) -> u64 {
+    held.iter().map(|range| range.end.min(number).saturating_sub(range.start)).sum()
 }
 
 impl Stop {
     pub fn after(process: &Process, call: u64) -> Result<Self> {
-        let last = last_call(process)?;
-        ensure!(call <= last, "call {call} is out of range: the capture has calls 0 to {last}");
+        last_call(process)?;
+        let is_held = process.call_numbers().iter().any(|calls| calls.contains(&call));
+        ensure!(is_held, "call {call} is out of range: the capture has calls {}", calls_in_words(process));
         Ok(Self::After(CallNumber(call)))
     }
 
     pub fn last_frame(process: &Process) -> Result<Self> {
-        let (call, frame) = (last_call(process)?, process.frames().checked_sub(1));
-        let frame = frame.with_context(|| format!("the capture has no whole frame; give --call, from 0 to {call}"))?;
-        Ok(Self::EndOf(FrameNumber(frame)))
+        last_call(process)?;
+        let frames = FrameSet::of(&process.frame_numbers()).with_context(|| {
+            format!("the capture has no whole frame; give --call, from {}", calls_in_words(process))
+        })?;
+        Ok(Self::EndOf(frames.last()))
     }
 
     /// Gives both the same records.
@@ -98,10 +114,13 @@ impl Stop {
         let (total, in_frames) = match *self {
             Self::EndOf(FrameNumber(last)) => (last + 1, true),
             Self::After(CallNumber(last)) | Self::Before(CallNumber(last)) => (last + 1, false),
-            _ => (process.calls(), false),
+            _ => (u64::MAX, false),
         };
-        let (progress, mut place) =
-            (Progress::new(if replays { "replaying" } else { "reading" }, total), Place::default());
+        let held = if in_frames { process.frame_numbers() } else { process.call_numbers() };
+        let (progress, mut place) = (
+            Progress::new(if replays { "replaying" } else { "reading" }, count_before(&held, total)),
+            Place::default(),
+        );
         while let Some(record) = records.next_record()? {
             place = record.place();
             if self.is_before(&record) {
@@ -113,7 +132,7 @@ impl Stop {
             if done >= total && matches!(self, Self::EndOf(_) | Self::After(_)) {
                 return Ok(Reached { place, before: None });
             }
-            progress.set(done);
+            progress.set(count_before(&held, done));
         }
         match self {
             Self::End => Ok(Reached { place, before: None }),
@@ -126,10 +145,11 @@ impl Stop {
     #[inline]
     fn is_before(&self, record: &Record) -> bool {
         match self {
+            Self::EndOf(_) | Self::After(_) | Self::End => false,
+            _ if record.place().set_up => false,
             Self::Before(call) => record.place().call == *call && record.function().is_some(),
             Self::BeforeMatch(glob) => record.function().is_some_and(|function| glob.matches(function)),
             Self::BeforeError => matches!(record, Record::Call(call) if call.error != 0),
-            Self::EndOf(_) | Self::After(_) | Self::End => false,
         }
     }
 }

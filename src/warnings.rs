@@ -54,7 +54,7 @@ pub struct Calls<'a> {
 pub fn gather(process: &Process) -> Vec<Warning<'_>> {
     let (mut warnings, mut legacy) = (gaps(process), Vec::new());
     warnings.extend(escapes(process));
-    for (function, count) in process.command_counts() {
+    for (function, count) in process.program_command_counts() {
         let Some(cmd) = Cmd::by_name(function) else {
             warnings.push(Warning::UnknownCall(Calls { function, count }));
             continue;

@@ -29,6 +29,9 @@ pub struct Args {
     /// Show long arrays whole and, without --function, the memory writes and observations between calls
     #[arg(short, long)]
     verbose: bool,
+    /// In a cut, also show the set-up that restores the state before its frames
+    #[arg(long)]
+    set_up: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -42,7 +45,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             if args.json {
                 json::write(out, &mut selection, opened.reel.damage())
             } else {
-                text::write(out, &mut selection, process.frames(), args.verbose)
+                text::write(out, &mut selection, &process.frame_numbers(), args.verbose)
             }
         })?;
         // Calls are on stdout by now, so a bad chunk is a finding, and not an error.

@@ -15,6 +15,7 @@ use serde::Serialize;
 use crate::caveats::{self, ModelDoubt};
 use crate::input::Input;
 use crate::outcome::Outcome;
+use crate::point::count_before;
 use crate::print::counted;
 use crate::progress::Progress;
 use crate::{json, print};
@@ -51,12 +52,13 @@ fn file_finding(error: &Error) -> Finding {
 fn check(reel: &Reel, process: &Process) -> Report {
     let (mut checker, mut model) = (Checker::default(), Model::new());
     let (mut records, progress) = (process.records().skip_bulk_data(), Progress::new("checking", process.calls()));
+    let held = process.call_numbers();
     let unreadable = loop {
         match records.next_record() {
             Ok(Some(record)) => {
                 checker.check(&model, &record);
                 model.apply(&record);
-                progress.set(record.place().call.0);
+                progress.set(count_before(&held, record.place().call.0));
             }
             end => break end.err(),
         }
@@ -66,7 +68,7 @@ fn check(reel: &Reel, process: &Process) -> Report {
     let mut findings = checker.findings();
     findings.extend(bad_chunk.iter().chain(reel.damage()).map(file_finding));
     findings.sort_by_key(|finding| finding.kind);
-    Report { calls: records.place().call.0, findings, doubts: caveats::doubts(&model) }
+    Report { calls: count_before(&held, records.place().call.0), findings, doubts: caveats::doubts(&model) }
 }
 
 /// Findings with the same reason and advice stand together, so that those are told once.

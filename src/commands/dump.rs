@@ -92,6 +92,7 @@ impl Dump<'_> {
             replayer.apply_holding(record, model)?;
             if let (Some(sink), Record::Call(call), Stop::EndOf(frame)) = (&mut each_draw, record, stop)
                 && call.place.frame == *frame
+                && !call.place.set_up
                 && let targets = replayer.render_targets(model, call)
                 && !targets.is_empty()
             {

@@ -11,8 +11,10 @@ use crate::json;
 
 #[derive(Serialize)]
 struct Row<'a> {
-    /// For a record that is no call, the call that follows it.
-    call: CallNumber,
+    /// For a record that is no call, the call that follows it. Null in a cut's set-up.
+    call: Option<CallNumber>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    set_up: bool,
     frame: FrameNumber,
     thread: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -71,7 +73,8 @@ fn row<'a>(record: &'a Record) -> Row<'a> {
         _ => Detail::Unknown,
     };
     let place = record.place();
-    Row { call: place.call, frame: place.frame, thread: place.thread, function: record.function(), detail }
+    let (call, set_up) = (Some(place.call).filter(|_| !place.set_up), place.set_up);
+    Row { call, set_up, frame: place.frame, thread: place.thread, function: record.function(), detail }
 }
 
 /// `damage` is what opening the file found.

@@ -7,6 +7,7 @@ use glreel_stream::{Error, FrameNumber, FrameSet, Process, Record};
 use wildmatch::WildMatch;
 
 use super::Args;
+use crate::point::count_before;
 use crate::progress::Progress;
 
 pub struct Selection<'a> {
@@ -16,6 +17,7 @@ pub struct Selection<'a> {
     /// By command, so that no glob is matched for each call.
     commands: Vec<bool>,
     between_calls: bool,
+    set_up: bool,
     show_progress: bool,
     pub found: u64,
     /// Why reading ended early.
@@ -28,15 +30,19 @@ impl<'a> Selection<'a> {
         let globs: Vec<_> = args.functions.iter().map(|glob| WildMatch::new(glob)).collect();
         let commands = Cmd::all().map(|cmd| matches(&globs, cmd.name())).collect();
         let between_calls = args.verbose && globs.is_empty();
-        Ok(Self { process, frames, globs, commands, between_calls, show_progress, found: 0, stopped_by: None })
+        let (set_up, found, stopped_by) = (args.set_up, 0, None);
+        Ok(Self { process, frames, globs, commands, between_calls, set_up, show_progress, found, stopped_by })
     }
 
     fn includes(&self, record: &Record) -> bool {
+        let place = record.place();
         let wanted = match record {
+            _ if place.set_up && !self.set_up => false,
+            Record::Event(event) if place.set_up && event.function.is_none() => self.globs.is_empty(),
             Record::Call(call) => self.commands[call.cmd.index()],
             other => other.function().map_or(self.between_calls, |function| matches(&self.globs, function)),
         };
-        wanted && self.frames.as_ref().is_none_or(|frames| frames.contains(record.place().frame))
+        wanted && self.frames.as_ref().is_none_or(|frames| frames.contains(place.frame))
     }
 
     /// Fails only if `visit` does.
@@ -46,6 +52,7 @@ impl<'a> Selection<'a> {
         let mut records = self.process.records().skip_bulk_data().starting_near(first);
         // The index does not say how many calls a range of frames holds.
         let total = if self.frames.is_some() { last.0 - first.0 + 1 } else { self.process.calls() };
+        let calls = self.process.call_numbers();
         let progress = self.show_progress.then(|| Progress::new("listing", total));
         while records.place().frame <= last {
             let record = match records.next_record() {
@@ -57,7 +64,10 @@ impl<'a> Selection<'a> {
             };
             if let Some(progress) = &progress {
                 let place = record.place();
-                progress.set(if self.frames.is_some() { place.frame.0.saturating_sub(first.0) } else { place.call.0 });
+                progress.set(match self.frames {
+                    Some(_) => place.frame.0.saturating_sub(first.0),
+                    None => count_before(&calls, place.call.0),
+                });
             }
             if self.includes(&record) {
                 self.found += 1;

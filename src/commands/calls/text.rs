@@ -1,21 +1,31 @@
 //! Calls as lines, under a heading for each frame that has any to show.
 
 use std::io::{Result, Write};
+use std::ops::Range;
 
 use glreel_stream::Record;
 
 use super::selection::Selection;
 use crate::inert::Inert;
 
-pub fn write(out: &mut impl Write, selection: &mut Selection, whole_frames: u64, verbose: bool) -> Result<()> {
-    let (mut frame, mut threaded) = (None, false);
+pub fn write(
+    out: &mut impl Write,
+    selection: &mut Selection,
+    whole_frames: &[Range<u64>],
+    verbose: bool,
+) -> Result<()> {
+    let (mut heading, mut threaded) = (None, false);
     selection.for_each(|record| {
         let place = record.place();
-        if frame.replace(place.frame) != Some(place.frame) {
-            let unended = if place.frame.0 < whole_frames { "" } else { " (never ended)" };
-            writeln!(out, "// frame {}{unended}", place.frame)?;
+        if heading.replace((place.frame, place.set_up)) != Some((place.frame, place.set_up)) {
+            let ended = place.set_up || whole_frames.iter().any(|frames| frames.contains(&place.frame.0));
+            let (set_up, unended) =
+                (if place.set_up { "set-up for " } else { "" }, if ended { "" } else { " (never ended)" });
+            writeln!(out, "// {set_up}frame {}{unended}", place.frame)?;
         }
-        if matches!(record, Record::Call(_)) || record.function().is_some() {
+        if place.set_up {
+            out.write_all(b"set-up ")?;
+        } else if matches!(record, Record::Call(_)) || record.function().is_some() {
             write!(out, "{} ", place.call)?;
         }
         // The index does not count threads, so they are shown from the first line that is not thread 0's.

@@ -23,9 +23,12 @@ impl Checker {
     pub fn check(&mut self, model: &Model, record: &Record) {
         match record {
             // What glreel made up is not the program's doing.
+            Record::Call(call) if call.place.set_up => self.names.set_up(model, call),
             Record::Call(call) if !call.injected => self.call(model, call),
             Record::Event(record) => self.event(&record.event, record.place),
-            Record::Memory(memory) => self.has_client_arrays |= memory.kind == MemoryKind::Client,
+            Record::Memory(memory) if !memory.place.set_up => {
+                self.has_client_arrays |= memory.kind == MemoryKind::Client
+            }
             &Record::Unknown { place, function } => {
                 let explain = || ("this release does not know the command", "upgrade glreel");
                 self.findings.add(Kind::UnknownCall, Source::Text(function.into(), String::new()), place, explain);
@@ -86,6 +89,7 @@ impl Checker {
 
     fn event(&mut self, event: &Event, place: Place) {
         match event {
+            Event::Snapshot { .. } => self.names = StaleNames::default(),
             Event::Gap { function, reason, advice } => {
                 let source = Source::Text(function.clone(), reason.clone());
                 self.findings.add(Kind::Gap, source, place, || (reason, advice));

@@ -2,6 +2,7 @@
 
 use glreel_gl_api::{Class, Cmd, Traits};
 use glreel_state_model::{Context, Model, Owner};
+use glreel_stream::event::Profile;
 use glreel_stream::{Call, CallNumber};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,6 +22,11 @@ fn key(context: &Context, class: Class, name: u64) -> Key {
         _ => Owner::ShareGroup(context.share_group()),
     };
     (owner, if class == Class::Shader { Class::Program } else { class }, name)
+}
+
+/// Binding a free name creates its object, where that is allowed.
+fn may_choose(call: &Call) -> bool {
+    call.error == 0 && (call.cmd == Cmd::glNewList || call.cmd.name().starts_with("glBind"))
 }
 
 #[derive(Default)]
@@ -47,6 +53,16 @@ impl StaleNames {
             } else if names::find(model, context, named.class, named.name).is_none() {
                 self.use_of_unknown(model, context, call, named, findings);
             }
+        }
+    }
+
+    /// A cut's set-up makes every object by name, and does not tell which of the names the program chose itself. So
+    /// any that the program could have chosen may be chosen again.
+    pub fn set_up(&mut self, model: &Model, call: &Call) {
+        let context = model.current_context(call.place.thread);
+        if let Some(context) = context.filter(|context| context.request().profile != Profile::Core && may_choose(call))
+        {
+            self.chosen.extend(names::of(call).into_iter().map(|named| key(context, named.class, named.name)));
         }
     }
 
@@ -87,8 +103,7 @@ impl StaleNames {
                 findings.add(Kind::ForeignName, source, call.place, || explain_foreign(context, holder.owner(), named));
             }
         }
-        // Binding a free name creates its object, where that is allowed.
-        if call.error == 0 && (call.cmd == Cmd::glNewList || call.cmd.name().starts_with("glBind")) {
+        if may_choose(call) {
             self.chosen.insert(own_key);
         }
     }

@@ -1,12 +1,13 @@
 //! What `info` tells. The field names are the keys of its JSON.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glreel_stream::event::{ContextId, ContextRequest, Driver, Event, SurfaceFormat, SurfaceId, SurfaceKind};
-use glreel_stream::{Ending, Process};
+use glreel_stream::{Ending, FrameNumber, FrameSet, Process};
 use serde::Serialize;
 
 use crate::input::Opened;
+use crate::point;
 use crate::warnings::{self, Warning};
 
 #[derive(Serialize)]
@@ -44,9 +45,39 @@ pub struct Chosen<'a> {
     pub calls: u64,
     pub failed_calls: u64,
     pub digests: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cut: Option<Cut>,
     pub contexts: Vec<Context<'a>>,
     pub surfaces: Vec<Surface>,
     pub warnings: Vec<Warning<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct Cut {
+    /// The first and last of each run.
+    pub frames: Vec<(FrameNumber, FrameNumber)>,
+    pub calls: Vec<(u64, u64)>,
+    pub set_ups: u64,
+    pub set_up_calls: u64,
+    pub set_up_bytes: u64,
+    #[serde(skip)]
+    pub in_words: String,
+}
+
+impl Cut {
+    fn new(process: &Process) -> Self {
+        let frames = FrameSet::of(&process.frame_numbers());
+        let words = frames.as_ref().map_or("no whole frame".to_owned(), FrameSet::in_words);
+        let set_ups = process.landmarks().filter(|landmark| matches!(landmark.event, Event::Snapshot { .. }));
+        Self {
+            frames: frames.as_ref().map(FrameSet::runs).unwrap_or_default(),
+            calls: process.call_numbers().iter().map(|calls| (calls.start, calls.end - 1)).collect(),
+            set_ups: set_ups.count() as u64,
+            set_up_calls: process.set_up_calls(),
+            set_up_bytes: process.set_up_bytes(),
+            in_words: format!("{words}; calls {}", point::calls_in_words(process)),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -109,6 +140,8 @@ impl<'a> Chosen<'a> {
             }
             _ => None,
         };
+        // Each set-up of a cut creates them again.
+        let mut seen = BTreeSet::new();
         Self {
             process: number,
             driver: events().find_map(driver),
@@ -117,8 +150,9 @@ impl<'a> Chosen<'a> {
             calls: process.calls(),
             failed_calls: process.failed_calls(),
             digests: process.digests(),
+            cut: process.is_cut().then(|| Cut::new(process)),
             contexts: contexts(events()),
-            surfaces: events().filter_map(surface).collect(),
+            surfaces: events().filter_map(surface).filter(|surface| seen.insert(surface.id)).collect(),
             warnings: warnings::gather(process),
         }
     }

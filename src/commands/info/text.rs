@@ -32,6 +32,12 @@ fn write_chosen(out: &mut impl Write, chosen: &Chosen) -> Result<()> {
         Some(driver) => line(out, "driver", format_args!("{}, {}, {}", driver.vendor, driver.renderer, driver.version)),
         None => line(out, "driver", "unknown, as no context was made current"),
     }?;
+    if let Some(cut) = &chosen.cut {
+        let (calls, kibibytes) = (counted(cut.set_up_calls, "call"), cut.set_up_bytes.div_ceil(1024));
+        let parts = if cut.set_ups > 1 { format!(", in {} parts", cut.set_ups) } else { String::new() };
+        line(out, "cut", &cut.in_words)?;
+        line(out, "set-up", format_args!("{calls} and {kibibytes} KiB{parts}"))?;
+    }
     line(out, "frames", format_args!("{}, ending at {}", chosen.frames, chosen.frame_end.replace(',', " or ")))?;
     line(out, "calls", format_args!("{}, of which {} failed", chosen.calls, chosen.failed_calls))?;
     line(out, "digests", chosen.digests)?;

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use glreel_gl_api::Class;
 use glreel_state_model::{Model, Object, ObjectId};
+use glreel_stream::event::Event;
 use glreel_stream::{CallNumber, FrameNumber, Record};
 use serde::Serialize;
 
@@ -46,6 +47,9 @@ pub struct History {
     /// Positions in `objects` of those that still exist.
     #[serde(skip)]
     living: Vec<usize>,
+    /// How many of `objects` came before the latest set-up of a cut.
+    #[serde(skip)]
+    earlier: usize,
     objects: Vec<Life>,
 }
 
@@ -58,6 +62,9 @@ struct Life {
     owner: String,
     created: bool,
     deleted: bool,
+    /// The frame before which a cut's set-up made it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    restored_for: Option<FrameNumber>,
     calls: Vec<Step>,
 }
 
@@ -81,14 +88,14 @@ impl Life {
         match before {
             (_, false) if self.deleted => Some(Role::Deleted),
             (false, _) if self.created => Some(Role::Created),
-            _ => self.calls.is_empty().then_some(Role::Generated),
+            _ => (self.calls.is_empty() && self.restored_for.is_none()).then_some(Role::Generated),
         }
     }
 }
 
 impl History {
     pub fn new(wanted: Wanted) -> Self {
-        Self { wanted, living: Vec::new(), objects: Vec::new() }
+        Self { wanted, living: Vec::new(), earlier: 0, objects: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -98,30 +105,51 @@ impl History {
     /// Gives the model a record, and notes what that did to the objects of the wanted name.
     pub fn apply(&mut self, model: &mut Model, record: &Record) {
         let (Wanted { class, name }, place) = (self.wanted, record.place());
+        if matches!(record, Record::Event(record) if matches!(record.event, Event::Snapshot { .. })) {
+            // What became of them between two stretches of a cut is not known.
+            (self.living, self.earlier) = (Vec::new(), self.objects.len());
+        }
         model.apply(record);
         let context = model.current_context(place.thread);
         let holder = context.and_then(|context| model.find(context.id(), class, name));
         if let Some(object) = holder.filter(|object| self.living.iter().all(|&at| self.objects[at].id != object.id())) {
             let (id, class, owner) = (object.id(), class.noun(), identity::owner(object.owner()));
             self.living.push(self.objects.len());
-            self.objects.push(Life { id, class, name, owner, created: false, deleted: false, calls: Vec::new() });
+            let (created, deleted, restored_for, calls) = Default::default();
+            self.objects.push(Life { id, class, name, owner, created, deleted, restored_for, calls });
         }
         self.living.retain(|&at| {
             let life = &mut self.objects[at];
             let object = model.object(life.id);
             let role = context.zip(object).and_then(|(context, object)| roles::of(model, context, object, record));
             let roles: Vec<_> = life.follow(object).into_iter().chain(role).collect();
-            if !roles.is_empty() {
+            if place.set_up {
+                life.restored_for = Some(place.frame);
+            } else if !roles.is_empty() {
                 let (function, text) = (record.function().map(str::to_owned), record.to_string());
                 life.calls.push(Step { call: place.call, frame: place.frame, roles, function, text });
             }
             object.is_some()
         });
+        if place.set_up {
+            self.forget_set_up_objects();
+        }
+    }
+
+    /// Those that a set-up made for its own use, and has freed.
+    fn forget_set_up_objects(&mut self) {
+        while let Some(at) = (self.earlier..self.objects.len()).find(|at| !self.living.contains(at)) {
+            self.objects.remove(at);
+            self.living.iter_mut().filter(|later| **later > at).for_each(|later| *later -= 1);
+        }
     }
 
     pub fn write(&self, out: &mut impl Write, whole: bool) -> io::Result<()> {
         for life in &self.objects {
             writeln!(out, "\n{} in {}\n{:>9} {:>6}  role", self.wanted, life.owner, "call", "frame")?;
+            if let Some(frame) = life.restored_for {
+                writeln!(out, "{:>9} {frame:>6}  restored", "set-up")?;
+            }
             for Step { call, frame, roles, text, .. } in &life.calls {
                 let roles = Vec::from_iter(roles.iter().map(|role| role.word())).join(", ");
                 writeln!(out, "{call:>9} {frame:>6}  {roles:14}  {}", Shortened::call(text, whole))?;

@@ -67,6 +67,7 @@ pub fn before_teardown(process: &Process) -> Result<Stop> {
     let (mut first_deletion, mut destroys_context) = (None, false);
     Stop::End.read(process, |record| {
         let (works, deletes) = match record {
+            _ if record.place().set_up => (true, false),
             Record::Call(call) if !call.injected => {
                 (call.cmd.is(Traits::CREATES | Traits::RENDER | Traits::DISPATCH), call.cmd.is(Traits::DELETES))
             }
