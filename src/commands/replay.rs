@@ -1,7 +1,9 @@
 //! `glreel replay`: replays a capture with no display, and writes its frames.
 
+mod looping;
+
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use glreel_replay::{Diagnostic, Kind, Picture, Replayer};
@@ -12,6 +14,7 @@ use crate::device::Device;
 use crate::inert::Inert;
 use crate::input::Input;
 use crate::outcome::Outcome;
+use crate::point::count_before;
 use crate::print::{self, counted};
 use crate::progress::Progress;
 use crate::{caveats, json, png, workers};
@@ -29,6 +32,10 @@ pub struct Args {
     /// Compares each frame and readback with what the program got; needs `capture --digests`
     #[arg(long)]
     verify: bool,
+    /// Replays the frames N times, each from the same starting state, and times them. With --out or --verify, it also
+    /// compares the pictures of each pass with those of the first
+    #[arg(long = "loop", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    passes: Option<u32>,
     #[command(flatten)]
     device: Device,
     /// Prints the report as JSON
@@ -49,12 +56,30 @@ struct Report {
     frames_without_picture: Vec<NoPicture>,
     /// Why reading stopped early.
     damage: Option<String>,
+    #[serde(rename = "loop", skip_serializing_if = "Option::is_none")]
+    looped: Option<looping::Loop>,
+}
+
+impl Report {
+    fn with_findings_of(self, replayer: &Replayer) -> Self {
+        let (driver, missing_extensions) = (replayer.driver(), replayer.missing_extensions());
+        Self { driver, missing_extensions, diagnostics: replayer.diagnostics().to_vec(), ..self }
+    }
 }
 
 #[derive(Serialize)]
 struct NoPicture {
     frame: FrameNumber,
     reason: &'static str,
+}
+
+fn create_folder(args: &Args) -> Result<()> {
+    let Some(folder) = &args.out else { return Ok(()) };
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
+}
+
+fn frame_path(folder: &Path, frame: FrameNumber) -> PathBuf {
+    folder.join(format!("frame-{:06}.png", frame.0))
 }
 
 fn replay(args: &Args, process: &Process) -> Result<Report> {
@@ -64,11 +89,12 @@ fn replay(args: &Args, process: &Process) -> Result<Report> {
     options.verify = args.verify;
     let (mut replayer, mut records, mut report) =
         (Replayer::new(process, options)?, process.records(), Report::default());
-    if let Some(folder) = &args.out {
-        std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-    }
+    create_folder(args)?;
     let last = frames.as_ref().map(FrameSet::last);
-    let progress = Progress::new("replaying", last.map_or(process.frames(), |last| last.0 + 1));
+    let progress = Progress::new(
+        "replaying",
+        last.map_or(process.frames(), |last| count_before(&process.frame_numbers(), last.0 + 1)),
+    );
     workers::with(|workers| {
         loop {
             let record = match records.next_record() {
@@ -91,7 +117,7 @@ fn replay(args: &Args, process: &Process) -> Result<Report> {
             {
                 match replayer.picture() {
                     Ok(Picture { width, height, rgb, .. }) => {
-                        let path = folder.join(format!("frame-{:06}.png", place.frame.0));
+                        let path = frame_path(folder, place.frame);
                         workers
                             .run(rgb.len(), move || png::write_rgb(&path, &args.input.file, &rgb, [width, height]))?;
                         report.written += 1;
@@ -106,12 +132,9 @@ fn replay(args: &Args, process: &Process) -> Result<Report> {
     })?;
     replayer.finish();
     Ok(Report {
-        driver: replayer.driver(),
-        calls: records.place().call.0,
+        calls: count_before(&process.call_numbers(), records.place().call.0),
         verified: args.verify.then(|| replayer.verified()),
-        missing_extensions: replayer.missing_extensions(),
-        diagnostics: replayer.diagnostics().to_vec(),
-        ..report
+        ..report.with_findings_of(&replayer)
     })
 }
 
@@ -141,6 +164,7 @@ fn tell(args: &Args, process: &Process, report: &Report) -> Result<()> {
         if let Some(folder) = &args.out {
             writeln!(out, "Wrote {} to {}", counted(report.written, "picture"), Inert(folder.display()))?;
         }
+        report.looped.iter().try_for_each(|looped| looped.write(out))?;
         match (report.verified, report.diagnostics.iter().find(|diagnostic| diagnostic.kind == Kind::Differs)) {
             (_, Some(first)) => writeln!(
                 out,
@@ -157,10 +181,14 @@ fn tell(args: &Args, process: &Process, report: &Report) -> Result<()> {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     args.input.read(|opened| {
-        let report = replay(args, opened.process()?)?;
+        let report = match args.passes {
+            Some(passes) => looping::replay(args, &opened.reel, opened.process()?, passes)?,
+            None => replay(args, opened.process()?)?,
+        };
         ensure!(report.verified != Some(0), "nothing to verify against: the frames that were replayed have no digests");
         tell(args, opened.process()?, &report)?;
         let damaged = report.damage.is_some() || opened.reel.damage().is_some();
-        Ok(Outcome::finding_if(damaged || !report.diagnostics.is_empty() || !report.frames_without_picture.is_empty()))
+        let doubtful = !report.diagnostics.is_empty() || report.looped.is_some_and(|looped| !looped.is_fine());
+        Ok(Outcome::finding_if(damaged || doubtful || !report.frames_without_picture.is_empty()))
     })
 }
