@@ -1,5 +1,6 @@
 //! Drains the ring of each process into the file, until the program and its GL processes have ended.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixListener;
@@ -10,7 +11,7 @@ use std::time::{Duration, Instant};
 use glreel_link::handover;
 use glreel_link::ring::Consumer;
 use glreel_stream::wire::Raw;
-use glreel_stream::{Ending, ProcessInfo};
+use glreel_stream::{Ending, FrameNumber, ProcessInfo};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::*;
 
@@ -18,6 +19,7 @@ use crate::Error;
 use crate::folder::Folder;
 use crate::output::Output;
 use crate::signals::Signals;
+use crate::trigger::Triggers;
 
 /// The most that is lost if glreel itself is killed.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(500);
@@ -33,16 +35,58 @@ struct Source {
     ended: Option<OwnedFd>,
 }
 
+/// The process that glreel started.
+pub struct Program {
+    pid: Pid,
+    ended: Option<OwnedFd>,
+    pub status: Option<ExitStatus>,
+}
+
+impl Program {
+    pub fn new(child: Child) -> Self {
+        let pid = Pid::from_child(&child);
+        Self { pid, ended: pidfd_open(pid, PidfdFlags::empty()).ok(), status: None }
+    }
+
+    fn if_running(&self) -> Option<Pid> {
+        self.status.is_none().then_some(self.pid)
+    }
+
+    /// Reaps every child that has ended. False once there are none left.
+    fn reap(&mut self) -> bool {
+        loop {
+            match wait(WaitOptions::NOHANG) {
+                Ok(Some((pid, ended))) if pid == self.pid => self.status = Some(ExitStatus::from_raw(ended.as_raw())),
+                Ok(Some(_)) => {}
+                result => return result.is_ok(),
+            }
+        }
+    }
+}
+
+pub struct Recorded {
+    pub has_gl_calls: bool,
+    pub completed: Option<usize>,
+    pub triggered: BTreeMap<usize, Vec<FrameNumber>>,
+}
+
 pub struct Collector {
-    listener: UnixListener,
+    listener: Option<UnixListener>,
     output: Output,
     sources: Vec<Source>,
     signals: Signals,
+    triggers: Option<Triggers>,
+    /// A trigger has fired that no process was there to hear.
+    trigger_waits: bool,
+    /// By stream.
+    triggered: BTreeMap<usize, Vec<FrameNumber>>,
+    /// The stream that has given the last wanted frame.
+    completed: Option<usize>,
     /// After the file fails, the rings are closed and the program runs on.
     failure: Option<io::Error>,
 }
 
-fn is_readable(file: &impl AsFd) -> bool {
+pub fn is_readable(file: &impl AsFd) -> bool {
     poll(&mut [PollFd::new(file, PollFlags::IN)], Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
 }
 
@@ -60,16 +104,18 @@ fn first_records(bytes: &[u8]) -> &[u8] {
 }
 
 impl Collector {
-    pub fn new(folder: &Folder, output: Output) -> io::Result<Self> {
+    pub fn new(folder: &Folder, output: Output, triggers: Option<Triggers>) -> io::Result<Self> {
         let listener = UnixListener::bind(folder.socket())?;
         listener.set_nonblocking(true)?;
         // Orphans become our children, which is how we know that a launcher left something running.
         set_child_subreaper(Some(getpid()))?;
-        Ok(Self { listener, output, sources: Vec::new(), signals: Signals::install()?, failure: None })
+        let (listener, signals) = (Some(listener), Signals::install()?);
+        let (sources, trigger_waits, triggered, completed, failure) = Default::default();
+        Ok(Self { listener, output, sources, signals, triggers, trigger_waits, triggered, completed, failure })
     }
 
     fn accept(&mut self) -> io::Result<()> {
-        while let Ok((connection, _)) = self.listener.accept() {
+        while let Some(Ok((connection, _))) = self.listener.as_ref().map(UnixListener::accept) {
             connection.set_read_timeout(Some(Duration::from_secs(5)))?;
             let Some((memory, executable)) = handover::receive_ring(&connection) else { continue };
             let (ring, pid) = (Consumer::new(memory)?, rustix::net::sockopt::socket_peercred(&connection)?.pid);
@@ -86,16 +132,27 @@ impl Collector {
     }
 
     /// Takes what each process has written. True if there was much.
-    fn drain(&mut self) -> io::Result<bool> {
+    fn drain(&mut self, tell: &mut impl FnMut(FrameNumber)) -> io::Result<bool> {
         let (mut busy, mut finished) = (false, Vec::new());
         for source in &mut self.sources {
             // Asked first: what it wrote before it ended is then all there.
             let ended = source.ended.as_ref().map_or_else(|| test_kill_process(source.pid).is_err(), is_readable);
-            let records = first_records(source.ring.pending());
-            let len = records.len();
+            let complete = source.ring.mailbox().is_complete();
+            if let Some(answer) = source.ring.mailbox().take_answer() {
+                let frames = self.triggered.entry(source.stream).or_default();
+                frames.retain(|_| !answer.renumbered);
+                frames.push(FrameNumber(answer.frame));
+                tell(FrameNumber(answer.frame));
+            }
+            let pending = source.ring.pending();
+            let records = first_records(pending);
+            let (len, is_all) = (records.len(), records.len() == pending.len());
             self.output.writer()?.append(source.stream, records)?;
             source.ring.consume(len);
             busy |= len > 256 << 10;
+            if complete && is_all {
+                self.completed.get_or_insert(source.stream);
+            }
             if ended && source.ring.pending().is_empty() {
                 self.output.writer()?.close_process(source.stream)?;
                 finished.push(source.stream);
@@ -103,17 +160,6 @@ impl Collector {
         }
         self.sources.retain(|source| !finished.contains(&source.stream));
         Ok(busy)
-    }
-
-    /// Reaps every child that has ended. False once there are none left.
-    fn reap(program: Pid, status: &mut Option<ExitStatus>) -> bool {
-        loop {
-            match wait(WaitOptions::NOHANG) {
-                Ok(Some((pid, ended))) if pid == program => *status = Some(ExitStatus::from_raw(ended.as_raw())),
-                Ok(Some(_)) => {}
-                result => return result.is_ok(),
-            }
-        }
     }
 
     fn pass_on_signals(&mut self, program: Option<Pid>) {
@@ -124,15 +170,21 @@ impl Collector {
         }
     }
 
-    /// The program's status, and whether any GL call was recorded.
-    pub fn run(mut self, child: Child) -> Result<(ExitStatus, bool), Error> {
-        let program = Pid::from_child(&child);
-        let program_ended = pidfd_open(program, PidfdFlags::empty()).ok();
-        let (mut status, mut last_alive, mut last_flush) = (None, Instant::now(), Instant::now());
-        let status = loop {
-            let has_children = Self::reap(program, &mut status);
-            self.pass_on_signals(status.is_none().then_some(program));
-            let mut step = self.accept().and_then(|()| self.drain());
+    fn pass_on_triggers(&mut self) {
+        self.trigger_waits |= self.triggers.as_mut().is_some_and(Triggers::fired);
+        if !self.sources.is_empty() && std::mem::take(&mut self.trigger_waits) {
+            self.sources.iter().for_each(|source| source.ring.mailbox().trigger());
+        }
+    }
+
+    /// Until the program and its GL processes have ended, or one of them has given the last wanted frame.
+    pub fn record(&mut self, program: &mut Program, mut tell: impl FnMut(FrameNumber)) -> Result<Recorded, Error> {
+        let (mut last_alive, mut last_flush) = (Instant::now(), Instant::now());
+        while self.completed.is_none() {
+            let has_children = program.reap();
+            self.pass_on_signals(program.if_running());
+            self.pass_on_triggers();
+            let mut step = self.accept().and_then(|()| self.drain(&mut tell));
             if last_flush.elapsed() > FLUSH_INTERVAL && self.failure.is_none() {
                 (step, last_flush) = (step.and_then(|busy| self.output.flush().map(|()| busy)), Instant::now());
             }
@@ -145,25 +197,42 @@ impl Collector {
                 let hopeless = self.signals.interrupted || self.failure.is_some() || self.output.has_gl_calls();
                 has_children && !hopeless && last_alive.elapsed() < LAUNCH_TIME
             };
-            match status {
-                Some(status) if self.sources.is_empty() && !may_still_launch() => break status,
+            match program.status {
+                Some(_) if self.sources.is_empty() && !may_still_launch() => break,
                 Some(_) => {}
                 None => last_alive = Instant::now(),
             }
             if !busy {
-                let wakers =
-                    [Some(self.listener.as_fd()), program_ended.as_ref().filter(|_| status.is_none()).map(AsFd::as_fd)];
-                let mut wakers: Vec<_> =
-                    wakers.into_iter().flatten().map(|file| PollFd::from_borrowed_fd(file, PollFlags::IN)).collect();
-                let milliseconds = if self.sources.is_empty() { 20 } else { 2 };
-                let _ = poll(&mut wakers, Some(&Timespec { tv_sec: 0, tv_nsec: milliseconds * 1_000_000 }));
+                self.sleep(program, if self.sources.is_empty() { 20 } else { 2 });
             }
-        };
-        let recorded = self.output.has_gl_calls();
-        let finished = match self.failure.take() {
-            Some(error) => self.output.flush().and(Err(error)),
-            None => self.output.finish(Ending { status: status.code(), signal: status.signal() }),
-        };
-        finished.map(|()| (status, recorded)).map_err(|error| self.output.error(error))
+        }
+        // Any other process finds its ring closed, and a later one is refused.
+        (self.listener, self.sources) = (None, Vec::new());
+        let ending = program.status.map(|status| Ending { status: status.code(), signal: status.signal() });
+        let finished = self.output.flush().map(|()| self.output.has_gl_calls()).and_then(|has_gl_calls| {
+            self.failure.take().map_or_else(|| self.output.finish(ending.unwrap_or_default()), Err)?;
+            Ok(Recorded { has_gl_calls, completed: self.completed, triggered: std::mem::take(&mut self.triggered) })
+        });
+        finished.map_err(|error| self.output.error(error))
+    }
+
+    /// Passes signals on until the program has ended.
+    pub fn wait(mut self, mut program: Program) -> ExitStatus {
+        loop {
+            program.reap();
+            if let Some(status) = program.status {
+                return status;
+            }
+            self.pass_on_signals(program.if_running());
+            self.sleep(&program, 20);
+        }
+    }
+
+    fn sleep(&self, program: &Program, milliseconds: i64) {
+        let ended = program.ended.as_ref().filter(|_| program.status.is_none());
+        let wakers = [self.listener.as_ref().map(AsFd::as_fd), ended.map(AsFd::as_fd)];
+        let mut wakers: Vec<_> =
+            wakers.into_iter().flatten().map(|file| PollFd::from_borrowed_fd(file, PollFlags::IN)).collect();
+        let _ = poll(&mut wakers, Some(&Timespec { tv_sec: 0, tv_nsec: milliseconds * 1_000_000 }));
     }
 }

@@ -5,13 +5,20 @@ mod diagnosis;
 mod folder;
 mod output;
 mod signals;
+mod trigger;
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
+
+use glreel_stream::{FrameEnd, FrameNumber, FrameSet};
 
 pub use diagnosis::{Cause, Prediction, predict};
+
+use collector::Recorded;
+use trigger::Triggers;
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -35,44 +42,114 @@ pub struct Capture {
     pub digests: bool,
     /// Whether to check the bindings before each call, and record the binds that escaped the hooks.
     pub reconcile: bool,
+    pub choice: Option<Choice>,
+    /// What ends the chosen frames. By default that is told from the program's calls, as a reader does.
+    pub frame_end: Option<FrameEnd>,
+}
+
+/// The frames that the user wants. The file holds all that comes before them too, and digests of just these.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Choice {
+    /// Recording stops after the last of them.
+    Frames(FrameSet),
+    /// The next whole frame after each SIGUSR1 to this process, and after each Enter if its input is a terminal. The
+    /// program then gets no input from that terminal.
+    Triggered,
 }
 
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Captured {
-    pub status: ExitStatus,
+    /// Absent while the program runs on.
+    pub status: Option<ExitStatus>,
     /// Why no GL was recorded. The output is then left as it was.
     pub empty: Option<Cause>,
+    /// The process, as the file numbers them, whose last wanted frame stopped the recording.
+    pub completed: Option<usize>,
+    /// The frames that triggers chose, by process. The last may never have ended.
+    pub triggered: BTreeMap<usize, Vec<FrameNumber>>,
+}
+
+/// A program that has been started. Until it has ended, this process passes SIGINT, SIGTERM, SIGHUP and SIGQUIT on to it.
+pub struct Running<'a> {
+    capture: &'a Capture,
+    folder: folder::Folder,
+    collector: collector::Collector,
+    program: collector::Program,
+}
+
+impl Choice {
+    fn variable(&self) -> String {
+        let Self::Frames(frames) = self else { return glreel_link::TRIGGER.to_owned() };
+        let run = |(FrameNumber(first), FrameNumber(last))| match (first, last) {
+            // Any frame may prove to be the last.
+            (u64::MAX, _) => "0-last".to_owned(),
+            (_, u64::MAX) => format!("{first}-last"),
+            _ => format!("{first}-{last}"),
+        };
+        Vec::from_iter(frames.runs().into_iter().map(run)).join(",")
+    }
 }
 
 impl Capture {
     pub fn new(output: impl Into<PathBuf>, program: impl Into<OsString>) -> Self {
-        Self { output: output.into(), program: program.into(), arguments: Vec::new(), digests: false, reconcile: false }
+        let (arguments, digests, reconcile, choice, frame_end) = Default::default();
+        Self { output: output.into(), program: program.into(), arguments, digests, reconcile, choice, frame_end }
     }
 
-    /// Runs the program until it has ended, along with each of its children that uses GL.
-    ///
-    /// From here on this process handles SIGINT, SIGTERM, SIGHUP and SIGQUIT, by passing them to the program.
-    pub fn run(&self) -> Result<Captured, Error> {
-        let output = output::Output::prepare(self)?;
-        let folder = folder::Folder::create()?;
+    /// Fails if the output cannot be written, or must not be.
+    pub fn check_output(&self) -> Result<(), Error> {
+        output::Output::prepare(self).map(drop)
+    }
+
+    fn command(&self, folder: &folder::Folder) -> Command {
+        let flag = |set: bool| u8::from(set).to_string();
         let mut command = Command::new(&self.program);
         command
             .args(&self.arguments)
             .env("LD_PRELOAD", folder.preload())
-            .env(glreel_link::FOLDER_VARIABLE, folder.path());
-        for (variable, set) in
-            [(glreel_link::DIGESTS_VARIABLE, self.digests), (glreel_link::RECONCILE_VARIABLE, self.reconcile)]
-        {
-            command.env(variable, if set { "1" } else { "0" });
+            .env(glreel_link::FOLDER_VARIABLE, folder.path())
+            .env(glreel_link::DIGESTS_VARIABLE, flag(self.digests))
+            .env(glreel_link::RECONCILE_VARIABLE, flag(self.reconcile))
+            .env(glreel_link::FRAMES_VARIABLE, self.choice.as_ref().map(Choice::variable).unwrap_or_default())
+            .env(glreel_link::FRAME_END_VARIABLE, self.frame_end.map(|end| end.to_string()).unwrap_or_default());
+        command
+    }
+
+    pub fn start(&self) -> Result<Running<'_>, Error> {
+        let output = output::Output::prepare(self)?;
+        let folder = folder::Folder::create()?;
+        let mut command = self.command(&folder);
+        let triggers = matches!(self.choice, Some(Choice::Triggered)).then(Triggers::install).transpose()?;
+        if triggers.as_ref().is_some_and(Triggers::reads_terminal) {
+            // Two readers of one terminal would each get some of its lines.
+            command.stdin(Stdio::null());
         }
-        let collector = collector::Collector::new(&folder, output)?;
+        let collector = collector::Collector::new(&folder, output, triggers)?;
         let child = command.spawn().map_err(|error| Error::Program {
             program: self.program.clone(),
             error: diagnosis::explain_failed_start(self.program.as_ref(), error),
         })?;
-        let (status, recorded) = collector.run(child)?;
-        Ok(Captured { status, empty: (!recorded).then(|| diagnosis::explain(self, &folder.journal())) })
+        Ok(Running { capture: self, folder, collector, program: collector::Program::new(child) })
+    }
+}
+
+impl Running<'_> {
+    /// Finishes the file once the program has ended, along with each of its children that uses GL, or once the last
+    /// wanted frame has. `tell` hears of each frame that a trigger chooses.
+    pub fn record(&mut self, tell: impl FnMut(FrameNumber)) -> Result<Captured, Error> {
+        let Recorded { has_gl_calls, completed, triggered } = self.collector.record(&mut self.program, tell)?;
+        let empty = (!has_gl_calls).then(|| diagnosis::explain(self.capture, &self.folder.journal()));
+        Ok(Captured { status: self.program.status, empty, completed, triggered })
+    }
+
+    /// Waits for the program to end. From then on, the signals that were passed on to it end this process.
+    pub fn wait(self) -> ExitStatus {
+        let status = self.collector.wait(self.program);
+        drop(self.folder);
+        signals::release();
+        status
     }
 }
 

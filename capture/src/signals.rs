@@ -1,6 +1,8 @@
 //! Outlives the signals that end the program, so that its file is finished, and passes on those meant for it.
 
 use std::io;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
@@ -10,6 +12,8 @@ use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 /// A signal to the whole process group has reached the program too, and a second one makes many quit uncleanly. The
 /// two cases look alike, so the program is first given this long to end.
 const PATIENCE: Duration = Duration::from_millis(500);
+
+const ENDING: [i32; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
 
 pub struct Signals {
     received: SignalsInfo<WithRawSiginfo>,
@@ -26,11 +30,16 @@ fn is_ignored(signal: i32) -> bool {
     }
 }
 
+/// Lets the signals end this process again, as dropping [`Signals`] only leaves them without effect.
+pub fn release() {
+    for signal in ENDING.into_iter().filter(|&signal| !is_ignored(signal)) {
+        let _ = signal_hook::flag::register_conditional_default(signal, Arc::new(AtomicBool::new(true)));
+    }
+}
+
 impl Signals {
     pub fn install() -> io::Result<Self> {
-        let wanted = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT]
-            .into_iter()
-            .filter(|&signal| !is_ignored(signal));
+        let wanted = ENDING.into_iter().filter(|&signal| !is_ignored(signal));
         Ok(Self { received: SignalsInfo::new(wanted)?, due: Vec::new(), interrupted: false })
     }
 

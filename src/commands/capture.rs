@@ -1,12 +1,15 @@
 //! `glreel capture`: runs a program and records its OpenGL calls.
 
+mod chosen;
+
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
+use std::process::ExitStatus;
 
 use anyhow::{Context, Result, bail};
-use glreel_capture::Capture;
-use glreel_stream::Reel;
+use glreel_capture::{Capture, Captured};
+use glreel_stream::{FrameEnd, FrameSet, Process, Reel};
 
 use crate::outcome::Outcome;
 use crate::print::{self, counted};
@@ -17,6 +20,17 @@ pub struct Args {
     /// The capture to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// Keeps just these frames, verified against the program's pixels, and stops recording after the last of them:
+    /// N, A-B, last, or a list with commas
+    #[arg(long, value_name = "R", group = "choice")]
+    frames: Option<FrameSet>,
+    /// Keeps just the next whole frame after each Enter in the terminal, or SIGUSR1 to glreel
+    #[arg(long, group = "choice")]
+    trigger: bool,
+    /// What ends those frames: any of swap, read-pixels, finish and flush, with commas
+    /// [default: swap; with no swaps, read-pixels,finish; with none of those, flush]
+    #[arg(long, value_name = "LIST", requires = "choice")]
+    frame_end: Option<FrameEnd>,
     /// Stores a hash of each frame and readback, for `replay --verify`
     #[arg(long)]
     digests: bool,
@@ -28,25 +42,39 @@ pub struct Args {
     command: Vec<OsString>,
 }
 
+fn require_gl(captured: &Captured) -> Result<()> {
+    let Some(cause) = &captured.empty else { return Ok(()) };
+    let failure = captured.status.filter(|status| !status.success());
+    let ending = failure.map(|status| format!(" (it ended with {status})")).unwrap_or_default();
+    bail!("no OpenGL calls were recorded{ending}: {cause}")
+}
+
+fn tell_warnings(process: &Process) {
+    let worth_telling = |warning: &Warning| !matches!(warning, Warning::LegacyCalls { .. });
+    for warning in warnings::gather(process).into_iter().filter(worth_telling) {
+        print::note(format_args!("warning: {warning}"));
+    }
+}
+
+/// As a shell gives it.
+fn exit_status(status: ExitStatus) -> Outcome {
+    Outcome::Status(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(2) as u8)
+}
+
 pub fn run(args: &Args) -> Result<Outcome> {
     let mut capture = Capture::new(&args.output, &args.command[0]);
     capture.arguments = args.command[1..].to_vec();
     (capture.digests, capture.reconcile) = (args.digests, args.reconcile);
-    let captured = capture.run()?;
-    if let Some(cause) = captured.empty {
-        let ending =
-            if captured.status.success() { String::new() } else { format!(" (it ended with {})", captured.status) };
-        bail!("no OpenGL calls were recorded{ending}: {cause}");
+    if args.frames.is_some() || args.trigger {
+        return chosen::run(args, capture);
     }
+    let mut running = capture.start()?;
+    let captured = running.record(drop)?;
+    let status = running.wait();
+    require_gl(&captured)?;
     let file = args.output.display();
     let reel = Reel::open(&args.output).with_context(|| file.to_string())?;
-    for process in reel.processes() {
-        let worth_telling = |warning: &Warning| !matches!(warning, Warning::LegacyCalls { .. });
-        warnings::gather(process)
-            .into_iter()
-            .filter(worth_telling)
-            .for_each(|warning| print::note(format_args!("warning: {warning}")));
-    }
+    reel.processes().iter().for_each(tell_warnings);
     if let Some(process) = reel.main_process().map(|number| &reel.processes()[number]) {
         let among = if reel.processes().len() > 1 {
             format!(" in the busiest of {} processes", reel.processes().len())
@@ -59,8 +87,5 @@ pub fn run(args: &Args) -> Result<Outcome> {
             counted(process.calls(), "call")
         ));
     }
-    // As a shell gives it.
-    Ok(Outcome::Status(
-        captured.status.code().or(captured.status.signal().map(|signal| 128 + signal)).unwrap_or(2) as u8
-    ))
+    Ok(exit_status(status))
 }

@@ -3,6 +3,7 @@
 //! Both ends always come from one build, so nothing here is a stable interface.
 #![doc(hidden)]
 
+pub mod choice;
 pub mod handover;
 pub mod journal;
 pub mod pages;
@@ -14,6 +15,11 @@ pub const FOLDER_VARIABLE: &str = "GLREEL_CAPTURE";
 pub const DIGESTS_VARIABLE: &str = "GLREEL_DIGESTS";
 /// Set to `1` for `capture --reconcile`.
 pub const RECONCILE_VARIABLE: &str = "GLREEL_RECONCILE";
+/// For `capture --frames`, the frames as a user types them. For `capture --trigger`, [`TRIGGER`].
+pub const FRAMES_VARIABLE: &str = "GLREEL_FRAMES";
+pub const TRIGGER: &str = "trigger";
+/// What ends those frames, if the user has said.
+pub const FRAME_END_VARIABLE: &str = "GLREEL_FRAME_END";
 /// Set by the user to `compare`, to keep the kernel from tracking persistent maps.
 pub const MAP_TRACKING_VARIABLE: &str = "GLREEL_MAP_TRACKING";
 

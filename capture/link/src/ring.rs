@@ -11,6 +11,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 use rustix::fs::{MemfdFlags, fstat, ftruncate, memfd_create};
 use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, mmap_anonymous, munmap};
 
+use crate::choice::Mailbox;
+
 pub const CAPACITY: usize = 16 << 20;
 const HEADER: usize = 64 << 10;
 const SPAN: usize = HEADER + 2 * CAPACITY;
@@ -24,6 +26,7 @@ struct Header {
     written: Line<AtomicU64>,
     read: Line<AtomicU64>,
     closed: Line<AtomicBool>,
+    mailbox: Line<Mailbox>,
 }
 
 struct Mapping(*mut u8);
@@ -108,6 +111,10 @@ impl Producer {
     pub fn is_closed(&self) -> bool {
         self.mapping.header().closed.0.load(Relaxed)
     }
+
+    pub fn mailbox(&self) -> &Mailbox {
+        &self.mapping.header().mailbox.0
+    }
 }
 
 pub struct Consumer {
@@ -128,6 +135,10 @@ impl Consumer {
         let len = self.mapping.header().written.0.load(Acquire).wrapping_sub(self.read).min(CAPACITY as u64);
         // SAFETY: the writer leaves published bytes alone until they are consumed.
         unsafe { std::slice::from_raw_parts(self.mapping.at(self.read), len as usize) }
+    }
+
+    pub fn mailbox(&self) -> &Mailbox {
+        &self.mapping.header().mailbox.0
     }
 
     pub fn consume(&mut self, len: usize) {

@@ -17,7 +17,7 @@ use crate::context::Context;
 use crate::guard::shielded;
 use crate::loader::GL;
 use crate::thread::{self, Thread};
-use crate::{bindings, memory, process};
+use crate::{bindings, frames, maps, memory, process};
 
 pub use digests::frame_digest;
 pub use pixels::inject_contents;
@@ -96,8 +96,12 @@ unsafe fn intercept(cmd: Cmd, slots: &[u64]) -> u64 {
             return GL.invoke(cmd, slots);
         }
         let result = match thread.context().map(|shared| shared.get()) {
-            None => without_context(args),
             Some(context) if goes_plainly(context, cmd) => plain(thread, context, args),
+            Some(context) if context.process.output.is_abandoned() => return after_recording(thread, context, args),
+            None if process::current().is_some_and(|process| process.output.is_abandoned()) => {
+                return GL.invoke(cmd, slots);
+            }
+            None => without_context(args),
             Some(context) => steps::intercept(thread, context, args),
         };
         thread.busy.set(false);
@@ -149,6 +153,19 @@ unsafe fn encode_plain(context: &mut Context, args: Args, result: u64) -> bool {
     call.end()
 }
 
+/// Leaves the thread busy for good, so that its hooks only forward, once the program has had the error that we hold.
+#[cold]
+unsafe fn after_recording(thread: &Thread, context: &mut Context, args: Args) -> u64 {
+    shielded(|| maps::stop_watching(context));
+    // SAFETY: the arguments are the program's.
+    let mut result = unsafe { GL.invoke(args.cmd, args.slots) };
+    if args.cmd == Cmd::glGetError && context.pending_error != 0 {
+        result = std::mem::take(&mut context.pending_error).into();
+    }
+    thread.busy.set(context.pending_error == 0);
+    result
+}
+
 /// Such a call does nothing. It is kept, because it is a common bug and the sign of a context that we missed.
 #[cold]
 unsafe fn without_context(args: Args) -> u64 {
@@ -159,6 +176,7 @@ unsafe fn without_context(args: Args) -> u64 {
         let mut call = Encoder::default();
         arguments::encode_failed(&mut call, args, result, wire::NO_CONTEXT);
         process.output.append_here(call.bytes());
+        frames::called(process, args.cmd);
         crate::window::check_for_unseen_context(process, args.cmd);
     });
     result

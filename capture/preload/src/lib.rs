@@ -1,13 +1,14 @@
 //! The library that is loaded into a captured program.
 //!
 //! It never prints, starts no thread, installs no signal handler and lets no panic out. It leaves `errno` and the GL
-//! error as the program would have found them, and only forwards calls once the collector is gone.
+//! error as the program would have found them, and only forwards calls once recording has stopped.
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64")))]
 compile_error!("capture works on x86-64 Linux with glibc");
 
 mod bindings;
 mod context;
+mod frames;
 mod gl;
 mod guard;
 mod loader;

@@ -81,7 +81,8 @@ fn record(context: &mut Context, buffer: u32, mapping: &Mapping, offset: u64, le
 
 /// Before a call that may read any buffer.
 pub fn record_writes(context: &mut Context) {
-    if lock(&context.group.maps).watched.is_empty() {
+    // Once recording has stopped, mappings end unseen.
+    if lock(&context.group.maps).watched.is_empty() || context.process.output.is_abandoned() {
         return;
     }
     let group = context.group.clone();
@@ -92,6 +93,11 @@ pub fn record_writes(context: &mut Context) {
     }
     // Under the lock, or another thread's draw could find nothing new and be recorded first.
     context.publish_notes();
+}
+
+/// Once recording has stopped, so that the program's writes are no longer slowed by tracking.
+pub fn stop_watching(context: &Context) {
+    *lock(&context.group.maps) = Maps::default();
 }
 
 /// Before a call that ends a mapping, after which its memory is gone.

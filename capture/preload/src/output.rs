@@ -4,6 +4,7 @@ use std::cell::UnsafeCell;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::*};
 
+use glreel_link::choice::Mailbox;
 use glreel_link::handover;
 use glreel_link::ring::Producer;
 use glreel_stream::encode::{Blocks, KnownBlocks, block_prefix, thread_record};
@@ -48,6 +49,21 @@ impl Output {
     #[inline(always)]
     pub fn is_abandoned(&self) -> bool {
         self.abandoned.load(Relaxed)
+    }
+
+    pub fn with_mailbox(&self, work: impl FnOnce(&Mailbox)) {
+        self.with_lock(|inner| work(inner.ring.mailbox()));
+    }
+
+    /// Tells the collector that it has every wanted frame, and stops recording.
+    pub fn complete(&self) {
+        self.with_mailbox(Mailbox::complete);
+        self.abandoned.store(true, Relaxed);
+    }
+
+    /// Otherwise a closed ring is noticed only once it is full.
+    pub fn stop_if_closed(&self) {
+        self.abandoned.fetch_or(self.with_lock(|inner| inner.ring.is_closed()), Relaxed);
     }
 
     #[inline(always)]

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use crate::context::Shared;
 
 pub struct Thread {
-    /// Within a hook. What the driver or a debug callback calls from there is only forwarded.
+    /// Within a hook. What the driver or a debug callback calls from there is only forwarded. It stays set
+    /// once recording has stopped.
     pub busy: Cell<bool>,
     /// In the capture, plus one; 0 until the thread's first record.
     pub number: Cell<u32>,

@@ -21,7 +21,7 @@ use crate::context::{Context, Shared};
 use crate::guard::lock;
 use crate::loader::GL;
 use crate::process::{self, Process};
-use crate::{bindings, gl, maps, thread};
+use crate::{bindings, frames, gl, maps, thread};
 pub use drawing::Drawing;
 use drawing::{Geometry, Surface};
 
@@ -88,6 +88,9 @@ fn surface_created(
     geometry: Geometry,
 ) {
     let Some(process) = process::connected() else { return };
+    if kind == SurfaceKind::Window && format.double_buffered {
+        lock(&process.frames).expect_swaps();
+    }
     let [width, height] = geometry.measure().unwrap_or([1, 1]);
     let mut registry = lock(&process.windows);
     registry.surfaces_made += 1;
@@ -154,13 +157,13 @@ fn describe(id: ContextId, context: &mut Context) {
 
 /// Comes before the real call, so that a frame that was shown is never missing.
 fn swapping(function: &str, handle: Handle) {
-    let Some(process) = process::current() else { return };
+    let Some(process) = process::current().filter(|process| !process.output.is_abandoned()) else { return };
     let Some(surface) = lock(&process.windows).surfaces.get(&handle).cloned() else { return };
     let mut records = glreel_stream::encode::Encoder::default();
     if let Some(context) = current() {
         maps::record_writes(context);
         bindings::before_swap(context, function);
-        if process.settings.digests
+        if frames::wants_digests(process)
             && context.drawing.reads_from(surface.id)
             && let Some(digest) = gl::frame_digest(context, surface.size(), surface.format.double_buffered)
         {
@@ -169,6 +172,7 @@ fn swapping(function: &str, handle: Handle) {
     }
     records.event(Some(function), &Event::Swap { surface: surface.id });
     process.output.append_here(records.bytes());
+    frames::swapped(process);
     surface.may_have_changed();
 }
 

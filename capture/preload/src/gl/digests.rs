@@ -11,7 +11,7 @@ use super::arguments::Payload;
 use super::{pixels, programs};
 use crate::context::Context;
 use crate::loader::GL;
-use crate::memory;
+use crate::{frames, memory};
 
 /// Of the current surface, just before it is swapped.
 pub fn frame_digest(context: &mut Context, [width, height]: [u32; 2], double_buffered: bool) -> Option<Event> {
@@ -24,6 +24,12 @@ pub fn frame_digest(context: &mut Context, [width, height]: [u32; 2], double_buf
         Some(frame::while_reading_from(&GL, caps, 0, read)).filter(|_| GL.error() == 0)
     })?;
     Some(Event::Digest { of: DigestKind::Frame, hash: digest(&frame::without_alpha(&rgba)) })
+}
+
+/// A quick test, which spares most calls the question of which frame they are in.
+fn reads_back(args: Args, mapping: Option<Mapping>) -> bool {
+    let last = args.cmd.info().params.last();
+    mapping.is_some() || last.is_some_and(|param| matches!(param.pass, Pass::Out(_) | Pass::Pack(_)))
 }
 
 fn readback(context: &mut Context, args: Args, mapping: Option<Mapping>) -> Option<u64> {
@@ -55,7 +61,8 @@ fn readback(context: &mut Context, args: Args, mapping: Option<Mapping>) -> Opti
 pub fn note(context: &mut Context, args: Args, mapping: Option<Mapping>) {
     if let Some(hash) = programs::binary_hash(context, args) {
         context.notes.event(None, &Event::Digest { of: DigestKind::ProgramBinary, hash });
-    } else if context.process.settings.digests
+    } else if reads_back(args, mapping)
+        && frames::wants_digests(context.process)
         && let Some(hash) = readback(context, args, mapping)
     {
         context.notes.event(None, &Event::Digest { of: DigestKind::Readback, hash });

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::guard::{lock, shielded};
 use crate::loader::GL;
 use crate::thread::Thread;
-use crate::{bindings, maps, memory};
+use crate::{bindings, frames, maps, memory};
 
 const USES_BUFFERS: Traits = Traits::RENDER.union(Traits::DISPATCH).union(Traits::READS_BUFFERS);
 const CHANGES_NAMES: Traits = Traits::CREATES.union(Traits::DELETES);
@@ -45,14 +45,11 @@ const fn selects_color_buffer(cmd: Cmd) -> bool {
 /// The arguments are the program's.
 pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u64 {
     let process = context.process;
-    if args.cmd == Cmd::glGetError || process.output.is_abandoned() {
+    if args.cmd == Cmd::glGetError {
         // SAFETY: passed on from the caller.
-        let mut result = unsafe { GL.invoke(args.cmd, args.slots) };
-        if args.cmd == Cmd::glGetError {
-            result = get_error(context, result as u32).into();
-            shielded(|| arguments::encode(context, args, result, 0));
-            process.output.append(thread, [context.call.bytes()]);
-        }
+        let result = get_error(context, unsafe { GL.invoke(args.cmd, args.slots) } as u32).into();
+        shielded(|| arguments::encode(context, args, result, 0));
+        process.output.append(thread, [context.call.bytes()]);
         return result;
     }
     let _order = args.cmd.is(CHANGES_NAMES).then(|| lock(&process.names));
@@ -88,6 +85,7 @@ pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u
         if error == 0 && !context.primitives.inside {
             follow_up(context, args);
         }
+        frames::called(process, args.cmd);
     });
     result
 }

@@ -1,0 +1,66 @@
+//! What the two ends of a ring tell each other about the frames that the user wants. The writer looks only where a
+//! frame ends.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
+
+/// Set in every answer, so that zeroed memory holds none.
+const PRESENT: u64 = 1 << 63;
+const RENUMBERED: u64 = 1 << 62;
+
+/// The frame that a trigger chose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Answer {
+    pub frame: u64,
+    /// Whether frames turned out to end at other calls than was thought, which voids the earlier answers.
+    pub renumbered: bool,
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct Mailbox {
+    answer: AtomicU64,
+    triggered: AtomicBool,
+    complete: AtomicBool,
+}
+
+impl Mailbox {
+    pub fn trigger(&self) {
+        self.triggered.store(true, Release);
+    }
+
+    /// Answers a trigger, if there is one. It is left waiting while the previous answer is unread.
+    pub fn answer_with(&self, Answer { frame, renumbered }: Answer) -> bool {
+        let asked = self.answer.load(Acquire) == 0 && self.triggered.swap(false, Acquire);
+        if asked {
+            self.answer.store(PRESENT | if renumbered { RENUMBERED } else { 0 } | frame, Release);
+        }
+        asked
+    }
+
+    pub fn take_answer(&self) -> Option<Answer> {
+        let word = self.answer.swap(0, AcqRel);
+        (word != 0).then_some(Answer { frame: word % RENUMBERED, renumbered: word & RENUMBERED != 0 })
+    }
+
+    /// Once the last wanted frame has been published.
+    pub fn complete(&self) {
+        self.complete.store(true, Release);
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.complete.load(Acquire)
+    }
+}
+
+#[test]
+fn a_trigger_is_answered_once_and_waits_for_the_previous_answer_to_be_read() {
+    let (mailbox, answer) = (Mailbox::default(), |frame| Answer { frame, renumbered: frame > 0 });
+    assert!(!mailbox.answer_with(answer(0)));
+    mailbox.trigger();
+    assert!(mailbox.answer_with(answer(0)));
+    mailbox.trigger();
+    assert!(!mailbox.answer_with(answer(1)));
+    assert_eq!(mailbox.take_answer(), Some(answer(0)));
+    assert!(mailbox.answer_with(answer(2)));
+    assert_eq!([mailbox.take_answer(), mailbox.take_answer()], [Some(answer(2)), None]);
+}

@@ -1,0 +1,105 @@
+//! Counts frames for `capture --frames` and `--trigger`: to take digests of just those, and to stop after the last.
+//!
+//! A reader sees the whole run before it chooses what ends a frame. Here the choice has to rest on the run so far.
+
+use std::time::{Duration, Instant};
+
+use glreel_gl_api::Cmd;
+use glreel_link::choice::Answer;
+use glreel_stream::{FrameEnd, FrameNumber};
+
+use crate::guard::lock;
+use crate::process::Process;
+use crate::settings::{Choice, Settings};
+
+/// A program with no window may finish or read back as it loads, and swap only later. So it is recorded for this long
+/// past what would be its last wanted frame.
+const TIME_TO_SWAP: Duration = Duration::from_secs(2);
+
+const GUESSES: [FrameEnd; 3] = [FrameEnd::SWAP, FrameEnd::READ_PIXELS.or(FrameEnd::FINISH), FrameEnd::FLUSH];
+
+pub struct Frames {
+    /// What may yet prove to end a frame, best first, with how many frames each has ended.
+    counts: Vec<(FrameEnd, u64)>,
+    expects_swaps: bool,
+    /// The latest frame that a trigger chose, and what ends it.
+    triggered: Option<(FrameEnd, u64)>,
+    passed_last: Option<(FrameEnd, Instant)>,
+}
+
+impl Frames {
+    pub fn new(settings: &Settings) -> Self {
+        let ends = settings.frame_end.as_ref().map_or(&GUESSES[..], std::slice::from_ref);
+        let counts = ends.iter().map(|&end| (end, 0)).collect();
+        Self { counts, expects_swaps: false, triggered: None, passed_last: None }
+    }
+
+    /// For a process that has made a double-buffered window.
+    pub fn expect_swaps(&mut self) {
+        self.expects_swaps = true;
+    }
+
+    fn is_wanted(&self, choice: &Choice) -> bool {
+        self.counts.iter().any(|&(end, frame)| match choice {
+            Choice::Frames(frames) => frames.contains(FrameNumber(frame)),
+            Choice::Triggered => self.triggered == Some((end, frame)),
+        })
+    }
+
+    /// Counts a call. If it ends a frame by the best guess, gives that guess and the number of the next frame.
+    fn count(&mut self, is_at: impl Fn(FrameEnd) -> bool) -> Option<(FrameEnd, u64)> {
+        let at = self.counts.iter().position(|&(end, _)| is_at(end))?;
+        self.counts.truncate(at + 1);
+        self.counts[at].1 += 1;
+        Some(self.counts[at])
+    }
+
+    fn has_passed(&mut self, last: FrameNumber, (end, next): (FrameEnd, u64)) -> bool {
+        if next <= last.0 || self.counts.len() == 1 {
+            return next > last.0;
+        }
+        self.passed_last.take_if(|(earlier, _)| *earlier != end);
+        !self.expects_swaps && self.passed_last.get_or_insert((end, Instant::now())).1.elapsed() >= TIME_TO_SWAP
+    }
+
+    fn answer_trigger(&mut self, process: &Process, (end, frame): (FrameEnd, u64)) {
+        let renumbered = self.triggered.is_some_and(|(earlier, _)| earlier != end);
+        process.output.with_mailbox(|mailbox| {
+            if renumbered {
+                mailbox.trigger();
+            }
+            if mailbox.answer_with(Answer { frame, renumbered }) {
+                self.triggered = Some((end, frame));
+            }
+        });
+    }
+}
+
+/// Whether to take digests in the frame that is under way.
+pub fn wants_digests(process: &Process) -> bool {
+    let Settings { digests, choice, .. } = process.settings;
+    *digests || choice.as_ref().is_some_and(|choice| lock(&process.frames).is_wanted(choice))
+}
+
+fn recorded(process: &Process, is_at: impl Fn(FrameEnd) -> bool) {
+    let Some(choice) = &process.settings.choice else { return };
+    let mut frames = lock(&process.frames);
+    let Some(next) = frames.count(is_at) else { return };
+    match choice {
+        Choice::Frames(wanted) if frames.has_passed(wanted.last(), next) => process.output.complete(),
+        Choice::Frames(_) => process.output.stop_if_closed(),
+        Choice::Triggered => frames.answer_trigger(process, next),
+    }
+}
+
+/// After a swap was recorded.
+pub fn swapped(process: &Process) {
+    recorded(process, |end| end.includes(FrameEnd::SWAP));
+}
+
+/// After a call was recorded, whether or not it succeeded.
+pub fn called(process: &Process, cmd: Cmd) {
+    if GUESSES.iter().any(|end| end.is_at(cmd)) {
+        recorded(process, |end| end.is_at(cmd));
+    }
+}
