@@ -74,6 +74,7 @@ fn a_cut_can_start_within_a_primitive_or_a_list() {
     check(
         "glNewList(1, GL_COMPILE_AND_EXECUTE)
         glBegin(GL_TRIANGLES)
+        glColor3f(0, 1, 0)
         glVertex2f(-1, -1)
         glColor3f(1, 0, 0)
         glVertex2f(1, -1)

@@ -2,6 +2,7 @@
 
 mod build;
 pub mod command;
+mod cuts;
 pub mod pictures;
 mod program;
 mod weston;
@@ -27,7 +28,8 @@ macro_rules! checks {
 
 /// Captures `program`, replays it with no display, and requires every pixel of every frame to equal what the
 /// program itself read back in a run with no capture. Then does the same with digests, which must verify. Both are
-/// needed, because taking a digest waits for the driver and could hide a fault.
+/// needed, because taking a digest waits for the driver and could hide a fault. The first capture is also cut at
+/// several calls, and the rest of the run has to stay the same.
 pub fn check(program: &Program) {
     check_with(program, &[(&[], &[]), (&["--digests"], &["--verify"])]);
 }
@@ -43,6 +45,9 @@ fn check_with(program: &Program, options: &[(&[&str], &[&str])]) {
         let (capture, captured) = program.capture_with(capturing);
         assert_eq!(captured.stdout, native.stdout, "capturing with {capturing:?} changed the program's output");
         pictures::assert_same_frames(truth.path(), capture.replay(replaying).path());
+        if capturing.is_empty() {
+            cuts::check(&capture, truth.path());
+        }
     }
 }
 
