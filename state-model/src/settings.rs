@@ -3,10 +3,14 @@
 mod arguments;
 mod attributes;
 mod facts;
+pub(crate) mod lacking;
 mod lighting;
 mod matrices;
+pub(crate) mod readings;
+pub(crate) mod restore;
 mod row;
 mod setters;
+mod steps;
 mod table;
 
 use glreel_gl_api::Cmd;
@@ -37,7 +41,7 @@ enum Cell {
 }
 
 /// What has been set of one row.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 struct Cells {
     all: Option<Cell>,
     indexed: Vec<Option<Cell>>,
@@ -108,16 +112,20 @@ impl Settings {
     pub fn restore(&mut self, saved: Saved) {
         lighting::track_color(self);
         let disputed = DISPUTED.map(|pname| Row::plain(pname).map(|row| (row, self.get(row, 0))));
-        for (cells, _) in self.rows.iter_mut().zip(row::all()).filter(|(_, row)| saved.groups.contain(row)) {
-            *cells = Cells::default();
-        }
-        for (position, cells) in saved.rows {
-            self.rows[position] = cells;
-        }
+        self.overlay(saved);
         for (row, before) in disputed.into_iter().flatten() {
             if self.get(row, 0) != before {
                 self.put(row, None, Cell::Unknown("drivers differ on whether a pop restores it"));
             }
+        }
+    }
+
+    fn overlay(&mut self, saved: Saved) {
+        for (cells, _) in self.rows.iter_mut().zip(row::all()).filter(|(_, row)| saved.groups.contain(row)) {
+            *cells = Cells::default();
+        }
+        for (position, cells) in saved.rows {
+            *self.cells(&row::all()[position]) = cells;
         }
     }
 
@@ -154,10 +162,16 @@ impl Settings {
         }
     }
 
+    /// `None` until a call sets it.
+    #[inline]
+    fn given(&self, row: &Row, index: u32) -> Option<Cell> {
+        let cells = self.rows.get(row.position)?;
+        cells.indexed.get(index as usize).copied().flatten().or(cells.all)
+    }
+
     #[inline]
     fn get(&self, row: &Row, index: u32) -> Cell {
-        let set = |cells: &Cells| cells.indexed.get(index as usize).copied().flatten().or(cells.all);
-        self.rows.get(row.position).and_then(set).unwrap_or_else(|| self.initial(row, index))
+        self.given(row, index).unwrap_or_else(|| self.initial(row, index))
     }
 
     /// A value that is one enum, integer or boolean.

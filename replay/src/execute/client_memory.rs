@@ -54,6 +54,12 @@ impl ClientMemory {
         })
     }
 
+    /// What the mirror holds of an array that starts at a captured address.
+    pub(crate) fn read(&self, array: u64, offset: u64, len: u64) -> Option<&[u8]> {
+        let (start, region) = self.regions.iter().find(|region| region.0 == array / WINDOW * WINDOW)?;
+        region.get((array - start).checked_add(offset)? as usize..)?.get(..len as usize)
+    }
+
     pub(super) fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), Skip> {
         let end = address.checked_add(bytes.len() as u64).ok_or_else(|| malformed("it is past the end of memory"))?;
         for (start, region) in &mut self.regions {

@@ -1,5 +1,7 @@
 //! `glPushAttrib` and `glPushClientAttrib`, for the state that the model has. A stack keeps no object alive.
 
+mod restore;
+
 use glreel_gl_api::enums::*;
 use glreel_stream::Call;
 
@@ -35,6 +37,9 @@ impl Stacks {
 
 #[derive(Clone)]
 struct ServerEntry {
+    mask: u32,
+    /// Whether a display list pushed it.
+    is_listed: bool,
     settings: Saved,
     textures: Option<SavedTextures>,
     list_base: Option<u32>,
@@ -54,6 +59,7 @@ struct SavedTextures {
 
 #[derive(Clone)]
 struct ClientEntry {
+    mask: u32,
     settings: Saved,
     pixel_buffers: Option<[Option<ObjectId>; 2]>,
     arrays: Option<SavedArrays>,
@@ -91,7 +97,16 @@ pub fn push(gl: &mut Current, call: &Call) {
     let [draw, read] = [Point::DrawFramebuffer, Point::ReadFramebuffer].map(|point| gl.context.bound(point));
     let draw_buffers = has(GL_COLOR_BUFFER_BIT).then(|| (draw, framebuffers::state(gl, draw).draw_buffers.clone()));
     let read_buffer = has(GL_PIXEL_MODE_BIT).then(|| (read, framebuffers::state(gl, read).read_buffer));
-    gl.context.stacks.server.push(ServerEntry { settings, textures, list_base, draw_buffers, read_buffer });
+    let (mask, is_listed) = (call.arg(0), gl.list_depth > 0);
+    gl.context.stacks.server.push(ServerEntry {
+        mask,
+        is_listed,
+        settings,
+        textures,
+        list_base,
+        draw_buffers,
+        read_buffer,
+    });
 }
 
 pub fn pop(gl: &mut Current) {
@@ -143,7 +158,7 @@ pub fn push_client(gl: &mut Current, call: &Call) {
         }
     });
     let settings = gl.context.settings.save(Groups::client(call.arg(0)));
-    gl.context.stacks.client.push(ClientEntry { settings, pixel_buffers, arrays });
+    gl.context.stacks.client.push(ClientEntry { mask: call.arg(0), settings, pixel_buffers, arrays });
 }
 
 fn undeleted(gl: &Current, id: Option<ObjectId>) -> Option<ObjectId> {

@@ -87,7 +87,7 @@ fn initial_format(array: u32) -> (u32, u32) {
     }
 }
 
-fn packed_size(size: u32, kind: u32) -> u32 {
+pub(crate) fn packed_size(size: u32, kind: u32) -> u32 {
     let components = size.min(4);
     match kind {
         GL_INT_2_10_10_10_REV | GL_UNSIGNED_INT_2_10_10_10_REV | GL_UNSIGNED_INT_10F_11F_11F_REV => 4,

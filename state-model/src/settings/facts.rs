@@ -51,7 +51,7 @@ pub fn caps(context: &Context) -> Caps {
     caps
 }
 
-fn question(getter: Cmd, arguments: &[u32], unit: Option<u32>, shape: Shape, count: usize) -> Question {
+pub(super) fn question(getter: Cmd, arguments: &[u32], unit: Option<u32>, shape: Shape, count: usize) -> Question {
     let arguments = arguments.iter().copied().map(Argument::Number).collect();
     Question { getter, arguments, selectors: unit.map(Selector::ActiveUnit).into_iter().collect(), shape, count }
 }
@@ -66,7 +66,7 @@ fn shape(row: &Row, cell: Cell) -> Shape {
     }
 }
 
-fn count(row: &Row) -> usize {
+pub(super) fn count(row: &Row) -> usize {
     if row.initial.is_empty() { pname::count(row.pname) } else { row.initial.len() }
 }
 
@@ -134,7 +134,7 @@ impl Listing<'_> {
             name: name(row, index),
             knowledge: knowledge(row, seen),
             is_initial: knowledge(row, cell) == knowledge(row, self.settings.initial(row, index)),
-            question: self.question(row, index, cell).filter(|_| can_ask),
+            question: question_for(&self.caps, row, index, cell).filter(|_| can_ask),
         }
     }
 
@@ -163,40 +163,6 @@ impl Listing<'_> {
             _ => cell,
         };
         (seen, true)
-    }
-
-    fn question(&self, row: &Row, index: u32, cell: Cell) -> Option<Question> {
-        let (shape, pname) = (shape(row, cell), row.pname);
-        let either = |floats, integers| if shape == Shape::Floats { floats } else { integers };
-        let (plain, indexed) = match row.kind {
-            Kind::Switch => (Cmd::glIsEnabled, Cmd::glIsEnabledi),
-            Kind::Boolean => (Cmd::glGetBooleanv, Cmd::glGetBooleani_v),
-            _ => (either(Cmd::glGetFloatv, Cmd::glGetIntegerv), either(Cmd::glGetFloati_v, Cmd::glGetIntegeri_v)),
-        };
-        let ask = |getter, arguments: &[u32], unit| Some(question(getter, arguments, unit, shape, count(row)));
-        match (row.of, cell) {
-            (Of::Pattern, _) => None,
-            // GLES 1 has only the older names for the blend factors.
-            (Of::DrawBuffer, _) if self.caps.es && self.caps.fixed_function && row.kind == Kind::Enum => {
-                ask(plain, &[if row.name.contains("SRC") { GL_BLEND_SRC } else { GL_BLEND_DST }], None)
-            }
-            (Of::DrawBuffer | Of::Viewport, _) if index == 0 => ask(plain, &[pname], None),
-            (Of::DrawBuffer | Of::Viewport | Of::MaskWord, _) => ask(indexed, &[pname, index], None),
-            (Of::Context | Of::StencilFace, _) => ask(plain, &[pname], None),
-            (Of::Unit, _) => ask(plain, &[pname], Some(index)),
-            (Of::Attribute, Cell::Typed(getter, _)) => ask(getter, &[index, pname], None),
-            (Of::Attribute, _) => ask(Cmd::glGetVertexAttribfv, &[index, pname], None),
-            (Of::Environment(target), _) => {
-                ask(either(Cmd::glGetTexEnvfv, Cmd::glGetTexEnviv), &[target, pname], Some(index))
-            }
-            (Of::Coordinate, _) => {
-                ask(either(Cmd::glGetTexGenfv, Cmd::glGetTexGeniv), &[GL_S + index % 4, pname], Some(index / 4))
-            }
-            (Of::Light, _) => ask(Cmd::glGetLightfv, &[GL_LIGHT0 + index, pname], None),
-            (Of::Material, _) => ask(Cmd::glGetMaterialfv, &[GL_FRONT + index, pname], None),
-            (Of::Plane, _) if self.caps.es => ask(Cmd::glGetClipPlanef, &[pname + index], None),
-            (Of::Plane, _) => ask(Cmd::glGetClipPlane, &[pname + index], None),
-        }
     }
 
     fn integer(&self, section: &'static str, name: String, value: i64, initial: i64, ask: Option<Question>) -> Fact {
@@ -261,7 +227,41 @@ impl Listing<'_> {
     }
 }
 
-fn name(row: &Row, index: u32) -> String {
+pub(super) fn question_for(caps: &Caps, row: &Row, index: u32, cell: Cell) -> Option<Question> {
+    let (shape, pname) = (shape(row, cell), row.pname);
+    let either = |floats, integers| if shape == Shape::Floats { floats } else { integers };
+    let (plain, indexed) = match row.kind {
+        Kind::Switch => (Cmd::glIsEnabled, Cmd::glIsEnabledi),
+        Kind::Boolean => (Cmd::glGetBooleanv, Cmd::glGetBooleani_v),
+        _ => (either(Cmd::glGetFloatv, Cmd::glGetIntegerv), either(Cmd::glGetFloati_v, Cmd::glGetIntegeri_v)),
+    };
+    let ask = |getter, arguments: &[u32], unit| Some(question(getter, arguments, unit, shape, count(row)));
+    match (row.of, cell) {
+        (Of::Pattern, _) => None,
+        // GLES 1 has only the older names for the blend factors.
+        (Of::DrawBuffer, _) if caps.es && caps.fixed_function && row.kind == Kind::Enum => {
+            ask(plain, &[if row.name.contains("SRC") { GL_BLEND_SRC } else { GL_BLEND_DST }], None)
+        }
+        (Of::DrawBuffer | Of::Viewport, _) if index == 0 => ask(plain, &[pname], None),
+        (Of::DrawBuffer | Of::Viewport | Of::MaskWord, _) => ask(indexed, &[pname, index], None),
+        (Of::Context | Of::StencilFace, _) => ask(plain, &[pname], None),
+        (Of::Unit, _) => ask(plain, &[pname], Some(index)),
+        (Of::Attribute, Cell::Typed(getter, _)) => ask(getter, &[index, pname], None),
+        (Of::Attribute, _) => ask(Cmd::glGetVertexAttribfv, &[index, pname], None),
+        (Of::Environment(target), _) => {
+            ask(either(Cmd::glGetTexEnvfv, Cmd::glGetTexEnviv), &[target, pname], Some(index))
+        }
+        (Of::Coordinate, _) => {
+            ask(either(Cmd::glGetTexGenfv, Cmd::glGetTexGeniv), &[GL_S + index % 4, pname], Some(index / 4))
+        }
+        (Of::Light, _) => ask(Cmd::glGetLightfv, &[GL_LIGHT0 + index, pname], None),
+        (Of::Material, _) => ask(Cmd::glGetMaterialfv, &[GL_FRONT + index, pname], None),
+        (Of::Plane, _) if caps.es => ask(Cmd::glGetClipPlanef, &[pname + index], None),
+        (Of::Plane, _) => ask(Cmd::glGetClipPlane, &[pname + index], None),
+    }
+}
+
+pub(super) fn name(row: &Row, index: u32) -> String {
     let name = row.name;
     match (row.of, index) {
         (Of::Pattern, _) => format!("{name} pattern"),

@@ -7,7 +7,8 @@ use glreel_gl_api::enums::*;
 use glreel_stream::Call;
 
 use super::arguments::{UNRECORDED, numbers, scale};
-use super::{Cell, Vector, setters};
+use super::steps::Steps;
+use super::{Cell, Settings, Vector, setters};
 use crate::calls::Handler;
 use crate::current::Current;
 
@@ -24,14 +25,25 @@ pub const END: u32 = 18;
 
 const MAX_DEPTH: usize = 1024;
 
-/// A matrix is `None` if it came from values that the capture lacks.
+#[derive(Clone)]
+struct Stack {
+    /// A matrix is `None` if it came from values that the capture lacks.
+    levels: Vec<Option<Matrix>>,
+    steps: Steps,
+}
+
 #[derive(Clone, Default)]
-pub struct Stacks(Vec<Vec<Option<Matrix>>>);
+pub struct Stacks(Vec<Stack>);
 
 impl Stacks {
     /// From the bottom up, and never empty.
     pub fn stack(&self, position: u32) -> &[Option<Matrix>] {
-        self.0.get(position as usize).map_or(&[Some(IDENTITY)], Vec::as_slice)
+        self.0.get(position as usize).map_or(&[Some(IDENTITY)], |stack| &stack.levels)
+    }
+
+    /// Of the stacks that a call has changed, by position.
+    pub(super) fn steps(&self) -> impl Iterator<Item = (u32, &Steps)> {
+        (0..).zip(self.0.iter().map(|stack| &stack.steps)).filter(|(_, steps)| !steps.is_empty())
     }
 
     fn modelview(&self) -> Option<Matrix> {
@@ -67,41 +79,45 @@ pub fn route(cmd: Cmd) -> Option<Handler> {
         Cmd::glMatrixMode => select,
         Cmd::glPushMatrix | Cmd::glMatrixPushEXT => push,
         Cmd::glPopMatrix | Cmd::glMatrixPopEXT => pop,
-        Cmd::glLoadIdentity | Cmd::glMatrixLoadIdentityEXT => |gl, call| load(gl, call, |[]| IDENTITY),
+        Cmd::glLoadIdentity | Cmd::glMatrixLoadIdentityEXT => {
+            |gl, call| load(gl, call, Cmd::glLoadIdentity, |[]| IDENTITY)
+        }
         Cmd::glLoadMatrixf
         | Cmd::glLoadMatrixd
         | Cmd::glLoadMatrixx
         | Cmd::glMatrixLoadfEXT
-        | Cmd::glMatrixLoaddEXT => |gl, call| load(gl, call, |matrix| matrix),
+        | Cmd::glMatrixLoaddEXT => |gl, call| load(gl, call, Cmd::glLoadMatrixf, |matrix| matrix),
         Cmd::glLoadTransposeMatrixf
         | Cmd::glLoadTransposeMatrixd
         | Cmd::glLoadTransposeMatrixxOES
         | Cmd::glMatrixLoadTransposefEXT
-        | Cmd::glMatrixLoadTransposedEXT => |gl, call| load(gl, call, transpose),
+        | Cmd::glMatrixLoadTransposedEXT => |gl, call| load(gl, call, Cmd::glLoadMatrixf, transpose),
         Cmd::glMultMatrixf
         | Cmd::glMultMatrixd
         | Cmd::glMultMatrixx
         | Cmd::glMatrixMultfEXT
-        | Cmd::glMatrixMultdEXT => |gl, call| multiply(gl, call, |matrix| matrix),
+        | Cmd::glMatrixMultdEXT => |gl, call| multiply(gl, call, Cmd::glMultMatrixf, |matrix| matrix),
         Cmd::glMultTransposeMatrixf
         | Cmd::glMultTransposeMatrixd
         | Cmd::glMultTransposeMatrixxOES
         | Cmd::glMatrixMultTransposefEXT
-        | Cmd::glMatrixMultTransposedEXT => |gl, call| multiply(gl, call, transpose),
+        | Cmd::glMatrixMultTransposedEXT => |gl, call| multiply(gl, call, Cmd::glMultMatrixf, transpose),
         Cmd::glTranslatef
         | Cmd::glTranslated
         | Cmd::glTranslatex
         | Cmd::glMatrixTranslatefEXT
-        | Cmd::glMatrixTranslatedEXT => |gl, call| multiply(gl, call, |by| affine([1.0; 3], by)),
+        | Cmd::glMatrixTranslatedEXT => |gl, call| multiply(gl, call, Cmd::glTranslatef, |by| affine([1.0; 3], by)),
         Cmd::glScalef | Cmd::glScaled | Cmd::glScalex | Cmd::glMatrixScalefEXT | Cmd::glMatrixScaledEXT => {
-            |gl, call| multiply(gl, call, |by| affine(by, [0.0; 3]))
+            |gl, call| multiply(gl, call, Cmd::glScalef, |by| affine(by, [0.0; 3]))
         }
         Cmd::glRotatef | Cmd::glRotated | Cmd::glRotatex | Cmd::glMatrixRotatefEXT | Cmd::glMatrixRotatedEXT => {
-            |gl, call| multiply(gl, call, rotation)
+            |gl, call| multiply(gl, call, Cmd::glRotatef, rotation)
         }
-        Cmd::glOrtho | Cmd::glOrthof | Cmd::glOrthox | Cmd::glMatrixOrthoEXT => |gl, call| multiply(gl, call, ortho),
+        Cmd::glOrtho | Cmd::glOrthof | Cmd::glOrthox | Cmd::glMatrixOrthoEXT => {
+            |gl, call| multiply(gl, call, Cmd::glOrtho, ortho)
+        }
         Cmd::glFrustum | Cmd::glFrustumf | Cmd::glFrustumx | Cmd::glMatrixFrustumEXT => {
-            |gl, call| multiply(gl, call, frustum)
+            |gl, call| multiply(gl, call, Cmd::glFrustum, frustum)
         }
         _ => return None,
     })
@@ -113,7 +129,7 @@ fn select(gl: &mut Current, call: &Call) {
     }
 }
 
-fn position(mode: u32, active_unit: u32) -> Option<u32> {
+pub fn position(mode: u32, active_unit: u32) -> Option<u32> {
     match mode {
         GL_MODELVIEW => Some(MODELVIEW),
         GL_PROJECTION => Some(PROJECTION),
@@ -129,12 +145,16 @@ fn is_direct(call: &Call) -> bool {
     call.cmd.name().starts_with("glMatrix")
 }
 
-fn subject<'a>(gl: &'a mut Current, call: &Call) -> Option<(u32, &'a mut Vec<Option<Matrix>>)> {
-    let mode = if is_direct(call) { call.arg(0) } else { gl.context.settings.word(GL_MATRIX_MODE) };
-    let position = position(mode, gl.context.active_unit)?;
+/// The position of the stack that a call acts on.
+pub(super) fn position_of(call: &Call, settings: &Settings, active_unit: u32) -> Option<u32> {
+    position(if is_direct(call) { call.arg(0) } else { settings.word(GL_MATRIX_MODE) }, active_unit)
+}
+
+fn subject<'a>(gl: &'a mut Current, call: &Call) -> Option<(u32, &'a mut Stack)> {
+    let position = position_of(call, &gl.context.settings, gl.context.active_unit)?;
     let stacks = &mut gl.context.settings.matrices.0;
     if stacks.len() <= position as usize {
-        stacks.resize(position as usize + 1, vec![Some(IDENTITY)]);
+        stacks.resize(position as usize + 1, Stack { levels: vec![Some(IDENTITY)], steps: Steps::default() });
     }
     Some((position, &mut stacks[position as usize]))
 }
@@ -149,14 +169,16 @@ fn push(gl: &mut Current, call: &Call) {
         TEXTURE..PROGRAM => 10,
         _ => 4,
     };
-    if stack.len() < limit {
-        stack.extend_from_within(stack.len() - 1..);
+    if stack.levels.len() < limit {
+        stack.levels.extend_from_within(stack.levels.len() - 1..);
+        stack.steps.push();
     }
 }
 
 fn pop(gl: &mut Current, call: &Call) {
-    if let Some((_, stack)) = subject(gl, call).filter(|(_, stack)| stack.len() > 1) {
-        stack.pop();
+    if let Some((_, stack)) = subject(gl, call).filter(|(_, stack)| stack.levels.len() > 1) {
+        stack.levels.pop();
+        stack.steps.pop();
     }
 }
 
@@ -165,15 +187,26 @@ fn operands<const N: usize>(call: &Call) -> Option<[f32; N]> {
     (count == N).then(|| values.map(|value| (value * scale) as f32))
 }
 
-fn load<const N: usize>(gl: &mut Current, call: &Call, make: impl Fn([f32; N]) -> Matrix) {
-    if let Some(top) = subject(gl, call).and_then(|(_, stack)| stack.last_mut()) {
+fn load<const N: usize>(gl: &mut Current, call: &Call, step: Cmd, make: impl Fn([f32; N]) -> Matrix) {
+    if let Some((_, Stack { levels, steps })) = subject(gl, call)
+        && let Some(top) = levels.last_mut()
+    {
         *top = operands(call).map(make);
+        steps.forget_top();
+        steps.add(step, top.as_ref().map(|matrix| &matrix[..]));
     }
 }
 
-fn multiply<const N: usize>(gl: &mut Current, call: &Call, make: impl Fn([f32; N]) -> Matrix) {
-    if let Some(top) = subject(gl, call).and_then(|(_, stack)| stack.last_mut()) {
-        *top = top.zip(operands(call).map(make)).map(|(left, right)| {
+fn multiply<const N: usize>(gl: &mut Current, call: &Call, step: Cmd, make: impl Fn([f32; N]) -> Matrix) {
+    if let Some((_, Stack { levels, steps })) = subject(gl, call)
+        && let Some(top) = levels.last_mut()
+    {
+        let given = operands(call);
+        let factor = given.map(make);
+        // An empty volume, which only a listed call can have, would raise an error.
+        let repeatable = factor.as_ref().zip(given.as_ref()).filter(|(factor, _)| factor.iter().all(|x| x.is_finite()));
+        steps.add(step, repeatable.map(|(factor, given)| if N == factor.len() { &factor[..] } else { &given[..] }));
+        *top = top.zip(factor).map(|(left, right)| {
             from_fn(|at| (0..4).map(|term| left[4 * term + at % 4] * right[at / 4 * 4 + term]).sum())
         });
     }

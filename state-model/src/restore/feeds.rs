@@ -1,0 +1,55 @@
+//! Where a draw finds its vertices, for a display list that has to keep them.
+
+use glreel_gl_api::Class;
+
+use crate::calls::vertex_arrays::packed_size;
+use crate::{Array, Context, Model, ObjectId, Point};
+
+/// An enabled array.
+pub struct Feed {
+    pub buffer: Option<ObjectId>,
+    /// Of element 0. With no buffer, a client address.
+    pub offset: u64,
+    pub step: u64,
+    pub element_size: u64,
+    point: Point,
+    format: Array,
+}
+
+impl Feed {
+    /// An array of the same format whose elements lie side by side in client memory.
+    pub fn packed_at(&self, address: u64) -> (Point, Array) {
+        let Array { size, kind, numbers, .. } = self.format;
+        let initial = Array::initial(self.point);
+        let array = Array { enabled: true, size, kind, numbers, offset: address, was_pointed: true, ..initial };
+        (self.point, Array { step: array.pointer_step(), ..array })
+    }
+}
+
+pub fn feeds(context: &Context, model: &Model) -> Vec<Feed> {
+    let mut candidates = context.bound(Point::VertexArray).into_iter().chain(context.defaults.iter().copied());
+    let found = candidates.find_map(|id| model.object(id).filter(|object| object.class == Class::VertexArray));
+    let Some(object) = found else { return Vec::new() };
+    let arrays = object.arrays();
+    let feed = |&(point, format): &(Point, Array)| {
+        let element_size = packed_size(format.size, format.kind);
+        let (source, offset, step) = match point {
+            Point::VertexBuffer { .. } => {
+                let source = Point::VertexBuffer { index: format.source };
+                let layout =
+                    arrays.iter().find(|other| other.0 == source).map_or(Array::initial(source), |other| other.1);
+                (source, layout.offset.saturating_add(format.relative_offset.into()), layout.step)
+            }
+            _ => (point, format.offset, if format.stride == 0 { element_size } else { format.stride }),
+        };
+        Feed {
+            buffer: object.bound(source),
+            offset,
+            step: step.into(),
+            element_size: element_size.into(),
+            point,
+            format,
+        }
+    };
+    arrays.iter().filter(|(_, array)| array.enabled).map(feed).collect()
+}

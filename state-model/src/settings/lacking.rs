@@ -1,0 +1,40 @@
+//! Which calls set context state that the model does not keep.
+
+use glreel_gl_api::Cmd;
+use glreel_gl_api::enums::*;
+use glreel_stream::Call;
+
+use super::matrices;
+use super::row::{Kind, Of, Row};
+
+/// Whether the model acts on any call of a command.
+pub fn follows(cmd: Cmd) -> bool {
+    crate::calls::handler(cmd).is_some()
+}
+
+/// Whether a call of a command that the model follows sets a value that it does not keep.
+pub fn lacks(call: &Call) -> bool {
+    let canonical = call.cmd.canonical();
+    let name = canonical.name();
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    let at = usize::from(name.starts_with("glMultiTex"));
+    match canonical {
+        Cmd::glEnable | Cmd::glDisable | Cmd::glEnablei | Cmd::glDisablei => match call.arg(0) {
+            GL_VERTEX_ARRAY..=GL_EDGE_FLAG_ARRAY | GL_FOG_COORD_ARRAY | GL_SECONDARY_COLOR_ARRAY => false,
+            capability => Row::plain(capability).is_none_or(|row| row.kind != Kind::Switch),
+        },
+        Cmd::glEnableClientState | Cmd::glDisableClientState => call.arg::<u32>(0) == GL_PRIMITIVE_RESTART_NV,
+        Cmd::glMatrixMode => matrices::position(call.arg(0), 0).is_none(),
+        Cmd::glClearColorIiEXT | Cmd::glClearColorIuiEXT | Cmd::glPolygonOffsetEXT => true,
+        _ if starts(&["glHint", "glPixelStore", "glPixelTransfer", "glPointParameter", "glLightModel"])
+            || starts(&["glFogf", "glFogi", "glFogx"]) =>
+        {
+            Row::plain(call.arg(0)).is_none()
+        }
+        _ if starts(&["glTexEnv", "glMultiTexEnv"]) => {
+            Row::find(Of::Environment(call.arg(at)), call.arg(at + 1)).is_none()
+        }
+        _ if starts(&["glTexGen", "glMultiTexGen"]) => !(GL_S..=GL_Q).contains(&call.arg(at)),
+        _ => false,
+    }
+}

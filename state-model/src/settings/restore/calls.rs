@@ -1,0 +1,231 @@
+//! Which command sets each row: the inverse of [`crate::settings::setters`].
+
+use glreel_gl_api::Cmd;
+use glreel_gl_api::enums::*;
+use glreel_stream::compose::{Arg, Composer};
+use glreel_stream::emit;
+
+use super::{SettingsWriter, put_word};
+use crate::settings::facts::count;
+use crate::settings::row::{Kind, Of, Row};
+use crate::settings::setters::{EQUATIONS, FACTORS, OFFSET, STENCIL_MASK, STENCIL_OPERATIONS, STENCIL_TEST};
+use crate::settings::{Cell, Cells, Settings};
+
+/// A command whose arguments are the values of some rows, and its form for one draw buffer or viewport.
+const GROUPED: &[(Cmd, Option<Cmd>, &[u32])] = &[
+    (Cmd::glViewport, Some(Cmd::glViewportIndexedf), &[GL_VIEWPORT]),
+    (Cmd::glScissor, Some(Cmd::glScissorIndexed), &[GL_SCISSOR_BOX]),
+    (Cmd::glDepthRange, Some(Cmd::glDepthRangeIndexed), &[GL_DEPTH_RANGE]),
+    (Cmd::glBlendFuncSeparate, Some(Cmd::glBlendFuncSeparatei), &FACTORS),
+    (Cmd::glBlendEquationSeparate, Some(Cmd::glBlendEquationSeparatei), &EQUATIONS),
+    (Cmd::glColorMask, Some(Cmd::glColorMaski), &[GL_COLOR_WRITEMASK]),
+    (Cmd::glEnable, Some(Cmd::glEnablei), &[GL_BLEND]),
+    (Cmd::glEnable, Some(Cmd::glEnablei), &[GL_SCISSOR_TEST]),
+    (Cmd::glClipControl, None, &[GL_CLIP_ORIGIN, GL_CLIP_DEPTH_MODE]),
+    (Cmd::glBlendColor, None, &[GL_BLEND_COLOR]),
+    (Cmd::glClearColor, None, &[GL_COLOR_CLEAR_VALUE]),
+    (Cmd::glLogicOp, None, &[GL_LOGIC_OP_MODE]),
+    (Cmd::glDepthFunc, None, &[GL_DEPTH_FUNC]),
+    (Cmd::glDepthMask, None, &[GL_DEPTH_WRITEMASK]),
+    (Cmd::glDepthBoundsEXT, None, &[GL_DEPTH_BOUNDS_EXT]),
+    (Cmd::glClearDepth, None, &[GL_DEPTH_CLEAR_VALUE]),
+    (Cmd::glClearStencil, None, &[GL_STENCIL_CLEAR_VALUE]),
+    (Cmd::glActiveStencilFaceEXT, None, &[GL_ACTIVE_STENCIL_FACE_EXT]),
+    (Cmd::glCullFace, None, &[GL_CULL_FACE_MODE]),
+    (Cmd::glFrontFace, None, &[GL_FRONT_FACE]),
+    (Cmd::glPolygonMode, None, &[GL_POLYGON_MODE]),
+    (Cmd::glPolygonOffsetClamp, None, &OFFSET),
+    (Cmd::glLineWidth, None, &[GL_LINE_WIDTH]),
+    (Cmd::glLineStipple, None, &[GL_LINE_STIPPLE_REPEAT, GL_LINE_STIPPLE_PATTERN]),
+    (Cmd::glPointSize, None, &[GL_POINT_SIZE]),
+    (Cmd::glSampleCoverage, None, &[GL_SAMPLE_COVERAGE_VALUE, GL_SAMPLE_COVERAGE_INVERT]),
+    (Cmd::glMinSampleShading, None, &[GL_MIN_SAMPLE_SHADING_VALUE]),
+    (Cmd::glPrimitiveRestartIndex, None, &[GL_PRIMITIVE_RESTART_INDEX]),
+    (Cmd::glProvokingVertex, None, &[GL_PROVOKING_VERTEX]),
+    (Cmd::glAlphaFunc, None, &[GL_ALPHA_TEST_FUNC, GL_ALPHA_TEST_REF]),
+    (Cmd::glShadeModel, None, &[GL_SHADE_MODEL]),
+    (Cmd::glMatrixMode, None, &[GL_MATRIX_MODE]),
+    (Cmd::glClearAccum, None, &[GL_ACCUM_CLEAR_VALUE]),
+    (Cmd::glClearIndex, None, &[GL_INDEX_CLEAR_VALUE]),
+    (Cmd::glIndexMask, None, &[GL_INDEX_WRITEMASK]),
+    (Cmd::glPixelZoom, None, &[GL_ZOOM_X, GL_ZOOM_Y]),
+    (Cmd::glMapGrid1f, None, &[GL_MAP1_GRID_SEGMENTS, GL_MAP1_GRID_DOMAIN]),
+    (Cmd::glMapGrid2f, None, &[GL_MAP2_GRID_SEGMENTS, GL_MAP2_GRID_DOMAIN]),
+    (Cmd::glColorMaterial, None, &[GL_COLOR_MATERIAL_FACE, GL_COLOR_MATERIAL_PARAMETER]),
+    (Cmd::glColor4f, None, &[GL_CURRENT_COLOR]),
+    (Cmd::glSecondaryColor3f, None, &[GL_CURRENT_SECONDARY_COLOR]),
+    (Cmd::glNormal3f, None, &[GL_CURRENT_NORMAL]),
+    (Cmd::glFogCoordf, None, &[GL_CURRENT_FOG_COORD]),
+    (Cmd::glIndexf, None, &[GL_CURRENT_INDEX]),
+    (Cmd::glEdgeFlag, None, &[GL_EDGE_FLAG]),
+];
+
+fn rows(pnames: &[u32]) -> impl Iterator<Item = &'static Row> {
+    pnames.iter().copied().filter_map(Row::plain)
+}
+
+/// The numbers of some rows in a row, unless one is unknown.
+fn values(pnames: &[u32], cell: impl Fn(&Row) -> Cell) -> Option<Vec<f64>> {
+    let mut all = Vec::new();
+    for row in rows(pnames) {
+        let Cell::Known(values) = cell(row) else { return None };
+        all.extend(&values[..count(row)]);
+    }
+    Some(all)
+}
+
+/// Numbers that the command has no parameter for are left out, and an array takes the rest.
+fn call(out: &mut Composer, cmd: Cmd, first: &[u32], values: &[f64]) {
+    let mut numbers = first.iter().copied().map(f64::from).chain(values.iter().copied());
+    let args = cmd.info().params.iter().map(|param| match param.is_pointer() {
+        true => Arg::array(numbers.by_ref()),
+        false => numbers.next().unwrap_or(0.0).into(),
+    });
+    out.call(cmd, &args.collect::<Vec<_>>());
+}
+
+impl SettingsWriter<'_> {
+    fn differs(&self, wanted: &Settings, pnames: &[u32], index: u32) -> bool {
+        rows(pnames).any(|row| wanted.given(row, index) != self.written.given(row, index))
+    }
+
+    /// The oldest command that says it is used, as every context that can have the values has that one.
+    fn set_group(&self, out: &mut Composer, cmd: Cmd, index: &[u32], pnames: &[u32], values: &[f64]) {
+        let (es, is_alike) = (self.caps.es, values[..values.len() / 2] == values[values.len() / 2..]);
+        let cmd = match (cmd, values) {
+            (Cmd::glEnable | Cmd::glEnablei, &[on]) => {
+                let off = if index.is_empty() { Cmd::glDisable } else { Cmd::glDisablei };
+                return call(out, if on == 0.0 { off } else { cmd }, &[pnames, index].concat(), &[]);
+            }
+            (Cmd::glPolygonMode, _) if is_alike => return call(out, cmd, &[GL_FRONT_AND_BACK], values),
+            (Cmd::glPolygonMode, _) => {
+                call(out, cmd, &[GL_FRONT], values);
+                return call(out, cmd, &[GL_BACK], &values[1..]);
+            }
+            (Cmd::glMapGrid2f, &[un, vn, u1, u2, v1, v2]) => return call(out, cmd, &[], &[un, u1, u2, vn, v1, v2]),
+            (Cmd::glBlendFuncSeparate, _) if is_alike => Cmd::glBlendFunc,
+            (Cmd::glBlendFuncSeparatei, _) if is_alike => Cmd::glBlendFunci,
+            (Cmd::glBlendEquationSeparate, _) if is_alike => Cmd::glBlendEquation,
+            (Cmd::glBlendEquationSeparatei, _) if is_alike => Cmd::glBlendEquationi,
+            (Cmd::glPolygonOffsetClamp, [.., 0.0]) => Cmd::glPolygonOffset,
+            (Cmd::glDepthRange, _) if es => Cmd::glDepthRangef,
+            (Cmd::glDepthRangeIndexed, _) if es => Cmd::glDepthRangeIndexedfOES,
+            (Cmd::glClearDepth, _) if es => Cmd::glClearDepthf,
+            (Cmd::glPrimitiveRestartIndex, _) if self.caps.spelling(cmd).is_none() => Cmd::glPrimitiveRestartIndexNV,
+            _ => cmd,
+        };
+        call(out, cmd, index, values);
+    }
+
+    pub(super) fn grouped(&self, out: &mut Composer, wanted: &Settings) {
+        let cells = |settings: &Settings, row: &Row| settings.rows.get(row.position).cloned().unwrap_or_default();
+        for &(cmd, indexed, pnames) in GROUPED {
+            if rows(pnames).all(|row| cells(wanted, row) == cells(&self.written, row)) {
+                continue;
+            }
+            let common = |row: &Row| match cells(wanted, row) {
+                Cells { all, .. } if indexed.is_some() => all.unwrap_or(wanted.initial(row, 0)),
+                _ => wanted.get(row, 0),
+            };
+            values(pnames, common).into_iter().for_each(|values| self.set_group(out, cmd, &[], pnames, &values));
+            let Some((indexed, first)) = indexed.zip(rows(pnames).next()) else { continue };
+            for (index, _) in (0..).zip(cells(wanted, first).indexed).filter(|(_, cell)| cell.is_some()) {
+                if let Some(values) = values(pnames, |row| wanted.get(row, index)) {
+                    self.set_group(out, indexed, &[index], pnames, &values);
+                }
+            }
+        }
+    }
+
+    fn select_stencil_face(&mut self, out: &mut Composer, face: u32) {
+        if self.written.word(GL_ACTIVE_STENCIL_FACE_EXT) != face {
+            emit!(out, glActiveStencilFaceEXT(face));
+            put_word(&mut self.written, GL_ACTIVE_STENCIL_FACE_EXT, face);
+        }
+    }
+
+    pub(super) fn stencil(&mut self, out: &mut Composer, wanted: &Settings) {
+        for (both, separate, [front, back]) in [
+            (Cmd::glStencilFunc, Cmd::glStencilFuncSeparate, STENCIL_TEST),
+            (Cmd::glStencilOp, Cmd::glStencilOpSeparate, STENCIL_OPERATIONS),
+            (Cmd::glStencilMask, Cmd::glStencilMaskSeparate, STENCIL_MASK),
+        ] {
+            let of = |pnames, index| values(pnames, |row| wanted.get(row, index));
+            if self.differs(wanted, front, 0) || self.differs(wanted, back, 0) {
+                self.select_stencil_face(out, GL_FRONT);
+                match (of(front, 0), of(back, 0)) {
+                    (Some(front), Some(back)) if front == back => call(out, both, &[], &front),
+                    (front, back) => {
+                        front.into_iter().for_each(|values| call(out, separate, &[GL_FRONT], &values));
+                        back.into_iter().for_each(|values| call(out, separate, &[GL_BACK], &values));
+                    }
+                }
+            }
+            if let Some(values) = of(front, 1).filter(|_| self.differs(wanted, front, 1)) {
+                self.select_stencil_face(out, GL_BACK);
+                call(out, both, &[], &values);
+            }
+        }
+    }
+
+    /// The command that takes the name of a row.
+    fn named(row: &Row) -> Option<Cmd> {
+        let starts = |prefix| row.name.starts_with(prefix);
+        Some(match row.section {
+            _ if GROUPED.iter().any(|(_, _, pnames)| pnames.contains(&row.pname)) => return None,
+            _ if starts("GL_PIXEL_MAP_") => return None,
+            _ if starts("GL_CLAMP_") => Cmd::glClampColor,
+            _ if starts("GL_LIGHT_MODEL_") => Cmd::glLightModelfv,
+            _ if starts("GL_PATCH_DEFAULT_") => Cmd::glPatchParameterfv,
+            _ if starts("GL_PATCH_") => Cmd::glPatchParameteri,
+            "points" => Cmd::glPointParameterfv,
+            "hints" => Cmd::glHint,
+            "pixel store" => Cmd::glPixelStorei,
+            "pixel transfer" => Cmd::glPixelTransferf,
+            "fog" => Cmd::glFogfv,
+            _ => return None,
+        })
+    }
+
+    /// Sets each instance of a row that has a command to itself.
+    pub(super) fn single(&mut self, out: &mut Composer, row: &Row, wanted: &Settings) {
+        for index in 0..row.of.capacity() {
+            let cell = wanted.get(row, index);
+            let (Cell::Known(values) | Cell::Typed(_, values)) = cell else { continue };
+            if wanted.given(row, index) == self.written.given(row, index) {
+                continue;
+            }
+            let (pname, es) = (row.pname, self.caps.es);
+            let switch = if values[0] == 0.0 { Cmd::glDisable } else { Cmd::glEnable };
+            let (cmd, first, unit): (_, &[u32], _) = match (row.of, cell) {
+                (Of::Context, _) if row.kind == Kind::Switch => (switch, &[pname], None),
+                (Of::Unit, _) if row.kind == Kind::Switch => (switch, &[pname], Some(index)),
+                (Of::Unit, _) => (Cmd::glMultiTexCoord4f, &[GL_TEXTURE0 + index], None),
+                (Of::Context, _) => match Self::named(row) {
+                    Some(cmd) => (cmd, &[pname], None),
+                    None => continue,
+                },
+                (Of::MaskWord, _) => (Cmd::glSampleMaski, &[index], None),
+                (Of::Attribute, Cell::Typed(Cmd::glGetVertexAttribIiv, _)) => (Cmd::glVertexAttribI4i, &[index], None),
+                (Of::Attribute, Cell::Typed(Cmd::glGetVertexAttribIuiv, _)) => {
+                    (Cmd::glVertexAttribI4ui, &[index], None)
+                }
+                (Of::Attribute, Cell::Typed(..)) => (Cmd::glVertexAttribL4d, &[index], None),
+                (Of::Attribute, _) => (Cmd::glVertexAttrib4f, &[index], None),
+                (Of::Environment(target), _) => (Cmd::glTexEnvfv, &[target, pname], Some(index)),
+                (Of::Coordinate, _) => (Cmd::glTexGenfv, &[GL_S + index % 4, pname], Some(index / 4)),
+                (Of::Light, _) => (Cmd::glLightfv, &[GL_LIGHT0 + index, pname], None),
+                // GLES has no other face.
+                (Of::Material, _) if wanted.get(row, 1 - index) == cell => match index {
+                    1 if wanted.given(row, 0) != self.written.given(row, 0) => continue,
+                    _ => (Cmd::glMaterialfv, &[GL_FRONT_AND_BACK, pname], None),
+                },
+                (Of::Material, _) => (Cmd::glMaterialfv, &[GL_FRONT + index, pname], None),
+                (Of::Plane, _) => (if es { Cmd::glClipPlanef } else { Cmd::glClipPlane }, &[pname + index], None),
+                (Of::DrawBuffer | Of::Viewport | Of::StencilFace | Of::Pattern, _) => continue,
+            };
+            unit.into_iter().for_each(|unit| self.select_unit(out, unit));
+            call(out, cmd, first, &values[..count(row)]);
+        }
+    }
+}
