@@ -4,7 +4,10 @@
 mod support;
 
 mod capture;
+mod capture_frames;
 mod check;
+mod cut_commands;
+mod cut_formats;
 mod diagnosis;
 mod dump;
 mod dump_formats;
@@ -12,6 +15,7 @@ mod dump_reach;
 mod errors;
 mod escapes;
 mod formats;
+mod looping;
 mod replay;
 mod reports;
 mod routes;

@@ -62,7 +62,7 @@ impl StaleNames {
         let context = model.current_context(call.place.thread);
         if let Some(context) = context.filter(|context| context.request().profile != Profile::Core && may_choose(call))
         {
-            self.chosen.extend(names::of(call).into_iter().map(|named| key(context, named.class, named.name)));
+            self.chosen.extend(names::of(call).map(|named| key(context, named.class, named.name)));
         }
     }
 

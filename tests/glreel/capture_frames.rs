@@ -1,0 +1,153 @@
+//! `capture --frames` and `capture --trigger` give just the wanted frames, and lose nothing when they cannot.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::process::{Child, ChildStderr, ChildStdout, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::support::command::{Finished, GLREEL, guarded, run};
+use crate::support::{Capture, Program, c_fixture, file_names, glreel, pictures};
+
+fn files_beside(capture: &Capture) -> Vec<String> {
+    file_names(capture.path().parent().unwrap(), "")
+}
+
+fn frame_names(frames: &[u32]) -> Vec<String> {
+    frames.iter().map(|frame| format!("frame-{frame:06}.png")).collect()
+}
+
+fn capture_scene(capture: &Capture, options: &[&str], scene: &str) -> Finished {
+    run(glreel("capture").args(options).arg("-o").arg(capture.path()).arg(c_fixture("scenes")).arg(scene))
+}
+
+/// Returns what `capture` told.
+#[track_caller]
+fn assert_gives(program: &Program, options: &[&str], frames: &[u32]) -> String {
+    let ((truth, _), (capture, finished)) = (program.run_natively(), program.capture_with(options));
+    assert_eq!(files_beside(&capture), ["scene.reel"]);
+    let replayed = capture.replay(&[]);
+    assert_eq!(file_names(replayed.path(), ""), frame_names(frames), "{options:?}");
+    for name in frame_names(frames) {
+        pictures::assert_same_picture(&truth.path().join(&name).with_extension("ppm"), &replayed.path().join(name));
+    }
+    finished.stderr
+}
+
+#[test]
+fn chosen_frames_are_verified_against_the_program() {
+    for (range, frames) in [("1", &[1][..]), ("last", &[2]), ("0,2", &[0, 2]), ("1-last", &[1, 2])] {
+        let told = assert_gives(&Program::scene("plain"), &["--frames", range], frames);
+        assert!(told.contains("verified against the program's own pixels"), "{told}");
+    }
+}
+
+#[test]
+fn programs_that_never_swap_have_frames_too() {
+    assert_gives(&Program::scene("never_swaps_but_reads"), &["--frames", "1"], &[1]);
+    let told = assert_gives(&Program::scene("never_swaps_but_finishes"), &["--frames=1", "--frame-end=finish"], &[1]);
+    assert!(told.contains("against a full replay only"), "{told}");
+}
+
+#[test]
+fn the_program_keeps_its_status_and_its_mapped_buffers() {
+    assert_gives(&Program::scene("exits_with_seven").ends_with(7), &["--frames", "0"], &[0]);
+    assert_gives(&Program::scene("map_coherent"), &["--frames", "0"], &[0]);
+}
+
+#[test]
+fn a_program_that_ends_early_gives_what_there_is() {
+    let capture = Capture::empty();
+    let told = capture_scene(&capture, &["--frames", "2-9"], "plain").expect_status(1).stderr;
+    assert!(told.contains("ended before the last wanted frame") && told.contains("scene.full.reel"), "{told}");
+    assert_eq!(file_names(capture.replay(&[]).path(), ""), frame_names(&[2]));
+}
+
+#[test]
+fn with_nothing_to_cut_no_earlier_file_is_lost() {
+    for (options, cause) in
+        [(&["--frames", "9"][..], "ended before any wanted frame"), (&["--trigger"], "no frame was chosen")]
+    {
+        let capture = Capture::empty();
+        let earlier = [capture.path(), capture.path().with_extension("full.reel")];
+        earlier.iter().for_each(|path| fs::write(path, "earlier").unwrap());
+        let told = capture_scene(&capture, options, "plain").expect_status(2).stderr;
+        assert!(told.contains(cause) && told.contains("scene.full-2.reel"), "{told}");
+        earlier.iter().for_each(|path| assert_eq!(fs::read(path).unwrap(), b"earlier"));
+        run(glreel("replay").arg(capture.path().with_extension("full-2.reel"))).expect_status(0);
+    }
+}
+
+#[test]
+fn a_program_with_no_gl_leaves_no_file() {
+    let capture = Capture::empty();
+    run(glreel("capture").args(["--frames", "0", "-o"]).arg(capture.path()).arg("true")).expect_status(2);
+    assert_eq!(files_beside(&capture), [""; 0]);
+}
+
+/// A capture of a program that draws when it is told to.
+struct Paced {
+    child: Child,
+    stdout: Lines<BufReader<ChildStdout>>,
+    stderr: Lines<BufReader<ChildStderr>>,
+}
+
+impl Paced {
+    fn start(capture: &Capture, option: &str) -> Self {
+        let mut command = guarded(GLREEL);
+        command.args(["capture", option, "-o"]).arg(capture.path()).arg(c_fixture("scenes")).arg("frame_for_each_line");
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let (stdout, stderr) = (child.stdout.take().unwrap(), child.stderr.take().unwrap());
+        Self { child, stdout: BufReader::new(stdout).lines(), stderr: BufReader::new(stderr).lines() }
+    }
+
+    /// Returns the frame's number, having checked that the program got its GL error.
+    fn draw(&mut self) -> u32 {
+        writeln!(self.child.stdin.as_ref().unwrap()).unwrap();
+        self.stdout.next().unwrap().unwrap().strip_suffix(" 0x501").unwrap().parse().unwrap()
+    }
+
+    /// Returns the rest of the line.
+    fn wait_for(&mut self, words: &str) -> String {
+        self.stderr.find_map(|line| Some(line.unwrap().split_once(words)?.1.to_owned())).expect(words)
+    }
+
+    fn end(mut self) {
+        assert!(self.child.wait().unwrap().success(), "{:?}", Vec::from_iter(self.stderr));
+    }
+}
+
+#[test]
+fn the_cut_is_there_while_the_program_runs_on() {
+    let capture = Capture::empty();
+    let mut paced = Paced::start(&capture, "--frames=1");
+    assert_eq!([paced.draw(), paced.draw(), paced.draw()], [0, 1, 2]);
+    paced.wait_for("wrote ");
+    assert_eq!(file_names(capture.replay(&["--verify"]).path(), ""), frame_names(&[1]));
+    assert_eq!(paced.draw(), 3);
+    paced.end();
+    assert_eq!(files_beside(&capture), ["scene.reel"]);
+}
+
+#[test]
+fn each_signal_keeps_the_next_whole_frame() {
+    let capture = Capture::empty();
+    let mut paced = Paced::start(&capture, "--trigger");
+    let glreel = Pid::from_raw(paced.wait_for("kill -USR1 ").parse().unwrap()).unwrap();
+    let mut kept = Vec::new();
+    for _ in 0..2 {
+        let before = paced.draw();
+        kill_process(glreel, Signal::USR1).unwrap();
+        // Nothing tells when the signal has been passed on, so there must be frames to come for a while.
+        let mut last = before;
+        for _ in 0..10 {
+            std::thread::sleep(std::time::Duration::from_millis(200));
+            last = paced.draw();
+        }
+        kept.push(paced.wait_for("keeping frame ").parse().unwrap());
+        assert!((before + 2..=last).contains(kept.last().unwrap()), "{kept:?} after {before}");
+    }
+    paced.end();
+    assert_eq!(files_beside(&capture), ["scene.reel"]);
+    assert_eq!(file_names(capture.replay(&["--verify"]).path(), ""), frame_names(&kept));
+}
