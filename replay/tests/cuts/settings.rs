@@ -113,3 +113,30 @@ fn what_the_model_lacks_comes_back() {
         glPopDebugGroup()"
     ));
 }
+
+#[test]
+fn the_raster_position_keeps_its_own_colour() {
+    check(
+        "glColor3f(1, 0, 0)
+        glRasterPos2f(-0.5, -0.5)
+        glColor3f(0, 1, 0)
+        glBitmap(8, 1, 0, 0, 0.5, 1, [255])
+        glRasterPos2f(5, 5)
+        glBitmap(8, 1, 0, 0, 0, 0, [255])",
+    );
+}
+
+#[test]
+fn gles_takes_its_own_commands() {
+    check_frame(
+        "context 1 es
+        window 1 8x8
+        current 1 on 1
+        glDepthRangef(0.25, 0.5)
+        glClearDepthf(0.5)
+        glClearColor(0, 1, 0, 1)
+        glVertexAttrib2f(1, 2, 3)
+        swap 1
+        glClear(GL_COLOR_BUFFER_BIT)",
+    );
+}

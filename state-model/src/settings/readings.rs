@@ -124,7 +124,9 @@ impl Readings {
             let live = match position {
                 matrices::MODELVIEW => floats(GL_MODELVIEW_MATRIX, None, ask),
                 matrices::PROJECTION => floats(GL_PROJECTION_MATRIX, None, ask),
-                ..matrices::PROGRAM => floats(GL_TEXTURE_MATRIX, Some(position - matrices::TEXTURE), ask),
+                matrices::TEXTURE..matrices::PROGRAM => {
+                    floats(GL_TEXTURE_MATRIX, Some(position - matrices::TEXTURE), ask)
+                }
                 _ => None,
             };
             let levels = stacks.stack(position);

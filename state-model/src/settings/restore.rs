@@ -57,6 +57,12 @@ impl<'a> SettingsWriter<'a> {
     }
 
     fn reach(&mut self, out: &mut Composer, mut wanted: Settings, readings: Option<&Readings>) {
+        // The surface may have had another size when it gave them their first values.
+        let has_size = wanted.first_size.is_some();
+        for row in [GL_VIEWPORT, GL_SCISSOR_BOX].into_iter().filter_map(Row::plain).filter(|_| has_size) {
+            let initial = wanted.initial(row, 0);
+            wanted.cells(row).all.get_or_insert(initial);
+        }
         if let Some(readings) = readings {
             readings.correct(&mut wanted);
             readings.raster.iter().for_each(|raster| self.raster(out, raster));
@@ -123,13 +129,8 @@ impl<'a> SettingsWriter<'a> {
     pub fn finish(&mut self, out: &mut Composer, readings: &Readings, matrices: &Readings) {
         let mut wanted = self.context.settings.clone();
         lighting::track_color(&mut wanted);
-        // The surface may have had another size when it gave them their first values.
-        let has_size = wanted.first_size.is_some();
-        for row in [GL_VIEWPORT, GL_SCISSOR_BOX].into_iter().filter_map(Row::plain).filter(|_| has_size) {
-            let initial = wanted.initial(row, 0);
-            wanted.cells(row).all.get_or_insert(initial);
-        }
         self.reach(out, wanted, Some(readings));
+        self.settle_current_values(out);
         self.matrices(out, matrices);
         if self.context.list_base != 0 || self.context.stacks.has_saved_list_base() {
             emit!(out, glListBase(self.context.list_base));
@@ -141,6 +142,16 @@ impl<'a> SettingsWriter<'a> {
         }
     }
 
+    /// In Mesa, a colour that is set after a raster position outlives `glPopAttrib`, unless a primitive comes between.
+    fn settle_current_values(&self, out: &mut Composer) {
+        let is_at_risk = self.context.attribute_depth() > 0 && self.context.settings.has_raster_position();
+        let needs_programs = [GL_VERTEX_PROGRAM_ARB, GL_FRAGMENT_PROGRAM_ARB].map(|pname| self.written.word(pname));
+        if is_at_risk && needs_programs == [0; 2] && self.context.draw_surface().is_some() {
+            emit!(out, glBegin(GL_POINTS));
+            emit!(out, glEnd());
+        }
+    }
+
     /// They come last, so that lights and planes are given in eye space.
     fn matrices(&mut self, out: &mut Composer, readings: &Readings) {
         let (stacks, wanted_mode) = (&self.context.settings.matrices, self.written.word(GL_MATRIX_MODE));
@@ -149,7 +160,7 @@ impl<'a> SettingsWriter<'a> {
             let (mode, unit) = match position {
                 matrices::MODELVIEW => (GL_MODELVIEW, 0),
                 matrices::PROJECTION => (GL_PROJECTION, 0),
-                ..matrices::PROGRAM => (GL_TEXTURE, position - matrices::TEXTURE),
+                matrices::TEXTURE..matrices::PROGRAM => (GL_TEXTURE, position - matrices::TEXTURE),
                 _ => (GL_MATRIX0_ARB + position - matrices::PROGRAM, 0),
             };
             self.select_unit(out, unit);

@@ -185,7 +185,7 @@ impl SettingsWriter<'_> {
         let (from, to) = if enters { (now, then) } else { (then, now) };
         let select = |out: &mut Composer, unit, buffer: Option<ObjectId>| {
             emit!(out, glClientActiveTexture(GL_TEXTURE0 + unit));
-            saved.array_buffer.map(|_| emit!(out, glBindBuffer(GL_ARRAY_BUFFER, buffer.map_or(0, name))));
+            saved.array_buffer.is_some().then(|| emit!(out, glBindBuffer(GL_ARRAY_BUFFER, buffer.map_or(0, name))));
         };
         match enters {
             true if is_named => emit!(out, glBindVertexArray(name(object.id))),
