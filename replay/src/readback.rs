@@ -13,6 +13,7 @@ mod layout;
 mod pixels;
 mod renderbuffer;
 mod scratch;
+mod texels;
 mod texture;
 
 use glreel_gl_api::Cmd;
@@ -21,6 +22,7 @@ use glreel_gl_api::enums::{self, GL_VERSION};
 
 pub use inventory::{Aspect, Identity, Inventory, ObjectKind, StoredImage};
 pub use pixels::{Channels, Element, Number, Pixels};
+pub(crate) use {inventory::aspects, texels::Blocks, texels::Texels};
 
 use crate::Replayer;
 use crate::context::Context;
@@ -38,12 +40,20 @@ fn check(step: &str) -> Result<(), String> {
 }
 
 /// A difference means that a call which gave the image its storage did not replay.
-fn check_size(image: &StoredImage, [width, height]: [u32; 2]) -> Result<[u32; 2], String> {
-    if (Some(width), Some(height)) == (image.width, image.height) {
+fn check_size(expected: [Option<u32>; 2], [width, height]: [u32; 2]) -> Result<[u32; 2], String> {
+    if [Some(width), Some(height)] == expected {
         Ok([width, height])
     } else {
         Err(format!("the replay has {width}x{height} pixels for it, which is not the size that the program gave it"))
     }
+}
+
+/// Mesa has one set of default textures for a whole share group.
+fn check_shown(texture: Live) -> Result<(), String> {
+    if texture == Live::NONE && !GL.string(Cmd::glGetString, &[GL_VERSION]).contains("Mesa") {
+        return Err("it is a context's default texture, which this driver shows to no other context".to_owned());
+    }
+    Ok(())
 }
 
 fn on_desktop_gl<T>(read: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
@@ -113,12 +123,10 @@ impl Replayer {
         };
         self.inspect(handle, |context, live| match (image.object.kind, buffer) {
             (ObjectKind::Renderbuffer, _) => renderbuffer::read(live, image),
-            // Mesa has one set of default textures for a whole share group.
-            _ if live == Live::NONE && !GL.string(Cmd::glGetString, &[GL_VERSION]).contains("Mesa") => {
-                Err("it is a context's default texture, which this driver shows to no other context".to_owned())
+            (_, Some(buffer)) => {
+                check_shown(live).and_then(|()| buffer::while_unmapped(context, buffer, || texture::read(live, image)))
             }
-            (_, Some(buffer)) => buffer::while_unmapped(context, buffer, || texture::read(live, image)),
-            (_, None) => texture::read(live, image),
+            (_, None) => check_shown(live).and_then(|()| texture::read(live, image)),
         })
     }
 }

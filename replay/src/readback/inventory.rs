@@ -113,7 +113,7 @@ pub struct Inventory {
     pub without_storage: Vec<Identity>,
 }
 
-pub(super) fn aspects(internal_format: u32) -> &'static [Aspect] {
+pub(crate) fn aspects(internal_format: u32) -> &'static [Aspect] {
     let name = enums::name(internal_format).unwrap_or_default();
     match (name.contains("DEPTH"), name.contains("STENCIL")) {
         (true, true) => &[Aspect::Depth, Aspect::Stencil],
@@ -318,6 +318,19 @@ impl Replayer {
         inventory.images.extend(model.surfaces().flat_map(|(id, _)| self.surface_images(model, id)));
         inventory.images.sort_by_key(|image| image.object.share_group);
         inventory
+    }
+
+    /// Those of one texture or renderbuffer, by level, layer and aspect.
+    pub(crate) fn images_of(&self, model: &Model, object: &Object) -> Vec<StoredImage> {
+        let owns = |group: &&ShareGroup| match object.owner() {
+            Owner::Context(context) => group.contexts().any(|member| member == context),
+            owner => owner == Owner::ShareGroup(group.id()),
+        };
+        let mut inventory = Inventory::default();
+        if let Some(group) = model.share_groups().find(owns) {
+            Listing::new(model, group, &[], &mut inventory).add(object);
+        }
+        inventory.images
     }
 
     /// What the call that was just replayed drew to, if it drew. A primitive is drawn by the call that ends it.

@@ -109,7 +109,7 @@ impl Layout {
         }
     }
 
-    fn transfer_type(self) -> u32 {
+    pub fn transfer_type(self) -> u32 {
         match self.element() {
             Element::U8 => GL_UNSIGNED_BYTE,
             Element::U16 => GL_UNSIGNED_SHORT,

@@ -79,7 +79,7 @@ impl Source {
     }
 
     /// Returns a framebuffer that holds the copy, and is bound for reading.
-    fn blit_to(&self, copy: Attached) -> Result<Temporary, String> {
+    fn blit_to(&self, copy: Attached, upside_down: bool) -> Result<Temporary, String> {
         check("make room for a copy of it")?;
         let ([width, height], aspect) = (self.size, self.layout.aspect());
         // A blit passes over a buffer that is not there.
@@ -87,7 +87,8 @@ impl Source {
             if aspect == Aspect::Color { GL_COLOR_BUFFER_BIT } else { GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT };
         let target = Temporary::framebuffer(copy, aspect)?;
         GL.call(Cmd::glBindFramebuffer, &[GL_READ_FRAMEBUFFER, self.framebuffer]);
-        GL.call(Cmd::glBlitFramebuffer, &[0, 0, width, height, 0, 0, width, height, mask, GL_NEAREST]);
+        let [bottom, top] = if upside_down { [height, 0] } else { [0, height] };
+        GL.call(Cmd::glBlitFramebuffer, &[0, 0, width, height, 0, bottom, width, top, mask, GL_NEAREST]);
         GL.call(Cmd::glBindFramebuffer, &[GL_READ_FRAMEBUFFER, target.name]);
         check("copy its samples").map(|()| target)
     }
@@ -101,7 +102,7 @@ impl Source {
             return Ok(Pixels { resolved: true, ..first });
         }
         let copy = Temporary::renderbuffer(self.storage(), self.size);
-        let _framebuffer = self.blit_to(Attached::Renderbuffer(copy.name))?;
+        let _framebuffer = self.blit_to(Attached::Renderbuffer(copy.name), false)?;
         Ok(Pixels { resolved: true, ..self.layout.read_pixels(self.size)? })
     }
 
@@ -114,14 +115,22 @@ impl Source {
         let (format, [width, height]) = (self.storage(), self.size);
         let copy = Temporary::texture(TARGET);
         GL.call(Cmd::glTexImage2DMultisample, &[TARGET, self.samples, format, width, height, GL_TRUE]);
-        drop(self.blit_to(Attached::Texture(copy.name))?);
+        // llvmpipe keeps a surface top row first, and turns it over by way of a shader, which rounds depth.
+        let upside_down = (self.framebuffer, self.layout.aspect()) == (0, Aspect::Depth)
+            && GL.string(Cmd::glGetString, &[GL_RENDERER]).starts_with("llvmpipe");
+        drop(self.blit_to(Attached::Texture(copy.name), upside_down)?);
         if self.layout.aspect() == Aspect::Stencil {
             if Caps::from_version(&GL.string(Cmd::glGetString, &[GL_VERSION])).version < 43 {
                 return Err("single samples of stencil need OpenGL 4.3, which this driver lacks".to_owned());
             }
             GL.call(Cmd::glTexParameteri, &[TARGET, GL_DEPTH_STENCIL_TEXTURE_MODE, GL_STENCIL_INDEX]);
         }
-        fetch::sample(self.layout, self.size, sample)
+        let mut pixels = fetch::sample(self.layout, self.size, sample)?;
+        if upside_down {
+            let row = width.max(1) as usize * pixels.element.size();
+            pixels.bytes = pixels.bytes.rchunks(row).collect::<Vec<_>>().concat();
+        }
+        Ok(pixels)
     }
 
     pub fn read(&self, sample: Option<u32>) -> Result<Pixels, String> {
@@ -137,7 +146,7 @@ impl Source {
 fn read_renderbuffer(name: u32, image: &StoredImage) -> Result<Pixels, String> {
     check("bind it")?;
     let get = |pname| GL.get::<u32>(Cmd::glGetRenderbufferParameteriv, &[GL_RENDERBUFFER, pname]);
-    let size = check_size(image, [GL_RENDERBUFFER_WIDTH, GL_RENDERBUFFER_HEIGHT].map(get))?;
+    let size = check_size([image.width, image.height], [GL_RENDERBUFFER_WIDTH, GL_RENDERBUFFER_HEIGHT].map(get))?;
     let framebuffer = Temporary::framebuffer(Attached::Renderbuffer(name), image.aspect)?;
     let layout = layout(attachment_point(image.aspect), image)?;
     Source { framebuffer: framebuffer.name, layout, size, samples: get(GL_RENDERBUFFER_SAMPLES) }.read(image.sample)

@@ -33,7 +33,7 @@ pub struct Level {
 }
 
 impl Level {
-    fn get(self, pname: u32) -> u32 {
+    pub fn get(self, pname: u32) -> u32 {
         GL.get(Cmd::glGetTexLevelParameteriv, &[self.target, self.level, pname])
     }
 
@@ -53,7 +53,7 @@ impl Level {
     }
 
     /// The size of a layer, and how many there are.
-    fn shape(self) -> ([u32; 2], u32) {
+    pub fn shape(self) -> ([u32; 2], u32) {
         let [width, height, depth] =
             [GL_TEXTURE_WIDTH, GL_TEXTURE_HEIGHT, GL_TEXTURE_DEPTH].map(|pname| self.get(pname));
         if self.target == GL_TEXTURE_1D_ARRAY { ([width, 1], height) } else { ([width, height], depth) }
@@ -61,15 +61,35 @@ impl Level {
 }
 
 /// One layer of a level of the bound texture.
-struct Layer {
-    texture: u32,
-    level: Level,
-    size: [u32; 2],
-    index: u32,
-    of: u32,
+pub struct Layer {
+    pub texture: u32,
+    pub level: Level,
+    pub size: [u32; 2],
+    pub index: u32,
+    pub of: u32,
 }
 
 impl Layer {
+    /// Where an image of the bound texture is.
+    pub fn of(texture: u32, image: &StoredImage) -> Result<Self, String> {
+        let (target, index) = match (image.gl_target, image.layer.unwrap_or(0)) {
+            (GL_TEXTURE_CUBE_MAP, face) => (GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, 0),
+            other => other,
+        };
+        let level = Level { target, level: image.level };
+        if level.get(GL_TEXTURE_BORDER) != 0 {
+            return Err("this driver keeps its border, and glreel reads only textures without one".to_owned());
+        }
+        // The core profile refuses that question.
+        GL.error();
+        let (size, layers) = level.shape();
+        check_size([image.width, image.height], size)?;
+        if index >= layers {
+            return Err(format!("the replay has only {layers} layers for it"));
+        }
+        Ok(Self { texture, level, size, index, of: layers })
+    }
+
     /// Whether the driver can leave out the other layers. A default texture has no name to ask by.
     fn comes_alone(&self) -> bool {
         let version = || Caps::from_version(&GL.string(Cmd::glGetString, &[GL_VERSION])).version;
@@ -78,7 +98,7 @@ impl Layer {
 
     /// # Safety
     /// `room` has `len` bytes, which is one layer in this format and type, and no pack buffer is bound.
-    unsafe fn get(&self, format: u32, kind: u32, room: *mut c_void, len: usize) {
+    pub unsafe fn get(&self, format: u32, kind: u32, room: *mut c_void, len: usize) {
         let (Level { target, level }, [width, height], index) = (self.level, self.size, self.index as i32);
         let (level, width, height) = (level as i32, width as i32, height as i32);
         if self.of == 1 {
@@ -146,7 +166,7 @@ impl Layer {
             .holding(self.size, rgba.chunks_exact(4 * step).flat_map(|pixel| &pixel[..3 * step]).copied().collect()))
     }
 
-    fn read(&self, layout: Layout) -> Result<Pixels, String> {
+    pub fn read(&self, layout: Layout) -> Result<Pixels, String> {
         let format = self.level.get(GL_TEXTURE_INTERNAL_FORMAT);
         let name = enums::name(format).unwrap_or_default();
         let at_risk = ["ETC2", "EAC", "ASTC", "COMPRESSED_SIGNED"].iter().any(|family| name.contains(family));
@@ -175,24 +195,11 @@ impl Layer {
 
 fn read_bound(texture: u32, image: &StoredImage) -> Result<Pixels, String> {
     check("bind it")?;
-    let (target, index) = match (image.gl_target, image.layer.unwrap_or(0)) {
-        (GL_TEXTURE_CUBE_MAP, face) => (GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, 0),
-        other => other,
-    };
-    let level = Level { target, level: image.level };
-    if target == GL_TEXTURE_BUFFER {
+    if image.gl_target == GL_TEXTURE_BUFFER {
+        let level = Level { target: GL_TEXTURE_BUFFER, level: 0 };
         return fetch::buffer(level.layout(image.aspect)?, image.width.unwrap_or_else(|| level.get(GL_TEXTURE_WIDTH)));
     }
-    if level.get(GL_TEXTURE_BORDER) != 0 {
-        return Err("this driver keeps its border, and glreel reads only textures without one".to_owned());
-    }
-    // The core profile refuses that question.
-    GL.error();
-    let (size, layers) = level.shape();
-    check_size(image, size)?;
-    if index >= layers {
-        return Err(format!("the replay has only {layers} layers for it"));
-    }
+    let found @ Layer { level, size, .. } = Layer::of(texture, image)?;
     let layout = level.layout(image.aspect)?;
     let layer = Attached::Layer { texture, level: image.level, layer: image.layer.unwrap_or(0) };
     // Mesa passes the depth of arrays and cubes through a float, which cannot hold 32 bits. glReadPixels keeps them.
@@ -206,13 +213,13 @@ fn read_bound(texture: u32, image: &StoredImage) -> Result<Pixels, String> {
         }
         GL.error();
     }
-    let attached = match target {
+    let attached = match level.target {
         GL_TEXTURE_2D_MULTISAMPLE | GL_TEXTURE_2D_MULTISAMPLE_ARRAY if texture == 0 => {
             return Err("GL has no way to attach a default multisample texture".to_owned());
         }
         GL_TEXTURE_2D_MULTISAMPLE => Attached::Texture(texture),
         GL_TEXTURE_2D_MULTISAMPLE_ARRAY => layer,
-        _ => return Layer { texture, level, size, index, of: layers }.read(layout),
+        _ => return found.read(layout),
     };
     let framebuffer = Temporary::framebuffer(attached, image.aspect)?;
     Source { framebuffer: framebuffer.name, layout, size, samples: level.get(GL_TEXTURE_SAMPLES) }.read(image.sample)

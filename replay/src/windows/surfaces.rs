@@ -30,7 +30,7 @@ pub struct Surface {
     /// Whether a primitive that was meant for both sides has only reached the back.
     pub front_is_behind: bool,
     /// Pbuffers have none, so it is kept here once it is used.
-    pub(super) accumulation: Vec<[i16; 4]>,
+    pub accumulation: Vec<[i16; 4]>,
     pub(super) destroyed: bool,
     /// The context that last had it to draw to.
     pub drawn_by: Option<ContextId>,

@@ -1,0 +1,179 @@
+//! Reads images in the form in which an upload gives them back unchanged.
+
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, pixels};
+
+use super::inventory::{Source, aspects};
+use super::layout::{Layout, receive};
+use super::pixels::{Channels, Element, Number, Pixels};
+use super::scratch::Temporary;
+use super::texture::{Layer, Level};
+use super::{Aspect, ObjectKind, StoredImage, check, check_size, on_desktop_gl};
+use crate::Replayer;
+use crate::egl::GL;
+
+/// One layer, tightly packed, with the format and type of its upload.
+pub struct Texels {
+    pub format: u32,
+    pub kind: u32,
+    pub bytes: Vec<u8>,
+}
+
+/// A whole level, or one face of it, in a specific compressed format.
+pub struct Blocks {
+    pub format: u32,
+    pub bytes: Vec<u8>,
+}
+
+impl Layout {
+    fn upload_format(self) -> u32 {
+        let is_integer = matches!(self.number, Number::Uint | Number::Sint);
+        let choose = |plain, integer| if is_integer { integer } else { plain };
+        match self.channels {
+            Channels::Depth => GL_DEPTH_COMPONENT,
+            Channels::Stencil => GL_STENCIL_INDEX,
+            Channels::Alpha => choose(GL_ALPHA, GL_ALPHA_INTEGER),
+            Channels::Luminance => choose(GL_LUMINANCE, GL_LUMINANCE_INTEGER_EXT),
+            Channels::LuminanceAlpha => choose(GL_LUMINANCE_ALPHA, GL_LUMINANCE_ALPHA_INTEGER_EXT),
+            channels => self.color_format(channels.count()),
+        }
+    }
+
+    /// The type that holds the stored bits as they are, which is also one that GLES takes.
+    fn stored_type(self) -> u32 {
+        match (self.number, self.bits) {
+            (Number::Unorm, [5, 6, 5, 0]) => GL_UNSIGNED_SHORT_5_6_5,
+            (Number::Unorm, [4, 4, 4, 4]) => GL_UNSIGNED_SHORT_4_4_4_4,
+            (Number::Unorm, [5, 5, 5, 1]) => GL_UNSIGNED_SHORT_5_5_5_1,
+            (_, [10, 10, 10, 2]) => GL_UNSIGNED_INT_2_10_10_10_REV,
+            (Number::Float, [11, 11, 10, 0]) => GL_UNSIGNED_INT_10F_11F_11F_REV,
+            (Number::Float, [9, 9, 9, 0]) => GL_UNSIGNED_INT_5_9_9_9_REV,
+            (Number::Float, [16, ..]) => GL_HALF_FLOAT,
+            _ => self.transfer_type(),
+        }
+    }
+}
+
+impl Pixels {
+    pub(crate) fn is_zero(&self) -> bool {
+        self.bytes.iter().all(|&byte| byte == 0)
+    }
+
+    fn layout(&self) -> Layout {
+        Layout { channels: self.channels, number: self.number, bits: self.bits }
+    }
+
+    /// The internal format, format and type of a texture that has these channels in order from red on.
+    pub(crate) fn as_color(&self) -> [u32; 3] {
+        let count = self.channels.count();
+        let channels = [Channels::R, Channels::Rg, Channels::Rgb, Channels::Rgba][count - 1];
+        let layout = Layout { channels, ..self.layout() };
+        [layout.color_storage(), layout.color_format(count), layout.transfer_type()]
+    }
+}
+
+impl Texels {
+    /// From each aspect of a layer.
+    pub(crate) fn join(mut aspects: Vec<Pixels>) -> Result<Self, String> {
+        let mut last = aspects.pop().ok_or("it has no image")?;
+        let Some(depth) = aspects.pop() else {
+            let layout = last.layout();
+            if (layout.channels, layout.number, layout.bits[0]) == (Channels::Depth, Number::Unorm, 24) {
+                // Mesa truncates on upload, and others round. A quarter of a step more suits both.
+                let depths = last.bytes.chunks_exact_mut(4).filter(|depth| *depth != [0; 4]);
+                depths.for_each(|depth| depth[0] = depth[0].saturating_add(64));
+            }
+            return Ok(Self { format: layout.upload_format(), kind: layout.transfer_type(), bytes: last.bytes });
+        };
+        let pairs = depth.bytes.chunks_exact(4).zip(last.bytes);
+        let (kind, bytes) = match depth.element {
+            Element::F32 => (
+                GL_FLOAT_32_UNSIGNED_INT_24_8_REV,
+                pairs.flat_map(|(z, stencil)| [z[0], z[1], z[2], z[3], stencil, 0, 0, 0]).collect(),
+            ),
+            Element::U32 => {
+                (GL_UNSIGNED_INT_24_8, pairs.flat_map(|(z, stencil)| [stencil, z[1], z[2], z[3]]).collect())
+            }
+            _ => return Err(format!("GL has no upload of stencil with {} bits of depth", depth.bits[0])),
+        };
+        Ok(Self { format: GL_DEPTH_STENCIL, kind, bytes })
+    }
+
+    fn of_color(layer: &Layer, internal_format: u32) -> Result<Self, String> {
+        let layout = layer.level.layout(Aspect::Color)?;
+        // GLES takes these in their own order only.
+        let is_bgra = matches!(internal_format, GL_BGRA | GL_BGRA8_EXT);
+        let (format, kind) = (if is_bgra { GL_BGRA } else { layout.upload_format() }, layout.stored_type());
+        let size = pixels::bits_per_pixel(format, kind).ok_or("its pixels have no known size")? as usize / 8;
+        // SAFETY: there is room for a layer of this format and type, and this context has no pack buffer.
+        let bytes = receive(layer.size, size, |room, len| unsafe { layer.get(format, kind, room, len) })?;
+        Ok(Self { format, kind, bytes })
+    }
+}
+
+impl Replayer {
+    /// Runs `read` with the texture of an image bound.
+    fn inspect_layer<T>(
+        &self,
+        image: &StoredImage,
+        read: impl FnOnce(Layer) -> Result<T, String>,
+    ) -> Result<T, String> {
+        let Source::Object(handle, _) = image.source.clone()? else { return Err("it is not a texture".to_owned()) };
+        self.inspect(handle, |_, live| {
+            super::check_shown(live)?;
+            GL.call(Cmd::glBindTexture, &[image.gl_target, live.name()]);
+            let result = check("bind it").and_then(|()| Layer::of(live.name(), image)).and_then(read);
+            GL.call(Cmd::glBindTexture, &[image.gl_target, 0]);
+            result
+        })
+    }
+
+    /// `aspects` are those of one layer that has one sample.
+    pub(crate) fn read_texels(&self, aspects: &[StoredImage]) -> Result<Texels, String> {
+        match aspects {
+            [image]
+                if (image.aspect, image.object.kind) == (Aspect::Color, ObjectKind::Texture)
+                    && image.gl_target != GL_TEXTURE_EXTERNAL_OES =>
+            {
+                self.inspect_layer(image, |layer| Texels::of_color(&layer, image.internal_format))
+            }
+            _ => Texels::join(aspects.iter().map(|image| self.read_image(image)).collect::<Result<_, _>>()?),
+        }
+    }
+
+    /// The level of an image, if the driver stores it compressed.
+    pub(crate) fn read_blocks(&self, image: &StoredImage) -> Result<Option<Blocks>, String> {
+        self.inspect_layer(image, |Layer { level, .. }| {
+            if level.get(GL_TEXTURE_COMPRESSED) == 0 {
+                return Ok(None);
+            }
+            // SAFETY: the room has the length that the driver gave, and this context has no pack buffer.
+            let bytes = receive([level.get(GL_TEXTURE_COMPRESSED_IMAGE_SIZE), 1], 1, |room, _| unsafe {
+                GL.glGetCompressedTexImage(level.target, level.level as i32, room.cast())
+            })?;
+            Ok(Some(Blocks { format: level.get(GL_TEXTURE_INTERNAL_FORMAT), bytes }))
+        })
+    }
+
+    /// Of a multisample texture.
+    pub(crate) fn has_fixed_samples(&self, image: &StoredImage) -> Result<bool, String> {
+        self.inspect_layer(image, |layer| Ok(layer.level.get(GL_TEXTURE_FIXED_SAMPLE_LOCATIONS) != 0))
+    }
+
+    /// Each aspect of an EGL image that no texture or renderbuffer shows.
+    pub(crate) fn read_egl_image(&self, handle: u64, format: u32, size: [u32; 2]) -> Result<Vec<Pixels>, String> {
+        let live = self.windows.image(handle).flatten().ok_or("the call that made it did not replay")?;
+        let read = || {
+            let texture = Temporary::texture(GL_TEXTURE_2D);
+            // SAFETY: the image is alive, and of this display.
+            unsafe { GL.invoke(Cmd::glEGLImageTargetTexture2DOES, &[GL_TEXTURE_2D.into(), live]) };
+            check("show it in a texture")?;
+            let level = Level { target: GL_TEXTURE_2D, level: 0 };
+            check_size(size.map(Some), level.shape().0)?;
+            let layer = Layer { texture: texture.name, level, size, index: 0, of: 1 };
+            aspects(format).iter().map(|&aspect| layer.read(level.layout(aspect)?)).collect()
+        };
+        let helper = &self.windows.display.helper;
+        self.windows.detour(helper, [None; 2], || on_desktop_gl(read)).ok_or("the driver has no context to read it")?
+    }
+}
