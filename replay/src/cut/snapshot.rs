@@ -100,6 +100,10 @@ impl<'a> Snapshot<'a> {
         &self.caps
     }
 
+    pub fn entered(&self) -> Option<ContextId> {
+        self.entered.map(|(context, _)| context)
+    }
+
     fn make_current(&mut self, context: ContextId, surfaces: [Option<SurfaceId>; 2], caps: impl FnOnce() -> Caps) {
         if self.entered.replace((context, surfaces)) != Some((context, surfaces)) {
             self.out.event(&Event::MakeCurrent { context: Some(context), draw: surfaces[0], read: surfaces[1] });
