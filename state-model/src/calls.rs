@@ -6,7 +6,7 @@ pub mod framebuffers;
 pub mod lists;
 mod multi_bind;
 mod names;
-mod programs;
+pub mod programs;
 mod queries;
 mod routes;
 mod texture_storage;

@@ -13,12 +13,12 @@ const MAX_LOCATION: usize = 1 << 17;
 pub(crate) struct Type {
     pub scalar: Scalar,
     pub is_boolean: bool,
-    columns: u8,
-    rows: u8,
+    pub columns: u8,
+    pub rows: u8,
 }
 
 impl Type {
-    fn of(kind: u32) -> Self {
+    pub fn of(kind: u32) -> Self {
         const OBLONG: [(u8, u8); 6] = [(2, 3), (2, 4), (3, 2), (3, 4), (4, 2), (4, 3)];
         let vector = |first: u32| (1, (kind - first) as u8 + 2);
         let square = |first: u32| (vector(first).1, vector(first).1);
@@ -50,7 +50,7 @@ impl Type {
         usize::from(self.columns * self.rows)
     }
 
-    fn size(self) -> usize {
+    pub fn size(self) -> usize {
         self.components() * self.scalar.size()
     }
 }

@@ -12,7 +12,6 @@ mod vertex_arrays;
 
 use glreel_state_model::{Context, Model, Object, ObjectId};
 use glreel_stream::Record;
-use glreel_stream::compose::Composer;
 
 use super::snapshot::Snapshot;
 use crate::Replayer;
@@ -40,25 +39,23 @@ pub trait Restorer {
 
     /// Sets its part of a context that the frames use, which has been entered. Every object exists by now.
     fn set(&self, _context: &Context, _snapshot: &mut Snapshot) {}
-
-    /// Sees each record that is about to be copied into the cut, just after it was replayed, and may write what that
-    /// record turns out to need. `is_first` for the first one after a snapshot.
-    fn copying(&mut self, _record: &Record, _is_first: bool, _replayer: &mut Replayer, _out: &mut Composer) {}
 }
 
 /// In the order in which they write. An object comes after those that it refers to.
 pub fn all() -> Vec<Box<dyn Restorer>> {
+    let (programs, counters) = (programs::Programs::default(), queries::Counters::default());
+    let (in_use, in_flight) = (programs.in_use(), counters.in_flight());
     vec![
         Box::new(buffers::Buffers),
         Box::new(images::Images::default()),
-        Box::new(programs::Programs::default()),
-        Box::new(queries::Counters::default()),
+        Box::new(programs),
+        Box::new(counters),
         Box::new(framebuffers::Framebuffers),
         Box::new(vertex_arrays::VertexArrays),
         Box::new(lists::Lists::default()),
         Box::new(settings::Settings::default()),
         Box::new(bindings::Bindings),
-        Box::new(programs::InUse::default()),
-        Box::new(queries::InFlight::default()),
+        Box::new(in_use),
+        Box::new(in_flight),
     ]
 }

@@ -1,6 +1,7 @@
 //! What the frames of a cut touch, found by running a copy of the model through them.
 
 mod clears;
+pub mod observed;
 
 use std::collections::BTreeSet;
 
@@ -26,26 +27,29 @@ pub struct Usage {
     pub surfaces: BTreeSet<SurfaceId>,
     /// The back buffers that the frames clear whole before anything can see them.
     pub cleared: Vec<(SurfaceId, Aspect)>,
+    pub observed: observed::Observed,
 }
 
 impl Usage {
     pub(super) fn of(process: &Process, stretch: &Stretch, at_snapshot: &Model, keep_all: bool) -> Result<Self, Error> {
-        if keep_all {
-            return Ok(Self {
-                objects: at_snapshot.all_objects().map(Object::id).collect(),
-                contexts: at_snapshot.contexts().map(Context::id).collect(),
-                surfaces: at_snapshot.surfaces().map(|(id, _)| id).collect(),
-                ..Self::default()
-            });
-        }
         let (mut usage, mut clears, mut model) = (Self::default(), Clears::new(process), at_snapshot.clone());
         let mut reader = Reader::skimming_from(process, stretch.snapshot)?;
         model.take_called_lists().count();
         while reader.next_mark().frame <= stretch.last_frame {
             let record = reader.next()?;
             usage.follow(&record, &model);
+            usage.observed.follow(&record, &model);
             clears.follow(&record, &model);
             model.apply(&record);
+        }
+        if keep_all {
+            return Ok(Self {
+                objects: at_snapshot.all_objects().map(Object::id).collect(),
+                contexts: at_snapshot.contexts().map(Context::id).collect(),
+                surfaces: at_snapshot.surfaces().map(|(id, _)| id).collect(),
+                observed: usage.observed,
+                ..Self::default()
+            });
         }
         usage.objects.extend(model.take_called_lists());
         usage.cleared = clears.cleared;

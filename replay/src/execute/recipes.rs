@@ -31,7 +31,7 @@ pub struct Recipe {
 /// A shader or program, by the address of its share group.
 type Key = (usize, Live);
 
-/// Kept only for a capture that takes binaries.
+/// Kept only for a capture that may load binaries.
 #[derive(Default)]
 pub struct Recipes {
     wanted: bool,
@@ -118,8 +118,9 @@ impl Recipes {
         }
     }
 
+    /// A cut's set-up may load binaries of its own.
     pub fn start_again(&mut self) {
-        *self = Self { wanted: self.wanted, ..Self::default() };
+        *self = Self { wanted: true, ..Self::default() };
     }
 
     /// After a call that succeeded.

@@ -13,7 +13,7 @@ use crate::program::{Code, Link, LinkedShader, Program, Shader, Varyings};
 use crate::uniforms::Uniforms;
 use crate::{ObjectId, Part, Point};
 
-const STAGES: [(u32, u32); 8] = [
+pub const STAGES: [(u32, u32); 8] = [
     (GL_VERTEX_SHADER, GL_VERTEX_SHADER_BIT),
     (GL_TESS_CONTROL_SHADER, GL_TESS_CONTROL_SHADER_BIT),
     (GL_TESS_EVALUATION_SHADER, GL_TESS_EVALUATION_SHADER_BIT),

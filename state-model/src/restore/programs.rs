@@ -1,0 +1,102 @@
+//! The calls that give a linked program its uniform values and block bindings.
+
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, Scalar};
+use glreel_stream::compose::{Arg, Composer};
+use glreel_stream::emit;
+
+use crate::Object;
+use crate::object::State;
+use crate::uniforms::Type;
+
+/// Each type of shader, with its bit for `glUseProgramStages`.
+pub const STAGES: [(u32, u32); 8] = crate::calls::programs::STAGES;
+
+/// Consecutive elements of one uniform.
+struct Run {
+    kind: Type,
+    location: i32,
+    bytes: Vec<u8>,
+}
+
+/// What calls have set in a program since its link.
+#[derive(Default)]
+pub struct ProgramValues {
+    runs: Vec<Run>,
+    /// Each is an interface, an index and a binding.
+    pub blocks: Vec<(u32, u32, u32)>,
+}
+
+/// How a command's name ends for arrays of this type.
+fn suffix(scalar: Scalar) -> &'static str {
+    match scalar {
+        Scalar::F32 => "fv",
+        Scalar::F64 => "dv",
+        Scalar::U32 => "uiv",
+        Scalar::I64 => "i64vARB",
+        Scalar::U64 => "ui64vARB",
+        _ => "iv",
+    }
+}
+
+fn command(form: &str, kind: Type) -> Cmd {
+    Cmd::by_name(&format!("{form}{}", suffix(kind.scalar))).expect("each GLSL type has its commands")
+}
+
+impl ProgramValues {
+    pub fn of(program: &Object) -> Self {
+        let mut values = Self::default();
+        let State::Program(program) = &program.state else { return values };
+        let Some(link) = &program.link else { return values };
+        let mut elements = link.uniforms.values();
+        for uniform in link.resources.iter().filter(|resource| resource.interface == GL_UNIFORM) {
+            let mut continues = false;
+            for (&location, (kind, bytes)) in uniform.numbers.iter().zip(&mut elements) {
+                let bytes = bytes.filter(|_| location >= 0);
+                match (bytes, values.runs.last_mut()) {
+                    (Some(bytes), Some(run)) if continues => run.bytes.extend_from_slice(bytes),
+                    (Some(bytes), _) => values.runs.push(Run { kind, location, bytes: bytes.to_vec() }),
+                    (None, _) => {}
+                }
+                continues = bytes.is_some();
+            }
+        }
+        values.blocks.extend(link.block_bindings.iter().map(|(&(interface, index), &to)| (interface, index, to)));
+        values
+    }
+
+    /// Adds an element that the model lacks. `read` is given its `glGetUniform*`, and room for the largest matrix.
+    pub fn add(&mut self, glsl_type: u32, location: i32, read: impl FnOnce(Cmd, &mut [u64; 16])) {
+        let (kind, mut words) = (Type::of(glsl_type), [0; 16]);
+        read(command("glGetUniform", kind), &mut words);
+        let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take(kind.size()).collect();
+        self.runs.push(Run { kind, location, bytes });
+    }
+
+    /// It leaves no program in use.
+    pub fn restore(&self, out: &mut Composer, program: u64) {
+        for &(interface, index, binding) in &self.blocks {
+            match interface {
+                GL_UNIFORM_BLOCK => emit!(out, glUniformBlockBinding(program, index, binding)),
+                _ => emit!(out, glShaderStorageBlockBinding(program, index, binding)),
+            }
+        }
+        if self.runs.is_empty() {
+            return;
+        }
+        emit!(out, glUseProgram(program));
+        for &Run { kind, location, ref bytes } in &self.runs {
+            let mut args = vec![Arg::from(location), (bytes.len() / kind.size()).into(), bytes[..].into()];
+            let form = match (kind.columns, kind.rows) {
+                (1, rows) => format!("glUniform{rows}"),
+                (columns, rows) if columns == rows => format!("glUniformMatrix{rows}"),
+                (columns, rows) => format!("glUniformMatrix{columns}x{rows}"),
+            };
+            if kind.columns > 1 {
+                args.insert(2, false.into());
+            }
+            out.call(command(&form, kind), &args);
+        }
+        emit!(out, glUseProgram(0));
+    }
+}
