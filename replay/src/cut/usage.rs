@@ -5,7 +5,7 @@ pub mod observed;
 
 use std::collections::BTreeSet;
 
-use glreel_gl_api::{Class, Meaning, Pass, Traits};
+use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits};
 use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Owner, ShareGroupId};
 use glreel_stream::event::{Event, SurfaceId};
 use glreel_stream::{Call, MemoryKind, Process, Record};
@@ -63,9 +63,12 @@ impl Usage {
         self.objects.extend(found.map(Object::id));
     }
 
-    /// Deleting an object needs nothing of it.
+    /// Deleting an object needs nothing of it. But the name of a shader that is left out may still lead to the one
+    /// that the set-up made for a link, and so to whatever the driver has since given that name.
     fn call(&mut self, call: &Call, context: ContextId, model: &Model) {
-        for (at, param) in call.cmd.info().params.iter().enumerate().filter(|_| !call.cmd.is(Traits::DELETES)) {
+        let needs_names =
+            !call.cmd.is(Traits::DELETES) || matches!(call.cmd, Cmd::glDeleteShader | Cmd::glDeleteObjectARB);
+        for (at, param) in call.cmd.info().params.iter().enumerate().filter(|_| needs_names) {
             let class = match (param.meaning, param.pass) {
                 (_, Pass::Out(_)) => continue,
                 (Meaning::Name(class), _) => class,
