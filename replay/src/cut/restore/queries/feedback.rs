@@ -88,6 +88,9 @@ fn begin_again(journal: &Journal, context: &Context, object: &Object, snapshot: 
     let is_paused = object.feedback() == Some(Feedback::Paused);
     // It can only be resumed with the program that it began with (GL 4.6 §13.3.2).
     let programs = if is_paused { begun.programs } else { present };
+    if programs != present && journal.selects_subroutines {
+        snapshot.fall_short(describe(object), "beginning it with its own program resets the selected subroutines");
+    }
     switch_programs(snapshot, present, programs);
     emit!(snapshot.out, glBeginTransformFeedback(begun.mode));
     if is_paused {

@@ -41,6 +41,7 @@ pub struct Journal {
     lists_observe: bool,
     /// The number of entries at which those of dead objects are next dropped.
     sweep_at: usize,
+    pub selects_subroutines: bool,
 }
 
 impl Journal {
@@ -84,6 +85,7 @@ impl Journal {
             }
             Cmd::glBeginConditionalRender => self.conditions.extend(id().map(|id| (id, Some(call.arg(1))))),
             Cmd::glBeginConditionalRenderNVX => self.conditions.extend(id().map(|id| (id, None))),
+            Cmd::glUniformSubroutinesuiv => self.selects_subroutines = true,
             _ => return,
         }
         if self.queries.len() + self.feedbacks.len() > self.sweep_at {
