@@ -152,18 +152,11 @@ impl<W: Write + 'static> Cutter<'_, W> {
         let (writer, process) = self.out.sink().writer()?;
         writer.begin_set_up(process, stretch.first_call, stretch.start.frame)?;
         let scope = run.write_set_up(&usage, self.out, &mut self.cut);
-        let mut is_first = true;
-        let mut copy = |run: &mut Run, record: &Record, out: &mut Composer| {
-            out.thread(record.place().thread);
-            run.restorers.iter_mut().for_each(|restorer| restorer.copying(record, is_first, &mut run.replayer, out));
-            is_first = false;
-            out.copy(record);
-        };
         while reader.next_mark() < stretch.start {
             let record = reader.next()?;
             run.apply(&record)?;
             if !is_digest_of_lead_in(&record) {
-                copy(run, &record, self.out);
+                self.out.copy(&record);
             }
         }
         let (writer, process) = self.out.sink().writer()?;
@@ -172,7 +165,7 @@ impl<W: Write + 'static> Cutter<'_, W> {
         while reader.next_mark().frame <= stretch.last_frame {
             let record = reader.next()?;
             run.apply(&record)?;
-            copy(run, &record, self.out);
+            self.out.copy(&record);
             if record.place().ends_frame {
                 self.cut.expected.add_picture(&mut run.replayer, record.place().frame);
                 (self.progress)(record.place().frame);

@@ -28,11 +28,7 @@ fn check(api: &str) {
     );
     let named: Vec<_> =
         shortfalls.iter().map(|shortfall| text(&shortfall["what"]).replace("contents", "depth") + " ").collect();
-    // GL takes no blocks in a generic format, so the cut has the specific one that the driver chose.
-    let is_fault = |difference: &&str| {
-        !difference.contains("GL_TEXTURE_INTERNAL_FORMAT is GL_COMPRESSED_")
-            && !named.iter().any(|what| difference.starts_with(what))
-    };
+    let is_fault = |difference: &&str| !named.iter().any(|what| difference.starts_with(what));
     let faults: Vec<_> = report["differences"].as_array().unwrap().iter().map(text).filter(is_fault).collect();
     assert!(faults.is_empty(), "{faults:#?}");
 }

@@ -15,6 +15,7 @@ use glreel_stream::Record;
 
 use super::snapshot::Snapshot;
 use crate::Replayer;
+pub use images::is_generic;
 
 pub trait Restorer {
     /// Sees every record of the capture, before the replayer and the model take it, to keep what neither of them does.

@@ -8,6 +8,7 @@ use glreel_state_model::{Model, audit};
 use glreel_stream::{Process, Record};
 
 use super::Error;
+use super::restore::is_generic;
 use super::usage::Scope;
 
 /// The facts at one point, by the title of their subject.
@@ -59,6 +60,8 @@ impl Shadow {
             {
                 return None;
             }
+            // GL takes no blocks in a generic compressed format, so a cut has the one that the driver chose.
+            (Some(_), Value::Enums(format)) if format.iter().any(|&format| is_generic(format)) => return None,
             (Some(Knowledge::Recorded(value)), _) if audit::agrees(expected, wanted, value) => return None,
             (Some(Knowledge::Recorded(value)), _) => words(value),
             (None, _) if expected.is_initial => return None,

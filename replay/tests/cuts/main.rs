@@ -1,6 +1,11 @@
 //! Cuts traces at every call, and checks each cut's pictures, contents and state against the full replay.
 
+mod images;
+mod lists;
 mod objects;
+mod programs;
+mod queries;
+mod settings;
 
 use glreel_replay::cut::{Cut, Evidence, Request};
 use glreel_replay::{Options, Replayer};

@@ -20,6 +20,7 @@ use crate::cut::snapshot::{Snapshot, describe};
 use crate::{Replayer, StoredImage};
 use journal::Journal;
 use paint::Painter;
+pub use upload::is_generic;
 
 #[derive(Default)]
 pub struct Images {

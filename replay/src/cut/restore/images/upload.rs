@@ -15,7 +15,7 @@ pub struct Level {
 }
 
 /// Whether the driver chooses the compression, so that blocks cannot be given in this format.
-fn is_generic(format: u32) -> bool {
+pub fn is_generic(format: u32) -> bool {
     matches!(
         format,
         GL_COMPRESSED_ALPHA..=GL_COMPRESSED_RGBA
