@@ -14,6 +14,8 @@ pub struct UnbalancedLists(FxHashMap<u32, bool>);
 #[derive(Default)]
 pub struct Primitives {
     pub inside: bool,
+    /// A list that executes as it is compiled has ended a primitive. Mesa may run the end only with the next call.
+    end_is_pending: bool,
     compiling: Option<Compiling>,
     list_base: u32,
 }
@@ -54,6 +56,12 @@ impl Primitives {
         )
     }
 
+    /// If not, errors are left to the `glEnd` or `glEndList` that is to come.
+    #[inline(always)]
+    pub fn allows_asking(&self) -> bool {
+        !(self.inside | self.end_is_pending)
+    }
+
     pub fn is_compiling(&self) -> bool {
         self.compiling.is_some()
     }
@@ -67,6 +75,7 @@ impl Primitives {
         if let Some(compiling) = &mut self.compiling {
             let balanced = !inside && compiling.leaves_inside == Some(true);
             compiling.leaves_inside = (!balanced).then_some(inside);
+            self.end_is_pending |= compiling.executes && !inside;
         }
         if !self.only_compiles() {
             self.inside = inside;
@@ -79,6 +88,7 @@ impl Primitives {
     where
         L: std::ops::Deref<Target = UnbalancedLists>,
     {
+        self.end_is_pending &= args.cmd != Cmd::glEndList;
         let inside = match args.cmd {
             Cmd::glBegin => Some(true).filter(|_| args.at::<u32>(0u8) <= GL_PATCHES),
             Cmd::glEnd => Some(false),

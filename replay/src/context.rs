@@ -27,6 +27,8 @@ pub struct Group {
     pub held: FxHashMap<ObjectId, (Class, Live)>,
     /// A context of our own in this group, whose state the program does not see.
     pub inspector: Option<Rc<LiveContext>>,
+    /// The contexts of a cut's set-up. Mesa crashes when it frees some kinds of shader code whose maker is gone.
+    pub retired: Vec<Rc<LiveContext>>,
     /// The memory of `GL_AMD_pinned_memory` buffers. It is declared last, to outlive the inspector.
     pub pinned: FxHashMap<Live, memmap2::MmapMut>,
 }

@@ -95,7 +95,7 @@ impl Replayer {
         {
             // SAFETY: each pointer is to as much data as the command reads.
             unsafe { GL.invoke(*cmd, &slots) };
-            if !context.state.primitives.inside
+            if context.state.primitives.allows_asking()
                 && let error @ 1.. = GL.error()
             {
                 self.report_error(call, error);

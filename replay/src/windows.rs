@@ -290,7 +290,10 @@ impl Windows {
                 }
             }
             Event::ContextDestroyed { context } => {
-                self.context_mut(context).into_iter().for_each(|context| context.destroyed = true);
+                if let Some(context) = self.context_mut(context) {
+                    context.destroyed = true;
+                    context.group.borrow_mut().retired.extend(context.id.is_own().then(|| context.live.clone()));
+                }
                 self.collect();
             }
             Event::SurfaceCreated { surface, width, height, format, .. } => {

@@ -11,5 +11,5 @@ pub use crate::settings::readings::{Ask, Readings};
 pub use crate::settings::restore::SettingsWriter;
 pub use arrays::arrays;
 pub use feeds::{Feed, feeds};
-pub use reset::reset_arrays;
 pub use programs::{ProgramValues, STAGES};
+pub use reset::reset_arrays;

@@ -63,6 +63,8 @@ pub struct Buffer {
     /// The usage hint or, for immutable storage, the flags.
     pub usage: u32,
     pub immutable: bool,
+    /// The one that its storage was made through, by which drivers place it and keep track of its readers.
+    pub target: Option<u32>,
     pub mapped: Option<MappedRange>,
 }
 

@@ -5,9 +5,10 @@ use glreel_gl_api::enums::*;
 use glreel_stream::Place;
 use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceFormat, SurfaceId, SurfaceKind};
 
+use crate::current::Current;
 use crate::object::State;
 use crate::program::Outcome;
-use crate::{Context, ContextId, Doubt, Image, Model, Owner, ShareGroup, ShareGroupId, storage};
+use crate::{Context, ContextId, Doubt, Image, Model, Owner, Point, ShareGroup, ShareGroupId, storage};
 
 /// Bounds what a damaged snapshot can cost. Past it, a cut numbers its share groups afresh.
 const MAX_SHARE_GROUPS: u32 = 1 << 16;
@@ -45,6 +46,7 @@ impl Model {
                 self.end_surface_if_unused(surface);
             }
             Event::Snapshot { ref share_groups, next_share_group } => self.start_again(share_groups, next_share_group),
+            Event::SurfaceBound { surface, alpha } => drop(self.bind_surface(surface, alpha, place)),
             Event::ImageCreated { image, source } => self.create_image(image, source),
             Event::ImageDestroyed { image } => {
                 if let Some(id) = self.store.named(Owner::Process, Class::EglImage, image) {
@@ -165,6 +167,20 @@ impl Model {
         {
             self.surfaces.remove(&id);
         }
+    }
+
+    /// The bound 2D texture has the surface as its one image.
+    fn bind_surface(&mut self, surface: SurfaceId, alpha: bool, place: Place) -> Option<()> {
+        let (Surface { width, height, .. }, format) =
+            (*self.surfaces.get(&surface)?, if alpha { GL_RGBA } else { GL_RGB });
+        let context = &mut self.contexts[*self.threads.get(&place.thread)?];
+        let (group, store, doubts) = (&self.groups[context.group.index()], &mut self.store, &mut self.doubts);
+        let mut gl = Current { context, group, store, doubts, list_depth: 0, listed_calls: 0 };
+        let bound = gl.context.bound(Point::Texture { unit: gl.context.active_unit, target: GL_TEXTURE_2D });
+        let id = bound.unwrap_or_else(|| gl.default_object(Class::Texture, Some(GL_TEXTURE_2D)));
+        let (size, transfer) = ([width, height, 1], Some((format, GL_UNSIGNED_BYTE)));
+        gl.store[id].texture_mut()?.define(Image { internal_format: format, size, transfer, ..Image::default() });
+        Some(())
     }
 
     /// The image keeps its shape whatever happens to its source later (`EGL_KHR_image_base`, on orphaning).

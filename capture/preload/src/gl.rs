@@ -113,7 +113,7 @@ unsafe fn intercept(cmd: Cmd, slots: &[u64]) -> u64 {
 unsafe fn plain(thread: &Thread, context: &mut Context, args: Args) -> u64 {
     // SAFETY: the arguments are the program's.
     let result = unsafe { GL.invoke(args.cmd, args.slots) };
-    let error = if context.primitives.inside { 0 } else { context.take_error() };
+    let error = if context.primitives.allows_asking() { context.take_error() } else { 0 };
     context.call.clear();
     // SAFETY: the call succeeded.
     if error != 0 || !unsafe { encode_plain(context, args, result) } {

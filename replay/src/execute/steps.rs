@@ -184,7 +184,7 @@ impl Replayer {
             state.primitives.executed(prepared.args(), || call.data(2), lists);
             state.primitives.succeeded(prepared.args(), lists);
         }
-        let error = if state.primitives.inside { 0 } else { GL.error() };
+        let error = if state.primitives.allows_asking() { GL.error() } else { 0 };
         if error != 0 && call.error == 0 {
             self.report_error(call, error);
         }

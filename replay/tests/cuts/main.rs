@@ -27,7 +27,8 @@ struct Made {
 fn cut(process: &Process, frames: &FrameSet, from_call: Option<CallNumber>, keep_all: bool) -> Made {
     let info = ProcessInfo { frame_end: Some(process.frame_end().to_string()), ..ProcessInfo::default() };
     let mut out = Composer::new(ProcessWriter::new(tempfile::tempfile().unwrap(), Default::default(), info).unwrap());
-    let cut = Cut::write(process, &Request { frames, from_call, keep_all, options: options() }, &mut out, &drop).unwrap();
+    let cut =
+        Cut::write(process, &Request { frames, from_call, keep_all, options: options() }, &mut out, &drop).unwrap();
     let reel = Reel::from_file(out.into_sink().finish(Default::default()).unwrap()).unwrap();
     let process = reel.processes()[0].clone();
     let differences = cut.differences(&process, &Evidence::gather(&process, options()).unwrap()).unwrap();
@@ -78,5 +79,7 @@ fn check(trace: &str) {
 /// Cuts only the last frame.
 #[track_caller]
 fn check_frame(trace: &str) {
-    check_from(trace, |places| places.iter().copied().find(|place| Some(place.0) == places.last().map(|last| last.0)).into_iter().collect());
+    check_from(trace, |places| {
+        places.iter().copied().find(|place| Some(place.0) == places.last().map(|last| last.0)).into_iter().collect()
+    });
 }

@@ -74,7 +74,6 @@ fn a_cut_can_start_within_a_primitive_or_a_list() {
     check(
         "glNewList(1, GL_COMPILE_AND_EXECUTE)
         glBegin(GL_TRIANGLES)
-        glColor3f(0, 1, 0)
         glVertex2f(-1, -1)
         glColor3f(1, 0, 0)
         glVertex2f(1, -1)
@@ -104,4 +103,30 @@ fn separate_frames_keep_their_numbers_and_only_what_they_touch() {
     assert_eq!((made.cut.objects_kept, made.cut.objects_left_out), (2, 7));
     assert_eq!(cut(&process, &frames, None, true).cut.objects_left_out, 0);
     assert_eq!(cut(&made.process, &"7".parse().unwrap(), None, false).differences, [""; 0]);
+}
+
+#[test]
+fn a_texture_keeps_the_pbuffer_that_was_bound_to_it() {
+    check(
+        r#"glClearColor(1, 0, 1, 1)
+        glClear(GL_COLOR_BUFFER_BIT)
+        {"event": "surface-bound", "surface": 1, "alpha": true}
+        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST)
+        glClear(GL_DEPTH_BUFFER_BIT)
+        glColor3f(0, 1, 1)
+        glEnable(GL_TEXTURE_2D)
+        glRectf(-1, -1, 0, 0)"#,
+    );
+}
+
+#[test]
+fn a_compute_program_can_be_deleted_after_the_set_up() {
+    check_frame(
+        r##"glCreateShaderProgramv(GL_COMPUTE_SHADER, 1, ["#version 430\nlayout(local_size_x = 1) in; void main() {}"]) = 1
+        glUseProgram(1)
+        swap 1
+        glDispatchCompute(1, 1, 1)
+        glUseProgram(0)
+        glDeleteProgram(1)"##,
+    );
 }

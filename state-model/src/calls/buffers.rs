@@ -78,7 +78,8 @@ pub fn bind_many(gl: &mut Current, call: &Call) {
 /// The usage or flags stand at position `usage_at`, if the command has any. New storage ends any mapping.
 pub fn allocate(gl: &mut Current, call: &Call, by: By, usage_at: Option<usize>, immutable: bool) {
     if let Some(buffer) = subject(gl, call, by) {
-        *buffer = Buffer { size: call.arg(1), usage: usage_at.map_or(0, |at| call.arg(at)), immutable, mapped: None };
+        let (usage, target) = (usage_at.map_or(0, |at| call.arg(at)), matches!(by, By::Target).then(|| call.arg(0)));
+        *buffer = Buffer { size: call.arg(1), usage, immutable, target, mapped: None };
     }
 }
 

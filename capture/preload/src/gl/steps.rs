@@ -131,7 +131,7 @@ fn outcome(context: &mut Context, args: Args, was_inside: bool) -> u32 {
         memory::checked(args.slots[2], size).unwrap_or_default()
     };
     primitives.executed(args, names, || lock(&group.lists));
-    let error = if context.primitives.inside { 0 } else { context.take_error() };
+    let error = if context.primitives.allows_asking() { context.take_error() } else { 0 };
     if error == 0 || args.cmd == Cmd::glEndList {
         context.primitives.succeeded(args, || lock(&context.group.lists));
     }

@@ -8,7 +8,6 @@ use glreel_stream::{MemoryKind, emit};
 
 use super::Restorer;
 use crate::cut::snapshot::{Snapshot, describe};
-use crate::names::Captured;
 
 /// Every kind of context has this target.
 const TARGET: u32 = GL_ARRAY_BUFFER;
@@ -20,30 +19,23 @@ fn contents(snapshot: &mut Snapshot, object: &Object, range: std::ops::Range<u64
     read.map_err(|reason| snapshot.fall_short(format!("the contents of {}", describe(object)), reason)).ok()
 }
 
-/// Whether its storage is the program's own memory, under `GL_AMD_pinned_memory`.
-fn is_pinned(snapshot: &Snapshot, object: &Object) -> bool {
-    let mut members =
-        snapshot.model.contexts().filter(|context| Some(context.share_group()) == snapshot.group_of(object));
-    members.find_map(|context| snapshot.replayer.windows.context(context.id())).is_some_and(|context| {
-        let live = context.find(Class::Buffer, Captured(object.name())).filter(|_| !object.is_deleted());
-        live.is_some_and(|live| context.group.borrow().pinned.contains_key(&live))
-    })
-}
-
-fn create(snapshot: &mut Snapshot, object: &Object, &Buffer { size, usage, immutable, .. }: &Buffer) {
+fn create(snapshot: &mut Snapshot, object: &Object, &Buffer { size, usage, immutable, target, .. }: &Buffer) {
     let name = snapshot.name(object.id()) as u32;
     emit!(snapshot.out, glGenBuffers(1, Arg::array([name])));
     if !object.is_created() {
         return;
     }
-    let target = if is_pinned(snapshot, object) { GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD } else { TARGET };
     let bytes = (size > 0).then(|| contents(snapshot, object, 0..size)).flatten();
     let data = bytes.map_or(Arg::from(0), |bytes| Arg::Data(bytes.into()));
+    let by_name = target.is_none() && snapshot.caps().supports(Cmd::glNamedBufferData);
+    let target = target.unwrap_or(TARGET);
     emit!(snapshot.out, glBindBuffer(target, name));
-    if immutable {
-        emit!(snapshot.out, glBufferStorage(target, size, data, usage));
-    } else if usage != GL_NONE {
-        emit!(snapshot.out, glBufferData(target, size, data, usage));
+    match (immutable, by_name) {
+        (true, true) => emit!(snapshot.out, glNamedBufferStorage(name, size, data, usage)),
+        (true, false) => emit!(snapshot.out, glBufferStorage(target, size, data, usage)),
+        _ if usage == GL_NONE => {}
+        (false, true) => emit!(snapshot.out, glNamedBufferData(name, size, data, usage)),
+        (false, false) => emit!(snapshot.out, glBufferData(target, size, data, usage)),
     }
     emit!(snapshot.out, glBindBuffer(target, 0));
 }

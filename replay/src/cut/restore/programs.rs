@@ -16,7 +16,7 @@ use glreel_gl_api::Class;
 use glreel_state_model::{Context, Model, Object, ObjectId, Point, ShareGroupId};
 use glreel_stream::Record;
 use glreel_stream::compose::{Arg, Composer};
-use glreel_stream::event::{Event, Profile};
+use glreel_stream::event::Event;
 use glreel_stream::owned::OwnedCall;
 
 use super::Restorer;
@@ -57,17 +57,6 @@ fn used_contexts<'a>(snapshot: &Snapshot<'a>) -> Vec<&'a Context> {
     snapshot.usage.contexts.iter().filter_map(|&id| snapshot.model.context(id)).collect()
 }
 
-/// Enters a context that outlives the set-up, for code that Mesa will not find by name: that of an ATI shader, a
-/// deleted assembly program or a replaced link. Freeing such code touches the context that made it, even if destroyed.
-fn enter_lasting(snapshot: &mut Snapshot, object: &Object) {
-    let is_member = |context: &&Context| Some(context.share_group()) == snapshot.group_of(object);
-    let members = used_contexts(snapshot).into_iter().filter(is_member);
-    match members.min_by_key(|context| context.request().profile != Profile::Compatibility) {
-        Some(context) => snapshot.enter(context),
-        None => snapshot.enter_owner(object),
-    }
-}
-
 /// The last context to be set that has a program in use, other than through a pipeline.
 fn last_user<'a>(snapshot: &Snapshot<'a>, program: ObjectId) -> Option<&'a Context> {
     let uses = |context: &&Context| context.bindings().any(|(_, binding)| binding.object == program);
@@ -98,10 +87,7 @@ fn create_group(journal: &Journal, group: ShareGroupId, snapshot: &mut Snapshot)
     // A shader's name may be a program's by now. In the order of the links, each name is free when it is needed.
     starts.sort_by_key(|(_, link, _)| link.map_or(u64::MAX, |link| link.order));
     for &(object, link, earlier_values) in &starts {
-        match earlier_values {
-            Some(_) => enter_lasting(snapshot, object),
-            None => snapshot.enter_group(group),
-        }
+        snapshot.enter_group(group);
         linker.create(snapshot, object, link.map(|link| &**link));
         match earlier_values {
             Some(values) => uniforms::restore(snapshot, object, values),

@@ -7,7 +7,6 @@ use glreel_stream::Call;
 use glreel_stream::compose::Arg;
 use glreel_stream::emit;
 
-use super::enter_lasting;
 use crate::cut::snapshot::{Snapshot, describe};
 use crate::egl::GL;
 
@@ -106,7 +105,7 @@ impl Assembly {
     pub fn create(&self, snapshot: &mut Snapshot) {
         let model = snapshot.model;
         for program in snapshot.objects(Class::AssemblyProgram).into_iter().filter(|program| program.name() != 0) {
-            enter_lasting(snapshot, program);
+            snapshot.enter_owner(program);
             let name = snapshot.name(program.id());
             emit!(snapshot.out, glGenProgramsARB(1, Arg::array([name as u32])));
             let Some(target) = program.target() else { continue };

@@ -8,7 +8,7 @@ use glreel_stream::owned::OwnedCall;
 use glreel_stream::{Call, emit};
 use rustc_hash::FxHashMap;
 
-use super::{enter_lasting, repeat};
+use super::repeat;
 use crate::cut::snapshot::Snapshot;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -79,7 +79,7 @@ impl FragmentShaders {
 
     pub fn create(&self, snapshot: &mut Snapshot) {
         for shader in snapshot.objects(Class::FragmentShader) {
-            enter_lasting(snapshot, shader);
+            snapshot.enter_owner(shader);
             let name = snapshot.name(shader.id());
             emit!(snapshot.out, glGenFragmentShadersATI(1) = name);
             if shader.is_created() {
