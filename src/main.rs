@@ -2,6 +2,7 @@
 
 mod caveats;
 mod commands;
+mod comparison;
 mod cutting;
 mod device;
 mod inert;
