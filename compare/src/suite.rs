@@ -1,0 +1,57 @@
+//! A regression suite as its runner sees it. Nothing here depends on the format that it was read from.
+
+mod file;
+pub mod goldens;
+mod shard;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use glreel_stream::FrameEnd;
+use serde::Deserialize;
+use wildmatch::WildMatch;
+
+use crate::Tolerance;
+pub use file::{Error, read};
+pub use shard::{Shard, fingerprint};
+
+pub struct Suite {
+    pub name: String,
+    /// Holds a folder for each device.
+    pub goldens: PathBuf,
+    /// In the order of their names, which are unique.
+    pub cases: Vec<Case>,
+}
+
+pub struct Case {
+    pub name: String,
+    pub capture: PathBuf,
+    pub process: Option<usize>,
+    pub frame_end: Option<FrameEnd>,
+    /// As `--frames` takes them, or `None` for every frame.
+    pub frames: Option<String>,
+    pub golden: GoldenKind,
+    pub tolerance: Tolerance,
+    /// For each repeat.
+    pub timeout: Duration,
+    /// The kinds of replay diagnostic that do not fail the case.
+    pub allowed_diagnostics: Vec<String>,
+    /// A glob of device keys, and the reason.
+    pub expected_failures: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum GoldenKind {
+    #[default]
+    Image,
+    Checksum,
+}
+
+impl Case {
+    /// Why the case is expected to fail on this device, if it is.
+    pub fn expected_failure(&self, device: &str) -> Option<&str> {
+        let applies = |(devices, _): &&(String, String)| WildMatch::new(devices).matches(device);
+        self.expected_failures.iter().find(applies).map(|(_, reason)| reason.as_str())
+    }
+}

@@ -1,0 +1,110 @@
+//! Reads glreel's own suite format, which `docs/suites.md` describes. Every later release must read it too.
+
+mod settings;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use glob::{MatchOptions, Pattern};
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{Case, Suite};
+use settings::Settings;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+/// The byte offset of what is wrong, and why.
+type Mistake = (usize, String);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default)]
+    captures: Vec<Spanned<String>>,
+    goldens: Option<PathBuf>,
+    #[serde(default)]
+    defaults: Settings,
+    #[serde(default)]
+    case: Vec<Spanned<Settings>>,
+}
+
+pub fn read(path: &Path) -> Result<Suite, Error> {
+    let bytes = fs::read(path).map_err(|error| Error(error.to_string()))?;
+    let at_line = |(offset, cause): Mistake| {
+        Error(format!("line {}: {cause}", bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count() + 1))
+    };
+    let text = str::from_utf8(&bytes)
+        .map_err(|error| at_line((error.valid_up_to(), "this is not UTF-8, which TOML requires; save it so".into())))?;
+    let file: File = toml::from_str(text)
+        .map_err(|error| at_line((error.span().map_or(0, |span| span.start), error.message().trim_end().to_owned())))?;
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let cases = cases(&file, folder).map_err(at_line)?;
+    if cases.is_empty() {
+        return Err(Error("the suite has no case; add `captures = [\"*.reel\"]` or a [[case]]".to_owned()));
+    }
+    let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let goldens = folder.join(file.goldens.unwrap_or_else(|| format!("{name}.goldens").into()));
+    Ok(Suite { name, goldens, cases })
+}
+
+fn cases(file: &File, folder: &Path) -> Result<Vec<Case>, Mistake> {
+    if let Some(key) = file.defaults.capture.as_ref().or(file.defaults.name.as_ref()) {
+        return Err((key.span().start, "`capture` and `name` belong to a [[case]], not to [defaults]".to_owned()));
+    }
+    let mut cases = BTreeMap::new();
+    let mut add = |at: usize, name: String, capture: PathBuf, settings: &Settings| {
+        if name.trim().is_empty() {
+            return Err((at, "this case's `name` is empty".to_owned()));
+        }
+        let case = settings.case(&file.defaults, name.clone(), capture, folder).map_err(|cause| (at, cause))?;
+        let repeated = || (at, format!("two cases are named {name:?}; list it once, or give each [[case]] a `name`"));
+        cases.insert(name.clone(), case).map_or(Ok(()), |_| Err(repeated()))
+    };
+    let mut singled_out = BTreeSet::new();
+    for table in &file.case {
+        let (at, settings) = (table.span().start, table.get_ref());
+        let pattern = settings.capture.as_ref().ok_or((at, "this [[case]] has no `capture`".to_owned()))?;
+        for (name, capture) in matches(pattern, folder)? {
+            singled_out.insert(capture.clone());
+            add(at, settings.name.as_ref().map_or(name, |name| name.get_ref().clone()), capture, settings)?;
+        }
+    }
+    for pattern in &file.captures {
+        for (name, capture) in matches(pattern, folder)? {
+            if !singled_out.contains(&capture) {
+                add(pattern.span().start, name, capture, &Settings::default())?;
+            }
+        }
+    }
+    Ok(cases.into_values().collect())
+}
+
+/// The name and path of each capture that a path or glob stands for. There is at least one.
+fn matches(pattern: &Spanned<String>, folder: &Path) -> Result<Vec<(String, PathBuf)>, Mistake> {
+    let (at, pattern) = (pattern.span().start, pattern.get_ref());
+    // With no `.` in it, a path from a glob equals the same path written out.
+    let plain = |path: &Path| path.components().filter(|part| *part != Component::CurDir).collect::<PathBuf>();
+    let (folder, literal) = (plain(folder), plain(&folder.join(pattern)));
+    let mut paths = vec![literal];
+    if !paths[0].is_file() {
+        let whole = Path::new(&Pattern::escape(&folder.to_string_lossy())).join(pattern);
+        let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+        let found = glob::glob_with(&whole.to_string_lossy(), options)
+            .map_err(|error| (at, format!("{pattern:?} is not a glob: {}", error.msg)))?;
+        paths = found.collect::<Result<_, _>>().map_err(|error| (at, error.to_string()))?;
+        paths.retain(|path| !path.is_dir());
+    }
+    if paths.is_empty() {
+        return Err((at, format!("no file matches {pattern:?}; paths start at the suite's folder, and use /")));
+    }
+    let named = |path: PathBuf| {
+        let stem = path.strip_prefix(&folder).unwrap_or(&path).with_extension("");
+        let parts = stem.components().filter(|part| matches!(part, Component::Normal(_)));
+        (parts.collect::<PathBuf>().to_string_lossy().into_owned(), path)
+    };
+    Ok(paths.iter().map(|path| named(plain(path))).collect())
+}

@@ -1,0 +1,119 @@
+//! `glreel test`: replays a suite of captures, and compares their frames with goldens.
+
+mod attempt;
+mod bless;
+pub mod child;
+mod judge;
+mod merge;
+mod report;
+mod results;
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{fs, thread};
+
+use anyhow::{Context, Result, ensure};
+use glreel_compare::suite::{self, Case, Shard, Suite, goldens};
+use wildmatch::WildMatch;
+
+use crate::device::Device;
+use crate::outcome::Outcome;
+use crate::progress::Progress;
+use results::{CaseResult, Results, Status};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The suite, a .toml file
+    #[arg(required_unless_present = "merge")]
+    suite: Option<PathBuf>,
+    /// Makes what each case draws its goldens for this device
+    #[arg(long)]
+    bless: bool,
+    /// Runs only the cases whose names match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    filter: Vec<String>,
+    /// Runs each case N times, and reports it as flaky if the runs differ
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: NonZero<u32>,
+    /// How many cases run at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// Runs part I of N, counted from 1
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Runs nothing, and joins the --out folders of all shards into one report
+    #[arg(long, value_name = "DIR", num_args = 1..,
+        conflicts_with_all = ["suite", "bless", "filter", "repeat", "jobs", "shard", "device", "core", "device_key"])]
+    merge: Vec<PathBuf>,
+    #[command(flatten)]
+    device: Device,
+    /// Whose goldens and expected failures to use [default: the renderer's name with no version, such as llvmpipe]
+    #[arg(long, value_name = "KEY", value_parser = device_key)]
+    device_key: Option<String>,
+    /// Writes index.html, its images and results.json
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Writes JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Prints the results as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn device_key(text: &str) -> Result<String, &'static str> {
+    let is_plain = !text.contains('/') && goldens::path_of(text) == Path::new(text);
+    is_plain.then(|| text.to_owned()).ok_or("it names a folder, so use letters, digits, -, _ and inner dots")
+}
+
+fn run_cases(args: &Args, suite: &Suite, cases: &[&Case]) -> Vec<CaseResult> {
+    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let progress = Progress::new("testing", cases.len() as u64);
+    let work = || {
+        let results = std::iter::from_fn(|| cases.get(next.fetch_add(1, Relaxed)));
+        let results = results.map(|case| judge::run(args, suite, case));
+        results.inspect(|_| progress.set(done.fetch_add(1, Relaxed) as u64 + 1)).collect::<Vec<_>>()
+    };
+    let jobs = args.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from).min(cases.len());
+    let mut results: Vec<_> = thread::scope(|scope| {
+        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
+        let join = |worker: thread::ScopedJoinHandle<_>| -> Vec<_> {
+            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        };
+        workers.into_iter().flat_map(join).collect()
+    });
+    results.sort_unstable_by(|one, other| one.name.cmp(&other.name));
+    results
+}
+
+fn run_suite(args: &Args, path: &Path) -> Result<Results> {
+    let mut suite = suite::read(path).with_context(|| path.display().to_string())?;
+    let matches = |filter: &str, case: &Case| WildMatch::new(filter).matches(&case.name);
+    for filter in &args.filter {
+        let (found, example) = (suite.cases.iter().any(|case| matches(filter, case)), &suite.cases[0].name);
+        ensure!(found, "no case matches --filter {filter:?}; it is a glob of whole names, such as {example:?}");
+    }
+    report::prepare_outputs(args, suite.cases.iter().map(|case| &*case.capture).chain([path]))?;
+    suite.cases.retain(|case| args.filter.is_empty() || args.filter.iter().any(|filter| matches(filter, case)));
+    let shard = args.shard.unwrap_or(Shard::WHOLE);
+    let cases: Vec<_> = suite.cases.iter().filter(|case| shard.holds(&case.name)).collect();
+    let cases = run_cases(args, &suite, &cases);
+    Ok(Results { fingerprint: suite::fingerprint(&suite.cases), suite: suite.name, shard, cases })
+}
+
+fn create_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    let results = match &args.suite {
+        Some(path) => run_suite(args, path)?,
+        None => merge::merge(args)?,
+    };
+    report::write(args, &results)?;
+    if let Some(case) = results.cases.iter().find(|case| case.status == Status::Error) {
+        anyhow::bail!("{}: {}", case.name, case.messages.first().map_or("", String::as_str));
+    }
+    Ok(Outcome::finding_if(results.cases.iter().any(|case| !case.status.is_fine())))
+}

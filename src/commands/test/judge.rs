@@ -1,0 +1,198 @@
+//! Decides what became of one case: runs it, and holds its frames against each other and against its goldens.
+
+use std::fs;
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use glreel_compare::suite::{Case, GoldenKind, Suite, goldens};
+use glreel_compare::{Image, Tolerance};
+
+use super::attempt::{self, Attempt};
+use super::child::{Findings, Frame, image_path};
+use super::results::{CaseResult, Status};
+use super::{Args, bless};
+use crate::comparison::{self, Entry};
+
+struct Judge<'a> {
+    args: &'a Args,
+    case: &'a Case,
+    result: CaseResult,
+}
+
+pub fn run(args: &Args, suite: &Suite, case: &Case) -> CaseResult {
+    let start = Instant::now();
+    let mut judge = Judge { args, case, result: CaseResult::new(&case.name) };
+    let status = judge.decide(&suite.goldens).unwrap_or_else(|error| {
+        judge.result.messages.insert(0, format!("{error:#}"));
+        Status::Error
+    });
+    let status = match (status, judge.expected_failure()) {
+        (Status::Failed | Status::Flaky | Status::Crashed | Status::TimedOut, Some(reason)) => {
+            judge.result.messages.insert(0, format!("expected: {reason}"));
+            Status::ExpectedFailure
+        }
+        (Status::Passed, Some(reason)) => {
+            judge.tell(format!("it was expected to fail ({reason}); remove its `expect-failure`"));
+            Status::UnexpectedPass
+        }
+        _ => status,
+    };
+    CaseResult { status, seconds: start.elapsed().as_millis() as f64 / 1000.0, ..judge.result }
+}
+
+impl<'a> Judge<'a> {
+    fn tell(&mut self, message: String) {
+        self.result.messages.push(message);
+    }
+
+    fn show(&mut self, mut entry: Entry) {
+        // With every digit, a merge would read the last one back differently.
+        if let Some(comparison) = &mut entry.comparison {
+            comparison.ssim = comparison.ssim.map(|ssim| (ssim * 1e12).round() / 1e12);
+        }
+        self.result.entries.push(entry);
+    }
+
+    fn expected_failure(&self) -> Option<&'a str> {
+        self.case.expected_failure(self.result.device.as_deref().unwrap_or_default())
+    }
+
+    fn entry_name(&self, frame: u64) -> String {
+        format!("{}, frame {frame}", self.case.name)
+    }
+
+    fn decide(&mut self, all_goldens: &Path) -> Result<Status> {
+        let first = attempt::run(self.args, self.case)?;
+        self.result.device = self.args.device_key.clone().or(first.driver.as_deref().map(goldens::device_key));
+        self.result.driver = first.driver.clone();
+        if let Ok(findings) = &first.ending {
+            (self.result.frames, self.result.diagnostics) = (findings.frames.clone(), findings.diagnostics.clone());
+        }
+        for run in 2..=self.args.repeat.get() {
+            if self.varies(&first, &attempt::run(self.args, self.case)?, run)? {
+                return Ok(Status::Flaky);
+            }
+        }
+        let findings = match first.ending {
+            Ok(findings) => findings,
+            Err((status, messages)) => {
+                self.result.messages = messages;
+                return Ok(status);
+            }
+        };
+        let device = self.result.device.as_ref().context("the replay did not name its driver")?;
+        let folder = all_goldens.join(device).join(goldens::path_of(&self.case.name));
+        let sound = self.is_sound(&findings);
+        // What a case draws while it is expected to fail is known to be wrong.
+        if self.args.bless && self.expected_failure().is_none() {
+            if !sound {
+                return Ok(Status::Failed);
+            }
+            bless::bless(self.case, &findings.frames, first.scratch.path(), &folder)?;
+            return Ok(Status::Blessed);
+        }
+        let status = self.compare(&findings.frames, first.scratch.path(), &folder)?;
+        Ok(if sound { status } else { Status::Failed })
+    }
+
+    /// Whether the replay did all that the capture asks, or all that the case requires of it.
+    fn is_sound(&mut self, Findings { diagnostics, shortfalls, .. }: &Findings) -> bool {
+        let refused = diagnostics.iter().filter(|found| !self.case.allowed_diagnostics.contains(&found.kind));
+        let refused = refused.map(|found| format!("{}; or set `allow = [{:?}]`", found.message, found.kind));
+        let problems: Vec<_> = shortfalls.iter().cloned().chain(refused).collect();
+        self.result.messages.extend_from_slice(&problems);
+        problems.is_empty()
+    }
+
+    fn varies(&mut self, first: &Attempt, later: &Attempt, run: u32) -> Result<bool> {
+        let how = match (&first.ending, &later.ending) {
+            (Ok(one), Ok(other)) => match one.frames.iter().zip(&other.frames).find(|(one, other)| one != other) {
+                Some((Frame { frame, .. }, counterpart)) if *frame == counterpart.frame => {
+                    if let Some(out) = self.args.out.as_deref() {
+                        let [a, b] = [first, later].map(|run| Image::open(image_path(run.scratch.path(), *frame)));
+                        let entry = Entry::pair(Some(out), &self.entry_name(*frame), &a?, &b?, &Tolerance::default())?;
+                        let message = format!("run 1 stands in the golden's place, beside run {run}");
+                        self.show(Entry { message, ..entry });
+                    }
+                    format!("frame {frame} has other pixels; look for undefined behaviour, or a race in the driver")
+                }
+                _ if one == other => return Ok(false),
+                _ => "the replay reported something else".to_owned(),
+            },
+            (Err((one, _)), Err((other, _))) if one == other => return Ok(false),
+            (Err((_, cause)), _) => format!("only in run 1, {}", cause.join("; ")),
+            (_, Err((_, cause))) => format!("only in run {run}, {}", cause.join("; ")),
+        };
+        self.tell(format!("run {run} differs from run 1: {how}"));
+        Ok(true)
+    }
+
+    fn compare(&mut self, frames: &[Frame], scratch: &Path, folder: &Path) -> Result<Status> {
+        let mut unmatched =
+            self.case.golden.frames(folder).with_context(|| format!("cannot list {}", folder.display()))?;
+        let (mut status, mut missing) = (Status::Passed, Vec::new());
+        for frame in frames {
+            if !unmatched.remove(&frame.frame) {
+                missing.push(frame.frame);
+            } else if !self.matches(frame, scratch, &self.case.golden.path(folder, frame.frame))? {
+                status = Status::Failed;
+            }
+        }
+        let more = |count: usize| if count > 1 { format!(" (and {} more)", count - 1) } else { String::new() };
+        if let Some(frame) = unmatched.first() {
+            let more = more(unmatched.len());
+            self.tell(format!(
+                "frame {frame}{more} has a golden and was not drawn; if that is right, run with --bless"
+            ));
+            status = Status::Failed;
+        }
+        if let Some(&frame) = missing.first() {
+            let step = match self.expected_failure() {
+                Some(_) => "copy in a right one, or remove `expect-failure` and run with --bless",
+                None => "run with --bless, or use another device's with --device-key",
+            };
+            let (path, more) = (self.case.golden.path(folder, frame), more(missing.len()));
+            self.tell(format!("{}{more} does not exist; {step}", path.display()));
+            self.show_alone(frame, scratch)?;
+            status = Status::NoGolden;
+        }
+        Ok(status)
+    }
+
+    fn matches(&mut self, frame: &Frame, scratch: &Path, golden: &Path) -> Result<bool> {
+        let number = frame.frame;
+        if self.case.golden == GoldenKind::Checksum {
+            let text = fs::read_to_string(golden).with_context(|| format!("cannot read {}", golden.display()))?;
+            let (expected, actual) = (text.trim_start_matches('\u{feff}').trim(), bless::checksum_line(frame));
+            let equal = expected.eq_ignore_ascii_case(&actual);
+            if !equal {
+                self.tell(format!("frame {number} has checksum {actual}, and its golden is {expected:.100}"));
+                self.show_alone(number, scratch)?;
+            }
+            return Ok(equal);
+        }
+        let (expected, actual) = (Image::open(golden)?, Image::open(image_path(scratch, number))?);
+        let (out, name) = (self.args.out.as_deref(), self.entry_name(number));
+        let entry = Entry::pair(out, &name, &expected, &actual, &self.case.tolerance)?;
+        let passed = entry.status.is_fine();
+        if !passed {
+            self.tell(format!("frame {number}: {}", entry.detail()));
+        }
+        if entry.comparison.as_ref().is_some_and(|comparison| !comparison.is_exact()) {
+            self.show(entry);
+        }
+        Ok(passed)
+    }
+
+    /// Puts a frame in the report that has no golden image to stand beside.
+    fn show_alone(&mut self, frame: u64, scratch: &Path) -> Result<()> {
+        if let Some(out) = self.args.out.as_deref() {
+            let (name, image) = (self.entry_name(frame), Image::open(image_path(scratch, frame))?);
+            let message = self.result.messages.last().map_or("", String::as_str);
+            let entry = Entry::lone(Some(out), &name, comparison::Status::Differs, message, &image)?;
+            self.show(entry);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! Joins the results of a suite's shards. With one missing, the report would pass for a whole one.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use glreel_compare::suite::Shard;
+
+use super::results::{FILE, Results};
+use super::{Args, create_folder, report};
+use crate::comparison::PICTURES;
+use crate::whole_file;
+
+fn read(folder: &Path) -> Result<Results> {
+    let path = folder.join(FILE);
+    let read = || anyhow::Ok(serde_json::from_slice(&fs::read(&path)?)?);
+    read().with_context(|| format!("cannot read {}, which a shard writes with --out", path.display()))
+}
+
+fn copy_pictures(results: &Results, from: &Path, out: &Path) -> Result<()> {
+    let pictures = results.cases.iter().flat_map(|case| &case.entries).filter_map(|entry| entry.pictures.as_ref());
+    for file in pictures.flat_map(|pictures| [&pictures.a, &pictures.b, &pictures.heat_map]).flatten() {
+        let is_picture = Path::new(file).parent() == Some(Path::new(PICTURES));
+        ensure!(is_picture, "{} names {file:?}, which is outside its images", from.join(FILE).display());
+        let path = from.join(file);
+        let mut picture = File::open(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        create_folder(&out.join(PICTURES))?;
+        whole_file::write(&out.join(file), &path, |copy| Ok(io::copy(&mut picture, copy).map(drop)?))?;
+    }
+    Ok(())
+}
+
+pub fn merge(args: &Args) -> Result<Results> {
+    let mut shards = BTreeMap::<u32, (&Path, Results)>::new();
+    for folder in &args.merge {
+        let (results, name) = (read(folder)?, folder.display());
+        let shard = results.shard;
+        if let Some((other_folder, other)) = shards.values().next() {
+            let (other_name, other_shard) = (other_folder.display(), other.shard);
+            ensure!(
+                shard.count == other_shard.count,
+                "{name} is shard {shard} and {other_name} is shard {other_shard}; merge the shards of one run"
+            );
+            ensure!(
+                (&results.suite, &results.fingerprint) == (&other.suite, &other.fingerprint),
+                "{name} and {other_name} are shards of different cases; run all with one suite and --filter"
+            );
+        }
+        if let Some((other, _)) = shards.insert(shard.index, (folder, results)) {
+            bail!("shard {shard} is in both {} and {name}; give each once", other.display());
+        }
+    }
+    let (_, first) = shards.values().next().context("there is nothing to merge")?;
+    let (count, suite, fingerprint) = (first.shard.count, first.suite.clone(), first.fingerprint.clone());
+    if let Some(index) = (1..=count).find(|index| !shards.contains_key(index)) {
+        bail!("shard {} is missing; run it, and add its --out folder", Shard { index, count });
+    }
+    let inputs: Vec<_> = args.merge.iter().map(|folder| folder.join(FILE)).collect();
+    report::prepare_outputs(args, inputs.iter().map(AsRef::as_ref))?;
+    let mut cases = Vec::new();
+    for (folder, results) in shards.into_values() {
+        args.out.iter().try_for_each(|out| copy_pictures(&results, folder, out))?;
+        cases.extend(results.cases);
+    }
+    cases.sort_unstable_by(|one, other| one.name.cmp(&other.name));
+    Ok(Results { suite, fingerprint, shard: Shard::WHOLE, cases })
+}

@@ -1,0 +1,101 @@
+//! Tells the results: as text or JSON on stdout, as JUnit XML, and as a page.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use glreel_compare::junit;
+
+use super::results::{CaseResult, FILE, Results, Status};
+use super::{Args, create_folder};
+use crate::comparison::{self, Entry, Page};
+use crate::inert::Inert;
+use crate::{json, print, whole_file};
+
+/// A case's further messages are left to the other reports.
+const PRINTED_MESSAGES: usize = 5;
+/// For `whole_file`, once [`prepare_outputs`] has checked every input.
+const NO_INPUT: &str = "";
+
+/// Refuses a bad output before a long run, and removes old reports, which would pass for those of a run that died.
+pub fn prepare_outputs<'a>(args: &Args, inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
+    let in_folder = args.out.iter().flat_map(|out| [out.join(FILE), out.join("index.html")]);
+    let outputs: Vec<PathBuf> = in_folder.chain(args.junit.clone()).collect();
+    let inputs: BTreeSet<_> = inputs.filter_map(|input| fs::canonicalize(input).ok()).collect();
+    for output in &outputs {
+        let is_input = fs::canonicalize(output).is_ok_and(|output| inputs.contains(&output));
+        ensure!(!is_input, "cannot write {}: it is an input", output.display());
+    }
+    for output in &outputs {
+        output.parent().map_or(Ok(()), create_folder)?;
+        whole_file::remove(output, NO_INPUT.as_ref())?;
+    }
+    Ok(())
+}
+
+/// A row for each frame that is not exactly its golden, and one for whatever else there is to say of the case.
+fn entries(case: &CaseResult) -> Vec<Entry> {
+    use comparison::Status as Shown;
+    let status = match case.status {
+        Status::Passed | Status::Blessed => Shown::Passed,
+        Status::ExpectedFailure => Shown::ExpectedFailure,
+        Status::UnexpectedPass => Shown::UnexpectedPass,
+        Status::Failed => Shown::Differs,
+        Status::Flaky => Shown::Flaky,
+        Status::Crashed => Shown::Crashed,
+        Status::TimedOut => Shown::TimedOut,
+        Status::NoGolden | Status::Error => Shown::Error,
+    };
+    let mut entries = case.entries.clone();
+    let details: Vec<_> = entries.iter().map(Entry::detail).collect();
+    let unsaid = case.messages.iter().filter(|message| !details.iter().any(|detail| message.ends_with(detail)));
+    let mut notes: Vec<_> = unsaid.map(|message| Inert(message).to_string()).collect();
+    let allowed =
+        case.diagnostics.iter().filter(|found| !case.messages.iter().any(|said| said.contains(&found.message)));
+    notes.extend(allowed.map(|found| format!("note: {}", Inert(&found.message))));
+    notes.extend((case.status == Status::Blessed).then(|| "blessed".to_owned()));
+    entries.iter_mut().filter(|entry| !entry.status.is_fine()).for_each(|entry| entry.status = status);
+    match entries.iter_mut().find(|entry| entry.status == status) {
+        Some(entry) => {
+            notes.extend(Some(entry.message.clone()).filter(|message| !message.is_empty()));
+            entry.message = notes.join("; ");
+        }
+        None => entries.push(Entry::plain(&case.name, status, notes.join("; "))),
+    }
+    entries
+}
+
+fn write_page(out: &Path, results: &Results) -> Result<()> {
+    let drivers: BTreeSet<_> = results.cases.iter().filter_map(|case| case.driver.as_ref()).collect();
+    let drivers = drivers.iter().map(|driver| format!("Replayed on {}", Inert(driver)));
+    let facts: Vec<_> = [results.summary()].into_iter().chain(drivers).collect();
+    let page = Page { title: &results.suite, sides: ["golden", "actual"], facts: &facts, warnings: &[] };
+    comparison::write_index(out, &page, &results.cases.iter().flat_map(entries).collect::<Vec<_>>())
+}
+
+fn write_text(out: &mut impl Write, results: &Results) -> io::Result<()> {
+    for case in results.cases.iter().filter(|case| !case.messages.is_empty()) {
+        writeln!(out, "{}: {}", Inert(&case.name), case.status.words())?;
+        case.messages.iter().take(PRINTED_MESSAGES).try_for_each(|message| writeln!(out, "  {}", Inert(message)))?;
+        if case.messages.len() > PRINTED_MESSAGES {
+            writeln!(out, "  and {} more, which --json lists", case.messages.len() - PRINTED_MESSAGES)?;
+        }
+    }
+    writeln!(out, "{}", Inert(results.summary()))
+}
+
+pub fn write(args: &Args, results: &Results) -> Result<()> {
+    if args.json { json::print(results) } else { print::results(|out| write_text(out, results)) }?;
+    if let Some(path) = &args.junit {
+        let cases: Vec<_> = results.cases.iter().map(CaseResult::for_junit).collect();
+        whole_file::write(path, NO_INPUT.as_ref(), |out| Ok(junit::write(out, &results.suite, &cases)?))?;
+    }
+    if let Some(out) = &args.out {
+        whole_file::write(&out.join(FILE), NO_INPUT.as_ref(), |out| Ok(serde_json::to_writer_pretty(out, results)?))?;
+        write_page(out, results)?;
+        print::note(format_args!("open {}", out.join("index.html").display()));
+    }
+    Ok(())
+}
