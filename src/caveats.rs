@@ -33,7 +33,11 @@ pub fn doubts(model: &Model) -> Vec<ModelDoubt> {
 }
 
 pub fn tell_doubts(doubts: &[ModelDoubt]) {
-    for ModelDoubt { first_call, reason } in doubts {
-        print::note(format_args!("warning: the tracked state may be wrong from call {first_call}: {reason}"));
+    doubts.iter().for_each(|doubt| print::note(format_args!("warning: {doubt}")));
+}
+
+impl std::fmt::Display for ModelDoubt {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "the tracked state may be wrong from call {}: {}", self.first_call, self.reason)
     }
 }

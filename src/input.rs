@@ -33,6 +33,11 @@ impl Opened {
 }
 
 impl Input {
+    /// Another capture, read in the same way.
+    pub fn with_file(&self, file: &std::path::Path) -> Self {
+        Self { file: file.to_owned(), ..*self }
+    }
+
     /// Runs `work` on the capture, and puts the file's name before any error.
     ///
     /// Notes on damage and on other processes follow the work, so that an error is the only line on stderr.

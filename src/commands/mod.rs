@@ -1,5 +1,6 @@
 //! The commands, one module each.
 
+mod bisect;
 mod calls;
 mod capture;
 mod check;
@@ -9,6 +10,7 @@ mod dump;
 mod info;
 mod replay;
 mod state;
+mod test;
 
 use anyhow::Result;
 
@@ -34,6 +36,14 @@ pub enum Command {
     Cut(cut::Args),
     #[command(hide = true)]
     CutEvidence(cut::EvidenceArgs),
+    /// Replays a suite of captures, and compares their frames with goldens
+    Test(test::Args),
+    #[command(hide = true)]
+    TestCase(test::child::Args),
+    /// Finds the first draw whose output differs between two captures, or two drivers
+    Bisect(bisect::Args),
+    #[command(hide = true)]
+    BisectSide(bisect::serve::Args),
     /// Says what this machine can capture and replay, and why not
     Doctor(doctor::Args),
 }
@@ -46,6 +56,10 @@ impl Command {
             Self::Dump(args) => dump::run(&args),
             Self::Cut(args) => cut::run(&args),
             Self::CutEvidence(args) => cut::print_evidence(&args),
+            Self::Test(args) => test::run(&args),
+            Self::TestCase(args) => test::child::run(&args),
+            Self::Bisect(args) => bisect::run(&args),
+            Self::BisectSide(args) => bisect::serve::run(&args),
             Self::Doctor(args) => doctor::run(&args),
             Self::Info(args) => info::run(&args),
             Self::Calls(args) => calls::run(&args),

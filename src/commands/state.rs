@@ -3,12 +3,12 @@
 mod audit;
 mod diff;
 mod history;
-mod identity;
+pub(super) mod identity;
 mod moment;
 mod roles;
 mod snapshot;
 mod tree;
-mod value;
+pub(super) mod value;
 
 use std::io::{self, Write};
 

@@ -203,4 +203,9 @@ impl Context {
     pub fn open_list(&self) -> Option<u32> {
         self.compilation.as_ref().map(|compilation| compilation.name)
     }
+
+    /// Whether calls go into a display list, and are not executed.
+    pub fn only_compiles(&self) -> bool {
+        self.compilation.as_ref().is_some_and(|list| list.mode != glreel_gl_api::enums::GL_COMPILE_AND_EXECUTE)
+    }
 }

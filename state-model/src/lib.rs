@@ -28,6 +28,8 @@ mod calls;
 mod context;
 mod current;
 #[doc(hidden)]
+pub mod debug_groups;
+#[doc(hidden)]
 pub mod fact;
 mod facts;
 mod model;

@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod bisect;
 mod capture;
 mod capture_frames;
 mod check;
@@ -21,4 +22,5 @@ mod reports;
 mod routes;
 mod scenes;
 mod state;
+mod suites;
 mod verify;

@@ -321,7 +321,7 @@ impl Replayer {
     }
 
     /// Those of one texture or renderbuffer, by level, layer and aspect.
-    pub(crate) fn images_of(&self, model: &Model, object: &Object) -> Vec<StoredImage> {
+    pub fn images_of(&self, model: &Model, object: &Object) -> Vec<StoredImage> {
         let owns = |group: &&ShareGroup| match object.owner() {
             Owner::Context(context) => group.contexts().any(|member| member == context),
             owner => owner == Owner::ShareGroup(group.id()),

@@ -1,0 +1,83 @@
+//! Follows the debug groups and markers by which a program names the parts of its frames.
+
+use glreel_gl_api::Cmd;
+use glreel_gl_api::enums::GL_DEBUG_TYPE_MARKER;
+use glreel_stream::event::Event;
+use glreel_stream::{Call, Record};
+use rustc_hash::FxHashMap;
+
+use crate::{ContextId, Model};
+
+/// Far above any driver's limit. It bounds what a program that never pops can cost.
+const MAX_DEPTH: usize = 1024;
+
+#[derive(Clone, Default)]
+struct Stack {
+    open: Vec<String>,
+    /// How many groups are open beyond [`MAX_DEPTH`].
+    excess: u64,
+    marker: Option<String>,
+}
+
+/// The open groups of each context. Calls that a display list makes are not followed.
+#[derive(Clone, Default)]
+pub struct DebugGroups(FxHashMap<ContextId, Stack>);
+
+enum Step<'a> {
+    Push(&'a [u8]),
+    Pop,
+    Mark(&'a [u8]),
+}
+
+fn step<'a>(call: &Call<'a>) -> Option<Step<'a>> {
+    Some(match call.cmd.canonical() {
+        Cmd::glPushDebugGroup => Step::Push(call.text(3)),
+        Cmd::glPushGroupMarkerEXT => Step::Push(call.text(1)),
+        Cmd::glPopDebugGroup | Cmd::glPopGroupMarkerEXT => Step::Pop,
+        Cmd::glInsertEventMarkerEXT | Cmd::glStringMarkerGREMEDY => Step::Mark(call.text(1)),
+        Cmd::glDebugMessageInsert if call.arg::<u32>(1) == GL_DEBUG_TYPE_MARKER => Step::Mark(call.text(5)),
+        _ => return None,
+    })
+}
+
+impl Stack {
+    fn take(&mut self, step: Step) {
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        self.marker = None;
+        match step {
+            Step::Push(name) if self.open.len() < MAX_DEPTH => self.open.push(text(name)),
+            Step::Push(_) => self.excess += 1,
+            Step::Pop if self.excess > 0 => self.excess -= 1,
+            Step::Pop => drop(self.open.pop()),
+            Step::Mark(name) => self.marker = Some(text(name)),
+        }
+    }
+}
+
+impl DebugGroups {
+    /// Takes each record that the model takes, just before or just after it.
+    pub fn apply(&mut self, record: &Record, model: &Model) {
+        match record {
+            Record::Call(call) if !call.had_no_effect() => {
+                if let Some(step) = step(call)
+                    && let Some(context) = model.current_context(call.place.thread)
+                {
+                    self.0.entry(context.id()).or_default().take(step);
+                }
+            }
+            // A cut's set-up opens its groups afresh.
+            Record::Event(record) if matches!(record.event, Event::Snapshot { .. }) => self.0.clear(),
+            _ => {}
+        }
+    }
+
+    /// Outermost first.
+    pub fn open(&self, context: ContextId) -> &[String] {
+        self.0.get(&context).map_or(&[], |stack| &stack.open)
+    }
+
+    /// The latest marker since a group was opened or closed.
+    pub fn marker(&self, context: ContextId) -> Option<&str> {
+        self.0.get(&context)?.marker.as_deref()
+    }
+}
