@@ -20,7 +20,13 @@ fn windowed(name: &str) -> Program {
 
 #[test]
 fn every_c_scene_has_a_test() {
-    let tests = [include_str!("scenes.rs"), include_str!("capture.rs"), include_str!("escapes.rs")].concat();
+    let tests = [
+        include_str!("scenes.rs"),
+        include_str!("capture.rs"),
+        include_str!("capture_frames.rs"),
+        include_str!("escapes.rs"),
+    ]
+    .concat();
     let words: Vec<_> = tests.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
     let (_, listing) = Program::c("scenes").run_natively();
     assert_ne!(listing.stdout, "");
@@ -188,8 +194,12 @@ mod invalid_calls {
         empty_calls_with_wild_pointers,
         errors_left_pending,
         errors_between_begin_and_end,
-        list_that_begins_a_primitive,
     );
+
+    checks! {
+        // Mesa draws the same split primitive differently in each frame, by what it has compiled before.
+        list_that_begins_a_primitive => super::headless("list_that_begins_a_primitive").never_cut(),
+    }
 }
 
 mod transparency {

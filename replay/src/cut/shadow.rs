@@ -64,7 +64,8 @@ impl Shadow {
             (Some(_), Value::Enums(format)) if format.iter().any(|&format| is_generic(format)) => return None,
             (Some(Knowledge::Recorded(value)), _) if audit::agrees(expected, wanted, value) => return None,
             (Some(Knowledge::Recorded(value)), _) => words(value),
-            (None, _) if expected.is_initial => return None,
+            // A default object is listed, with its target, from the first call that touches it.
+            (None, _) if expected.is_initial || expected.name == "target" => return None,
             (None, _) => "missing".to_owned(),
             (Some(_), _) => "unknown".to_owned(),
         };

@@ -117,8 +117,8 @@ fn new_storage_ends_a_mapping() {
         Buffer { target: GL_ELEMENT_ARRAY_BUFFER } = buffer 1
     group 1
       buffer 1
-        Buffer { size: 16, usage: 35044, immutable: false, mapped: None }
+        Buffer { size: 16, usage: 35044, immutable: false, target: None, mapped: None }
       buffer 2
-        Buffer { size: 64, usage: 2, immutable: true, mapped: Some(MappedRange { offset: 8, len: 4, access: 2 }) }
+        Buffer { size: 64, usage: 2, immutable: true, target: None, mapped: Some(MappedRange { offset: 8, len: 4, access: 2 }) }
     "#);
 }

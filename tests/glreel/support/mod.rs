@@ -45,7 +45,7 @@ fn check_with(program: &Program, options: &[(&[&str], &[&str])]) {
         let (capture, captured) = program.capture_with(capturing);
         assert_eq!(captured.stdout, native.stdout, "capturing with {capturing:?} changed the program's output");
         pictures::assert_same_frames(truth.path(), capture.replay(replaying).path());
-        if capturing.is_empty() {
+        if capturing.is_empty() && program.can_be_cut {
             cuts::check(&capture, truth.path());
         }
     }

@@ -18,11 +18,20 @@ pub struct Program {
     server: Option<Xvfb>,
     compositor: Option<Weston>,
     status: i32,
+    pub(super) can_be_cut: bool,
 }
 
 impl Program {
     fn at(path: PathBuf) -> Self {
-        Self { path, arguments: Vec::new(), variables: Vec::new(), server: None, compositor: None, status: 0 }
+        Self {
+            path,
+            arguments: Vec::new(),
+            variables: Vec::new(),
+            server: None,
+            compositor: None,
+            status: 0,
+            can_be_cut: true,
+        }
     }
 
     /// A program from `fixtures/c/Makefile`.
@@ -64,6 +73,11 @@ impl Program {
     /// The status that a shell would report, if it is not 0.
     pub fn ends_with(self, status: i32) -> Self {
         Self { status, ..self }
+    }
+
+    /// For a program whose pictures depend on driver state that no GL call reads or sets.
+    pub fn never_cut(self) -> Self {
+        Self { can_be_cut: false, ..self }
     }
 
     /// Runs with no capture, and returns the folder of truth that the program wrote.

@@ -136,14 +136,16 @@ impl Journal {
         }
     }
 
-    /// A copy in which the switches are as the current context has them, whatever was popped.
+    /// A copy in which the switches are as the current context has them, whatever was popped. One that the driver
+    /// does not know came from a display list, and failed there.
     pub fn with_live_switches(&self) -> Self {
         let read = |entry: &Entry| {
             let call = entry.call.as_call();
-            let is_on = is_switch(call.cmd).then(|| super::live::is_enabled(call.arg(0), entry.unit)).flatten();
-            Entry { is_on, ..entry.clone() }
+            let is_on =
+                if is_switch(call.cmd) { Some(super::live::is_enabled(call.arg(0), entry.unit)?) } else { None };
+            Some(Entry { is_on, ..entry.clone() })
         };
-        Self(self.0.iter().map(read).collect())
+        Self(self.0.iter().filter_map(read).collect())
     }
 
     /// Writes what an `earlier` state of it, which has been written, does not have.
