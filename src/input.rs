@@ -33,6 +33,10 @@ impl Opened {
 }
 
 impl Input {
+    pub fn new(file: &std::path::Path, process: Option<usize>, frame_end: Option<FrameEnd>) -> Self {
+        Self { file: file.to_owned(), process, frame_end }
+    }
+
     /// Another capture, read in the same way.
     pub fn with_file(&self, file: &std::path::Path) -> Self {
         Self { file: file.to_owned(), ..*self }

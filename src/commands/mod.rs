@@ -5,6 +5,7 @@ mod calls;
 mod capture;
 mod check;
 mod cut;
+mod diff;
 mod doctor;
 mod dump;
 mod info;
@@ -36,6 +37,8 @@ pub enum Command {
     Cut(cut::Args),
     #[command(hide = true)]
     CutEvidence(cut::EvidenceArgs),
+    /// Compares PNGs, folders, dumps or captures, exactly by default
+    Diff(diff::Args),
     /// Replays a suite of captures, and compares their frames with goldens
     Test(test::Args),
     #[command(hide = true)]
@@ -60,6 +63,7 @@ impl Command {
             Self::TestCase(args) => test::child::run(&args),
             Self::Bisect(args) => bisect::run(&args),
             Self::BisectSide(args) => bisect::serve::run(&args),
+            Self::Diff(args) => diff::run(&args),
             Self::Doctor(args) => doctor::run(&args),
             Self::Info(args) => info::run(&args),
             Self::Calls(args) => calls::run(&args),
