@@ -10,6 +10,7 @@ mod check;
 mod cut_commands;
 mod cut_formats;
 mod diagnosis;
+mod diff;
 mod dump;
 mod dump_formats;
 mod dump_reach;
