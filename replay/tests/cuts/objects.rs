@@ -42,6 +42,7 @@ fn vertex_formats_and_bindings_stay_apart() {
         glVertexAttribBinding(0, 3)
         glBindVertexBuffer(3, 1, 0, 8)
         glVertexBindingDivisor(4, 2)
+        glDisableVertexAttribArray(7)
         glEnableVertexAttribArray(0)
         swap 1
         glDrawArrays(GL_TRIANGLES, 0, 3)"

@@ -58,6 +58,9 @@ fn generic(out: &mut Composer, index: u32, array: &Array, buffer: u64, is_pointe
     }
     if array.enabled {
         emit!(out, glEnableVertexAttribArray(index));
+    } else if !is_pointed {
+        // The model lists only the attributes that a call has touched.
+        emit!(out, glDisableVertexAttribArray(index));
     }
 }
 
