@@ -28,6 +28,8 @@ pub struct Comparison {
     pub differing: u64,
     /// In levels, of any compared pixel.
     pub largest_error: f64,
+    /// The first pixel that has the largest error, from the top left.
+    pub worst: Option<[u32; 2]>,
     /// The channels in which pixels differ, such as "RB".
     pub channels: String,
     /// Around the differing pixels.
@@ -124,10 +126,14 @@ fn measure(a: &Image, b: &Image, tolerance: &Tolerance) -> Result<Comparison, St
         return Err("every pixel is ignored, so nothing was compared".to_owned());
     }
     let (mut differing, mut largest, [mut left, mut top, mut right, mut bottom]) = (0, [0.0; 4], [width, height, 0, 0]);
+    let mut worst = None;
     for y in (0..height).filter(|&y| !a.has_same_bytes(b, y)) {
         for (x, errors) in (0..).zip(errors(a, b, y)) {
             if errors == [0.0; 4] || ignored.has(y as usize * width as usize + x as usize) {
                 continue;
+            }
+            if errors.iter().any(|error| largest.iter().all(|most| error > most)) {
+                worst = Some([x, y]);
             }
             largest = std::array::from_fn(|channel| errors[channel].max(largest[channel]));
             if errors.iter().any(|&error| error > tolerance.channel) {
@@ -152,6 +158,7 @@ fn measure(a: &Image, b: &Image, tolerance: &Tolerance) -> Result<Comparison, St
         compared,
         differing,
         largest_error,
+        worst,
         channels: channels.map(|(letter, _)| letter).collect(),
         bounds: (differing > 0).then(|| Region { x: left, y: top, width: right - left + 1, height: bottom - top + 1 }),
         ssim,

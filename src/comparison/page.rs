@@ -38,6 +38,7 @@ struct Row<'a> {
     sizes: Option<[[u32; 2]; 2]>,
     /// The left, top, width and height of the differing pixels.
     bounds: Option<[u32; 4]>,
+    worst: Option<[u32; 2]>,
     unfolded: bool,
 }
 
@@ -51,6 +52,7 @@ fn row<'a>((place, entry): (usize, &&'a Entry)) -> Row<'a> {
         pictures: entry.pictures.as_ref(),
         sizes: entry.comparison.as_ref().map(|comparison| comparison.sizes),
         bounds: bounds.map(|Region { x, y, width, height }| [x, y, width, height]),
+        worst: entry.comparison.as_ref().and_then(|comparison| comparison.worst),
         unfolded: place < UNFOLDED && !entry.status.is_fine(),
     }
 }
