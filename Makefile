@@ -1,10 +1,10 @@
-# The two entry points for a fresh Debian or Ubuntu machine. Neither needs a display or a GPU.
+# The entry points for a fresh Debian or Ubuntu machine. None needs a display or a GPU.
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 GLREEL = $(TARGET)/release/glreel
 DEMO = $(TARGET)/demo
 
-.PHONY: demo test
+.PHONY: bench demo test
 
 demo:
 	@scripts/install-packages demo
@@ -21,3 +21,9 @@ demo:
 test:
 	@scripts/install-packages test
 	cargo test --locked --workspace
+
+# BENCH holds the options; see docs/performance.md.
+bench:
+	@scripts/install-packages test
+	cargo build --locked --release --package glreel
+	cargo run --locked --release --package glreel-bench -- "$(GLREEL)" $(BENCH)

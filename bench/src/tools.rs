@@ -1,0 +1,166 @@
+//! How to ask glreel and apitrace for the same things.
+
+use std::ffi::OsStr;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::process::run;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Api {
+    Glx,
+    Egl,
+}
+
+enum Product {
+    Glreel(PathBuf),
+    Apitrace { api: &'static str, retracer: &'static str },
+}
+
+pub struct Tool {
+    pub name: &'static str,
+    product: Product,
+    file: PathBuf,
+    out: PathBuf,
+    display: Option<String>,
+}
+
+impl Tool {
+    pub fn glreel(binary: PathBuf, folder: &Path, display: Option<String>) -> Self {
+        let (file, out) = (folder.join("capture.reel"), folder.join("out"));
+        Self { name: "glreel", product: Product::Glreel(binary), file, out, display }
+    }
+
+    pub fn apitrace(api: Api, folder: &Path, display: Option<String>) -> Self {
+        let product = match api {
+            Api::Glx => Product::Apitrace { api: "gl", retracer: "glretrace" },
+            Api::Egl => Product::Apitrace { api: "egl", retracer: "eglretrace" },
+        };
+        Self { name: "apitrace", product, file: folder.join("capture.trace"), out: folder.join("out"), display }
+    }
+
+    pub fn is_glreel(&self) -> bool {
+        matches!(self.product, Product::Glreel(_))
+    }
+
+    fn command(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments).envs(self.display.iter().map(|display| ("DISPLAY", display)));
+        command
+    }
+
+    /// Runs glreel, or apitrace's replayer, on the latest capture.
+    pub fn read(&self, arguments: &[&str]) -> Command {
+        let mut command = match &self.product {
+            Product::Glreel(binary) => self.command(binary, &[]),
+            Product::Apitrace { retracer, .. } => self.command(retracer, &["--headless"]),
+        };
+        command.args(arguments).arg(&self.file);
+        command
+    }
+
+    /// Removes the last capture now, so that freeing it is not timed.
+    pub fn capture(&self, program: &Command) -> Result<Command> {
+        if self.file.exists() {
+            fs::remove_file(&self.file)?;
+        }
+        let mut command = match &self.product {
+            Product::Glreel(binary) => self.command(binary, &["capture", "-o"]),
+            Product::Apitrace { api, .. } => self.command("apitrace", &["trace", "--api", api, "-o"]),
+        };
+        command.arg(&self.file).arg("--").arg(program.get_program()).args(program.get_args());
+        command.envs(program.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        Ok(command)
+    }
+
+    pub fn file_bytes(&self) -> Result<f64> {
+        Ok(fs::metadata(&self.file).with_context(|| format!("{} wrote no capture", self.name))?.len() as f64)
+    }
+
+    pub fn replay(&self) -> Command {
+        self.read(if self.is_glreel() { &["replay"] } else { &["-b"] })
+    }
+
+    /// Counts the capture's frames, given what its replay printed.
+    pub fn frames(&self, replay_output: &str) -> Result<f64> {
+        let frames = if self.is_glreel() {
+            let info = run(&mut self.read(&["info", "--json"]))?.stdout;
+            serde_json::from_str::<serde_json::Value>(&info)?["frames"].as_f64()
+        } else {
+            replay_output.split_once("Rendered ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok())
+        };
+        frames.filter(|&frames| frames > 0.0).with_context(|| format!("{} reports no frames", self.name))
+    }
+
+    /// Replays the capture, and gives the PNG of its last frame.
+    pub fn last_frame(&self) -> Result<PathBuf> {
+        let out = self.empty_out()?;
+        run(&mut if self.is_glreel() {
+            self.read(&["replay", "--frames", "last", "--out", &out])
+        } else {
+            self.read(&["-b", "-s", &out])
+        })?;
+        let files = fs::read_dir(&out)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        let pictures = files.into_iter().filter(|path| path.extension().is_some_and(|extension| extension == "png"));
+        pictures.max().with_context(|| format!("{} wrote no frame", self.name))
+    }
+
+    /// Dumps at the end of the last frame. apitrace needs that call's number, which names the frame's PNG.
+    pub fn dump(&self, last_frame: &Path) -> Result<Command> {
+        if self.is_glreel() {
+            return Ok(self.read(&["dump", "--out", &self.empty_out()?]));
+        }
+        let call = last_frame.file_stem().and_then(|stem| stem.to_str()?.parse::<u64>().ok());
+        Ok(self.read(&["-D", &call.context("apitrace's frame is not named after a call")?.to_string()]))
+    }
+
+    fn empty_out(&self) -> Result<String> {
+        if self.out.exists() {
+            fs::remove_dir_all(&self.out)?;
+        }
+        fs::create_dir(&self.out)?;
+        Ok(format!("{}/", self.out.display()))
+    }
+}
+
+pub fn installed(program: &str) -> bool {
+    env::var_os("PATH").is_some_and(|path| env::split_paths(&path).any(|folder| folder.join(program).is_file()))
+}
+
+/// An X server for apitrace's replayers and for real programs, which ends when this is dropped.
+pub struct Xvfb {
+    child: Child,
+    pub display: String,
+}
+
+impl Xvfb {
+    pub fn unless_there_is_a_display() -> Result<Option<Self>> {
+        if env::var_os("DISPLAY").is_some_and(|display| !display.is_empty()) {
+            return Ok(None);
+        }
+        let mut command = Command::new("Xvfb");
+        command.args(["-displayfd", "1", "-screen", "0", "1280x1024x24", "-nolisten", "tcp", "-noreset"]);
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+        let child = child.context("there is no display, and Xvfb cannot run: install xvfb or set DISPLAY")?;
+        let mut server = Self { child, display: String::new() };
+        let mut number = String::new();
+        BufReader::new(server.child.stdout.as_mut().context("Xvfb has no output")?).read_line(&mut number)?;
+        ensure!(!number.is_empty(), "Xvfb ended before it opened a display: start an X server and set DISPLAY");
+        server.display = format!(":{}", number.trim());
+        Ok(Some(server))
+    }
+}
+
+impl Drop for Xvfb {
+    fn drop(&mut self) {
+        // Not SIGKILL, which would leave its socket behind.
+        let _ = kill_process(Pid::from_child(&self.child), Signal::TERM);
+        let _ = self.child.wait();
+    }
+}

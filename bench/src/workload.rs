@@ -1,0 +1,57 @@
+//! The programs in fixtures/c/workloads, and the pictures that they draw.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use image::RgbImage;
+
+use crate::process::run;
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Kind {
+    Calls,
+    Uploads,
+    Mapped,
+    Client,
+    Textures,
+    Threads,
+}
+
+#[derive(Clone, Copy)]
+pub struct Workload<'a> {
+    pub executable: &'a Path,
+    pub kind: Kind,
+    pub frames: u32,
+}
+
+pub fn build(folder: &Path) -> Result<PathBuf> {
+    let executable = folder.join("workloads");
+    let sources = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/c");
+    run(Command::new("make").args(["-C", sources, &format!("OUT={}", folder.display())]).arg(&executable))?;
+    Ok(executable)
+}
+
+impl Workload<'_> {
+    pub fn name(&self) -> String {
+        format!("{:?}", self.kind).to_lowercase()
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(self.executable);
+        command.arg(self.name()).env("FRAMES", self.frames.to_string());
+        command
+    }
+
+    /// Runs the program untraced, and gives its last frame, which is the only one that it saves.
+    pub fn truth(&self) -> Result<RgbImage> {
+        let folder = tempfile::tempdir()?;
+        run(self.command().env("FIXTURE_TRUTH", folder.path()))?;
+        picture(&folder.path().join("frame-000000.ppm"))
+    }
+}
+
+pub fn picture(path: &Path) -> Result<RgbImage> {
+    Ok(image::open(path)?.into_rgb8())
+}
