@@ -30,8 +30,8 @@ struct Options {
     /// The timed runs that each median is taken from
     #[arg(long, default_value_t = 5, value_parser = value_parser!(u16).range(1..))]
     runs: u16,
-    /// The frames that each workload draws
-    #[arg(long, default_value_t = 40, value_parser = value_parser!(u16).range(1..))]
+    /// The frames that each workload draws; at least 2, since apitrace replays the first one wrongly
+    #[arg(long, default_value_t = 40, value_parser = value_parser!(u16).range(2..))]
     frames: u16,
     /// Compares time and memory at ten times the frames
     #[arg(long, conflicts_with = "program")]
