@@ -31,7 +31,19 @@ struct Cli {
     command: commands::Command,
 }
 
+/// Drivers allocate and free large buffers for every frame. By default glibc hands each back to the kernel, and
+/// faulting its pages in again can take a third of a replay's time.
+fn keep_freed_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: these only set numbers, and no other thread runs yet.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
+    }
+}
+
 fn main() -> ExitCode {
+    keep_freed_memory();
     outcome::exit_code(match Cli::try_parse() {
         Ok(cli) => cli.command.run(),
         Err(help) if !help.use_stderr() || help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {

@@ -1,4 +1,4 @@
-//! Writes PNGs a row at a time, so that no image is ever copied whole.
+//! Writes PNGs, large ones a row at a time so that they are never copied whole.
 
 use std::io::Write;
 use std::path::Path;
@@ -9,6 +9,9 @@ use anyhow::Result;
 use crate::whole_file;
 
 pub use ::png::{BitDepth, ColorType};
+
+/// Up to this size an image is encoded in one piece, which is about twice as fast.
+const WHOLE: usize = 16 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Shape {
@@ -27,8 +30,14 @@ pub fn write(path: &Path, input: &Path, shape: Shape, mut fill: impl FnMut(usize
         encoder.set_depth(depth);
         encoder.set_compression(Compression::Fastest);
         let mut writer = encoder.write_header()?;
-        let mut stream = writer.stream_writer_with_size(64 << 10)?;
-        let mut row = vec![0; width as usize * color.samples() * depth as usize / 8];
+        let row_len = width as usize * color.samples() * depth as usize / 8;
+        if row_len * height as usize <= WHOLE {
+            let mut rows = vec![0; row_len * height as usize];
+            rows.chunks_mut(row_len.max(1)).enumerate().for_each(|(y, row)| fill(y, row));
+            writer.write_image_data(&rows)?;
+            return Ok(writer.finish()?);
+        }
+        let (mut stream, mut row) = (writer.stream_writer_with_size(64 << 10)?, vec![0; row_len]);
         for y in 0..height as usize {
             row.fill(0);
             fill(y, &mut row);

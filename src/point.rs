@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, bail, ensure};
 use glreel_replay::Replayer;
 use glreel_state_model::Model;
-use glreel_stream::{CallNumber, FrameNumber, FrameSet, Place, Process, Record};
+use glreel_stream::{CallNumber, FrameNumber, FrameSet, Place, Process, Record, Records};
 use wildmatch::WildMatch;
 
 use crate::progress::Progress;
@@ -89,38 +89,45 @@ impl Stop {
 
     /// Gives both the same records.
     pub fn replay(&self, process: &Process, replayer: &mut Replayer, model: &mut Model) -> Result<Reached> {
-        self.run(process, true, |record| {
+        self.run(process, process.records(), "replaying", |record| {
             replayer.apply(record)?;
             model.apply(record);
             Ok(())
         })
     }
 
-    /// Gives `take` each record, with all its data.
-    pub fn feed(&self, process: &Process, take: impl FnMut(&Record) -> Result<()>) -> Result<Reached> {
-        self.run(process, true, take)
+    /// Gives `take` each of the process's records, which have not been read from yet.
+    pub fn feed(
+        &self,
+        process: &Process,
+        records: Records,
+        take: impl FnMut(&Record) -> Result<()>,
+    ) -> Result<Reached> {
+        self.run(process, records, "replaying", take)
     }
 
     /// Needs no driver, and so skips bulk data.
     pub fn read(&self, process: &Process, mut take: impl FnMut(&Record)) -> Result<Reached> {
-        self.run(process, false, |record| {
+        self.run(process, process.records().skip_bulk_data(), "reading", |record| {
             take(record);
             Ok(())
         })
     }
 
-    fn run(&self, process: &Process, replays: bool, mut take: impl FnMut(&Record) -> Result<()>) -> Result<Reached> {
-        let mut records = if replays { process.records() } else { process.records().skip_bulk_data() };
+    fn run(
+        &self,
+        process: &Process,
+        mut records: Records,
+        doing: &'static str,
+        mut take: impl FnMut(&Record) -> Result<()>,
+    ) -> Result<Reached> {
         let (total, in_frames) = match *self {
             Self::EndOf(FrameNumber(last)) => (last + 1, true),
             Self::After(CallNumber(last)) | Self::Before(CallNumber(last)) => (last + 1, false),
             _ => (u64::MAX, false),
         };
         let held = if in_frames { process.frame_numbers() } else { process.call_numbers() };
-        let (progress, mut place) = (
-            Progress::new(if replays { "replaying" } else { "reading" }, count_before(&held, total)),
-            Place::default(),
-        );
+        let (progress, mut place) = (Progress::new(doing, count_before(&held, total)), Place::default());
         while let Some(record) = records.next_record()? {
             place = record.place();
             if self.is_before(&record) {

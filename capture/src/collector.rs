@@ -149,7 +149,7 @@ impl Collector {
             let (len, is_all) = (records.len(), records.len() == pending.len());
             self.output.writer()?.append(source.stream, records)?;
             source.ring.consume(len);
-            busy |= len > 256 << 10;
+            busy |= len > 3 << 20;
             if complete && is_all {
                 self.completed.get_or_insert(source.stream);
             }
@@ -203,7 +203,7 @@ impl Collector {
                 None => last_alive = Instant::now(),
             }
             if !busy {
-                self.sleep(program, if self.sources.is_empty() { 20 } else { 2 });
+                self.sleep(program, if self.sources.is_empty() { 20 } else { 6 });
             }
         }
         // Any other process finds its ring closed, and a later one is refused.

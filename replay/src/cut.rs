@@ -15,7 +15,7 @@ use std::io::Write;
 use glreel_state_model::Model;
 use glreel_stream::compose::Composer;
 use glreel_stream::event::Event;
-use glreel_stream::{CallNumber, FrameNumber, FrameSet, Process, ProcessWriter, Record};
+use glreel_stream::{CallNumber, FrameNumber, FrameSet, MemoryKind, Process, ProcessWriter, Record};
 use serde::Serialize;
 
 use crate::{Diagnostic, Kind, Options, Replayer};
@@ -93,7 +93,17 @@ impl Run {
         Ok(())
     }
 
+    /// After it was applied. A capture records a client array only as it changes, so each draw here brings its own.
+    fn copy(&mut self, record: &Record, out: &mut Composer) {
+        out.thread(record.place().thread);
+        self.replayer.client_memory.take_read(|address, bytes| out.memory(MemoryKind::Client, address, bytes));
+        if !matches!(record, Record::Memory(memory) if memory.kind == MemoryKind::Client) {
+            out.copy(record);
+        }
+    }
+
     fn write_set_up(&mut self, usage: &Usage, out: &mut Composer, cut: &mut Cut) -> Scope {
+        self.replayer.client_memory.take_read(|_, _| {});
         let inherited: Vec<_> = self.replayer.diagnostics().iter().filter_map(as_gap).collect();
         let mut snapshot = Snapshot::new(&mut self.replayer, &self.model, out, usage);
         lifetimes::rename_deleted(&mut snapshot);
@@ -156,7 +166,7 @@ impl<W: Write + 'static> Cutter<'_, W> {
             let record = reader.next()?;
             run.apply(&record)?;
             if !is_digest_of_lead_in(&record) {
-                self.out.copy(&record);
+                run.copy(&record, self.out);
             }
         }
         let (writer, process) = self.out.sink().writer()?;
@@ -165,7 +175,7 @@ impl<W: Write + 'static> Cutter<'_, W> {
         while reader.next_mark().frame <= stretch.last_frame {
             let record = reader.next()?;
             run.apply(&record)?;
-            self.out.copy(&record);
+            run.copy(&record, self.out);
             if record.place().ends_frame {
                 self.cut.expected.add_picture(&mut run.replayer, record.place().frame);
                 (self.progress)(record.place().frame);

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use glreel_replay::{Identity, Inventory, Replayer, StoredImage};
 use glreel_state_model::{Class, Model};
-use glreel_stream::{Place, Process, Record};
+use glreel_stream::{Place, Process, Record, Records};
 
 use crate::device::Device;
 use crate::inert::Inert;
@@ -86,9 +86,15 @@ fn write_image(args: &Args, replayer: &Replayer, sink: &mut Sink, image: StoredI
 
 impl Dump<'_> {
     /// With a sink, it also writes what each draw of the last frame drew to.
-    fn replay(&mut self, process: &Process, stop: &Stop, mut each_draw: Option<&mut Sink>) -> Result<Place> {
+    fn replay(
+        &mut self,
+        process: &Process,
+        records: Records,
+        stop: &Stop,
+        mut each_draw: Option<&mut Sink>,
+    ) -> Result<Place> {
         let Self { args, replayer, model, selection } = self;
-        let reached = stop.feed(process, |record| {
+        let reached = stop.feed(process, records, |record| {
             replayer.apply_holding(record, model)?;
             if let (Some(sink), Record::Call(call), Stop::EndOf(frame)) = (&mut each_draw, record, stop)
                 && call.place.frame == *frame
@@ -129,16 +135,18 @@ fn plan<'a>(args: &Args, replayer: &Replayer, model: &'a Model, selection: &mut 
 fn dump(args: &Args, process: &Process) -> Result<Manifest> {
     // Not the end of the capture, as a program's objects are gone after a clean exit.
     let stop = args.point.resolve(process)?.map_or_else(|| Stop::last_frame(process), Ok)?;
+    let records = process.records().started();
     let replayer = Replayer::new(process, args.device.options())?;
     let mut dump = Dump { args, replayer, model: Model::new(), selection: Selection::new(&args.selection) };
     let options = Options { out: args.out.clone(), input: args.input.file.clone(), normalize: args.normalize };
     std::fs::create_dir_all(&args.out).with_context(|| format!("cannot create {}", args.out.display()))?;
     // Opening a sink retires an earlier dump in the folder, so that waits for as long as it can.
     let (place, drawn) = if args.each_draw {
-        let (place, images, unavailable) = encode::with_sink(&options, |sink| dump.replay(process, &stop, Some(sink)))?;
+        let (place, images, unavailable) =
+            encode::with_sink(&options, |sink| dump.replay(process, records, &stop, Some(sink)))?;
         (place, Some((images, unavailable)))
     } else {
-        (dump.replay(process, &stop, None)?, None)
+        (dump.replay(process, records, &stop, None)?, None)
     };
     let Dump { replayer, model, selection, .. } = &mut dump;
     let Plan { images, without_storage, buffers, shaders } = plan(args, replayer, model, selection)?;

@@ -87,8 +87,8 @@ fn replay(args: &Args, process: &Process) -> Result<Report> {
     ensure!(!args.verify || process.digests() > 0, "nothing to verify against: capture again with --digests");
     let mut options = args.device.options();
     options.verify = args.verify;
-    let (mut replayer, mut records, mut report) =
-        (Replayer::new(process, options)?, process.records(), Report::default());
+    let mut records = process.records().started();
+    let (mut replayer, mut report) = (Replayer::new(process, options)?, Report::default());
     create_folder(args)?;
     let last = frames.as_ref().map(FrameSet::last);
     let progress = Progress::new(

@@ -1,9 +1,12 @@
 //! Writes records into a buffer.
 
+mod layout;
+
 use glreel_gl_api::{Cmd, Param};
 
 use crate::event::{Event, Framed};
 use crate::{MemoryKind, wire};
+pub use layout::Layout;
 
 /// Where large data goes.
 pub trait Blocks {

@@ -102,6 +102,23 @@ impl Producer {
         self.written += bytes.len() as u64;
     }
 
+    /// The same, for `len` bytes that `fill` writes in place.
+    ///
+    /// # Safety
+    /// As for [`Self::write`], and `fill` writes no more than there is room for.
+    #[inline(always)]
+    pub unsafe fn write_with(&mut self, len: usize, fill: impl FnOnce(*mut u8)) {
+        let at = self.mapping.at(self.written);
+        // The reader's core had these lines last. Without this, the stores queue up behind each of them.
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch changes nothing, and cannot fault.
+        unsafe {
+            std::arch::asm!("prefetchw [{} + 1024]", in(reg) at, options(nostack, preserves_flags, readonly));
+        }
+        fill(at);
+        self.written += len as u64;
+    }
+
     #[inline(always)]
     pub fn publish(&mut self) {
         self.mapping.header().written.0.store(self.written, Release);

@@ -150,7 +150,7 @@ impl Bindings {
     #[inline(always)]
     fn apply(&mut self, args: Args) {
         let [first, second] = [0, 1].map(|at| args.slots.get(at).copied().unwrap_or(0) as u32);
-        match args.cmd.canonical() {
+        match args.cmd {
             Cmd::glActiveTexture => {
                 self.set(Point::ActiveUnit, first.wrapping_sub(GL_TEXTURE0));
                 self.units = self.units.max(first.wrapping_sub(GL_TEXTURE0 - 1));
@@ -187,10 +187,11 @@ impl Bindings {
     }
 }
 
-/// After a call that [`changes`] bindings, and that had an effect.
+/// After a call that [`changes`] bindings, and that had an effect. Its command is the canonical one, which in a hook
+/// is a constant.
 #[inline(always)]
 pub fn follow(context: &mut Context, args: Args) {
-    if args.cmd.canonical() == Cmd::glBindBuffer && args.at::<u32>(0u8) == GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD {
+    if args.cmd == Cmd::glBindBuffer && args.at::<u32>(0u8) == GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD {
         context.pinned_buffer = args.at(1u8);
     }
     let runs_lists = matches!(args.cmd, Cmd::glCallList | Cmd::glCallLists);

@@ -45,6 +45,8 @@ pub struct Context {
     /// The error that the program's next `glGetError` gets, as we take each from the driver.
     pub pending_error: u32,
     pub primitives: Primitives,
+    /// A copy of the setting, which every call looks at.
+    pub reconciles: bool,
     pub bindings: Bindings,
     pub client_arrays: ArraySet,
     /// As of the latest draw or `glBegin`.
@@ -68,6 +70,7 @@ impl Shared {
             pending_error: 0,
             pinned_buffer: 0,
             primitives,
+            reconciles: process.settings.reconcile,
             bindings: Bindings::default(),
             client_arrays,
             enabled_arrays,

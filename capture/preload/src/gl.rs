@@ -3,14 +3,16 @@
 mod arguments;
 mod client_arrays;
 mod digests;
+mod mirrored;
 mod pixels;
 mod programs;
 mod steps;
 
 use std::ffi::c_void;
+use std::mem::transmute;
 
-use glreel_gl_api::{Args, Cmd, Len, Meaning, Pass, Slot, Traits};
-use glreel_stream::encode::Encoder;
+use glreel_gl_api::{Args, Cmd, Len, Pass, Slot, Traits};
+use glreel_stream::encode::{Encoder, Layout};
 use glreel_stream::wire;
 
 use crate::context::Context;
@@ -20,6 +22,7 @@ use crate::thread::{self, Thread};
 use crate::{bindings, frames, maps, memory, process};
 
 pub use digests::frame_digest;
+pub use mirrored::Mirrored;
 pub use pixels::inject_contents;
 
 struct Hooks([*mut c_void; Cmd::COUNT]);
@@ -32,10 +35,18 @@ macro_rules! hooks {
        $rest:tt)*) => {
         $(
             #[unsafe(no_mangle)]
-            #[allow(non_snake_case, clippy::unused_unit)]
+            #[allow(non_snake_case, clippy::unused_unit, clippy::let_unit_value)]
             unsafe extern "C" fn $name($($param: $type),*) -> $result {
-                // SAFETY: these are the program's own arguments for this command.
-                Slot::from_slot(unsafe { intercept(Cmd::$name, &[$($param.to_slot()),*]) })
+                let slots = [$($param.to_slot()),*];
+                // SAFETY: these are the program's own arguments for this command, and this is its signature.
+                Slot::from_slot(unsafe {
+                    if const { is_common(Cmd::$name) } {
+                        let real = |function| transmute::<*mut c_void, unsafe extern "C" fn($($type),*) -> $result>(function)($($param),*);
+                        common(Cmd::$name, const { Plain::of(Cmd::$name) }, &slots, |function| _ = real(function))
+                    } else {
+                        intercept(Cmd::$name, &slots)
+                    }
+                })
             }
         )*
 
@@ -61,29 +72,59 @@ const fn is_plain(cmd: Cmd) -> bool {
     !steps::has_steps(cmd)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Path {
-    Plain,
-    /// Plain, and it changes a binding.
-    Binding,
-    Stepped,
+/// All that a plain call needs to know of its command, in one place.
+#[derive(Clone, Copy)]
+struct Plain {
+    layout: Option<Layout>,
+    /// Its canonical command, if it changes a binding.
+    binder: Option<Cmd>,
+    is_allowed_in_begin: bool,
 }
 
-static PATHS: [Path; Cmd::COUNT] = {
-    let (mut paths, mut at) = ([Path::Stepped; Cmd::COUNT], 0);
-    while let Some(cmd) = Cmd::from_index(at) {
-        if is_plain(cmd) {
-            paths[at] = if bindings::changes(cmd) { Path::Binding } else { Path::Plain };
-        }
-        at += 1;
+impl Plain {
+    const fn of(cmd: Cmd) -> Option<Self> {
+        let binder = if bindings::changes(cmd) { Some(cmd.canonical()) } else { None };
+        let is_allowed_in_begin = cmd.is(Traits::IN_BEGIN);
+        if is_plain(cmd) { Some(Self { layout: Layout::of(cmd), binder, is_allowed_in_begin }) } else { None }
     }
-    paths
+
+    #[inline(always)]
+    fn suits(&self, context: &Context) -> bool {
+        self.is_allowed_in_begin || !(context.primitives.inside | context.reconciles)
+    }
+}
+
+static PLAIN: [Option<Plain>; Cmd::COUNT] = {
+    let (mut plain, mut at) = ([None; Cmd::COUNT], 0);
+    while let Some(cmd) = Cmd::from_index(at) {
+        (plain[at], at) = (Plain::of(cmd), at + 1);
+    }
+    plain
 };
 
+/// Whether a command's hook gets a copy of the plain path, made for its layout. A name that ends in a vendor's initials
+/// is seldom called, and would only make the library larger.
+const fn is_common(cmd: Cmd) -> bool {
+    matches!(Plain::of(cmd), Some(Plain { layout: Some(_), .. }))
+        && !matches!(cmd.name().as_bytes(), [.., b'A'..=b'Z', b'A'..=b'Z'])
+}
+
+/// [`intercept`] for a command that [`is_common`]. `real` calls the driver's function.
 #[inline(always)]
-fn goes_plainly(context: &Context, cmd: Cmd) -> bool {
-    let needs_care = context.primitives.inside || context.process.settings.reconcile;
-    PATHS[cmd.index()] != Path::Stepped && (!needs_care || cmd.is(Traits::IN_BEGIN))
+unsafe fn common(cmd: Cmd, command: Option<Plain>, slots: &[u64], real: impl FnOnce(*mut c_void)) -> u64 {
+    let (thread, function) = (thread::this(), GL.function(cmd));
+    // SAFETY: as in `intercept`.
+    unsafe {
+        let context = thread.context().filter(|_| !thread.busy.get() && !function.is_null()).map(|shared| shared.get());
+        let Some((context, command)) = context.zip(command).filter(|(context, command)| command.suits(context)) else {
+            return intercept(cmd, slots);
+        };
+        thread.busy.set(true);
+        real(function);
+        record_plain(thread, context, &command, Args { cmd, slots }, 0);
+    }
+    thread.busy.set(false);
+    0
 }
 
 /// Makes the real call, and records it once it has returned.
@@ -96,13 +137,19 @@ unsafe fn intercept(cmd: Cmd, slots: &[u64]) -> u64 {
             return GL.invoke(cmd, slots);
         }
         let result = match thread.context().map(|shared| shared.get()) {
-            Some(context) if goes_plainly(context, cmd) => plain(thread, context, args),
-            Some(context) if context.process.output.is_abandoned() => return after_recording(thread, context, args),
+            Some(context) => match PLAIN[cmd.index()].as_ref().filter(|command| command.suits(context)) {
+                Some(command) => {
+                    let result = GL.invoke(cmd, slots);
+                    record_plain(thread, context, command, args, result);
+                    result
+                }
+                None if context.process.output.is_abandoned() => return after_recording(thread, context, args),
+                None => steps::intercept(thread, context, args),
+            },
             None if process::current().is_some_and(|process| process.output.is_abandoned()) => {
                 return GL.invoke(cmd, slots);
             }
             None => without_context(args),
-            Some(context) => steps::intercept(thread, context, args),
         };
         thread.busy.set(false);
         result
@@ -110,47 +157,41 @@ unsafe fn intercept(cmd: Cmd, slots: &[u64]) -> u64 {
 }
 
 #[inline(always)]
-unsafe fn plain(thread: &Thread, context: &mut Context, args: Args) -> u64 {
-    // SAFETY: the arguments are the program's.
-    let result = unsafe { GL.invoke(args.cmd, args.slots) };
+unsafe fn record_plain(thread: &Thread, context: &mut Context, command: &Plain, args: Args, result: u64) {
     let error = if context.primitives.allows_asking() { context.take_error() } else { 0 };
-    context.call.clear();
+    let layout = command.layout.as_ref().filter(|_| error == 0);
     // SAFETY: the call succeeded.
-    if error != 0 || !unsafe { encode_plain(context, args, result) } {
-        shielded(|| arguments::encode(context, args, result, error));
+    match layout.and_then(|layout| Some((layout, unsafe { array(context, layout, args) }?))) {
+        // SAFETY: the layout is that of its command.
+        Some((layout, array)) => unsafe { context.process.output.append_call(thread, layout, args.slots, array) },
+        None => record_with_care(thread, context, args, result, error),
     }
-    context.process.output.append(thread, [context.call.bytes()]);
-    if PATHS[args.cmd.index()] == Path::Binding && (error == 0 || args.cmd.is(Traits::PARTIAL)) {
-        bindings::follow(context, args);
+    if let Some(cmd) = command.binder
+        && (error == 0 || cmd.is(Traits::PARTIAL))
+    {
+        bindings::follow(context, Args { cmd, ..args });
     }
-    result
 }
 
-/// False where an array needs more care: it crosses into a page that GL may not have read, or was not read at all.
+#[inline(never)]
+fn record_with_care(thread: &Thread, context: &mut Context, args: Args, result: u64, error: u32) {
+    context.call.clear();
+    shielded(|| arguments::encode(context, args, result, error));
+    context.process.output.append(thread, [context.call.bytes()]);
+}
+
+/// The array of a call that succeeded. `None` where it crosses into a page that GL may not have read, or was not read.
 #[inline(always)]
-unsafe fn encode_plain(context: &mut Context, args: Args, result: u64) -> bool {
-    let (call, info) = (&mut context.call, args.cmd.info());
-    let mut ignored = false;
-    call.begin_call(args.cmd, 0, false);
-    for (param, &slot) in info.params.iter().zip(args.slots) {
-        let elements = match param.pass {
-            Pass::In(Len::Fixed(count)) => count.into(),
-            Pass::In(Len::Arg(count, times)) => args.at::<u64>(count).saturating_mul(times.into()),
-            _ => {
-                ignored |= param.meaning == Meaning::Location && slot as i32 == -1;
-                call.value(param, slot);
-                continue;
-            }
-        };
-        let len = elements.saturating_mul(param.scalar.size() as u64);
-        if ignored || slot == 0 || len > memory::PAGE - slot % memory::PAGE {
-            return false;
-        }
-        // SAFETY: GL read the start of the array, and all of it lies in that page.
-        call.data(unsafe { memory::slice(slot, len) }, &mut &context.process.output);
+unsafe fn array<'a>(context: &Context, layout: &Layout, args: Args) -> Option<&'a [u8]> {
+    if !layout.has_array() {
+        return Some(&[]);
     }
-    call.value(&info.result, result);
-    call.end()
+    let ((count, len), &address) = (layout.array_size(args.slots)?, args.slots.last()?);
+    // GL reads no more uniforms than the array has, but it does read one whole.
+    let was_read =
+        count == 1 && context.primitives.allows_asking() || len as u64 <= memory::PAGE - address % memory::PAGE;
+    // SAFETY: GL read all of it, or else the start of the one page that it lies in.
+    (was_read && address != 0).then(|| unsafe { memory::slice(address, len as u64) })
 }
 
 /// Leaves the thread busy for good, so that its hooks only forward, once the program has had the error that we hold.

@@ -6,7 +6,10 @@
 //! The GPU may write a watched buffer too, and its half-done work must not pass for the program's. So after a call
 //! that may have done so, we wait for the GPU and record the result, which a replay applies after the same wait.
 
+mod vertex_reads;
 mod watch;
+
+use std::ops::Range;
 
 use glreel_gl_api::buffers::{self, MapRole, Mapping};
 use glreel_gl_api::enums::*;
@@ -29,6 +32,7 @@ pub struct Maps {
     watched: FxHashMap<u32, Watch>,
     /// The buffers that were ever bound where a draw or dispatch can write.
     shader_written: FxHashSet<u32>,
+    uniform_buffers: FxHashSet<u32>,
     texture_buffers: FxHashSet<u32>,
     uses_images: bool,
 }
@@ -49,6 +53,7 @@ pub const fn lets_gpu_write(cmd: Cmd) -> bool {
             | Cmd::glTextureBufferRange
             | Cmd::glTextureBufferEXT
             | Cmd::glTextureBufferRangeEXT
+            | Cmd::glMultiTexBufferEXT
             | Cmd::glBindImageTexture
             | Cmd::glBindImageTextures
     )
@@ -79,17 +84,26 @@ fn record(context: &mut Context, buffer: u32, mapping: &Mapping, offset: u64, le
     }
 }
 
-/// Before a call that may read any buffer.
-pub fn record_writes(context: &mut Context) {
+/// Before a call that may read any buffer, or else before this one.
+pub fn record_writes(context: &mut Context, reader: Option<Args>) {
     // Once recording has stopped, mappings end unseen.
     if lock(&context.group.maps).watched.is_empty() || context.process.output.is_abandoned() {
         return;
     }
     let group = context.group.clone();
     let mut maps = lock(&group.maps);
+    let reads = reader.and_then(|args| vertex_reads::of(context, &maps, args));
     for (&buffer, watch) in &mut maps.watched {
         let mapping = watch.mapping;
-        watch.take_writes(|written| record(context, buffer, &mapping, written.start, written.end - written.start));
+        let mut record = |part: Range<u64>| record(context, buffer, &mapping, part.start, part.end - part.start);
+        let Some(reads) = &reads else {
+            watch.take_writes(record);
+            continue;
+        };
+        for (_, part) in reads.iter().filter(|read| read.0 == buffer) {
+            watch.note_recorded(part);
+            record(part.clone());
+        }
     }
     // Under the lock, or another thread's draw could find nothing new and be recorded first.
     context.publish_notes();
@@ -109,7 +123,7 @@ pub fn before(context: &mut Context, args: Args) {
     } else {
         return;
     };
-    record_writes(context);
+    record_writes(context, None);
     for buffer in ending {
         let mut maps = lock(&context.group.maps);
         // Pinned memory is watched without being mapped, until its buffer is deleted.
@@ -117,6 +131,7 @@ pub fn before(context: &mut Context, args: Args) {
         if args.cmd.is(Traits::DELETES) {
             maps.watched.remove(&buffer);
             maps.shader_written.remove(&buffer);
+            maps.uniform_buffers.remove(&buffer);
             maps.texture_buffers.remove(&buffer);
         }
         let ordinary = maps.ordinary.remove(&buffer).filter(|mapping| !mapping.has(GL_MAP_FLUSH_EXPLICIT_BIT));
@@ -129,11 +144,12 @@ pub fn before(context: &mut Context, args: Args) {
 
 /// After a call that succeeded. Gives the mapping that it began.
 pub fn after(context: &mut Context, args: Args, result: u64) -> Option<Mapping> {
-    if lets_gpu_write(args.cmd) && args.named("target") != Some(GL_UNIFORM_BUFFER) {
+    if lets_gpu_write(args.cmd) {
         let mut maps = lock(&context.group.maps);
         match args.cmd.name() {
             name if name.starts_with("glBindImage") => maps.uses_images = true,
-            name if name.starts_with("glTex") => maps.texture_buffers.extend(named_buffers(args)),
+            name if name.contains("Tex") => maps.texture_buffers.extend(named_buffers(args)),
+            _ if args.named("target") == Some(GL_UNIFORM_BUFFER) => maps.uniform_buffers.extend(named_buffers(args)),
             _ => maps.shader_written.extend(named_buffers(args)),
         }
     }
@@ -196,6 +212,6 @@ pub fn settle_gpu_writes(context: &mut Context, args: Args) {
     if written {
         GL.call(Cmd::glFinish, &[]);
         context.notes.event(None, &Event::Waited);
-        record_writes(context);
+        record_writes(context, None);
     }
 }

@@ -1,27 +1,23 @@
 //! The writing end of the ring. The order in which threads take its lock is the order of the capture.
 
-use std::cell::UnsafeCell;
+mod lock;
+
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::*};
 
 use glreel_link::choice::Mailbox;
 use glreel_link::handover;
 use glreel_link::ring::Producer;
-use glreel_stream::encode::{Blocks, KnownBlocks, block_prefix, thread_record};
-use rustix::thread::{Timespec, nanosleep, sched_yield};
+use glreel_stream::encode::{Blocks, KnownBlocks, Layout, block_prefix, thread_record};
 
 use crate::thread::{self, Thread};
+use lock::{Lock, pause};
 
 pub struct Output {
-    /// Held for one copy at a time, so it spins: releasing a mutex would cost a second atomic exchange per call.
-    locked: AtomicBool,
     abandoned: AtomicBool,
     socket: &'static Path,
-    inner: UnsafeCell<Inner>,
+    inner: Lock<Inner>,
 }
-
-// SAFETY: `inner` is only reached under `locked`.
-unsafe impl Sync for Output {}
 
 struct Inner {
     ring: Producer,
@@ -31,18 +27,12 @@ struct Inner {
     blocks: KnownBlocks,
 }
 
-/// Not libc's, which sets `errno` and is a cancellation point.
-fn pause() {
-    let _ = nanosleep(&Timespec { tv_sec: 0, tv_nsec: 50_000 });
-}
-
 impl Output {
     pub fn connect(socket: &'static Path, executable: &[u8]) -> Option<Self> {
         let (ring, memory) = Producer::new().ok()?;
         handover::send_ring(socket, memory, executable).ok()?;
-        let inner =
-            UnsafeCell::new(Inner { ring, latest_thread: u32::MAX, threads: 0, blocks: KnownBlocks::default() });
-        Some(Self { locked: AtomicBool::new(false), abandoned: AtomicBool::new(false), socket, inner })
+        let inner = Lock::new(Inner { ring, latest_thread: u32::MAX, threads: 0, blocks: KnownBlocks::default() });
+        Some(Self { abandoned: AtomicBool::new(false), socket, inner })
     }
 
     /// Whether nobody reads the ring any more.
@@ -66,27 +56,8 @@ impl Output {
         self.abandoned.fetch_or(self.with_lock(|inner| inner.ring.is_closed()), Relaxed);
     }
 
-    #[inline(always)]
     fn with_lock<T>(&self, work: impl FnOnce(&mut Inner) -> T) -> T {
-        if self.locked.swap(true, Acquire) {
-            self.wait_for_lock();
-        }
-        // SAFETY: the lock is held.
-        let result = work(unsafe { &mut *self.inner.get() });
-        self.locked.store(false, Release);
-        result
-    }
-
-    #[cold]
-    fn wait_for_lock(&self) {
-        for attempt in 0u64.. {
-            match attempt {
-                _ if !self.locked.load(Relaxed) && !self.locked.swap(true, Acquire) => return,
-                ..100 => std::hint::spin_loop(),
-                100..200 => sched_yield(),
-                _ => pause(),
-            }
-        }
+        self.inner.with(thread::this(), work)
     }
 
     #[cold]
@@ -105,20 +76,65 @@ impl Output {
         false
     }
 
-    /// Appends whole records, with none of another thread's between them.
+    /// `write` adds whole records of at most `len` bytes, with none of another thread's between them.
     #[inline(always)]
-    pub fn append<const N: usize>(&self, thread: &Thread, pieces: [&[u8]; N]) {
-        self.with_lock(|inner| {
-            let len = pieces.iter().map(|piece| piece.len()).sum::<usize>() + size_of_val(&thread_record(0));
+    fn append_with(&self, thread: &Thread, len: usize, write: impl FnOnce(&mut Producer)) {
+        self.inner.with(thread, |inner| {
+            let len = len + size_of_val(&thread_record(0));
             if !inner.ring.has_room(len) && !self.wait_for_room(&mut inner.ring, len) {
                 return;
             }
             if inner.latest_thread != thread.number.get() {
                 inner.switch_to(thread);
             }
-            // SAFETY: there is room for all the pieces.
-            pieces.iter().for_each(|piece| unsafe { inner.ring.write(piece) });
+            write(&mut inner.ring);
             inner.ring.publish();
+        });
+    }
+
+    #[inline(always)]
+    pub fn append<const N: usize>(&self, thread: &Thread, pieces: [&[u8]; N]) {
+        let len = pieces.iter().map(|piece| piece.len()).sum();
+        // SAFETY: there is room for all the pieces.
+        self.append_with(thread, len, |ring| pieces.iter().for_each(|piece| unsafe { ring.write(piece) }));
+    }
+
+    /// # Safety
+    /// `slots` are those of the layout's command.
+    #[inline(always)]
+    pub unsafe fn append_call(&self, thread: &Thread, layout: &Layout, slots: &[u64], array: &[u8]) {
+        let len = layout.record_len(array);
+        let is_written = self.inner.if_favoured(
+            thread,
+            #[inline(always)]
+            |inner| {
+                let fits = inner.latest_thread == thread.number.get() && inner.ring.has_room(len + Layout::SPILL);
+                if fits {
+                    // SAFETY: there is room for the record and its spill.
+                    unsafe {
+                        inner.ring.write_with(
+                            len,
+                            #[inline(always)]
+                            |out| layout.write(out, slots, array),
+                        )
+                    };
+                    inner.ring.publish();
+                }
+                fits
+            },
+        );
+        if is_written != Some(true) {
+            // SAFETY: passed on from the caller.
+            unsafe { self.append_call_in_turn(thread, *layout, slots, array) };
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn append_call_in_turn(&self, thread: &Thread, layout: Layout, slots: &[u64], array: &[u8]) {
+        let len = layout.record_len(array);
+        // SAFETY: there is room for the record and its spill.
+        self.append_with(thread, len + Layout::SPILL, |ring| unsafe {
+            ring.write_with(len, |out| layout.write(out, slots, array))
         });
     }
 
@@ -135,7 +151,7 @@ impl Inner {
             thread.number.set(self.threads);
         }
         self.latest_thread = thread.number.get();
-        // SAFETY: `append` left room for this record.
+        // SAFETY: `append_with` left room for this record.
         unsafe { self.ring.write(&thread_record(self.latest_thread - 1)) };
     }
 }

@@ -12,6 +12,7 @@ use glreel_stream::event::Event;
 use rustc_hash::FxHashSet;
 
 use crate::frames::Frames;
+use crate::gl::Mirrored;
 use crate::guard::lock;
 use crate::output::Output;
 use crate::settings::{self, Settings};
@@ -27,6 +28,7 @@ pub struct Process {
     /// The hashes of the program binaries that were taken in this run.
     pub binaries: Mutex<FxHashSet<u64>>,
     pub front_buffer_used: AtomicBool,
+    pub mirrored: Mutex<Mirrored>,
     pub frames: Mutex<Frames>,
     reported: Mutex<FxHashSet<(String, String)>>,
 }
@@ -76,9 +78,9 @@ pub fn connected() -> Option<&'static Process> {
 
 impl Process {
     fn new(output: Output, settings: &'static Settings) -> Self {
-        let (names, windows, page_tracker, binaries, front_buffer_used, reported) = Default::default();
+        let (names, windows, page_tracker, binaries, front_buffer_used, mirrored, reported) = Default::default();
         let frames = Mutex::new(Frames::new(settings));
-        Self { output, settings, names, windows, page_tracker, binaries, front_buffer_used, frames, reported }
+        Self { output, settings, names, windows, page_tracker, binaries, front_buffer_used, mirrored, frames, reported }
     }
 
     /// Records an event by itself: as a call, if it has a function.

@@ -16,14 +16,33 @@ pub struct Thread {
     context: Cell<*const Shared>,
 }
 
-thread_local! {
-    static THREAD: Thread = const { Thread { busy: Cell::new(false), number: Cell::new(0), context: Cell::new(null()) } };
-}
+// In a library, `thread_local!` costs a call of `__tls_get_addr` in every hook. This one is loaded at start-up, so it
+// may use the initial-exec model, which stable Rust offers only through assembly.
+std::arch::global_asm!(
+    ".pushsection .tbss,\"awT\",@nobits",
+    ".balign {align}",
+    ".globl glreel_thread",
+    ".hidden glreel_thread",
+    "glreel_thread: .zero {size}",
+    ".popsection",
+    align = const align_of::<Thread>(),
+    size = const size_of::<Thread>(),
+);
 
 #[inline(always)]
 pub fn this() -> &'static Thread {
-    // SAFETY: the value is never dropped, and `Thread` is not `Sync`, so the reference stays on this thread.
-    THREAD.with(|thread| unsafe { &*std::ptr::from_ref(thread) })
+    let thread: *const Thread;
+    // SAFETY: this is the ABI's way to a thread's own copy, and zeros are a valid `Thread`. It is never dropped, and
+    // is not `Sync`, so the reference stays on this thread.
+    unsafe {
+        std::arch::asm!(
+            "mov {0}, qword ptr fs:[0]",
+            "add {0}, qword ptr [rip + glreel_thread@GOTTPOFF]",
+            out(reg) thread,
+            options(pure, nomem, nostack),
+        );
+        &*thread
+    }
 }
 
 impl Thread {

@@ -122,7 +122,7 @@ fn destroying(function: &str, is_destroyed: impl Fn(Handle) -> bool) {
 /// Before a call that flushes the current context, as GL then reads what the program has written.
 fn flushing() {
     if let Some(context) = current() {
-        maps::record_writes(context);
+        maps::record_writes(context, None);
     }
 }
 
@@ -161,7 +161,7 @@ fn swapping(function: &str, handle: Handle) {
     let Some(surface) = lock(&process.windows).surfaces.get(&handle).cloned() else { return };
     let mut records = glreel_stream::encode::Encoder::default();
     if let Some(context) = current() {
-        maps::record_writes(context);
+        maps::record_writes(context, None);
         bindings::before_swap(context, function);
         if frames::wants_digests(process)
             && context.drawing.reads_from(surface.id)

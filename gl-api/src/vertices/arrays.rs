@@ -135,11 +135,29 @@ fn generic(gl: &Gl, caps: &Caps, index: u32) -> Option<ClientArray> {
     )
 }
 
+/// The enabled generic arrays in the wanted buffers, each with an offset as its address. Needs GL 4.3 or GLES 3.1.
+pub fn arrays_in_buffers(gl: &Gl, is_wanted: impl Fn(u32) -> bool) -> impl Iterator<Item = (u32, ClientArray)> {
+    (0..gl.integer(GL_MAX_VERTEX_ATTRIBS) as u32).filter_map(move |index| {
+        let get = |pname| gl.get::<u32>(Cmd::glGetVertexAttribiv, &[index, pname]);
+        let binding = (get(GL_VERTEX_ATTRIB_ARRAY_ENABLED) != 0).then(|| get(GL_VERTEX_ATTRIB_BINDING))?;
+        let of_binding = |pname| gl.get::<u64>(Cmd::glGetInteger64i_v, &[pname, binding]);
+        let buffer = Some(of_binding(GL_VERTEX_BINDING_BUFFER) as u32).filter(|&buffer| is_wanted(buffer))?;
+        let address = of_binding(GL_VERTEX_BINDING_OFFSET) + u64::from(get(GL_VERTEX_ATTRIB_RELATIVE_OFFSET));
+        let element = element_size(get(GL_VERTEX_ATTRIB_ARRAY_SIZE), get(GL_VERTEX_ATTRIB_ARRAY_TYPE));
+        let [stride, divisor] = [GL_VERTEX_BINDING_STRIDE, GL_VERTEX_BINDING_DIVISOR].map(of_binding);
+        Some((buffer, ClientArray { address, stride, element, divisor }))
+    })
+}
+
+fn element_size(size: u32, kind: u32) -> u64 {
+    let components = if size == GL_BGRA { 4 } else { u64::from(size) };
+    // The types with no size of their own pack a whole vertex into four bytes.
+    len::type_size(kind).map_or(4, |each| each * components)
+}
+
 impl ClientArray {
     fn new(address: u64, size: u32, kind: u32, stride: u32, divisor: u32) -> Option<Self> {
-        let components = if size == GL_BGRA { 4 } else { u64::from(size) };
-        // The types with no size of their own pack a whole vertex into four bytes.
-        let element = len::type_size(kind).map_or(4, |each| each * components);
+        let element = element_size(size, kind);
         let stride = if stride == 0 { element } else { stride.into() };
         (address != 0).then_some(Self { address, stride, element, divisor: divisor.into() })
     }

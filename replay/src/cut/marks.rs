@@ -142,8 +142,6 @@ impl Brackets {
                 self.event(&record.event, model);
                 matches!(record.event, Event::Linked { .. } | Event::Digest { .. })
             }
-            // Client arrays are recorded again before each draw, and so are no part of a snapshot.
-            Record::Memory(_) => true,
             _ => false,
         };
     }

@@ -4,7 +4,9 @@
 //! Each window of captured addresses has a region of its own, long enough for any array that starts in the window.
 //! Regions are only reserved, so they cost just the pages that are written.
 
-use glreel_gl_api::vertices::{MAX_CLIENT_REACH, Reach};
+use std::ops::Range;
+
+use glreel_gl_api::vertices::{CLIENT_WINDOW as WINDOW, MAX_CLIENT_REACH, Reach};
 use glreel_gl_api::{Args, Cmd};
 use memmap2::{MmapMut, MmapOptions};
 
@@ -13,7 +15,6 @@ use crate::Kind;
 use crate::context::Context;
 use crate::egl::GL;
 
-const WINDOW: u64 = 256 << 20;
 const REGION: u64 = WINDOW + MAX_CLIENT_REACH;
 const MAX_REGIONS: usize = 1024;
 
@@ -21,6 +22,8 @@ const MAX_REGIONS: usize = 1024;
 pub struct ClientMemory {
     /// Each with the captured address of its start.
     regions: Vec<(u64, MmapMut)>,
+    /// The live addresses that the latest draw from client arrays read.
+    spans: Vec<Range<u64>>,
 }
 
 impl ClientMemory {
@@ -73,7 +76,7 @@ impl ClientMemory {
     }
 
     /// Refuses a draw that would read a client array outside the mirror.
-    pub(super) fn check_reach(&self, context: &mut Context, args: Args) -> Result<(), Skip> {
+    pub(super) fn check_reach(&mut self, context: &mut Context, args: Args) -> Result<(), Skip> {
         let state = &mut context.state;
         if state.client_arrays.is_empty() {
             return Ok(());
@@ -86,20 +89,27 @@ impl ClientMemory {
         }
         // SAFETY: the call's pointers have been checked.
         let reach = unsafe { Reach::of(&GL, &state.caps, args) };
-        let is_mirrored = |span: std::ops::Range<u64>| {
-            self.regions
-                .iter()
-                .map(|(_, region)| region.as_ptr() as u64)
-                .any(|start| start <= span.start && span.end <= start + REGION)
-        };
-        match reach
-            .is_some_and(|reach| state.enabled_arrays.iter().filter_map(|array| array.span(&reach)).all(is_mirrored))
-        {
-            true => Ok(()),
-            false => Err(Skip::Because(
-                Kind::Gap,
-                "it reads client memory that was not recorded, so it was skipped".to_owned(),
-            )),
+        self.spans.clear();
+        self.spans
+            .extend(reach.iter().flat_map(|reach| state.enabled_arrays.iter().filter_map(|array| array.span(reach))));
+        if reach.is_some() && self.spans.iter().all(|span| self.locate(span).is_some()) {
+            return Ok(());
         }
+        Err(Skip::Because(Kind::Gap, "it reads client memory that was not recorded, so it was skipped".to_owned()))
+    }
+
+    /// The captured address and the bytes of a range in the mirror.
+    fn locate(&self, live: &Range<u64>) -> Option<(u64, &[u8])> {
+        self.regions.iter().find_map(|(start, region)| {
+            let offset = live.start.checked_sub(region.as_ptr() as u64)?;
+            Some((start + offset, region.get(offset as usize..)?.get(..live.end.checked_sub(live.start)? as usize)?))
+        })
+    }
+
+    /// Gives the client memory that the latest draw read, once.
+    pub fn take_read(&mut self, mut each: impl FnMut(u64, &[u8])) {
+        let mut spans = std::mem::take(&mut self.spans);
+        glreel_gl_api::vertices::join(&mut spans);
+        spans.iter().filter_map(|span| self.locate(span)).for_each(|(address, bytes)| each(address, bytes));
     }
 }

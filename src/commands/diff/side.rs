@@ -164,7 +164,7 @@ fn send_capture(
         None => FrameSet::of(&process.frame_numbers()).context("nothing to compare: it has no whole frame")?,
     };
     let mut model = (args.resources || dumped.is_some()).then(Model::new);
-    Stop::EndOf(frames.last()).feed(process, |record| {
+    Stop::EndOf(frames.last()).feed(process, process.records(), |record| {
         match &mut model {
             Some(model) => replayer.apply_holding(record, model)?,
             None => replayer.apply(record)?,

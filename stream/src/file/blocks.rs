@@ -1,6 +1,7 @@
 //! Finds stored blocks by number, keeping the chunks that were used last.
 
 use std::ops::Range;
+use std::sync::mpsc::{Receiver, sync_channel};
 
 use rustc_hash::FxHashMap;
 
@@ -9,6 +10,8 @@ use super::{Error, Process};
 use crate::wire::{self, Raw};
 
 const CACHE_BYTES: usize = 128 << 20;
+/// How many chunks are decompressed before they are asked for. Blocks are first used in the order of the file.
+const AHEAD: usize = 32;
 
 struct Cached {
     raw: Vec<u8>,
@@ -16,28 +19,10 @@ struct Cached {
     last_use: u64,
 }
 
-pub struct BlockStore {
-    process: Process,
-    cache: FxHashMap<usize, Cached>,
-    cached_bytes: usize,
-    clock: u64,
-}
-
-impl BlockStore {
-    pub fn new(process: Process) -> Self {
-        Self { process, cache: FxHashMap::default(), cached_bytes: 0, clock: 0 }
-    }
-
-    fn load(&mut self, position: usize) -> Result<(), Error> {
-        let mut raw = Vec::new();
-        while self.cached_bytes > CACHE_BYTES
-            && let Some((&oldest, _)) = self.cache.iter().min_by_key(|(_, cached)| cached.last_use)
-        {
-            raw = self.cache.remove(&oldest).expect("it was just found").raw;
-            self.cached_bytes -= raw.capacity();
-        }
-        let head = Head::read(&self.process.file, self.process.blocks[position].0)?;
-        head.unpack(&self.process.file, &mut raw)?;
+impl Cached {
+    fn load(process: &Process, position: usize) -> Result<Self, Error> {
+        let (head, mut raw) = (Head::read(&process.file, process.blocks[position].0)?, Vec::new());
+        head.unpack(&process.file, &mut raw)?;
         let (mut blocks, mut at) = (Vec::new(), 0);
         while at < raw.len() {
             let block = Raw::first(&raw[at..]).filter(|record| record.opcode() == wire::BLOCK).and_then(|record| {
@@ -49,8 +34,54 @@ impl BlockStore {
             blocks.push(range);
             at += len;
         }
-        self.cached_bytes += raw.capacity();
-        self.cache.insert(position, Cached { raw, blocks, last_use: 0 });
+        Ok(Self { raw, blocks, last_use: 0 })
+    }
+}
+
+pub struct BlockStore {
+    process: Process,
+    cache: FxHashMap<usize, Cached>,
+    cached_bytes: usize,
+    clock: u64,
+    /// The position of the next chunk that another thread will give.
+    ahead: Option<(usize, Receiver<Option<Cached>>)>,
+}
+
+impl BlockStore {
+    pub fn new(process: Process) -> Self {
+        Self { process, cache: FxHashMap::default(), cached_bytes: 0, clock: 0, ahead: None }
+    }
+
+    /// Whatever that thread cannot give is loaded here when it is needed, with its error.
+    pub fn read_ahead_from(&mut self, first: usize) {
+        let ((done, loaded), process) = (sync_channel(AHEAD), self.process.clone());
+        // Only a foreign writer makes chunks so large that holding many would matter.
+        let load = move |position| Cached::load(&process, position).ok().filter(|cached| cached.raw.len() <= 2 << 20);
+        let positions = first..self.process.blocks.len();
+        if !positions.is_empty() {
+            let _ = std::thread::Builder::new()
+                .spawn(move || positions.map(load).try_for_each(|cached| done.send(cached)).is_ok());
+        }
+        self.ahead = Some((first, loaded));
+    }
+
+    fn load(&mut self, position: usize) -> Result<(), Error> {
+        while self.cached_bytes > CACHE_BYTES
+            && let Some((&oldest, _)) = self.cache.iter().min_by_key(|(_, cached)| cached.last_use)
+        {
+            self.cached_bytes -= self.cache.remove(&oldest).expect("it was just found").raw.capacity();
+        }
+        let mut early = None;
+        match &mut self.ahead {
+            Some((next, _)) if position < *next => {}
+            Some((next, loaded)) if position - *next < AHEAD => {
+                early = loaded.iter().nth(position - std::mem::replace(next, position + 1)).flatten();
+            }
+            _ => self.read_ahead_from(position + 1),
+        }
+        let cached = early.map_or_else(|| Cached::load(&self.process, position), Ok)?;
+        self.cached_bytes += cached.raw.capacity();
+        self.cache.insert(position, cached);
         Ok(())
     }
 

@@ -76,7 +76,7 @@ pub struct Arguments {
     pub stored: Vec<u8>,
     pub skip_bulk: bool,
     pub failure: Option<Error>,
-    blocks: BlockStore,
+    pub blocks: BlockStore,
 }
 
 impl Arguments {

@@ -77,6 +77,15 @@ impl Records {
         self
     }
 
+    /// Begins to decompress at once, so that it goes on while the caller opens a driver. Set any other option first.
+    #[doc(hidden)]
+    pub fn started(mut self) -> Self {
+        // A failure comes up again at the first record.
+        self.loader = Loader::start(self.process.clone(), self.next_chunk).ok();
+        self.arguments.blocks.read_ahead_from(0);
+        self
+    }
+
     /// The place of the next call.
     pub fn place(&self) -> Place {
         self.place

@@ -14,6 +14,8 @@ use crate::{CallNumber, FrameNumber, compose};
 const CALLS_CHUNK: usize = 8 << 20;
 /// Small, as a replay may want any one block again at any time.
 const BLOCKS_CHUNK: usize = 1 << 20;
+/// Of records that are copied at a time.
+const PIECE: usize = 16 << 10;
 
 pub struct Writer<W> {
     sink: Sink<W>,
@@ -48,6 +50,21 @@ impl<W: Write> Sink<W> {
 }
 
 impl Stream {
+    /// Takes records up to the first block or malformed one, and gives their length.
+    fn take_calls(&mut self, records: &[u8]) -> usize {
+        let Some(first) = Raw::first(records).filter(|raw| raw.opcode() != wire::BLOCK) else { return 0 };
+        // They come from another core's cache, from where copying is much faster than stepping through them.
+        let (start, mut len) = (self.calls.len(), 0);
+        self.calls.extend_from_slice(&records[..records.len().min(first.len + PIECE)]);
+        while let Some(raw) = Raw::first(&self.calls[start + len..]).filter(|raw| raw.opcode() != wire::BLOCK)
+            && self.tally.add(&raw).is_some()
+        {
+            len += raw.len;
+        }
+        self.calls.truncate(start + len);
+        len
+    }
+
     fn write_blocks(&mut self, sink: &mut Sink<impl Write>) -> io::Result<()> {
         if !self.blocks.is_empty() {
             sink.chunk(Summary::Blocks(self.blocks_summary), &self.blocks)?;
@@ -108,15 +125,7 @@ impl<W: Write> Writer<W> {
     pub fn append(&mut self, process: usize, mut records: &[u8]) -> io::Result<()> {
         let stream = &mut self.streams[process];
         while !records.is_empty() {
-            let room = CALLS_CHUNK.saturating_sub(stream.calls.len());
-            let mut len = 0;
-            while let Some(raw) = Raw::first(&records[len..]).filter(|raw| len < room && raw.opcode() != wire::BLOCK) {
-                if stream.tally.add(&raw).is_none() {
-                    break;
-                }
-                len += raw.len;
-            }
-            stream.calls.extend_from_slice(&records[..len]);
+            let mut len = stream.take_calls(records);
             if len == 0 {
                 let block = Raw::first(records).filter(|raw| raw.opcode() == wire::BLOCK);
                 len = block.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "a malformed record"))?.len;

@@ -1,11 +1,12 @@
 //! Records the client memory that a draw read, by address. A replay keeps a mirror of that memory.
 
 use glreel_gl_api::enums::*;
-use glreel_gl_api::vertices::{MAX_CLIENT_REACH, Reach};
+use glreel_gl_api::vertices::{self, MAX_CLIENT_REACH, Reach};
 use glreel_gl_api::{Args, buffers};
 use glreel_stream::MemoryKind;
 
 use crate::context::Context;
+use crate::guard::lock;
 use crate::loader::GL;
 use crate::memory;
 
@@ -13,6 +14,7 @@ use crate::memory;
 pub fn pointed(context: &mut Context, args: Args) {
     if args.slots.last() != Some(&0) && buffers::bound(&GL, GL_ARRAY_BUFFER) == 0 {
         context.client_arrays.add(&GL, args);
+        args.slots.last().into_iter().for_each(|&address| lock(&context.process.mirrored).pointed_at(address));
     }
 }
 
@@ -49,20 +51,19 @@ pub fn record(context: &mut Context, args: Args) {
             spans.push(span);
         }
     }
-    // Interleaved arrays overlap, and are recorded once.
-    spans.sort_unstable_by_key(|span| span.start);
-    spans.dedup_by(|later, earlier| {
-        let joined = later.start <= earlier.end;
-        earlier.end = if joined { earlier.end.max(later.end) } else { earlier.end };
-        joined
-    });
+    vertices::join(&mut spans);
+    let mut mirrored = lock(&process.mirrored);
     // An array may be enabled, unused by the shader, and long since freed.
     for run in spans.into_iter().flat_map(memory::readable_runs) {
         // SAFETY: the run is readable.
         let bytes = unsafe { memory::slice(run.start, run.end - run.start) };
-        context.notes.memory(MemoryKind::Client, run.start, bytes, &mut &process.output);
-        if context.notes.bytes().len() > 1 << 20 {
-            context.publish_notes();
-        }
+        mirrored.update(run.start, bytes, |part| {
+            context.notes.memory(MemoryKind::Client, run.start + part.start as u64, &bytes[part], &mut &process.output);
+            if context.notes.bytes().len() > 1 << 20 {
+                context.publish_notes();
+            }
+        });
     }
+    // Under the lock, or another thread's draw could find nothing new and be recorded first.
+    context.publish_notes();
 }

@@ -79,7 +79,7 @@ pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u
         process.output.append(thread, [context.notes.bytes(), context.call.bytes()]);
         context.notes.clear();
         if bindings::changes(args.cmd) && (error == 0 || args.cmd.is(Traits::PARTIAL)) {
-            bindings::follow(context, args);
+            bindings::follow(context, Args { cmd: args.cmd.canonical(), ..args });
         }
         bindings::after(context, args.cmd);
         if error == 0 && !context.primitives.inside {
@@ -109,7 +109,7 @@ fn before(context: &mut Context, args: Args) {
         context.drawing.before_viewport(context.process, &context.caps, args);
     }
     if args.cmd.is(USES_BUFFERS.union(Traits::DRAW)) {
-        maps::record_writes(context);
+        maps::record_writes(context, Some(args));
     }
     if args.cmd == Cmd::glBegin {
         client_arrays::find_enabled(context);

@@ -72,6 +72,19 @@ impl Watch {
         }
     }
 
+    /// These offsets in the mapping are recorded as they are now, so a later comparison has to start from that.
+    pub fn note_recorded(&mut self, part: &Range<u64>) {
+        for copy in &mut self.compared {
+            let start = copy.address.max(self.mapping.address + part.start);
+            let end = (copy.address + copy.bytes.len() as u64).min(self.mapping.address + part.end);
+            if start < end {
+                // SAFETY: the range is within a mapping that has not ended.
+                let now = unsafe { memory::slice(start, end - start) };
+                copy.bytes[(start - copy.address) as usize..][..now.len()].copy_from_slice(now);
+            }
+        }
+    }
+
     /// Gives each range that was written since the last time, as offsets in the mapping.
     pub fn take_writes(&mut self, mut written: impl FnMut(Range<u64>)) {
         let start = self.mapping.address;

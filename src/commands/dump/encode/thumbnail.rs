@@ -1,7 +1,7 @@
 //! A small picture for the gallery, in which any kind of value is visible.
 
 use anyhow::Result;
-use glreel_replay::Number;
+use glreel_replay::{Channels, Element, Number, Pixels};
 
 use super::Options;
 use super::grid::{Grid, Ramp, alpha_channel, natural_span};
@@ -61,6 +61,37 @@ impl Look {
             _ => [level(values[0]), level(values[0]), level(values[0]), alpha],
         }
     }
+
+    /// Of each pair of columns in two rows.
+    fn average(&self, grid: Grid, rows: [usize; 2], columns: &[usize]) -> Vec<[u8; 4]> {
+        let (mut sums, mut values) = (vec![[0.0; 4]; columns.len() / 2], Vec::new());
+        for row in rows {
+            grid.decode_columns(row, columns, &mut values);
+            for (tap, pixel) in values.chunks_exact(grid.pixels.channels.count()).enumerate() {
+                sums[tap / 2].iter_mut().zip(self.rgba(pixel)).for_each(|(sum, level)| *sum += level);
+            }
+        }
+        sums.into_iter().map(|sum| sum.map(|sum| (sum * (255.0 / 4.0) + 0.5) as u8)).collect()
+    }
+
+    /// Whether the image is RGBA8, as most are, and looks as it is stored.
+    fn shows_bytes(&self, grid: Grid) -> bool {
+        let Pixels { channels, number, element, .. } = *grid.pixels;
+        (channels, number, element) == (Channels::Rgba, Number::Unorm, Element::U8)
+            && !needs_stretching(grid.pixels)
+            && grid.folded_width().is_none()
+    }
+
+    fn average_bytes(&self, grid: Grid, rows: [usize; 2], columns: &[usize]) -> Vec<[u8; 4]> {
+        let [upper, lower] = rows.map(|row| grid.row(row).as_chunks::<4>().0);
+        let average = |&[left, right]: &[usize; 2]| {
+            let taps = [upper[left], upper[right], lower[left], lower[right]];
+            let [red, green, blue, alpha] =
+                [0, 1, 2, 3].map(|at| (taps.iter().map(|tap| u16::from(tap[at])).sum::<u16>() + 2) / 4);
+            [red, green, blue, if self.alpha.is_some() { alpha } else { 255 }].map(|level| level as u8)
+        };
+        columns.as_chunks().0.iter().map(average).collect()
+    }
 }
 
 /// The middles of `count` equal parts of `length`.
@@ -79,18 +110,16 @@ impl Thumbnail {
         let size = [if parted { 3 * width } else { width }, height];
         let shape = Shape { size, color: ColorType::Rgba, depth: BitDepth::Eight };
         let file = format!("{FOLDER}/{stem}.png");
-        let (count, panel, mut values) = (grid.pixels.channels.count(), width as usize, Vec::new());
+        let (panel, is_plain) = (width as usize, look.shows_bytes(grid));
         png::write(&options.out.join(&file), &options.input, shape, |y, row| {
-            let mut sums = vec![[0.0; 4]; panel];
-            for &source in &rows[2 * y..2 * y + 2] {
-                grid.decode_columns(source, &columns, &mut values);
-                for (tap, pixel) in values.chunks_exact(count).enumerate() {
-                    sums[tap / 2].iter_mut().zip(look.rgba(pixel)).for_each(|(sum, level)| *sum += level);
-                }
-            }
+            let sources = [rows[2 * y], rows[2 * y + 1]];
+            let averages = if is_plain {
+                look.average_bytes(grid, sources, &columns)
+            } else {
+                look.average(grid, sources, &columns)
+            };
             let row = row.as_chunks_mut().0;
-            for (x, sum) in sums.into_iter().enumerate() {
-                let [red, green, blue, alpha] = sum.map(|sum| (sum * (255.0 / 4.0) + 0.5) as u8);
+            for (x, [red, green, blue, alpha]) in averages.into_iter().enumerate() {
                 row[x] = [red, green, blue, if look.alpha_is_data { 255 } else { alpha }];
                 if parted {
                     row[panel + x] = [red, green, blue, 255];

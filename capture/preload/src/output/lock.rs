@@ -1,0 +1,126 @@
+//! The lock that orders a capture. It is held for one copy at a time, so it spins.
+//!
+//! Even one atomic exchange is a third of the cost of a recorded call. So a thread that has long been the only one to
+//! take the lock becomes its favourite, and then gets in with plain stores, until another thread wants it.
+
+use std::cell::UnsafeCell;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*, compiler_fence};
+
+use rustix::thread::{Timespec, nanosleep, sched_yield};
+
+use crate::thread::Thread;
+
+/// How often in a row a thread takes the lock before it is favoured. That saves more than ending the favour costs.
+const STREAK: u32 = 1 << 17;
+
+pub struct Lock<T> {
+    locked: AtomicBool,
+    /// Its address, or 0. It never changes, since an earlier favourite could still be about to clear `entered`.
+    favourite: AtomicUsize,
+    is_favoured: AtomicBool,
+    entered: AtomicBool,
+    /// The latest thread to take `locked`, and how often in a row.
+    streak: UnsafeCell<(usize, u32)>,
+    value: UnsafeCell<T>,
+}
+
+// SAFETY: `streak` is only reached under `locked`, and `value` under that or by the favourite while it has entered.
+unsafe impl<T> Sync for Lock<T> {}
+
+/// Not libc's, which sets `errno` and is a cancellation point.
+pub fn pause() {
+    let _ = nanosleep(&Timespec { tv_sec: 0, tv_nsec: 50_000 });
+}
+
+#[cold]
+fn wait_until(is_done: impl Fn() -> bool) {
+    for attempt in 0u64.. {
+        match attempt {
+            _ if is_done() => return,
+            ..100 => std::hint::spin_loop(),
+            100..200 => sched_yield(),
+            _ => pause(),
+        }
+    }
+}
+
+fn identity(thread: &Thread) -> usize {
+    std::ptr::from_ref(thread) as usize
+}
+
+impl<T> Lock<T> {
+    pub fn new(value: T) -> Self {
+        let (locked, favourite, is_favoured, entered, streak) = Default::default();
+        Self { locked, favourite, is_favoured, entered, streak, value: UnsafeCell::new(value) }
+    }
+
+    /// `None`, with nothing done, unless this thread is favoured.
+    #[inline(always)]
+    pub fn if_favoured<R>(&self, thread: &Thread, work: impl FnOnce(&mut T) -> R) -> Option<R> {
+        if self.favourite.load(Relaxed) != identity(thread) {
+            return None;
+        }
+        self.entered.store(true, Relaxed);
+        compiler_fence(SeqCst);
+        // SAFETY: whoever ends the favour waits for `entered` to be cleared.
+        let result = if self.is_favoured.load(Acquire) { Some(work(unsafe { &mut *self.value.get() })) } else { None };
+        self.entered.store(false, Release);
+        result
+    }
+
+    /// The favourite may have read `is_favoured` while its `entered` was still in its core's store buffer. That drains
+    /// within a microsecond, and at any interrupt. `membarrier` would say when, but a sandbox may kill for it.
+    #[cold]
+    fn end_favour(&self) {
+        self.is_favoured.store(false, SeqCst);
+        let began = std::time::Instant::now();
+        wait_until(|| began.elapsed().as_micros() >= 500 && !self.entered.load(Acquire));
+    }
+
+    #[inline(always)]
+    pub fn with<R>(&self, thread: &Thread, work: impl FnOnce(&mut T) -> R) -> R {
+        if self.locked.swap(true, Acquire) {
+            wait_until(|| !self.locked.load(Relaxed) && !self.locked.swap(true, Acquire));
+        }
+        let (this, favourite) = (identity(thread), self.favourite.load(Relaxed));
+        if this != favourite && self.is_favoured.load(Relaxed) {
+            self.end_favour();
+        }
+        // SAFETY: `locked` is held, and the favourite is this thread or cannot enter.
+        let (result, streak) = unsafe { (work(&mut *self.value.get()), &mut *self.streak.get()) };
+        *streak = (this, if streak.0 == this { streak.1.wrapping_add(1) } else { 0 });
+        if streak.1 == STREAK && (favourite == 0 || favourite == this) {
+            self.favourite.store(this, Relaxed);
+            self.is_favoured.store(true, Relaxed);
+        }
+        self.locked.store(false, Release);
+        result
+    }
+}
+
+#[test]
+fn no_step_is_lost_as_the_favour_comes_and_goes() {
+    let (lock, is_over) = (Lock::new([0u64; 2]), AtomicBool::new(false));
+    let step = |counts: &mut [u64; 2]| {
+        assert_eq!(counts[0], counts[1]);
+        counts[0] += 1;
+        std::hint::black_box(&mut *counts)[1] += 1;
+    };
+    let (steps, intrusions) = std::thread::scope(|scope| {
+        let intruder = scope.spawn(|| {
+            for _ in 0..10 {
+                wait_until(|| lock.is_favoured.load(Relaxed));
+                lock.with(crate::thread::this(), step);
+            }
+            is_over.store(true, Relaxed);
+            10
+        });
+        let (thread, mut steps) = (crate::thread::this(), 0);
+        while !is_over.load(Relaxed) {
+            lock.if_favoured(thread, step).unwrap_or_else(|| lock.with(thread, step));
+            steps += 1;
+        }
+        (steps, intruder.join().unwrap())
+    });
+    assert_eq!(lock.value.into_inner(), [steps + intrusions; 2]);
+}
