@@ -203,7 +203,7 @@ impl Collector {
                 None => last_alive = Instant::now(),
             }
             if !busy {
-                self.sleep(program, if self.sources.is_empty() { 20 } else { 6 });
+                self.sleep(program, if self.sources.is_empty() { 20 } else { 4 });
             }
         }
         // Any other process finds its ring closed, and a later one is refused.

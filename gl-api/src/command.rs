@@ -56,6 +56,12 @@ impl Command {
     }
 }
 
+/// Most names differ in their first letter, and this saves the call of `memcmp` for those.
+#[inline(always)]
+fn is_named(param: &Param, name: &str) -> bool {
+    param.name.len() == name.len() && param.name.bytes().next() == name.bytes().next() && param.name == name
+}
+
 /// The table spells keywords as raw identifiers.
 const fn unraw(name: &'static str) -> &'static str {
     if let [b'r', b'#', ..] = name.as_bytes() { name.split_at(2).1 } else { name }
@@ -147,8 +153,9 @@ impl Cmd {
     }
 
     /// Where the parameter of this name stands.
+    #[inline]
     pub fn position(self, name: &str) -> Option<usize> {
-        self.info().params.iter().position(|param| param.name == name)
+        self.info().params.iter().position(|param| is_named(param, name))
     }
 
     /// The commands that do the same, this one included.

@@ -3,13 +3,15 @@
 use std::io::{self, Write};
 
 use glreel_gl_api::Cmd;
-use zstd::zstd_safe::CParameter;
+use zstd::stream::write::Encoder;
 
 use super::summary::{BlocksSummary, CommandUse, Entry, Summary, Tally};
 use super::{CaptureInfo, Ending, FORMAT_VERSION, ProcessInfo, chunk};
 use crate::wire::{self, Raw};
 use crate::{CallNumber, FrameNumber, compose};
 
+/// The collector has to keep up with the program.
+const LEVEL: i32 = 1;
 /// Large enough to hold several frames, which mostly repeat one another.
 const CALLS_CHUNK: usize = 8 << 20;
 /// Small, as a replay may want any one block again at any time.
@@ -31,7 +33,10 @@ struct Sink<W> {
 }
 
 struct Stream {
-    calls: Vec<u8>,
+    /// Compresses the open chunk as its records come, so that little is left to do when the program ends.
+    calls: Option<Encoder<'static, Vec<u8>>>,
+    calls_len: usize,
+    piece: Vec<u8>,
     tally: Tally,
     blocks: Vec<u8>,
     blocks_summary: BlocksSummary,
@@ -42,7 +47,11 @@ impl<W: Write> Sink<W> {
         self.packed.clear();
         self.packed.reserve(zstd::zstd_safe::compress_bound(raw.len()));
         self.compressor.compress_to_buffer(raw, &mut self.packed)?;
-        let len = chunk::write(&mut self.out, &summary, raw.len(), &self.packed)?;
+        self.packed_chunk(summary, raw.len())
+    }
+
+    fn packed_chunk(&mut self, summary: Summary, raw_len: usize) -> io::Result<()> {
+        let len = chunk::write(&mut self.out, &summary, raw_len, &self.packed)?;
         self.index.push(Entry { offset: self.offset, summary });
         self.offset += len;
         Ok(())
@@ -51,18 +60,23 @@ impl<W: Write> Sink<W> {
 
 impl Stream {
     /// Takes records up to the first block or malformed one, and gives their length.
-    fn take_calls(&mut self, records: &[u8]) -> usize {
-        let Some(first) = Raw::first(records).filter(|raw| raw.opcode() != wire::BLOCK) else { return 0 };
+    fn take_calls(&mut self, records: &[u8]) -> io::Result<usize> {
+        let Some(first) = Raw::first(records).filter(|raw| raw.opcode() != wire::BLOCK) else { return Ok(0) };
         // They come from another core's cache, from where copying is much faster than stepping through them.
-        let (start, mut len) = (self.calls.len(), 0);
-        self.calls.extend_from_slice(&records[..records.len().min(first.len + PIECE)]);
-        while let Some(raw) = Raw::first(&self.calls[start + len..]).filter(|raw| raw.opcode() != wire::BLOCK)
+        self.piece.clear();
+        self.piece.extend_from_slice(&records[..records.len().min(first.len + PIECE)]);
+        let mut len = 0;
+        while let Some(raw) = Raw::first(&self.piece[len..]).filter(|raw| raw.opcode() != wire::BLOCK)
             && self.tally.add(&raw).is_some()
         {
             len += raw.len;
         }
-        self.calls.truncate(start + len);
-        len
+        if self.calls.is_none() {
+            self.calls.insert(Encoder::new(Vec::new(), LEVEL)?).window_log(CALLS_CHUNK.ilog2())?;
+        }
+        self.calls.iter_mut().try_for_each(|calls| calls.write_all(&self.piece[..len]))?;
+        self.calls_len += len;
+        Ok(len)
     }
 
     fn write_blocks(&mut self, sink: &mut Sink<impl Write>) -> io::Result<()> {
@@ -77,9 +91,8 @@ impl Stream {
     /// Blocks go first, so that no call in the file lacks its data.
     fn write_calls(&mut self, sink: &mut Sink<impl Write>) -> io::Result<()> {
         self.write_blocks(sink)?;
-        if self.calls.is_empty() {
-            return Ok(());
-        }
+        let Some(calls) = self.calls.take() else { return Ok(()) };
+        sink.packed = calls.finish()?;
         let mut summary = self.tally.counted();
         let next = Tally::new(summary.process, summary.first_call + summary.calls, self.tally.thread);
         let Tally { counts, .. } = std::mem::replace(&mut self.tally, next);
@@ -91,17 +104,15 @@ impl Stream {
                 summary.commands.insert(wire::opcode(cmd), used);
             }
         }
-        sink.chunk(Summary::Calls(summary), &self.calls)?;
-        self.calls.clear();
-        Ok(())
+        sink.packed_chunk(Summary::Calls(summary), std::mem::take(&mut self.calls_len))
     }
 }
 
 impl<W: Write> Writer<W> {
     pub fn new(mut out: W, info: CaptureInfo) -> io::Result<Self> {
         out.write_all(&[&chunk::MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat())?;
-        let mut compressor = zstd::bulk::Compressor::new(1)?;
-        compressor.set_parameter(CParameter::WindowLog(CALLS_CHUNK.ilog2()))?;
+        let mut compressor = zstd::bulk::Compressor::new(LEVEL)?;
+        compressor.window_log(CALLS_CHUNK.ilog2())?;
         let mut sink = Sink { out, offset: chunk::FIRST_CHUNK, index: Vec::new(), compressor, packed: Vec::new() };
         sink.chunk(Summary::Capture(info), &[])?;
         Ok(Self { sink, streams: Vec::new() })
@@ -113,7 +124,9 @@ impl<W: Write> Writer<W> {
         self.sink.chunk(Summary::Process(info), &[])?;
         let blocks_summary = BlocksSummary { process, first: 0, count: 0 };
         self.streams.push(Stream {
-            calls: Vec::new(),
+            calls: None,
+            calls_len: 0,
+            piece: Vec::new(),
             tally: Tally::new(process, 0, 0),
             blocks: Vec::new(),
             blocks_summary,
@@ -125,7 +138,7 @@ impl<W: Write> Writer<W> {
     pub fn append(&mut self, process: usize, mut records: &[u8]) -> io::Result<()> {
         let stream = &mut self.streams[process];
         while !records.is_empty() {
-            let mut len = stream.take_calls(records);
+            let mut len = stream.take_calls(records)?;
             if len == 0 {
                 let block = Raw::first(records).filter(|raw| raw.opcode() == wire::BLOCK);
                 len = block.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "a malformed record"))?.len;
@@ -133,7 +146,7 @@ impl<W: Write> Writer<W> {
                 stream.blocks_summary.count += 1;
             }
             records = &records[len..];
-            if stream.calls.len() >= CALLS_CHUNK {
+            if stream.calls_len >= CALLS_CHUNK {
                 stream.write_calls(&mut self.sink)?;
             } else if stream.blocks.len() >= BLOCKS_CHUNK {
                 stream.write_blocks(&mut self.sink)?;
@@ -174,7 +187,7 @@ impl<W: Write> Writer<W> {
     pub fn close_process(&mut self, process: usize) -> io::Result<()> {
         let stream = &mut self.streams[process];
         stream.write_calls(&mut self.sink)?;
-        (stream.calls, stream.blocks) = Default::default();
+        (stream.piece, stream.blocks) = Default::default();
         Ok(())
     }
 
