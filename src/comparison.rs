@@ -34,6 +34,7 @@ pub enum Status {
     Flaky,
     UnexpectedPass,
     ExpectedFailure,
+    Skipped,
     Passed,
 }
 
@@ -55,6 +56,7 @@ impl Display for Status {
             Self::Flaky => "flaky",
             Self::UnexpectedPass => "unexpected pass",
             Self::ExpectedFailure => "expected failure",
+            Self::Skipped => "skipped",
             Self::Passed => "passed",
         })
     }

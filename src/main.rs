@@ -44,7 +44,7 @@ fn keep_freed_memory() {
 
 fn main() -> ExitCode {
     keep_freed_memory();
-    outcome::exit_code(match Cli::try_parse() {
+    outcome::exit_code(match Cli::try_parse_from(commands::retrace::command_line()) {
         Ok(cli) => cli.command.run(),
         Err(help) if !help.use_stderr() || help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
             help.exit()

@@ -1,10 +1,11 @@
 //! A regression suite as its runner sees it. Nothing here depends on the format that it was read from.
 
 mod file;
+pub mod foreign;
 pub mod goldens;
 mod shard;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use glreel_stream::FrameEnd;
@@ -14,6 +15,14 @@ use wildmatch::WildMatch;
 use crate::Tolerance;
 pub use file::{Error, read};
 pub use shard::{Shard, fingerprint};
+
+/// What the suite of another runner leaves to the command line.
+#[derive(Clone, Copy)]
+pub struct Selection<'a> {
+    pub device: Option<&'a str>,
+    /// The folder that its paths start at, if not its own.
+    pub traces: Option<&'a Path>,
+}
 
 pub struct Suite {
     pub name: String,
@@ -38,6 +47,8 @@ pub struct Case {
     pub allowed_diagnostics: Vec<String>,
     /// A glob of device keys, and the reason.
     pub expected_failures: Vec<(String, String)>,
+    /// In the suite of another runner, this takes the place of goldens.
+    pub foreign: Option<foreign::Expectation>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -158,7 +158,16 @@ impl Replayer {
 
     /// The picture of the frame that the latest record ended, or why it has none.
     pub fn picture(&mut self) -> Result<Picture, &'static str> {
-        let drawn = match self.shown {
+        self.picture_of(self.shown)
+    }
+
+    /// The picture in the current draw framebuffer, or why there is none.
+    pub fn draw_picture(&mut self) -> Result<Picture, &'static str> {
+        self.picture_of(Source::DrawFramebuffer)
+    }
+
+    fn picture_of(&mut self, source: Source) -> Result<Picture, &'static str> {
+        let drawn = match source {
             Source::Surface(id) => return self.read_surface(self.windows.surfaces.get(&id), Side::Back),
             Source::DrawFramebuffer => true,
             Source::ReadFramebuffer => false,

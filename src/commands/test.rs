@@ -3,6 +3,7 @@
 mod attempt;
 mod bless;
 pub mod child;
+mod foreign;
 mod judge;
 mod merge;
 mod report;
@@ -10,11 +11,13 @@ mod results;
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::sync::RwLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
-use glreel_compare::suite::{self, Case, Shard, Suite, goldens};
+use glreel_compare::suite::{self, Case, Selection, Shard, Suite, goldens};
 use wildmatch::WildMatch;
 
 use crate::device::Device;
@@ -24,9 +27,15 @@ use results::{CaseResult, Results, Status};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The suite, a .toml file
+    /// The suite: a .toml file of glreel or gpu-trace-perf, or piglit's traces.yml
     #[arg(required_unless_present = "merge")]
     suite: Option<PathBuf>,
+    /// The folder of traces for a suite of piglit or gpu-trace-perf [default: the suite's folder]
+    #[arg(long, value_name = "DIR", conflicts_with = "merge")]
+    traces: Option<PathBuf>,
+    /// Seconds for each run, in place of every case's own timeout
+    #[arg(long, value_name = "SECONDS", conflicts_with = "merge")]
+    timeout: Option<NonZero<u32>>,
     /// Makes what each case draws its goldens for this device
     #[arg(long)]
     bless: bool,
@@ -70,9 +79,15 @@ fn device_key(text: &str) -> Result<String, &'static str> {
 fn run_cases(args: &Args, suite: &Suite, cases: &[&Case]) -> Vec<CaseResult> {
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let progress = Progress::new("testing", cases.len() as u64);
+    let machine = RwLock::new(());
+    let run = |case: &Case| {
+        let runs_alone = case.foreign.as_ref().is_some_and(|expectation| expectation.runs_alone);
+        let _held = if runs_alone { (Some(machine.write()), None) } else { (None, Some(machine.read())) };
+        judge::run(args, suite, case)
+    };
     let work = || {
         let results = std::iter::from_fn(|| cases.get(next.fetch_add(1, Relaxed)));
-        let results = results.map(|case| judge::run(args, suite, case));
+        let results = results.map(|case| run(case));
         results.inspect(|_| progress.set(done.fetch_add(1, Relaxed) as u64 + 1)).collect::<Vec<_>>()
     };
     let jobs = args.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from).min(cases.len());
@@ -88,7 +103,15 @@ fn run_cases(args: &Args, suite: &Suite, cases: &[&Case]) -> Vec<CaseResult> {
 }
 
 fn run_suite(args: &Args, path: &Path) -> Result<Results> {
-    let mut suite = suite::read(path).with_context(|| path.display().to_string())?;
+    let selection = Selection { device: args.device_key.as_deref(), traces: args.traces.as_deref() };
+    let mut suite = suite::read(path, selection).with_context(|| path.display().to_string())?;
+    ensure!(
+        !args.bless || suite.cases.iter().all(|case| case.foreign.is_none()),
+        "--bless does not write to the suite of another runner; run without it, and copy in the checksums it prints"
+    );
+    if let Some(seconds) = args.timeout {
+        suite.cases.iter_mut().for_each(|case| case.timeout = Duration::from_secs(seconds.get().into()));
+    }
     let matches = |filter: &str, case: &Case| WildMatch::new(filter).matches(&case.name);
     for filter in &args.filter {
         let (found, example) = (suite.cases.iter().any(|case| matches(filter, case)), &suite.cases[0].name);

@@ -175,7 +175,7 @@ fn a_crash_or_an_unreadable_capture_ends_one_case() {
     let finished = run(command.current_dir(project.0.path()).env("MESA_SHADER_CACHE_DISABLE", "true"));
     assert_snapshot!(finished.expect_status(2).stdout, @r"
     empty: in error
-      empty.reel: not a glreel capture
+      empty.reel: not a glreel capture or an apitrace trace
     large: crashed
       the replay was killed by signal: 25 (SIGXFSZ); run `glreel replay` on it in a debugger
     3 cases on llvmpipe: 1 blessed, 1 crashed, 1 in error

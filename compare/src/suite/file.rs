@@ -1,4 +1,4 @@
-//! Reads glreel's own suite format, which `docs/suites.md` describes. Every later release must read it too.
+//! Reads a suite. glreel's own format is the one that `docs/suites.md` describes, and every later release must read it.
 
 mod settings;
 
@@ -10,7 +10,8 @@ use glob::{MatchOptions, Pattern};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Case, Suite};
+use super::foreign::{self, gpu_trace_perf, piglit};
+use super::{Case, Selection, Suite};
 use settings::Settings;
 
 #[derive(Debug, thiserror::Error)]
@@ -32,21 +33,37 @@ struct File {
     case: Vec<Spanned<Settings>>,
 }
 
-pub fn read(path: &Path) -> Result<Suite, Error> {
+pub fn read(path: &Path, selection: Selection) -> Result<Suite, Error> {
     let bytes = fs::read(path).map_err(|error| Error(error.to_string()))?;
     let at_line = |(offset, cause): Mistake| {
         Error(format!("line {}: {cause}", bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count() + 1))
     };
-    let text = str::from_utf8(&bytes)
-        .map_err(|error| at_line((error.valid_up_to(), "this is not UTF-8, which TOML requires; save it so".into())))?;
-    let file: File = toml::from_str(text)
-        .map_err(|error| at_line((error.span().map_or(0, |span| span.start), error.message().trim_end().to_owned())))?;
+    let in_toml = |error: toml::de::Error| {
+        at_line((error.span().map_or(0, |span| span.start), error.message().trim_end().to_owned()))
+    };
+    let is_yaml =
+        path.extension().is_some_and(|end| end.eq_ignore_ascii_case("yml") || end.eq_ignore_ascii_case("yaml"));
+    let not_utf8 = format!("this is not UTF-8{}; save it so", if is_yaml { "" } else { ", which TOML requires" });
+    let text = str::from_utf8(&bytes).map_err(|error| at_line((error.valid_up_to(), not_utf8)))?;
     let folder = path.parent().unwrap_or(Path::new(""));
+    let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    if is_yaml || gpu_trace_perf::recognises(text) {
+        let traces = match is_yaml {
+            true => piglit::traces(text).map_err(|error| Error(error.to_string())),
+            false => gpu_trace_perf::traces(text).map_err(in_toml),
+        };
+        let cases = foreign::cases(traces?, folder, selection).map_err(Error)?;
+        return Ok(Suite { name, goldens: PathBuf::new(), cases });
+    }
+    let file: File = toml::from_str(text).map_err(in_toml)?;
+    let is_empty = file.captures.is_empty() && file.case.is_empty();
+    if selection.traces.is_some() && !is_empty {
+        return Err(Error("--traces is for the suites of other runners; paths in this one start at its folder".into()));
+    }
     let cases = cases(&file, folder).map_err(at_line)?;
     if cases.is_empty() {
         return Err(Error("the suite has no case; add `captures = [\"*.reel\"]` or a [[case]]".to_owned()));
     }
-    let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let goldens = folder.join(file.goldens.unwrap_or_else(|| format!("{name}.goldens").into()));
     Ok(Suite { name, goldens, cases })
 }

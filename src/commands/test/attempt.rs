@@ -35,6 +35,10 @@ fn command(args: &Args, case: &Case) -> Command {
     command.args(case.process.map(|process| format!("--process={process}")));
     command.args(case.frame_end.map(|end| format!("--frame-end={end}")));
     command.args((case.golden == GoldenKind::Image || args.out.is_some()).then_some("--images"));
+    if let Some(expectation) = &case.foreign {
+        command.args(["--like-apitrace", "--frame-end=swap"]).arg(format!("--last-frame-loops={}", expectation.loops));
+        command.args(&expectation.arguments);
+    }
     command
 }
 
@@ -80,9 +84,10 @@ pub fn run(args: &Args, case: &Case) -> Result<Attempt> {
         }
         (None, ..) => {
             let seconds = case.timeout.as_secs_f64();
+            let setting = if case.foreign.is_some() || args.timeout.is_some() { "--timeout" } else { "`timeout`" };
             Err((
                 Status::TimedOut,
-                format!("the replay was killed after {seconds} s; if it is only slow, raise `timeout`"),
+                format!("the replay was killed after {seconds} s; if it is only slow, raise {setting}"),
             ))
         }
     };

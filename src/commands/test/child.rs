@@ -1,17 +1,19 @@
 //! The process that replays one case. It leaves its frames and findings in a scratch folder.
 
 use std::fs;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use glreel_compare::suite::{GoldenKind, goldens};
+use glreel_compare::suite::{GoldenKind, foreign, goldens};
 use glreel_replay::{Picture, Replayer};
-use glreel_stream::{FrameSet, Process};
+use glreel_stream::{FrameSet, Process, Record};
 use rustix::process::{Signal, set_parent_process_death_signal};
 use serde::{Deserialize, Serialize};
 
+use crate::commands::retrace::player::{Manner, Player, is_swap};
 use crate::device::Device;
-use crate::input::Input;
+use crate::input::{self, Input};
 use crate::outcome::Outcome;
 use crate::png;
 
@@ -20,6 +22,7 @@ pub const DRIVER_FILE: &str = "driver";
 pub const FINDINGS_FILE: &str = "findings.json";
 
 #[derive(clap::Args)]
+#[command(args_override_self = true)]
 pub struct Args {
     #[command(flatten)]
     input: Input,
@@ -32,6 +35,11 @@ pub struct Args {
     /// Writes each frame as a PNG
     #[arg(long)]
     images: bool,
+    /// Takes only the last frame, as apitrace would, and again after each of so many loops
+    #[arg(long)]
+    last_frame_loops: Option<u64>,
+    #[command(flatten)]
+    manner: Manner,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -48,6 +56,9 @@ pub struct Frame {
     pub width: u32,
     pub height: u32,
     pub sha256: String,
+    /// Only in the suite of another runner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub md5: Option<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -60,7 +71,9 @@ fn keep(args: &Args, frame: u64, Picture { width, height, rgb, .. }: Picture) ->
     if args.images {
         png::write_rgb(&image_path(&args.scratch, frame), &args.input.file, &rgb, [width, height])?;
     }
-    Ok(Frame { frame, width, height, sha256: goldens::checksum(rgb.rchunks(3 * width.max(1) as usize)) })
+    let rows = || rgb.rchunks(3 * width.max(1) as usize);
+    let md5 = args.last_frame_loops.map(|_| foreign::md5(rows()));
+    Ok(Frame { frame, width, height, sha256: goldens::checksum(rows()), md5 })
 }
 
 pub fn image_path(scratch: &Path, frame: u64) -> PathBuf {
@@ -93,6 +106,44 @@ fn replay(args: &Args, process: &Process) -> Result<Findings> {
             break;
         }
     }
+    conclude(findings, &mut replayer)
+}
+
+/// Each loop counts as one more frame.
+fn replay_last_frame(args: &Args, process: &Process, loops: u64) -> Result<Findings> {
+    let frames = process.frame_numbers();
+    let Some(last) = frames.last().map(|frames| frames.end - 1) else {
+        bail!("the trace has no swap, so it has no last frame to take a checksum of");
+    };
+    let (mut player, mut pictures) = (Player::new(process, args.device.options())?, Vec::new());
+    fs::write(args.scratch.join(DRIVER_FILE), player.replayer.driver())?;
+    let mut after = |replayer: &mut Replayer, record: &Record| {
+        let frame = record.place().frame.0;
+        if frame >= last && is_swap(record) {
+            // A swap that never returned comes after the last whole frame, and takes its place.
+            pictures.retain(|(earlier, _)| *earlier == frame);
+            pictures.push((frame, args.manner.picture(replayer, record)));
+        }
+        Ok(ControlFlow::Continue(()))
+    };
+    let played = match player.play(&mut after) {
+        Ok(_) if player.ends_with_swap() => player.repeat_last_frame(loops, &mut after),
+        played => played.map(drop),
+    };
+    let mut findings = Findings::default();
+    if let Err(error) = played {
+        findings.shortfalls.push(error.downcast::<glreel_replay::Error>()?.to_string());
+    }
+    for (pass, (frame, picture)) in (0..).zip(pictures) {
+        match picture {
+            Ok(picture) => findings.frames.push(keep(args, frame + pass, picture)?),
+            Err(reason) => findings.shortfalls.push(format!("frame {frame} has no picture: {reason}")),
+        }
+    }
+    conclude(findings, &mut player.replayer)
+}
+
+fn conclude(mut findings: Findings, replayer: &mut Replayer) -> Result<Findings> {
     replayer.finish();
     for diagnostic in replayer.diagnostics() {
         let kind = serde_json::from_value(serde_json::to_value(diagnostic.kind)?)?;
@@ -105,10 +156,21 @@ pub fn run(args: &Args) -> Result<Outcome> {
     // A hung driver must not outlive a runner that was cancelled.
     set_parent_process_death_signal(Some(Signal::KILL))?;
     let findings = args.input.read(|opened| {
+        if let Some(loops) = args.last_frame_loops {
+            // apitrace reads a trace that was cut short in the same way, so its checksum holds.
+            let mut findings = replay_last_frame(args, opened.process()?, loops)?;
+            let damage = opened.reel.damage().map(ToString::to_string);
+            let reason = damage.or(input::cut_short(&opened.reel).map(str::to_owned));
+            findings.diagnostics.extend(reason.map(|message| Diagnostic { kind: "cut-short".to_owned(), message }));
+            return Ok(findings);
+        }
         let findings = replay(args, opened.process()?)?;
         // The damage may have taken frames that the case is meant to check.
         if opened.reel.damage().is_some() {
             bail!("a test needs a whole capture; restore it, or cut frames out of it");
+        }
+        if let Some(reason) = input::cut_short(&opened.reel) {
+            bail!("{reason}, and a test needs a whole trace; restore it, or cut frames out of it");
         }
         Ok(findings)
     })?;

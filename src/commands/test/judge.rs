@@ -5,13 +5,14 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use glreel_compare::suite::foreign::Expectation;
 use glreel_compare::suite::{Case, GoldenKind, Suite, goldens};
 use glreel_compare::{Image, Tolerance};
 
 use super::attempt::{self, Attempt};
 use super::child::{Findings, Frame, image_path};
 use super::results::{CaseResult, Status};
-use super::{Args, bless};
+use super::{Args, bless, foreign};
 use crate::comparison::{self, Entry};
 
 struct Judge<'a> {
@@ -63,6 +64,14 @@ impl<'a> Judge<'a> {
     }
 
     fn decide(&mut self, all_goldens: &Path) -> Result<Status> {
+        if let Some(expectation) = &self.case.foreign {
+            self.result.device = self.args.device_key.clone();
+            if let Some(reason) = &expectation.skip {
+                self.tell(reason.clone());
+                return Ok(Status::Skipped);
+            }
+            foreign::check_runnable(self.case, expectation)?;
+        }
         let first = attempt::run(self.args, self.case)?;
         self.result.device = self.args.device_key.clone().or(first.driver.as_deref().map(goldens::device_key));
         self.result.driver = first.driver.clone();
@@ -81,6 +90,9 @@ impl<'a> Judge<'a> {
                 return Ok(status);
             }
         };
+        if let Some(expectation) = &self.case.foreign {
+            return self.compare_checksums(expectation, &findings, first.scratch.path());
+        }
         let device = self.result.device.as_ref().context("the replay did not name its driver")?;
         let folder = all_goldens.join(device).join(goldens::path_of(&self.case.name));
         let sound = self.is_sound(&findings);
@@ -157,6 +169,33 @@ impl<'a> Judge<'a> {
             self.show_alone(frame, scratch)?;
             status = Status::NoGolden;
         }
+        Ok(status)
+    }
+
+    /// The other runners judge by pixels alone, so diagnostics serve only to explain a mismatch.
+    fn compare_checksums(&mut self, expectation: &Expectation, findings: &Findings, scratch: &Path) -> Result<Status> {
+        let Findings { frames, diagnostics, shortfalls } = findings;
+        let expected = expectation.checksum.as_deref().map(str::trim).filter(|checksum| !checksum.is_empty());
+        let actual = |frame| foreign::checksum(frame, expectation);
+        let differs = |frame| expected.is_none_or(|expected| !expected.eq_ignore_ascii_case(actual(frame)));
+        self.result.messages.extend_from_slice(shortfalls);
+        let status = match frames.iter().position(differs) {
+            _ if !shortfalls.is_empty() => Status::Failed,
+            None => return Ok(Status::Passed),
+            Some(pass) => {
+                let when = if pass == 0 { String::new() } else { format!(" in loop {pass}") };
+                let (actual, listed) = (actual(&frames[pass]), expected.unwrap_or("none"));
+                self.tell(format!("the last frame has checksum {actual}{when}, and the suite has {listed:.100}"));
+                self.show_alone(frames[pass].frame, scratch)?;
+                if frames.iter().all(differs) {
+                    expected.map_or(Status::NoGolden, |_| Status::Failed)
+                } else {
+                    self.tell("it changes when it is looped; if it should, set `nonloopable = true`".to_owned());
+                    Status::Flaky
+                }
+            }
+        };
+        self.result.messages.extend(diagnostics.iter().map(|found| found.message.clone()));
         Ok(status)
     }
 

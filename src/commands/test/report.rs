@@ -41,6 +41,7 @@ fn entries(case: &CaseResult) -> Vec<Entry> {
     let status = match case.status {
         Status::Passed | Status::Blessed => Shown::Passed,
         Status::ExpectedFailure => Shown::ExpectedFailure,
+        Status::Skipped => Shown::Skipped,
         Status::UnexpectedPass => Shown::UnexpectedPass,
         Status::Failed => Shown::Differs,
         Status::Flaky => Shown::Flaky,

@@ -17,6 +17,8 @@ pub enum Status {
     Passed,
     Blessed,
     ExpectedFailure,
+    /// The suite says not to run it.
+    Skipped,
     UnexpectedPass,
     Failed,
     NoGolden,
@@ -34,6 +36,7 @@ impl Status {
             Self::Passed => "passed",
             Self::Blessed => "blessed",
             Self::ExpectedFailure => "failed as expected",
+            Self::Skipped => "skipped",
             Self::UnexpectedPass => "passed unexpectedly",
             Self::Failed => "failed",
             Self::NoGolden => "without a golden",
@@ -45,7 +48,7 @@ impl Status {
     }
 
     pub fn is_fine(self) -> bool {
-        matches!(self, Self::Passed | Self::Blessed | Self::ExpectedFailure)
+        matches!(self, Self::Passed | Self::Blessed | Self::ExpectedFailure | Self::Skipped)
     }
 }
 
@@ -73,7 +76,7 @@ impl CaseResult {
     pub fn for_junit(&self) -> TestCase<'_> {
         let verdict = match self.status {
             Status::Passed | Status::Blessed => Verdict::Passed,
-            Status::ExpectedFailure => Verdict::Skipped,
+            Status::ExpectedFailure | Status::Skipped => Verdict::Skipped,
             Status::UnexpectedPass | Status::Failed | Status::NoGolden | Status::Flaky => Verdict::Failure,
             Status::Crashed | Status::TimedOut | Status::Error => Verdict::Error,
         };

@@ -89,6 +89,7 @@ impl Settings {
             allowed_diagnostics: self.allow.as_ref().or(defaults.allow.as_ref()).cloned().unwrap_or_default(),
             expected_failures: (self.expect_failure.as_ref().or(defaults.expect_failure.as_ref()).cloned())
                 .unwrap_or_default(),
+            foreign: None,
         })
     }
 }
