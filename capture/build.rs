@@ -7,10 +7,12 @@ use std::process::Command;
 fn main() {
     let variable = |name| PathBuf::from(env::var_os(name).expect("Cargo sets it"));
     let (root, out, triple) = (variable("CARGO_MANIFEST_DIR").join(".."), variable("OUT_DIR"), variable("TARGET"));
-    // Beside the profiles' folders, so that debug, release and check builds share one optimised library.
+    // Beside the profiles' folders, so that debug and check builds share one library.
     let target = out.ancestors().nth(4).unwrap_or(&out).join("library");
+    // Optimising its thousands of hooks takes minutes.
+    let profile = if variable("OPT_LEVEL").as_os_str() == "0" { "preload-dev" } else { "preload" };
     let status = Command::new(variable("CARGO"))
-        .args(["build", "--package", "glreel-preload", "--profile", "preload", "--target"])
+        .args(["build", "--package", "glreel-preload", "--profile", profile, "--target"])
         .arg(&triple)
         .arg("--target-dir")
         .arg(&target)
@@ -21,7 +23,7 @@ fn main() {
         .status()
         .expect("Cargo can be run");
     assert!(status.success(), "the preloaded library did not build");
-    std::fs::copy(target.join(triple).join("preload/libglreel_preload.so"), out.join("library.so"))
+    std::fs::copy(target.join(triple).join(profile).join("libglreel_preload.so"), out.join("library.so"))
         .expect("it was built");
     for source in ["capture/preload", "capture/link", "stream/src", "gl-api/src", "Cargo.toml"] {
         println!("cargo::rerun-if-changed={}", root.join(source).display());

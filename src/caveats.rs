@@ -14,6 +14,13 @@ pub fn tell_diagnostics(process: &Process, diagnostics: &[Diagnostic]) {
     diagnostics.iter().for_each(|diagnostic| print::note(format_args!("warning: {diagnostic}")));
 }
 
+/// For a report on the tracked state. It is no finding, as it holds for every trace.
+pub fn tell_if_imported(process: &Process) {
+    if process.is_imported() {
+        print::note("note: apitrace records no GL errors, so a call counts as a success unless the program checked it");
+    }
+}
+
 #[derive(Serialize)]
 pub struct ModelDoubt {
     first_call: CallNumber,

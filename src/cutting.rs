@@ -65,7 +65,8 @@ impl Job<'_> {
     pub fn run(&self) -> Result<Report> {
         ensure!(self.process.frames() > 0, "the capture has no whole frame");
         let pending = Pending::new(self.output, self.input)?;
-        let capture = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), ..self.reel.info().clone() };
+        let mut capture = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), ..self.reel.info().clone() };
+        capture.imported.iter_mut().for_each(|imported| imported.cut_short = None);
         let (pid, executable) = (self.process.pid(), self.process.executable().to_owned());
         let process = ProcessInfo { pid, executable, frame_end: Some(self.process.frame_end().to_string()) };
         let mut out = Composer::new(ProcessWriter::new(pending.file()?, capture, process)?);

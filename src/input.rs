@@ -9,7 +9,7 @@ use crate::print;
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// The capture, a .reel file
+    /// The capture: a .reel file, or a .trace of apitrace
     pub file: PathBuf,
     /// The process to read, as `glreel info` numbers them [default: the one with most frames]
     #[arg(long, value_name = "N")]
@@ -18,6 +18,29 @@ pub struct Input {
     /// [default: swap; with no swaps, read-pixels,finish; with none of those, flush]
     #[arg(long, value_name = "LIST")]
     frame_end: Option<FrameEnd>,
+    #[command(flatten)]
+    pub traces: Traces,
+}
+
+/// How to read a `.trace`.
+#[derive(Clone, Copy, Default, clap::Args)]
+pub struct Traces {
+    /// Gives the windows of a .trace the size and format that apitrace's replayer would, so that its checksums hold
+    #[arg(long)]
+    pub like_apitrace: bool,
+}
+
+impl Traces {
+    pub fn options(self) -> glreel_import::Options {
+        let mut options = glreel_import::Options::default();
+        options.like_apitrace = self.like_apitrace;
+        options
+    }
+}
+
+/// Why the trace behind a capture was not whole.
+pub fn cut_short(reel: &Reel) -> Option<&str> {
+    reel.info().imported.as_ref()?.cut_short.as_deref()
 }
 
 pub struct Opened {
@@ -34,7 +57,7 @@ impl Opened {
 
 impl Input {
     pub fn new(file: &std::path::Path, process: Option<usize>, frame_end: Option<FrameEnd>) -> Self {
-        Self { file: file.to_owned(), process, frame_end }
+        Self { file: file.to_owned(), process, frame_end, traces: Traces::default() }
     }
 
     /// Another capture, read in the same way.
@@ -47,7 +70,7 @@ impl Input {
     /// Notes on damage and on other processes follow the work, so that an error is the only line on stderr.
     pub fn read<T>(&self, work: impl FnOnce(&Opened) -> Result<T>) -> Result<T> {
         let name = || self.file.display().to_string();
-        let reel = Reel::open(&self.file).with_context(name)?;
+        let reel = glreel_import::open(&self.file, self.traces.options()).with_context(name)?;
         let opened = Opened { chosen: self.choose(&reel).with_context(name)?, reel };
         let result = match (work(&opened), opened.reel.damage()) {
             // The damage may be why a frame is missing.
@@ -72,6 +95,9 @@ impl Input {
         let (file, count) = (self.file.display(), reel.processes().len());
         if let Some(damage) = reel.damage() {
             print::note(format_args!("{file}: warning: {damage}; only what comes before was read"));
+        }
+        if let Some(reason) = cut_short(reel) {
+            print::note(format_args!("{file}: warning: {reason}; only what comes before was read"));
         }
         if let (Some((number, process)), None, 2..) = (chosen, self.process, count) {
             print::note(format_args!(

@@ -134,18 +134,27 @@ impl Stop {
                 return Ok(Reached { place, before: Some(record.to_string()) });
             }
             take(&record)?;
-            // Notes and memory records have the place of the call that they precede, so only the next place tells.
-            let done = if in_frames { records.place().frame.0 } else { records.place().call.0 };
-            if done >= total && matches!(self, Self::EndOf(_) | Self::After(_)) {
+            if self.is_after(&record) {
                 return Ok(Reached { place, before: None });
             }
-            progress.set(count_before(&held, done));
+            progress.set(count_before(&held, if in_frames { place.frame.0 } else { place.call.0 }));
         }
         match self {
             Self::End => Ok(Reached { place, before: None }),
             Self::BeforeMatch(glob) => bail!("no call matches `{glob}`, so there is nowhere to break"),
             Self::BeforeError => bail!("no call raised an error, so there is nowhere to break"),
+            Self::After(call) if process.is_imported() && process.is_cut() => bail!("the cut lacks call {call}"),
             _ => bail!("the capture ends sooner than its index says"),
+        }
+    }
+
+    #[inline]
+    fn is_after(&self, record: &Record) -> bool {
+        let place = record.place();
+        match *self {
+            Self::EndOf(frame) => place.ends_frame && place.frame >= frame,
+            Self::After(call) => place.call == call && !place.set_up && record.function().is_some(),
+            _ => false,
         }
     }
 

@@ -31,7 +31,7 @@ impl Output {
         let path = capture.output.canonicalize().unwrap_or_else(|_| capture.output.clone());
         let words = || [&capture.program].into_iter().chain(&capture.arguments);
         let command = words().map(|word| word.to_string_lossy().into_owned()).collect();
-        let info = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), command };
+        let info = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), command, imported: None };
         let output = Self { path, info, writer: None, unnamed: None };
         let inputs = words().map(PathBuf::from).chain(which::which(&capture.program)).filter(|input| input.is_file());
         if output.path.exists() && !output.path.is_file() {

@@ -19,6 +19,26 @@ const NEUTRAL_TRANSFER: [(u32, f32); 9] = [
     (GL_ALPHA_BIAS, 0.0),
 ];
 
+/// Its last argument is a colour buffer, or an array of them.
+pub const fn selects_color_buffer(cmd: Cmd) -> bool {
+    matches!(
+        cmd.canonical(),
+        Cmd::glDrawBuffer
+            | Cmd::glDrawBuffers
+            | Cmd::glReadBuffer
+            | Cmd::glNamedFramebufferDrawBuffer
+            | Cmd::glNamedFramebufferDrawBuffers
+            | Cmd::glNamedFramebufferReadBuffer
+            | Cmd::glFramebufferDrawBufferEXT
+            | Cmd::glFramebufferDrawBuffersEXT
+            | Cmd::glFramebufferReadBufferEXT
+    )
+}
+
+pub fn is_front(buffer: u32) -> bool {
+    matches!(buffer, GL_FRONT_LEFT | GL_FRONT | GL_LEFT | GL_FRONT_AND_BACK)
+}
+
 /// Runs `work` with a framebuffer bound for reading.
 pub fn while_reading_from<T>(gl: &Gl, caps: &Caps, framebuffer: u32, work: impl FnOnce() -> T) -> T {
     let (target, binding) = match caps.read_framebuffer() {

@@ -85,6 +85,20 @@ impl Store {
         Self { direction, values: [1, 0, 0, 0, 0, 0, 0, 0, 0, 0] }
     }
 
+    /// That of a new context.
+    pub const fn initial(direction: Direction) -> Self {
+        Self { direction, values: [4, 0, 0, 0, 0, 0, 0, 0, 0, 0] }
+    }
+
+    /// Follows a `glPixelStore` of any parameter, valid or not.
+    pub fn set(&mut self, pname: u32, value: i32) {
+        if let Some(at) = (0..STORE_NAMES.len()).find(|&at| self.name(at) == pname)
+            && (value >= 0 && at != ALIGNMENT || matches!(value, 1 | 2 | 4 | 8))
+        {
+            self.values[at] = value as u32;
+        }
+    }
+
     pub fn query(gl: &Gl, caps: &Caps, direction: Direction) -> Self {
         let subimage = if direction == Direction::Pack { "GL_NV_pack_subimage" } else { "GL_EXT_unpack_subimage" };
         let known = match (caps.es, caps.version, direction) {
@@ -175,8 +189,9 @@ impl Layout {
     }
 
     pub fn row_offsets(self) -> impl Iterator<Item = u64> {
-        let rows = move |image| (0..self.rows).map(move |row| image * self.image_stride + row * self.row_stride);
-        (0..self.images).flat_map(rows).map(move |offset| self.start + offset)
+        let step = |start: u64, count: u64, stride: u64| start.wrapping_add(count.wrapping_mul(stride));
+        let rows = move |image| (0..self.rows).map(move |row| step(image, row, self.row_stride));
+        (0..self.images).map(move |image| step(self.start, image, self.image_stride)).flat_map(rows)
     }
 }
 
@@ -216,6 +231,34 @@ impl Extent {
             }
             Self::Compressed { bytes, .. } | Self::Bytes(bytes) => Some(bytes),
         }
+    }
+
+    /// Replaces `out` with the tight pixels. `read` gives so many bytes at an offset, or `None` if it cannot.
+    pub fn gather<'a>(
+        &self,
+        layout: &Layout,
+        low_bit_first: impl FnOnce() -> bool,
+        read: impl Fn(u64, u64) -> Option<&'a [u8]>,
+        out: &mut Vec<u8>,
+    ) -> Option<()> {
+        let (len, low_bit_first) = (self.tight_bytes()? as usize, layout.first_bit != 0 && low_bit_first());
+        out.clear();
+        for offset in layout.row_offsets().take(len.div_ceil(layout.row_bytes.max(1) as usize)) {
+            match *self {
+                // The first pixel of a bitmap's row moves to the start of its byte.
+                Self::Pixels { size: [width, ..], .. } if layout.first_bit != 0 => {
+                    let row = read(offset, (u64::from(width) + u64::from(layout.first_bit)).div_ceil(8))?;
+                    let pairs = (0..layout.row_bytes as usize).map(|at| [row[at], *row.get(at + 1).unwrap_or(&0)]);
+                    out.extend(pairs.map(|pair| match low_bit_first {
+                        true => (u16::from_le_bytes(pair) >> layout.first_bit) as u8,
+                        false => (u16::from_be_bytes(pair) << layout.first_bit >> 8) as u8,
+                    }));
+                }
+                _ => out.extend_from_slice(read(offset, layout.row_bytes)?),
+            }
+        }
+        out.resize(len, 0);
+        Some(())
     }
 
     pub fn layout(&self, store: &Store) -> Layout {

@@ -95,7 +95,7 @@ impl Run {
 
     /// After it was applied. A capture records a client array only as it changes, so each draw here brings its own.
     fn copy(&mut self, record: &Record, out: &mut Composer) {
-        out.thread(record.place().thread);
+        out.go_to(record.place().thread, record.place().call);
         self.replayer.client_memory.take_read(|address, bytes| out.memory(MemoryKind::Client, address, bytes));
         if !matches!(record, Record::Memory(memory) if memory.kind == MemoryKind::Client) {
             out.copy(record);

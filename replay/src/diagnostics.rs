@@ -25,6 +25,8 @@ pub enum Kind {
     Legacy,
     /// A GL error that the capture did not have.
     GlError,
+    /// A GL error in an imported trace, which does not tell whether the program got it too.
+    PossibleGlError,
     LinkFailed,
     IncompleteFramebuffer,
     /// A call names an object that no recorded call made.
@@ -40,9 +42,11 @@ impl Kind {
         match self {
             Self::Differs => "on the driver that made the capture, look for undefined behaviour or an escaped call",
             Self::Gap | Self::Unrecorded => "upgrade glreel, or hide the extension from the program and capture again",
-            Self::Unsupported | Self::GlError | Self::LinkFailed | Self::IncompleteFramebuffer => {
-                "replay on the driver that made the capture, which `glreel info` names"
-            }
+            Self::Unsupported
+            | Self::GlError
+            | Self::PossibleGlError
+            | Self::LinkFailed
+            | Self::IncompleteFramebuffer => "replay on the driver that made the capture, which `glreel info` names",
             Self::Legacy => "replay on a driver with a compatibility profile",
             Self::UnknownObject => "the call that made it may have escaped the capture",
             Self::Malformed => "the file is damaged, so capture again",

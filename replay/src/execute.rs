@@ -20,7 +20,7 @@ use crate::egl::GL;
 use crate::names::{Captured, Live};
 use crate::{Kind, Replayer};
 pub use client_memory::ClientMemory;
-pub use programs::Programs;
+pub use programs::{LinkOutcome, Programs};
 pub use recipes::Recipes;
 pub use routes::Route;
 pub use steps::reads_framebuffer;
@@ -126,6 +126,11 @@ impl Replayer {
 
     #[cold]
     fn report_error(&mut self, call: &Call, error: u32) {
+        if !self.has_errors {
+            let reason = format!("it raised {}, and apitrace does not record whether it did", enums::label(error));
+            let advice = "if the program ran with no errors, replay on the driver that made the trace";
+            return self.diagnostics.add(self.place, Kind::PossibleGlError, call.cmd.name(), &reason, advice);
+        }
         let (mut kind, mut reason) =
             (Kind::GlError, format!("it raised {}, which it did not in the capture", enums::label(error)));
         if error == enums::GL_INVALID_FRAMEBUFFER_OPERATION {

@@ -14,7 +14,7 @@ mod questions;
 mod readback;
 mod windows;
 
-use glreel_stream::event::{DigestKind, Event, Resource};
+use glreel_stream::event::{DigestKind, Event};
 use glreel_stream::{EventRecord, Place, Process, Record, wire};
 
 pub use diagnostics::{Diagnostic, Kind};
@@ -25,7 +25,7 @@ pub use picture::Picture;
 pub use readback::{Aspect, Channels, Element, Identity, Inventory, Number, ObjectKind, Pixels, StoredImage};
 
 use diagnostics::Diagnostics;
-use execute::{ClientMemory, Recipes};
+use execute::{ClientMemory, LinkOutcome, Recipes};
 use windows::Windows;
 
 #[derive(Debug, thiserror::Error)]
@@ -43,7 +43,7 @@ pub enum Error {
 #[non_exhaustive]
 pub struct Options {
     /// A device's number, or part of its renderer's name. By default a capture made in software replays in software,
-    /// and any other on the first GPU.
+    /// and any other, or a trace of apitrace, on the first GPU.
     pub device: Option<String>,
     /// Whether to use core-profile contexts, and skip legacy calls, even where there is a compatibility profile.
     pub core: bool,
@@ -57,7 +57,7 @@ pub struct Options {
 /// What the records before a call have said about it.
 #[derive(Default)]
 struct Notes {
-    link: Option<(bool, Vec<Resource>)>,
+    link: Option<LinkOutcome>,
     digest: Option<(DigestKind, u64)>,
 }
 
@@ -72,6 +72,8 @@ pub struct Replayer {
     shown: picture::Source,
     place: Place,
     verified: u64,
+    /// Whether the capture has every GL error that the program got.
+    has_errors: bool,
 }
 
 impl Replayer {
@@ -79,7 +81,8 @@ impl Replayer {
     pub fn new(process: &Process, options: Options) -> Result<Self, Error> {
         let (diagnostics, client_memory, notes, shown, place) = Default::default();
         let (windows, recipes) = (Windows::new(process, &options)?, Recipes::new(process));
-        Ok(Self { windows, options, diagnostics, client_memory, recipes, notes, shown, place, verified: 0 })
+        let has_errors = !process.is_imported();
+        Ok(Self { windows, options, diagnostics, client_memory, recipes, notes, shown, place, verified: 0, has_errors })
     }
 
     /// Executes one record. What cannot be replayed is skipped, and added to [`Self::diagnostics`].
@@ -102,7 +105,7 @@ impl Replayer {
     fn event(&mut self, record: &EventRecord) -> Result<(), Error> {
         let function = record.function.as_deref().unwrap_or("the window system");
         match &record.event {
-            Event::Linked { linked, resources, .. } => self.notes.link = Some((*linked, resources.clone())),
+            event @ Event::Linked { .. } => self.notes.link = LinkOutcome::of(event),
             Event::Digest { of, hash } => self.notes.digest = Some((*of, *hash)),
             Event::Escaped { function, binding, repaired: false, .. } => {
                 let reason = format!("a call that sets {binding} escaped the capture before it");

@@ -60,8 +60,10 @@ fn is_software(renderer: &str) -> bool {
 impl Windows {
     pub fn new(process: &Process, options: &Options) -> Result<Self, Error> {
         let events = || process.landmarks().map(|landmark| &landmark.event);
-        let software = events()
-            .any(|event| matches!(event, Event::ContextDescribed { driver, .. } if is_software(&driver.renderer)));
+        // The runners that replay traces cannot choose a device, and mean to test the GPU.
+        let software = !process.is_imported()
+            && events()
+                .any(|event| matches!(event, Event::ContextDescribed { driver, .. } if is_software(&driver.renderer)));
         let forced = std::env::var_os("LIBGL_ALWAYS_SOFTWARE").is_some_and(|value| value != "0" && value != "false");
         let display = Display::open(options.device.as_deref(), software || forced)?;
         display.make_current(None, [None; 2]);

@@ -13,9 +13,8 @@ use glreel_stream::{Error, Process, Reel};
 use serde::Serialize;
 
 use crate::caveats::{self, ModelDoubt};
-use crate::input::Input;
+use crate::input::{self, Input};
 use crate::outcome::Outcome;
-use crate::point::count_before;
 use crate::print::counted;
 use crate::progress::Progress;
 use crate::{json, print};
@@ -45,20 +44,24 @@ fn file_finding(error: &Error) -> Finding {
         }
         _ => (Kind::DamagedFile, "copy it again, or capture again"),
     };
-    let (reason, advice) = (error.to_string(), advice.to_owned());
-    Finding { kind, function: None, count: 1, first_call: None, frame: None, reason, advice }
+    about_file(kind, error.to_string(), advice)
+}
+
+fn about_file(kind: Kind, reason: String, advice: &str) -> Finding {
+    Finding { kind, function: None, count: 1, first_call: None, frame: None, reason, advice: advice.to_owned() }
 }
 
 fn check(reel: &Reel, process: &Process) -> Report {
     let (mut checker, mut model) = (Checker::default(), Model::new());
     let (mut records, progress) = (process.records().skip_bulk_data(), Progress::new("checking", process.calls()));
-    let held = process.call_numbers();
+    let mut calls = 0;
     let unreadable = loop {
         match records.next_record() {
             Ok(Some(record)) => {
                 checker.check(&model, &record);
                 model.apply(&record);
-                progress.set(count_before(&held, record.place().call.0));
+                calls += u64::from(record.function().is_some() && !record.place().set_up);
+                progress.set(calls);
             }
             end => break end.err(),
         }
@@ -67,8 +70,15 @@ fn check(reel: &Reel, process: &Process) -> Report {
     let bad_chunk = unreadable.or_else(|| reel.verify().err());
     let mut findings = checker.findings();
     findings.extend(bad_chunk.iter().chain(reel.damage()).map(file_finding));
+    findings.extend(input::cut_short(reel).map(|reason| {
+        about_file(
+            Kind::IncompleteFile,
+            reason.to_owned(),
+            "copy the trace again, unless its program crashed or was killed",
+        )
+    }));
     findings.sort_by_key(|finding| finding.kind);
-    Report { calls: count_before(&held, records.place().call.0), findings, doubts: caveats::doubts(&model) }
+    Report { calls, findings, doubts: caveats::doubts(&model) }
 }
 
 /// Findings with the same reason and advice stand together, so that those are told once.
@@ -85,6 +95,7 @@ fn write(out: &mut impl Write, Report { calls, findings, .. }: &Report) -> io::R
 pub fn run(args: &Args) -> Result<Outcome> {
     args.input.read(|opened| {
         let report = check(&opened.reel, opened.process()?);
+        caveats::tell_if_imported(opened.process()?);
         caveats::tell_doubts(&report.doubts);
         if args.json { json::print(&report) } else { print::results(|out| write(out, &report)) }?;
         Ok(Outcome::finding_if(!report.findings.is_empty()))

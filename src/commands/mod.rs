@@ -8,8 +8,10 @@ mod cut;
 mod diff;
 mod doctor;
 mod dump;
+mod import;
 mod info;
 mod replay;
+pub mod retrace;
 mod state;
 mod test;
 
@@ -47,6 +49,10 @@ pub enum Command {
     Bisect(bisect::Args),
     #[command(hide = true)]
     BisectSide(bisect::serve::Args),
+    /// Converts a .trace of apitrace
+    Import(import::Args),
+    /// Stands in for apitrace's eglretrace, as it also does when called by that name or glretrace
+    Retrace(retrace::Args),
     /// Says what this machine can capture and replay, and why not
     Doctor(doctor::Args),
 }
@@ -65,6 +71,8 @@ impl Command {
             Self::BisectSide(args) => bisect::serve::run(&args),
             Self::Diff(args) => diff::run(&args),
             Self::Doctor(args) => doctor::run(&args),
+            Self::Import(args) => import::run(&args),
+            Self::Retrace(args) => retrace::run(&args),
             Self::Info(args) => info::run(&args),
             Self::Calls(args) => calls::run(&args),
             Self::Check(args) => check::run(&args),

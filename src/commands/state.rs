@@ -184,6 +184,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             (_, Some(wanted)) => show_history(args, process, &stop.unwrap_or(Stop::End), wanted),
             (None, None) => show_recorded(args, process, &stop.unwrap_or(Stop::End)),
         }?;
+        caveats::tell_if_imported(process);
         Ok(Outcome::finding_if(!fine || opened.reel.damage().is_some()))
     })
 }

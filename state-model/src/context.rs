@@ -171,6 +171,11 @@ impl Context {
         self.driver.as_ref()
     }
 
+    #[doc(hidden)]
+    pub fn caps(&self) -> glreel_gl_api::caps::Caps {
+        crate::settings::caps(self)
+    }
+
     pub fn draw_surface(&self) -> Option<SurfaceId> {
         self.surfaces[0]
     }

@@ -26,6 +26,7 @@ pub(crate) struct Outcome {
     pub program: u32,
     pub linked: bool,
     pub resources: Arc<[Resource]>,
+    pub partial: bool,
 }
 
 #[derive(Clone, Default)]
@@ -54,6 +55,8 @@ pub(crate) struct Link {
     pub shaders: Option<Vec<LinkedShader>>,
     pub varyings: Option<Varyings>,
     pub resources: Arc<[Resource]>,
+    /// Whether it may have resources that are not listed.
+    pub is_partial: bool,
     pub uniforms: Uniforms,
     /// By interface and block index. Only those that a call has set.
     pub block_bindings: BTreeMap<(u32, u32), u32>,

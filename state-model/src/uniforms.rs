@@ -1,9 +1,14 @@
 //! The values of a linked program's default-block uniforms, in storage that is laid out once, at the link.
+//! Where the link is only partly known, each uniform takes its type and its place from the calls that set it.
+
+mod unlisted;
 
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Len, Pass, Scalar};
 use glreel_stream::Call;
 use glreel_stream::event::Resource;
+
+use unlisted::Unlisted;
 
 /// Above any driver's `GL_MAX_UNIFORM_LOCATIONS`. A uniform beyond it stays unknown.
 const MAX_LOCATION: usize = 1 << 17;
@@ -59,10 +64,41 @@ impl Type {
 #[derive(Clone, Copy)]
 struct Element {
     kind: Type,
+    location: i32,
     is_set: bool,
     /// How many there are from here to the end of the array.
     left: usize,
     offset: usize,
+    /// Its position among the link's resources, if it is listed, and its index in that array.
+    origin: Option<(u32, u32)>,
+}
+
+/// An element, with its bytes if a call has set them.
+pub(crate) struct Uniform<'a> {
+    pub kind: Type,
+    pub location: i32,
+    pub bytes: Option<&'a [u8]>,
+    /// Whether it is the next element of the array of the one before.
+    pub continues: bool,
+    origin: Option<(u32, u32)>,
+}
+
+impl Uniform<'_> {
+    pub fn name(&self, resources: &[Resource]) -> Option<String> {
+        let (position, index) = self.origin?;
+        let Resource { name, numbers, .. } = &resources[position as usize];
+        Some(if numbers.len() == 1 && index == 0 { name.clone() } else { format!("{name}[{index}]") })
+    }
+}
+
+/// What a call sets.
+struct Setting<'a> {
+    scalar: Scalar,
+    components: usize,
+    count: usize,
+    is_matrix: bool,
+    is_by_row: bool,
+    data: &'a [u8],
 }
 
 #[derive(Clone, Default)]
@@ -73,19 +109,24 @@ pub(crate) struct Uniforms {
     elements: Vec<Element>,
     /// Matrices are by column.
     bytes: Vec<u8>,
+    unlisted: Option<Box<Unlisted>>,
 }
 
 impl Uniforms {
-    pub fn new(resources: &[Resource]) -> Self {
+    pub fn new(resources: &[Resource], is_partial: bool) -> Self {
+        if is_partial {
+            return Self { unlisted: Some(Box::new(Unlisted::new(resources))), ..Self::default() };
+        }
         let (mut uniforms, mut offset) = (Self::default(), 0);
-        for resource in resources.iter().filter(|resource| resource.interface == GL_UNIFORM) {
+        for (position, resource) in (0..).zip(resources).filter(|(_, resource)| resource.interface == GL_UNIFORM) {
             let kind = Type::of(resource.kind);
             for (index, &location) in resource.numbers.iter().enumerate() {
                 if let Ok(location @ ..MAX_LOCATION) = usize::try_from(location) {
                     uniforms.positions.resize(uniforms.positions.len().max(location + 1), u32::MAX);
                     uniforms.positions[location] = uniforms.elements.len() as u32;
                 }
-                uniforms.elements.push(Element { kind, is_set: false, left: resource.numbers.len() - index, offset });
+                let (left, origin) = (resource.numbers.len() - index, Some((position, index as u32)));
+                uniforms.elements.push(Element { kind, location, is_set: false, left, offset, origin });
                 offset += kind.size();
             }
         }
@@ -93,10 +134,12 @@ impl Uniforms {
         uniforms
     }
 
-    /// The type of each element, and its bytes if a call has set them.
-    pub fn values(&self) -> impl Iterator<Item = (Type, Option<&[u8]>)> {
-        let bytes = |element: &Element| element.is_set.then(|| &self.bytes[element.offset..][..element.kind.size()]);
-        self.elements.iter().map(move |element| (element.kind, bytes(element)))
+    pub fn values(&self) -> impl Iterator<Item = Uniform<'_>> {
+        let listed = self.elements.iter().map(|&Element { kind, location, is_set, offset, origin, .. }| {
+            let bytes = is_set.then(|| &self.bytes[offset..][..kind.size()]);
+            Uniform { kind, location, bytes, continues: origin.is_some_and(|(_, index)| index > 0), origin }
+        });
+        listed.chain(self.unlisted.iter().flat_map(|unlisted| unlisted.values()))
     }
 
     /// For any `glUniform*` or `glProgramUniform*`, whose location stands at position `at`.
@@ -104,15 +147,34 @@ impl Uniforms {
     /// A call of the wrong type changes nothing, since in a display list it fails with no recorded error.
     #[inline]
     pub fn set(&mut self, call: &Call, at: usize) -> Option<()> {
+        let mut gathered = [0; 32];
+        let setting = Setting::of(call, at, &mut gathered)?;
+        if let Some(unlisted) = &mut self.unlisted {
+            return unlisted.set(call.arg(at), setting.kind(call)?, &setting);
+        }
         let first = *self.positions.get(call.arg::<u32>(at) as usize)? as usize;
         let Element { kind, left, offset, .. } = *self.elements.get(first)?;
+        let Setting { scalar, components, is_matrix, .. } = setting;
+        let fits = scalar == kind.scalar || kind.is_boolean && scalar != Scalar::F64;
+        if !fits || components != kind.components() || is_matrix != (kind.columns > 1) {
+            return None;
+        }
+        let count = setting.count.min(left);
+        let data = setting.data.get(..count * components * scalar.size());
+        self.elements[first..][..count].iter_mut().for_each(|element| element.is_set = data.is_some());
+        setting.store(kind, data?, &mut self.bytes[offset..][..count * kind.size()]);
+        Some(())
+    }
+}
+
+impl<'a> Setting<'a> {
+    #[inline(always)]
+    fn of(call: &Call<'a>, at: usize, gathered: &'a mut [u8; 32]) -> Option<Self> {
         let params = call.cmd.info().params;
         let (last, scalar) = (params.len() - 1, params.last()?.scalar);
-        let mut gathered = [0; 32];
         let (data, count, components, is_matrix) = match params[last].pass {
             Pass::In(Len::Arg(_, components)) => {
-                let count = usize::try_from(call.arg::<i32>(at + 1)).ok()?;
-                (call.data(last), count.min(left), components as usize, last == at + 3)
+                (call.data(last), usize::try_from(call.arg::<i32>(at + 1)).ok()?, components as usize, last == at + 3)
             }
             Pass::Value => {
                 for (index, slot) in call.args().slots[at + 1..].iter().enumerate() {
@@ -122,23 +184,26 @@ impl Uniforms {
             }
             _ => return None,
         };
-        let fits = scalar == kind.scalar || kind.is_boolean && scalar != Scalar::F64;
-        if !fits || components != kind.components() || is_matrix != (kind.columns > 1) {
-            return None;
-        }
-        let data = data.get(..count * components * scalar.size());
-        self.elements[first..][..count].iter_mut().for_each(|element| element.is_set = data.is_some());
-        let (data, out) = (data?, &mut self.bytes[offset..][..count * kind.size()]);
+        Some(Self { scalar, components, count, is_matrix, is_by_row: is_matrix && call.arg::<u8>(at + 2) != 0, data })
+    }
+
+    /// The type that the call suits. Only its name tells a 2x3 matrix from a 3x2 one.
+    fn kind(&self, call: &Call) -> Option<Type> {
+        let columns = if self.is_matrix { call.cmd.name().bytes().find(u8::is_ascii_digit)? - b'0' } else { 1 };
+        Some(Type { scalar: self.scalar, is_boolean: false, columns, rows: self.components as u8 / columns })
+    }
+
+    #[inline(always)]
+    fn store(&self, kind: Type, data: &[u8], out: &mut [u8]) {
         if kind.is_boolean {
-            for (out, slot) in out.chunks_exact_mut(4).zip(scalar.elements(data)) {
-                out.copy_from_slice(&u32::from(scalar.to_f64(slot) != 0.0).to_le_bytes());
+            for (out, slot) in out.chunks_exact_mut(4).zip(self.scalar.elements(data)) {
+                out.copy_from_slice(&u32::from(self.scalar.to_f64(slot) != 0.0).to_le_bytes());
             }
-        } else if is_matrix && call.arg::<u8>(at + 2) != 0 {
+        } else if self.is_by_row {
             transpose(kind, data, out);
         } else {
             out.copy_from_slice(data);
         }
-        Some(())
     }
 }
 

@@ -53,10 +53,10 @@ impl Model {
                     self.store.delete(id);
                 }
             }
-            Event::Linked { program, linked, ref resources } => {
+            Event::Linked { program, linked, ref resources, partial } => {
                 if let Some(&position) = self.threads.get(&place.thread) {
                     self.contexts[position].next_link =
-                        Some(Outcome { program, linked, resources: resources[..].into() });
+                        Some(Outcome { program, linked, resources: resources[..].into(), partial });
                 }
             }
             _ => {}

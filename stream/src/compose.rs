@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use glreel_gl_api::{Cmd, Param, Scalar, Slot};
 
-use crate::encode::{Blocks, Encoder, KnownBlocks, block_prefix, thread_record};
+use crate::encode::{Blocks, Encoder, KnownBlocks, block_prefix, number_record, thread_record};
 use crate::event::Event;
-use crate::{Call, MemoryKind, Pointer, Record};
+use crate::{Call, CallNumber, MemoryKind, Pointer, Record};
 
 /// Takes whole records. One that can fail keeps its error for the end.
 pub trait Sink {
@@ -115,12 +115,14 @@ impl<S: Sink + ?Sized> Blocks for &mut Output<S> {
 pub struct Composer<S: ?Sized = dyn Sink> {
     encoder: Encoder,
     thread: u32,
+    next_call: u64,
     output: Output<S>,
 }
 
 impl<S: Sink> Composer<S> {
     pub fn new(sink: S) -> Self {
-        Self { encoder: Encoder::default(), thread: 0, output: Output { known: KnownBlocks::default(), sink } }
+        let output = Output { known: KnownBlocks::default(), sink };
+        Self { encoder: Encoder::default(), thread: 0, next_call: 0, output }
     }
 
     pub fn into_sink(self) -> S {
@@ -145,6 +147,25 @@ impl<S: Sink + ?Sized> Composer<S> {
         }
     }
 
+    /// Gives the next call its thread and its number.
+    #[inline]
+    pub fn go_to(&mut self, thread: u32, call: CallNumber) {
+        self.thread(thread);
+        if std::mem::replace(&mut self.next_call, call.0) != call.0 {
+            self.output.sink.append(&number_record(call));
+        }
+    }
+
+    /// `encode` begins a call, and writes its arguments and result. False if it is too large, and so is dropped.
+    #[inline(always)]
+    pub fn write_call(&mut self, encode: impl FnOnce(&mut Encoder, &mut dyn Blocks)) -> bool {
+        encode(&mut self.encoder, &mut &mut self.output);
+        let fits = self.encoder.end();
+        self.next_call = self.next_call.wrapping_add(fits.into());
+        self.flush();
+        fits
+    }
+
     /// An injected call.
     pub fn call(&mut self, cmd: Cmd, args: &[Arg]) {
         self.call_returning(cmd, args, 0);
@@ -158,9 +179,7 @@ impl<S: Sink + ?Sized> Composer<S> {
     }
 
     fn end_call(&mut self, cmd: Cmd, result: u64) {
-        self.encoder.value(&cmd.info().result, result);
-        self.encoder.end();
-        self.flush();
+        self.write_call(|encoder, _| encoder.value(&cmd.info().result, result));
     }
 
     fn argument(&mut self, param: &Param, arg: &Arg) {
@@ -186,9 +205,12 @@ impl<S: Sink + ?Sized> Composer<S> {
         self.window_system_call(None, event);
     }
 
-    pub fn window_system_call(&mut self, function: Option<&str>, event: &Event) {
-        self.encoder.event(function, event);
+    /// False if it is too large, and so is dropped.
+    pub fn window_system_call(&mut self, function: Option<&str>, event: &Event) -> bool {
+        let fits = self.encoder.event(function, event);
+        self.next_call = self.next_call.wrapping_add((fits && function.is_some()).into());
         self.flush();
+        fits
     }
 
     pub fn memory(&mut self, kind: MemoryKind, at: u64, bytes: &[u8]) {
@@ -215,12 +237,12 @@ impl<S: Sink + ?Sized> Composer<S> {
         self.end_call(call.cmd, call.result);
     }
 
-    /// A copy on the record's own thread. A call of an unknown command becomes a gap that keeps its number.
+    /// A copy on the record's own thread, with its number. A call of an unknown command becomes a gap.
     pub fn copy(&mut self, record: &Record) {
-        self.thread(record.place().thread);
+        self.go_to(record.place().thread, record.place().call);
         match record {
             Record::Call(call) => self.copy_call(call, &[]),
-            Record::Event(record) => self.window_system_call(record.function.as_deref(), &record.event),
+            Record::Event(record) => _ = self.window_system_call(record.function.as_deref(), &record.event),
             Record::Memory(memory) => {
                 let Pointer::Data(bytes) = memory.data else { return };
                 self.memory(memory.kind, memory.at, bytes);

@@ -5,13 +5,19 @@ mod layout;
 use glreel_gl_api::{Cmd, Param};
 
 use crate::event::{Event, Framed};
-use crate::{MemoryKind, wire};
+use crate::{CallNumber, MemoryKind, wire};
 pub use layout::Layout;
 
 /// Where large data goes.
 pub trait Blocks {
     /// The number of a block with these bytes, which is written ahead of any record still being encoded if it is new.
     fn number(&mut self, bytes: &[u8]) -> u32;
+}
+
+impl Blocks for &mut dyn Blocks {
+    fn number(&mut self, bytes: &[u8]) -> u32 {
+        (**self).number(bytes)
+    }
 }
 
 /// Remembers the blocks that were written, in fixed memory: a block may be forgotten, and is then written again.
@@ -56,6 +62,10 @@ pub fn block_prefix(len: usize) -> [u8; 8] {
 
 pub fn thread_record(thread: u32) -> [u8; 8] {
     (u64::from(wire::THREAD) | 2 << 16 | u64::from(thread) << 32).to_le_bytes()
+}
+
+pub fn number_record(call: CallNumber) -> Vec<u8> {
+    [&(u32::from(wire::CALL_NUMBER) | 3 << 16).to_le_bytes()[..], &call.0.to_le_bytes()].concat()
 }
 
 #[derive(Default)]

@@ -2,6 +2,8 @@
 //!
 //! These are stored as JSON, so a field's name is part of the format.
 
+mod attributes;
+
 use serde::{Deserialize, Serialize};
 
 /// Contexts are numbered from 1 within a process, in order of creation.
@@ -99,6 +101,9 @@ pub enum Event {
         program: u32,
         linked: bool,
         resources: Vec<Resource>,
+        /// Whether it lists only what the program asked about, with no types, and an array as its first element.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        partial: bool,
     },
     /// The program has drawn to, or read from, the front buffer of a double-buffered surface. Recorded once.
     FrontBufferUsed,
@@ -122,6 +127,8 @@ pub enum Event {
         share_groups: Vec<u32>,
         next_share_group: u32,
     },
+    /// A call of an imported trace that only keeps its number.
+    Other,
     /// Something that a replay will lack.
     Gap {
         #[serde(rename = "command")]

@@ -11,7 +11,7 @@ mod writer;
 pub use records::Records;
 pub use reel::{Process, Reel};
 #[doc(hidden)]
-pub use summary::{CaptureInfo, Ending, Landmark, ProcessInfo};
+pub use summary::{CaptureInfo, Ending, Imported, Landmark, ProcessInfo};
 #[doc(hidden)]
 pub use writer::{ProcessWriter, Writer};
 

@@ -7,6 +7,7 @@ pub const EVENT: u16 = 2;
 pub const CLIENT_MEMORY: u16 = 3;
 pub const BUFFER_MEMORY: u16 = 4;
 pub const BLOCK: u16 = 5;
+pub const CALL_NUMBER: u16 = 6;
 /// Opcodes from here on are GL commands, which each chunk names.
 pub const FIRST_COMMAND: u16 = 32;
 pub const OPCODES: usize = 1 << 14;

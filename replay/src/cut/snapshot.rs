@@ -35,17 +35,6 @@ pub struct Snapshot<'a> {
     next_spare: u32,
 }
 
-fn caps_of(request: ContextRequest, driver: Option<&Driver>) -> Caps {
-    let Some(driver) = driver else {
-        let (es, version) = (request.profile == Profile::Es, request.major * 10 + request.minor);
-        return Caps { es, version, fixed_function: request.profile == Profile::Compatibility, ..Caps::default() };
-    };
-    let caps = Caps::from_version(&driver.version);
-    let extensions = driver.extensions.split_whitespace().map(str::to_owned).collect();
-    let fixed_function = if caps.es { caps.version < 20 } else { request.profile == Profile::Compatibility };
-    Caps { extensions, fixed_function, ..caps }
-}
-
 impl<'a> Snapshot<'a> {
     pub fn new(replayer: &'a mut Replayer, model: &'a Model, out: &'a mut Composer, usage: &'a Usage) -> Self {
         let (shortfalls, renamed, surfaces, own_contexts, described, entered, caps) = Default::default();
@@ -120,7 +109,7 @@ impl<'a> Snapshot<'a> {
     /// Sends the calls that follow to one of the program's contexts.
     pub fn enter(&mut self, context: &Context) {
         let surfaces = self.surfaces.get(&context.id()).copied().unwrap_or_default();
-        self.make_current(context.id(), surfaces, || caps_of(context.request(), context.driver()));
+        self.make_current(context.id(), surfaces, || context.caps());
         self.describe(context.id(), context);
     }
 
@@ -165,7 +154,7 @@ impl<'a> Snapshot<'a> {
     pub fn enter_group(&mut self, group: ShareGroupId) {
         let Some(like) = self.ablest(group) else { return self.enter_desktop(group, None) };
         let context = self.own_context(group, false, like.request());
-        self.make_current(context, [None; 2], || caps_of(like.request(), like.driver()));
+        self.make_current(context, [None; 2], || like.caps());
         self.describe(context, like);
     }
 

@@ -9,8 +9,8 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::resources::{Linked, SUBROUTINE_STAGES};
 use glreel_gl_api::{Class, Cmd, Meaning, Scalar};
 use glreel_stream::Call;
-use glreel_stream::event::Resource;
-use rustc_hash::FxHashMap;
+use glreel_stream::event::{Event, Resource};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pointers::Prepared;
 use super::steps::current;
@@ -22,6 +22,21 @@ use crate::{Kind, Replayer};
 
 /// From an interface and a captured number to the live one, which is -1 where this linker removed the resource.
 type Numbers = FxHashMap<(u32, i32), i32>;
+
+/// What an [`Event::Linked`] says of the next link.
+#[derive(Clone)]
+pub struct LinkOutcome {
+    pub linked: bool,
+    pub resources: Vec<Resource>,
+    pub partial: bool,
+}
+
+impl LinkOutcome {
+    pub fn of(event: &Event) -> Option<Self> {
+        let Event::Linked { linked, ref resources, partial, .. } = *event else { return None };
+        Some(Self { linked, resources: resources.clone(), partial })
+    }
+}
 
 /// The programs of a share group in which some number has moved.
 #[derive(Default)]
@@ -187,6 +202,29 @@ fn compare(linked: Linked, resources: &[Resource]) -> Numbers {
     numbers
 }
 
+/// The elements of an array follow its first. The program can only have known any other number from its shaders.
+fn add_unlisted(linked: Linked, numbers: &mut Numbers) {
+    let captured_as: FxHashMap<_, _> =
+        numbers.iter().map(|(&(interface, from), &to)| ((interface, to), from)).collect();
+    let mut stated = FxHashSet::default();
+    let interfaces = linked.interfaces().into_iter();
+    for interface in interfaces.filter(|&interface| !matches!(interface, GL_PROGRAM_INPUT | GL_PROGRAM_OUTPUT)) {
+        for active in (0..linked.count(interface)).map(|index| linked.active(interface, index)) {
+            let live = |element| linked.number(interface, &active.name, element);
+            let first = captured_as.get(&(interface, live(0)));
+            for (element, live) in (0..active.size).map(|element| (element as i32, live(element))) {
+                match first {
+                    _ if live < 0 => break,
+                    Some(first) => _ = numbers.entry((interface, first.saturating_add(element))).or_insert(live),
+                    None if captured_as.contains_key(&(interface, live)) => {}
+                    None => _ = stated.insert((interface, live)),
+                }
+            }
+        }
+    }
+    stated.into_iter().for_each(|key| _ = numbers.entry(key).or_insert(key.1));
+}
+
 impl Replayer {
     pub(super) fn follow_program(&mut self, call: &Call, prepared: &Prepared, result: u64) -> Result<(), Skip> {
         let state = &mut current(&mut self.windows)?.state;
@@ -210,7 +248,7 @@ impl Replayer {
     /// Compares a link with the captured one. `link_again` repeats it, after locations were bound.
     pub(super) fn linked(&mut self, program: Live, link_again: impl FnOnce()) -> Result<(), Skip> {
         let context = current(&mut self.windows)?;
-        let Some((true, resources)) = self.notes.link.take() else { return Ok(()) };
+        let Some(LinkOutcome { linked: true, resources, partial }) = self.notes.link.take() else { return Ok(()) };
         let linked = Linked { gl: &GL, caps: &context.state.caps, program: program.name() };
         if is_linked(program) && bind_locations(linked, &resources) {
             link_again();
@@ -219,15 +257,20 @@ impl Replayer {
         }
         if !is_linked(program) {
             let (why, lacking) = (why_not_linked(program), routes::lacking_extensions(&context.state));
-            return Err(Skip::Because(
-                Kind::LinkFailed,
-                format!("the program linked in the capture, but not here: {why}{lacking}"),
-            ));
+            let before = if partial {
+                "the trace shows no failure to link, but it fails"
+            } else {
+                "the program linked in the capture, but not"
+            };
+            return Err(Skip::Because(Kind::LinkFailed, format!("{before} here: {why}{lacking}")));
         }
-        let (numbers, programs) = (compare(linked, &resources), &mut context.group.borrow_mut().programs.0);
+        let (mut numbers, programs) = (compare(linked, &resources), &mut context.group.borrow_mut().programs.0);
         if numbers.iter().all(|(&(_, captured), &live)| captured == live) {
             programs.remove(&program);
         } else {
+            if partial {
+                add_unlisted(linked, &mut numbers);
+            }
             programs.insert(program, numbers);
         }
         // Asking about an interface that this driver lacks is an error, which is not the next call's.

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Skip;
 use super::pointers::Prepared;
-use super::programs::attached_shaders;
+use super::programs::{LinkOutcome, attached_shaders};
 use super::steps::current;
 use crate::context::Context;
 use crate::egl::GL;
@@ -167,7 +167,7 @@ impl Replayer {
         let context = current(&mut self.windows)?;
         let program = context.translate(Class::Program, call.arg(0))?;
         let recipe = match (&self.notes.link, self.notes.digest) {
-            (Some((false, _)), _) => return Ok(()),
+            (Some(LinkOutcome { linked: false, .. }), _) => return Ok(()),
             (_, Some((DigestKind::ProgramBinary, hash))) => self.recipes.binaries.get(&hash).cloned(),
             _ => None,
         };

@@ -48,8 +48,9 @@ fn is_plain(cmd: Cmd) -> bool {
 impl Route {
     pub(super) fn of(cmd: Cmd, context: &Context) -> Self {
         let State { caps, captured_caps, .. } = &context.state;
-        // A driver that took a command without advertising it will take it again.
-        let unadvertised = || captured_caps.version != 0 && captured_caps.spelling(cmd).is_none();
+        // A driver that took a command without advertising it will take it again. Markers may be a tool's own.
+        let is_described = captured_caps.version != 0 && !captured_caps.extensions.is_empty();
+        let unadvertised = || is_described && captured_caps.spelling(cmd).is_none() && !is_annotation(cmd);
         match caps.spelling(cmd).or_else(|| unadvertised().then_some(cmd)) {
             _ if is_ignored(cmd) => Self::Ignored,
             _ if cmd.is(Traits::UNRECORDED) => Self::Unrecorded,

@@ -12,7 +12,7 @@ use glreel_replay::{Options, Replayer};
 use glreel_state_model::debug_groups::DebugGroups;
 use glreel_state_model::{Model, ObjectId, Part, Point};
 use glreel_stream::wire::digest;
-use glreel_stream::{Call, MemoryKind, Place, Pointer, Record, Records, Reel};
+use glreel_stream::{Call, MemoryKind, Place, Pointer, Record, Records};
 
 use super::pulse::Pulse;
 use super::reach::Draw;
@@ -205,7 +205,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let mut requests = BufReader::new(&socket);
     let setup: Setup = wire::receive(&mut requests)?.context("this command serves only `glreel bisect`")?;
     let pulse = Pulse::map(&File::options().read(true).write(true).open(&args.pulse)?)?;
-    let reel = Reel::open(&args.file)?;
+    let reel = glreel_import::open(&args.file, Default::default())?;
     let process = reel.processes().get(setup.process).context("the capture has changed")?;
     let process = process.clone().with_frame_end(setup.frame_end.parse()?);
     let mut options = Options::default();

@@ -15,7 +15,7 @@ use serde::Serialize;
 use super::Args;
 use super::dump::{self, Dump};
 use crate::comparison::{image_of_picture, image_of_pixels};
-use crate::input::Input;
+use crate::input::{self, Input};
 use crate::point::Stop;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -103,6 +103,7 @@ impl Side {
             }
             Self::Capture(_) => Input::new(path, args.process, args.frame_end).read(|opened| {
                 summary.warnings.extend(opened.reel.damage().map(|damage| format!("the file is {damage}")));
+                summary.warnings.extend(input::cut_short(&opened.reel).map(str::to_owned));
                 let mut replayer = Replayer::new(opened.process()?, args.device.options())?;
                 let sent = send_capture(args, opened.process()?, other, &mut replayer, &mut summary, emit);
                 summary.warnings.extend(replayer.diagnostics().iter().map(ToString::to_string));

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glreel_stream::event::{ContextId, ContextRequest, Driver, Event, SurfaceFormat, SurfaceId, SurfaceKind};
-use glreel_stream::{Ending, FrameNumber, FrameSet, Process};
+use glreel_stream::{Ending, FrameNumber, FrameSet, Imported, Process};
 use serde::Serialize;
 
-use crate::input::Opened;
+use crate::input::{self, Opened};
 use crate::point;
 use crate::warnings::{self, Warning};
 
@@ -17,6 +17,8 @@ pub struct Report<'a> {
     pub ending: Option<Ending>,
     pub format_version: u32,
     pub written_by: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported: Option<&'a Imported>,
     pub whole: bool,
     /// Whether `whole` covers every chunk, and not only the index.
     pub verified: bool,
@@ -107,6 +109,7 @@ impl<'a> Report<'a> {
         // A bad chunk comes before any damage that opening found.
         let bad_chunk = verify.then(|| reel.verify().err()).flatten();
         let damage = bad_chunk.as_ref().or(reel.damage()).map(ToString::to_string);
+        let damage = damage.or_else(|| input::cut_short(reel).map(str::to_owned));
         let row = |(number, process): (usize, &'a Process)| {
             // The chosen one may have its frames cut another way.
             let process = chosen.as_ref().filter(|chosen| chosen.0 == number).map_or(process, |chosen| &chosen.1);
@@ -118,6 +121,7 @@ impl<'a> Report<'a> {
             ending: reel.ending(),
             format_version: reel.format_version(),
             written_by: &reel.info().glreel,
+            imported: reel.info().imported.as_ref(),
             whole: damage.is_none(),
             verified: verify,
             damage,

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::io::{Result, Write};
 
-use glreel_stream::Ending;
 use glreel_stream::event::{ContextRequest, Profile, SurfaceFormat, SurfaceKind};
+use glreel_stream::{Ending, Imported};
 
 use super::report::{Chosen, Context, ProcessRow, Report, Surface};
 use crate::inert::Inert;
@@ -19,6 +19,9 @@ pub fn write(out: &mut impl Write, report: &Report) -> Result<()> {
         "format",
         format_args!("version {}, from glreel {}", report.format_version, or_unrecorded(report.written_by)),
     )?;
+    if let Some(Imported { format, container, .. }) = report.imported {
+        line(out, "imported", format_args!("from apitrace's format {format}, in {container}"))?;
+    }
     let sound = if report.verified { "whole" } else { "whole by its index; --verify checks every chunk" };
     line(out, "file", report.damage.as_deref().unwrap_or(sound))?;
     let marked = report.chosen.as_ref().filter(|_| report.processes.len() > 1).map(|chosen| chosen.process);
@@ -29,7 +32,10 @@ pub fn write(out: &mut impl Write, report: &Report) -> Result<()> {
 fn write_chosen(out: &mut impl Write, chosen: &Chosen) -> Result<()> {
     writeln!(out)?;
     match chosen.driver {
-        Some(driver) => line(out, "driver", format_args!("{}, {}, {}", driver.vendor, driver.renderer, driver.version)),
+        Some(driver) => {
+            let told = [&*driver.vendor, &driver.renderer, &driver.version].into_iter().filter(|part| !part.is_empty());
+            line(out, "driver", or_unrecorded(&Vec::from_iter(told).join(", ")))
+        }
         None => line(out, "driver", "unknown, as no context was made current"),
     }?;
     if let Some(cut) = &chosen.cut {
@@ -95,7 +101,10 @@ fn context(context: &Context) -> String {
         (debug, "debug"),
         (forward_compatible, "forward-compatible"),
         (robust, "robust"),
-        (context.version.is_some(), &format!("got {}", context.version.unwrap_or_default())),
+        (
+            context.version.is_some_and(|version| !version.is_empty()),
+            &format!("got {}", context.version.unwrap_or_default()),
+        ),
         (context.shares_with.is_some(), &format!("shares with {}", context.shares_with.map_or(0, |id| id.0))),
         (context.never_current, "never current"),
         (context.deleted, "deleted"),

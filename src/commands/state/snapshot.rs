@@ -116,7 +116,7 @@ impl<'a> Snapshot<'a> {
             deleted: context.is_deleted(),
             share_group: context.share_group().0,
             request: context.request(),
-            version: context.driver().map(|driver| &*driver.version),
+            version: context.driver().map(|driver| &*driver.version).filter(|version| !version.is_empty()),
             ever_current: context.was_ever_current(),
             thread: context.thread(),
             draw_surface: context.draw_surface(),

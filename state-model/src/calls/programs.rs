@@ -89,9 +89,9 @@ fn finish_link(gl: &mut Current, id: ObjectId, shaders: Option<Vec<LinkedShader>
         let of_shaders = |shaders: &[LinkedShader]| shaders.iter().fold(0, |all, one| all | stage_bit(one.shader_type));
         program.stages = shaders.as_deref().map_or(u32::MAX, of_shaders);
     }
-    let resources = outcome.map(|outcome| outcome.resources).unwrap_or_default();
-    let (uniforms, varyings) = (Uniforms::new(&resources), program.varyings.clone());
-    program.link = Some(Link { succeeded, shaders, varyings, resources, uniforms, ..Link::default() });
+    let (resources, is_partial) = outcome.map(|outcome| (outcome.resources, outcome.partial)).unwrap_or_default();
+    let (uniforms, varyings) = (Uniforms::new(&resources, is_partial), program.varyings.clone());
+    program.link = Some(Link { succeeded, shaders, varyings, resources, is_partial, uniforms, ..Link::default() });
 }
 
 pub fn create_from_source(gl: &mut Current, call: &Call) {

@@ -2,6 +2,7 @@
 
 use glreel_gl_api::{Class, Cmd, Meaning, Traits};
 use glreel_stream::Call;
+use glreel_stream::event::Resource;
 
 use super::Handler;
 use crate::current::{Current, name};
@@ -44,7 +45,8 @@ fn set_named(gl: &mut Current, call: &Call) {
 
 pub fn bind_block(gl: &mut Current, call: &Call, interface: u32) {
     if let Some(link) = link(gl, gl.find(Class::Program, name(call, 0)))
-        && link.resources.iter().any(|block| block.interface == interface && block.numbers == [call.arg::<i32>(1)])
+        && let is_it = (|block: &Resource| block.interface == interface && block.numbers == [call.arg::<i32>(1)])
+        && (link.is_partial || link.resources.iter().any(is_it))
     {
         link.block_bindings.insert((interface, call.arg(1)), call.arg(2));
     }

@@ -9,7 +9,7 @@ use super::sheet::{Sheet, Since, ask, boolean, get_of, integer, shaped};
 use crate::fact::{Argument, Question, Shape, Value};
 use crate::object::State;
 use crate::program::{Code, Link, Varyings};
-use crate::uniforms::Type;
+use crate::uniforms::{Type, Uniform};
 use crate::{Object, Point};
 
 fn text(text: &str) -> Value {
@@ -128,13 +128,9 @@ fn resources(sheet: &mut Sheet, link: &Link) {
 
 fn uniforms(sheet: &mut Sheet, link: &Link) {
     sheet.section = "uniforms";
-    let names = link.resources.iter().filter(|resource| resource.interface == GL_UNIFORM).flat_map(|resource| {
-        resource.numbers.iter().enumerate().map(|(index, &location)| match resource.numbers.len() {
-            1 => (resource.name.clone(), location),
-            _ => (format!("{}[{index}]", resource.name), location),
-        })
-    });
-    for ((name, _), (kind, bytes)) in names.zip(link.uniforms.values()).filter(|((_, location), _)| *location >= 0) {
+    for value in link.uniforms.values().filter(|value| value.location >= 0) {
+        let (Uniform { kind, location, bytes, .. }, known) = (&value, value.name(&link.resources));
+        let (kind, name) = (*kind, known.clone().unwrap_or_else(|| format!("location {location}")));
         let (getter, shape) = match kind.scalar {
             _ if kind.is_boolean => (Cmd::glGetUniformiv, Shape::Booleans),
             Scalar::F32 => (Cmd::glGetUniformfv, Shape::Floats),
@@ -144,7 +140,8 @@ fn uniforms(sheet: &mut Sheet, link: &Link) {
             Scalar::U64 => (Cmd::glGetUniformui64vARB, Shape::Integers),
             _ => (Cmd::glGetUniformiv, Shape::Integers),
         };
-        let question = ask(getter, [Argument::Subject, Argument::Uniform(name.clone())], shape)
+        let question = known
+            .and_then(|name| ask(getter, [Argument::Subject, Argument::Uniform(name)], shape))
             .map(|question| Question { count: kind.components(), ..question });
         match bytes {
             Some(bytes) => sheet.changed(name, uniform(kind, shape, bytes), question),

@@ -7,7 +7,7 @@ use glreel_stream::emit;
 
 use crate::Object;
 use crate::object::State;
-use crate::uniforms::Type;
+use crate::uniforms::{Type, Uniform};
 
 /// Each type of shader, with its bit for `glUseProgramStages`.
 pub const STAGES: [(u32, u32); 8] = crate::calls::programs::STAGES;
@@ -48,18 +48,15 @@ impl ProgramValues {
         let mut values = Self::default();
         let State::Program(program) = &program.state else { return values };
         let Some(link) = &program.link else { return values };
-        let mut elements = link.uniforms.values();
-        for uniform in link.resources.iter().filter(|resource| resource.interface == GL_UNIFORM) {
-            let mut continues = false;
-            for (&location, (kind, bytes)) in uniform.numbers.iter().zip(&mut elements) {
-                let bytes = bytes.filter(|_| location >= 0);
-                match (bytes, values.runs.last_mut()) {
-                    (Some(bytes), Some(run)) if continues => run.bytes.extend_from_slice(bytes),
-                    (Some(bytes), _) => values.runs.push(Run { kind, location, bytes: bytes.to_vec() }),
-                    (None, _) => {}
-                }
-                continues = bytes.is_some();
+        let mut is_open = false;
+        for Uniform { kind, location, bytes, continues, .. } in link.uniforms.values() {
+            let bytes = bytes.filter(|_| location >= 0);
+            match (bytes, values.runs.last_mut()) {
+                (Some(bytes), Some(run)) if is_open && continues => run.bytes.extend_from_slice(bytes),
+                (Some(bytes), _) => values.runs.push(Run { kind, location, bytes: bytes.to_vec() }),
+                (None, _) => {}
             }
+            is_open = bytes.is_some();
         }
         values.blocks.extend(link.block_bindings.iter().map(|(&(interface, index), &to)| (interface, index, to)));
         values

@@ -35,7 +35,14 @@ pub fn caps(context: &Context) -> Caps {
     let (mut caps, is_core) = match &context.driver {
         Some(driver) => {
             let extensions = driver.extensions.split_whitespace().map(str::to_owned).collect();
-            (Caps { extensions, ..Caps::from_version(&driver.version) }, driver.version.contains("Core Profile"))
+            // The program of an imported trace may never have asked, and may then have used any version.
+            let version = match (driver.version.as_str(), request.profile) {
+                ("", Profile::Es) if request.major < 2 => "OpenGL ES 1.1",
+                ("", Profile::Es) => "OpenGL ES 3.2",
+                ("", _) => "4.5",
+                (version, _) => version,
+            };
+            (Caps { extensions, ..Caps::from_version(version) }, driver.version.contains("Core Profile"))
         }
         None => {
             let version = request.major.saturating_mul(10).saturating_add(request.minor);

@@ -163,25 +163,26 @@ impl Records {
         if self.at == self.bytes.len() { Ok(None) } else { self.next_record() }
     }
 
-    /// Moves past empty chunks and changes of thread.
+    /// Moves past empty chunks, and changes of thread and number.
     fn skip_to_record(&mut self) -> Result<(), Error> {
         while self.at < self.bytes.len() || self.load_chunk()? {
-            match Raw::first(&self.bytes[self.at..]).map(|raw| (raw.opcode(), raw.body.first_chunk().copied(), raw.len))
-            {
-                Some((wire::THREAD, Some(thread), len)) => {
-                    (self.place.thread, self.at) = (u32::from_le_bytes(thread), self.at + len);
-                }
+            let raw = Raw::first(&self.bytes[self.at..]);
+            match raw.as_ref().map(|raw| (raw.opcode(), raw.body.first_chunk(), raw.body.first_chunk())) {
+                Some((wire::THREAD, Some(&thread), _)) => self.place.thread = u32::from_le_bytes(thread),
+                Some((wire::CALL_NUMBER, _, Some(_))) if self.place.set_up => {}
+                Some((wire::CALL_NUMBER, _, Some(&call))) => self.place.call.0 = u64::from_le_bytes(call),
                 None if self.bytes.is_empty() => {}
-                Some((wire::THREAD, ..)) | None => return Err(self.malformed()),
+                Some((wire::THREAD | wire::CALL_NUMBER, ..)) | None => return Err(self.malformed()),
                 Some(_) => break,
             }
+            self.at += raw.map_or(0, |raw| raw.len);
         }
         Ok(())
     }
 
     #[inline(never)]
     fn other_record(&mut self, opcode: u16, start: usize, end: usize) -> Result<Option<Record<'_>>, Error> {
-        if opcode == wire::THREAD {
+        if opcode == wire::THREAD || opcode == wire::CALL_NUMBER {
             return self.next_in_later_chunk();
         }
         let mut cursor = Cursor { bytes: &self.bytes[..end], at: start };

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::chunk::{self, Head};
-use super::summary::{BlocksSummary, CallsSummary, Entry, Summary, Tally};
+use super::summary::{BlocksSummary, CallsSummary, Entry, Summary, Tally, hull};
 use super::{CaptureInfo, Ending, Error, FORMAT_VERSION, Landmark, ProcessInfo, Records};
 use crate::FrameEnd;
 use crate::wire::Raw;
@@ -32,6 +32,7 @@ pub struct Process {
     pub(super) chunks: Arc<Vec<CallsChunk>>,
     pub(super) blocks: Arc<Vec<(u64, BlocksSummary)>>,
     frame_end: FrameEnd,
+    is_imported: bool,
 }
 
 #[derive(Clone)]
@@ -136,7 +137,8 @@ impl Reel {
             Summary::Capture(info) => self.info = info,
             Summary::Process(info) => {
                 let (file, chunks, blocks) = (self.file.clone(), Arc::default(), Arc::default());
-                self.processes.push(Process { file, info, chunks, blocks, frame_end: FrameEnd::SWAP });
+                let is_imported = self.info.imported.is_some();
+                self.processes.push(Process { file, info, chunks, blocks, frame_end: FrameEnd::SWAP, is_imported });
             }
             Summary::Calls(summary) => {
                 let chunks = &mut self.process_mut(summary.process, offset)?.chunks;
@@ -210,6 +212,12 @@ impl Process {
         &self.info.executable
     }
 
+    /// Whether apitrace recorded it. It then lacks most GL errors, and calls are numbered in the order in which they
+    /// began, so those of different threads may come out of order.
+    pub fn is_imported(&self) -> bool {
+        self.is_imported
+    }
+
     /// Swaps; in a process with none, `glReadPixels` and `glFinish`; and with none of those either, `glFlush`.
     pub fn frame_end(&self) -> FrameEnd {
         self.frame_end
@@ -244,7 +252,7 @@ impl Process {
             }
             if let Some((frames, calls)) = stretches.last_mut() {
                 frames.end = frames.end.saturating_add(summary.frames(self.frame_end));
-                calls.end = calls.end.saturating_add(summary.calls);
+                *calls = hull(calls.clone(), summary.call_numbers());
             }
         }
         stretches

@@ -1,6 +1,7 @@
 //! The JSON at the head of each chunk, which the index repeats.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +33,18 @@ pub struct CaptureInfo {
     /// The release that wrote the file.
     pub glreel: String,
     pub command: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported: Option<Imported>,
+}
+
+/// The apitrace file that a capture was converted from.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Imported {
+    pub format: u32,
+    pub container: String,
+    /// Why that file was not whole.
+    pub cut_short: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -65,6 +78,9 @@ pub(super) struct CallsSummary {
     pub process: usize,
     pub first_call: u64,
     pub calls: u64,
+    /// What holds all the numbers of the calls, where they do not count up from `first_call`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub numbers: Option<Range<u64>>,
     /// Present where frames were left out before this chunk.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub first_frame: Option<u64>,
@@ -95,7 +111,20 @@ pub struct Landmark {
     pub event: Event,
 }
 
+/// The least range that holds both.
+pub(super) fn hull(one: Range<u64>, other: Range<u64>) -> Range<u64> {
+    match (one.is_empty(), other.is_empty()) {
+        (true, _) => other,
+        (_, true) => one,
+        _ => one.start.min(other.start)..one.end.max(other.end),
+    }
+}
+
 impl CallsSummary {
+    pub fn call_numbers(&self) -> Range<u64> {
+        self.numbers.clone().unwrap_or(self.first_call..self.first_call.saturating_add(self.calls))
+    }
+
     pub fn frames(&self, end: FrameEnd) -> u64 {
         if self.set_up {
             return 0;
@@ -115,18 +144,31 @@ pub(super) struct Tally {
     pub counts: Box<[u32; wire::OPCODES]>,
     /// The thread of the latest record.
     pub thread: u32,
+    /// The number of the latest call that was given one, and how many calls came before it.
+    renumbered: Option<(u64, u64)>,
 }
 
 impl Tally {
     pub fn new(process: usize, first_call: u64, thread: u32) -> Self {
         let summary = CallsSummary { process, first_call, thread, ..CallsSummary::default() };
-        Self { summary, counts: Box::new([0; wire::OPCODES]), thread }
+        Self { summary, counts: Box::new([0; wire::OPCODES]), thread, renumbered: None }
     }
 
     /// The summary so far, but for its commands.
     pub fn counted(&self) -> CallsSummary {
         let calls = if self.summary.set_up { 0 } else { self.summary.calls };
-        CallsSummary { calls, ..self.summary.clone() }
+        let numbers = self.summary.numbers.clone().map(|earlier| hull(earlier, self.run()));
+        CallsSummary { calls, numbers, ..self.summary.clone() }
+    }
+
+    /// The numbers of the latest calls that count up.
+    fn run(&self) -> Range<u64> {
+        let (first, before) = self.renumbered.unwrap_or((self.summary.first_call, 0));
+        first..first.saturating_add(if self.summary.set_up { 0 } else { self.summary.calls - before })
+    }
+
+    pub fn next_call(&self) -> u64 {
+        self.run().end
     }
 
     /// `None` if the record is malformed.
@@ -142,18 +184,23 @@ impl Tally {
     }
 
     fn add_other(&mut self, raw: &Raw) -> Option<()> {
-        let summary = &mut self.summary;
+        let (run, summary) = (self.run(), &mut self.summary);
         match raw.opcode() {
+            wire::CALL_NUMBER => {
+                let number = u64::from_le_bytes(*raw.body.first_chunk()?);
+                if number != run.end && !summary.set_up {
+                    summary.numbers = Some(hull(summary.numbers.take().unwrap_or_default(), run));
+                    self.renumbered = Some((number, summary.calls));
+                }
+            }
             wire::THREAD => self.thread = u32::from_le_bytes(*raw.body.first_chunk()?),
             wire::EVENT => {
                 let Framed::<String, Event> { function, event } = serde_json::from_slice(raw.body).ok()?;
-                let call =
-                    CallNumber(summary.first_call.saturating_add(if summary.set_up { 0 } else { summary.calls }));
                 summary.calls += u64::from(function.is_some());
                 summary.swaps += u64::from(matches!(event, Event::Swap { .. }));
                 summary.digests += u64::from(event.is_comparable_digest());
                 if event.is_landmark() {
-                    summary.landmarks.push(Landmark { call, event });
+                    summary.landmarks.push(Landmark { call: CallNumber(run.end), event });
                 }
             }
             _ => {}

@@ -94,7 +94,7 @@ impl Stream {
         let Some(calls) = self.calls.take() else { return Ok(()) };
         sink.packed = calls.finish()?;
         let mut summary = self.tally.counted();
-        let next = Tally::new(summary.process, summary.first_call + summary.calls, self.tally.thread);
+        let next = Tally::new(summary.process, self.tally.next_call(), self.tally.thread);
         let Tally { counts, .. } = std::mem::replace(&mut self.tally, next);
         self.tally.summary.set_up = summary.set_up;
         for cmd in Cmd::all() {

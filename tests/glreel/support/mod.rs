@@ -2,7 +2,7 @@
 
 mod build;
 pub mod command;
-mod cuts;
+pub mod cuts;
 pub mod pictures;
 mod program;
 mod weston;

@@ -100,6 +100,15 @@ impl Program {
         (capture, finished.expect_status(self.status))
     }
 
+    /// Records with apitrace, into a file named as a capture: no command goes by the name.
+    pub fn trace(&self) -> Capture {
+        let (trace, api) = (Capture::empty(), if self.server.is_some() { "gl" } else { "egl" });
+        let mut apitrace = guarded("apitrace");
+        apitrace.args(["trace", "--api", api, "-o"]).arg(trace.path()).arg(&self.path);
+        self.run(&mut apitrace).expect_shell_status(self.status);
+        trace
+    }
+
     fn run(&self, command: &mut Command) -> Finished {
         let display = self.server.iter().map(|server| ("DISPLAY", &server.display));
         command.envs(self.compositor.iter().map(|compositor| ("WAYLAND_DISPLAY", compositor.socket())));

@@ -1,7 +1,7 @@
 //! Gathers pixels out of client memory into tight rows.
 
 use glreel_gl_api::enums::*;
-use glreel_gl_api::pixels::{Direction, Extent, Layout, Store};
+use glreel_gl_api::pixels::{Direction, Extent, Store};
 use glreel_gl_api::{Args, Cmd, Image, Param, Traits, frame, textures};
 use glreel_stream::wire;
 
@@ -46,33 +46,9 @@ pub fn gather<'a>(
     if layout.is_contiguous() || len == 0 {
         return read(layout.start, len).map_or(Payload::Unread, Payload::Data);
     }
-    context.scratch.clear();
-    for offset in layout.row_offsets() {
-        let copied = match extent {
-            Extent::Pixels { size: [width, ..], .. } if layout.first_bit != 0 => {
-                let row = read(offset, (u64::from(width) + u64::from(layout.first_bit)).div_ceil(8));
-                row.map(|row| shift_bitmap_row(&mut context.scratch, row, &layout, direction))
-            }
-            _ => read(offset, layout.row_bytes).map(|row| context.scratch.extend_from_slice(row)),
-        };
-        if copied.is_none() {
-            return Payload::Unread;
-        }
-    }
-    context.scratch.resize(len as usize, 0);
-    Payload::Gathered
-}
-
-/// Moves the first pixel of a bitmap's row to the start of its byte.
-fn shift_bitmap_row(out: &mut Vec<u8>, row: &[u8], layout: &Layout, direction: Direction) {
-    let low_first = GL.integer(if direction == Direction::Pack { GL_PACK_LSB_FIRST } else { GL_UNPACK_LSB_FIRST }) != 0;
-    out.extend((0..layout.row_bytes as usize).map(|at| {
-        let pair = [row[at], row.get(at + 1).copied().unwrap_or(0)];
-        match low_first {
-            true => (u16::from_le_bytes(pair) >> layout.first_bit) as u8,
-            false => (u16::from_be_bytes(pair) << layout.first_bit >> 8) as u8,
-        }
-    }));
+    let low_bit_first =
+        || GL.integer(if direction == Direction::Pack { GL_PACK_LSB_FIRST } else { GL_UNPACK_LSB_FIRST }) != 0;
+    extent.gather(&layout, low_bit_first, read, &mut context.scratch).map_or(Payload::Unread, |()| Payload::Gathered)
 }
 
 /// The RGBA bytes and size of level 0 of the bound texture, read through a framebuffer, which GLES can do too.

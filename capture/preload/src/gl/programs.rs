@@ -43,7 +43,7 @@ pub fn describe(context: &mut Context, args: Args, result: u64) {
     let event = context.quietly(|context| {
         let linked = program != 0 && GL.get::<u32>(Cmd::glGetProgramiv, &[program, GL_LINK_STATUS]) != 0;
         let resources = if linked { resources(Linked { gl: &GL, caps: &context.caps, program }) } else { Vec::new() };
-        Event::Linked { program, linked, resources }
+        Event::Linked { program, linked, resources, partial: false }
     });
     if !context.notes.event(None, &event) {
         context.process.gap(args.cmd.name(), "the program has too many uniforms to list", "replay on the same driver");

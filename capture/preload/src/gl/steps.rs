@@ -3,7 +3,7 @@
 use glreel_gl_api::buffers::MapRole;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::primitives::Primitives;
-use glreel_gl_api::{Args, Cmd, Pass, Traits, len};
+use glreel_gl_api::{Args, Cmd, Pass, Traits, frame, len};
 use glreel_stream::event::Event;
 
 use super::{arguments, client_arrays, digests, pixels, programs};
@@ -22,23 +22,8 @@ pub const fn has_steps(cmd: Cmd) -> bool {
         || MapRole::of(cmd).is_some()
         || maps::lets_gpu_write(cmd)
         || programs::links(cmd)
-        || selects_color_buffer(cmd)
+        || frame::selects_color_buffer(cmd)
         || matches!(cmd.canonical(), Cmd::glGetError | Cmd::glViewport | Cmd::glEGLImageTargetTexture2DOES)
-}
-
-const fn selects_color_buffer(cmd: Cmd) -> bool {
-    matches!(
-        cmd.canonical(),
-        Cmd::glDrawBuffer
-            | Cmd::glDrawBuffers
-            | Cmd::glReadBuffer
-            | Cmd::glNamedFramebufferDrawBuffer
-            | Cmd::glNamedFramebufferDrawBuffers
-            | Cmd::glNamedFramebufferReadBuffer
-            | Cmd::glFramebufferDrawBufferEXT
-            | Cmd::glFramebufferDrawBuffersEXT
-            | Cmd::glFramebufferReadBufferEXT
-    )
 }
 
 /// # Safety
@@ -150,7 +135,7 @@ fn annotate(context: &mut Context, args: Args, result: u64) {
         client_arrays::pointed(context, args);
     } else if programs::links(args.cmd) {
         programs::describe(context, args, result);
-    } else if selects_color_buffer(args.cmd) {
+    } else if frame::selects_color_buffer(args.cmd) {
         note_front_buffer(context, args);
     }
     let mapping = maps::after(context, args, result);
@@ -173,7 +158,7 @@ fn follow_up(context: &mut Context, args: Args) {
 /// A replay keeps a front buffer only for a program that uses one, and must know that from the start.
 fn note_front_buffer(context: &mut Context, args: Args) {
     let (last, param) = (args.slots.len() - 1, args.cmd.info().params.last().expect("it has a buffer"));
-    let is_front = |buffer| matches!(buffer as u32, GL_FRONT_LEFT | GL_FRONT | GL_LEFT | GL_FRONT_AND_BACK);
+    let is_front = |buffer| frame::is_front(buffer as u32);
     let front = match param.is_pointer() {
         true => memory::checked(args.slots[last], args.slots[last - 1] * 4)
             .is_some_and(|list| param.scalar.elements(list).any(is_front)),

@@ -4,8 +4,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use glreel_gl_api::enums::*;
-use glreel_stream::event::{ContextRequest, Event, ImageSource, Profile, SurfaceFormat, SurfaceKind};
+use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceFormat, SurfaceKind};
 
 use super::Handle::{self, Egl};
 use super::drawing::Geometry;
@@ -30,24 +29,10 @@ const EGL_RENDER_BUFFER: i32 = 0x3086;
 const EGL_BACK_BUFFER: u32 = 0x3084;
 const EGL_COLOR_COMPONENT_TYPE: i32 = 0x3339;
 const EGL_COLOR_COMPONENT_TYPE_FLOAT: u32 = 0x333B;
-const EGL_GL_COLORSPACE: i64 = 0x309D;
-const EGL_GL_COLORSPACE_SRGB: i64 = 0x3089;
+const EGL_GL_COLORSPACE: u32 = 0x309D;
+const EGL_GL_COLORSPACE_SRGB: u32 = 0x3089;
 const EGL_OPENGL_ES_API: u32 = 0x30A0;
-const EGL_CONTEXT_MAJOR_VERSION: i64 = 0x3098;
-const EGL_CONTEXT_MINOR_VERSION: i64 = 0x30FB;
-const EGL_CONTEXT_FLAGS: i64 = 0x30FC;
-const EGL_CONTEXT_OPENGL_PROFILE_MASK: i64 = 0x30FD;
-const EGL_CONTEXT_OPENGL_DEBUG: i64 = 0x31B0;
-const EGL_CONTEXT_OPENGL_FORWARD_COMPATIBLE: i64 = 0x31B1;
-const EGL_CONTEXT_OPENGL_ROBUST_ACCESS: i64 = 0x31B2;
-const EGL_CONTEXT_OPENGL_ROBUST_ACCESS_EXT: i64 = 0x30BF;
 const EGL_CONDITION_SATISFIED: i32 = 0x30F6;
-const EGL_GL_TEXTURE_2D: u32 = 0x30B1;
-const EGL_GL_TEXTURE_3D: u32 = 0x30B2;
-const EGL_GL_TEXTURE_CUBE_MAP_POSITIVE_X: u32 = 0x30B3;
-const EGL_GL_RENDERBUFFER: u32 = 0x30B9;
-const EGL_GL_TEXTURE_LEVEL: i64 = 0x30BC;
-const EGL_GL_TEXTURE_ZOFFSET: i64 = 0x30BD;
 
 mod real {
     real_functions! {
@@ -80,23 +65,9 @@ fn created(function: &str, context: u64, display: u64, share: u64, attributes: *
     if context == 0 {
         return;
     }
-    let get = |key, otherwise| attribute(attributes, EGL_NONE, key).map_or(otherwise, |value| value as u32);
-    let (major, minor, flags) =
-        (get(EGL_CONTEXT_MAJOR_VERSION, 1), get(EGL_CONTEXT_MINOR_VERSION, 0), get(EGL_CONTEXT_FLAGS, 0));
-    let profile = match get(EGL_CONTEXT_OPENGL_PROFILE_MASK, 1) {
-        // SAFETY: it has no preconditions.
-        _ if unsafe { real::eglQueryAPI() } == EGL_OPENGL_ES_API => Profile::Es,
-        1 if (major, minor) >= (3, 2) => Profile::Core,
-        _ => Profile::Compatibility,
-    };
-    let request = ContextRequest {
-        profile,
-        major,
-        minor,
-        debug: get(EGL_CONTEXT_OPENGL_DEBUG, flags & 1) != 0,
-        forward_compatible: get(EGL_CONTEXT_OPENGL_FORWARD_COMPATIBLE, flags & 2) != 0,
-        robust: get(EGL_CONTEXT_OPENGL_ROBUST_ACCESS, get(EGL_CONTEXT_OPENGL_ROBUST_ACCESS_EXT, flags & 4)) != 0,
-    };
+    // SAFETY: it has no preconditions.
+    let is_gles = unsafe { real::eglQueryAPI() } == EGL_OPENGL_ES_API;
+    let request = ContextRequest::of_egl(|key| attribute(attributes, EGL_NONE, key), is_gles);
     context_created(function, Egl { display, handle: context }, Egl { display, handle: share }, request, None);
 }
 
@@ -104,11 +75,7 @@ fn surface_created<T: Copy + Into<i64>>(function: &str, surface: u64, display: u
     if surface == 0 {
         return;
     }
-    let kind = match function {
-        _ if function.contains("Window") => SurfaceKind::Window,
-        _ if function.contains("Pixmap") => SurfaceKind::Pixmap,
-        _ => SurfaceKind::Pbuffer,
-    };
+    let kind = SurfaceKind::of_egl(function);
     let get = |attribute| ask(real::eglGetConfigAttrib, display, config, attribute).unwrap_or(0);
     let renders_to_back = ask(real::eglQuerySurface, display, surface, EGL_RENDER_BUFFER) == Some(EGL_BACK_BUFFER);
     let format = SurfaceFormat {
@@ -142,21 +109,9 @@ fn image_created<T: Copy + Into<i64>>(
     attributes: *const T,
 ) {
     let Some(process) = process::connected().filter(|_| image != 0) else { return };
-    let target = match target {
-        EGL_GL_TEXTURE_2D => Some(GL_TEXTURE_2D),
-        EGL_GL_TEXTURE_3D => Some(GL_TEXTURE_3D),
-        EGL_GL_TEXTURE_CUBE_MAP_POSITIVE_X..EGL_GL_RENDERBUFFER => {
-            Some(target - EGL_GL_TEXTURE_CUBE_MAP_POSITIVE_X + GL_TEXTURE_CUBE_MAP_POSITIVE_X)
-        }
-        EGL_GL_RENDERBUFFER => Some(GL_RENDERBUFFER),
-        _ => None,
-    };
     let mut registry = lock(&process.windows);
-    let get = |key| attribute(attributes, EGL_NONE, key).unwrap_or(0) as u32;
-    let source = target.zip(registry.contexts.get(&context)).map(|(target, context)| {
-        let (level, layer) = (get(EGL_GL_TEXTURE_LEVEL), get(EGL_GL_TEXTURE_ZOFFSET));
-        ImageSource { context: context.id, target, name: name as u32, level, layer }
-    });
+    let get = |key| attribute(attributes, EGL_NONE, key);
+    let source = registry.contexts.get(&context).and_then(|it| ImageSource::of_egl(it.id, target, name as u32, get));
     if source.is_none() {
         registry.foreign_images.insert(image);
     }

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 
 use glreel_gl_api::enums::{GL_TEXTURE_2D, GL_TEXTURE_RECTANGLE};
-use glreel_stream::event::{ContextRequest, Profile, SurfaceFormat, SurfaceKind};
+use glreel_stream::event::{ContextRequest, SurfaceFormat, SurfaceKind};
 
 use super::Handle::Glx;
 use super::drawing::Geometry;
@@ -26,10 +26,6 @@ const GLX_HEIGHT: i32 = 0x801E;
 const GLX_SCREEN: i32 = 0x800C;
 const GLX_TEXTURE_TARGET: i32 = 0x20D6;
 const GLX_TEXTURE_RECTANGLE: u32 = 0x20DD;
-const GLX_CONTEXT_MAJOR_VERSION: i64 = 0x2091;
-const GLX_CONTEXT_MINOR_VERSION: i64 = 0x2092;
-const GLX_CONTEXT_FLAGS: i64 = 0x2094;
-const GLX_CONTEXT_PROFILE_MASK: i64 = 0x9126;
 
 mod real {
     real_functions! {
@@ -86,16 +82,7 @@ fn created(function: &str, context: u64, display: u64, config: Config, share: u6
     if context == 0 {
         return;
     }
-    let get = |key, otherwise| attribute(attributes, 0, key).map_or(otherwise, |value| value as u32);
-    let (major, minor, flags) =
-        (get(GLX_CONTEXT_MAJOR_VERSION, 1), get(GLX_CONTEXT_MINOR_VERSION, 0), get(GLX_CONTEXT_FLAGS, 0));
-    let profile = match get(GLX_CONTEXT_PROFILE_MASK, 1) {
-        4 => Profile::Es,
-        1 if (major, minor) >= (3, 2) => Profile::Core,
-        _ => Profile::Compatibility,
-    };
-    let (debug, forward_compatible, robust) = (flags & 1 != 0, flags & 2 != 0, flags & 4 != 0);
-    let request = ContextRequest { profile, major, minor, debug, forward_compatible, robust };
+    let request = ContextRequest::of_arb(|key| attribute(attributes, 0, key));
     context_created(function, Glx(context), Glx(share), request, format(display, config));
 }
 

@@ -63,12 +63,12 @@ macro_rules! hooks {
 }
 
 /// The value of a key in an attribute list that the real function has accepted.
-pub fn attribute<T: Copy + Into<i64>>(mut list: *const T, end: i64, key: i64) -> Option<i64> {
+pub fn attribute<T: Copy + Into<i64>>(mut list: *const T, end: i64, key: u32) -> Option<u32> {
     let mut found = None;
     // SAFETY: the list is null, or pairs up to its end mark.
     unsafe {
         while !list.is_null() && (*list).into() != end {
-            found = if (*list).into() == key { Some((*list.add(1)).into()) } else { found };
+            found = if (*list).into() == i64::from(key) { Some((*list.add(1)).into() as u32) } else { found };
             list = list.add(2);
         }
     }

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::uniforms::{self, Values};
 use crate::Replayer;
+use crate::execute::LinkOutcome;
 
 /// The `glNamedStringARB` of each path.
 pub type Includes = Rc<BTreeMap<Vec<u8>, Rc<OwnedCall>>>;
@@ -67,17 +68,17 @@ pub struct Link {
     pub group: ShareGroupId,
     pub origin: Origin,
     pub options: Options,
-    /// Whether it succeeded, and what it numbered, if capture saw that.
-    pub outcome: Option<(bool, Vec<Resource>)>,
+    /// If capture saw it.
+    pub outcome: Option<LinkOutcome>,
 }
 
 impl Link {
     pub fn failed(&self) -> bool {
-        matches!(self.outcome, Some((false, _)))
+        matches!(self.outcome, Some(LinkOutcome { linked: false, .. }))
     }
 
     pub fn resources(&self) -> &[Resource] {
-        self.outcome.as_ref().map_or(&[], |(_, resources)| resources)
+        self.outcome.as_ref().map_or(&[], |outcome| &outcome.resources)
     }
 }
 
@@ -100,7 +101,7 @@ pub struct Journal {
     /// The program may load any of them again, for as long as it runs.
     binaries: BTreeMap<u64, Rc<Link>>,
     /// What the notes before the next call have said.
-    outcome: Option<(bool, Vec<Resource>)>,
+    outcome: Option<LinkOutcome>,
     binary_hash: Option<u64>,
     links: u64,
     /// The number of entries at which those of dead objects are next dropped.
@@ -150,7 +151,7 @@ impl Journal {
 
     pub fn note(&mut self, event: &Event) {
         match event {
-            Event::Linked { linked, resources, .. } => self.outcome = Some((*linked, resources.clone())),
+            Event::Linked { .. } => self.outcome = LinkOutcome::of(event),
             Event::Digest { of: DigestKind::ProgramBinary, hash } => self.binary_hash = Some(*hash),
             _ => {}
         }
@@ -160,7 +161,7 @@ impl Journal {
     pub fn before(&mut self, call: &Call, replayer: &Replayer, model: &Model) {
         if call.had_no_effect() {
             (self.outcome, self.binary_hash) = (None, None);
-        } else if matches!(self.outcome, Some((false, _)))
+        } else if matches!(self.outcome, Some(LinkOutcome { linked: false, .. }))
             && matches!(call.cmd.canonical(), Cmd::glLinkProgram | Cmd::glProgramBinary)
             && let Some(object) = Scope::of(call, model).and_then(|scope| scope.subject(Class::Program, call))
             && let Some(program) = self.programs.get_mut(&object.id())

@@ -14,6 +14,7 @@ use glreel_stream::owned::OwnedCall;
 use super::journal::{Includes, Journal, Link, Options, Origin, Shader, Stage};
 use super::repeat;
 use crate::cut::snapshot::{Snapshot, describe};
+use crate::execute::LinkOutcome;
 
 /// What the set-up has made so far.
 pub struct Linker<'a> {
@@ -50,8 +51,8 @@ fn set_options(out: &mut Composer, program: u64, options: &Options, applied: Opt
 }
 
 fn note_outcome(out: &mut Composer, program: u64, link: &Link) {
-    if let Some((linked, resources)) = link.outcome.clone() {
-        out.event(&Event::Linked { program: program as u32, linked, resources });
+    if let Some(LinkOutcome { linked, resources, partial }) = link.outcome.clone() {
+        out.event(&Event::Linked { program: program as u32, linked, resources, partial });
     }
 }
 

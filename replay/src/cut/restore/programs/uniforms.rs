@@ -26,7 +26,7 @@ fn has_unlisted_uniforms(link: &Link) -> bool {
         }
         _ => false,
     };
-    link.outcome.is_none() || has_binary && !link.failed()
+    link.outcome.as_ref().is_none_or(|outcome| has_binary && outcome.linked && !outcome.partial)
 }
 
 pub fn property(program: u32, interface: u32, index: u32, pname: u32) -> i32 {

@@ -1,0 +1,66 @@
+//! Learns from what the driver told the program: its errors, and its name and extensions.
+
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Args, Cmd};
+
+use super::{Step, state};
+use crate::trace::Call;
+use crate::translator::Translator;
+
+/// apitrace adds these to every driver's.
+const MADE_UP: [&str; 5] = [
+    "GL_GREMEDY_string_marker",
+    "GL_GREMEDY_frame_terminator",
+    "GL_VMWX_map_buffer_debug",
+    "GL_EXT_debug_marker",
+    "GL_AMD_debug_output",
+];
+const MAX_STRING: usize = 64 << 10;
+
+pub fn step(cmd: Cmd) -> Option<Step> {
+    Some(match cmd.canonical() {
+        Cmd::glGetError => blame,
+        Cmd::glGetString | Cmd::glGetStringi => learn_string,
+        Cmd::glEGLImageTargetTexture2DOES => |translator, _, args| {
+            state(translator).has_shared_image = translator.windows.shared_images.contains(&args.slots[1]);
+        },
+        _ => return None,
+    })
+}
+
+/// An error is a call's own if no other call came between it and the `glGetError` before.
+fn blame(translator: &mut Translator, call: &Call, _: Args) {
+    let error = call.result().integer() as u32;
+    if let (1, number) = std::mem::take(&mut state(translator).unchecked)
+        && (GL_INVALID_ENUM..=GL_INVALID_FRAMEBUFFER_OPERATION).contains(&error)
+        && !translator.options.like_apitrace
+    {
+        translator.hindsight.errors.insert(number, error);
+    }
+}
+
+fn learn_string(translator: &mut Translator, call: &Call, args: Args) {
+    let text = call.result().text().filter(|text| translator.is_surveying() && text.len() <= MAX_STRING);
+    let (Some(text), Some(context)) = (text, translator.windows.context()) else { return };
+    let driver = translator.hindsight.driver(context.request);
+    match args.at(0u8) {
+        GL_VENDOR => text.clone_into(&mut driver.vendor),
+        GL_RENDERER => text.clone_into(&mut driver.renderer),
+        GL_VERSION => text.clone_into(&mut driver.version),
+        // The list starts again at its first, or comes whole.
+        GL_EXTENSIONS if args.slots.get(1).is_none_or(|&index| index == 0) => {
+            context.extensions_listed = 0;
+            let listed: Vec<_> = text.split_whitespace().filter(|name| !MADE_UP.contains(name)).collect();
+            context.extensions = listed.join(" ");
+        }
+        GL_EXTENSIONS if args.slots[1] == context.extensions_listed + 1 && context.extensions.len() < MAX_STRING => {
+            context.extensions_listed += 1;
+            context.extensions.extend([" ", text].into_iter().filter(|_| !MADE_UP.contains(&text)));
+        }
+        _ => {}
+    }
+    // A search for one extension stops early, so the longest listing is the best.
+    if context.extensions.len() > driver.extensions.len() {
+        context.extensions.clone_into(&mut driver.extensions);
+    }
+}

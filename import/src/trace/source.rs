@@ -1,0 +1,113 @@
+//! Bytes and integers of the decompressed stream. No length in it is trusted with an allocation.
+
+use std::io::{self, ErrorKind, Read};
+
+/// Why reading stopped.
+#[derive(Debug)]
+pub enum Stop {
+    /// The stream ended where its container says that it does.
+    End,
+    Truncated,
+    Damaged(String),
+    /// It is no fault of the file.
+    Failed(io::Error),
+}
+
+/// Boxed, so that a result fits in registers.
+pub type Result<T> = std::result::Result<T, Box<Stop>>;
+
+#[cold]
+pub fn damaged<T>(reason: &str) -> Result<T> {
+    Err(Box::new(Stop::Damaged(reason.to_owned())))
+}
+
+pub struct Source<'a> {
+    reader: Box<dyn Read + 'a>,
+    buffer: Vec<u8>,
+    at: usize,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(reader: Box<dyn Read + 'a>) -> Self {
+        Self { reader, buffer: Vec::new(), at: 0 }
+    }
+
+    #[cold]
+    fn refill(&mut self) -> Result<()> {
+        self.buffer.resize(64 << 10, 0);
+        let read = self.reader.read(&mut self.buffer);
+        self.buffer.truncate(*read.as_ref().unwrap_or(&0));
+        self.at = 0;
+        Err(Box::new(match read {
+            Ok(0) => Stop::End,
+            Ok(_) => return Ok(()),
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Stop::Truncated,
+            Err(error) if error.raw_os_error().is_some() => Stop::Failed(error),
+            Err(error) => Stop::Damaged(error.to_string()),
+        }))
+    }
+
+    #[inline(always)]
+    pub fn byte(&mut self) -> Result<u8> {
+        if self.at == self.buffer.len() {
+            self.refill()?;
+        }
+        self.at += 1;
+        Ok(self.buffer[self.at - 1])
+    }
+
+    #[inline(always)]
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        if let Some(&bytes) = self.buffer[self.at..].first_chunk() {
+            self.at += N;
+            return Ok(bytes);
+        }
+        let mut bytes = [0; N];
+        for byte in &mut bytes {
+            *byte = self.byte()?;
+        }
+        Ok(bytes)
+    }
+
+    /// In base 128, lowest digit first.
+    #[inline(always)]
+    pub fn integer(&mut self) -> Result<u64> {
+        let mut number = 0;
+        for shift in (0..u64::BITS).step_by(7) {
+            let digit = self.byte()?;
+            number |= u64::from(digit & 0x7F) << shift;
+            if digit < 0x80 {
+                return Ok(number);
+            }
+        }
+        damaged("an integer has more than 64 bits")
+    }
+
+    /// Gives the next `len` bytes, a piece at a time.
+    pub fn pieces(&mut self, mut len: u64, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        while len > 0 {
+            if self.at == self.buffer.len() {
+                self.refill()?;
+            }
+            let piece = len.min((self.buffer.len() - self.at) as u64) as usize;
+            take(&self.buffer[self.at..][..piece])?;
+            (self.at, len) = (self.at + piece, len - piece as u64);
+        }
+        Ok(())
+    }
+
+    pub fn skip_string(&mut self) -> Result<()> {
+        let len = self.integer()?;
+        self.pieces(len, |_| Ok(()))
+    }
+
+    /// The first `limit` bytes of a string.
+    pub fn string(&mut self, limit: usize) -> Result<String> {
+        let (len, mut bytes) = (self.integer()?, Vec::new());
+        self.pieces(len, |piece| {
+            bytes.extend(piece.iter().take(limit - bytes.len()));
+            Ok(())
+        })?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}

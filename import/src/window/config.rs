@@ -1,0 +1,128 @@
+//! A trace does not record the format of a window, so that is inferred from what the program asked for and was told.
+
+use glreel_stream::event::SurfaceFormat;
+
+use crate::translator::Translator;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum ConfigId {
+    /// A `GLXFBConfig` or an `EGLConfig`.
+    Handle(u64),
+    Visual(u64),
+    PixelFormat(u64),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Field {
+    Red,
+    Green,
+    Blue,
+    Alpha,
+    Depth,
+    Stencil,
+    Accumulation,
+    Samples,
+    Float,
+    Srgb,
+    DoubleBuffered,
+}
+
+const FIELDS: usize = Field::DoubleBuffered as usize + 1;
+
+impl Field {
+    /// From an attribute of GLX, EGL or WGL, in that order, whose numbers do not overlap.
+    pub fn of((attribute, value): (u32, u32)) -> Option<(Self, u32)> {
+        Some(match attribute {
+            8 | 0x3024 | 0x2015 => (Self::Red, value),
+            9 | 0x3023 | 0x2017 => (Self::Green, value),
+            10 | 0x3022 | 0x2019 => (Self::Blue, value),
+            11 | 0x3021 | 0x201B => (Self::Alpha, value),
+            12 | 0x3025 | 0x2022 => (Self::Depth, value),
+            13 | 0x3026 | 0x2023 => (Self::Stencil, value),
+            14 | 0x201E => (Self::Accumulation, value),
+            100_001 | 0x3031 | 0x2042 => (Self::Samples, value),
+            0x20B2 | 0x20A9 => (Self::Srgb, value),
+            5 | 0x2011 => (Self::DoubleBuffered, value),
+            // The render type, the component type and the pixel type.
+            0x8011 => (Self::Float, value & (0x4 | 0x8)),
+            0x3339 => (Self::Float, (value == 0x333B).into()),
+            0x2013 => (Self::Float, (value == 0x21A0).into()),
+            _ => return None,
+        })
+        .filter(|_| value != DONT_CARE)
+    }
+}
+
+const DONT_CARE: u32 = u32::MAX;
+
+/// By [`Field`].
+#[derive(Clone, Copy, Default)]
+pub struct Config {
+    stated: [Option<u32>; FIELDS],
+    /// The most that any request which it met asked for.
+    requested: [Option<u32>; FIELDS],
+}
+
+impl Config {
+    /// Where nothing is known, it is what apitrace's replayer uses.
+    fn format(&self) -> SurfaceFormat {
+        let stated = |field: Field| self.stated[field as usize];
+        let at_least =
+            |field, usual: u32| stated(field).unwrap_or(usual.max(self.requested[field as usize].unwrap_or(0)));
+        let double_buffered = stated(Field::DoubleBuffered).or(self.requested[Field::DoubleBuffered as usize]);
+        let [red, green, blue] = [Field::Red, Field::Green, Field::Blue].map(|field| at_least(field, 8));
+        SurfaceFormat {
+            red,
+            green,
+            blue,
+            alpha: at_least(Field::Alpha, if red == 10 { 2 } else { red.max(8) }),
+            // Programs ask for 32 bits of depth, and are given 24.
+            depth: stated(Field::Depth).unwrap_or(24),
+            stencil: stated(Field::Stencil).unwrap_or(8),
+            accumulation: if at_least(Field::Accumulation, 0) == 0 { 0 } else { at_least(Field::Accumulation, 16) },
+            samples: Some(at_least(Field::Samples, 0)).filter(|&samples| samples > 1).unwrap_or(0),
+            float: at_least(Field::Float, 0) != 0,
+            srgb: at_least(Field::Srgb, 0) != 0,
+            double_buffered: double_buffered != Some(0),
+        }
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn format(&self, config: Option<ConfigId>) -> SurfaceFormat {
+        let format = config.and_then(|id| self.hindsight.configs.get(&id)).copied().unwrap_or_default().format();
+        let SurfaceFormat { srgb, double_buffered, .. } = format;
+        if self.options.like_apitrace {
+            SurfaceFormat { srgb, double_buffered, ..Config::default().format() }
+        } else {
+            format
+        }
+    }
+
+    /// The driver said so.
+    pub(super) fn state_config(&mut self, id: ConfigId, fields: impl IntoIterator<Item = (Field, u32)>) {
+        for (field, value) in fields {
+            self.hindsight.configs.entry(id).or_default().stated[field as usize] = Some(value);
+        }
+    }
+
+    /// The driver offered these configurations for a request.
+    pub(super) fn offer_configs(
+        &mut self,
+        ids: impl IntoIterator<Item = ConfigId>,
+        request: impl IntoIterator<Item = (Field, u32)>,
+    ) {
+        let mut requested = [None; FIELDS];
+        request.into_iter().for_each(|(field, value)| requested[field as usize] = Some(value));
+        for id in ids {
+            let known = &mut self.hindsight.configs.entry(id).or_default().requested;
+            *known = std::array::from_fn(|field| known[field].max(requested[field]));
+        }
+    }
+
+    pub(super) fn copy_config(&mut self, from: ConfigId, to: ConfigId) {
+        if let Some(&config) = self.hindsight.configs.get(&from) {
+            self.hindsight.configs.entry(to).or_insert(config);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! `glreel import`: converts a trace of apitrace.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use glreel_import::Error;
+use glreel_stream::{Imported, Reel};
+use serde::Serialize;
+
+use crate::inert::Inert;
+use crate::input::Traces;
+use crate::json;
+use crate::outcome::Outcome;
+use crate::print::{self, counted};
+use crate::progress::Progress;
+use crate::warnings::{self, Warning};
+use crate::whole_file::Pending;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The trace, of GLX, EGL or WGL
+    file: PathBuf,
+    /// The capture to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    traces: Traces,
+    /// Prints the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    frames: u64,
+    calls: u64,
+    bytes: u64,
+    imported: &'a Imported,
+    warnings: Vec<Warning<'a>>,
+}
+
+fn convert(args: &Args, pending: &Pending) -> Result<()> {
+    let name = || args.file.display().to_string();
+    let trace = File::open(&args.file).with_context(name)?;
+    ensure!(Reel::from_file(trace.try_clone()?).is_err(), "{}: it is a glreel capture already", name());
+    let progress = Progress::new("importing", 100);
+    let tell = |done: f64| progress.set((done * 100.0) as u64);
+    match glreel_import::convert(&trace, BufWriter::new(pending.file()?), args.traces.options(), &tell) {
+        Err(Error::Write(error)) => Err(error).with_context(|| format!("cannot write {}", args.output.display())),
+        Err(Error::Foreign) => bail!("{}: not an apitrace trace", name()),
+        result => result.with_context(name),
+    }
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    let pending = Pending::new(&args.output, &args.file)?;
+    convert(args, &pending)?;
+    let (reel, bytes) = (Reel::open(pending.path())?, pending.file()?.metadata()?.len());
+    pending.keep()?;
+    let (process, imported) = reel.processes().first().zip(reel.info().imported.as_ref()).context("it is empty")?;
+    let mut warnings = warnings::gather(process);
+    warnings.retain(|warning| !matches!(warning, Warning::LegacyCalls { .. }));
+    let report = Report { frames: process.frames(), calls: process.calls(), bytes, imported, warnings };
+    if let Some(reason) = &imported.cut_short {
+        print::note(format_args!("{}: warning: {reason}; what comes before was imported", args.file.display()));
+    }
+    report.warnings.iter().for_each(|warning| print::note(format_args!("warning: {warning}")));
+    if args.json {
+        json::print(&report)?;
+    } else {
+        let (frames, calls) = (counted(report.frames, "frame"), counted(report.calls, "call"));
+        let (file, size) = (Inert(args.output.display()), indicatif::BinaryBytes(bytes));
+        print::results(|out| writeln!(out, "Wrote {frames} and {calls} to {file}: {size}"))?;
+    }
+    Ok(Outcome::finding_if(imported.cut_short.is_some() || !report.warnings.is_empty()))
+}
