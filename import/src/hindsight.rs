@@ -16,6 +16,8 @@ pub struct Hindsight {
     pub links: FxHashMap<u64, Link>,
     /// By call, where the program's `glGetError` leaves no doubt.
     pub errors: FxHashMap<u64, u32>,
+    /// Whether any call can write to a framebuffer.
+    pub renders: bool,
     /// A program asks few of its contexts, and those of one API answer alike.
     drivers: [Driver; 4],
 }

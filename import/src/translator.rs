@@ -1,6 +1,6 @@
 //! Turns each call of a trace into records. Every call keeps its number, even one that a replay has no use for.
 
-use glreel_gl_api::Cmd;
+use glreel_gl_api::{Cmd, Traits};
 use glreel_stream::CallNumber;
 use glreel_stream::compose::{Composer, Sink};
 use glreel_stream::event::Event;
@@ -73,6 +73,7 @@ impl<'a> Translator<'a> {
         while let Some((call, functions)) = trace.next_call() {
             for function in &functions[routes.len()..] {
                 routes.push(Route::of(function)?);
+                self.hindsight.renders |= Cmd::by_name(&function.name).is_some_and(|cmd| cmd.is(Traits::RENDER));
             }
             self.translate(call, routes[call.function], &functions[call.function].name);
             if call.number.is_multiple_of(CALLS_PER_PROGRESS) {
@@ -99,6 +100,11 @@ impl<'a> Translator<'a> {
             }
             Route::Unknown => self.gap(function, "this release does not know the command", "upgrade glreel"),
         };
+        if matches!(event, Some(Event::Swap { .. })) && !self.hindsight.renders {
+            let reason =
+                "nothing in the trace draws, so apitrace may have missed the program's calls, as with GLES on GLX";
+            self.gap(function, reason, USE_OWN_CAPTURE);
+        }
         if let Some(out) = &mut self.out {
             out.window_system_call(Some(function), event.as_ref().unwrap_or(&Event::Other));
         }

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::gl;
 use crate::trace::{Call, Value};
 use crate::translator::{Translator, USE_OWN_CAPTURE};
-pub use config::{Config, ConfigId};
+pub use config::{Config, ConfigId, Field};
 use surfaces::Surface;
 
 /// Gives the event that a call of the named function becomes, if it matters to a replay.

@@ -49,7 +49,7 @@ fn cut_short(reel: &Reel) -> Option<&str> {
 
 fn sample(version: u8) -> Vec<u8> {
     let frame = r#"
-        glEnable(GL_BLEND)
+        glClear(0)
         glBlendFunc(GL_ONE, GL_ONE)
         glUniform2fv(-1, 1, [0.5, -2.0])
         glShaderSource(3, 2, ["void ", "main() {}"], NULL)
@@ -68,7 +68,7 @@ fn every_version_and_container_gives_the_same_capture() {
     1 glXMakeCurrent(context = 1, draw = 1, read = 1)
     2 // context-described(context = 1, driver = {"extensions":"","renderer":"","vendor":"","version":""})
     2 glViewport(x = 0, y = 0, width = 20, height = 10)
-    3 glEnable(cap = GL_BLEND)
+    3 glClear(mask = 0)
     4 glBlendFunc(sfactor = GL_ONE, dfactor = GL_ONE)
     5 glUniform2fv(location = -1, count = 1, value = [0.5, -2.0])
     6 glShaderSource(shader = 3, count = 2, string = ["void ", "main() {}"], length = NULL)
@@ -260,6 +260,7 @@ fn a_window_has_what_the_program_was_told_unless_it_is_to_be_like_apitrace() {
         glDeleteFramebuffers(1, [1])
         glViewport(10, 0, 100, 20)
         eglQuerySurface(*1, *6, 0x3057, [50]) = 1
+        glGetIntegerv(GL_ALPHA_BITS, [0])
     ";
     let surfaces = |like_apitrace| {
         let mut options = Options::default();
@@ -271,7 +272,7 @@ fn a_window_has_what_the_program_was_told_unless_it_is_to_be_like_apitrace() {
             .join("\n")
     };
     insta::assert_snapshot!(surfaces(false), @r#"
-    1 eglCreateWindowSurface(format = {"accumulation":0,"alpha":8,"blue":8,"depth":16,"double_buffered":true,"float":false,"green":8,"red":8,"samples":4,"srgb":false,"stencil":8}, height = 20, kind = "window", surface = 1, width = 100)
+    1 eglCreateWindowSurface(format = {"accumulation":0,"alpha":0,"blue":8,"depth":16,"double_buffered":true,"float":false,"green":8,"red":8,"samples":4,"srgb":false,"stencil":8}, height = 20, kind = "window", surface = 1, width = 100)
     9 // surface-resized(height = 20, surface = 1, width = 110)
     10 // surface-resized(height = 20, surface = 1, width = 50)
     "#);

@@ -153,7 +153,7 @@ fn a_truncated_trace_imports_with_a_warning_that_stays_and_another_api_writes_no
     let (capture, warning) = import(&trace, 1);
     assert!(warning.contains("the trace is cut off after 7 whole calls"), "{warning}");
     assert!(run(glreel("check").arg(capture.path())).expect_status(1).stdout.contains("incomplete-file"));
-    assert_eq!(sides(&capture, 0).0, (24, 16));
+    assert!(warning.contains("nothing in the trace draws"), "{warning}");
 
     let (nothing, refusal) = import(&scripted("D3D11CreateDevice(NULL) = 0"), 2);
     assert!(refusal.contains("a trace of Direct3D") && !nothing.path().exists(), "{refusal}");

@@ -1,11 +1,13 @@
-//! Learns from what the driver told the program: its errors, and its name and extensions.
+//! Learns from what the driver told the program: its errors, its name and extensions, and the format of its window.
 
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Args, Cmd};
+use glreel_stream::event::Profile;
 
 use super::{Step, state};
 use crate::trace::Call;
 use crate::translator::Translator;
+use crate::window::Field;
 
 /// apitrace adds these to every driver's.
 const MADE_UP: [&str; 5] = [
@@ -21,6 +23,7 @@ pub fn step(cmd: Cmd) -> Option<Step> {
     Some(match cmd.canonical() {
         Cmd::glGetError => blame,
         Cmd::glGetString | Cmd::glGetStringi => learn_string,
+        Cmd::glGetIntegerv | Cmd::glGetFramebufferAttachmentParameteriv => learn_format,
         Cmd::glEGLImageTargetTexture2DOES => |translator, _, args| {
             state(translator).has_shared_image = translator.windows.shared_images.contains(&args.slots[1]);
         },
@@ -36,6 +39,20 @@ fn blame(translator: &mut Translator, call: &Call, _: Args) {
         && !translator.options.like_apitrace
     {
         translator.hindsight.errors.insert(number, error);
+    }
+}
+
+fn learn_format(translator: &mut Translator, call: &Call, args: Args) {
+    let Some(context) = translator.windows.context() else { return };
+    let is_answered = match args.cmd.position("attachment") {
+        Some(_) => true,
+        // The core profile refuses these, and leaves the program's variable as it was.
+        None => context.gl.bindings.draw_framebuffer == 0 && context.request.profile != Profile::Core,
+    };
+    let (pname, attachment) = (args.named("pname").unwrap_or(0), args.named("attachment").unwrap_or(0));
+    let answer = Field::of_gl(pname, attachment).zip(call.arg(args.slots.len() - 1).first());
+    if let Some((field, value)) = answer.filter(|_| is_answered) {
+        translator.state_surface(field, value.integer() as u32);
     }
 }
 

@@ -1,6 +1,7 @@
 //! A trace does not record the format of a window, so that is inferred from what the program asked for and was told.
 
-use glreel_stream::event::SurfaceFormat;
+use glreel_gl_api::enums::*;
+use glreel_stream::event::{SurfaceFormat, SurfaceId};
 
 use crate::translator::Translator;
 
@@ -10,6 +11,8 @@ pub enum ConfigId {
     Handle(u64),
     Visual(u64),
     PixelFormat(u64),
+    /// What GL said of one surface.
+    Surface(SurfaceId),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +33,27 @@ pub enum Field {
 const FIELDS: usize = Field::DoubleBuffered as usize + 1;
 
 impl Field {
+    /// From a question about the default framebuffer, or about one of its attachments.
+    pub fn of_gl(pname: u32, attachment: u32) -> Option<Self> {
+        let is_color = matches!(attachment, GL_FRONT_LEFT | GL_BACK_LEFT | GL_BACK | GL_FRONT);
+        Some(match pname {
+            GL_RED_BITS => Self::Red,
+            GL_GREEN_BITS => Self::Green,
+            GL_BLUE_BITS => Self::Blue,
+            GL_ALPHA_BITS => Self::Alpha,
+            GL_DEPTH_BITS => Self::Depth,
+            GL_STENCIL_BITS => Self::Stencil,
+            GL_SAMPLES => Self::Samples,
+            GL_FRAMEBUFFER_ATTACHMENT_RED_SIZE if is_color => Self::Red,
+            GL_FRAMEBUFFER_ATTACHMENT_GREEN_SIZE if is_color => Self::Green,
+            GL_FRAMEBUFFER_ATTACHMENT_BLUE_SIZE if is_color => Self::Blue,
+            GL_FRAMEBUFFER_ATTACHMENT_ALPHA_SIZE if is_color => Self::Alpha,
+            GL_FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE if attachment == GL_DEPTH => Self::Depth,
+            GL_FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE if attachment == GL_STENCIL => Self::Stencil,
+            _ => return None,
+        })
+    }
+
     /// From an attribute of GLX, EGL or WGL, in that order, whose numbers do not overlap.
     pub fn of((attribute, value): (u32, u32)) -> Option<(Self, u32)> {
         Some(match attribute {
@@ -89,13 +113,24 @@ impl Config {
 }
 
 impl Translator<'_> {
-    pub(super) fn format(&self, config: Option<ConfigId>) -> SurfaceFormat {
-        let format = config.and_then(|id| self.hindsight.configs.get(&id)).copied().unwrap_or_default().format();
+    pub(super) fn format(&self, surface: SurfaceId, config: Option<ConfigId>) -> SurfaceFormat {
+        let known = |id| self.hindsight.configs.get(&id).copied();
+        let (own, config) = (known(ConfigId::Surface(surface)), config.and_then(known).unwrap_or_default());
+        let stated = std::array::from_fn(|field| config.stated[field].or(own.and_then(|own| own.stated[field])));
+        let format = Config { stated, ..config }.format();
         let SurfaceFormat { srgb, double_buffered, .. } = format;
         if self.options.like_apitrace {
             SurfaceFormat { srgb, double_buffered, ..Config::default().format() }
         } else {
             format
+        }
+    }
+
+    /// GL said so of the current surface. An answer that no surface could give is what a failed call left.
+    pub(crate) fn state_surface(&mut self, field: Field, value: u32) {
+        let least = if matches!(field, Field::Red | Field::Green | Field::Blue) { 4 } else { 0 };
+        if let Some(surface) = self.windows.thread.1.draw.filter(|_| (least..=32).contains(&value)) {
+            self.state_config(ConfigId::Surface(surface), [(field, value)]);
         }
     }
 

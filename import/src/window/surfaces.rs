@@ -50,7 +50,7 @@ impl Translator<'_> {
         let Request { kind, display, texture_alpha, .. } = request;
         let surface = (handle != 0).then_some(SurfaceId(self.windows.surfaces.len() as u32 + 1))?;
         let size = request.size.or(self.hindsight.first_sizes.get(&surface).copied()).unwrap_or([UNKNOWN_SIDE; 2]);
-        let (size @ [width, height], format) = (size.map(|side| side.max(1)), self.format(request.config));
+        let (size @ [width, height], format) = (size.map(|side| side.max(1)), self.format(surface, request.config));
         let format = SurfaceFormat {
             srgb: request.srgb.unwrap_or(format.srgb),
             double_buffered: request.double_buffered.unwrap_or(format.double_buffered),
