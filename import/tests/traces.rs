@@ -249,7 +249,7 @@ fn later_answers_tell_what_a_link_chose_and_which_call_failed() {
 #[test]
 fn a_window_has_what_the_program_was_told_unless_it_is_to_be_like_apitrace() {
     let text = "
-        eglChooseConfig(*1, [0x3031, 4, 0x3038], [*5], 1, [1]) = 1
+        eglChooseConfig(*1, [0x3031, 4, 0x3026, 0, 0x3038], [*5], 1, [1]) = 1
         eglCreateWindowSurface(*1, *5, 9, NULL) = *6
         eglGetConfigAttrib(*1, *5, 0x3025, [16]) = 1
         eglCreateContext(*1, *5, NULL, [0x3098, 2, 0x3038]) = *7
@@ -272,7 +272,7 @@ fn a_window_has_what_the_program_was_told_unless_it_is_to_be_like_apitrace() {
             .join("\n")
     };
     insta::assert_snapshot!(surfaces(false), @r#"
-    1 eglCreateWindowSurface(format = {"accumulation":0,"alpha":0,"blue":8,"depth":16,"double_buffered":true,"float":false,"green":8,"red":8,"samples":4,"srgb":false,"stencil":8}, height = 20, kind = "window", surface = 1, width = 100)
+    1 eglCreateWindowSurface(format = {"accumulation":0,"alpha":0,"blue":8,"depth":16,"double_buffered":true,"float":false,"green":8,"red":8,"samples":4,"srgb":false,"stencil":0}, height = 20, kind = "window", surface = 1, width = 100)
     9 // surface-resized(height = 20, surface = 1, width = 110)
     10 // surface-resized(height = 20, surface = 1, width = 50)
     "#);

@@ -85,12 +85,15 @@ pub struct Config {
     stated: [Option<u32>; FIELDS],
     /// The most that any request which it met asked for.
     requested: [Option<u32>; FIELDS],
+    /// Whether it came first for a request for none. GLX and EGL put first what has none.
+    declined: [bool; FIELDS],
 }
 
 impl Config {
     /// Where nothing is known, it is what apitrace's replayer uses.
     fn format(&self) -> SurfaceFormat {
-        let stated = |field: Field| self.stated[field as usize];
+        let is_absent = |at: usize| self.declined[at] && self.requested[at] == Some(0);
+        let stated = |field: Field| self.stated[field as usize].or(is_absent(field as usize).then_some(0));
         let at_least =
             |field, usual: u32| stated(field).unwrap_or(usual.max(self.requested[field as usize].unwrap_or(0)));
         let double_buffered = stated(Field::DoubleBuffered).or(self.requested[Field::DoubleBuffered as usize]);
@@ -149,9 +152,14 @@ impl Translator<'_> {
     ) {
         let mut requested = [None; FIELDS];
         request.into_iter().for_each(|(field, value)| requested[field as usize] = Some(value));
-        for id in ids {
-            let known = &mut self.hindsight.configs.entry(id).or_default().requested;
-            *known = std::array::from_fn(|field| known[field].max(requested[field]));
+        for (place, id) in ids.into_iter().enumerate() {
+            let known = self.hindsight.configs.entry(id).or_default();
+            known.requested = std::array::from_fn(|field| known.requested[field].max(requested[field]));
+            if place == 0 && matches!(id, ConfigId::Handle(_)) {
+                for field in [Field::Alpha, Field::Depth, Field::Stencil] {
+                    known.declined[field as usize] |= requested[field as usize] == Some(0);
+                }
+            }
         }
     }
 
