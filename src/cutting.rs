@@ -92,6 +92,20 @@ impl Job<'_> {
     }
 }
 
+/// Cuts the frames into a file that has no name, so that an interrupted command leaves nothing behind.
+pub fn temporary(
+    reel: &Reel,
+    process: &Process,
+    input: &Path,
+    frames: &FrameSet,
+    options: Options,
+) -> Result<(Process, Report)> {
+    let folder = tempfile::Builder::new().prefix("glreel-").tempdir().context("cannot make a temporary folder")?;
+    let output = &folder.path().join("cut.reel");
+    let report = Job { reel, process, input, output, frames, from_call: None, keep_all: false, options }.run()?;
+    Ok((Reel::open(output)?.processes().first().cloned().context("the cut is empty")?, report))
+}
+
 impl Report {
     /// Whether the cut equals the full replay, and that equals the program wherever it was verified.
     pub fn is_exact(&self) -> bool {

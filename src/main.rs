@@ -14,6 +14,7 @@ mod png;
 mod point;
 mod print;
 mod progress;
+mod reach;
 mod warnings;
 mod whole_file;
 mod workers;

@@ -2,7 +2,6 @@
 
 mod judge;
 mod pulse;
-mod reach;
 mod report;
 mod resources;
 mod search;

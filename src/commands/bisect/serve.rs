@@ -15,12 +15,12 @@ use glreel_stream::wire::digest;
 use glreel_stream::{Call, MemoryKind, Place, Pointer, Record, Records};
 
 use super::pulse::Pulse;
-use super::reach::Draw;
 use super::resources::{Readable, title};
 use super::values;
 use super::wire::{self, Account, Contents, Explanation, Location, Request, Resource, Setup, StateValue, Step};
 use crate::caveats;
 use crate::outcome::Outcome;
+use crate::reach::Draw;
 
 /// How many bytes of a step's outputs are kept in case they are asked for, so that they need not be read again.
 const KEPT: usize = 64 << 20;

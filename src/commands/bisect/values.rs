@@ -9,10 +9,10 @@ use glreel_state_model::fact::{Fact, Knowledge, Subject, Value};
 use glreel_state_model::{ContextId, Model, Point, audit};
 use serde::Serialize;
 
-use super::reach::Reached;
 use super::resources::title;
 use super::wire::StateValue;
 use crate::commands::state::value::Marked;
+use crate::reach::Reached;
 
 /// How many characters of a line of source are shown.
 const SHORT_LINE: usize = 200;

@@ -9,9 +9,8 @@ use glreel_stream::{FrameNumber, FrameSet, Process, Reel, wire};
 use serde::Serialize;
 
 use super::{Args, NoPicture, Report, create_folder, frame_path};
-use crate::cutting::Job;
-use crate::png;
 use crate::progress::Progress;
+use crate::{cutting, png};
 
 #[derive(Serialize)]
 pub struct Loop {
@@ -109,23 +108,9 @@ pub fn replay(args: &Args, reel: &Reel, process: &Process, passes: u32) -> Resul
         None => FrameSet::of(&held).context("the capture has no whole frame")?,
     };
     create_folder(args)?;
-    let folder = tempfile::Builder::new().prefix("glreel-").tempdir().context("cannot make a temporary folder")?;
-    let (input, output, mut options) = (&args.input.file, &folder.path().join("loop.reel"), args.device.options());
-    let job = Job {
-        reel,
-        process,
-        input,
-        output,
-        frames: &frames,
-        from_call: None,
-        keep_all: false,
-        options: options.clone(),
-    };
-    let start = job.run()?;
+    let (input, mut options) = (&args.input.file, args.device.options());
+    let (cut, start) = cutting::temporary(reel, process, input, &frames, options.clone())?;
     start.tell();
-    let cut = Reel::open(output)?.processes().first().cloned().context("the cut is empty")?;
-    // The open file outlives its name, so an interrupted loop leaves nothing behind.
-    drop(folder);
 
     options.verify = args.verify;
     let (mut replayer, mut report) = (Replayer::new(&cut, options)?, Report::default());

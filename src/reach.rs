@@ -55,9 +55,21 @@ impl Draw {
         })
     }
 
+    /// Whether it runs the bound program, as a clear or blit does not.
+    pub fn shades(self) -> bool {
+        !self.cmd.name().starts_with("glClear") && !self.cmd.name().starts_with("glBlit")
+    }
+
+    /// The one that it draws to, unless that is the default one.
+    pub fn framebuffer<'a>(self, model: &'a Model, context: &Context) -> Option<&'a Object> {
+        match self.draw_framebuffer {
+            Some(name) => model.find(context.id(), Class::Framebuffer, name.into()),
+            None => model.object(context.bound(Point::DrawFramebuffer)?),
+        }
+    }
+
     fn uses(self, point: Point, context: &Context) -> bool {
-        let (name, dispatches) = (self.cmd.name(), self.cmd.is(Traits::DISPATCH));
-        let shades = !name.starts_with("glClear") && !name.starts_with("glBlit");
+        let (name, dispatches, shades) = (self.cmd.name(), self.cmd.is(Traits::DISPATCH), self.shades());
         match point {
             Point::DrawFramebuffer => !dispatches,
             Point::ReadFramebuffer => name.starts_with("glBlit") || name.starts_with("glCopy"),
