@@ -192,6 +192,11 @@ impl Context {
         &self.default_framebuffer
     }
 
+    /// Whether a capability that has no index is known to be on.
+    pub fn is_enabled(&self, capability: u32) -> bool {
+        self.settings.word(capability) != 0
+    }
+
     /// The facts that are no bindings.
     pub fn settings_facts(&self) -> Vec<crate::fact::Fact> {
         let mut facts = Vec::new();

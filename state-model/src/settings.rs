@@ -176,7 +176,7 @@ impl Settings {
 
     /// A value that is one enum, integer or boolean.
     #[inline]
-    fn word(&self, pname: u32) -> u32 {
+    pub(crate) fn word(&self, pname: u32) -> u32 {
         match Row::plain(pname).map(|row| self.get(row, 0)) {
             Some(Cell::Known([value, ..])) => value as u32,
             _ => 0,

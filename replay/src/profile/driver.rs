@@ -1,0 +1,104 @@
+//! All that the meters know of a driver. Tests stand in for one with a dispatch table of their own.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use glreel_gl_api::Cmd;
+use glreel_gl_api::caps::Caps;
+use glreel_gl_api::dispatch::Gl;
+use glreel_gl_api::enums::{self, *};
+
+use super::Reading;
+
+/// Ends a measurement, and waits for its readings.
+pub type Stop<'a> = Box<dyn FnOnce(&Driver) -> Vec<Reading> + 'a>;
+
+pub struct Driver<'a> {
+    pub gl: &'a Gl,
+    /// Of the current context.
+    pub caps: &'a Caps,
+    /// The renderer and version.
+    pub name: &'a str,
+    /// The kernel setting that keeps this user from Intel's counters, if one does.
+    pub lock: Option<&'static str>,
+}
+
+/// Looks in a mounted `/proc`.
+pub fn kernel_lock(proc: &Path) -> Option<&'static str> {
+    let is_root = proc.join("self").metadata().is_ok_and(|own| own.uid() == 0);
+    let is_set = |setting: &&str| {
+        std::fs::read_to_string(proc.join("sys").join(setting.replace('.', "/"))).is_ok_and(|text| text.trim() != "0")
+    };
+    ["dev.i915.perf_stream_paranoid", "dev.xe.observation_paranoid"].into_iter().find(is_set).filter(|_| !is_root)
+}
+
+pub fn is_software(driver: &str) -> bool {
+    ["llvmpipe", "softpipe", "SwiftShader", "Software Rasterizer"].iter().any(|name| driver.contains(name))
+}
+
+/// For a measurement that did not start.
+pub fn failed<'a>(reason: String, width: usize) -> Stop<'a> {
+    Box::new(move |_| vec![Err(reason); width])
+}
+
+impl Driver<'_> {
+    pub fn lacks(&self, what: &str) -> String {
+        let Caps { es, version, .. } = *self.caps;
+        let api = if es { "OpenGL ES" } else { "OpenGL" };
+        format!("{what} is missing from the {api} {}.{} context of {}", version / 10, version % 10, self.name)
+    }
+
+    /// Takes the error of our own latest calls, which the replay would otherwise blame on the program's next.
+    pub fn check(&self, what: &str) -> Result<(), String> {
+        match self.gl.error() {
+            0 => Ok(()),
+            error => Err(format!("{} refused {what} with {}", self.name, enums::label(error))),
+        }
+    }
+
+    pub fn spelling(&self, cmd: Cmd) -> Cmd {
+        self.caps.spelling(cmd).unwrap_or(cmd)
+    }
+
+    pub fn call(&self, cmd: Cmd, args: &[u32]) {
+        self.gl.call(self.spelling(cmd), args);
+    }
+
+    /// The width of a kind of query. A driver may accept one that counts nothing, and then gives it no bits.
+    pub fn bits(&self, target: u32) -> Result<u32, String> {
+        // GLES has no such question, but for timers.
+        if self.caps.es && target != GL_TIMESTAMP {
+            return Ok(32);
+        }
+        let bits = self.gl.get::<u32>(self.spelling(Cmd::glGetQueryiv), &[target, GL_QUERY_COUNTER_BITS]);
+        self.check(&enums::label(target))?;
+        if bits > 0 { Ok(bits) } else { Err(format!("the {} counter of {} has no bits", label(target), self.name)) }
+    }
+
+    pub fn new_query(&self) -> u32 {
+        self.gl.get(self.spelling(Cmd::glGenQueries), &[1])
+    }
+
+    pub fn delete_query(&self, query: u32) {
+        // SAFETY: the pointer is to the one name.
+        unsafe { self.gl.invoke(self.spelling(Cmd::glDeleteQueries), &[1, &raw const query as u64]) };
+    }
+
+    /// Waits for a query's result, and deletes it.
+    pub fn take_result(&self, query: u32) -> Result<u64, String> {
+        let has_buffers = self.caps.since(44, u32::MAX, &["GL_ARB_query_buffer_object", "GL_AMD_query_buffer_object"]);
+        // A bound query buffer would turn our pointer into an offset.
+        let buffer = if has_buffers { self.gl.integer(GL_QUERY_BUFFER_BINDING) as u32 } else { 0 };
+        let bind = |name| (buffer != 0).then(|| self.call(Cmd::glBindBuffer, &[GL_QUERY_BUFFER, name]));
+        let wide = self.caps.spelling(Cmd::glGetQueryObjectui64v);
+        bind(0);
+        let result = self.gl.get(wide.unwrap_or(self.spelling(Cmd::glGetQueryObjectuiv)), &[query, GL_QUERY_RESULT]);
+        bind(buffer);
+        self.delete_query(query);
+        self.check("a query's result")?;
+        match wide.is_none() && result == u64::from(u32::MAX) {
+            true => Err("it overflowed the 32 bits that this context can read".to_owned()),
+            false => Ok(result),
+        }
+    }
+}

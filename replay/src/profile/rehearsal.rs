@@ -1,0 +1,90 @@
+//! Makes a draw once with no effect, so that the driver compiles its shader variant before the draw is timed.
+//!
+//! The warm-up cannot do that by itself: every pass has new contexts, and a driver keeps its variants in those.
+
+use glreel_gl_api::Cmd;
+use glreel_gl_api::enums::*;
+
+use super::driver::Driver;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rehearsal {
+    /// A clear or blit, which leaves the same result when it is done twice.
+    Repeat,
+    /// A draw that changes nothing but the framebuffer.
+    Scissored,
+    /// One that also sets no more than current attributes, lighting, enables and polygon state.
+    ScissoredLegacy,
+    /// In place of a dispatch.
+    NoWorkGroups,
+}
+
+const LEGACY_STATE: u32 = GL_CURRENT_BIT | GL_LIGHTING_BIT | GL_ENABLE_BIT | GL_POLYGON_BIT;
+
+fn with_empty_scissor<T>(driver: &Driver, draw: impl FnOnce() -> T) -> T {
+    let gl = driver.gl;
+    // `glScissor` and `glEnable` set the scissor of every viewport.
+    let is_indexed = driver.caps.spelling(Cmd::glScissorIndexed).is_some();
+    let indexed = |index| {
+        let mut area = [0i32; 4];
+        // SAFETY: a scissor box has four values.
+        unsafe { gl.glGetIntegeri_v(GL_SCISSOR_BOX, index, area.as_mut_ptr()) };
+        (area, gl.call(driver.spelling(Cmd::glIsEnabledi), &[GL_SCISSOR_TEST, index]) != 0)
+    };
+    let saved = match is_indexed {
+        true => (0..gl.integer(GL_MAX_VIEWPORTS) as u32).map(indexed).collect(),
+        false => vec![(gl.integers(GL_SCISSOR_BOX), gl.is_enabled(GL_SCISSOR_TEST))],
+    };
+    driver.call(Cmd::glScissor, &[0; 4]);
+    driver.call(Cmd::glEnable, &[GL_SCISSOR_TEST]);
+    let result = draw();
+    for (index, (area, is_enabled)) in (0..).zip(saved) {
+        let [x, y, width, height] = area.map(|value| value as u32);
+        if is_indexed {
+            driver.call(Cmd::glScissorIndexed, &[index, x, y, width, height]);
+            driver.call(if is_enabled { Cmd::glEnablei } else { Cmd::glDisablei }, &[GL_SCISSOR_TEST, index]);
+        } else {
+            driver.call(Cmd::glScissor, &[x, y, width, height]);
+            driver.call(if is_enabled { Cmd::glEnable } else { Cmd::glDisable }, &[GL_SCISSOR_TEST]);
+        }
+    }
+    result
+}
+
+/// Indirect, as Mesa drops a direct dispatch of nothing before the driver sees it.
+fn dispatch_nothing(driver: &Driver) {
+    const TARGET: u32 = GL_DISPATCH_INDIRECT_BUFFER;
+    let (gl, groups) = (driver.gl, [0u8; 12]);
+    let (previous, buffer) = (gl.integer(GL_DISPATCH_INDIRECT_BUFFER_BINDING), gl.get(Cmd::glGenBuffers, &[1]));
+    // SAFETY: the size is the array's, the dispatch reads from the bound buffer, and the last pointer is to one name.
+    unsafe {
+        gl.glBindBuffer(TARGET, buffer);
+        gl.invoke(Cmd::glBufferData, &[TARGET.into(), 12, groups.as_ptr() as u64, GL_STATIC_DRAW.into()]);
+        gl.invoke(Cmd::glDispatchComputeIndirect, &[0]);
+        gl.glBindBuffer(TARGET, previous as u32);
+        gl.glDeleteBuffers(1, &buffer);
+    }
+}
+
+impl Rehearsal {
+    pub(super) fn perform<E>(self, driver: &Driver, draw: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+        let (gl, has_legacy) = (driver.gl, driver.caps.fixed_function && !driver.caps.es);
+        // Selection and feedback take no notice of the scissor.
+        if has_legacy && gl.integer(GL_RENDER_MODE) as u32 != GL_RENDER {
+            return Ok(());
+        }
+        let can_push = || has_legacy && gl.integer(GL_ATTRIB_STACK_DEPTH) < gl.integer(GL_MAX_ATTRIB_STACK_DEPTH);
+        match self {
+            Self::Repeat => draw()?,
+            Self::Scissored => with_empty_scissor(driver, draw)?,
+            Self::ScissoredLegacy if can_push() => with_empty_scissor(driver, || {
+                driver.call(Cmd::glPushAttrib, &[LEGACY_STATE]);
+                draw().map(|()| driver.call(Cmd::glPopAttrib, &[]))
+            })?,
+            Self::ScissoredLegacy => {}
+            Self::NoWorkGroups => dispatch_nothing(driver),
+        }
+        gl.error();
+        Ok(())
+    }
+}

@@ -1,0 +1,163 @@
+//! Reads a capture with no driver, to find its draws, describe them, and plan their measurement.
+
+use std::rc::Rc;
+
+use glreel_gl_api::enums::{GL_FRAGMENT_PROGRAM_ARB, GL_VERTEX_PROGRAM_ARB};
+use glreel_gl_api::{Cmd, Traits};
+use glreel_replay::profile::{Plan, Span};
+use glreel_state_model::debug_groups::DebugGroups;
+use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Point};
+use glreel_stream::event::Event;
+use glreel_stream::{Call, CallNumber, FrameNumber, FrameSet, Process, Record};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::effects::Effects;
+use super::queries::Queries;
+use super::titles::Titles;
+use crate::reach::Draw;
+
+/// What the capture says of a draw.
+pub struct Described {
+    /// The one that ends it.
+    pub call: CallNumber,
+    pub frame: FrameNumber,
+    pub cmd: Cmd,
+    pub context: ContextId,
+    /// Outermost first.
+    pub groups: Rc<[String]>,
+    /// A clear or blit has none.
+    pub program: Option<String>,
+    /// A dispatch has none.
+    pub target: Option<String>,
+    /// Whether its context has not yet made such a draw with this program and target.
+    pub is_first_use: bool,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub plan: Plan,
+    /// As many as the plan has.
+    pub draws: Vec<Described>,
+    /// Why reading stopped early.
+    pub damage: Option<String>,
+}
+
+#[derive(Default)]
+struct Surveyor {
+    found: Survey,
+    frames: Option<FrameSet>,
+    model: Model,
+    groups: DebugGroups,
+    queries: Queries,
+    effects: Effects,
+    /// The record that opened each context's primitive.
+    primitives: FxHashMap<ContextId, u64>,
+    /// The latest record that no draw can span.
+    interruption: u64,
+    thread: u32,
+    used: FxHashSet<(ContextId, Cmd, [Option<ObjectId>; 2])>,
+    /// The draws that call display lists.
+    list_draws: Vec<usize>,
+    titles: Titles,
+}
+
+fn program<'a>(model: &'a Model, context: &Context) -> Option<&'a Object> {
+    // An assembly program commonly stays bound while it is switched off.
+    let enabled =
+        [GL_FRAGMENT_PROGRAM_ARB, GL_VERTEX_PROGRAM_ARB].into_iter().filter(|&target| context.is_enabled(target));
+    let assembly = enabled.map(|target| Point::AssemblyProgram { target });
+    model.object([Point::Program, Point::Pipeline].into_iter().chain(assembly).find_map(|point| context.bound(point))?)
+}
+
+impl Surveyor {
+    fn call(&mut self, position: u64, call: &Call) {
+        let (model, place) = (&self.model, call.place);
+        let Some(context) = model.current_context(place.thread).filter(|_| !call.had_no_effect()) else { return };
+        let id = context.id();
+        self.queries.follow(position, call, context, model);
+        self.effects.follow(position, call, context);
+        if context.is_between_begin_and_end() {
+            self.primitives.entry(id).or_insert(position);
+            return;
+        }
+        let first = self.primitives.remove(&id).unwrap_or(position);
+        let Some(draw) = Draw::of(call, context) else { return };
+        let (program, target) = (program(model, context).filter(|_| draw.shades()), draw.framebuffer(model, context));
+        let is_first_use = self.used.insert((id, call.cmd, [program, target].map(|object| object.map(Object::id))));
+        if place.set_up || self.frames.as_ref().is_some_and(|frames| !frames.contains(place.frame)) {
+            return self.queries.drew(id, None);
+        }
+
+        let (number, is_whole) = (self.found.draws.len(), self.interruption <= first);
+        self.queries.drew(id, (is_whole && context.open_list().is_none()).then_some(number));
+        self.list_draws.extend(self.effects.has_called_list_since(first).then_some(number));
+        self.found.plan.draws.push(Span {
+            first: if is_whole { first } else { position },
+            last: position,
+            rehearsal: self.effects.rehearsal(draw, call, first, context, model).filter(|_| is_whole),
+            is_legacy: call.cmd.is(Traits::LEGACY),
+            unmeasurable: (!is_whole).then_some("other work comes between its glBegin and its glEnd"),
+            uncountable: None,
+        });
+        let open = self.groups.open(id);
+        let same_groups = self.found.draws.last().map(|last| last.groups.clone()).filter(|last| **last == *open);
+        let surface =
+            || context.draw_surface().map_or("no surface".to_owned(), |surface| format!("surface {}", surface.0));
+        let described = Described {
+            call: place.call,
+            frame: place.frame,
+            cmd: call.cmd,
+            context: id,
+            groups: same_groups.unwrap_or_else(|| open.into()),
+            program: draw
+                .shades()
+                .then(|| program.map_or("fixed function".to_owned(), |program| self.titles.of(program))),
+            target: (!call.cmd.is(Traits::DISPATCH))
+                .then(|| target.map_or_else(surface, |target| self.titles.of(target))),
+            is_first_use,
+        };
+        self.found.draws.push(described);
+    }
+
+    fn record(&mut self, position: u64, record: &Record) {
+        let place = record.place();
+        self.model.apply(record);
+        self.groups.apply(record, &self.model);
+        if std::mem::replace(&mut self.thread, place.thread) != place.thread || matches!(record, Record::Event(_)) {
+            self.interruption = position;
+        }
+        if place.set_up {
+            self.interruption = position + 1;
+        }
+        match record {
+            Record::Call(call) => self.call(position, call),
+            Record::Event(record) if matches!(record.event, Event::Snapshot { .. }) => {
+                self.queries.start_again();
+                self.titles.start_again();
+                (self.effects, self.primitives, self.used) = Default::default();
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Of these frames, or else of everything, whether or not a frame ends after it.
+pub fn survey(process: &Process, frames: Option<&FrameSet>) -> Survey {
+    let (titles, mut records) = (Titles::new(process), process.records());
+    let mut surveyor = Surveyor { frames: frames.cloned(), titles, ..Surveyor::default() };
+    for position in 0.. {
+        let record = records.next_record().inspect_err(|error| surveyor.found.damage = Some(error.to_string()));
+        let Ok(Some(record)) = record else { break };
+        surveyor.record(position, &record);
+        surveyor.found.plan.records = position + 1;
+        if record.place().ends_frame && Some(record.place().frame) == frames.map(FrameSet::last) {
+            break;
+        }
+    }
+    let Surveyor { mut found, queries, list_draws, .. } = surveyor;
+    for draw in list_draws.into_iter().filter(|_| queries.are_listed) {
+        found.plan.draws[draw].uncountable = Some("the program's display lists hold queries of their own");
+    }
+    found.plan.edits = queries.into_edits();
+    found
+}
