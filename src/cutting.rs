@@ -1,5 +1,6 @@
 //! Makes a cut, verifies it in a fresh process, and writes it whole.
 
+use std::fs::File;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -60,16 +61,21 @@ fn evidence(cut: &Path, options: &Options) -> Result<Result<Evidence, String>> {
     )))
 }
 
+/// Begins the file of a cut.
+pub fn composer(file: File, capture: &CaptureInfo, process: &Process) -> Result<Composer<ProcessWriter<File>>> {
+    let mut capture = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), ..capture.clone() };
+    capture.imported.iter_mut().for_each(|imported| imported.cut_short = None);
+    let (pid, executable) = (process.pid(), process.executable().to_owned());
+    let process = ProcessInfo { pid, executable, frame_end: Some(process.frame_end().to_string()) };
+    Ok(Composer::new(ProcessWriter::new(file, capture, process)?))
+}
+
 impl Job<'_> {
     /// A cut that differs is written too, and says so to whatever reads it.
     pub fn run(&self) -> Result<Report> {
         ensure!(self.process.frames() > 0, "the capture has no whole frame");
         let pending = Pending::new(self.output, self.input)?;
-        let mut capture = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), ..self.reel.info().clone() };
-        capture.imported.iter_mut().for_each(|imported| imported.cut_short = None);
-        let (pid, executable) = (self.process.pid(), self.process.executable().to_owned());
-        let process = ProcessInfo { pid, executable, frame_end: Some(self.process.frame_end().to_string()) };
-        let mut out = Composer::new(ProcessWriter::new(pending.file()?, capture, process)?);
+        let mut out = composer(pending.file()?, self.reel.info(), self.process)?;
         let Self { frames, keep_all, .. } = *self;
         let request =
             Request { frames, from_call: self.from_call.map(CallNumber), keep_all, options: self.options.clone() };

@@ -10,8 +10,12 @@ mod egl;
 mod execute;
 mod names;
 mod picture;
+#[doc(hidden)]
+pub mod profile;
 mod questions;
 mod readback;
+#[doc(hidden)]
+pub mod values;
 mod windows;
 
 use glreel_stream::event::{DigestKind, Event};

@@ -1,7 +1,7 @@
 //! `glreel check`: legacy calls, calls that the capture lacks, misuse of GL, and damage to the file.
 
-mod calls;
-mod finding;
+pub(super) mod calls;
+pub(super) mod finding;
 mod legacy;
 mod stale_names;
 
@@ -68,7 +68,7 @@ fn check(reel: &Reel, process: &Process) -> Report {
     };
     // Reading skipped the bulk data, and the other processes.
     let bad_chunk = unreadable.or_else(|| reel.verify().err());
-    let mut findings = checker.findings();
+    let mut findings = checker.take_findings();
     findings.extend(bad_chunk.iter().chain(reel.damage()).map(file_finding));
     findings.extend(input::cut_short(reel).map(|reason| {
         about_file(

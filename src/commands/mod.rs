@@ -10,10 +10,13 @@ mod doctor;
 mod dump;
 mod import;
 mod info;
+mod profile;
 mod replay;
 pub mod retrace;
 mod state;
 mod test;
+#[cfg(feature = "viewer")]
+mod view;
 
 use anyhow::Result;
 
@@ -49,6 +52,11 @@ pub enum Command {
     Bisect(bisect::Args),
     #[command(hide = true)]
     BisectSide(bisect::serve::Args),
+    /// Measures the time and counters of each draw, clear, blit and dispatch
+    Profile(profile::Args),
+    /// Opens a window to step through the calls, images and state of a capture
+    #[cfg(feature = "viewer")]
+    View(view::Args),
     /// Converts a .trace of apitrace
     Import(import::Args),
     /// Stands in for apitrace's eglretrace, as it also does when called by that name or glretrace
@@ -69,6 +77,9 @@ impl Command {
             Self::TestCase(args) => test::child::run(&args),
             Self::Bisect(args) => bisect::run(&args),
             Self::BisectSide(args) => bisect::serve::run(&args),
+            Self::Profile(args) => profile::run(&args),
+            #[cfg(feature = "viewer")]
+            Self::View(args) => view::run(&args),
             Self::Diff(args) => diff::run(&args),
             Self::Doctor(args) => doctor::run(&args),
             Self::Import(args) => import::run(&args),

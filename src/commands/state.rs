@@ -1,12 +1,12 @@
 //! `glreel state`: the contexts, objects and values that the state model has at one point of a capture.
 
 mod audit;
-mod diff;
+pub(super) mod diff;
 mod history;
 pub(super) mod identity;
 mod moment;
 mod roles;
-mod snapshot;
+pub(super) mod snapshot;
 mod tree;
 pub(super) mod value;
 

@@ -172,11 +172,28 @@ impl Brackets {
     }
 }
 
-pub fn stretches(process: &Process, request: &Request) -> Result<Vec<Stretch>, Error> {
-    let (mut reader, mut model) = (Reader::new(process.records().skip_bulk_data()), Model::new());
-    let (mut brackets, mut possible, mut exact) = (Brackets::default(), Mark::default(), Some(Mark::default()));
-    let (mut from_call, mut stretches) = (request.from_call, Vec::new());
-    for (first_frame, last_frame) in request.frames.runs() {
+/// Reads ahead of the replay, with no driver.
+pub struct Scout {
+    reader: Reader,
+    model: Model,
+    brackets: Brackets,
+    possible: Mark,
+    exact: Option<Mark>,
+}
+
+impl Scout {
+    pub fn new(process: &Process) -> Self {
+        let (reader, start) = (Reader::new(process.records().skip_bulk_data()), Mark::default());
+        Self { reader, model: Model::new(), brackets: Brackets::default(), possible: start, exact: Some(start) }
+    }
+
+    /// The frames must be later than any that were asked for before.
+    pub fn stretch(
+        &mut self,
+        (first_frame, last_frame): (FrameNumber, FrameNumber),
+        from_call: Option<CallNumber>,
+    ) -> Result<Stretch, Error> {
+        let Self { reader, model, brackets, possible, exact } = self;
         loop {
             let start = reader.next_mark();
             let record = reader.next()?;
@@ -185,28 +202,24 @@ pub fn stretches(process: &Process, request: &Request) -> Result<Vec<Stretch>, E
                 return Err(Error::CallOutsideFrame(call, first_frame));
             }
             let begins = place.frame == first_frame && !place.set_up && from_call.is_none_or(|call| call == place.call);
-            if begins {
-                let near = exact.filter(|exact| exact.frame.0 + MAX_LEAD_IN_FRAMES >= first_frame.0);
-                stretches.push(Stretch {
-                    snapshot: near.unwrap_or(possible),
-                    start,
-                    first_call: place.call,
-                    last_frame,
-                });
-            }
+            let near = exact.filter(|exact| exact.frame.0 + MAX_LEAD_IN_FRAMES >= first_frame.0);
+            let snapshot = near.unwrap_or(*possible);
             model.apply(&record);
-            brackets.follow(&record, &model);
+            brackets.follow(&record, model);
             // What a set-up has begun again is restored as the set-up did it, and not by a part of the set-up.
-            exact = exact.filter(|_| brackets.own_contexts == 0);
+            *exact = exact.filter(|_| brackets.own_contexts == 0);
             if brackets.allow_snapshot() {
-                possible = reader.next_mark();
-                exact = if brackets.allow_exact_snapshot() { Some(possible) } else { exact };
+                *possible = reader.next_mark();
+                *exact = if brackets.allow_exact_snapshot() { Some(*possible) } else { *exact };
             }
             if begins {
-                from_call = None;
-                break;
+                return Ok(Stretch { snapshot, start, first_call: place.call, last_frame });
             }
         }
     }
-    Ok(stretches)
+}
+
+pub fn stretches(process: &Process, request: &Request) -> Result<Vec<Stretch>, Error> {
+    let (mut scout, mut from_call) = (Scout::new(process), request.from_call);
+    request.frames.runs().into_iter().map(|frames| scout.stretch(frames, from_call.take())).collect()
 }

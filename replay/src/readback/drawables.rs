@@ -37,7 +37,8 @@ fn depth_stencil_format(format: &SurfaceFormat) -> Option<u32> {
 }
 
 impl Replayer {
-    pub(crate) fn surface_images(&self, model: &Model, id: SurfaceId) -> Vec<StoredImage> {
+    #[doc(hidden)]
+    pub fn surface_images(&self, model: &Model, id: SurfaceId) -> Vec<StoredImage> {
         let Some(surface) = self.windows.surfaces.get(&id) else { return Vec::new() };
         let drawer = surface.drawn_by.and_then(|context| model.context(context));
         let [width, height] = surface.size().map(Some);

@@ -2,7 +2,7 @@
 
 use glreel_gl_api::enums::{self, *};
 use glreel_gl_api::{Class, Cmd, Traits};
-use glreel_state_model::{ContextId, Image, Model, Object, ObjectId, Owner, Part, Point, ShareGroup};
+use glreel_state_model::{Context, ContextId, Image, Model, Object, ObjectId, Owner, Part, Point, ShareGroup};
 use glreel_stream::event::SurfaceId;
 use glreel_stream::{Call, CallNumber};
 use rustc_hash::FxHashMap;
@@ -12,7 +12,7 @@ use super::holders::Handle;
 use crate::Replayer;
 use crate::windows::Side;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(into = "&str")]
 pub enum ObjectKind {
     Texture,
@@ -30,7 +30,7 @@ impl From<ObjectKind> for &str {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(into = "&str")]
 pub enum Aspect {
     Color,
@@ -344,6 +344,17 @@ impl Replayer {
             Some(name) => model.find(context.id(), Class::Framebuffer, u64::from(name)),
             None => context.bound(Point::DrawFramebuffer).and_then(|id| model.object(id)),
         };
+        let mut images = self.targets_of(model, context, framebuffer);
+        images.iter_mut().for_each(|image| image.after_call = Some(call.place.call));
+        images
+    }
+
+    /// What a draw in this context would draw to.
+    pub fn bound_targets(&self, model: &Model, context: &Context) -> Vec<StoredImage> {
+        self.targets_of(model, context, context.bound(Point::DrawFramebuffer).and_then(|id| model.object(id)))
+    }
+
+    fn targets_of(&self, model: &Model, context: &Context, framebuffer: Option<&Object>) -> Vec<StoredImage> {
         let mut inventory = Inventory::default();
         match framebuffer.zip(model.share_groups().find(|group| group.id() == context.share_group())) {
             Some((framebuffer, group)) => {
@@ -363,7 +374,6 @@ impl Replayer {
                 .images
                 .extend(context.draw_surface().into_iter().flat_map(|id| self.surface_images(model, id))),
         }
-        inventory.images.iter_mut().for_each(|image| image.after_call = Some(call.place.call));
         inventory.images
     }
 }

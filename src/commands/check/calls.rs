@@ -10,7 +10,7 @@ use super::finding::{Finding, Findings, Kind, Source};
 use super::legacy;
 use super::stale_names::StaleNames;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Checker {
     findings: Findings,
     names: StaleNames,
@@ -37,8 +37,9 @@ impl Checker {
         }
     }
 
-    pub fn findings(self) -> Vec<Finding> {
-        self.findings.all
+    /// Those since it was last asked.
+    pub fn take_findings(&mut self) -> Vec<Finding> {
+        std::mem::take(&mut self.findings).all
     }
 
     fn call(&mut self, model: &Model, call: &Call) {

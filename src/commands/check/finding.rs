@@ -30,7 +30,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    fn word(self) -> &'static str {
+    pub fn word(self) -> &'static str {
         match self {
             Self::DamagedFile => "damaged-file",
             Self::IncompleteFile => "incomplete-file",
@@ -54,7 +54,7 @@ impl Serialize for Kind {
 }
 
 /// One about the file has no function and no place.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Finding {
     pub kind: Kind,
     pub function: Option<String>,
@@ -89,7 +89,7 @@ pub fn write_group(out: &mut impl Write, group: &[&Finding]) -> io::Result<()> {
 }
 
 /// What tells findings of one kind apart.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Source {
     /// With a detail, such as the error. It costs no allocation, as every call of a program may be a finding.
     Command(Cmd, u32),
@@ -97,7 +97,7 @@ pub enum Source {
     Text(String, String),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Findings {
     pub all: Vec<Finding>,
     positions: FxHashMap<(Kind, Source), usize>,

@@ -29,7 +29,7 @@ fn may_choose(call: &Call) -> bool {
     call.error == 0 && (call.cmd == Cmd::glNewList || call.cmd.name().starts_with("glBind"))
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct StaleNames {
     /// The newer and the older half.
     deleted: [FxHashMap<Key, CallNumber>; 2],

@@ -1,16 +1,15 @@
 //! Takes images as they are read, and turns each into its files on the workers.
 
-mod grid;
 mod lossless;
 mod naming;
 mod picture;
-mod range;
 mod thumbnail;
 
 use std::path::PathBuf;
 use std::sync::mpsc::{Sender, channel};
 
 use anyhow::{Context, Result};
+use glreel_replay::values::{grid, range};
 use glreel_replay::{Pixels, StoredImage};
 
 use super::manifest::{Unavailable, Written};

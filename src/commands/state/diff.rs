@@ -29,10 +29,10 @@ struct Change<'a> {
 }
 
 #[derive(Serialize)]
-struct ChangedValue<'a> {
-    name: &'a str,
-    before: Option<Marked<'a>>,
-    after: Option<Marked<'a>>,
+pub struct ChangedValue<'a> {
+    pub name: &'a str,
+    pub before: Option<Marked<'a>>,
+    pub after: Option<Marked<'a>>,
 }
 
 /// Unlike a name, this tells a deleted object from the next holder of its name.
@@ -42,14 +42,14 @@ enum Key {
     Surface(SurfaceId),
 }
 
-struct Node<'a> {
+pub struct Node<'a> {
     key: Key,
-    title: String,
-    summary: String,
-    values: Vec<Marked<'a>>,
+    pub title: String,
+    pub summary: String,
+    pub values: Vec<Marked<'a>>,
 }
 
-fn nodes<'a>(snapshot: &Snapshot<'a>) -> Vec<Node<'a>> {
+pub fn nodes<'a>(snapshot: &Snapshot<'a>) -> Vec<Node<'a>> {
     let contexts = snapshot.contexts.iter().map(|context| Node {
         key: Key::Subject(Subject::Context(context.id)),
         title: format!("context {}", context.id.0),
@@ -84,7 +84,7 @@ fn is_same(old: &Knowledge, new: &Knowledge) -> bool {
 }
 
 /// A value that only one side lists counts unless it is initial there.
-fn changed_values<'a>(old: &[Marked<'a>], new: &[Marked<'a>]) -> Vec<ChangedValue<'a>> {
+pub fn changed_values<'a>(old: &[Marked<'a>], new: &[Marked<'a>]) -> Vec<ChangedValue<'a>> {
     let key = |value: &Marked<'a>| (value.0.section, &*value.0.name);
     let mut unmatched: HashMap<_, _> = old.iter().map(|value| (key(value), *value)).collect();
     let mut changed = Vec::new();

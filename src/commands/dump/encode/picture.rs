@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use glreel_replay::{Channels, Element, Number, Pixels};
 
-use super::grid::{Grid, Ramp, alpha_channel, natural_span};
+use super::grid::{Grid, Ramp, alpha_channel, natural_span, needs_stretching};
 use super::range::Range;
 use crate::png::{self, BitDepth, ColorType, Shape};
 
@@ -19,12 +19,6 @@ pub enum Mapping {
     View {
         shown: [f64; 2],
     },
-}
-
-/// Whether the values tend to crowd into a part of their type's range, or to leave the range of a screen.
-pub fn needs_stretching(pixels: &Pixels) -> bool {
-    matches!(pixels.channels, Channels::Depth | Channels::Stencil)
-        || matches!(pixels.number, Number::Float | Number::Uint | Number::Sint)
 }
 
 impl Mapping {

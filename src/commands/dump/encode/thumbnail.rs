@@ -4,8 +4,7 @@ use anyhow::Result;
 use glreel_replay::{Channels, Element, Number, Pixels};
 
 use super::Options;
-use super::grid::{Grid, Ramp, alpha_channel, natural_span};
-use super::picture::needs_stretching;
+use super::grid::{Grid, Ramp, alpha_channel, natural_span, needs_stretching};
 use super::range::Range;
 use crate::png::{self, BitDepth, ColorType, Shape};
 

@@ -1,9 +1,9 @@
 //! The least and greatest value of each channel, found in one pass.
 
-use glreel_replay::{Element, Pixels};
 use serde::Serialize;
 
 use super::grid::{alpha_channel, natural_span};
+use crate::{Element, Pixels};
 
 /// A multiple of every channel count, so each lane keeps to one channel and the loop becomes vector code.
 const LANES: usize = 48;

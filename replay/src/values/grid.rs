@@ -1,6 +1,6 @@
 //! An image's rows in the order that files have them, and its values as numbers.
 
-use glreel_replay::{Channels, Element, Number, Pixels};
+use crate::{Channels, Element, Number, Pixels};
 
 /// A longer row can only be a buffer texture's. Viewers refuse or crawl on such widths.
 const WIDEST: u32 = 32768;
@@ -98,6 +98,12 @@ pub fn natural_span(pixels: &Pixels) -> Option<[f64; 2]> {
         Number::Float => Some([0.0, 1.0]),
         Number::Uint | Number::Sint => None,
     }
+}
+
+/// Whether the values tend to crowd into a part of their type's range, or to leave the range of a screen.
+pub fn needs_stretching(pixels: &Pixels) -> bool {
+    matches!(pixels.channels, Channels::Depth | Channels::Stencil)
+        || matches!(pixels.number, Number::Float | Number::Uint | Number::Sint)
 }
 
 /// Maps a span of values onto 0 to 1.

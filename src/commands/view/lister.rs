@@ -1,0 +1,140 @@
+//! Lists the calls of a frame, with their groups and findings. It needs no driver.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use anyhow::Result;
+use glreel_gl_api::Cmd;
+use glreel_state_model::Model;
+use glreel_state_model::debug_groups::DebugGroups;
+use glreel_stream::{FrameNumber, Process, Record};
+use glreel_viewer::{Finding, Listing, Row};
+use rustc_hash::FxHashMap;
+
+use crate::commands::check::calls::Checker;
+use crate::commands::check::finding::Kind;
+use crate::commands::state::value::Shortened;
+use crate::inert::Inert;
+use crate::reach::Draw;
+
+/// How many checkpoints are spread over a capture.
+const CHECKPOINTS: u64 = 32;
+
+/// Whether the record is one of the frame's listed calls.
+pub fn is_row(record: &Record, frame: FrameNumber) -> bool {
+    record.place().frame == frame && !record.place().set_up && record.function().is_some()
+}
+
+/// All that follows the calls.
+#[derive(Clone, Default)]
+struct Trackers {
+    model: Model,
+    checker: Checker,
+    groups: DebugGroups,
+}
+
+impl Trackers {
+    fn apply(&mut self, record: &Record) {
+        self.checker.check(&self.model, record);
+        self.groups.apply(record, &self.model);
+        self.model.apply(record);
+    }
+
+    /// That of the debug groups, and whether a primitive or a display list is open.
+    fn nesting(&self, thread: u32) -> (usize, bool) {
+        self.model.current_context(thread).map_or((0, false), |context| {
+            (self.groups.open(context.id()).len(), context.is_between_begin_and_end() || context.open_list().is_some())
+        })
+    }
+
+    /// Takes the record, and gives its row with its text.
+    fn row(&mut self, record: &Record, text: &mut String) -> Row {
+        let (place, (groups_before, was_open)) = (record.place(), self.nesting(record.place().thread));
+        self.apply(record);
+        let ((groups, is_open), context) = (self.nesting(place.thread), self.model.current_context(place.thread));
+        let heading = context.and_then(|context| self.groups.open(context.id()).last());
+        let heading = heading.filter(|_| groups > groups_before && matches!(record, Record::Call(_)));
+        text.clear();
+        // Writing to a string cannot fail.
+        let _ = match (heading, place.thread) {
+            (Some(name), _) => write!(text, "{name}"),
+            (None, 0) => write!(text, "{record}"),
+            (None, thread) => write!(text, "[t{thread}] {record}"),
+        };
+        let draws =
+            matches!((record, context), (Record::Call(call), Some(context)) if Draw::of(call, context).is_some());
+        let is_begin = matches!(record, Record::Call(call) if call.cmd == Cmd::glBegin);
+        Row {
+            call: place.call,
+            depth: (groups_before + usize::from(was_open && is_open && !is_begin)) as u16,
+            draws,
+            is_heading: heading.is_some(),
+            in_primitive: context.is_some_and(|context| context.is_between_begin_and_end()),
+            finding: None,
+        }
+    }
+
+    /// All since it was last asked, as one.
+    fn finding(&mut self) -> Option<Finding> {
+        let findings = Some(self.checker.take_findings()).filter(|findings| !findings.is_empty())?;
+        let lines =
+            findings.iter().map(|it| format!("{}: {}; {}", it.kind.word(), Inert(&it.reason), Inert(&it.advice)));
+        let is_grave = findings.iter().any(|finding| finding.kind != Kind::LegacyCall);
+        Some(Finding { text: Vec::from_iter(lines).join("\n"), is_grave })
+    }
+}
+
+pub struct Lister {
+    process: Process,
+    /// By the frame that each stands at the start of.
+    checkpoints: BTreeMap<FrameNumber, Trackers>,
+    /// The one after the frame that was listed last.
+    latest: Option<(FrameNumber, Trackers)>,
+}
+
+impl Lister {
+    pub fn new(process: &Process) -> Self {
+        Self { process: process.clone(), checkpoints: BTreeMap::new(), latest: None }
+    }
+
+    /// `None` if `go_on` gave up.
+    pub fn list(&mut self, frame: FrameNumber, go_on: &dyn Fn() -> bool) -> Result<Option<Listing>> {
+        let known = self.checkpoints.range(..=frame).chain(self.latest.iter().map(|(at, trackers)| (at, trackers)));
+        let nearest = known.filter(|&(&at, _)| at <= frame).max_by_key(|&(at, _)| at);
+        let (start, mut trackers) = nearest.map(|(&at, trackers)| (at, trackers.clone())).unwrap_or_default();
+        let mut records = self.process.records().skip_bulk_data().starting_near(start);
+        let (mut listing, mut findings, mut text) = (Listing::new(frame), FxHashMap::default(), String::new());
+        let spacing = self.process.frames().div_ceil(CHECKPOINTS).max(1);
+        while let Some(record) = records.next_record()? {
+            let place = record.place();
+            match () {
+                _ if !go_on() => return Ok(None),
+                _ if place.frame < start => continue,
+                _ if place.frame > frame => break,
+                _ if !is_row(&record, frame) => trackers.apply(&record),
+                _ => {
+                    let mut row = trackers.row(&record, &mut text);
+                    row.finding = trackers.finding().map(|finding| {
+                        *findings.entry(finding).or_insert_with_key(|finding| {
+                            listing.findings.push(finding.clone());
+                            listing.findings.len() as u32 - 1
+                        })
+                    });
+                    listing.push(row, &Shortened::call(&text, false).to_string());
+                }
+            }
+            if place.ends_frame {
+                let next = FrameNumber(place.frame.0.saturating_add(1));
+                trackers.checker.take_findings();
+                if next.0.is_multiple_of(spacing) {
+                    self.checkpoints.entry(next).or_insert_with(|| trackers.clone());
+                }
+                if place.frame == frame {
+                    self.latest = Some((next, trackers));
+                    break;
+                }
+            }
+        }
+        Ok(Some(listing))
+    }
+}

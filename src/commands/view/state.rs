@@ -1,0 +1,112 @@
+//! The shadow state as text, compared with that of the call that was shown before, and the bound programs.
+
+use glreel_gl_api::enums::{self, *};
+use glreel_state_model::fact::{self, Fact};
+use glreel_state_model::{Model, Object, Point, audit};
+use glreel_stream::CallNumber;
+use glreel_viewer::{Program, Subject, Value};
+use rustc_hash::FxHashMap;
+
+use super::stepper::Stepper;
+use crate::commands::state::diff::{self, Node};
+use crate::commands::state::identity;
+use crate::commands::state::snapshot::Snapshot;
+use crate::commands::state::value::Marked;
+use crate::inert::Inert;
+
+/// By the title of their subject, which unlike its id is the same in every replay.
+type Facts = FxHashMap<String, Vec<Fact>>;
+
+#[derive(Default)]
+pub struct Describer {
+    previous: Option<(CallNumber, Facts)>,
+}
+
+fn value(marked: Marked, was: Option<String>) -> Value {
+    let Fact { section, ref name, is_initial, .. } = *marked.0;
+    Value { section, name: Inert(name).to_string(), text: marked.text(false), is_initial, was }
+}
+
+fn subject(node: &Node, previous: Option<&Facts>) -> Subject {
+    let old = previous.and_then(|previous| previous.get(&node.title)).map(|old| Vec::from_iter(old.iter().map(Marked)));
+    let changes = old.as_ref().map(|old| diff::changed_values(old, &node.values)).unwrap_or_default();
+    let text = |value: Option<Marked>| value.map_or_else(|| "unset".to_owned(), |value| value.text(false));
+    let was: FxHashMap<_, _> =
+        changes.iter().filter_map(|change| Some(((change.after?.0.section, change.name), change.before))).collect();
+    let listed = node.values.iter().filter(|marked| !marked.repeats_heading());
+    let listed = listed.map(|&marked| value(marked, was.get(&(marked.0.section, &marked.0.name)).copied().map(text)));
+    let gone = changes.iter().filter(|change| change.after.is_none()).filter_map(|change| change.before);
+    let gone = gone.map(|old| Value { text: text(None), ..value(old, Some(old.text(false))) });
+    let mut values = Vec::from_iter(listed.chain(gone));
+    let mut sections = Vec::from_iter(values.iter().map(|value| value.section));
+    sections.dedup();
+    values.sort_by_key(|value| sections.iter().position(|&section| section == value.section));
+    Subject {
+        title: node.title.clone(),
+        summary: node.summary.clone(),
+        is_new: previous.is_some() && old.is_none(),
+        values,
+    }
+}
+
+/// A program takes the place of a pipeline's stages. An assembly program counts while it is enabled.
+fn bound_programs<'a>(model: &'a Model, context: &glreel_state_model::Context) -> Vec<&'a Object> {
+    let assembly =
+        [GL_VERTEX_PROGRAM_ARB, GL_FRAGMENT_PROGRAM_ARB].into_iter().filter(|&target| context.is_enabled(target));
+    let mut ids = match (context.bound(Point::Program), context.bound(Point::Pipeline).and_then(|id| model.object(id)))
+    {
+        (Some(program), _) => vec![program],
+        (None, Some(pipeline)) => {
+            let stages = pipeline.bindings().filter(|(point, _)| matches!(point, Point::Stage { .. }));
+            stages.map(|(_, binding)| binding.object).collect()
+        }
+        (None, None) => assembly.filter_map(|target| context.bound(Point::AssemblyProgram { target })).collect(),
+    };
+    ids.dedup();
+    ids.into_iter().filter_map(|id| model.object(id)).collect()
+}
+
+fn program(stepper: &mut Stepper, object: &Object, facts: &[Fact], subjects: &[Subject]) -> Program {
+    let is_uniform = |fact: &&Fact| fact.subject == fact::Subject::Object(object.id()) && fact.section == "uniforms";
+    let mut uniforms = Vec::from_iter(facts.iter().filter(is_uniform).cloned());
+    // One that no call has set has its initialiser's value. What the driver cannot tell stays marked as unknown.
+    audit::fill(&stepper.model, &mut uniforms, &mut stepper.replayer);
+    let title = format!("{} in {}", identity::object(object), identity::owner(object.owner()));
+    let values = subjects.iter().filter(|subject| subject.title == title).flat_map(|subject| &subject.values);
+    let was: FxHashMap<_, _> = values.filter_map(|value| Some((&value.name, value.was.clone()?))).collect();
+    let source = |source: Option<(u32, &str)>| match source {
+        Some((stage, text)) => {
+            (enums::label(stage), text.lines().map(|line| Inert(line.replace('\t', "    ")).to_string()).collect())
+        }
+        None => ("a binary, which has no source".to_owned(), Vec::new()),
+    };
+    Program {
+        title: object.label().map_or(title.clone(), |label| format!("{title}, \"{}\"", Inert(label))),
+        uniforms: uniforms.iter().map(|fact| value(Marked(fact), was.get(&fact.name).cloned())).collect(),
+        sources: object.sources().into_iter().map(source).collect(),
+    }
+}
+
+impl Describer {
+    /// With the call that the state is compared with.
+    pub fn describe(
+        &mut self,
+        stepper: &mut Stepper,
+        model: Model,
+        call: CallNumber,
+    ) -> (Option<CallNumber>, Vec<Subject>, Vec<Program>) {
+        let (facts, context) = (model.facts(), stepper.context().and_then(|context| model.context(context.id())));
+        let mut nodes = diff::nodes(&Snapshot::new(&model, &facts));
+        let current = context.map(|context| identity::owner(glreel_state_model::Owner::Context(context.id())));
+        nodes.sort_by_key(|node| Some(&node.title) != current.as_ref());
+        let previous = self.previous.take().filter(|&(since, _)| since != call);
+        let subjects =
+            Vec::from_iter(nodes.iter().map(|node| subject(node, previous.as_ref().map(|(_, facts)| facts))));
+        let bound = context.map(|context| bound_programs(&model, context)).unwrap_or_default();
+        let programs = bound.into_iter().map(|object| program(stepper, object, &facts, &subjects)).collect();
+        let kept =
+            nodes.into_iter().map(|node| (node.title, node.values.iter().map(|value| value.0.clone()).collect()));
+        self.previous = Some((call, kept.collect()));
+        (previous.map(|(since, _)| since), subjects, programs)
+    }
+}

@@ -1,0 +1,199 @@
+//! The list of a frame's calls. It paints only the rows in sight, and scrolls by itself, since egui's offsets are too
+//! coarse for a million rows.
+
+use std::sync::Arc;
+
+use egui::{Align2, Color32, Label, Rect, RichText, ScrollArea, Sense, TextEdit, TopBottomPanel, Ui, pos2, vec2};
+
+use super::{CODE, ERROR, HEADING, WARNING};
+use crate::listing::{Filter, Kind};
+use crate::{Finding, Listing, Wish};
+
+const ROW: f32 = 17.0;
+const BAR: f32 = 10.0;
+const SHORTEST_THUMB: f32 = 24.0;
+const INDENT: f32 = 12.0;
+/// Deeper groups are not indented further, which would leave no room for the text.
+const DEEPEST: u16 = 12;
+
+#[derive(Default)]
+pub struct Calls {
+    filter: Filter,
+    /// What `visible` was worked out from.
+    filtered: Option<(Arc<Listing>, Filter)>,
+    visible: Vec<usize>,
+    /// The position in `visible` that is at the top.
+    top: f64,
+    /// The selection that was last brought into sight.
+    revealed: Option<usize>,
+    pub wants_search: bool,
+}
+
+fn color_of(finding: &Finding) -> Color32 {
+    if finding.is_grave { ERROR } else { WARNING }
+}
+
+impl Calls {
+    fn refilter(&mut self, listing: &Arc<Listing>) {
+        if self.filtered.as_ref().is_none_or(|(old, _)| !Arc::ptr_eq(old, listing)) {
+            self.filter.folded.clear();
+            (self.filtered, self.revealed) = (None, None);
+        }
+        if self.filtered.as_ref().is_none_or(|(_, filter)| *filter != self.filter) {
+            self.visible = listing.visible(&self.filter);
+            self.filtered = Some((listing.clone(), self.filter.clone()));
+        }
+    }
+
+    /// Moves the selection over the rows that are listed.
+    pub fn step(&mut self, listing: &Arc<Listing>, wish: &mut Wish, rows: isize) {
+        self.refilter(listing);
+        let Some(selected) = listing.position(wish.call).filter(|_| rows != 0 && !self.visible.is_empty()) else {
+            return;
+        };
+        let position = match self.visible.binary_search(&selected) {
+            Err(next) if rows > 0 => next.saturating_add_signed(rows - 1),
+            Ok(position) | Err(position) => position.saturating_add_signed(rows),
+        };
+        wish.call = Some(listing.rows()[self.visible[position.min(self.visible.len() - 1)]].call);
+    }
+
+    pub fn step_draws(listing: &Listing, wish: &mut Wish, draws: isize) {
+        let (Some(selected), rows) = (listing.position(wish.call), listing.rows()) else { return };
+        let reached = match draws {
+            0.. => rows[selected + 1..].iter().filter(|row| row.draws).take(draws.unsigned_abs()).last(),
+            _ => rows[..selected].iter().rev().filter(|row| row.draws).take(draws.unsigned_abs()).last(),
+        };
+        wish.call = reached.map(|row| row.call).or(wish.call);
+    }
+
+    fn show_filter(&mut self, ui: &mut Ui) -> bool {
+        let before = (self.filter.kind, self.filter.search.clone());
+        ui.add_space(4.0);
+        let is_entered = ui.horizontal(|ui| {
+            for (kind, name) in [(Kind::Calls, "Calls"), (Kind::Draws, "Draws"), (Kind::Findings, "Findings")] {
+                ui.selectable_value(&mut self.filter.kind, kind, name);
+            }
+            let search = TextEdit::singleline(&mut self.filter.search).hint_text("Search text or call number");
+            let search = ui.add(search.desired_width(f32::INFINITY));
+            if std::mem::take(&mut self.wants_search) {
+                search.request_focus();
+            }
+            if search.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+                self.filter.search.clear();
+            }
+            search.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter))
+        });
+        if (before.0, &before.1) != (self.filter.kind, &self.filter.search) {
+            self.revealed = None;
+        }
+        is_entered.inner
+    }
+
+    fn show_selected(&self, ui: &mut Ui, listing: &Listing, selected: Option<usize>) {
+        ui.weak(format!("{} of the frame's {} calls are listed", self.visible.len(), listing.rows().len()));
+        let Some(row) = selected else { return };
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            let text = format!("{} {}", listing.rows()[row].call, listing.line(row));
+            ui.add(Label::new(RichText::new(text).monospace()).wrap());
+            listing.finding(row).map(|finding| ui.colored_label(color_of(finding), &finding.text));
+        });
+    }
+
+    fn scroll(&mut self, ui: &Ui, list: Rect, selected: Option<usize>) {
+        let (page, count) = (f64::from(list.height() / ROW), self.visible.len() as f64);
+        let (last_top, track) = ((count - page).max(0.0), list.with_min_x(list.right() - BAR));
+        if let Some(row) = selected.filter(|_| selected != self.revealed) {
+            let position = self.visible.partition_point(|&other| other < row) as f64;
+            let margin = (page / 4.0).min(3.0);
+            self.top = self.top.min(position - margin).max(position + 1.0 + margin - page);
+            self.revealed = selected;
+        }
+        if ui.rect_contains_pointer(list) {
+            self.top -= f64::from(ui.input(|input| input.smooth_scroll_delta.y) / ROW);
+        }
+        let thumb = (track.height() * (page / count.max(page)) as f32).max(SHORTEST_THUMB);
+        let travel = (track.height() - thumb).max(1.0);
+        let bar = ui.interact(track, ui.id().with("bar"), Sense::CLICK | Sense::DRAG);
+        if let Some(pointer) = bar.interact_pointer_pos() {
+            self.top = last_top * f64::from((pointer.y - track.top() - thumb / 2.0) / travel);
+        }
+        self.top = self.top.clamp(0.0, last_top);
+        if last_top > 0.0 {
+            let top = pos2(track.left() + 2.0, track.top() + travel * (self.top / last_top) as f32);
+            let color = ui.style().interact(&bar).bg_fill;
+            ui.painter().rect_filled(Rect::from_min_size(top, vec2(BAR - 2.0, thumb)), 2.0, color);
+        }
+    }
+
+    fn show_rows(&mut self, ui: &mut Ui, listing: &Listing, selected: Option<usize>, wish: &mut Wish) {
+        let list = ui.allocate_space(ui.available_size()).1;
+        self.scroll(ui, list, selected);
+        let list = list.with_max_x(list.right() - BAR);
+        let (response, painter) = (ui.interact(list, ui.id().with("rows"), Sense::CLICK), ui.painter_at(list));
+        let (visuals, rows) = (ui.visuals(), listing.rows());
+        let digit = ui.fonts_mut(|fonts| fonts.glyph_width(&CODE, '0'));
+        let numbers = 10.0 + digit * rows.last().map_or(0, |row| row.call.to_string().len()) as f32;
+        let in_sight = self.visible.iter().skip(self.top as usize).take((list.height() / ROW) as usize + 2);
+        for (place, &at) in in_sight.enumerate() {
+            let (row, top) = (rows[at], list.top() + (place as f32 - self.top.fract() as f32) * ROW);
+            let line = Rect::from_x_y_ranges(list.x_range(), top..=top + ROW);
+            let pointer = response.hover_pos().filter(|pointer| (top..top + ROW).contains(&pointer.y));
+            if selected == Some(at) {
+                painter.rect_filled(line, 0.0, visuals.selection.bg_fill);
+            } else if pointer.is_some() {
+                painter.rect_filled(line, 0.0, visuals.widgets.inactive.bg_fill);
+            }
+            let write = |x: f32, align, text: &str, color| {
+                painter.text(pos2(line.left() + x, line.center().y), align, text, CODE, color);
+            };
+            if let Some(finding) = listing.finding(at) {
+                painter.circle_filled(line.left_center() + vec2(4.0, 0.0), 3.0, color_of(finding));
+            }
+            write(numbers, Align2::RIGHT_CENTER, &row.call.to_string(), visuals.weak_text_color());
+            let start = numbers + 4.0 + INDENT * f32::from(row.depth.min(DEEPEST) + 1);
+            let folds = listing.opens_group(at) && self.filter.search.is_empty();
+            if folds {
+                let arrow = if self.filter.folded.contains(&at) { "⏵" } else { "⏷" };
+                write(start - 1.0, Align2::RIGHT_CENTER, arrow, visuals.text_color());
+            }
+            let color = match listing.finding(at) {
+                Some(Finding { is_grave: true, .. }) => ERROR,
+                _ if row.is_heading => HEADING,
+                _ if row.draws => Color32::WHITE,
+                _ => Color32::from_gray(165),
+            };
+            let room = ((list.width() - start) / digit) as usize + 1;
+            write(start, Align2::LEFT_CENTER, &String::from_iter(listing.line(at).chars().take(room)), color);
+            match pointer.filter(|_| response.clicked()) {
+                Some(pointer) if folds && (pointer.x < line.left() + start || response.double_clicked()) => {
+                    _ = self.filter.folded.remove(&at) || self.filter.folded.insert(at);
+                    ui.ctx().request_repaint();
+                }
+                Some(_) => wish.call = Some(row.call),
+                None => {}
+            }
+        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, listing: Option<&Arc<Listing>>, wish: &mut Wish) {
+        let is_entered = self.show_filter(ui);
+        ui.separator();
+        let Some(listing) = listing else { return ui.take_available_space() };
+        self.refilter(listing);
+        if let Some(first) = self.visible.first().filter(|_| is_entered) {
+            let numbered = self.filter.search.trim().parse().ok().map(glreel_stream::CallNumber);
+            let numbered = numbered.filter(|&call| listing.position(Some(call)).is_some());
+            wish.call = numbered.or(Some(listing.rows()[*first].call));
+        }
+        let selected = listing.position(wish.call);
+        if let Some(row) = selected.filter(|_| selected != self.revealed) {
+            self.filter.folded.retain(|&group| !listing.encloses(group, row));
+            self.refilter(listing);
+        }
+        TopBottomPanel::bottom("selected call").exact_height(104.0).frame(egui::Frame::NONE).show_inside(ui, |ui| {
+            self.show_selected(ui, listing, selected);
+        });
+        self.show_rows(ui, listing, selected, wish);
+    }
+}

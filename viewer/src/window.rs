@@ -1,0 +1,201 @@
+//! Opens the window and its GL context, and runs the event loop. Every system library is loaded at run time.
+
+use std::num::NonZeroU32;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Instant;
+
+use anyhow::{Context, Result, anyhow};
+use egui_glow::EguiGlow;
+use glutin::config::ConfigTemplateBuilder;
+use glutin::context::{ContextApi, ContextAttributesBuilder, PossiblyCurrentContext};
+use glutin::display::GetGlDisplay;
+use glutin::prelude::*;
+use glutin::surface::{Surface, SwapInterval, WindowSurface};
+use glutin_winit::{DisplayBuilder, GlWindow};
+use winit::application::ApplicationHandler;
+use winit::dpi::LogicalSize;
+use winit::event::{StartCause, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
+use winit::window::{Window, WindowId};
+
+use crate::app::App;
+use crate::{Backend, Outline, Update};
+
+const SIZE: LogicalSize<f64> = LogicalSize::new(1500.0, 900.0);
+
+/// The way to the window, from any thread.
+#[derive(Clone)]
+pub struct Updates {
+    queue: Sender<Update>,
+    /// Takes the time at which to paint.
+    alarm: EventLoopProxy<Instant>,
+}
+
+impl Updates {
+    pub fn send(&self, update: Update) {
+        // A failure means that the window has closed.
+        let _ = self.queue.send(update);
+        let _ = self.alarm.send_event(Instant::now());
+    }
+}
+
+/// In the order in which they must be dropped.
+struct Screen {
+    egui: EguiGlow,
+    surface: Surface<WindowSurface>,
+    context: PossiblyCurrentContext,
+    window: Window,
+}
+
+impl Screen {
+    fn open(events: &ActiveEventLoop, alarm: EventLoopProxy<Instant>) -> Result<Self> {
+        let mut size = SIZE;
+        if let Some(monitor) = events.primary_monitor().or_else(|| events.available_monitors().next()) {
+            let room: LogicalSize<f64> = monitor.size().to_logical(monitor.scale_factor());
+            size = LogicalSize::new(size.width.min(room.width), size.height.min(room.height));
+        }
+        let attributes = Window::default_attributes().with_title("glreel").with_inner_size(size);
+        let template = ConfigTemplateBuilder::new().with_alpha_size(0).with_depth_size(0).with_stencil_size(0);
+        let (window, config) = DisplayBuilder::new()
+            .with_window_attributes(Some(attributes))
+            .build(events, template, |configs| {
+                let plainest = configs.min_by_key(|config| (config.alpha_size(), config.num_samples()));
+                plainest.expect("EGL has no configuration for a window")
+            })
+            .map_err(|error| anyhow!("EGL does not work on it ({error})"))?;
+        let (window, display) = (window.context("it made no window")?, config.display());
+        let context_for = |api| {
+            // SAFETY: no native window is given.
+            unsafe {
+                display.create_context(&config, &ContextAttributesBuilder::new().with_context_api(api).build(None))
+            }
+        };
+        let context = context_for(ContextApi::OpenGl(None)).or_else(|_| context_for(ContextApi::Gles(None)))?;
+        let attributes = window.build_surface_attributes(Default::default())?;
+        // SAFETY: the window outlives the surface.
+        let surface = unsafe { display.create_window_surface(&config, &attributes) }?;
+        let context = context.make_current(&surface)?;
+        // Without it the window merely paints more often than it needs to.
+        let _ = surface.set_swap_interval(&context, SwapInterval::Wait(NonZeroU32::MIN));
+        // SAFETY: the context is current.
+        let gl = unsafe { glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name)) };
+        // Dithering would change the pixels that are shown.
+        let egui = EguiGlow::new(events, Arc::new(gl), None, Some(window.scale_factor() as f32), false);
+        crate::panels::set_style(&egui.egui_ctx);
+        egui.egui_ctx.set_request_repaint_callback(move |request| {
+            Instant::now().checked_add(request.delay).map(|time| alarm.send_event(time));
+        });
+        Ok(Self { egui, surface, context, window })
+    }
+
+    fn paint(&mut self, app: &mut App) -> Result<()> {
+        self.egui.run(&self.window, |ui| app.show(ui));
+        self.egui.painter.clear(self.window.inner_size().into(), [0.0, 0.0, 0.0, 1.0]);
+        self.egui.paint(&self.window);
+        self.surface.swap_buffers(&self.context).context("the window cannot be painted")
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        self.egui.destroy();
+    }
+}
+
+struct Shell {
+    app: App,
+    updates: Receiver<Update>,
+    alarm: EventLoopProxy<Instant>,
+    screen: Option<Screen>,
+    title: String,
+    result: Result<()>,
+}
+
+/// winit and its kin panic where a system library is missing, with a message that names it.
+fn opening<T>(open: impl FnOnce() -> Result<T>) -> Result<T> {
+    let hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| {}));
+    let result = panic::catch_unwind(AssertUnwindSafe(open));
+    panic::set_hook(hook);
+    let error = match result {
+        Ok(Ok(opened)) => return Ok(opened),
+        Ok(Err(error)) => format!("{error:#}"),
+        Err(panic) => panic.downcast::<String>().map_or_else(|_| "a library is missing".to_owned(), |text| *text),
+    };
+    // winit puts the place in its own source before the cause.
+    let cause = error.split_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(&*error, |(_, rest)| rest);
+    Err(anyhow!("there is no display to open a window on: {cause}; `glreel dump` writes the images with none"))
+}
+
+impl Shell {
+    fn fail(&mut self, events: &ActiveEventLoop, error: anyhow::Error) {
+        self.result = Err(error);
+        events.exit();
+    }
+}
+
+impl ApplicationHandler<Instant> for Shell {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        match opening(|| Screen::open(events, self.alarm.clone())) {
+            Ok(screen) => self.screen = Some(screen),
+            Err(error) => self.fail(events, error),
+        }
+    }
+
+    fn new_events(&mut self, events: &ActiveEventLoop, cause: StartCause) {
+        if let (StartCause::ResumeTimeReached { .. }, Some(screen)) = (cause, &self.screen) {
+            events.set_control_flow(ControlFlow::Wait);
+            screen.window.request_redraw();
+        }
+    }
+
+    fn user_event(&mut self, events: &ActiveEventLoop, time: Instant) {
+        if !matches!(events.control_flow(), ControlFlow::WaitUntil(sooner) if sooner < time) {
+            events.set_control_flow(ControlFlow::WaitUntil(time));
+        }
+    }
+
+    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Some(screen) = &mut self.screen else { return };
+        match event {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => return events.exit(),
+            WindowEvent::Resized(_) => screen.window.resize_surface(&screen.surface, &screen.context),
+            WindowEvent::RedrawRequested => {
+                self.updates.try_iter().for_each(|update| self.app.take(update, &screen.egui.egui_ctx));
+                let painted = screen.paint(&mut self.app);
+                // After painting, so that it names what is on the screen.
+                if let title = self.app.title()
+                    && title != self.title
+                {
+                    screen.window.set_title(&title);
+                    self.title = title;
+                }
+                return match painted {
+                    Ok(()) if self.app.is_closing => events.exit(),
+                    Ok(()) => {}
+                    Err(error) => self.fail(events, error),
+                };
+            }
+            _ => {}
+        }
+        if screen.egui.on_window_event(&screen.window, &event).repaint {
+            screen.window.request_redraw();
+        }
+    }
+
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.screen = None;
+    }
+}
+
+/// Returns when the window is closed. `start` is only called if there is a display.
+pub fn run(outline: Outline, start: impl FnOnce(Updates) -> Box<dyn Backend>) -> Result<()> {
+    let events = opening(|| Ok(EventLoop::with_user_event().build()?))?;
+    let ((queue, updates), alarm) = (channel(), events.create_proxy());
+    let app = App::new(outline, start(Updates { queue, alarm: alarm.clone() }));
+    let mut shell = Shell { app, updates, alarm, screen: None, title: String::new(), result: Ok(()) };
+    events.run_app(&mut shell)?;
+    shell.result
+}
