@@ -29,3 +29,5 @@ mod scenes;
 mod state;
 mod suites;
 mod verify;
+#[cfg(feature = "viewer")]
+mod view;

@@ -126,6 +126,7 @@ fn opening<T>(open: impl FnOnce() -> Result<T>) -> Result<T> {
     };
     // winit puts the place in its own source before the cause.
     let cause = error.split_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(&*error, |(_, rest)| rest);
+    let cause = cause.trim_end_matches('.');
     Err(anyhow!("there is no display to open a window on: {cause}; `glreel dump` writes the images with none"))
 }
 

@@ -6,7 +6,7 @@ pub mod cuts;
 pub mod pictures;
 mod program;
 mod weston;
-mod xvfb;
+pub mod xvfb;
 
 use std::path::{Path, PathBuf};
 

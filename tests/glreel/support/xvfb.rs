@@ -1,5 +1,6 @@
 //! A private X server that cannot outlive its test.
 
+use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
@@ -13,8 +14,12 @@ pub struct Xvfb {
 
 impl Xvfb {
     pub fn start() -> Self {
+        Self::with(["-screen", "0", "640x480x24"])
+    }
+
+    pub fn with(options: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
         let mut command = Command::new("Xvfb");
-        command.args(["-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten", "tcp", "-noreset"]);
+        command.args(["-displayfd", "1", "-nolisten", "tcp", "-noreset"]).args(options);
         super::command::isolate(&mut command).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         // `drop` does not run if the test is killed.
         // SAFETY: the closure makes one system call and allocates nothing, which is sound after a fork.

@@ -33,6 +33,16 @@ fn color_of(finding: &Finding) -> Color32 {
     if finding.is_grave { ERROR } else { WARNING }
 }
 
+/// A call without the names of its parameters, which would leave a narrow list no room for their values.
+pub fn brief(line: &str) -> String {
+    let (arguments, texts) = line.split_at(line.find('"').unwrap_or(line.len()));
+    let unnamed = |piece| match str::strip_suffix(piece, " = ") {
+        Some(named) if !named.ends_with(')') => named.trim_end_matches(|it: char| it.is_alphanumeric() || it == '_'),
+        _ => piece,
+    };
+    arguments.split_inclusive(" = ").map(unnamed).chain([texts]).collect()
+}
+
 impl Calls {
     fn refilter(&mut self, listing: &Arc<Listing>) {
         if self.filtered.as_ref().is_none_or(|(old, _)| !Arc::ptr_eq(old, listing)) {
@@ -164,7 +174,8 @@ impl Calls {
                 _ => Color32::from_gray(165),
             };
             let room = ((list.width() - start) / digit) as usize + 1;
-            write(start, Align2::LEFT_CENTER, &String::from_iter(listing.line(at).chars().take(room)), color);
+            let text = if row.is_heading { listing.line(at).to_owned() } else { brief(listing.line(at)) };
+            write(start, Align2::LEFT_CENTER, &String::from_iter(text.chars().take(room)), color);
             match pointer.filter(|_| response.clicked()) {
                 Some(pointer) if folds && (pointer.x < line.left() + start || response.double_clicked()) => {
                     _ = self.filter.folded.remove(&at) || self.filter.folded.insert(at);
@@ -195,5 +206,14 @@ impl Calls {
             self.show_selected(ui, listing, selected);
         });
         self.show_rows(ui, listing, selected, wish);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_names_of_parameters_are_left_out() {
+        assert_eq!(super::brief("glF(a = 1, b2 = [2, 3]) = 4"), "glF(1, [2, 3]) = 4");
+        assert_eq!(super::brief(r#"glF(a = 1, text = "x = y")"#), r#"glF(1, "x = y")"#);
     }
 }

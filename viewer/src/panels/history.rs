@@ -58,7 +58,7 @@ impl PixelHistory {
                     painter.rect_filled(swatch, 0.0, Color32::from_rgb(red, green, blue));
                 }
                 let cause = match call.and_then(|call| Some((call, listing.position(Some(call))?))) {
-                    Some((call, at)) => format!("{call} {}", listing.line(at)),
+                    Some((call, at)) => format!("{call} {}", super::calls::brief(listing.line(at))),
                     None => "at the frame's start".to_owned(),
                 };
                 let value = texel.as_ref().map_or("the image has no such pixel", |texel| &texel.text);
