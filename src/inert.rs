@@ -1,6 +1,6 @@
 //! Keeps text from a capture inert in a terminal, which would obey its escape sequences.
 
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::{self, Display, Formatter};
 
 /// Displays a value with its control characters escaped, newlines included.
 pub struct Inert<T>(pub T);
@@ -12,8 +12,9 @@ pub fn is_active(character: char) -> bool {
 
 impl<T: Display> Display for Inert<T> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        self.0.to_string().chars().try_for_each(|character| {
-            if is_active(character) { character.escape_default().fmt(out) } else { out.write_char(character) }
+        self.0.to_string().split_inclusive(is_active).try_for_each(|piece| {
+            let (plain, active) = piece.split_at(piece.trim_end_matches(is_active).len());
+            out.write_str(plain).and_then(|()| active.escape_default().fmt(out))
         })
     }
 }

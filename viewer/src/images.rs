@@ -117,13 +117,32 @@ impl Texel {
     }
 }
 
-pub struct Thumbnail(pub(crate) egui::ColorImage);
+pub struct Thumbnail {
+    pub(crate) image: egui::ColorImage,
+    pub(crate) is_cropped: bool,
+}
+
+/// The rectangle outside of which every value is 0, if that is a small part. An atlas would otherwise look black.
+fn used_part(grid: Grid) -> Option<Region> {
+    let pixel = grid.pixels.channels.count() * grid.pixels.element.size();
+    let (mut used, zeros) = (None::<Region>, vec![0; grid.size[0] as usize * pixel]);
+    for (y, row) in (0..grid.size[1]).map(|y| (y, grid.row(y as usize))).filter(|&(_, row)| row != &zeros[..row.len()])
+    {
+        let [first, last] = [row.iter().position(|&byte| byte != 0)?, row.iter().rposition(|&byte| byte != 0)?];
+        let [left, right] = [first / pixel, last / pixel + 1].map(|x| x as u32);
+        let Region { columns, rows, .. } = used.get_or_insert(Region { columns: left..right, rows: y..y, step: 1 });
+        (*columns, rows.end) = (columns.start.min(left)..columns.end.max(right), y + 1);
+    }
+    used.filter(|used| 4 * used.columns.len() * used.rows.len() < grid.size[0] as usize * grid.size[1] as usize)
+}
 
 impl Thumbnail {
     pub fn of(pixels: &Pixels) -> Self {
         let (grid, look) = (Grid::new(pixels), Look::fitting(pixels, &Range::of(pixels)));
-        let step = grid.size[0].max(grid.size[1]).div_ceil(THUMBNAIL);
-        Self(look.image(grid, &Region { step, ..Region::whole(grid) }))
+        let used = used_part(grid).filter(|_| grid.size[0].min(grid.size[1]) > 4 * THUMBNAIL);
+        let (is_cropped, region) = (used.is_some(), used.unwrap_or(Region::whole(grid)));
+        let step = (region.columns.len().max(region.rows.len()) as u32).div_ceil(THUMBNAIL);
+        Self { image: look.image(grid, &Region { step, ..region }), is_cropped }
     }
 }
 

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use aho_corasick::AhoCorasick;
 use glreel_stream::{CallNumber, FrameNumber};
 
-#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Finding {
     pub text: String,
     /// A legacy call is not, as it replays all the same.

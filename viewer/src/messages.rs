@@ -79,7 +79,7 @@ pub struct Moment {
     /// The textures that are bound.
     pub inputs: Vec<Link>,
     pub groups: Vec<Group>,
-    /// The current context comes first.
+    /// The current context comes first, and then those that have changed.
     pub subjects: Vec<Subject>,
     pub programs: Vec<Program>,
     /// How the replay or the model may differ from the captured run.

@@ -74,13 +74,18 @@ impl Trackers {
         }
     }
 
-    /// All since it was last asked, as one.
-    fn finding(&mut self) -> Option<Finding> {
-        let findings = Some(self.checker.take_findings()).filter(|findings| !findings.is_empty())?;
-        let lines =
-            findings.iter().map(|it| format!("{}: {}; {}", it.kind.word(), Inert(&it.reason), Inert(&it.advice)));
-        let is_grave = findings.iter().any(|finding| finding.kind != Kind::LegacyCall);
-        Some(Finding { text: Vec::from_iter(lines).join("\n"), is_grave })
+    /// All since it was last asked, each with its reason and advice.
+    fn findings(&mut self) -> Vec<(Kind, String, String)> {
+        self.checker.take_findings().into_iter().map(|finding| (finding.kind, finding.reason, finding.advice)).collect()
+    }
+}
+
+fn as_one(findings: &[(Kind, String, String)]) -> Finding {
+    let lines =
+        findings.iter().map(|(kind, reason, advice)| format!("{}: {}; {}", kind.word(), Inert(reason), Inert(advice)));
+    Finding {
+        text: Vec::from_iter(lines).join("\n"),
+        is_grave: findings.iter().any(|(kind, ..)| *kind != Kind::LegacyCall),
     }
 }
 
@@ -114,9 +119,9 @@ impl Lister {
                 _ if !is_row(&record, frame) => trackers.apply(&record),
                 _ => {
                     let mut row = trackers.row(&record, &mut text);
-                    row.finding = trackers.finding().map(|finding| {
-                        *findings.entry(finding).or_insert_with_key(|finding| {
-                            listing.findings.push(finding.clone());
+                    row.finding = Some(trackers.findings()).filter(|found| !found.is_empty()).map(|found| {
+                        *findings.entry(found).or_insert_with_key(|found| {
+                            listing.findings.push(as_one(found));
                             listing.findings.len() as u32 - 1
                         })
                     });

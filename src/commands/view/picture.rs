@@ -48,9 +48,9 @@ pub fn read(stepper: &Stepper, wanted: Option<&ImageKey>, call: CallNumber) -> P
         (None, None) if stepper.context().is_none() => Err("No context is current at this call.".to_owned()),
         (None, None) => Err("At this call there is nothing to draw to: no attachment, and no surface.".to_owned()),
     };
-    let describe = |image: &StoredImage| match &image.object.label {
-        Some(label) => format!("{}, \"{}\"", shape(image), Inert(label)),
-        None => shape(image),
+    let describe = |image: &StoredImage| {
+        let label = image.object.label.as_ref().map(|label| format!(", \"{}\"", Inert(label))).unwrap_or_default();
+        format!("{}, in share group {}{label}", shape(image), image.object.share_group)
     };
     let samples = |image: &StoredImage| replayer.each_sample(image.clone()).iter().filter_map(|it| it.sample).count();
     Picture {

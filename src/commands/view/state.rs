@@ -96,12 +96,14 @@ impl Describer {
         call: CallNumber,
     ) -> (Option<CallNumber>, Vec<Subject>, Vec<Program>) {
         let (facts, context) = (model.facts(), stepper.context().and_then(|context| model.context(context.id())));
-        let mut nodes = diff::nodes(&Snapshot::new(&model, &facts));
+        let nodes = diff::nodes(&Snapshot::new(&model, &facts));
         let current = context.map(|context| identity::owner(glreel_state_model::Owner::Context(context.id())));
-        nodes.sort_by_key(|node| Some(&node.title) != current.as_ref());
         let previous = self.previous.take().filter(|&(since, _)| since != call);
-        let subjects =
+        let mut subjects =
             Vec::from_iter(nodes.iter().map(|node| subject(node, previous.as_ref().map(|(_, facts)| facts))));
+        let is_unchanged =
+            |subject: &Subject| !subject.is_new && subject.values.iter().all(|value| value.was.is_none());
+        subjects.sort_by_cached_key(|subject| (Some(&subject.title) != current.as_ref(), is_unchanged(subject)));
         let bound = context.map(|context| bound_programs(&model, context)).unwrap_or_default();
         let programs = bound.into_iter().map(|object| program(stepper, object, &facts, &subjects)).collect();
         let kept =

@@ -1,9 +1,8 @@
 //! The calls of the frame that changed one pixel.
 
-use egui::{Align2, Color32, ProgressBar, Rect, ScrollArea, Sense, Ui, Vec2, vec2};
+use egui::{Align2, Color32, FontId, ProgressBar, Rect, ScrollArea, Sense, Ui, Vec2, vec2};
 use glreel_stream::CallNumber;
 
-use super::CODE;
 use crate::{History, Listing, Probe, Texel, Wish};
 
 const ROW: f32 = 36.0;
@@ -65,7 +64,13 @@ impl PixelHistory {
                 for (y, text, color) in
                     [(3.0, &*cause, visuals.strong_text_color()), (19.0, value, visuals.text_color())]
                 {
-                    painter.text(row.min + vec2(ROW + 2.0, y), Align2::LEFT_TOP, text, CODE, color);
+                    painter.text(
+                        row.min + vec2(ROW + 2.0, y),
+                        Align2::LEFT_TOP,
+                        text,
+                        FontId::proportional(12.0),
+                        color,
+                    );
                 }
                 if response.on_hover_text(format!("{cause}\n{value}")).clicked() && call.is_some() {
                     (wish.call, wish.image) = (*call, Some(probe.image.clone()));

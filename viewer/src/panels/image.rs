@@ -67,18 +67,18 @@ fn choose_part(ui: &mut Ui, picture: &Picture, key: &ImageKey) -> ImageKey {
 }
 
 fn show_links(ui: &mut Ui, moment: Option<&Moment>, wish: &mut Wish) {
-    for (title, links) in [("Draws to", moment.map(|it| &it.targets)), ("Textures", moment.map(|it| &it.inputs))] {
-        // One line each, so that the image stays where it is while stepping.
-        let line = ScrollArea::horizontal().scroll_bar_visibility(egui::scroll_area::ScrollBarVisibility::AlwaysHidden);
-        ui.style_mut().always_scroll_the_only_direction = true;
-        line.id_salt(title).auto_shrink([false, true]).show(ui, |ui| {
-            ui.horizontal(|ui| {
-                ui.spacing_mut().item_spacing.x = 14.0;
+    // Its height is fixed, so that the image stays where it is while stepping.
+    let height = 3.0 * (ui.spacing().interact_size.y + ui.spacing().item_spacing.y);
+    ScrollArea::vertical().max_height(height).min_scrolled_height(height).auto_shrink(false).show(ui, |ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+        ui.spacing_mut().item_spacing.x = 14.0;
+        for (title, links) in [("Draws to", moment.map(|it| &it.targets)), ("Textures", moment.map(|it| &it.inputs))] {
+            ui.horizontal_wrapped(|ui| {
                 ui.weak(title);
                 links.into_iter().flatten().for_each(|link| super::link(ui, link, wish));
-            })
-        });
-    }
+            });
+        }
+    });
 }
 
 impl ImagePanel {
@@ -169,11 +169,14 @@ impl ImagePanel {
                 let name = format!("call {} {key}.png", picture.call).replace(' ', "-");
                 self.saving.show(ui, name, Grid::new(pixels), look, self.canvas.is_flipped, backend);
             }
+            look
+        });
+        ui.horizontal(|ui| {
             let chosen = picture.key.as_ref().map(|key| choose_part(ui, picture, key));
             if chosen != picture.key {
                 wish.image = chosen;
             }
-            look
+            ui.add(Label::new(&picture.description).truncate());
         });
         let (pixels, look) = match (&picture.contents, look.inner) {
             (Ok((pixels, _)), Some(look)) => (pixels, look),
@@ -213,7 +216,6 @@ impl ImagePanel {
             let name = picture.key.as_ref().map(|key| format!("{key} after ")).unwrap_or_default();
             let title = RichText::new(format!("{name}call {}", picture.call));
             ui.label(if selected == Some(picture.call) { title.strong() } else { title.color(super::WARNING) });
-            ui.add(Label::new(&picture.description).truncate());
         });
         show_links(ui, moment, wish);
         ui.separator();

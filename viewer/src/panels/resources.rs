@@ -10,10 +10,15 @@ const SIDE: f32 = 56.0;
 /// With more framebuffers than this a context starts folded, so that the images stay in sight.
 const FEW_FRAMEBUFFERS: usize = 4;
 
+struct Loaded {
+    texture: TextureHandle,
+    read_after: CallNumber,
+    is_cropped: bool,
+}
+
 #[derive(Default)]
 pub struct Resources {
-    /// Each with the call that it was read after.
-    thumbnails: FxHashMap<ImageKey, (CallNumber, Result<TextureHandle, String>)>,
+    thumbnails: FxHashMap<ImageKey, Result<Loaded, String>>,
 }
 
 fn show_context(ui: &mut Ui, context: &Context, wish: &mut Wish) {
@@ -32,7 +37,12 @@ impl Resources {
     pub fn take(&mut self, ui: &egui::Context, call: CallNumber, key: ImageKey, thumbnail: Result<Thumbnail, String>) {
         let options =
             egui::TextureOptions { minification: egui::TextureFilter::Linear, ..egui::TextureOptions::NEAREST };
-        self.thumbnails.insert(key, (call, thumbnail.map(|image| ui.load_texture("thumbnail", image.0, options))));
+        let load = |Thumbnail { image, is_cropped }| Loaded {
+            texture: ui.load_texture("thumbnail", image, options),
+            read_after: call,
+            is_cropped,
+        };
+        self.thumbnails.insert(key, thumbnail.map(load));
     }
 
     pub fn forget_all_but(&mut self, moment: &Moment) {
@@ -63,14 +73,17 @@ impl Resources {
         let text = frame.right_top() + vec2(8.0, 4.0);
         painter.rect_filled(frame, 0.0, Color32::from_gray(45));
         match self.thumbnails.get(key) {
-            Some((read_at, Ok(texture))) => {
+            Some(Ok(Loaded { texture, read_after, is_cropped })) => {
+                if *is_cropped {
+                    write(text + vec2(0.0, 32.0), "the part that is not 0", visuals.weak_text_color());
+                }
                 let size = (texture.size_vec2() * SIDE / texture.size_vec2().max_elem()).max(Vec2::splat(3.0));
                 // One from another call is dim until it has been read again.
-                let tint = if *read_at == call { Color32::WHITE } else { Color32::from_gray(140) };
+                let tint = if *read_after == call { Color32::WHITE } else { Color32::from_gray(140) };
                 let all = Rect::from_min_size(Pos2::ZERO, Vec2::splat(1.0));
                 painter.image(texture.id(), Rect::from_center_size(frame.center(), size), all, tint);
             }
-            Some((_, Err(reason))) => write(text + vec2(0.0, 32.0), reason, super::WARNING),
+            Some(Err(reason)) => write(text + vec2(0.0, 32.0), reason, super::WARNING),
             None => {}
         }
         write(text, &entry.title, visuals.strong_text_color());

@@ -70,7 +70,8 @@ impl State {
         };
         let label = ui.horizontal(|ui| {
             ui.add_space(indent);
-            ui.add(Label::new(text).extend().sense(Sense::CLICK))
+            let label = ui.add(Label::new(text.clone()).extend().sense(Sense::CLICK));
+            if label.rect.right() > ui.clip_rect().right() { label.on_hover_text(text) } else { label }
         });
         let Line::Subject { is_open, .. } = line else { return false };
         label.inner.clicked().then(|| self.opened.insert(subject.title.clone(), !is_open)).is_some()
