@@ -4,7 +4,7 @@ TARGET = $(or $(CARGO_TARGET_DIR),target)
 GLREEL = $(TARGET)/release/glreel
 DEMO = $(TARGET)/demo
 
-.PHONY: bench demo test
+.PHONY: bench demo docs package test
 
 demo:
 	@scripts/install-packages demo
@@ -21,6 +21,16 @@ demo:
 test:
 	@scripts/install-packages test
 	cargo test --locked --workspace
+
+package:
+	@scripts/install-packages package
+	cargo build --locked --release --package glreel
+	scripts/package "$(GLREEL)" "$(TARGET)/package"
+
+# After a change to a command's options or help.
+docs:
+	cargo build --locked --workspace
+	"$(TARGET)/debug/glreel" manual --markdown >docs/commands.md
 
 # BENCH holds the options; see docs/performance.md.
 bench:

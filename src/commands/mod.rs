@@ -10,6 +10,7 @@ mod doctor;
 mod dump;
 mod import;
 mod info;
+mod manual;
 mod profile;
 mod replay;
 pub mod retrace;
@@ -63,6 +64,10 @@ pub enum Command {
     Retrace(retrace::Args),
     /// Says what this machine can capture and replay, and why not
     Doctor(doctor::Args),
+    /// Writes the man pages, or prints the reference of every command
+    Manual(manual::Args),
+    /// Prints a script that completes glreel's commands and options in a shell
+    Completions(manual::CompletionArgs),
 }
 
 impl Command {
@@ -82,6 +87,8 @@ impl Command {
             Self::View(args) => view::run(&args),
             Self::Diff(args) => diff::run(&args),
             Self::Doctor(args) => doctor::run(&args),
+            Self::Manual(args) => manual::run(&args),
+            Self::Completions(args) => manual::complete(&args),
             Self::Import(args) => import::run(&args),
             Self::Retrace(args) => retrace::run(&args),
             Self::Info(args) => info::run(&args),

@@ -20,6 +20,7 @@ mod foreign_suites;
 mod formats;
 mod import;
 mod looping;
+mod manual;
 mod profile;
 mod replay;
 mod reports;

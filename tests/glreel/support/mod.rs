@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-pub use build::c_fixture;
+pub use build::{c_fixture, rust_fixture};
 pub use command::glreel;
 pub use program::Program;
 

@@ -26,6 +26,7 @@ pub struct Calls {
     top: f64,
     /// The selection that was last brought into sight.
     revealed: Option<usize>,
+    height: f32,
     pub wants_search: bool,
 }
 
@@ -113,11 +114,11 @@ impl Calls {
     fn scroll(&mut self, ui: &Ui, list: Rect, selected: Option<usize>) {
         let (page, count) = (f64::from(list.height() / ROW), self.visible.len() as f64);
         let (last_top, track) = ((count - page).max(0.0), list.with_min_x(list.right() - BAR));
-        if let Some(row) = selected.filter(|_| selected != self.revealed) {
+        if let Some(row) = selected.filter(|_| selected != self.revealed || list.height() != self.height) {
             let position = self.visible.partition_point(|&other| other < row) as f64;
             let margin = (page / 4.0).min(3.0);
             self.top = self.top.min(position - margin).max(position + 1.0 + margin - page);
-            self.revealed = selected;
+            (self.revealed, self.height) = (selected, list.height());
         }
         if ui.rect_contains_pointer(list) {
             self.top -= f64::from(ui.input(|input| input.smooth_scroll_delta.y) / ROW);
