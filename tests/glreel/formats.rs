@@ -20,3 +20,14 @@ fn every_version_has_a_sample_that_replays() {
         }
     }
 }
+
+/// They hold the same scene as the main process of `1.reel`, in records that only a cut or an import has.
+#[test]
+fn the_samples_of_a_cut_and_an_import_draw_what_the_capture_does() {
+    let sample = |name| format!("{}/fixtures/formats/{name}.reel", env!("CARGO_MANIFEST_DIR"));
+    for (name, frames, count) in [("1-cut", "0,2", "2 equal"), ("1-imported", "0-2", "3 equal")] {
+        run(glreel("info").args([&sample(name), "--verify"])).expect_status(0);
+        let compared = run(glreel("diff").args([&sample("1"), &sample(name), "--frames", frames])).expect_status(0);
+        assert!(compared.stdout.contains(count), "{}", compared.stdout);
+    }
+}
