@@ -1,8 +1,8 @@
 //! Makes a cut, verifies it in a fresh process, and writes it whole.
 
 use std::fs::File;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use glreel_replay::cut::{Cut, Evidence, Request, Shortfall};
@@ -12,9 +12,8 @@ use glreel_stream::event::Event;
 use glreel_stream::{CallNumber, CaptureInfo, FrameSet, Process, ProcessInfo, ProcessWriter, Reel};
 use serde::Serialize;
 
-use crate::print;
 use crate::progress::Progress;
-use crate::whole_file::Pending;
+use crate::{print, subprocess};
 
 /// The JSON report has them all.
 const DIFFERENCES_TOLD: usize = 20;
@@ -22,8 +21,6 @@ const DIFFERENCES_TOLD: usize = 20;
 pub struct Job<'a> {
     pub reel: &'a Reel,
     pub process: &'a Process,
-    pub input: &'a Path,
-    pub output: &'a Path,
     /// Resolved against the process.
     pub frames: &'a FrameSet,
     pub from_call: Option<u64>,
@@ -45,11 +42,12 @@ pub struct Report {
 }
 
 /// Replays a cut in a process of its own, so that nothing can reach it from the full replay.
-fn evidence(cut: &Path, options: &Options) -> Result<Result<Evidence, String>> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.arg("cut-evidence").args(options.device.iter().flat_map(|device| ["--device", device]));
+fn evidence(cut: File, options: &Options) -> Result<Result<Evidence, String>> {
+    let mut command = subprocess::command("cut-evidence");
+    command.args(options.device.iter().flat_map(|device| ["--device", device]));
     command.args(options.core.then_some("--core")).args(options.verify.then_some("--verify"));
-    let output = command.arg("--").arg(cut).stdin(Stdio::null()).output().context("cannot start the cut's replay")?;
+    // `capture --frames` goes on cutting after a Ctrl-C, which must not pass for a fault of the cut.
+    let output = command.process_group(0).stdin(cut).output().context("cannot start the cut's replay")?;
     if output.status.success() {
         return Ok(Ok(serde_json::from_slice(&output.stdout)?));
     }
@@ -71,45 +69,44 @@ pub fn composer(file: File, capture: &CaptureInfo, process: &Process) -> Result<
 }
 
 impl Job<'_> {
-    /// A cut that differs is written too, and says so to whatever reads it.
-    pub fn run(&self) -> Result<Report> {
+    /// A cut that differs is written too, and says so to whatever reads it. `place` is where `file` is, for errors.
+    pub fn run(&self, file: &File, place: &Path) -> Result<Report> {
         ensure!(self.process.frames() > 0, "the capture has no whole frame");
-        let pending = Pending::new(self.output, self.input)?;
-        let mut out = composer(pending.file()?, self.reel.info(), self.process)?;
+        let cannot_write = || format!("cannot write the cut to {}", place.display());
+        let mut out = composer(file.try_clone()?, self.reel.info(), self.process).with_context(cannot_write)?;
         let Self { frames, keep_all, .. } = *self;
         let request =
             Request { frames, from_call: self.from_call.map(CallNumber), keep_all, options: self.options.clone() };
         let progress = Progress::new("cutting", frames.last().0 + 1);
-        let cut = Cut::write(self.process, &request, &mut out, &|frame| progress.set(frame.0))?;
+        let cut = Cut::write(self.process, &request, &mut out, &|frame| progress.set(frame.0));
         drop(progress);
-        out.sink().writer()?.0.flush()?;
-        let differences = match evidence(pending.path(), &self.options)? {
-            Ok(evidence) => cut.differences(&Reel::open(pending.path())?.processes()[0], &evidence)?,
+        out.sink().writer().and_then(|(writer, _)| writer.flush()).with_context(cannot_write)?;
+        let cut = cut?;
+        let differences = match evidence(file.try_clone()?, &self.options)? {
+            Ok(evidence) => cut.differences(&Reel::from_file(file.try_clone()?)?.processes()[0], &evidence)?,
             Err(failure) => vec![failure],
         };
         if let Some(first) = differences.first() {
             let (reason, advice) = (format!("this cut differs from the full capture: {first}"), "use the full capture");
             out.event(&Event::Gap { function: "glreel cut".to_owned(), reason, advice: advice.to_owned() });
         }
-        let bytes = out.into_sink().finish(self.reel.ending().unwrap_or_default())?.metadata()?.len();
-        pending.keep()?;
+        let bytes = out
+            .into_sink()
+            .finish(self.reel.ending().unwrap_or_default())
+            .with_context(cannot_write)?
+            .metadata()?
+            .len();
         let Cut { driver, shortfalls: not_restored, diagnostics, objects_kept, objects_left_out, .. } = cut;
         Ok(Report { driver, bytes, objects_kept, objects_left_out, differences, not_restored, diagnostics })
     }
 }
 
 /// Cuts the frames into a file that has no name, so that an interrupted command leaves nothing behind.
-pub fn temporary(
-    reel: &Reel,
-    process: &Process,
-    input: &Path,
-    frames: &FrameSet,
-    options: Options,
-) -> Result<(Process, Report)> {
-    let folder = tempfile::Builder::new().prefix("glreel-").tempdir().context("cannot make a temporary folder")?;
-    let output = &folder.path().join("cut.reel");
-    let report = Job { reel, process, input, output, frames, from_call: None, keep_all: false, options }.run()?;
-    Ok((Reel::open(output)?.processes().first().cloned().context("the cut is empty")?, report))
+pub fn temporary(reel: &Reel, process: &Process, frames: &FrameSet, options: Options) -> Result<(Process, Report)> {
+    let folder = std::env::temp_dir();
+    let file = tempfile::tempfile().with_context(|| format!("cannot write the cut to {}", folder.display()))?;
+    let report = Job { reel, process, frames, from_call: None, keep_all: false, options }.run(&file, &folder)?;
+    Ok((Reel::from_file(file)?.processes().first().cloned().context("the cut is empty")?, report))
 }
 
 impl Report {

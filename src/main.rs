@@ -3,18 +3,24 @@
 mod caveats;
 mod commands;
 mod comparison;
+mod crash;
 mod cutting;
+mod description;
 mod device;
+mod findings;
+mod html;
 mod inert;
 mod input;
 mod json;
 mod names;
 mod outcome;
+mod player;
 mod png;
 mod point;
 mod print;
 mod progress;
 mod reach;
+mod subprocess;
 mod warnings;
 mod whole_file;
 mod workers;
@@ -45,9 +51,12 @@ fn keep_freed_memory() {
 
 fn main() -> ExitCode {
     keep_freed_memory();
+    crash::report_during_replays();
+    whole_file::survive_size_limit();
     outcome::exit_code(match Cli::try_parse_from(commands::retrace::command_line()) {
         Ok(cli) => cli.command.run(),
-        Err(help) if !help.use_stderr() || help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+        Err(help) if !help.use_stderr() => print::results(|_| help.print()).map(|()| outcome::Outcome::Fine),
+        Err(help) if help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
             help.exit()
         }
         Err(error) => Err(usage_error(&error)),

@@ -1,76 +1,82 @@
 //! Writes an output file whole or not at all.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
+use glreel_capture::files::{Draft, check_replaceable};
 
-/// Fills a temporary file beside `path`, then renames it. Refuses to replace `input`, under any of its names.
+/// Makes a write past `ulimit -f` an error like a full disk, where SIGXFSZ would end the process with no word of why.
+pub fn survive_size_limit() {
+    extern "C" fn carry_on(_: libc::c_int) {}
+    // A handler, unlike SIG_IGN, is not inherited by a captured program.
+    // SAFETY: the handler does nothing, and no other thread runs yet.
+    unsafe {
+        if libc::signal(libc::SIGXFSZ, carry_on as *const () as libc::sighandler_t) == libc::SIG_IGN {
+            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+        }
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}
+
+/// Fills a nameless file, and then names it `path`. Refuses to replace `input`, under any of its names.
 pub fn write(path: &Path, input: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
-    replace(path, input, fill).with_context(|| format!("cannot write {}", path.display()))
+    let pending = Pending::new(path, input)?;
+    let mut out = BufWriter::new(pending.draft.file());
+    fill(&mut out).and_then(|()| Ok(out.flush()?)).with_context(|| cannot_write(path))?;
+    drop(out);
+    pending.keep()
 }
 
 /// Removes a file that `write` would replace, if there is one.
 pub fn remove(path: &Path, input: &Path) -> Result<()> {
-    let remove = || if check_replaceable(path, input)? { Ok(fs::remove_file(path)?) } else { anyhow::Ok(()) };
-    remove().with_context(|| format!("cannot write {}", path.display()))
+    let remove = || {
+        check_not_input(path, input)?;
+        if check_replaceable(path)? { Ok(fs::remove_file(path)?) } else { anyhow::Ok(()) }
+    };
+    remove().with_context(|| cannot_write(path))
 }
 
-/// Tells whether the file exists.
-fn check_replaceable(path: &Path, input: &Path) -> Result<bool> {
-    let Ok(old) = fs::metadata(path) else { return Ok(false) };
-    // A rename would put a plain file in the place of a device or a pipe.
-    ensure!(old.is_file(), "it is not a regular file");
-    let is_input = fs::metadata(input).is_ok_and(|input| (input.dev(), input.ino()) == (old.dev(), old.ino()));
-    ensure!(!is_input, "it is the input");
-    Ok(true)
+/// With its parents.
+pub fn create_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
 }
 
-fn replace(path: &Path, input: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
-    let temporary = beside(path, input)?;
-    let mut out = BufWriter::new(temporary.as_file());
-    fill(&mut out)?;
-    out.flush()?;
-    drop(out);
-    temporary.persist(path).map_err(|failure| failure.error)?;
+fn check_not_input(path: &Path, input: &Path) -> Result<()> {
+    let identity = |path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()));
+    ensure!(identity(path).is_none_or(|old| Some(old) != identity(input)), "it is the input");
     Ok(())
 }
 
-fn beside(path: &Path, input: &Path) -> Result<NamedTempFile> {
-    check_replaceable(path, input)?;
-    let folder = path.parent().context("it names no file")?;
-    // Temporary files are private by default. The umask applies to this mode.
-    let ordinary = Permissions::from_mode(0o666);
-    Ok(tempfile::Builder::new().prefix(".glreel-").permissions(ordinary).tempfile_in(folder)?)
-}
-
-/// A file that takes long to write, or is read back first. It is removed unless it is kept.
+/// A file that takes long to write, or is read back first. Nothing is left of it unless it is kept.
 pub struct Pending<'a> {
-    temporary: NamedTempFile,
+    draft: Draft,
     destination: &'a Path,
 }
 
 impl<'a> Pending<'a> {
     pub fn new(destination: &'a Path, input: &Path) -> Result<Self> {
-        let temporary =
-            beside(destination, input).with_context(|| format!("cannot write {}", destination.display()))?;
-        Ok(Self { temporary, destination })
-    }
-
-    pub fn path(&self) -> &Path {
-        self.temporary.path()
+        let draft = check_not_input(destination, input).and_then(|()| Ok(Draft::beside(destination)?));
+        Ok(Self { draft: draft.with_context(|| cannot_write(destination))?, destination })
     }
 
     pub fn file(&self) -> std::io::Result<File> {
-        self.temporary.as_file().try_clone()
+        self.draft.file().try_clone()
     }
 
     pub fn keep(self) -> Result<()> {
-        let kept = self.temporary.persist(self.destination).map_err(|failure| failure.error);
-        kept.map(drop).with_context(|| format!("cannot write {}", self.destination.display()))
+        let destination = self.destination;
+        self.keep_as(destination)
+    }
+
+    /// Under another name in the same folder.
+    pub fn keep_as(self, path: &Path) -> Result<()> {
+        self.draft.publish(path).with_context(|| cannot_write(path))
     }
 }
 

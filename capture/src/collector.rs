@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixListener;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, ExitStatus};
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use glreel_link::handover;
@@ -13,11 +13,12 @@ use glreel_link::ring::Consumer;
 use glreel_stream::wire::Raw;
 use glreel_stream::{Ending, FrameNumber, ProcessInfo};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::*;
+use rustix::process::{Pid, PidfdFlags, kill_process, pidfd_open, test_kill_process};
 
 use crate::Error;
 use crate::folder::Folder;
 use crate::output::Output;
+use crate::program::Program;
 use crate::signals::Signals;
 use crate::trigger::Triggers;
 
@@ -35,35 +36,6 @@ struct Source {
     ended: Option<OwnedFd>,
 }
 
-/// The process that glreel started.
-pub struct Program {
-    pid: Pid,
-    ended: Option<OwnedFd>,
-    pub status: Option<ExitStatus>,
-}
-
-impl Program {
-    pub fn new(child: Child) -> Self {
-        let pid = Pid::from_child(&child);
-        Self { pid, ended: pidfd_open(pid, PidfdFlags::empty()).ok(), status: None }
-    }
-
-    fn if_running(&self) -> Option<Pid> {
-        self.status.is_none().then_some(self.pid)
-    }
-
-    /// Reaps every child that has ended. False once there are none left.
-    fn reap(&mut self) -> bool {
-        loop {
-            match wait(WaitOptions::NOHANG) {
-                Ok(Some((pid, ended))) if pid == self.pid => self.status = Some(ExitStatus::from_raw(ended.as_raw())),
-                Ok(Some(_)) => {}
-                result => return result.is_ok(),
-            }
-        }
-    }
-}
-
 pub struct Recorded {
     pub has_gl_calls: bool,
     pub completed: Option<usize>,
@@ -72,7 +44,6 @@ pub struct Recorded {
 
 pub struct Collector {
     listener: Option<UnixListener>,
-    output: Output,
     sources: Vec<Source>,
     signals: Signals,
     triggers: Option<Triggers>,
@@ -82,8 +53,6 @@ pub struct Collector {
     triggered: BTreeMap<usize, Vec<FrameNumber>>,
     /// The stream that has given the last wanted frame.
     completed: Option<usize>,
-    /// After the file fails, the rings are closed and the program runs on.
-    failure: Option<io::Error>,
 }
 
 pub fn is_readable(file: &impl AsFd) -> bool {
@@ -104,35 +73,26 @@ fn first_records(bytes: &[u8]) -> &[u8] {
 }
 
 impl Collector {
-    pub fn new(folder: &Folder, output: Output, triggers: Option<Triggers>) -> io::Result<Self> {
-        let listener = UnixListener::bind(folder.socket())?;
-        listener.set_nonblocking(true)?;
-        // Orphans become our children, which is how we know that a launcher left something running.
-        set_child_subreaper(Some(getpid()))?;
-        let (listener, signals) = (Some(listener), Signals::install()?);
-        let (sources, trigger_waits, triggered, completed, failure) = Default::default();
-        Ok(Self { listener, output, sources, signals, triggers, trigger_waits, triggered, completed, failure })
+    pub fn new(folder: &Folder, triggers: Option<Triggers>) -> io::Result<Self> {
+        let (listener, signals) = (Some(folder.listen()?), Signals::install()?);
+        let (sources, trigger_waits, triggered, completed) = Default::default();
+        Ok(Self { listener, sources, signals, triggers, trigger_waits, triggered, completed })
     }
 
-    fn accept(&mut self) -> io::Result<()> {
+    fn accept(&mut self, output: &mut Output) -> io::Result<()> {
         while let Some(Ok((connection, _))) = self.listener.as_ref().map(UnixListener::accept) {
             connection.set_read_timeout(Some(Duration::from_secs(5)))?;
             let Some((memory, executable)) = handover::receive_ring(&connection) else { continue };
             let (ring, pid) = (Consumer::new(memory)?, rustix::net::sockopt::socket_peercred(&connection)?.pid);
-            if self.failure.is_none() {
-                let stream = self.output.writer()?.add_process(ProcessInfo {
-                    pid: pid.as_raw_pid() as u32,
-                    executable,
-                    frame_end: None,
-                })?;
-                self.sources.push(Source { ring, stream, pid, ended: pidfd_open(pid, PidfdFlags::empty()).ok() });
-            }
+            let process = ProcessInfo { pid: pid.as_raw_pid() as u32, executable, frame_end: None };
+            let stream = output.writer.add_process(process)?;
+            self.sources.push(Source { ring, stream, pid, ended: pidfd_open(pid, PidfdFlags::empty()).ok() });
         }
         Ok(())
     }
 
     /// Takes what each process has written. True if there was much.
-    fn drain(&mut self, tell: &mut impl FnMut(FrameNumber)) -> io::Result<bool> {
+    fn drain(&mut self, output: &mut Output, tell: &mut impl FnMut(FrameNumber)) -> io::Result<bool> {
         let (mut busy, mut finished) = (false, Vec::new());
         for source in &mut self.sources {
             // Asked first: what it wrote before it ended is then all there.
@@ -147,14 +107,14 @@ impl Collector {
             let pending = source.ring.pending();
             let records = first_records(pending);
             let (len, is_all) = (records.len(), records.len() == pending.len());
-            self.output.writer()?.append(source.stream, records)?;
+            output.writer.append(source.stream, records)?;
             source.ring.consume(len);
             busy |= len > 3 << 20;
             if complete && is_all {
                 self.completed.get_or_insert(source.stream);
             }
             if ended && source.ring.pending().is_empty() {
-                self.output.writer()?.close_process(source.stream)?;
+                output.writer.close_process(source.stream)?;
                 finished.push(source.stream);
             }
         }
@@ -178,23 +138,25 @@ impl Collector {
     }
 
     /// Until the program and its GL processes have ended, or one of them has given the last wanted frame.
-    pub fn record(&mut self, program: &mut Program, mut tell: impl FnMut(FrameNumber)) -> Result<Recorded, Error> {
+    fn collect(
+        &mut self,
+        program: &mut Program,
+        output: &mut Output,
+        mut tell: impl FnMut(FrameNumber),
+    ) -> io::Result<()> {
         let (mut last_alive, mut last_flush) = (Instant::now(), Instant::now());
         while self.completed.is_none() {
             let has_children = program.reap();
             self.pass_on_signals(program.if_running());
             self.pass_on_triggers();
-            let mut step = self.accept().and_then(|()| self.drain(&mut tell));
-            if last_flush.elapsed() > FLUSH_INTERVAL && self.failure.is_none() {
-                (step, last_flush) = (step.and_then(|busy| self.output.flush().map(|()| busy)), Instant::now());
+            self.accept(output)?;
+            let busy = self.drain(output, &mut tell)?;
+            if last_flush.elapsed() > FLUSH_INTERVAL {
+                output.flush()?;
+                last_flush = Instant::now();
             }
-            let busy = step.unwrap_or_else(|error| {
-                self.failure.get_or_insert(error);
-                self.sources.clear();
-                false
-            });
             let may_still_launch = || {
-                let hopeless = self.signals.interrupted || self.failure.is_some() || self.output.has_gl_calls();
+                let hopeless = self.signals.interrupted || output.writer.has_gl_calls();
                 has_children && !hopeless && last_alive.elapsed() < LAUNCH_TIME
             };
             match program.status {
@@ -206,14 +168,25 @@ impl Collector {
                 self.sleep(program, if self.sources.is_empty() { 20 } else { 4 });
             }
         }
+        Ok(())
+    }
+
+    /// Collects, and finishes the file. If that fails, the program runs on unrecorded.
+    pub fn record(
+        &mut self,
+        program: &mut Program,
+        mut output: Output,
+        tell: impl FnMut(FrameNumber),
+    ) -> Result<Recorded, Error> {
+        let collected = self.collect(program, &mut output, tell);
         // Any other process finds its ring closed, and a later one is refused.
         (self.listener, self.sources) = (None, Vec::new());
+        if let Err(error) = collected {
+            return Err(output.abandon(error));
+        }
         let ending = program.status.map(|status| Ending { status: status.code(), signal: status.signal() });
-        let finished = self.output.flush().map(|()| self.output.has_gl_calls()).and_then(|has_gl_calls| {
-            self.failure.take().map_or_else(|| self.output.finish(ending.unwrap_or_default()), Err)?;
-            Ok(Recorded { has_gl_calls, completed: self.completed, triggered: std::mem::take(&mut self.triggered) })
-        });
-        finished.map_err(|error| self.output.error(error))
+        let has_gl_calls = output.finish(ending.unwrap_or_default())?;
+        Ok(Recorded { has_gl_calls, completed: self.completed, triggered: std::mem::take(&mut self.triggered) })
     }
 
     /// Passes signals on until the program has ended.
@@ -229,8 +202,7 @@ impl Collector {
     }
 
     fn sleep(&self, program: &Program, milliseconds: i64) {
-        let ended = program.ended.as_ref().filter(|_| program.status.is_none());
-        let wakers = [self.listener.as_ref().map(AsFd::as_fd), ended.map(AsFd::as_fd)];
+        let wakers = [self.listener.as_ref().map(AsFd::as_fd), program.ending()];
         let mut wakers: Vec<_> =
             wakers.into_iter().flatten().map(|file| PollFd::from_borrowed_fd(file, PollFlags::IN)).collect();
         let _ = poll(&mut wakers, Some(&Timespec { tv_sec: 0, tv_nsec: milliseconds * 1_000_000 }));

@@ -1,19 +1,23 @@
 //! The private folder through which a program finds the library and the collector.
 
 use std::ffi::OsString;
-use std::fs::Permissions;
-use std::io;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 
 use glreel_link::{JOURNAL, LIBRARY, SOCKET};
 use rustix::fs::{Access, StatVfsMountFlags, access, statvfs};
-use tempfile::TempDir;
+
+use crate::files::Scratch;
 
 static LIBRARY_BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.so"));
 
-pub struct Folder(TempDir);
+pub struct Folder(Scratch);
+
+const PRIVATE: u32 = 0o600;
 
 /// `LD_PRELOAD` splits at spaces and colons, a socket's path holds 107 bytes, and a library must be executable.
 fn is_suitable(parent: &Path) -> bool {
@@ -34,23 +38,35 @@ impl Folder {
                 "no temporary folder can hold a library: set TMPDIR to a short path that is not mounted noexec",
             )
         })?;
-        let folder =
-            tempfile::Builder::new().prefix("glreel-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?;
-        std::fs::write(folder.path().join(LIBRARY), LIBRARY_BYTES)?;
-        std::fs::write(folder.path().join(JOURNAL), [])?;
-        Ok(Self(folder))
+        let fill = || {
+            let folder = Scratch::new_in(&parent)?;
+            for (name, bytes) in [(LIBRARY, LIBRARY_BYTES), (JOURNAL, &[])] {
+                File::options()
+                    .write(true)
+                    .create_new(true)
+                    .mode(PRIVATE)
+                    .open(folder.path().join(name))?
+                    .write_all(bytes)?;
+            }
+            io::Result::Ok(Self(folder))
+        };
+        fill().map_err(|error| io::Error::other(format!("cannot write the library to {parent:?}: {error}; set TMPDIR")))
     }
 
     pub fn path(&self) -> &Path {
         self.0.path()
     }
 
-    pub fn socket(&self) -> PathBuf {
-        self.path().join(SOCKET)
+    pub fn listen(&self) -> io::Result<UnixListener> {
+        let socket = self.path().join(SOCKET);
+        let listener = UnixListener::bind(&socket)?;
+        fs::set_permissions(socket, Permissions::from_mode(PRIVATE))?;
+        listener.set_nonblocking(true)?;
+        Ok(listener)
     }
 
     pub fn journal(&self) -> Vec<u8> {
-        std::fs::read(self.path().join(JOURNAL)).unwrap_or_default()
+        fs::read(self.path().join(JOURNAL)).unwrap_or_default()
     }
 
     /// The user's own libraries come first: a sanitizer insists on it, and what an overlay draws is then recorded.

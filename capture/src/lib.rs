@@ -1,9 +1,14 @@
 //! Runs a program with the capture library preloaded, and collects its OpenGL calls into a file.
+//!
+//! It serves only the `glreel` binary, so nothing here is a stable interface.
+#![doc(hidden)]
 
 mod collector;
 mod diagnosis;
+pub mod files;
 mod folder;
 mod output;
+mod program;
 mod signals;
 mod trigger;
 
@@ -21,19 +26,20 @@ use collector::Recorded;
 use trigger::Triggers;
 
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     #[error("cannot run {program:?}: {error}")]
     Program { program: OsString, error: io::Error },
-    #[error("cannot write {path:?}: {error}")]
-    Output { path: PathBuf, error: io::Error },
+    /// `left` goes on to say what became of the files, if anything did.
+    #[error("cannot write {path:?}: {error}{left}")]
+    Output { path: PathBuf, error: io::Error, left: String },
+    #[error("the limit on file size is too low for the capture's shared memory: raise `ulimit -f` to 17 MiB or more")]
+    FileSizeLimit,
     #[error("cannot set up the capture: {0}")]
     SetUp(#[from] io::Error),
 }
 
 /// A capture to be made.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Capture {
     pub output: PathBuf,
     pub program: OsString,
@@ -49,7 +55,6 @@ pub struct Capture {
 
 /// The frames that the user wants. The file holds all that comes before them too, and digests of just these.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Choice {
     /// Recording stops after the last of them.
     Frames(FrameSet),
@@ -59,7 +64,6 @@ pub enum Choice {
 }
 
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Captured {
     /// Absent while the program runs on.
     pub status: Option<ExitStatus>,
@@ -76,7 +80,9 @@ pub struct Running<'a> {
     capture: &'a Capture,
     folder: folder::Folder,
     collector: collector::Collector,
-    program: collector::Program,
+    program: program::Program,
+    /// Until it is recorded into.
+    output: Option<output::Output>,
 }
 
 impl Choice {
@@ -119,6 +125,9 @@ impl Capture {
 
     pub fn start(&self) -> Result<Running<'_>, Error> {
         let output = output::Output::prepare(self)?;
+        if !glreel_link::may_write(glreel_link::ring::SIZE) {
+            return Err(Error::FileSizeLimit);
+        }
         let folder = folder::Folder::create()?;
         let mut command = self.command(&folder);
         let triggers = matches!(self.choice, Some(Choice::Triggered)).then(Triggers::install).transpose()?;
@@ -126,12 +135,12 @@ impl Capture {
             // Two readers of one terminal would each get some of its lines.
             command.stdin(Stdio::null());
         }
-        let collector = collector::Collector::new(&folder, output, triggers)?;
-        let child = command.spawn().map_err(|error| Error::Program {
+        let collector = collector::Collector::new(&folder, triggers)?;
+        let program = program::Program::start(&mut command).map_err(|error| Error::Program {
             program: self.program.clone(),
             error: diagnosis::explain_failed_start(self.program.as_ref(), error),
         })?;
-        Ok(Running { capture: self, folder, collector, program: collector::Program::new(child) })
+        Ok(Running { capture: self, folder, collector, program, output: Some(output) })
     }
 }
 
@@ -139,9 +148,14 @@ impl Running<'_> {
     /// Finishes the file once the program has ended, along with each of its children that uses GL, or once the last
     /// wanted frame has. `tell` hears of each frame that a trigger chooses.
     pub fn record(&mut self, tell: impl FnMut(FrameNumber)) -> Result<Captured, Error> {
-        let Recorded { has_gl_calls, completed, triggered } = self.collector.record(&mut self.program, tell)?;
+        let output = self.output.take().expect("a program is recorded once");
+        let Recorded { has_gl_calls, completed, triggered } = self.collector.record(&mut self.program, output, tell)?;
         let empty = (!has_gl_calls).then(|| diagnosis::explain(self.capture, &self.folder.journal()));
         Ok(Captured { status: self.program.status, empty, completed, triggered })
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.program.status.is_some()
     }
 
     /// Waits for the program to end. From then on, the signals that were passed on to it end this process.

@@ -1,28 +1,48 @@
 //! The capture file. It takes its name with the first GL call: an empty capture leaves an earlier file alone, and a
-//! killed collector leaves one that opens.
+//! killed collector leaves one that opens. The earlier file is kept beside it until it is finished.
 
-use std::fs::{File, Permissions};
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use glreel_stream::{CaptureInfo, Ending, Writer};
-use tempfile::{NamedTempFile, TempPath};
 
+use crate::files::{Draft, check_replaceable, free_name_beside};
 use crate::{Capture, Error};
 
 pub struct Output {
-    path: PathBuf,
-    info: CaptureInfo,
-    writer: Option<Writer<File>>,
-    unnamed: Option<TempPath>,
+    pub writer: Writer<File>,
+    names: Names,
 }
 
-fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // So that the error speaks of the folder, not of a random name in it.
-    rustix::fs::access(folder, rustix::fs::Access::WRITE_OK)?;
-    tempfile::Builder::new().prefix(".glreel-").permissions(Permissions::from_mode(0o666)).tempfile_in(folder)
+struct Names {
+    path: PathBuf,
+    /// Until the file has taken its name.
+    draft: Option<Draft>,
+    is_published: bool,
+    /// Where the file that had that name is now.
+    earlier: Option<PathBuf>,
+}
+
+impl Names {
+    fn publish(&mut self) -> io::Result<()> {
+        let Some(draft) = self.draft.take() else { return Ok(()) };
+        if check_replaceable(&self.path)? {
+            let earlier = free_name_beside(&self.path, "earlier");
+            fs::rename(&self.path, &earlier)?;
+            self.earlier = Some(earlier);
+        }
+        let published = draft.publish(&self.path);
+        self.is_published = published.is_ok();
+        self.earlier.take_if(|earlier| published.is_err() && fs::rename(earlier, &self.path).is_ok());
+        published
+    }
+
+    fn error(self, error: io::Error) -> Error {
+        let mut left = String::from(if self.is_published { "; it holds what was recorded until then" } else { "" });
+        left.extend(self.earlier.map(|earlier| format!("; the earlier file is now {earlier:?}")));
+        Error::Output { path: self.path, error, left }
+    }
 }
 
 impl Output {
@@ -32,44 +52,46 @@ impl Output {
         let words = || [&capture.program].into_iter().chain(&capture.arguments);
         let command = words().map(|word| word.to_string_lossy().into_owned()).collect();
         let info = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), command, imported: None };
-        let output = Self { path, info, writer: None, unnamed: None };
-        let inputs = words().map(PathBuf::from).chain(which::which(&capture.program)).filter(|input| input.is_file());
-        if output.path.exists() && !output.path.is_file() {
-            return Err(output.error(io::Error::other("it is not a regular file")));
-        }
-        if inputs.into_iter().any(|input| same_file::is_same_file(input, &output.path).unwrap_or(false)) {
-            return Err(output.error(io::Error::other("it is the program or one of its arguments")));
-        }
-        temporary_beside(&output.path).map_err(|error| output.error(error))?;
-        Ok(output)
-    }
-
-    pub fn error(&self, error: io::Error) -> Error {
-        Error::Output { path: self.path.clone(), error }
-    }
-
-    pub fn writer(&mut self) -> io::Result<&mut Writer<File>> {
-        if self.writer.is_none() {
-            let (file, unnamed) = temporary_beside(&self.path)?.into_parts();
-            (self.unnamed, self.writer) = (Some(unnamed), Some(Writer::new(file, self.info.clone())?));
-        }
-        Ok(self.writer.as_mut().expect("it was just made"))
-    }
-
-    pub fn has_gl_calls(&self) -> bool {
-        self.writer.as_ref().is_some_and(Writer::has_gl_calls)
+        let begin = || {
+            let draft = Draft::beside(&path)?;
+            let inputs = words().map(PathBuf::from).chain(which::which(&capture.program));
+            let mut inputs = inputs.filter(|input| input.is_file());
+            if inputs.any(|input| same_file::is_same_file(input, &path).unwrap_or(false)) {
+                return Err(io::Error::other("it is the program or one of its arguments"));
+            }
+            Ok((Writer::new(draft.file().try_clone()?, info)?, draft))
+        };
+        let (writer, draft) =
+            begin().map_err(|error| Error::Output { path: path.clone(), error, left: String::new() })?;
+        Ok(Self { writer, names: Names { path, draft: Some(draft), is_published: false, earlier: None } })
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
-        let flushed = self.writer.as_mut().map_or(Ok(()), Writer::flush);
-        if self.unnamed.is_some() && self.has_gl_calls() {
-            self.unnamed.take().map_or(Ok(()), |unnamed| unnamed.persist(&self.path))?;
-        }
-        flushed
+        self.writer.flush()?;
+        if self.writer.has_gl_calls() { self.names.publish() } else { Ok(()) }
     }
 
-    pub fn finish(&mut self, ending: Ending) -> io::Result<()> {
-        self.flush()?;
-        self.writer.take().map_or(Ok(()), |writer| writer.finish(ending).map(drop))
+    /// Keeps what was written before `error`.
+    pub fn abandon(mut self, error: io::Error) -> Error {
+        // After a failed write, one that succeeded would hide the hole between them.
+        if error.kind() == io::ErrorKind::InvalidData {
+            let _ = self.writer.flush();
+        }
+        if self.writer.has_gl_calls() {
+            let _ = self.names.publish();
+        }
+        self.names.error(error)
+    }
+
+    /// Tells whether any GL call was recorded, and so whether there is a file.
+    pub fn finish(mut self, ending: Ending) -> Result<bool, Error> {
+        if let Err(error) = self.flush() {
+            return Err(self.abandon(error));
+        }
+        let Self { writer, names } = self;
+        match writer.finish(ending).and_then(|_| names.earlier.iter().try_for_each(fs::remove_file)) {
+            Ok(()) => Ok(names.is_published),
+            Err(error) => Err(names.error(error)),
+        }
     }
 }

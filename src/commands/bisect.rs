@@ -21,7 +21,7 @@ use glreel_stream::{CallNumber, FrameSet, Process};
 use crate::input::Input;
 use crate::outcome::Outcome;
 use crate::point::Stop;
-use crate::{json, print};
+use crate::{json, print, whole_file};
 use judge::Judge;
 use report::{Report, Verdict};
 use side::Plan;
@@ -46,7 +46,7 @@ pub struct Args {
     /// Takes a side for hung once it has spent this many seconds on one call
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     timeout: u64,
-    /// Prints JSON
+    /// Prints the report as JSON
     #[arg(long)]
     json: bool,
 
@@ -144,6 +144,7 @@ impl Args {
                 setup: Setup {
                     process,
                     frame_end,
+                    like_apitrace: self.input.traces.like_apitrace,
                     device: device.clone(),
                     core,
                     frames: frames.clone(),
@@ -164,6 +165,17 @@ pub fn run(args: &Args) -> Result<Outcome> {
     };
     let sources = [a, b];
     let plans = args.plans(&sources)?;
+    if let Some(out) = &args.out {
+        whole_file::create_folder(out)?;
+        // If this run stops halfway, an earlier report would describe pictures that have changed.
+        let page = out.join("index.html");
+        ensure!(
+            page.canonicalize().ok().is_none_or(|page| sources[1].file.canonicalize().ok() != Some(page)),
+            "cannot write {}: it is an input",
+            page.display()
+        );
+        whole_file::remove(&page, &sources[0].file)?;
+    }
     let mut report: Report = search::run(&plans, &sources[0].process, &judge, args.quick, args.out.as_deref())?;
     if let Verdict::Failed { failure } = &mut report.verdict
         && let Some(call) = failure.call.filter(|_| !failure.in_set_up)

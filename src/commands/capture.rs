@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use anyhow::{Context, Result, bail};
-use glreel_capture::{Capture, Captured};
+use glreel_capture::{Capture, Captured, Error, Running};
 use glreel_stream::{FrameEnd, FrameSet, Process, Reel};
 
 use crate::outcome::Outcome;
@@ -61,6 +61,30 @@ fn exit_status(status: ExitStatus) -> Outcome {
     Outcome::Status(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(2) as u8)
 }
 
+/// Runs `finish` as soon as recording has stopped, and waits for the program. `finish` tells whether all is well.
+fn conclude(
+    running: Running,
+    captured: Result<Captured, Error>,
+    finish: impl FnOnce(&Captured) -> Result<bool>,
+) -> Result<Outcome> {
+    let finish = || {
+        let captured = captured?;
+        require_gl(&captured)?;
+        finish(&captured)
+    };
+    let (status, is_well) = if running.has_ended() {
+        (running.wait(), finish()?)
+    } else {
+        print::note("recording has stopped, and the program runs on");
+        // Everything is told now, and not when the program ends.
+        let finished = finish().inspect_err(|error| print::note(format_args!("{error:#}")));
+        let status = running.wait();
+        let Ok(is_well) = finished else { return Ok(Outcome::Status(2)) };
+        (status, is_well)
+    };
+    Ok(if is_well || !status.success() { exit_status(status) } else { Outcome::Finding })
+}
+
 pub fn run(args: &Args) -> Result<Outcome> {
     let mut capture = Capture::new(&args.output, &args.command[0]);
     capture.arguments = args.command[1..].to_vec();
@@ -69,9 +93,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
         return chosen::run(args, capture);
     }
     let mut running = capture.start()?;
-    let captured = running.record(drop)?;
-    let status = running.wait();
-    require_gl(&captured)?;
+    let captured = running.record(drop);
+    conclude(running, captured, |_| tell_written(args).map(|()| true))
+}
+
+fn tell_written(args: &Args) -> Result<()> {
     let file = args.output.display();
     let reel = Reel::open(&args.output).with_context(|| file.to_string())?;
     reel.processes().iter().for_each(tell_warnings);
@@ -87,5 +113,5 @@ pub fn run(args: &Args) -> Result<Outcome> {
             counted(process.calls(), "call")
         ));
     }
-    Ok(exit_status(status))
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! `glreel cut`: writes some frames as a capture of their own.
 
 use std::io::Write;
+use std::os::fd::AsFd;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -11,9 +12,10 @@ use crate::cutting::Job;
 use crate::device::Device;
 use crate::inert::Inert;
 use crate::input::Input;
-use crate::json;
 use crate::outcome::Outcome;
 use crate::print::{self, counted};
+use crate::whole_file::Pending;
+use crate::{json, subprocess};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,9 +47,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let mut options = args.device.options();
         options.verify = process.digests() > 0;
         let Args { from_call, keep_all, .. } = *args;
-        let report =
-            Job { reel, process, input: &args.input.file, output: &args.output, frames, from_call, keep_all, options }
-                .run()?;
+        let pending = Pending::new(&args.output, &args.input.file)?;
+        let report = Job { reel, process, frames, from_call, keep_all, options }.run(&pending.file()?, &args.output)?;
+        pending.keep()?;
         report.tell();
         if args.json {
             json::print(&report)?;
@@ -75,10 +77,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
     })
 }
 
-/// Of the process that `cut` starts to verify its result.
+/// Of the process that `cut` starts to verify its result, which is its stdin.
 #[derive(clap::Args)]
 pub struct EvidenceArgs {
-    cut: PathBuf,
     #[arg(long)]
     verify: bool,
     #[command(flatten)]
@@ -86,7 +87,9 @@ pub struct EvidenceArgs {
 }
 
 pub fn print_evidence(args: &EvidenceArgs) -> Result<Outcome> {
-    let (reel, mut options) = (Reel::open(&args.cut)?, args.device.options());
+    subprocess::end_with_parent()?;
+    let cut = std::io::stdin().as_fd().try_clone_to_owned()?;
+    let (reel, mut options) = (Reel::from_file(cut.into())?, args.device.options());
     options.verify = args.verify;
     json::print(&Evidence::gather(reel.processes().first().context("the cut is empty")?, options)?)?;
     Ok(Outcome::Fine)

@@ -57,7 +57,7 @@ fn convert(args: &Args, pending: &Pending) -> Result<()> {
 pub fn run(args: &Args) -> Result<Outcome> {
     let pending = Pending::new(&args.output, &args.file)?;
     convert(args, &pending)?;
-    let (reel, bytes) = (Reel::open(pending.path())?, pending.file()?.metadata()?.len());
+    let (reel, bytes) = (Reel::from_file(pending.file()?)?, pending.file()?.metadata()?.len());
     pending.keep()?;
     let (process, imported) = reel.processes().first().zip(reel.info().imported.as_ref()).context("it is empty")?;
     let mut warnings = warnings::gather(process);

@@ -61,7 +61,7 @@ fn shortcut(args: &Args, reel: &Reel, process: &Process, frames: &FrameSet) -> O
     if count_before(&process.frame_numbers(), frames.last().0 + 1) <= 2 * chosen {
         return None;
     }
-    let obstacle = match cutting::temporary(reel, process, &args.input.file, frames, args.device.options()) {
+    let obstacle = match cutting::temporary(reel, process, frames, args.device.options()) {
         Ok((cut, made)) if made.is_exact() && made.not_restored.is_empty() => return Some((cut, made.diagnostics)),
         Ok(_) => "a cut of the frames would not be exact".to_owned(),
         Err(error) => format!("the frames cannot be cut ({error:#})"),

@@ -13,10 +13,11 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::RwLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
 use std::time::Duration;
-use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
+use glreel_capture::files::Scratch;
 use glreel_compare::suite::{self, Case, Selection, Shard, Suite, goldens};
 use wildmatch::WildMatch;
 
@@ -66,7 +67,7 @@ pub struct Args {
     /// Writes JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Prints the results as JSON
+    /// Prints the report as JSON
     #[arg(long)]
     json: bool,
 }
@@ -76,14 +77,14 @@ fn device_key(text: &str) -> Result<String, &'static str> {
     is_plain.then(|| text.to_owned()).ok_or("it names a folder, so use letters, digits, -, _ and inner dots")
 }
 
-fn run_cases(args: &Args, suite: &Suite, cases: &[&Case]) -> Vec<CaseResult> {
+fn run_cases(args: &Args, suite: &Suite, cases: &[&Case], scratch: &Path) -> Vec<CaseResult> {
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let progress = Progress::new("testing", cases.len() as u64);
     let machine = RwLock::new(());
     let run = |case: &Case| {
         let runs_alone = case.foreign.as_ref().is_some_and(|expectation| expectation.runs_alone);
         let _held = if runs_alone { (Some(machine.write()), None) } else { (None, Some(machine.read())) };
-        judge::run(args, suite, case)
+        judge::run(args, suite, case, scratch)
     };
     let work = || {
         let results = std::iter::from_fn(|| cases.get(next.fetch_add(1, Relaxed)));
@@ -121,12 +122,11 @@ fn run_suite(args: &Args, path: &Path) -> Result<Results> {
     suite.cases.retain(|case| args.filter.is_empty() || args.filter.iter().any(|filter| matches(filter, case)));
     let shard = args.shard.unwrap_or(Shard::WHOLE);
     let cases: Vec<_> = suite.cases.iter().filter(|case| shard.holds(&case.name)).collect();
-    let cases = run_cases(args, &suite, &cases);
+    let temporary = std::env::temp_dir();
+    let scratch =
+        Scratch::new_in(&temporary).with_context(|| format!("cannot write in {}; set TMPDIR", temporary.display()))?;
+    let cases = run_cases(args, &suite, &cases, scratch.path());
     Ok(Results { fingerprint: suite::fingerprint(&suite.cases), suite: suite.name, shard, cases })
-}
-
-fn create_folder(folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {

@@ -16,6 +16,7 @@ mod dump_formats;
 mod dump_reach;
 mod errors;
 mod escapes;
+mod failing;
 mod foreign_suites;
 mod formats;
 mod import;
@@ -29,6 +30,7 @@ mod routes;
 mod scenes;
 mod state;
 mod suites;
+mod text;
 mod verify;
 #[cfg(feature = "viewer")]
 mod view;

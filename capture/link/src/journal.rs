@@ -9,6 +9,11 @@ use std::path::Path;
 
 use rustix::fs::{Mode, OFlags, open};
 
+/// How the file names of the libraries start that give a program GL.
+pub const GL_LIBRARIES: [&str; 5] = ["libGL.", "libGLX.", "libGLES", "libOpenGL.", "libEGL."];
+pub const OSMESA_LIBRARY: &str = "libOSMesa";
+pub const VULKAN_LIBRARY: &str = "libvulkan.";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Kind {
@@ -26,7 +31,10 @@ pub enum Kind {
 
 /// Appends an entry whose path is these pieces. It does not allocate, as it runs between `vfork` and `exec`.
 pub fn append(journal: &CStr, kind: Kind, [start, middle, end]: [&[u8]; 3]) {
-    if let Ok(file) = open(journal, OFlags::WRONLY | OFlags::APPEND | OFlags::CLOEXEC, Mode::empty()) {
+    // The journal is not worth a SIGXFSZ, and stays far smaller than a ring.
+    if crate::may_write(crate::ring::SIZE)
+        && let Ok(file) = open(journal, OFlags::WRONLY | OFlags::APPEND | OFlags::CLOEXEC, Mode::empty())
+    {
         let _ = rustix::io::writev(file, &[&[kind as u8], start, middle, end, &[0]].map(IoSlice::new));
     }
 }

@@ -7,6 +7,7 @@ pub mod choice;
 pub mod handover;
 pub mod journal;
 pub mod pages;
+mod presence;
 pub mod ring;
 
 /// Names the collector's private folder, which holds the library, the socket and the journal.
@@ -26,3 +27,11 @@ pub const MAP_TRACKING_VARIABLE: &str = "GLREEL_MAP_TRACKING";
 pub const LIBRARY: &str = "libglreel.so";
 pub const SOCKET: &str = "socket";
 pub const JOURNAL: &str = "journal";
+
+/// Whether `ulimit -f` allows a file of this size. Going past it raises SIGXFSZ, even for shared memory.
+pub fn may_write(bytes: usize) -> bool {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: it only fills in the struct.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    bytes as u64 <= limit.rlim_cur
+}

@@ -5,16 +5,20 @@
 
 use std::ffi::c_void;
 use std::io;
+use std::marker::PhantomData;
 use std::os::fd::{AsFd, OwnedFd};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
+use std::sync::atomic::{AtomicU64, Ordering::*};
 
-use rustix::fs::{MemfdFlags, fstat, ftruncate, memfd_create};
+use rustix::fs::{MemfdFlags, Mode, fchmod, fstat, ftruncate, memfd_create};
 use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, mmap_anonymous, munmap};
 
 use crate::choice::Mailbox;
+use crate::presence::Presence;
 
-pub const CAPACITY: usize = 16 << 20;
+const CAPACITY: usize = 16 << 20;
 const HEADER: usize = 64 << 10;
+/// Of the shared memory.
+pub const SIZE: usize = HEADER + CAPACITY;
 const SPAN: usize = HEADER + 2 * CAPACITY;
 
 /// Keeps what the two sides write on separate cache lines.
@@ -25,7 +29,7 @@ struct Line<T>(T);
 struct Header {
     written: Line<AtomicU64>,
     read: Line<AtomicU64>,
-    closed: Line<AtomicBool>,
+    reader: Line<Presence>,
     mailbox: Line<Mailbox>,
 }
 
@@ -41,8 +45,8 @@ impl Mapping {
         unsafe {
             let start = mmap_anonymous(std::ptr::null_mut(), SPAN, ProtFlags::empty(), MapFlags::PRIVATE)?;
             let mapping = Self(start.cast());
-            mmap(start, HEADER + CAPACITY, access, flags, &memory, 0)?;
-            mmap(start.add(HEADER + CAPACITY), CAPACITY, access, flags, &memory, HEADER as u64)?;
+            mmap(start, SIZE, access, flags, &memory, 0)?;
+            mmap(start.add(SIZE), CAPACITY, access, flags, &memory, HEADER as u64)?;
             // A forked child gets a ring of its own.
             madvise(start, SPAN, Advice::LinuxDontFork)?;
             Ok(mapping)
@@ -78,8 +82,11 @@ pub struct Producer {
 impl Producer {
     /// A new ring, and the file to hand to its reader.
     pub fn new() -> io::Result<(Self, OwnedFd)> {
+        if !crate::may_write(SIZE) {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
         let memory = memfd_create("glreel-ring", MemfdFlags::CLOEXEC)?;
-        ftruncate(&memory, (HEADER + CAPACITY) as u64)?;
+        ftruncate(&memory, SIZE as u64)?;
         Ok((Self { mapping: Mapping::new(&memory)?, written: 0, limit: CAPACITY as u64 }, memory))
     }
 
@@ -124,9 +131,9 @@ impl Producer {
         self.mapping.header().written.0.store(self.written, Release);
     }
 
-    /// Whether the reader wants no more.
+    /// Whether there is no reader: it wants no more, or has died.
     pub fn is_closed(&self) -> bool {
-        self.mapping.header().closed.0.load(Relaxed)
+        !self.mapping.header().reader.0.is_there()
     }
 
     pub fn mailbox(&self) -> &Mailbox {
@@ -137,14 +144,21 @@ impl Producer {
 pub struct Consumer {
     mapping: Mapping,
     read: u64,
+    /// Its presence is that of the thread which made it.
+    not_send: PhantomData<*const ()>,
 }
 
 impl Consumer {
     pub fn new(memory: OwnedFd) -> io::Result<Self> {
-        if fstat(&memory)?.st_size != (HEADER + CAPACITY) as i64 {
+        if fstat(&memory)?.st_size != SIZE as i64 {
             return Err(io::ErrorKind::InvalidData.into());
         }
-        Ok(Self { mapping: Mapping::new(memory)?, read: 0 })
+        // Done at this end, as the writer's sandbox may kill for it.
+        fchmod(&memory, Mode::RUSR | Mode::WUSR)?;
+        let mapping = Mapping::new(memory)?;
+        // SAFETY: a ring has one reader, which stays on this thread and leaves when it is dropped.
+        unsafe { mapping.header().reader.0.enter() };
+        Ok(Self { mapping, read: 0, not_send: PhantomData })
     }
 
     /// All that was published and not yet consumed.
@@ -166,7 +180,8 @@ impl Consumer {
 
 impl Drop for Consumer {
     fn drop(&mut self) {
-        self.mapping.header().closed.0.store(true, Relaxed);
+        // SAFETY: `new` entered on this thread.
+        unsafe { self.mapping.header().reader.0.leave() };
     }
 }
 
@@ -184,6 +199,18 @@ fn bytes_cross_the_end_in_one_piece_and_a_full_ring_refuses() {
         assert!(!producer.has_room(bytes.len()) && consumer.pending() == bytes);
         consumer.consume(bytes.len());
     }
+    assert!(!producer.is_closed());
     drop(consumer);
     assert!(producer.is_closed());
+}
+
+#[test]
+fn a_ring_is_private_and_closes_when_its_reader_dies() {
+    let (producer, memory) = Producer::new().unwrap();
+    let read_and_die = || {
+        std::mem::forget(Consumer::new(memory.try_clone().unwrap()).unwrap());
+    };
+    std::thread::scope(|scope| scope.spawn(read_and_die).join().unwrap());
+    assert!(producer.is_closed());
+    assert_eq!(fstat(&memory).unwrap().st_mode & 0o777, 0o600);
 }

@@ -15,7 +15,6 @@ use lock::{Lock, pause};
 
 pub struct Output {
     abandoned: AtomicBool,
-    socket: &'static Path,
     inner: Lock<Inner>,
 }
 
@@ -28,11 +27,11 @@ struct Inner {
 }
 
 impl Output {
-    pub fn connect(socket: &'static Path, executable: &[u8]) -> Option<Self> {
+    pub fn connect(socket: &Path, executable: &[u8]) -> Option<Self> {
         let (ring, memory) = Producer::new().ok()?;
         handover::send_ring(socket, memory, executable).ok()?;
         let inner = Lock::new(Inner { ring, latest_thread: u32::MAX, threads: 0, blocks: KnownBlocks::default() });
-        Some(Self { abandoned: AtomicBool::new(false), socket, inner })
+        Some(Self { abandoned: AtomicBool::new(false), inner })
     }
 
     /// Whether nobody reads the ring any more.
@@ -62,17 +61,13 @@ impl Output {
 
     #[cold]
     fn wait_for_room(&self, ring: &mut Producer, len: usize) -> bool {
-        for pauses in 1u64.. {
-            if self.is_abandoned() || ring.is_closed() || pauses % 1000 == 0 && handover::collector_is_gone(self.socket)
-            {
-                self.abandoned.store(true, Relaxed);
-                break;
-            }
+        while !self.is_abandoned() && !ring.is_closed() {
             if ring.has_room(len) {
                 return true;
             }
             pause();
         }
+        self.abandoned.store(true, Relaxed);
         false
     }
 

@@ -2,8 +2,9 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::AsRawFd;
 use std::sync::atomic::AtomicU64;
+
+use memmap2::MmapRaw;
 
 #[repr(C)]
 pub struct Signs {
@@ -15,28 +16,16 @@ pub struct Signs {
     pub set_up: AtomicU64,
 }
 
-pub struct Pulse(*mut libc::c_void);
-
-const SIZE: usize = size_of::<Signs>();
+pub struct Pulse(MmapRaw);
 
 impl Pulse {
     pub fn map(file: &File) -> io::Result<Self> {
-        file.set_len(SIZE as u64)?;
-        let access = libc::PROT_READ | libc::PROT_WRITE;
-        // SAFETY: the kernel chooses the address, so no memory in use is replaced.
-        let address = unsafe { libc::mmap(std::ptr::null_mut(), SIZE, access, libc::MAP_SHARED, file.as_raw_fd(), 0) };
-        if address == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(Self(address)) }
+        file.set_len(size_of::<Signs>() as u64)?;
+        MmapRaw::map_raw(file).map(Self)
     }
 
     pub fn signs(&self) -> &Signs {
         // SAFETY: the mapping is aligned, large enough and lives as long as `self`. Any bits make an atomic.
-        unsafe { &*self.0.cast() }
-    }
-}
-
-impl Drop for Pulse {
-    fn drop(&mut self) {
-        // SAFETY: no borrow of the signs outlives `self`.
-        unsafe { libc::munmap(self.0, SIZE) };
+        unsafe { &*self.0.as_ptr().cast() }
     }
 }

@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::side::{Failure, Plan};
 use super::values::Changed;
 use super::wire::{Account, Location};
-use crate::commands::state::value::Shortened;
 use crate::comparison::{Entry, Page, write_index};
+use crate::description::value::Shortened;
 use crate::inert::Inert;
 use crate::print::counted;
 

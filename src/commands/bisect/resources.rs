@@ -6,8 +6,8 @@ use glreel_replay::{ObjectKind, Replayer, StoredImage};
 use glreel_state_model::{Model, Object, ObjectId, Part};
 
 use super::wire::{Contents, Resource};
-use crate::commands::state::identity;
 use crate::comparison::{image_of_picture, image_of_pixels};
+use crate::description::identity;
 
 enum Source {
     Image(Box<StoredImage>),

@@ -18,9 +18,10 @@ use super::pulse::Pulse;
 use super::resources::{Readable, title};
 use super::values;
 use super::wire::{self, Account, Contents, Explanation, Location, Request, Resource, Setup, StateValue, Step};
-use crate::caveats;
+use crate::input::Traces;
 use crate::outcome::Outcome;
 use crate::reach::Draw;
+use crate::{caveats, subprocess};
 
 /// How many bytes of a step's outputs are kept in case they are asked for, so that they need not be read again.
 const KEPT: usize = 64 << 20;
@@ -201,11 +202,12 @@ impl Server {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
+    subprocess::end_with_parent()?;
     let socket = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
     let mut requests = BufReader::new(&socket);
     let setup: Setup = wire::receive(&mut requests)?.context("this command serves only `glreel bisect`")?;
     let pulse = Pulse::map(&File::options().read(true).write(true).open(&args.pulse)?)?;
-    let reel = glreel_import::open(&args.file, Default::default())?;
+    let reel = glreel_import::open(&args.file, Traces { like_apitrace: setup.like_apitrace }.options())?;
     let process = reel.processes().get(setup.process).context("the capture has changed")?;
     let process = process.clone().with_frame_end(setup.frame_end.parse()?);
     let mut options = Options::default();

@@ -1,21 +1,22 @@
 //! Starts one side in a process of its own, asks it questions, and notices when it crashes or hangs.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, ErrorKind, Read, Seek};
-use std::os::fd::OwnedFd;
+use std::io::{BufRead, BufReader, ErrorKind, Read};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, anyhow};
+use rustix::fs::{MemfdFlags, memfd_create};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tempfile::NamedTempFile;
 
 use super::pulse::Pulse;
 use super::wire::{self, Contents, Request, Setup};
+use crate::subprocess::{self, Log};
 
 /// How to run one side.
 #[derive(Clone)]
@@ -58,8 +59,7 @@ pub struct Side {
     child: Child,
     socket: BufReader<UnixStream>,
     pulse: Pulse,
-    _pulse_file: NamedTempFile,
-    log: File,
+    log: Log,
     patience: Duration,
 }
 
@@ -68,14 +68,16 @@ impl Side {
         // A driver's debug output goes to stdout too, so the talk has a socket, given as stdin.
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_read_timeout(Some(plan.patience))?;
-        let pulse_file = NamedTempFile::new().context("cannot create a temporary file")?;
-        let (pulse, log) = (Pulse::map(pulse_file.as_file())?, tempfile::tempfile()?);
-        let mut command = Command::new(std::env::current_exe()?);
-        command.args(["bisect-side", "--"]).arg(&plan.file).arg(pulse_file.path()).envs(plan.environment.clone());
-        command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(log.try_clone()?);
+        // The side inherits it.
+        let pulse_file = File::from(memfd_create("glreel-pulse", MemfdFlags::empty())?);
+        let (pulse, log) = (Pulse::map(&pulse_file)?, Log::new()?);
+        let mut command = subprocess::command("bisect-side");
+        command.arg("--").arg(&plan.file).arg(format!("/proc/self/fd/{}", pulse_file.as_raw_fd()));
+        command.envs(plan.environment.clone());
+        command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(log.writer()?);
         let child = command.spawn().with_context(|| format!("cannot start side {}", plan.name))?;
         let (name, patience, socket) = (plan.name, plan.patience, BufReader::new(ours));
-        let side = Self { name, child, socket, pulse, _pulse_file: pulse_file, log, patience };
+        let side = Self { name, child, socket, pulse, log, patience };
         side.ask(&plan.setup);
         Ok(side)
     }
@@ -107,12 +109,9 @@ impl Side {
         Ok(contents)
     }
 
-    fn failure(&mut self, what: String) -> Failure {
-        let mut log = Vec::new();
-        let start = self.log.metadata().map_or(0, |file| file.len().saturating_sub(4096));
+    fn failure(&self, what: String) -> Failure {
         // The cause stands without the log.
-        let _ = self.log.seek(std::io::SeekFrom::Start(start)).and_then(|_| self.log.read_to_end(&mut log));
-        let last_words = String::from_utf8_lossy(&log).lines().rfind(|line| !line.is_empty()).map(str::to_owned);
+        let last_words = self.log.last_lines().unwrap_or_default().pop();
         let signs = self.pulse.signs();
         let (call, in_set_up) = (signs.call.load(Relaxed).checked_sub(1), signs.set_up.load(Relaxed) != 0);
         Failure { side: self.name, what, call, in_set_up, text: None, last_words }

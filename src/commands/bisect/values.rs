@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::resources::title;
 use super::wire::StateValue;
-use crate::commands::state::value::Marked;
+use crate::description::value::Marked;
 use crate::reach::Reached;
 
 /// How many characters of a line of source are shown.

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub struct Setup {
     pub process: usize,
     pub frame_end: String,
+    pub like_apitrace: bool,
     pub device: Option<String>,
     pub core: bool,
     /// The frames to stop in.

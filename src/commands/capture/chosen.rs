@@ -1,35 +1,20 @@
 //! `capture --frames` and `--trigger`: records everything beside the output, and cuts the wanted frames out of that.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use glreel_capture::files::free_name_beside;
 use glreel_capture::{Capture, Captured, Choice};
 use glreel_replay::Options;
 use glreel_stream::{FrameNumber, FrameSet, Process, Reel};
 
-use super::{Args, exit_status, require_gl, tell_warnings};
+use super::{Args, conclude, tell_warnings};
 use crate::cutting::Job;
 use crate::outcome::Outcome;
 use crate::print;
-
-/// Creates an empty file such as `app.full.reel`, so that no earlier file of that name is lost.
-fn reserve_beside(output: &Path, word: &str) -> Result<PathBuf> {
-    let (mut path, mut attempt) = (output.with_extension(format!("{word}.reel")), 1);
-    while let Err(error) = File::create_new(&path) {
-        ensure!(error.kind() == io::ErrorKind::AlreadyExists, "cannot write {}: {error}", path.display());
-        attempt += 1;
-        path = output.with_extension(format!("{word}-{attempt}.reel"));
-    }
-    Ok(path)
-}
-
-fn remove_if_empty(path: &Path) {
-    if fs::metadata(path).is_ok_and(|file| file.len() == 0) {
-        let _ = fs::remove_file(path);
-    }
-}
+use crate::whole_file::Pending;
 
 /// The wanted frames that the process has, and whether that is all of them.
 fn among(wanted: &[(FrameNumber, FrameNumber)], process: &Process) -> (Option<FrameSet>, bool) {
@@ -53,19 +38,21 @@ fn choose(args: &Args, captured: &Captured, reel: &Reel) -> Result<(usize, Vec<(
 /// Tells whether the cut is exact. One that is not never takes the place of an earlier file.
 fn write_cut(args: &Args, reel: &Reel, process: &Process, full: &Path, frames: &FrameSet) -> Result<bool> {
     let output = args.output.canonicalize().unwrap_or_else(|_| args.output.clone());
-    let draft = reserve_beside(&output, "cut")?;
+    let pending = Pending::new(&output, full)?;
     let mut options = Options::default();
     options.verify = true;
-    let job = Job { reel, process, input: full, output: &draft, frames, from_call: None, keep_all: false, options };
-    let report = job.run().inspect_err(|_| _ = fs::remove_file(&draft))?;
+    let job = Job { reel, process, frames, from_call: None, keep_all: false, options };
+    let report = job.run(&pending.file()?, &args.output)?;
     report.tell();
     let written = if report.is_exact() || !output.exists() {
-        fs::rename(&draft, &output).with_context(|| format!("cannot write {}", output.display()))?;
-        &args.output
+        pending.keep()?;
+        args.output.clone()
     } else {
-        &draft
+        let beside = free_name_beside(&output, "cut");
+        pending.keep_as(&beside)?;
+        beside
     };
-    let has_digests = Reel::open(written)?.processes().iter().any(|process| process.digests() > 0);
+    let has_digests = Reel::open(&written)?.processes().iter().any(|process| process.digests() > 0);
     let verdict = match (report.is_exact(), has_digests) {
         (true, true) => "verified against the program's own pixels",
         (true, false) => "verified against a full replay only, as the program neither showed nor read back any pixels",
@@ -98,39 +85,21 @@ fn record(args: &Args, capture: &Capture) -> Result<Outcome> {
         print::note(format_args!("to keep the next frame, {enter}run: kill -USR1 {}", std::process::id()));
     }
     let captured = running.record(|frame| print::note(format_args!("keeping frame {frame}")));
-    let finish = |captured: Captured| {
-        require_gl(&captured)?;
+    conclude(running, captured, |captured| {
         let kept = format!("the full capture is in {}", full.display());
-        let is_exact = deliver(args, &captured, full).map_err(|error| anyhow::anyhow!("{error:#}; {kept}"))?;
+        let is_exact = deliver(args, captured, full).map_err(|error| anyhow::anyhow!("{error:#}; {kept}"))?;
         match is_exact {
             true => fs::remove_file(full).with_context(|| format!("cannot remove {}", full.display()))?,
             false => print::note(kept),
         }
-        anyhow::Ok(is_exact)
-    };
-    let (is_exact, status) = match captured? {
-        captured @ Captured { status: Some(_), .. } => {
-            let status = running.wait();
-            (finish(captured)?, status)
-        }
-        // Everything is told now, and not when the program ends.
-        captured => {
-            print::note("recording has stopped, and the program runs on");
-            let finished = finish(captured).inspect_err(|error| print::note(format_args!("{error:#}")));
-            let status = running.wait();
-            let Ok(is_exact) = finished else { return Ok(Outcome::Status(2)) };
-            (is_exact, status)
-        }
-    };
-    Ok(if is_exact || !status.success() { exit_status(status) } else { Outcome::Finding })
+        Ok(is_exact)
+    })
 }
 
 pub fn run(args: &Args, mut capture: Capture) -> Result<Outcome> {
     capture.check_output()?;
-    capture.output = reserve_beside(&args.output, "full")?;
+    capture.output = free_name_beside(&args.output, "full");
     capture.choice = Some(args.frames.clone().map_or(Choice::Triggered, Choice::Frames));
     capture.frame_end = args.frame_end;
-    let outcome = record(args, &capture);
-    remove_if_empty(&capture.output);
-    outcome
+    record(args, &capture)
 }

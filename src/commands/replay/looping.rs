@@ -108,8 +108,8 @@ pub fn replay(args: &Args, reel: &Reel, process: &Process, passes: u32) -> Resul
         None => FrameSet::of(&held).context("the capture has no whole frame")?,
     };
     create_folder(args)?;
-    let (input, mut options) = (&args.input.file, args.device.options());
-    let (cut, start) = cutting::temporary(reel, process, input, &frames, options.clone())?;
+    let mut options = args.device.options();
+    let (cut, start) = cutting::temporary(reel, process, &frames, options.clone())?;
     start.tell();
 
     options.verify = args.verify;
@@ -129,7 +129,7 @@ pub fn replay(args: &Args, reel: &Reel, process: &Process, passes: u32) -> Resul
             first_digests.push(digest);
             match (shown, &args.out) {
                 (Ok(Picture { width, height, rgb, .. }), Some(folder)) => {
-                    png::write_rgb(&frame_path(folder, frame), input, &rgb, [width, height])?;
+                    png::write_rgb(&frame_path(folder, frame), &args.input.file, &rgb, [width, height])?;
                     report.written += 1;
                 }
                 (Ok(_), None) => {}

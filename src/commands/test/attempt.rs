@@ -1,9 +1,10 @@
 //! Runs a case once, in a process of its own, so that a driver's crash or hang ends nothing else.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::fs;
+use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -14,10 +15,9 @@ use tempfile::TempDir;
 use super::Args;
 use super::child::{DRIVER_FILE, FINDINGS_FILE, Findings};
 use super::results::Status;
+use crate::subprocess::{self, Log};
 
 const POLL: Duration = Duration::from_millis(2);
-/// How much of what a process printed last is kept.
-const LOG_BYTES: u64 = 2000;
 
 pub struct Attempt {
     /// Holds the frames as PNGs.
@@ -28,9 +28,8 @@ pub struct Attempt {
 }
 
 fn command(args: &Args, case: &Case) -> Command {
-    // This path still leads to the running binary after a build has replaced its file.
-    let mut command = Command::new("/proc/self/exe");
-    command.arg("test-case").args(args.device.arguments());
+    let mut command = subprocess::command("test-case");
+    command.args(args.device.arguments());
     command.args(case.frames.as_ref().map(|frames| format!("--frames={frames}")));
     command.args(case.process.map(|process| format!("--process={process}")));
     command.args(case.frame_end.map(|end| format!("--frame-end={end}")));
@@ -57,21 +56,14 @@ fn wait(child: &mut Child, timeout: Duration) -> io::Result<Option<ExitStatus>> 
     }
 }
 
-fn last_lines(mut log: File) -> io::Result<Vec<String>> {
-    let mut bytes = Vec::new();
-    log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(LOG_BYTES)))?;
-    log.read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).lines().filter(|line| !line.is_empty()).map(str::to_owned).collect())
-}
-
-pub fn run(args: &Args, case: &Case) -> Result<Attempt> {
-    let scratch = tempfile::Builder::new().prefix("glreel-case-").tempdir().context("cannot make a scratch folder")?;
-    let log = tempfile::tempfile_in(&scratch)?;
+/// Its own scratch folder is made within `folder`.
+pub fn run(args: &Args, case: &Case, folder: &Path) -> Result<Attempt> {
+    let (scratch, log) = (tempfile::tempdir_in(folder).context("cannot make a scratch folder")?, Log::new()?);
     let mut command = command(args, case);
     command.arg("--scratch").arg(scratch.path()).arg("--").arg(&case.capture);
-    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+    command.stdout(log.writer()?).stderr(log.writer()?);
     let status = wait(&mut command.spawn().context("cannot start the case's process")?, case.timeout)?;
-    let mut printed = last_lines(log)?;
+    let mut printed = log.last_lines()?;
     let error = printed.iter().rposition(|line| line.starts_with("glreel: "));
     let ending = match (status, error, fs::read(scratch.path().join(FINDINGS_FILE))) {
         (Some(status), _, Ok(findings)) if status.success() => Ok(serde_json::from_slice(&findings)?),

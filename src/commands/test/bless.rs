@@ -1,10 +1,10 @@
 //! Makes what a case drew its goldens.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use glreel_compare::suite::{Case, GoldenKind};
 
 use super::child::{Frame, image_path};
@@ -16,7 +16,7 @@ pub fn checksum_line(Frame { sha256, width, height, .. }: &Frame) -> String {
 }
 
 pub fn bless(case: &Case, frames: &[Frame], scratch: &Path, folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    whole_file::create_folder(folder)?;
     for frame in frames {
         whole_file::write(&case.golden.path(folder, frame.frame), &case.capture, |out| {
             Ok(match case.golden {

@@ -1,6 +1,6 @@
 //! The process that replays one case. It leaves its frames and findings in a scratch folder.
 
-use std::fs;
+use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -8,14 +8,13 @@ use anyhow::{Result, bail, ensure};
 use glreel_compare::suite::{GoldenKind, foreign, goldens};
 use glreel_replay::{Picture, Replayer};
 use glreel_stream::{FrameSet, Process, Record};
-use rustix::process::{Signal, set_parent_process_death_signal};
 use serde::{Deserialize, Serialize};
 
-use crate::commands::retrace::player::{Manner, Player, is_swap};
 use crate::device::Device;
 use crate::input::{self, Input};
 use crate::outcome::Outcome;
-use crate::png;
+use crate::player::{Manner, Player, is_swap};
+use crate::{png, subprocess, whole_file};
 
 /// Names the driver. It is written first, so that a crash is known to belong to a device.
 pub const DRIVER_FILE: &str = "driver";
@@ -67,6 +66,10 @@ pub struct Diagnostic {
     pub message: String,
 }
 
+fn leave(args: &Args, name: &str, bytes: &[u8]) -> Result<()> {
+    whole_file::write(&args.scratch.join(name), &args.input.file, |out| Ok(out.write_all(bytes)?))
+}
+
 fn keep(args: &Args, frame: u64, Picture { width, height, rgb, .. }: Picture) -> Result<Frame> {
     if args.images {
         png::write_rgb(&image_path(&args.scratch, frame), &args.input.file, &rgb, [width, height])?;
@@ -85,7 +88,7 @@ fn replay(args: &Args, process: &Process) -> Result<Findings> {
     let frames = args.frames.as_ref().map(|frames| frames.resolve(&process.frame_numbers())).transpose()?;
     let last = frames.as_ref().map(FrameSet::last);
     let (mut replayer, mut records) = (Replayer::new(process, args.device.options())?, process.records());
-    fs::write(args.scratch.join(DRIVER_FILE), replayer.driver())?;
+    leave(args, DRIVER_FILE, replayer.driver().as_bytes())?;
     let mut findings = Findings::default();
     while let Some(record) = records.next_record()? {
         if let Err(unsupported) = replayer.apply(&record) {
@@ -116,7 +119,7 @@ fn replay_last_frame(args: &Args, process: &Process, loops: u64) -> Result<Findi
         bail!("the trace has no swap, so it has no last frame to take a checksum of");
     };
     let (mut player, mut pictures) = (Player::new(process, args.device.options())?, Vec::new());
-    fs::write(args.scratch.join(DRIVER_FILE), player.replayer.driver())?;
+    leave(args, DRIVER_FILE, player.replayer.driver().as_bytes())?;
     let mut after = |replayer: &mut Replayer, record: &Record| {
         let frame = record.place().frame.0;
         if frame >= last && is_swap(record) {
@@ -153,8 +156,7 @@ fn conclude(mut findings: Findings, replayer: &mut Replayer) -> Result<Findings>
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    // A hung driver must not outlive a runner that was cancelled.
-    set_parent_process_death_signal(Some(Signal::KILL))?;
+    subprocess::end_with_parent()?;
     let findings = args.input.read(|opened| {
         if let Some(loops) = args.last_frame_loops {
             // apitrace reads a trace that was cut short in the same way, so its checksum holds.
@@ -174,6 +176,6 @@ pub fn run(args: &Args) -> Result<Outcome> {
         }
         Ok(findings)
     })?;
-    fs::write(args.scratch.join(FINDINGS_FILE), serde_json::to_vec(&findings)?)?;
+    leave(args, FINDINGS_FILE, &serde_json::to_vec(&findings)?)?;
     Ok(Outcome::Fine)
 }

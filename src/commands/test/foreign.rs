@@ -6,7 +6,7 @@ use glreel_compare::suite::Case;
 use glreel_compare::suite::foreign::{Expectation, Hash};
 
 use super::child::Frame;
-use crate::commands::retrace::player::Manner;
+use crate::player::Manner;
 
 /// By the extensions that those runners choose a tool by.
 const OTHER_TOOLS: [(&str, &str); 3] =

@@ -21,10 +21,10 @@ struct Judge<'a> {
     result: CaseResult,
 }
 
-pub fn run(args: &Args, suite: &Suite, case: &Case) -> CaseResult {
+pub fn run(args: &Args, suite: &Suite, case: &Case, scratch: &Path) -> CaseResult {
     let start = Instant::now();
     let mut judge = Judge { args, case, result: CaseResult::new(&case.name) };
-    let status = judge.decide(&suite.goldens).unwrap_or_else(|error| {
+    let status = judge.decide(&suite.goldens, scratch).unwrap_or_else(|error| {
         judge.result.messages.insert(0, format!("{error:#}"));
         Status::Error
     });
@@ -63,7 +63,7 @@ impl<'a> Judge<'a> {
         format!("{}, frame {frame}", self.case.name)
     }
 
-    fn decide(&mut self, all_goldens: &Path) -> Result<Status> {
+    fn decide(&mut self, all_goldens: &Path, scratch: &Path) -> Result<Status> {
         if let Some(expectation) = &self.case.foreign {
             self.result.device = self.args.device_key.clone();
             if let Some(reason) = &expectation.skip {
@@ -72,14 +72,14 @@ impl<'a> Judge<'a> {
             }
             foreign::check_runnable(self.case, expectation)?;
         }
-        let first = attempt::run(self.args, self.case)?;
+        let first = attempt::run(self.args, self.case, scratch)?;
         self.result.device = self.args.device_key.clone().or(first.driver.as_deref().map(goldens::device_key));
         self.result.driver = first.driver.clone();
         if let Ok(findings) = &first.ending {
             (self.result.frames, self.result.diagnostics) = (findings.frames.clone(), findings.diagnostics.clone());
         }
         for run in 2..=self.args.repeat.get() {
-            if self.varies(&first, &attempt::run(self.args, self.case)?, run)? {
+            if self.varies(&first, &attempt::run(self.args, self.case, scratch)?, run)? {
                 return Ok(Status::Flaky);
             }
         }

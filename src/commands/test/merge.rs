@@ -9,9 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 use glreel_compare::suite::Shard;
 
 use super::results::{FILE, Results};
-use super::{Args, create_folder, report};
+use super::{Args, report};
 use crate::comparison::PICTURES;
-use crate::whole_file;
+use crate::whole_file::{self, create_folder};
 
 fn read(folder: &Path) -> Result<Results> {
     let path = folder.join(FILE);

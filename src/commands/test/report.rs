@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use glreel_compare::junit;
 
+use super::Args;
 use super::results::{CaseResult, FILE, Results, Status};
-use super::{Args, create_folder};
 use crate::comparison::{self, Entry, Page};
 use crate::inert::Inert;
 use crate::{json, print, whole_file};
@@ -29,7 +29,7 @@ pub fn prepare_outputs<'a>(args: &Args, inputs: impl Iterator<Item = &'a Path>) 
         ensure!(!is_input, "cannot write {}: it is an input", output.display());
     }
     for output in &outputs {
-        output.parent().map_or(Ok(()), create_folder)?;
+        output.parent().map_or(Ok(()), whole_file::create_folder)?;
         whole_file::remove(output, NO_INPUT.as_ref())?;
     }
     Ok(())

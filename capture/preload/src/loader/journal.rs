@@ -19,11 +19,11 @@ fn note(kind: Kind, pieces: [&[u8]; 3]) {
 }
 
 pub fn loading(path: &CStr) {
-    const GRAPHICS: [&str; 7] = ["libGL.", "libGLX.", "libGLES", "libOpenGL.", "libEGL.", "libOSMesa", "libvulkan."];
-    /// A bit for each of those.
+    /// A bit for each graphics library.
     static NOTED: AtomicU8 = AtomicU8::new(0);
+    let mut graphics = journal::GL_LIBRARIES.iter().chain(&[journal::OSMESA_LIBRARY, journal::VULKAN_LIBRARY]);
     let file = path.to_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-    if let Some(at) = GRAPHICS.iter().position(|start| file.starts_with(start.as_bytes()))
+    if let Some(at) = graphics.position(|start| file.starts_with(start.as_bytes()))
         && settings::if_read().is_some()
         && NOTED.fetch_or(1 << at, Relaxed) & 1 << at == 0
     {

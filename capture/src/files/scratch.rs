@@ -1,0 +1,34 @@
+//! A temporary folder that only the user can enter.
+
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use super::janitor::Janitor;
+
+pub struct Scratch {
+    path: PathBuf,
+    _janitor: Janitor,
+}
+
+impl Scratch {
+    pub fn new_in(parent: &Path) -> io::Result<Self> {
+        let create = |path: &Path| {
+            let janitor = Janitor::watch(path);
+            DirBuilder::new().mode(0o700).create(path).map(|()| janitor)
+        };
+        let (_janitor, path) = tempfile::Builder::new().prefix("glreel-").make_in(parent, create)?.keep()?;
+        Ok(Self { path, _janitor })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.path);
+    }
+}
