@@ -16,6 +16,7 @@ mod questions;
 mod readback;
 #[doc(hidden)]
 pub mod values;
+mod whereabouts;
 mod windows;
 
 use glreel_stream::event::{DigestKind, Event};
@@ -27,9 +28,12 @@ pub use egl::{DeviceReport, survey_devices};
 pub use picture::Picture;
 #[doc(hidden)]
 pub use readback::{Aspect, Channels, Element, Identity, Inventory, Number, ObjectKind, Pixels, StoredImage};
+#[doc(hidden)]
+pub use whereabouts::Whereabouts;
 
 use diagnostics::Diagnostics;
 use execute::{ClientMemory, LinkOutcome, Recipes};
+use whereabouts::Marker;
 use windows::Windows;
 
 #[derive(Debug, thiserror::Error)]
@@ -78,21 +82,33 @@ pub struct Replayer {
     verified: u64,
     /// Whether the capture has every GL error that the program got.
     has_errors: bool,
+    /// It is declared last, as a driver may also crash while it frees its contexts.
+    marker: Marker,
 }
 
 impl Replayer {
     /// Opens the device. A replayer must stay on the thread that made it, and be the only one there.
     pub fn new(process: &Process, options: Options) -> Result<Self, Error> {
-        let (diagnostics, client_memory, notes, shown, place) = Default::default();
-        let (windows, recipes) = (Windows::new(process, &options)?, Recipes::new(process));
-        let has_errors = !process.is_imported();
-        Ok(Self { windows, options, diagnostics, client_memory, recipes, notes, shown, place, verified: 0, has_errors })
+        Ok(Self {
+            marker: Marker::new(),
+            windows: Windows::new(process, &options)?,
+            options,
+            diagnostics: Diagnostics::default(),
+            client_memory: ClientMemory::default(),
+            recipes: Recipes::new(process),
+            notes: Notes::default(),
+            shown: picture::Source::default(),
+            place: Place::default(),
+            verified: 0,
+            has_errors: !process.is_imported(),
+        })
     }
 
     /// Executes one record. What cannot be replayed is skipped, and added to [`Self::diagnostics`].
     #[inline(always)]
     pub fn apply(&mut self, record: &Record) -> Result<(), Error> {
         self.place = record.place();
+        self.marker.begin(record);
         self.windows.select_thread(self.place.thread)?;
         match record {
             Record::Call(call) => self.call(call),
@@ -103,6 +119,7 @@ impl Replayer {
                 self.report(Kind::Unrecorded, function, "this release does not know the command, so it was skipped");
             }
         }
+        self.marker.finish();
         Ok(())
     }
 
