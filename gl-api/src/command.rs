@@ -8,20 +8,26 @@ use crate::param::{Class::*, Image, Len, Meaning, Param, Pass, Scalar, TextLen::
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cmd(u16);
 
+/// What the registry says of a [`Cmd`].
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Command {
+    /// Such as `glBindTexture`.
     pub name: &'static str,
+    /// In the order of its arguments.
     pub params: &'static [Param],
+    /// Of [`Scalar::Void`] if it returns nothing.
     pub result: Param,
     /// The command that does the same with the same arguments: the core one, if there is one.
     pub canonical: Cmd,
+    #[doc(hidden)]
     pub traits: Traits,
     pub(crate) signature: u16,
     providers: &'static str,
 }
 
 bitflags::bitflags! {
+    /// How capture, replay and the model treat a command.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Traits: u16 {
         /// Only answers a question.
@@ -34,11 +40,13 @@ bitflags::bitflags! {
         const DRAW = 1 << 3;
         /// Can write to a framebuffer.
         const RENDER = 1 << 4;
+        /// Runs a compute shader.
         const DISPATCH = 1 << 5;
         /// Can make the GPU read a buffer, though it neither renders nor dispatches.
         const READS_BUFFERS = 1 << 6;
         /// Hands out object names.
         const CREATES = 1 << 7;
+        /// Takes object names back.
         const DELETES = 1 << 8;
         /// Can raise an error and still have an effect.
         const PARTIAL = 1 << 9;
@@ -89,7 +97,7 @@ macro_rules! pass {
 macro_rules! table {
     ($($id:literal $name:ident($($param:ident: $type:ty [$($described:tt)*]),*) -> $result:ty [$($returned:tt)*]
        {$canonical:ident, $signature:literal, [$($trait:ident)*], $providers:literal})*) => {
-        #[allow(non_upper_case_globals)]
+        #[allow(non_upper_case_globals, missing_docs)]
         impl Cmd {
             $(pub const $name: Self = Self($id);)*
             #[doc(hidden)]
@@ -111,10 +119,12 @@ macro_rules! table {
 for_all_commands!(table);
 
 impl Cmd {
+    /// Every command, in the order of their names.
     pub fn all() -> impl Iterator<Item = Self> {
         (0..Self::COUNT as u16).map(Self)
     }
 
+    /// The command of a name such as `glBindTexture`.
     pub fn by_name(name: &str) -> Option<Self> {
         COMMANDS.binary_search_by_key(&name, |command| command.name).ok().map(|index| Self(index as u16))
     }
@@ -132,21 +142,25 @@ impl Cmd {
         self.0 as usize
     }
 
+    /// Its parameters and result.
     #[inline(always)]
     pub const fn info(self) -> &'static Command {
         &COMMANDS[self.index()]
     }
 
+    /// Such as `glBindTexture`.
     pub const fn name(self) -> &'static str {
         self.info().name
     }
 
+    /// See [`Command::canonical`].
     #[inline(always)]
     pub const fn canonical(self) -> Self {
         self.info().canonical
     }
 
     /// Whether it has any of these traits.
+    #[doc(hidden)]
     #[inline(always)]
     pub const fn is(self, traits: Traits) -> bool {
         self.info().traits.intersects(traits)

@@ -8,7 +8,7 @@ struct Entry {
 
 macro_rules! enums {
     ($($name:ident = $value:literal $groups:tt)*) => {
-        $(#[allow(non_upper_case_globals)] pub const $name: u32 = $value;)*
+        $(#[allow(non_upper_case_globals, missing_docs)] pub const $name: u32 = $value;)*
         /// Sorted by value, and then with the best name first.
         static ENTRIES: &[Entry] = &[$(Entry { value: $value, name: stringify!($name), groups: &$groups }),*];
     };
@@ -39,6 +39,7 @@ pub fn label(value: u32) -> String {
     name(value).map_or_else(|| format!("{value:#06x}"), str::to_owned)
 }
 
+/// The value of a name such as `GL_TEXTURE_2D`.
 pub fn by_name(name: &str) -> Option<u32> {
     ENTRIES.iter().find(|entry| entry.name == name).map(|entry| entry.value)
 }

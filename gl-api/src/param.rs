@@ -4,23 +4,28 @@
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Param {
+    /// As the registry has it, or `return`.
     pub name: &'static str,
     /// The value's type or, for a pointer, the type of its elements.
     pub scalar: Scalar,
+    /// What the value, or each element, stands for.
     pub meaning: Meaning,
     #[doc(hidden)]
     pub pass: Pass,
 }
 
 impl Param {
+    /// Whether it leads to data. A `GLsync`, which is only a name, does not.
     #[inline]
     pub const fn is_pointer(&self) -> bool {
         !matches!(self.pass, Pass::Value)
     }
 }
 
+/// A machine type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "most are named after Rust's types")]
 pub enum Scalar {
     Void,
     /// What a `void *` points at.
@@ -40,6 +45,7 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    /// In bytes.
     #[inline]
     pub const fn size(self) -> usize {
         match self {
@@ -51,6 +57,7 @@ impl Scalar {
         }
     }
 
+    /// Whether it is a signed integer.
     pub const fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
@@ -77,29 +84,38 @@ impl Scalar {
     }
 }
 
+/// What a value stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Meaning {
+    /// Only itself.
     Number,
+    /// True unless it is 0.
     Boolean,
+    /// A byte of text.
     Character,
     /// An enum of this group; see [`crate::enums::name_in`].
     Enum(u16),
     /// A mask of this group's bits.
     Bits(u16),
+    /// An object of this class.
     Name(Class),
     /// An object name whose class the enum at this position tells; see [`Class::of_kind`].
     NameOf(u8),
     /// A uniform location.
     Location,
+    /// The index of a uniform block.
     UniformBlock,
+    /// The index of a shader storage block.
     StorageBlock,
+    /// The index of a subroutine.
     Subroutine,
 }
 
 /// A kind of object that has names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each is named as in GL")]
 pub enum Class {
     Buffer,
     Texture,

@@ -116,6 +116,11 @@ impl Store {
         store
     }
 
+    /// Whether nothing but the alignment differs from tight packing.
+    pub fn only_aligns(&self) -> bool {
+        self.values[ALIGNMENT + 1..].iter().all(|&value| value == 0)
+    }
+
     fn name(&self, at: usize) -> u32 {
         if self.direction == Direction::Pack { STORE_NAMES[at].0 } else { STORE_NAMES[at].1 }
     }
@@ -185,7 +190,7 @@ impl Layout {
     pub fn is_contiguous(&self) -> bool {
         self.first_bit == 0
             && (self.rows <= 1 || self.row_stride == self.row_bytes)
-            && (self.images <= 1 || self.image_stride == self.rows * self.row_bytes)
+            && (self.images <= 1 || Some(self.image_stride) == self.rows.checked_mul(self.row_bytes))
     }
 
     pub fn row_offsets(self) -> impl Iterator<Item = u64> {

@@ -4,7 +4,9 @@ use crate::Cmd;
 
 /// A C value as a `u64`: integers extended by their sign, floats as their bits, pointers as addresses.
 pub trait Slot: Copy {
+    /// Widens the value.
     fn to_slot(self) -> u64;
+    /// Takes the bits that this type has.
     fn from_slot(slot: u64) -> Self;
 }
 
@@ -43,7 +45,9 @@ slots! {
 /// A command with its arguments, which can be looked up by the registry's parameter names.
 #[derive(Clone, Copy)]
 pub struct Args<'a> {
+    /// The command.
     pub cmd: Cmd,
+    /// One for each of its parameters.
     pub slots: &'a [u64],
 }
 
@@ -60,6 +64,7 @@ impl Args<'_> {
     }
 
     /// The first argument that exists among several spellings.
+    #[doc(hidden)]
     pub fn any<T: Slot>(&self, names: &[&str]) -> Option<T> {
         names.iter().find_map(|name| self.named(name))
     }

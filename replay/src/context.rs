@@ -7,14 +7,13 @@ use glreel_gl_api::buffers::Mapping;
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::primitives::{Primitives, UnbalancedLists};
-use glreel_gl_api::vertices::{ArraySet, ClientArray};
 use glreel_gl_api::{Class, Cmd};
 use glreel_state_model::ObjectId;
 use glreel_stream::event::{ContextId, Profile};
 use rustc_hash::FxHashMap;
 
 use crate::egl::{GL, LiveContext};
-use crate::execute::{Programs, Route};
+use crate::execute::{Arrays, Programs, Route};
 use crate::names::{Captured, Live, Names};
 
 #[derive(Default)]
@@ -53,9 +52,7 @@ pub struct State {
     /// By command, each worked out on first use.
     pub routes: Vec<Option<Route>>,
     pub primitives: Primitives,
-    pub client_arrays: ArraySet,
-    /// As of the latest draw or `glBegin`.
-    pub enabled_arrays: Vec<ClientArray>,
+    pub arrays: Arrays,
     /// The program that the open display list has made current.
     pub listed_program: Option<Live>,
     /// The buffer bound for `GL_AMD_pinned_memory`, which no query gives.
@@ -118,6 +115,10 @@ impl Context {
     }
 
     pub fn remember(&mut self, class: Class, name: Captured, live: Live) {
+        if class == Class::Buffer {
+            // A deleted buffer of this name may have been mapped through a binding that kept it alive.
+            self.group.borrow_mut().maps.remove(&live);
+        }
         if class.belongs_to_context() {
             self.state.names.insert(class, name, live);
         }
@@ -140,6 +141,9 @@ impl Context {
         }
         if class == Class::Buffer {
             group.maps.remove(&live);
+            self.state.arrays.buffer_deleted();
+        } else if class == Class::VertexArray {
+            self.state.arrays.vertex_array_deleted(live);
         }
     }
 }

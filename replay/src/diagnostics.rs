@@ -9,6 +9,7 @@ use serde::Serialize;
 /// Past this many, a diagnostic with a new reason is counted under the latest one of its kind.
 const MAX_DISTINCT: usize = 1000;
 
+/// What a [`Diagnostic`] is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -27,7 +28,9 @@ pub enum Kind {
     GlError,
     /// A GL error in an imported trace, which does not tell whether the program got it too.
     PossibleGlError,
+    /// A program that linked in the capture does not link here.
     LinkFailed,
+    /// A framebuffer that was complete in the capture is not complete here.
     IncompleteFramebuffer,
     /// A call names an object that no recorded call made.
     UnknownObject,
@@ -35,6 +38,8 @@ pub enum Kind {
     Malformed,
     /// A fence or query did not finish in time.
     TimedOut,
+    /// A call needs more memory than a limit allows, or than there is.
+    TooLarge,
 }
 
 impl Kind {
@@ -51,18 +56,26 @@ impl Kind {
             Self::UnknownObject => "the call that made it may have escaped the capture",
             Self::Malformed => "the file is damaged, so capture again",
             Self::TimedOut => "the driver may have hung",
+            Self::TooLarge => "unless the file is damaged, free memory or raise `ulimit -v`, or report the limit",
         }
     }
 }
 
+/// One way in which a replay may differ from the captured run. It prints as one sentence.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Diagnostic {
+    /// What it is about.
     pub kind: Kind,
+    /// The command or window-system function, or words for a record that is no call.
     pub function: String,
+    /// What happened. The wording may change between releases.
     pub reason: String,
+    /// A next step.
     pub advice: String,
+    /// How often it happened.
     pub count: u64,
+    /// Where it first happened.
     pub first_call: CallNumber,
     /// Of the first call.
     pub frame: FrameNumber,

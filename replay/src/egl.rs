@@ -3,6 +3,9 @@
 //! glutin finds and opens the device. The rest goes through its raw table, as glutin makes no context without a
 //! configuration, which one context needs in order to draw to surfaces of several formats, and ignores sRGB.
 
+mod pbuffers;
+mod survey;
+
 use std::ffi::{CString, c_void};
 use std::ptr::{null, null_mut};
 use std::rc::Rc;
@@ -16,9 +19,9 @@ use glreel_stream::event::{ContextRequest, ImageSource, Profile, SurfaceFormat};
 use glutin::api::egl::device::Device;
 use glutin::display::{AsRawDisplay, RawDisplay};
 use glutin_egl_sys::egl::{self, Egl};
-use serde::Serialize;
 
 use crate::Error;
+pub use survey::{DeviceReport, survey_devices};
 
 static EGL: OnceLock<&'static glutin::api::egl::Egl> = OnceLock::new();
 
@@ -110,52 +113,6 @@ impl Connection {
         // SAFETY: each handle is null or alive.
         unsafe { self.egl.MakeCurrent(self.display, draw, read, context.map_or(null(), |context| context.1)) != 0 }
     }
-
-    fn pbuffer_configs(self) -> Vec<(Handle, SurfaceFormat)> {
-        let (mut handles, mut count) = (vec![null(); 4096], 0);
-        // SAFETY: the length is the array's.
-        unsafe { self.egl.GetConfigs(self.display, handles.as_mut_ptr(), handles.len() as i32, &mut count) };
-        let describe = |config: Handle| {
-            let get = |attribute: u32| {
-                let mut value = 0;
-                // SAFETY: the configuration is this display's.
-                unsafe { self.egl.GetConfigAttrib(self.display, config, attribute as i32, &mut value) };
-                value as u32
-            };
-            let format = SurfaceFormat {
-                red: get(egl::RED_SIZE),
-                green: get(egl::GREEN_SIZE),
-                blue: get(egl::BLUE_SIZE),
-                alpha: get(egl::ALPHA_SIZE),
-                depth: get(egl::DEPTH_SIZE),
-                stencil: get(egl::STENCIL_SIZE),
-                samples: get(egl::SAMPLES),
-                float: get(egl::COLOR_COMPONENT_TYPE_EXT) == egl::COLOR_COMPONENT_TYPE_FLOAT_EXT,
-                ..SurfaceFormat::default()
-            };
-            (get(egl::SURFACE_TYPE) & egl::PBUFFER_BIT != 0).then_some((config, format))
-        };
-        handles.into_iter().take(count as usize).filter_map(describe).collect()
-    }
-}
-
-/// How badly one format stands in for another; 0 if it is the same. Too few bits are worse than too many.
-fn distance(wanted: &SurfaceFormat, offered: &SurfaceFormat) -> u64 {
-    let sizes = |format: &SurfaceFormat| {
-        [
-            format.red,
-            format.green,
-            format.blue,
-            format.alpha,
-            format.depth,
-            format.stencil,
-            format.samples,
-            u32::from(format.float) * 64,
-        ]
-    };
-    let miss =
-        |(wanted, offered): (u32, u32)| u64::from(wanted.abs_diff(offered)) * if offered < wanted { 16 } else { 1 };
-    sizes(wanted).into_iter().zip(sizes(offered)).map(miss).sum()
 }
 
 impl Display {
@@ -206,26 +163,6 @@ impl Display {
 
     pub fn make_current(&self, context: Option<&LiveContext>, surfaces: [Option<&Pbuffer>; 2]) -> bool {
         self.connection.make_current(context, surfaces)
-    }
-
-    /// A pbuffer of the nearest format, and that format if it is not the one wanted.
-    pub fn pbuffer(&self, wanted: &SurfaceFormat, size: [u32; 2]) -> Option<(Pbuffer, Option<SurfaceFormat>)> {
-        let Connection { egl, display } = self.connection;
-        let &(config, format) = self.configs.iter().min_by_key(|(_, offered)| distance(wanted, offered))?;
-        let size = size.map(|side| side.max(1));
-        let create = |srgb: bool| {
-            let pairs = [(egl::WIDTH, size[0]), (egl::HEIGHT, size[1]), (egl::GL_COLORSPACE, egl::GL_COLORSPACE_SRGB)];
-            // SAFETY: the configuration is this display's, and the attribute list is terminated.
-            let handle = unsafe {
-                egl.CreatePbufferSurface(display, config, attributes(&pairs[..2 + usize::from(srgb)]).as_ptr())
-            };
-            (!handle.is_null()).then(|| (Pbuffer { connection: self.connection, handle, size }, srgb))
-        };
-        let (pbuffer, srgb) = create(wanted.srgb).or_else(|| create(false))?;
-        Some((
-            pbuffer,
-            (distance(wanted, &format) != 0 || srgb != wanted.srgb).then_some(SurfaceFormat { srgb, ..format }),
-        ))
     }
 
     /// An image of the texture or renderbuffer with this live name.
@@ -285,40 +222,4 @@ impl Drop for LiveImage {
     fn drop(&mut self) {
         unsafe { self.0.egl.DestroyImage(self.0.display, self.1) };
     }
-}
-
-/// What one EGL device offers.
-#[derive(Debug, Default, Serialize)]
-pub struct DeviceReport {
-    pub number: usize,
-    pub software: bool,
-    /// Why it cannot be used.
-    pub error: Option<String>,
-    pub renderer: Option<String>,
-    /// The `GL_VERSION` of each kind of context that it makes.
-    pub core: Option<String>,
-    pub compatibility: Option<String>,
-    pub es: Option<String>,
-    pub es1: Option<String>,
-    pub extensions: Vec<String>,
-}
-
-pub fn survey_devices() -> Result<Vec<DeviceReport>, Error> {
-    let survey = |(number, device): (usize, &Device)| {
-        let report = DeviceReport { number, software: is_software(device), ..DeviceReport::default() };
-        let display = match Display::on(device) {
-            Ok(display) => display,
-            Err(error) => return DeviceReport { error: Some(error.to_string()), ..report },
-        };
-        let renderer = Some(GL.string(Cmd::glGetString, &[GL_RENDERER]));
-        let kinds = [(Profile::Core, 3, 2), (Profile::Compatibility, 1, 0), (Profile::Es, 2, 0), (Profile::Es, 1, 0)];
-        let [core, compatibility, es, es1] = kinds.map(|(profile, major, minor)| {
-            let context = display.context(&ContextRequest { profile, major, minor, ..Default::default() }, None)?;
-            display.make_current(Some(&context), [None; 2]).then(|| GL.string(Cmd::glGetString, &[GL_VERSION]))
-        });
-        let mut extensions: Vec<_> = display.helper_caps.extensions.iter().cloned().collect();
-        extensions.sort();
-        DeviceReport { renderer, core, compatibility, es, es1, extensions, ..report }
-    };
-    Ok(devices()?.iter().enumerate().map(survey).collect())
 }

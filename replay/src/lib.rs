@@ -2,12 +2,15 @@
 //!
 //! Give each record of a [`Process`] to [`Replayer::apply`], and take [`Replayer::picture`] where one ends a frame.
 
+#![warn(missing_docs)]
+
 mod context;
 #[doc(hidden)]
 pub mod cut;
 mod diagnostics;
 mod egl;
 mod execute;
+mod limits;
 mod names;
 mod picture;
 #[doc(hidden)]
@@ -36,17 +39,31 @@ use execute::{ClientMemory, LinkOutcome, Recipes};
 use whereabouts::Marker;
 use windows::Windows;
 
+/// Why a replay cannot start or go on.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// EGL is missing, or opens no device, for this reason.
     #[error("no EGL driver: {0}; install Mesa's (libegl1, libegl-mesa0 and libgl1-mesa-dri) or your GPU vendor's")]
     NoDriver(String),
+    /// Nothing matches this [`Options::device`].
     #[error("no EGL device matches {0:?}; `glreel doctor` lists them")]
     NoSuchDevice(String),
+    /// The device cannot make a context or surface that the capture has.
     #[error("{driver} cannot create {wanted}; replay on another device")]
-    Unsupported { driver: String, wanted: String },
+    #[non_exhaustive]
+    Unsupported {
+        /// Its renderer and version.
+        driver: String,
+        /// The context or surface, in words.
+        wanted: String,
+    },
+    /// The capture has surfaces or contexts beyond any real use.
+    #[error("{0}; unless the file is damaged, report the limit")]
+    TooLarge(String),
 }
 
+/// How to replay. Start from the default.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
@@ -69,6 +86,7 @@ struct Notes {
     digest: Option<(DigestKind, u64)>,
 }
 
+/// Executes the records of one process on a driver.
 pub struct Replayer {
     windows: Windows,
     options: Options,
@@ -179,11 +197,13 @@ impl Replayer {
     }
 
     /// How many digests have been compared.
+    #[doc(hidden)]
     pub fn verified(&self) -> u64 {
         self.verified
     }
 
     /// The extensions that the captured driver had, and this one lacks.
+    #[doc(hidden)]
     pub fn missing_extensions(&self) -> Vec<String> {
         self.windows.missing_extensions.iter().cloned().collect()
     }

@@ -9,10 +9,13 @@ use crate::Replayer;
 use crate::egl::GL;
 use crate::windows::{Side, Surface};
 
+/// The colours of a frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Picture {
+    /// In pixels.
     pub width: u32,
+    /// In pixels.
     pub height: u32,
     /// Three bytes a pixel, with the bottom row first, as GL has it.
     pub rgb: Vec<u8>,
@@ -162,6 +165,7 @@ impl Replayer {
     }
 
     /// The picture in the current draw framebuffer, or why there is none.
+    #[doc(hidden)]
     pub fn draw_picture(&mut self) -> Result<Picture, &'static str> {
         self.picture_of(Source::DrawFramebuffer)
     }

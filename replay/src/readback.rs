@@ -8,6 +8,7 @@ mod drawables;
 mod external;
 mod fetch;
 mod holders;
+mod image;
 mod inventory;
 mod layout;
 mod pixels;
@@ -20,16 +21,17 @@ use glreel_gl_api::Cmd;
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::{self, GL_VERSION};
 
-pub use inventory::{Aspect, Identity, Inventory, ObjectKind, StoredImage};
+pub use image::{Aspect, Identity, ObjectKind, StoredImage};
+pub use inventory::Inventory;
 pub use pixels::{Channels, Element, Number, Pixels};
-pub(crate) use {inventory::aspects, texels::Blocks, texels::Texels};
+pub(crate) use {image::aspects, texels::Blocks, texels::Texels};
 
 use crate::Replayer;
 use crate::context::Context;
 use crate::egl::GL;
 use crate::names::Live;
 use holders::Handle;
-use inventory::Source;
+use image::Source;
 
 /// Fails if the driver has raised an error since it was last asked.
 fn check(step: &str) -> Result<(), String> {

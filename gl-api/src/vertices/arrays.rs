@@ -1,4 +1,4 @@
-//! Asks the driver about the vertex arrays that lie in client memory.
+//! Asks the driver which vertex arrays are enabled, and where they lie.
 
 use std::ops::Range;
 
@@ -48,8 +48,8 @@ const CONVENTIONAL: [Conventional; 9] = [
 const FIRST_UNIT: u32 = 8;
 const FIRST_GENERIC: u32 = 32;
 
-/// The arrays of a context that were ever pointed at client memory. Only these are asked about.
-#[derive(Clone, Copy, Default)]
+/// Some of a context's vertex arrays.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct ArraySet(u64);
 
 /// An enabled array in client memory.
@@ -61,16 +61,68 @@ pub struct ClientArray {
     divisor: u64,
 }
 
+/// Where a draw would read an array from.
+pub enum ArrayState {
+    Disabled,
+    InBuffer,
+    /// Its address may be null, or what was once an offset.
+    Client(ClientArray),
+}
+
 impl ArraySet {
+    /// The array of `glVertexPointer`.
+    pub const POSITIONS: Self = Self(1);
+
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn generic(index: u32) -> Self {
+        Self(1u64.checked_shl(FIRST_GENERIC.saturating_add(index)).unwrap_or(0))
+    }
+
+    /// The index of the first generic array.
+    pub fn generic_index(self) -> Option<u32> {
+        Some(self.0 >> FIRST_GENERIC).filter(|&generic| generic != 0).map(u64::trailing_zeros)
+    }
+
+    /// The texture coordinates of a unit such as `GL_TEXTURE0`.
+    fn coordinates(unit: u32) -> Self {
+        let bit = FIRST_UNIT.saturating_add(unit.wrapping_sub(GL_TEXTURE0));
+        Self(if bit < FIRST_GENERIC { 1 << bit } else { 0 })
+    }
+
+    /// The array that `glEnableClientState` takes this for, if any.
+    #[inline]
+    pub fn of_capability(gl: &Gl, capability: u32) -> Self {
+        match CONVENTIONAL.iter().position(|array| array.enable == capability) {
+            Some(at) if at < FIRST_UNIT as usize => Self(1 << at),
+            Some(_) => Self::coordinates(gl.integer(GL_CLIENT_ACTIVE_TEXTURE) as u32),
+            None => Self(0),
+        }
+    }
+
+    /// The texture coordinates of every unit of a compatibility context.
+    pub fn all_coordinates(gl: &Gl) -> Self {
+        let units = (0..gl.integer(GL_MAX_TEXTURE_COORDS) as u32).map(|unit| Self::coordinates(GL_TEXTURE0 + unit));
+        units.fold(Self(0), Self::with)
+    }
+
     /// Adds the arrays that a pointer call sets.
     pub fn add(&mut self, gl: &Gl, args: Args) {
-        let bit = |first: u32, index: u32| 1u64.checked_shl(first.saturating_add(index)).unwrap_or(0);
-        let unit = |unit: u32| bit(FIRST_UNIT, unit.wrapping_sub(GL_TEXTURE0)) & u64::from(u32::MAX);
-        let active_unit = || unit(gl.integer(GL_CLIENT_ACTIVE_TEXTURE) as u32);
+        let active_unit = || Self::of_capability(gl, GL_TEXTURE_COORD_ARRAY).0;
         self.0 |= match args.cmd.canonical() {
             Cmd::glVertexPointer | Cmd::glVertexPointerEXT => 1,
             Cmd::glNormalPointer | Cmd::glNormalPointerEXT => 1 << 1,
@@ -81,58 +133,86 @@ impl ArraySet {
             Cmd::glEdgeFlagPointer | Cmd::glEdgeFlagPointerEXT => 1 << 6,
             Cmd::glPointSizePointerOES => 1 << 7,
             Cmd::glTexCoordPointer | Cmd::glTexCoordPointerEXT => active_unit(),
-            Cmd::glMultiTexCoordPointerEXT => unit(args.at(0u8)),
+            Cmd::glMultiTexCoordPointerEXT => Self::coordinates(args.at(0u8)).0,
             Cmd::glInterleavedArrays => 0b111 | active_unit(),
-            _ => bit(FIRST_GENERIC, args.at(0u8)),
+            _ => Self::generic(args.at(0u8)).0,
         };
     }
 
-    /// Replaces `arrays` with those of the set that are enabled and in client memory now.
-    pub fn query(self, gl: &Gl, caps: &Caps, arrays: &mut Vec<ClientArray>) {
-        arrays.clear();
+    /// Visits the bit of each array, with its fixed-function state if it has any, and its texture unit selected.
+    fn each(self, gl: &Gl, mut visit: impl FnMut(u32, Option<&Conventional>)) {
         let mut active_unit = None;
         for bit in (0..u64::BITS).filter(|bit| self.0 >> bit & 1 != 0) {
-            arrays.extend(match bit {
-                ..FIRST_UNIT => CONVENTIONAL[bit as usize].query(gl),
-                FIRST_UNIT..FIRST_GENERIC => {
-                    active_unit.get_or_insert_with(|| gl.integer(GL_CLIENT_ACTIVE_TEXTURE) as u32);
-                    gl.call(Cmd::glClientActiveTexture, &[GL_TEXTURE0 + bit - FIRST_UNIT]);
-                    CONVENTIONAL[FIRST_UNIT as usize].query(gl)
-                }
-                _ => generic(gl, caps, bit - FIRST_GENERIC),
-            });
+            if (FIRST_UNIT..FIRST_GENERIC).contains(&bit) {
+                active_unit.get_or_insert_with(|| gl.integer(GL_CLIENT_ACTIVE_TEXTURE) as u32);
+                gl.call(Cmd::glClientActiveTexture, &[GL_TEXTURE0 + bit - FIRST_UNIT]);
+            }
+            visit(bit, (bit < FIRST_GENERIC).then(|| &CONVENTIONAL[bit.min(FIRST_UNIT) as usize]));
         }
         if let Some(unit) = active_unit {
             gl.call(Cmd::glClientActiveTexture, &[unit]);
         }
     }
+
+    /// Gives each array of the set, with its state in the bound vertex array.
+    pub fn survey(self, gl: &Gl, caps: &Caps, mut found: impl FnMut(Self, ArrayState)) {
+        self.each(gl, |bit, conventional| {
+            let state = conventional.map_or_else(|| generic(gl, caps, bit - FIRST_GENERIC), |array| array.query(gl));
+            found(Self(1 << bit), state);
+        });
+    }
+
+    /// Replaces `arrays` with those of the set that are enabled and in client memory now.
+    pub fn query(self, gl: &Gl, caps: &Caps, arrays: &mut Vec<ClientArray>) {
+        arrays.clear();
+        self.survey(gl, caps, |_, state| match state {
+            ArrayState::Client(array) if array.address != 0 => arrays.push(array),
+            _ => {}
+        });
+    }
+
+    pub fn set_enabled(self, gl: &Gl, enabled: bool) {
+        self.each(gl, |bit, conventional| {
+            match (conventional, enabled) {
+                (Some(array), true) => gl.call(Cmd::glEnableClientState, &[array.enable]),
+                (Some(array), false) => gl.call(Cmd::glDisableClientState, &[array.enable]),
+                (None, true) => gl.call(Cmd::glEnableVertexAttribArray, &[bit - FIRST_GENERIC]),
+                (None, false) => gl.call(Cmd::glDisableVertexAttribArray, &[bit - FIRST_GENERIC]),
+            };
+        });
+    }
 }
 
 impl Conventional {
-    fn query(&self, gl: &Gl) -> Option<ClientArray> {
-        if !gl.is_enabled(self.enable) || gl.integer(self.buffer) != 0 {
-            return None;
+    fn query(&self, gl: &Gl) -> ArrayState {
+        if !gl.is_enabled(self.enable) {
+            return ArrayState::Disabled;
+        } else if gl.integer(self.buffer) != 0 {
+            return ArrayState::InBuffer;
         }
         let size = if self.size < 0x100 { self.size } else { gl.integer(self.size) as u32 };
         let kind = if self.kind == 0 { GL_UNSIGNED_BYTE } else { gl.integer(self.kind) as u32 };
-        ClientArray::new(gl.get(Cmd::glGetPointerv, &[self.pointer]), size, kind, gl.integer(self.stride) as u32, 0)
+        let address = gl.get(Cmd::glGetPointerv, &[self.pointer]);
+        ArrayState::Client(ClientArray::new(address, size, kind, gl.integer(self.stride) as u32, 0))
     }
 }
 
-fn generic(gl: &Gl, caps: &Caps, index: u32) -> Option<ClientArray> {
+fn generic(gl: &Gl, caps: &Caps, index: u32) -> ArrayState {
     let get = |pname| gl.get::<u32>(Cmd::glGetVertexAttribiv, &[index, pname]);
-    if get(GL_VERTEX_ATTRIB_ARRAY_ENABLED) == 0 || get(GL_VERTEX_ATTRIB_ARRAY_BUFFER_BINDING) != 0 {
-        return None;
+    if get(GL_VERTEX_ATTRIB_ARRAY_ENABLED) == 0 {
+        return ArrayState::Disabled;
+    } else if get(GL_VERTEX_ATTRIB_ARRAY_BUFFER_BINDING) != 0 {
+        return ArrayState::InBuffer;
     }
     let divisors =
         caps.since(33, 30, &["GL_ARB_instanced_arrays", "GL_EXT_instanced_arrays", "GL_NV_instanced_arrays"]);
-    ClientArray::new(
+    ArrayState::Client(ClientArray::new(
         gl.get(Cmd::glGetVertexAttribPointerv, &[index, GL_VERTEX_ATTRIB_ARRAY_POINTER]),
         get(GL_VERTEX_ATTRIB_ARRAY_SIZE),
         get(GL_VERTEX_ATTRIB_ARRAY_TYPE),
         get(GL_VERTEX_ATTRIB_ARRAY_STRIDE),
         if divisors { get(GL_VERTEX_ATTRIB_ARRAY_DIVISOR) } else { 0 },
-    )
+    ))
 }
 
 /// The enabled generic arrays in the wanted buffers, each with an offset as its address. Needs GL 4.3 or GLES 3.1.
@@ -156,10 +236,20 @@ fn element_size(size: u32, kind: u32) -> u64 {
 }
 
 impl ClientArray {
-    fn new(address: u64, size: u32, kind: u32, stride: u32, divisor: u32) -> Option<Self> {
+    fn new(address: u64, size: u32, kind: u32, stride: u32, divisor: u32) -> Self {
         let element = element_size(size, kind);
         let stride = if stride == 0 { element } else { stride.into() };
-        (address != 0).then_some(Self { address, stride, element, divisor: divisor.into() })
+        Self { address, stride, element, divisor: divisor.into() }
+    }
+
+    /// Whether a generic array still has the binding that its pointer call gave it, as only then does this describe
+    /// it. Needs GL 4.3 or GLES 3.1. Mesa tells only the low half of an offset.
+    pub fn matches_binding(&self, gl: &Gl, index: u32) -> bool {
+        let get = |pname| gl.get::<u32>(Cmd::glGetVertexAttribiv, &[index, pname]);
+        let of_binding = |pname| gl.get::<u32>(Cmd::glGetInteger64i_v, &[pname, index]);
+        [GL_VERTEX_ATTRIB_BINDING, GL_VERTEX_ATTRIB_RELATIVE_OFFSET].map(get) == [index, 0]
+            && [GL_VERTEX_BINDING_OFFSET, GL_VERTEX_BINDING_STRIDE].map(of_binding)
+                == [self.address as u32, self.stride as u32]
     }
 
     pub fn address(&self) -> u64 {

@@ -185,6 +185,11 @@ impl Reach {
         Some(reach)
     }
 
+    /// The lowest and the highest, with any base vertex added.
+    pub fn vertices(&self) -> Option<(i64, i64)> {
+        self.vertices
+    }
+
     /// The first and last element read from an array with this divisor. The base instance is added after dividing.
     pub(super) fn elements(&self, divisor: u64) -> Option<(i64, i64)> {
         if divisor == 0 {

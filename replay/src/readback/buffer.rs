@@ -8,9 +8,9 @@ use glreel_state_model::{Model, Object};
 
 use super::check;
 use super::holders::Handle;
-use crate::Replayer;
 use crate::context::Context;
 use crate::egl::GL;
+use crate::{Replayer, limits};
 
 /// Runs `work` with a vertex array of our own context bound.
 pub(super) fn while_in_array<T>(array: u32, work: impl FnOnce() -> T) -> T {
@@ -50,7 +50,7 @@ pub(super) fn while_unmapped<T>(context: &Context, buffer: Handle, work: impl Fn
 }
 
 fn read_bound(target: u32, range: Range<u64>) -> Result<Vec<u8>, String> {
-    let mut bytes = vec![0u8; (range.end - range.start) as usize];
+    let mut bytes: Vec<u8> = limits::zeroed(range.end.saturating_sub(range.start))?;
     let slots = [target.into(), range.start, bytes.len() as u64, bytes.as_mut_ptr() as u64];
     // SAFETY: there is room for the size that is asked for.
     unsafe { GL.invoke(Cmd::glGetBufferSubData, &slots) };

@@ -4,7 +4,7 @@ use glreel_gl_api::enums::{self, *};
 use glreel_state_model::Model;
 use glreel_stream::event::{SurfaceFormat, SurfaceId};
 
-use super::inventory::{Source, aspects};
+use super::image::{Source, aspects};
 use super::{Identity, ObjectKind, StoredImage, on_desktop_gl};
 use crate::Replayer;
 use crate::windows::Side;

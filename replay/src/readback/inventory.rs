@@ -2,108 +2,14 @@
 
 use glreel_gl_api::enums::{self, *};
 use glreel_gl_api::{Class, Cmd, Traits};
-use glreel_state_model::{Context, ContextId, Image, Model, Object, ObjectId, Owner, Part, Point, ShareGroup};
-use glreel_stream::event::SurfaceId;
-use glreel_stream::{Call, CallNumber};
+use glreel_state_model::{Context, Image, Model, Object, ObjectId, Owner, Part, Point, ShareGroup};
+use glreel_stream::Call;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
 
 use super::holders::Handle;
+use super::image::{Aspect, Identity, ObjectKind, Source, StoredImage, aspects};
 use crate::Replayer;
-use crate::windows::Side;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(into = "&str")]
-pub enum ObjectKind {
-    Texture,
-    Renderbuffer,
-    Surface,
-}
-
-impl From<ObjectKind> for &str {
-    fn from(kind: ObjectKind) -> Self {
-        match kind {
-            ObjectKind::Texture => "texture",
-            ObjectKind::Renderbuffer => "renderbuffer",
-            ObjectKind::Surface => "surface",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(into = "&str")]
-pub enum Aspect {
-    Color,
-    Depth,
-    Stencil,
-}
-
-impl From<Aspect> for &str {
-    fn from(aspect: Aspect) -> Self {
-        match aspect {
-            Aspect::Color => "color",
-            Aspect::Depth => "depth",
-            Aspect::Stencil => "stencil",
-        }
-    }
-}
-
-/// An object as the program knows it.
-#[derive(Clone, Debug, Serialize)]
-pub struct Identity {
-    pub kind: ObjectKind,
-    /// For a surface, that of the context that last drew to it, or 0 if none has.
-    pub share_group: u32,
-    /// Only for a default texture, which belongs to one context.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub context: Option<ContextId>,
-    pub name: u64,
-    pub label: Option<String>,
-    pub target: Option<String>,
-    /// Whether it lives on only because it is bound or attached.
-    pub deleted: bool,
-    /// Tells apart the deleted objects of one name; 0 for the one that has it now.
-    pub generation: u32,
-    /// `None` for a surface.
-    #[serde(skip)]
-    pub id: Option<ObjectId>,
-}
-
-/// One aspect of one layer of one level. What the capture does not tell is `None`.
-#[derive(Clone, Debug, Serialize)]
-pub struct StoredImage {
-    #[serde(flatten)]
-    pub object: Identity,
-    pub level: u32,
-    /// The layer, slice or cube face. A cube map array has six for each cube.
-    pub layer: Option<u32>,
-    pub aspect: Aspect,
-    /// The internal format, as the program asked for it.
-    pub format: Option<String>,
-    pub width: Option<u32>,
-    pub height: Option<u32>,
-    pub samples: u32,
-    /// `None` for all of them, resolved.
-    pub sample: Option<u32>,
-    /// The attachments that it is at.
-    pub used_by: Vec<String>,
-    /// The draw that it is the result of, where there is an image for each.
-    pub after_call: Option<CallNumber>,
-    #[serde(skip)]
-    pub gl_target: u32,
-    #[serde(skip)]
-    pub internal_format: u32,
-    /// Where it is, or why it cannot be read.
-    #[serde(skip)]
-    pub(super) source: Result<Source, String>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Source {
-    /// With the buffer of a buffer texture.
-    Object(Handle, Option<Handle>),
-    Surface(SurfaceId, Side),
-}
+use crate::limits::{MAX_LAYERS, MAX_LISTED_IMAGES};
 
 /// By share group, kind, name, level and layer.
 #[derive(Default)]
@@ -111,16 +17,6 @@ pub struct Inventory {
     pub images: Vec<StoredImage>,
     /// Objects that have no image yet.
     pub without_storage: Vec<Identity>,
-}
-
-pub(crate) fn aspects(internal_format: u32) -> &'static [Aspect] {
-    let name = enums::name(internal_format).unwrap_or_default();
-    match (name.contains("DEPTH"), name.contains("STENCIL")) {
-        (true, true) => &[Aspect::Depth, Aspect::Stencil],
-        (true, false) => &[Aspect::Depth],
-        (false, true) => &[Aspect::Stencil],
-        (false, false) => &[Aspect::Color],
-    }
 }
 
 fn format_name(internal_format: u32) -> String {
@@ -267,6 +163,10 @@ impl<'a> Listing<'a> {
             let source = Err(format!("it has {layers} layers, which no driver allows"));
             return self.inventory.images.push(StoredImage { source, ..level });
         }
+        if layers > 1 && self.inventory.images.len() + layers as usize > MAX_LISTED_IMAGES {
+            let source = Err(format!("its {layers} layers are past the limit of {MAX_LISTED_IMAGES} images in all"));
+            return self.inventory.images.push(StoredImage { source, ..level });
+        }
         let attachments = self.attachments.get(&id).map_or(&[][..], Vec::as_slice);
         for layer in image.face..image.face + layers {
             for &aspect in aspects(image.internal_format) {
@@ -275,30 +175,6 @@ impl<'a> Listing<'a> {
                 image.used_by = holders.map(|attachment| attachment.description.clone()).collect();
                 self.inventory.images.push(image);
             }
-        }
-    }
-}
-
-/// Far above any driver's limit. It bounds what a damaged file can cost.
-const MAX_LAYERS: u32 = 1 << 16;
-
-impl StoredImage {
-    pub(super) fn shapeless(object: Identity, gl_target: u32, source: Result<Source, String>) -> Self {
-        Self {
-            object,
-            level: 0,
-            layer: Some(0),
-            aspect: Aspect::Color,
-            format: None,
-            width: None,
-            height: None,
-            samples: 0,
-            sample: None,
-            used_by: Vec::new(),
-            after_call: None,
-            gl_target,
-            internal_format: GL_NONE,
-            source,
         }
     }
 }

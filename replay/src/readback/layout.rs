@@ -8,6 +8,7 @@ use glreel_gl_api::enums::{self, *};
 use super::pixels::{Channels, Element, Number, Pixels};
 use super::{Aspect, check};
 use crate::egl::GL;
+use crate::limits;
 
 /// How the driver stores one aspect of an image.
 #[derive(Clone, Copy)]
@@ -47,7 +48,7 @@ pub fn receive(
     pixel_size: usize,
     fetch: impl FnOnce(*mut c_void, usize),
 ) -> Result<Vec<u8>, String> {
-    let mut bytes = vec![0; width as usize * height as usize * pixel_size];
+    let mut bytes: Vec<u8> = limits::zeroed((u64::from(width) * u64::from(height)).saturating_mul(pixel_size as u64))?;
     GL.call(Cmd::glPixelStorei, &[GL_PACK_ALIGNMENT, 1]);
     fetch(bytes.as_mut_ptr().cast(), bytes.len());
     check("read it").map(|()| bytes)

@@ -3,7 +3,7 @@
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Cmd, pixels};
 
-use super::inventory::{Source, aspects};
+use super::image::{Source, aspects};
 use super::layout::{Layout, receive};
 use super::pixels::{Channels, Element, Number, Pixels};
 use super::scratch::Temporary;

@@ -6,12 +6,12 @@ use glreel_gl_api::pixels::{self, Direction};
 use glreel_gl_api::{Cmd, frame};
 use glreel_stream::event::{ContextId, SurfaceFormat, SurfaceId};
 
-use super::{Shortfall, Windows};
+use super::{Shortfall, Windows, check_alive};
 use crate::Error;
 use crate::egl::{GL, Pbuffer};
+use crate::limits::{MAX_SURFACE_PIXELS, MAX_SURFACE_SIDE};
 
 pub(super) const ALL_BUFFERS: u32 = GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT;
-const MAX_SIDE: u32 = 32768;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Side {
@@ -69,8 +69,13 @@ fn describe(format: &SurfaceFormat) -> String {
 impl Windows {
     /// A zeroed pbuffer, and its format if that is not the one wanted.
     fn new_pbuffer(&self, format: &SurfaceFormat, size: [u32; 2]) -> Result<(Pbuffer, Option<SurfaceFormat>), Error> {
-        let made = size.iter().all(|&side| side <= MAX_SIDE).then(|| self.display.pbuffer(format, size)).flatten();
-        let made = made.ok_or_else(|| self.unsupported(format!("a {}x{} surface", size[0], size[1])))?;
+        let [width, height] = size;
+        if width.max(height) > MAX_SURFACE_SIDE || u64::from(width) * u64::from(height) > MAX_SURFACE_PIXELS {
+            let limit = format!("{MAX_SURFACE_SIDE} pixels a side and {MAX_SURFACE_PIXELS} in all");
+            return Err(Error::TooLarge(format!("a surface of {width}x{height} is past the limit of {limit}")));
+        }
+        let made = self.display.pbuffer(format, size);
+        let made = made.ok_or_else(|| self.unsupported(format!("a {width}x{height} surface")))?;
         self.detour(&self.display.helper, [Some(&made.0); 2], || {
             GL.call(Cmd::glClearDepthf, &[0]);
             GL.call(Cmd::glClear, &[ALL_BUFFERS]);
@@ -91,6 +96,7 @@ impl Windows {
         format: SurfaceFormat,
         size: [u32; 2],
     ) -> Result<Shortfall, Error> {
+        check_alive(self.surfaces.len(), "surfaces")?;
         let (back, instead) = self.new_pbuffer(&format, size)?;
         let front = (self.keeps_front && format.double_buffered)
             .then(|| self.new_pbuffer(&format, size))

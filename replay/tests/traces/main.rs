@@ -1,6 +1,8 @@
 //! Replays traces into a window of four pixels, and checks the picture and the diagnostics.
 
+mod arrays;
 mod locations;
+mod maps;
 mod names;
 mod questions;
 mod random;
@@ -9,13 +11,28 @@ mod settings;
 mod zeroing;
 
 use glreel_replay::{Kind, Options, Replayer};
-use glreel_stream::script;
+use glreel_stream::MemoryKind;
+use glreel_stream::script::Script;
+
+/// From a buffer's name or 0 for client memory, an offset or address, and the bytes, all as decimal numbers.
+fn write_memory(script: &mut Script, numbers: &str) {
+    let numbers: Vec<i64> = numbers.split(' ').map(|number| number.parse().unwrap()).collect();
+    let kind = if numbers[0] == 0 { MemoryKind::Client } else { MemoryKind::Buffer(numbers[0] as u32) };
+    let bytes: Vec<u8> = numbers[2..].iter().map(|&byte| byte as u8).collect();
+    script.encoder.memory(kind, numbers[1] as u64, &bytes, &mut script.sink);
+}
 
 /// Each pixel is the initial of its colour, or `.` for black.
 fn replay(trace: &str, mut options: Options) -> (String, Vec<glreel_replay::Diagnostic>) {
-    let process = script::process(&format!(
-        "context 1\nwindow 1 4x1\ncurrent 1 on 1\nglClear(GL_COLOR_BUFFER_BIT)\n{trace}\nswap 1"
-    ));
+    let mut script = Script::default();
+    script.lines("context 1\nwindow 1 4x1\ncurrent 1 on 1\nglClear(GL_COLOR_BUFFER_BIT)");
+    for line in trace.lines() {
+        match line.trim().strip_prefix("write ") {
+            Some(write) => write_memory(&mut script, write),
+            None => _ = script.lines(line),
+        }
+    }
+    let process = script.lines("swap 1").open().processes()[0].clone();
     options.device = Some("llvmpipe".to_owned());
     let (mut replayer, mut records) = (Replayer::new(&process, options).unwrap(), process.records());
     while let Some(record) = records.next_record().unwrap() {

@@ -81,3 +81,51 @@ fn null_that_has_a_meaning_is_kept() {
         glUniform4fv(-1, 1, NULL)";
     check(trace, "....", &[]);
 }
+
+#[test]
+fn negative_lengths_and_strides() {
+    let parameters = ["0"; 32].join(", ");
+    assert_refused(
+        Kind::Malformed,
+        &[
+            "glProgramStringARB(GL_VERTEX_PROGRAM_ARB, GL_PROGRAM_FORMAT_ASCII_ARB, -2, \"!!ARBvp1.0 END\")",
+            &format!("glMultiDrawArraysIndirect(GL_POINTS, [{parameters}], 2, -2000000000)"),
+            "glGenTextures(1000, [1])",
+            "glGetBufferSubData(GL_COPY_READ_BUFFER, 0, -1, ?)",
+        ],
+    );
+}
+
+#[test]
+fn sizes_past_a_limit() {
+    assert_refused(
+        Kind::TooLarge,
+        &[
+            "glGenTextures(2000000000, [1])",
+            "glReadPixels(0, 0, 2147483647, 2147483647, GL_RGBA, GL_UNSIGNED_BYTE, ?)",
+            "glGetBufferSubData(GL_COPY_READ_BUFFER, 0, 0x7fffffffffffffff, ?)",
+            "glSelectBuffer(2000000000, 0x1000)",
+        ],
+    );
+}
+
+#[test]
+fn pixel_store_state_does_not_move_recorded_pixels() {
+    let skips = ["ROW_LENGTH", "SKIP_ROWS", "SKIP_PIXELS", "IMAGE_HEIGHT", "SKIP_IMAGES"];
+    let store = skips
+        .map(|skip| format!("glPixelStorei(GL_PACK_{skip}, 0x40000000)\nglPixelStorei(GL_UNPACK_{skip}, 0x40000000)"));
+    let transfers = "glDrawPixels(1, 1, GL_RGBA, GL_UNSIGNED_BYTE, [255, 0, 0, 255])
+        glTexImage3D(GL_TEXTURE_3D, 0, GL_RGBA8, 1, 1, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE, [1, 2, 3, 4])
+        glGetTexImage(GL_TEXTURE_3D, 0, GL_RGBA, GL_UNSIGNED_BYTE, ?)
+        glReadPixels(0, 0, 4, 1, GL_RGBA, GL_UNSIGNED_BYTE, ?)";
+    check(&format!("{}\n{transfers}", store.join("\n")), "R...", &[]);
+}
+
+#[test]
+fn handles_and_callbacks_are_never_the_recorded_addresses() {
+    assert_refused(Kind::UnknownObject, &["glWaitSync(0x1000, 0, -1)", "glObjectPtrLabel(0x1000, -1, \"a\")"]);
+    assert_refused(Kind::Unrecorded, &["glEGLImageTargetTexture2DOES(GL_TEXTURE_2D, 0x1000)"]);
+    let message =
+        "glDebugMessageInsert(GL_DEBUG_SOURCE_APPLICATION, GL_DEBUG_TYPE_ERROR, 0, GL_DEBUG_SEVERITY_HIGH, -1, \"a\")";
+    check(&format!("glEnable(GL_DEBUG_OUTPUT)\nglDebugMessageCallback(0x1000, 0x1000)\n{message}"), "....", &[]);
+}
