@@ -32,8 +32,9 @@ pub fn doubts(model: &Model) -> Vec<ModelDoubt> {
         Doubt::UnknownCommand => "this release does not know the command",
         Doubt::UnknownContext => "a context was created twice, or used while it did not exist",
         Doubt::ErrorInList => "a display list raised an error, and the capture does not tell which of its calls did",
-        Doubt::EndlessList => "display lists call one another for longer than is followed",
-        Doubt::HugeRange => "a range of names is too large to list",
+        Doubt::EndlessList => "display lists call one another for longer than the limit of 1,048,576 calls",
+        Doubt::HugeRange => "a range of names is too large to list: the limit is 131,072 objects",
+        Doubt::HugeProgram => "a program has more uniforms than the limit of 131,072",
         Doubt::RejectedRange => "a multi-bind rejected a range by a limit that the capture does not tell",
     };
     model.doubts().map(|(doubt, first_call)| ModelDoubt { first_call, reason: reason(doubt) }).collect()

@@ -5,7 +5,7 @@ mod page;
 use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use glreel_compare::{Comparison, Image, Layout, Tolerance, View, heat_map};
 use glreel_replay::{Channels, Element, Number, Picture, Pixels};
 use serde::{Deserialize, Serialize};
@@ -138,7 +138,7 @@ fn write_picture(out: &Path, name: &str, role: &str, size: [u32; 2], rgb: &[u8])
     let slug: String = name.chars().map(plain).take(LONGEST_SLUG).collect();
     let hash = glreel_stream::wire::digest(name.as_bytes());
     let (file, folder) = (format!("{PICTURES}/{}-{hash:016x}-{role}.png", slug.trim_matches('-')), out.join(PICTURES));
-    std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    crate::whole_file::create_folder(&folder)?;
     let shape = Shape { size, color: ColorType::Rgb, depth: BitDepth::Eight };
     png::write(&out.join(&file), out, shape, |y, row| row.copy_from_slice(&rgb[y * row.len()..][..row.len()]))?;
     Ok(file)

@@ -1,7 +1,6 @@
 //! Makes a cut, verifies it in a fresh process, and writes it whole.
 
 use std::fs::File;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -46,8 +45,7 @@ fn evidence(cut: File, options: &Options) -> Result<Result<Evidence, String>> {
     let mut command = subprocess::command("cut-evidence");
     command.args(options.device.iter().flat_map(|device| ["--device", device]));
     command.args(options.core.then_some("--core")).args(options.verify.then_some("--verify"));
-    // `capture --frames` goes on cutting after a Ctrl-C, which must not pass for a fault of the cut.
-    let output = command.process_group(0).stdin(cut).output().context("cannot start the cut's replay")?;
+    let output = command.stdin(cut).output().context("cannot start the cut's replay")?;
     if output.status.success() {
         return Ok(Ok(serde_json::from_slice(&output.stdout)?));
     }

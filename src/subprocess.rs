@@ -19,6 +19,8 @@ pub fn command(name: &str) -> Command {
     // This path still leads to the running binary after a build has replaced its file.
     let mut command = Command::new("/proc/self/exe");
     command.arg0("glreel").arg(name).env(PARENT_VARIABLE, std::process::id().to_string()).stdin(Stdio::null());
+    // A Ctrl-C that reached it first, or that `capture --frames` outlives, would pass for its crash.
+    command.process_group(0);
     command
 }
 

@@ -54,11 +54,11 @@ pub struct Calls<'a> {
 pub fn gather(process: &Process) -> Vec<Warning<'_>> {
     let (mut warnings, mut legacy) = (gaps(process), Vec::new());
     warnings.extend(escapes(process));
+    for (function, count) in process.unknown_command_counts() {
+        warnings.push(Warning::UnknownCall(Calls { function, count }));
+    }
     for (function, count) in process.program_command_counts() {
-        let Some(cmd) = Cmd::by_name(function) else {
-            warnings.push(Warning::UnknownCall(Calls { function, count }));
-            continue;
-        };
+        let Some(cmd) = Cmd::by_name(function) else { continue };
         if cmd.is(Traits::UNRECORDED) {
             warnings.push(Warning::UnrecordedCall(Calls { function, count }));
         }
@@ -97,22 +97,15 @@ fn gaps(process: &Process) -> Vec<Warning<'_>> {
 
 /// One for each binding, in order of first appearance.
 fn escapes(process: &Process) -> Vec<Warning<'_>> {
-    let mut escapes = Vec::new();
+    let (mut escapes, mut positions) = (Vec::new(), BTreeMap::new());
     for landmark in process.landmarks() {
-        let Event::Escaped { function, binding, repaired, .. } = &landmark.event else { continue };
-        let earlier = escapes.iter_mut().find_map(|warning| match warning {
-            Warning::EscapedCall { binding: other, count, .. } if other == binding => Some(count),
-            _ => None,
-        });
-        match earlier {
-            Some(count) => *count += 1,
-            None => escapes.push(Warning::EscapedCall {
-                binding,
-                function,
-                count: 1,
-                first_call: landmark.call,
-                repaired: *repaired,
-            }),
+        let Event::Escaped { ref function, ref binding, repaired, .. } = landmark.event else { continue };
+        let position = *positions.entry(binding).or_insert(escapes.len());
+        match escapes.get_mut(position) {
+            Some(Warning::EscapedCall { count, .. }) => *count += 1,
+            _ => {
+                escapes.push(Warning::EscapedCall { binding, function, count: 1, first_call: landmark.call, repaired })
+            }
         }
     }
     escapes

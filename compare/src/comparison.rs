@@ -30,7 +30,7 @@ pub struct Comparison {
     pub largest_error: f64,
     /// The first pixel that has the largest error, from the top left.
     pub worst: Option<[u32; 2]>,
-    /// The channels in which pixels differ, such as "RB".
+    /// The channels in which pixels differ, such as "RB". It is empty for images of one channel, such as depth.
     pub channels: String,
     /// Around the differing pixels.
     pub bounds: Option<Region>,
@@ -75,7 +75,8 @@ impl Display for Comparison {
             (_, None) => write!(out, "largest error {error}")?,
             (_, Some(bounds)) => {
                 let percent = rounded(*differing as f64 * 100.0 / *compared as f64);
-                write!(out, "{differing} of {compared} pixels ({percent}%) in {channels}, ")?;
+                let channels = if channels.is_empty() { String::new() } else { format!(" in {channels}") };
+                write!(out, "{differing} of {compared} pixels ({percent}%){channels}, ")?;
                 write!(out, "largest error {error}, within {bounds}")?
             }
         }
@@ -150,7 +151,8 @@ fn measure(a: &Image, b: &Image, tolerance: &Tolerance) -> Result<Comparison, St
         _ if tolerance.ssim.is_none() && compared > LARGE => None,
         _ => ssim(a, b, largest.map(|error| error > 0.0), &ignored),
     };
-    let channels = "RGBA".chars().zip(largest).filter(|&(_, error)| error > tolerance.channel);
+    let letters = if a.has_one_channel() && b.has_one_channel() { "" } else { "RGBA" };
+    let channels = letters.chars().zip(largest).filter(|&(_, error)| error > tolerance.channel);
     Ok(Comparison {
         passed: tolerance.allows(differing, compared, ssim),
         sizes: [a.size(), b.size()],

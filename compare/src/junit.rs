@@ -21,14 +21,17 @@ pub struct TestCase<'a> {
     pub lines: Vec<String>,
 }
 
-/// Text for an attribute or an element. XML cannot hold most controls even as references, so they are spelled out.
+/// Text for an attribute or an element. XML cannot hold most controls even as references, so they are spelled out,
+/// as are the marks that would reorder the text around them.
 struct Escaped<'a>(&'a str);
 
 impl Display for Escaped<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.0.chars().try_for_each(|character| match character {
             '<' | '>' | '&' | '"' => write!(out, "&#{};", u32::from(character)),
-            _ if character.is_control() || matches!(character, '\u{fffe}' | '\u{ffff}') => {
+            _ if character.is_control()
+                || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}') =>
+            {
                 character.escape_default().fmt(out)
             }
             _ => out.write_char(character),

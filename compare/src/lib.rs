@@ -3,11 +3,11 @@
 //! Errors are measured in *levels*. Black to white is 255 levels however the values are stored, so a 16-bit or float
 //! image can differ by a fraction of one. In an image of integers, a level is 1.
 
+#![doc(hidden)]
+
 mod comparison;
-#[doc(hidden)]
 pub mod junit;
 mod picture;
-#[doc(hidden)]
 pub mod suite;
 mod tolerance;
 mod view;

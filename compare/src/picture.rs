@@ -114,6 +114,10 @@ impl Image {
         self.layout.element == Element::U8 && !self.layout.integer
     }
 
+    pub(crate) fn has_one_channel(&self) -> bool {
+        self.layout.channels == Channels::Grey
+    }
+
     pub(crate) fn is_integer(&self) -> bool {
         self.layout.integer
     }

@@ -20,19 +20,19 @@ use crate::print;
 pub struct Args {
     #[command(flatten)]
     input: Input,
-    /// Only these frames: N, A-B, `last`, or a list with commas
+    /// The frames to list: N, A-B, last, or a list with commas
     #[arg(long, value_name = "RANGE")]
     frames: Option<FrameSet>,
-    /// Only calls of functions that match, such as 'glDraw*'; may be repeated
+    /// Lists only the calls of functions that match, such as 'glDraw*'; may be repeated
     #[arg(long = "function", value_name = "GLOB")]
     functions: Vec<String>,
-    /// Show long arrays whole and, without --function, the memory writes and observations between calls
+    /// Shows long arrays whole and, without --function, the memory writes and observations between calls
     #[arg(short, long)]
     verbose: bool,
-    /// In a cut, also show the set-up that restores the state before its frames
+    /// In a cut, also shows the set-up that restores the state before its frames
     #[arg(long)]
     set_up: bool,
-    /// Print JSON
+    /// Prints the report as JSON
     #[arg(long)]
     json: bool,
 }

@@ -1,10 +1,5 @@
 //! `glreel check`: legacy calls, calls that the capture lacks, misuse of GL, and damage to the file.
 
-pub(super) mod calls;
-pub(super) mod finding;
-mod legacy;
-mod stale_names;
-
 use std::io::{self, Write};
 
 use anyhow::Result;
@@ -13,19 +8,19 @@ use glreel_stream::{Error, Process, Reel};
 use serde::Serialize;
 
 use crate::caveats::{self, ModelDoubt};
+use crate::findings::{Checker, Finding, Kind};
+use crate::inert::Inert;
 use crate::input::{self, Input};
 use crate::outcome::Outcome;
 use crate::print::counted;
 use crate::progress::Progress;
 use crate::{json, print};
-use calls::Checker;
-use finding::{Finding, Kind};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     input: Input,
-    /// Prints JSON
+    /// Prints the report as JSON
     #[arg(long)]
     json: bool,
 }
@@ -81,12 +76,28 @@ fn check(reel: &Reel, process: &Process) -> Report {
     Report { calls, findings, doubts: caveats::doubts(&model) }
 }
 
+/// For findings that are all alike.
+fn write_group(out: &mut impl Write, group: &[&Finding]) -> io::Result<()> {
+    let Some(first) = group.first() else { return Ok(()) };
+    writeln!(out, "{}: {}", first.kind.word(), Inert(&first.reason))?;
+    for Finding { function, count, first_call, frame, .. } in group {
+        if let (Some(function), Some(call), Some(frame)) = (function, first_call, frame) {
+            let repeats = if *count > 1 { format!("{}, first ", counted(*count, "time")) } else { String::new() };
+            writeln!(out, "  {} ({repeats}at call {call}, frame {frame})", Inert(function))?;
+        }
+    }
+    if !first.advice.is_empty() {
+        writeln!(out, "  advice: {}", Inert(&first.advice))?;
+    }
+    writeln!(out)
+}
+
 /// Findings with the same reason and advice stand together, so that those are told once.
 fn write(out: &mut impl Write, Report { calls, findings, .. }: &Report) -> io::Result<()> {
     let mut grouped = Vec::from_iter(findings);
     grouped.sort_by_cached_key(|finding| findings.iter().position(|first| first.is_like(finding)));
     for group in grouped.chunk_by(|first, second| first.is_like(second)) {
-        finding::write_group(out, group)?;
+        write_group(out, group)?;
     }
     let count = if findings.is_empty() { "No findings".to_owned() } else { counted(findings.len() as u64, "finding") };
     writeln!(out, "{count} in {}", counted(*calls, "call"))

@@ -9,7 +9,7 @@ mod select;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use glreel_replay::{Identity, Inventory, Replayer, StoredImage};
 use glreel_state_model::{Class, Model};
 use glreel_stream::{Place, Process, Record, Records};
@@ -21,7 +21,7 @@ use crate::outcome::Outcome;
 use crate::point::{Point, Stop};
 use crate::print::{self, counted};
 use crate::progress::Progress;
-use crate::{caveats, json};
+use crate::{caveats, json, whole_file};
 use encode::{Options, Sink};
 use manifest::Manifest;
 use select::Selection;
@@ -53,7 +53,7 @@ pub struct Args {
     shaders: bool,
     #[command(flatten)]
     device: Device,
-    /// Prints the manifest
+    /// Prints the manifest as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -139,7 +139,7 @@ fn dump(args: &Args, process: &Process) -> Result<Manifest> {
     let replayer = Replayer::new(process, args.device.options())?;
     let mut dump = Dump { args, replayer, model: Model::new(), selection: Selection::new(&args.selection) };
     let options = Options { out: args.out.clone(), input: args.input.file.clone(), normalize: args.normalize };
-    std::fs::create_dir_all(&args.out).with_context(|| format!("cannot create {}", args.out.display()))?;
+    whole_file::create_folder(&args.out)?;
     // Opening a sink retires an earlier dump in the folder, so that waits for as long as it can.
     let (place, drawn) = if args.each_draw {
         let (place, images, unavailable) =

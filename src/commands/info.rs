@@ -14,10 +14,10 @@ use crate::{json, print};
 pub struct Args {
     #[command(flatten)]
     input: Input,
-    /// Also check every chunk against its checksum, which reads the whole file
+    /// Also checks every chunk against its checksum, which reads the whole file
     #[arg(long)]
     verify: bool,
-    /// Print JSON
+    /// Prints the report as JSON
     #[arg(long)]
     json: bool,
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{Arg, Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
@@ -47,7 +47,7 @@ fn visible() -> Command {
 }
 
 fn write_man_pages(glreel: &Command, folder: &Path) -> Result<()> {
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    whole_file::create_folder(folder)?;
     for command in glreel.get_subcommands().chain([glreel]) {
         let page = Man::new(command.clone()).source(concat!("glreel ", env!("CARGO_PKG_VERSION")));
         whole_file::write(&folder.join(page.get_filename()), Path::new(""), |out| Ok(page.render(out)?))?;

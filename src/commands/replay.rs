@@ -5,7 +5,7 @@ mod looping;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use glreel_replay::{Diagnostic, Kind, Picture, Replayer};
 use glreel_stream::{FrameNumber, FrameSet, Process};
 use serde::Serialize;
@@ -17,7 +17,7 @@ use crate::outcome::Outcome;
 use crate::point::count_before;
 use crate::print::{self, counted};
 use crate::progress::Progress;
-use crate::{caveats, json, png, workers};
+use crate::{caveats, json, png, whole_file, workers};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -75,7 +75,7 @@ struct NoPicture {
 
 fn create_folder(args: &Args) -> Result<()> {
     let Some(folder) = &args.out else { return Ok(()) };
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
+    whole_file::create_folder(folder)
 }
 
 fn frame_path(folder: &Path, frame: FrameNumber) -> PathBuf {

@@ -1,14 +1,13 @@
 //! `glreel retrace`: stands in for apitrace's `eglretrace`, under the runners that call that.
 
 mod call_set;
-pub mod player;
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
 use glreel_replay::{Picture, Replayer};
 use glreel_stream::{CallNumber, FrameEnd, Process, Record};
@@ -17,9 +16,9 @@ use crate::device::Device;
 use crate::inert::Inert;
 use crate::input::Input;
 use crate::outcome::Outcome;
-use crate::{caveats, png, print};
+use crate::player::{Manner, Player};
+use crate::{caveats, png, print, whole_file};
 use call_set::CallSet;
-use player::{Manner, Player};
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
@@ -79,7 +78,7 @@ impl<'a> Snapshots<'a> {
         name.push(format!("{number:010}.png"));
         let path = Path::new(&name);
         if let Some(folder) = path.parent() {
-            std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+            whole_file::create_folder(folder)?;
         }
         png::write_rgb(path, &self.args.trace, &rgb, [width, height])?;
         self.written += 1;
@@ -132,7 +131,10 @@ fn retrace(args: &Args, process: &Process) -> Result<Outcome> {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     for (is_given, option) in [(args.pgpu, "--pgpu"), (args.pframes.is_some(), "--pframes")] {
-        ensure!(!is_given, "{option} is not supported, as glreel reads no GPU timers; --benchmark gives a frame rate");
+        ensure!(
+            !is_given,
+            "{option} is not supported; `glreel profile` times each draw, and --benchmark gives a frame rate"
+        );
     }
     let to_stdout = args.snapshot_prefix.as_ref().is_some_and(|prefix| prefix == "-");
     ensure!(!to_stdout, "--snapshot-prefix=- is not supported, as pictures go only to files; give a path");

@@ -1,14 +1,11 @@
 //! `glreel state`: the contexts, objects and values that the state model has at one point of a capture.
 
 mod audit;
-pub(super) mod diff;
+mod diff;
 mod history;
-pub(super) mod identity;
 mod moment;
 mod roles;
-pub(super) mod snapshot;
 mod tree;
-pub(super) mod value;
 
 use std::io::{self, Write};
 
@@ -20,6 +17,7 @@ use serde::Serialize;
 use wildmatch::WildMatch;
 
 use crate::caveats::{self, ModelDoubt};
+use crate::description::snapshot::Snapshot;
 use crate::device::Device;
 use crate::input::Input;
 use crate::outcome::Outcome;
@@ -29,7 +27,6 @@ use audit::AuditReport;
 use diff::Diff;
 use history::{History, Wanted};
 use moment::Moment;
-use snapshot::Snapshot;
 
 #[derive(clap::Args)]
 #[command(after_help = "With no point given, it stops at the end. --live and --audit stop before the teardown.")]
@@ -61,7 +58,7 @@ pub struct Args {
     /// Also shows values that are still initial, and long text whole
     #[arg(long)]
     all: bool,
-    /// Prints JSON, which always has every value
+    /// Prints the report as JSON, which always has every value
     #[arg(long)]
     json: bool,
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use glreel_compare::{Comparison, Region};
-use minijinja::{Environment, context};
+use minijinja::context;
 use serde::Serialize;
 
 use super::{Entry, Pictures, Status};
 use crate::inert::Inert;
-use crate::whole_file;
+use crate::{html, whole_file};
 
 const TEMPLATE: &str = include_str!("../../templates/comparison.html");
 /// Later entries start folded, so that a browser loads their pictures only on demand.
@@ -66,8 +66,7 @@ pub fn write_index(out: &Path, page: &Page, entries: &[Entry]) -> Result<()> {
     entries.iter().for_each(|entry| *counts.entry(entry.status).or_default() += 1);
     let counts: Vec<_> = counts.into_iter().map(|(status, count)| (status, status.to_string(), count)).collect();
     let rows: Vec<_> = sorted.iter().enumerate().map(row).collect();
-    // The name's ending turns escaping on.
-    let html = Environment::new().render_named_str("comparison.html", TEMPLATE, context! { page, counts, rows })?;
-    std::fs::create_dir_all(out).with_context(|| format!("cannot create {}", out.display()))?;
+    let html = html::render(TEMPLATE, context! { page, counts, rows })?;
+    whole_file::create_folder(out)?;
     whole_file::write(&out.join("index.html"), out, |file| Ok(writeln!(file, "{html}")?))
 }

@@ -1,7 +1,6 @@
 //! `bisect` names the first draw that differs, and why.
 
 use glreel_gl_api::enums::{GL_FLOAT_VEC4, GL_UNIFORM};
-use glreel_stream::script::Script;
 use insta::assert_snapshot;
 use serde_json::Value;
 
@@ -11,9 +10,7 @@ use crate::support::{Capture, file_names, glreel, new_folder};
 const RECTANGLE: &str = "glRectf(-1, -1, 1, 1)";
 
 fn capture(calls: &str) -> Capture {
-    let (capture, script) = (Capture::empty(), format!("context 1\nwindow 1 2x2\ncurrent 1 on 1\n{calls}\nswap 1"));
-    std::fs::write(capture.path(), Script::default().lines(&script).write(Vec::new())).unwrap();
-    capture
+    Capture::scripted(&format!("context 1\nwindow 1 2x2\ncurrent 1 on 1\n{calls}\nswap 1"))
 }
 
 fn bisect(captures: &[&Capture], options: &[&str]) -> Finished {

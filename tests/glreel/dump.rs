@@ -3,22 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use glreel_stream::script::Script;
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use crate::support::command::run;
-use crate::support::{Capture, Program, file_names, glreel, new_folder, pictures};
+use crate::support::{Capture, Program, file_names, glreel, new_folder, pictures, text};
 
 /// The manifest's images, once it is known that none is unavailable.
 fn images(folder: &Path) -> Vec<Value> {
     let manifest: Value = serde_json::from_slice(&std::fs::read(folder.join("manifest.json")).unwrap()).unwrap();
     assert_eq!(manifest["unavailable"], json!([]));
     manifest["images"].as_array().unwrap().clone()
-}
-
-fn text<'a>(image: &'a Value, key: &str) -> &'a str {
-    image[key].as_str().unwrap_or_else(|| panic!("{key} is not a string in {image}"))
 }
 
 #[test]
@@ -67,12 +62,6 @@ fn manifest_describes_every_image_of_the_demo() {
     assert_eq!(aspects, ["depth", "stencil"].into());
 }
 
-fn scripted(calls: &str) -> Capture {
-    let capture = Capture::empty();
-    std::fs::write(capture.path(), Script::default().lines(calls).write(Vec::new())).unwrap();
-    capture
-}
-
 /// Three calls.
 const START: &str = "context 1\nwindow 1 4x4\ncurrent 1 on 1\n";
 
@@ -88,7 +77,7 @@ fn texture<const N: usize>(name: u32, [width, height]: [u32; 2], format: &str, d
 }
 
 fn frame(calls: &[String]) -> Capture {
-    scripted(&format!("{START}{}\nswap 1", calls.concat()))
+    Capture::scripted(&format!("{START}{}\nswap 1", calls.concat()))
 }
 
 fn objects(folder: &Path) -> Vec<Value> {
@@ -240,8 +229,9 @@ fn what_is_not_read_is_listed_with_its_reason() {
 fn the_point_is_a_call_or_the_end_of_a_frame() {
     let upload = |value| format!("glTexImage2D(GL_TEXTURE_2D, 0, GL_R8, 1, 1, 0, GL_RED, GL_UNSIGNED_BYTE, [{value}])");
     let [first, second, third] = [1, 2, 3].map(upload);
-    let capture =
-        scripted(&format!("{START}glBindTexture(GL_TEXTURE_2D, 9)\n{first}\nswap 1\n{second}\nswap 1\n{third}"));
+    let capture = Capture::scripted(&format!(
+        "{START}glBindTexture(GL_TEXTURE_2D, 9)\n{first}\nswap 1\n{second}\nswap 1\n{third}"
+    ));
     for (options, value) in [(&[][..], 2), (&["--frame", "last"], 2), (&["--frame", "0"], 1), (&["--call", "8"], 3)] {
         let described = describe_dump(&capture, options);
         assert_eq!(described, format!("9 color: L8 [{value}], bias 0, range [[{value},{value}]]\n"));

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::Program;
+use crate::support::{Program, text};
 
 /// Kind, name, level, layer, aspect and sample.
 type Key = [String; 6];
@@ -60,10 +60,6 @@ struct Found {
     width: usize,
     channels: usize,
     values: Vec<f64>,
-}
-
-fn text<'a>(value: &'a Value, field: &str) -> &'a str {
-    value[field].as_str().unwrap_or_else(|| panic!("no {field} in {value}"))
 }
 
 fn from_png(path: &Path, channels: usize, bias: f64) -> Vec<f64> {

@@ -1,6 +1,5 @@
 //! `dump` reaches every object, selects among them, and leaves the replay as it was.
 
-use glreel_stream::script::Script;
 use insta::assert_snapshot;
 use serde_json::Value;
 use tempfile::TempDir;
@@ -16,9 +15,7 @@ struct Dumped {
 }
 
 fn attempt(calls: &str, options: &[&str]) -> (TempDir, Finished) {
-    let (capture, folder) = (Capture::empty(), new_folder());
-    let script = format!("{WINDOW}{calls}\nswap 1");
-    std::fs::write(capture.path(), Script::default().lines(&script).write(Vec::new())).unwrap();
+    let (capture, folder) = (Capture::scripted(&format!("{WINDOW}{calls}\nswap 1")), new_folder());
     let finished = run(glreel("dump").arg(capture.path()).args(options).args(["--json", "--out"]).arg(folder.path()));
     (folder, finished)
 }

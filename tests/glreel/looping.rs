@@ -1,8 +1,7 @@
 //! `replay --loop` starts every pass from the same state.
 
-use std::fs::{self, File};
+use std::fs;
 
-use glreel_stream::script::Script;
 use serde_json::{Value, json};
 
 use crate::support::command::run;
@@ -16,9 +15,7 @@ fn accumulating() -> Capture {
         glCallList(1)\nglFinish()
         glCallList(1)\nglDeleteLists(1, 1)\nglFinish()
         glRectf(-1, -1, 1, 1)\nglFinish()";
-    let capture = Capture::empty();
-    Script::default().lines(calls).write(File::create(capture.path()).unwrap());
-    capture
+    Capture::scripted(calls)
 }
 
 #[test]

@@ -3,7 +3,6 @@
 use std::fs;
 use std::process::Command;
 
-use glreel_stream::script::Script;
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
@@ -17,14 +16,8 @@ const QUARTER: &str = "glRectf(-1, -1, 0, 0)";
 /// Each draw then shows in the picture, as would one too many.
 const ADD: &str = "glEnable(GL_BLEND)\nglBlendFunc(GL_ONE, GL_ONE)\nglColor3f(0.05, 0.05, 0.05)";
 
-fn scripted(script: &str) -> Capture {
-    let capture = Capture::empty();
-    fs::write(capture.path(), Script::default().lines(script).write(Vec::new())).unwrap();
-    capture
-}
-
 fn capture(calls: &str) -> Capture {
-    scripted(&format!("context 1\nwindow 1 16x16\ncurrent 1 on 1\n{calls}"))
+    Capture::scripted(&format!("context 1\nwindow 1 16x16\ncurrent 1 on 1\n{calls}"))
 }
 
 fn profile(capture: &Capture) -> Command {
@@ -113,7 +106,7 @@ fn a_program_that_never_swaps_has_its_clear_blit_and_dispatch_measured() {
     };
     let [first, second] = [1, 2].map(framebuffer);
     let compute = program(3, "GL_COMPUTE_SHADER", "layout(local_size_x = 4) in; void main() {}");
-    let report = report(&mut profile(&scripted(&format!(
+    let report = report(&mut profile(&Capture::scripted(&format!(
         "context 1\ncurrent 1\n{first}\nglViewport(0, 0, 8, 8)\nglClear(0x4000)\n{HALF}\nglFinish()
         {second}\nglBindFramebuffer(GL_READ_FRAMEBUFFER, 1)
         glBlitFramebuffer(0, 0, 8, 8, 0, 0, 8, 8, 0x4000, GL_NEAREST)\nglFinish()\n{compute}\nglDispatchCompute(3, 1, 1)"

@@ -36,8 +36,6 @@ fn a_frame_with_no_colour_buffer_shows_its_depth_in_grey() {
         glRenderbufferStorage(GL_RENDERBUFFER, GL_DEPTH_COMPONENT24, 1, 1)
         glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_RENDERBUFFER, 1)
         glDrawBuffer(GL_NONE)\nglReadBuffer(GL_NONE)\nglClearDepth(0.2)\nglClear(GL_DEPTH_BUFFER_BIT)\nglFinish()";
-    let capture = crate::support::Capture::empty();
-    std::fs::write(capture.path(), glreel_stream::script::Script::default().lines(calls).write(Vec::new())).unwrap();
-    let frames = capture.replay(&[]);
+    let frames = crate::support::Capture::scripted(calls).replay(&[]);
     assert_eq!(image::open(frames.path().join("frame-000000.png")).unwrap().into_bytes(), [51; 3]);
 }

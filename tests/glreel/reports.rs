@@ -1,6 +1,5 @@
 //! `info` and `calls`, on captures that are written from text and so need no driver.
 
-use std::fs;
 use std::process::Stdio;
 
 use glreel_gl_api::Cmd;
@@ -33,16 +32,6 @@ const BROWSER: &str = r#"
     glDrawArrays(GL_TRIANGLES, 0, 3)
     swap 1
     glFinish()"#;
-
-fn holding(bytes: &[u8]) -> Capture {
-    let capture = Capture::empty();
-    fs::write(capture.path(), bytes).unwrap();
-    capture
-}
-
-fn scripted(text: &str) -> Capture {
-    holding(&Script::default().lines(text).write(Vec::new()))
-}
 
 /// A process for each number of frames, and a chunk for each frame.
 fn swapping(frames: &[u64], ending: Ending) -> Vec<u8> {
@@ -92,7 +81,7 @@ fn parsed(capture: &Capture, line: &str, status: i32) -> Value {
 
 #[test]
 fn info_lists_deleted_and_never_current_contexts() {
-    let capture = scripted(BROWSER);
+    let capture = Capture::scripted(BROWSER);
     assert_snapshot!(session(&capture, &["info"]), @r#"
     $ info
     program    (not recorded)
@@ -125,7 +114,7 @@ fn info_lists_deleted_and_never_current_contexts() {
 #[test]
 fn info_warns_of_unrecorded_and_legacy_calls() {
     let calls = "glBegin(GL_LINES)\nglColor3f(1, 0, 0)\nglVertex2f(0, 0)\nglVertex2f(1, 1)\nglEnd()";
-    let capture = scripted(&format!("{calls}\nglAcquireKeyedMutexWin32EXT(1, 2, 3)"));
+    let capture = Capture::scripted(&format!("{calls}\nglAcquireKeyedMutexWin32EXT(1, 2, 3)"));
     let stdout = finish(&capture, "info").expect_status(0).stdout;
     assert_snapshot!(stdout[stdout.find("warnings").unwrap()..], @r#"
     warnings   glAcquireKeyedMutexWin32EXT (1 call): not recorded well enough to replay
@@ -143,7 +132,7 @@ fn info_counts_repeated_gaps() {
     for _ in 0..2 {
         script.lines("glFlush()").encoder.event(None, &gap);
     }
-    let stdout = finish(&holding(&script.write(Vec::new())), "info").expect_status(0).stdout;
+    let stdout = finish(&Capture::holding(&script.write(Vec::new())), "info").expect_status(0).stdout;
     assert!(
         stdout.ends_with("warnings   glMapBuffer (2 times, first at call 1): too large; map a range\n"),
         "{stdout}"
@@ -152,7 +141,7 @@ fn info_counts_repeated_gaps() {
 
 #[test]
 fn the_process_with_most_frames_is_the_default() {
-    let capture = holding(&swapping(&[1, 2], Ending { status: None, signal: Some(9) }));
+    let capture = Capture::holding(&swapping(&[1, 2], Ending { status: None, signal: Some(9) }));
     assert_snapshot!(session(&capture, &["info", "calls --process 0", "calls --process 2", "calls --frames 2"]), @r#"
     $ info
     program    game "level one"
@@ -187,7 +176,7 @@ fn the_process_with_most_frames_is_the_default() {
 
 #[test]
 fn a_capture_with_no_process_has_a_summary_but_no_calls() {
-    let capture = holding(&swapping(&[], Ending { status: Some(3), signal: None }));
+    let capture = Capture::holding(&swapping(&[], Ending { status: Some(3), signal: None }));
     assert_snapshot!(session(&capture, &["info", "calls"]), @r#"
     $ info
     program    game "level one"
@@ -204,7 +193,7 @@ fn a_capture_with_no_process_has_a_summary_but_no_calls() {
 
 #[test]
 fn calls_show_frames_and_threads() {
-    assert_snapshot!(session(&scripted(BROWSER), &["calls"]), @r#"
+    assert_snapshot!(session(&Capture::scripted(BROWSER), &["calls"]), @r#"
     $ calls
     // frame 0
     0 eglCreateContext(context = 1, request = {"debug":false,"forward_compatible":false,"major":1,"minor":0,"profile":"compatibility","robust":false}, share = null)
@@ -235,7 +224,7 @@ fn calls_are_chosen_by_frame_and_function() {
         "calls --frames 0 --function glDraw*",
         "calls --frames 2-1",
     ];
-    assert_snapshot!(session(&scripted(BROWSER), &lines), @r#"
+    assert_snapshot!(session(&Capture::scripted(BROWSER), &lines), @r#"
     $ calls --function glDraw* --function *Swap*
     // frame 0
     7 eglSwapBuffers(surface = 1)
@@ -263,7 +252,7 @@ fn verbose_adds_whole_arrays_and_what_lies_between_calls() {
     let mut script = Script::default();
     script.encoder.memory(MemoryKind::Buffer(2), 16, &[0; 20_000], &mut script.sink);
     script.lines(&format!("glDeleteTextures(33, {:?})\n{{\"event\": \"front-buffer-used\"}}\nswap 1", [1; 33]));
-    assert_snapshot!(session(&holding(&script.write(Vec::new())), &["calls", "calls -v", "calls -v --json"]), @r#"
+    assert_snapshot!(session(&Capture::holding(&script.write(Vec::new())), &["calls", "calls -v", "calls -v --json"]), @r#"
     $ calls
     // frame 0
     0 glDeleteTextures(n = 33, textures = [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, …])
@@ -289,7 +278,7 @@ fn verbose_adds_whole_arrays_and_what_lies_between_calls() {
 
 #[test]
 fn calls_as_json_are_one_document() {
-    let capture = scripted(BROWSER);
+    let capture = Capture::scripted(BROWSER);
     assert_eq!(parsed(&capture, "calls --json --function none", 0), json!({"calls": [], "damage": null}));
     let calls = &parsed(&capture, "calls --json --frames 1", 0)["calls"];
     assert_eq!(calls.as_array().unwrap().len(), 5);
@@ -302,7 +291,7 @@ fn calls_as_json_are_one_document() {
 #[test]
 fn an_unfinished_file_is_a_finding() {
     let (bytes, payload) = three_frames();
-    let capture = holding(&bytes[..payload]);
+    let capture = Capture::holding(&bytes[..payload]);
     let report = parsed(&capture, "info --json", 1);
     assert_eq!(json!([report["whole"], report["ending"], report["frames"]]), json!([false, null, 1]));
     for (line, status, lines) in [("calls", 1, 3), ("calls --frames 1", 2, 0)] {
@@ -316,7 +305,7 @@ fn an_unfinished_file_is_a_finding() {
 fn a_bad_chunk_is_found_by_whatever_reads_it() {
     let (mut bytes, payload) = three_frames();
     bytes[payload] ^= 1;
-    let capture = holding(&bytes);
+    let capture = Capture::holding(&bytes);
     assert_eq!(parsed(&capture, "info --json", 0)["verified"], false);
     for (line, calls) in [("info --json --verify", None), ("calls --json", Some(2))] {
         let report = parsed(&capture, line, 1);
@@ -327,23 +316,9 @@ fn a_bad_chunk_is_found_by_whatever_reads_it() {
 }
 
 #[test]
-fn text_from_a_capture_is_inert() {
-    let text = r#""\u001b[2J\u009b\u202e""#;
-    let capture = scripted(&format!(
-        r#"{{"event": "context-described", "context": 1, "driver": {{"vendor": {text}}}}}
-        glShaderSource(3, 1, [{text}], NULL)"#
-    ));
-    for line in ["info", "info --json", "calls -v", "calls -v --json"] {
-        let stdout = finish(&capture, line).expect_status(0).stdout;
-        assert!(stdout.contains("[2J") && !stdout.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{stdout:?}");
-    }
-    assert_eq!(parsed(&capture, "info --json", 0)["driver"]["vendor"], "\u{1b}[2J\u{9b}\u{202e}");
-}
-
-#[test]
 fn a_closed_pipe_is_a_clean_exit() {
     // More than a pipe holds.
-    let capture = scripted(&"glClear(GL_COLOR_BUFFER_BIT)\n".repeat(10_000));
+    let capture = Capture::scripted(&"glClear(GL_COLOR_BUFFER_BIT)\n".repeat(10_000));
     let mut child = glreel("calls").arg(capture.path()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     drop(child.stdout.take());
     let output = child.wait_with_output().unwrap();

@@ -1,6 +1,5 @@
 //! `state`, on captures that are written from text.
 
-use glreel_stream::script::Script;
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
@@ -28,8 +27,7 @@ const PROGRAM: &str = r#"
 
 /// Runs a command on a capture of these lines. Only `--live`, `--audit` and `replay` get a driver.
 pub fn on_script(command: &str, script: &str, options: &[&str]) -> Finished {
-    let capture = Capture::empty();
-    std::fs::write(capture.path(), Script::default().lines(script).write(Vec::new())).unwrap();
+    let capture = Capture::scripted(script);
     let mut glreel = glreel(command);
     if command != "replay" && !options.contains(&"--live") && !options.contains(&"--audit") {
         glreel.env("__EGL_VENDOR_LIBRARY_FILENAMES", "/dev/null");

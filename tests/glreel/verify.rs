@@ -1,8 +1,5 @@
 //! A replay proves itself against digests, and reports whatever went otherwise than in the capture.
 
-use std::fs::File;
-
-use glreel_stream::script::Script;
 use glreel_stream::wire;
 use serde_json::{Value, json};
 
@@ -14,10 +11,8 @@ const BLUE: [u8; 3] = [0, 0, 255];
 
 /// Calls 0 to 4 leave a one-pixel window red, and then come these lines.
 fn scripted(lines: &[&str]) -> Capture {
-    let (capture, mut script) = (Capture::empty(), Script::default());
-    script.lines("context 1\nwindow 1 1x1\ncurrent 1 on 1\nglClearColor(1, 0, 0, 1)\nglClear(GL_COLOR_BUFFER_BIT)");
-    script.lines(&lines.join("\n")).write(File::create(capture.path()).unwrap());
-    capture
+    let red = "context 1\nwindow 1 1x1\ncurrent 1 on 1\nglClearColor(1, 0, 0, 1)\nglClear(GL_COLOR_BUFFER_BIT)";
+    Capture::scripted(&[&[red], lines].concat().join("\n"))
 }
 
 fn digest(of: &str, bytes: &[u8]) -> String {

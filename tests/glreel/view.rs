@@ -3,7 +3,6 @@
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
-use glreel_stream::script::Script;
 use image::RgbImage;
 use tempfile::TempDir;
 
@@ -55,12 +54,6 @@ const SCENE: &str = "context 1
     glVertex2f(-1, 3)
     glEnd()
     swap 1";
-
-fn scene() -> Capture {
-    let capture = Capture::empty();
-    std::fs::write(capture.path(), Script::default().lines(SCENE).write(Vec::new())).unwrap();
-    capture
-}
 
 struct Session {
     viewer: Child,
@@ -157,7 +150,7 @@ impl Drop for Session {
 
 #[test]
 fn it_steps_to_a_draw_follows_an_attachment_and_lists_a_pixels_history() {
-    let capture = scene();
+    let capture = Capture::scripted(SCENE);
     let mut session = Session::open(&capture);
     session.expect("surface 1 back after call 30 - scene.reel", MAGENTA);
     session.expect_in_panel(&[RED, GREEN, MAGENTA]);
@@ -199,7 +192,7 @@ fn it_steps_to_a_draw_follows_an_attachment_and_lists_a_pixels_history() {
 
 #[test]
 fn with_no_display_it_points_to_dump() {
-    let error = run(glreel("view").arg(scene().path())).expect_status(2).stderr;
+    let error = run(glreel("view").arg(Capture::scripted(SCENE).path())).expect_status(2).stderr;
     assert!(error.contains("no display") && error.contains("`glreel dump`") && error.lines().count() == 1, "{error}");
 }
 

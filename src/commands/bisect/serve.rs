@@ -203,6 +203,7 @@ impl Server {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     subprocess::end_with_parent()?;
+    crate::crash::die_by_signal();
     let socket = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
     let mut requests = BufReader::new(&socket);
     let setup: Setup = wire::receive(&mut requests)?.context("this command serves only `glreel bisect`")?;

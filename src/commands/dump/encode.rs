@@ -101,7 +101,7 @@ pub fn with_sink<T>(
     work: impl FnOnce(&mut Sink) -> Result<T>,
 ) -> Result<(T, Vec<Written>, Vec<Unavailable>)> {
     let thumbnails = options.out.join(thumbnail::FOLDER);
-    std::fs::create_dir_all(&thumbnails).with_context(|| format!("cannot create {}", thumbnails.display()))?;
+    whole_file::create_folder(&thumbnails)?;
     // If this dump stops halfway, an earlier one's would describe files that have changed.
     for stale in ["manifest.json", "index.html"] {
         whole_file::remove(&options.out.join(stale), &options.input)?;

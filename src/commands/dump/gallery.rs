@@ -6,13 +6,13 @@ use std::path::Path;
 
 use anyhow::Result;
 use glreel_replay::{Channels, Element, Identity, Number, ObjectKind, StoredImage};
-use minijinja::{Environment, context};
+use minijinja::context;
 use serde::Serialize;
 
 use super::encode::Thumbnail;
 use super::manifest::{Manifest, Written};
 use crate::print::counted;
-use crate::whole_file;
+use crate::{html, whole_file};
 
 const TEMPLATE: &str = include_str!("../../../templates/gallery.html");
 const FACES: [&str; 6] = ["+X", "−X", "+Y", "−Y", "+Z", "−Z"];
@@ -175,7 +175,6 @@ pub fn write(manifest: &Manifest, path: &Path, input: &Path) -> Result<()> {
         labelled => manifest.images.iter().any(|entry| entry.image.object.label.is_some()),
         sections => sections(&manifest.images),
     };
-    // The name's ending turns escaping on.
-    let page = Environment::new().render_named_str("gallery.html", TEMPLATE, values)?;
+    let page = html::render(TEMPLATE, values)?;
     whole_file::write(path, input, |out| Ok(writeln!(out, "{page}")?))
 }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use glreel_stream::Record;
 
-use super::player::is_swap;
+use crate::player::is_swap;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CallSet(Vec<Range>);

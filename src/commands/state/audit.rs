@@ -7,8 +7,8 @@ use glreel_state_model::Model;
 use glreel_state_model::audit::{Audit, Unasked};
 use serde::Serialize;
 
-use super::identity;
-use super::value::{Marked, Shown};
+use crate::description::identity;
+use crate::description::value::{Marked, Shown};
 use crate::inert::Inert;
 use crate::print::counted;
 

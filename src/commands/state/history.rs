@@ -10,9 +10,9 @@ use glreel_stream::event::Event;
 use glreel_stream::{CallNumber, FrameNumber, Record};
 use serde::Serialize;
 
-use super::identity::{self, CLASSES};
 use super::roles::{self, Role};
-use super::value::Shortened;
+use crate::description::identity::{self, CLASSES};
+use crate::description::value::Shortened;
 
 #[derive(Clone, Copy)]
 pub struct Wanted {

@@ -8,7 +8,7 @@ use glreel_stream::event::Event;
 use glreel_stream::{CallNumber, FrameNumber, Process, Record};
 use serde::Serialize;
 
-use super::value::Shortened;
+use crate::description::value::Shortened;
 use crate::point::{Reached, Stop};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]

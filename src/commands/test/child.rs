@@ -157,6 +157,7 @@ fn conclude(mut findings: Findings, replayer: &mut Replayer) -> Result<Findings>
 
 pub fn run(args: &Args) -> Result<Outcome> {
     subprocess::end_with_parent()?;
+    crate::crash::die_by_signal();
     let findings = args.input.read(|opened| {
         if let Some(loops) = args.last_frame_loops {
             // apitrace reads a trace that was cut short in the same way, so its checksum holds.

@@ -11,9 +11,8 @@ use glreel_stream::{FrameNumber, Process, Record};
 use glreel_viewer::{Finding, Listing, Row};
 use rustc_hash::FxHashMap;
 
-use crate::commands::check::calls::Checker;
-use crate::commands::check::finding::Kind;
-use crate::commands::state::value::Shortened;
+use crate::description::value::Shortened;
+use crate::findings::{Checker, Kind};
 use crate::inert::Inert;
 use crate::reach::Draw;
 

@@ -7,8 +7,8 @@ use glreel_viewer::{Context, Entry, Framebuffer, Group, ImageKey, ImageObject, L
 
 use super::picture;
 use super::stepper::Stepper;
-use crate::commands::state::identity;
-use crate::commands::state::snapshot::Snapshot;
+use crate::description::identity;
+use crate::description::snapshot::Snapshot;
 use crate::inert::Inert;
 use crate::print::counted;
 

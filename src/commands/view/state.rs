@@ -8,10 +8,10 @@ use glreel_viewer::{Program, Subject, Value};
 use rustc_hash::FxHashMap;
 
 use super::stepper::Stepper;
-use crate::commands::state::diff::{self, Node};
-use crate::commands::state::identity;
-use crate::commands::state::snapshot::Snapshot;
-use crate::commands::state::value::Marked;
+use crate::description::changes::{Node, changed_values, nodes};
+use crate::description::identity;
+use crate::description::snapshot::Snapshot;
+use crate::description::value::Marked;
 use crate::inert::Inert;
 
 /// By the title of their subject, which unlike its id is the same in every replay.
@@ -29,7 +29,7 @@ fn value(marked: Marked, was: Option<String>) -> Value {
 
 fn subject(node: &Node, previous: Option<&Facts>) -> Subject {
     let old = previous.and_then(|previous| previous.get(&node.title)).map(|old| Vec::from_iter(old.iter().map(Marked)));
-    let changes = old.as_ref().map(|old| diff::changed_values(old, &node.values)).unwrap_or_default();
+    let changes = old.as_ref().map(|old| changed_values(old, &node.values)).unwrap_or_default();
     let text = |value: Option<Marked>| value.map_or_else(|| "unset".to_owned(), |value| value.text(false));
     let was: FxHashMap<_, _> =
         changes.iter().filter_map(|change| Some(((change.after?.0.section, change.name), change.before))).collect();
@@ -96,7 +96,7 @@ impl Describer {
         call: CallNumber,
     ) -> (Option<CallNumber>, Vec<Subject>, Vec<Program>) {
         let (facts, context) = (model.facts(), stepper.context().and_then(|context| model.context(context.id())));
-        let nodes = diff::nodes(&Snapshot::new(&model, &facts));
+        let nodes = nodes(&Snapshot::new(&model, &facts));
         let current = context.map(|context| identity::owner(glreel_state_model::Owner::Context(context.id())));
         let previous = self.previous.take().filter(|&(since, _)| since != call);
         let mut subjects =

@@ -10,6 +10,7 @@ pub mod xvfb;
 
 use std::path::{Path, PathBuf};
 
+use glreel_stream::script::Script;
 use tempfile::TempDir;
 
 pub use build::{c_fixture, rust_fixture};
@@ -62,6 +63,17 @@ impl Capture {
         Self { folder: new_folder() }
     }
 
+    pub fn holding(bytes: &[u8]) -> Self {
+        let capture = Self::empty();
+        std::fs::write(capture.path(), bytes).unwrap();
+        capture
+    }
+
+    /// From the lines that [`Script`] reads.
+    pub fn scripted(lines: &str) -> Self {
+        Self::holding(&Script::default().lines(lines).write(Vec::new()))
+    }
+
     pub fn path(&self) -> PathBuf {
         self.folder.path().join("scene.reel")
     }
@@ -85,6 +97,12 @@ impl Capture {
 
 pub fn new_folder() -> TempDir {
     tempfile::Builder::new().prefix("glreel-test-").tempdir().unwrap()
+}
+
+/// A JSON object's string under this key.
+#[track_caller]
+pub fn text<'a>(object: &'a serde_json::Value, key: &str) -> &'a str {
+    object[key].as_str().unwrap_or_else(|| panic!("{key} is not a string in {object}"))
 }
 
 /// The sorted names of the files in `folder` that start with `prefix`.

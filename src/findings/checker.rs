@@ -6,9 +6,8 @@ use glreel_state_model::Model;
 use glreel_stream::event::{Event, Profile};
 use glreel_stream::{Call, MemoryKind, Place, Record, wire};
 
-use super::finding::{Finding, Findings, Kind, Source};
-use super::legacy;
 use super::stale_names::StaleNames;
+use super::{Finding, Findings, Kind, Source, legacy};
 
 #[derive(Clone, Default)]
 pub struct Checker {

@@ -6,7 +6,7 @@ use glreel_stream::event::Profile;
 use glreel_stream::{Call, CallNumber};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::finding::{Findings, Kind, Source};
+use super::{Findings, Kind, Source};
 use crate::names::{self, Named};
 
 /// At least this many of the latest deletions are remembered, and at most twice as many.
@@ -39,7 +39,7 @@ pub struct StaleNames {
 
 impl StaleNames {
     /// `model` has yet to take the call.
-    pub fn check(&mut self, model: &Model, context: &Context, call: &Call, findings: &mut Findings) {
+    pub(super) fn check(&mut self, model: &Model, context: &Context, call: &Call, findings: &mut Findings) {
         // A listed call's names are looked up only when the list runs.
         if call.cmd.is(Traits::QUERY) || context.open_list().is_some() && !call.cmd.is(Traits::NEVER_LISTED) {
             return;

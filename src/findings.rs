@@ -1,14 +1,15 @@
-//! What `check` reports, with repeats counted.
+//! What `check` and `view` find in the calls, with repeats counted.
 
-use std::io::{self, Write};
+mod checker;
+mod legacy;
+mod stale_names;
 
 use glreel_gl_api::Cmd;
 use glreel_stream::{CallNumber, FrameNumber, Place};
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
-use crate::inert::Inert;
-use crate::print::counted;
+pub use checker::Checker;
 
 /// Text from a file can vary without end, so past this many findings a new one counts under the last of its kind.
 const MAX_DISTINCT: usize = 4096;
@@ -72,25 +73,9 @@ impl Finding {
     }
 }
 
-/// For findings that are all alike.
-pub fn write_group(out: &mut impl Write, group: &[&Finding]) -> io::Result<()> {
-    let Some(first) = group.first() else { return Ok(()) };
-    writeln!(out, "{}: {}", first.kind.word(), Inert(&first.reason))?;
-    for Finding { function, count, first_call, frame, .. } in group {
-        if let (Some(function), Some(call), Some(frame)) = (function, first_call, frame) {
-            let repeats = if *count > 1 { format!("{}, first ", counted(*count, "time")) } else { String::new() };
-            writeln!(out, "  {} ({repeats}at call {call}, frame {frame})", Inert(function))?;
-        }
-    }
-    if !first.advice.is_empty() {
-        writeln!(out, "  advice: {}", Inert(&first.advice))?;
-    }
-    writeln!(out)
-}
-
 /// What tells findings of one kind apart.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Source {
+enum Source {
     /// With a detail, such as the error. It costs no allocation, as every call of a program may be a finding.
     Command(Cmd, u32),
     /// A function and a detail.
@@ -98,14 +83,14 @@ pub enum Source {
 }
 
 #[derive(Clone, Default)]
-pub struct Findings {
-    pub all: Vec<Finding>,
+struct Findings {
+    all: Vec<Finding>,
     positions: FxHashMap<(Kind, Source), usize>,
 }
 
 impl Findings {
     /// `explain` gives the reason and the advice, and is only called the first time.
-    pub fn add<R: Into<String>, A: Into<String>>(
+    fn add<R: Into<String>, A: Into<String>>(
         &mut self,
         kind: Kind,
         source: Source,

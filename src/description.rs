@@ -1,0 +1,7 @@
+//! The model's state as `state`, `view` and `bisect` tell it.
+
+pub mod changes;
+pub mod identity;
+pub mod snapshot;
+mod summary;
+pub mod value;
