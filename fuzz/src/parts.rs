@@ -3,20 +3,13 @@
 //! Each part is a chunk's summary, a newline and its payload, or else a recipe for calls. In the payload of `end`, an
 //! `offset` that is a chunk's position stands for that chunk's offset.
 
-use glreel_stream::wire::digest;
+use glreel_stream::script::Forgery;
 use serde_json::Value;
 
 use crate::recipe;
 
 pub const SEPARATOR: &[u8] = b"\xffPART\xff";
 const HEAD: usize = 28;
-
-fn chunk(summary: &[u8], payload: &[u8]) -> Vec<u8> {
-    let packed = zstd::bulk::compress(payload, -5).unwrap();
-    let lengths = [summary.len(), packed.len(), payload.len()].map(|len| (len as u32).to_le_bytes());
-    let covered = [lengths.as_flattened(), &digest(&packed).to_le_bytes(), summary].concat();
-    [&digest(&covered).to_le_bytes()[..], &covered, &packed].concat()
-}
 
 fn with_offsets(index: &[u8], change: impl Fn(u64) -> Option<u64>) -> Vec<u8> {
     let Ok(Value::Array(mut entries)) = serde_json::from_slice(index) else { return index.to_vec() };
@@ -30,24 +23,23 @@ fn with_offsets(index: &[u8], change: impl Fn(u64) -> Option<u64>) -> Vec<u8> {
 
 /// The file that an input stands for. One with no `end` loses its last bytes, as when its writer is killed.
 pub fn seal(input: &[u8]) -> Vec<u8> {
-    let (mut file, mut offsets, mut start) = (b"\x89REEL\r\n\x1a\x01\0\0\0".to_vec(), Vec::new(), 0);
+    let (mut file, mut start) = (Forgery::default(), 0);
     for end in memchr::memmem::find_iter(input, SEPARATOR).chain([input.len()]) {
-        let (part, offset) = (&input[start..end], file.len() as u64);
+        let part = &input[start..end];
         let (summary, payload) = part.split_at(memchr::memchr(b'\n', part).map_or(part.len(), |at| at + 1));
-        if part.starts_with(br#"{"end""#) {
-            file.extend(chunk(summary, &with_offsets(payload, |at| offsets.get(at as usize).copied())));
-            return [&file[..], &offset.to_le_bytes(), b"REEL-END"].concat();
+        file = if part.starts_with(br#"{"end""#) {
+            let index = with_offsets(payload, |at| file.offsets.get(at as usize).copied());
+            return file.end(&index);
         } else if part.starts_with(b"{") {
-            file.extend(chunk(summary, payload));
+            file.chunk(summary, payload)
         } else {
             let (summary, records) = recipe::calls(part);
-            file.extend(chunk(summary.to_string().as_bytes(), &records));
-        }
-        offsets.push(offset);
+            file.chunk(summary.to_string(), &records)
+        };
         start = end + SEPARATOR.len();
     }
-    file.truncate(file.len() - input.len() % 4);
-    file
+    file.bytes.truncate(file.bytes.len() - input.len() % 4);
+    file.bytes
 }
 
 /// The input that stands for a sound file.

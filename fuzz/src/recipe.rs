@@ -93,7 +93,8 @@ fn event(step: &[u8]) -> Value {
         }
         _ => {
             let resource = |at: usize| {
-                let (kind, numbers) = (TYPES[usize::from(step[at]) % 8], [number(at + 1) as i32, number(at + 2) as i32]);
+                let (kind, numbers) =
+                    (TYPES[usize::from(step[at]) % 8], [number(at + 1) as i32, number(at + 2) as i32]);
                 json!({"interface": GL_UNIFORM, "name": "a", "kind": kind, "numbers": numbers})
             };
             let resources = [6, 9, 12].map(resource);
@@ -105,7 +106,7 @@ fn event(step: &[u8]) -> Value {
 /// The summary and the payload of a chunk.
 pub fn calls(recipe: &[u8]) -> (Value, Vec<u8>) {
     let (mut script, mut commands, mut records) = (Script::default(), BTreeMap::new(), Vec::new());
-    script.lines("context 1\ncontext 2 shares 1\nwindow 1 8x8\ncurrent 1 on 1\nswap 1");
+    script.lines("context 1\nwindow 1 8x8\ncurrent 1 on 1\nswap 1");
     for step in recipe.chunks_exact(STEP) {
         let choice = |at: usize| usize::from(u16::from_le_bytes([step[3 + at % 13], step[3 + (at + 7) % 13]]));
         match step[2] {

@@ -6,6 +6,7 @@ use std::path::Path;
 use glreel_gl_api::{Cmd, Param, Pass};
 use glreel_import::script::{snappy, stream};
 use glreel_stream::script::Script;
+use glreel_stream::{MemoryKind, wire};
 
 use crate::parts::{SEPARATOR, unseal};
 use crate::recipe;
@@ -25,10 +26,14 @@ fn write(target: &str, seeds: impl IntoIterator<Item = impl AsRef<[u8]>>) {
 
 pub fn reel() {
     let sample = |name| fs::read(format!("{FOLDER}/../fixtures/formats/{name}.reel")).unwrap();
-    let scripted = std::iter::once_with(|| Script::default().lines(include_str!("../seeds/reel.txt")).write(Vec::new()));
+    let scripted = std::iter::once_with(|| {
+        let mut script = Script::default();
+        script.encoder.memory(MemoryKind::Client, 16, &[7; wire::MAX_INLINE + 1], &mut script.sink);
+        script.lines(include_str!("../seeds/reel.txt")).write(Vec::new())
+    });
     let files = ["1", "1-cut", "1-imported"].into_iter().map(sample).chain(scripted);
-    let random = (0..200).map(|seed| {
-        let mut recipe = vec![0; 100 * recipe::STEP];
+    let random = (0..400).map(|seed| {
+        let mut recipe = vec![0; 50 * recipe::STEP];
         fastrand::Rng::with_seed(seed).fill(&mut recipe[1..]);
         [&br#"{"process":{}}"#[..], &recipe].join(SEPARATOR)
     });

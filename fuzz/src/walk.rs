@@ -19,7 +19,8 @@ pub fn walk(reel: &Reel) {
 
 fn summarise(process: &Process) {
     black_box((process.calls(), process.failed_calls(), process.digests(), process.is_cut(), process.call_numbers()));
-    black_box((process.command_counts(), process.set_up_calls(), process.set_up_bytes(), process.landmarks().count()));
+    black_box((process.command_counts(), process.unknown_command_counts()));
+    black_box((process.set_up_calls(), process.set_up_bytes(), process.landmarks().count()));
     black_box(FrameSet::of(&process.frame_numbers()).map(|frames| frames.in_words()));
     let mut late = process.records().skip_bulk_data().starting_near(FrameNumber(process.frames()));
     black_box(late.next_record().is_ok());

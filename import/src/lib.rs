@@ -4,6 +4,7 @@
 //! by the same translator: first to gather that hindsight, and then to write.
 
 #![forbid(unsafe_code)]
+#![warn(missing_docs)]
 
 mod gl;
 mod hindsight;
@@ -26,27 +27,47 @@ use output::Output;
 use trace::Trace;
 use translator::Translator;
 
+/// Why a file gives no capture. A trace that is cut short or damaged gives one of its whole calls.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// The system refused a read, or the memory for one.
     #[error(transparent)]
     Io(#[from] io::Error),
+    /// It is a `.reel` that cannot be read.
     #[error(transparent)]
     Reel(#[from] glreel_stream::Error),
+    /// It is in neither format.
     #[error("not a glreel capture or an apitrace trace")]
     Foreign,
+    /// It has this version of apitrace's format.
     #[error("written in apitrace's format {0}, newer than the 6 that this glreel reads: upgrade glreel")]
     Newer(u64),
+    /// It is a trace of something other than OpenGL.
     #[error("a trace of {api} (it calls {function}), and glreel reads those of OpenGL on GLX, EGL and WGL")]
-    OtherApi { api: &'static str, function: String },
+    OtherApi {
+        /// Such as `Direct3D`.
+        api: &'static str,
+        /// The first call of it.
+        function: String,
+    },
+    /// It has no whole call, for this reason.
     #[error("an apitrace trace with no whole call: {0}")]
     Empty(String),
+    /// The output of [`convert`] failed.
     #[error("cannot write the converted trace: {0}")]
     Write(io::Error),
+    /// The temporary file of [`open`] failed.
     #[error("cannot keep the converted trace in {}: {error}; set TMPDIR, or use `glreel import`", folder.display())]
-    Temporary { folder: std::path::PathBuf, error: io::Error },
+    Temporary {
+        /// Where temporary files go.
+        folder: std::path::PathBuf,
+        /// What the system said.
+        error: io::Error,
+    },
 }
 
+/// How to read a trace. Start from `Options::default()`.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {

@@ -2,6 +2,7 @@
 
 mod call;
 mod container;
+mod limits;
 mod source;
 mod values;
 
@@ -15,9 +16,7 @@ use source::{Source, Stop, damaged};
 use values::{Definitions, Values};
 
 const NEWEST_VERSION: u64 = 6;
-/// A thread has one call open at a time, or a few with callbacks.
-const MAX_OPEN_CALLS: usize = 4096;
-const MAX_PARAMS: u64 = 256;
+/// How much is kept of a name, and of a property.
 const MAX_NAME: usize = 256;
 const MAX_PROPERTY: usize = 64 << 10;
 
@@ -101,16 +100,18 @@ impl<'a> Trace<'a> {
         call.thread = if self.header.version >= 4 { self.source.integer()? as u32 } else { 0 };
         call.function = self.ids.get(&mut self.source, |source| {
             let name = source.string(MAX_NAME)?;
-            let params @ ..=MAX_PARAMS = values::skip_names(source, |_| Ok(0))? else {
-                return damaged("a function has more than 256 parameters");
-            };
+            let params = limits::PARAMS.check(values::skip_names(source, |_| Ok(0))?)?;
+            limits::FUNCTIONS.check(self.functions.len() as u64 + 1)?;
             self.functions.push(Function { name, params: params as usize });
             Ok(self.functions.len() as u64 - 1)
         })? as usize;
         call.reset(self.functions[call.function].params);
         self.values.details(&mut self.source, &mut call)?;
-        if self.open.len() == MAX_OPEN_CALLS {
-            return damaged("more than 4,096 calls are under way at once");
+        limits::OPEN_CALLS.check(self.open.len() as u64 + 1)?;
+        let (values, bytes) = self.values.held;
+        self.values.held = (values + call.nodes.len() as u64, bytes + call.data_len);
+        if let Some(waiting) = self.open.back_mut() {
+            waiting.shrink();
         }
         (call.number, self.entered) = (self.entered, self.entered + 1);
         self.open.push_back(call);
@@ -123,8 +124,10 @@ impl<'a> Trace<'a> {
         let Ok(position) = self.open.binary_search_by_key(&number, |call| call.number) else {
             return damaged("a call returns that never began");
         };
-        self.values.details(&mut self.source, &mut self.open[position])?;
-        self.open[position].has_returned = true;
+        let (call, (values, bytes)) = (&mut self.open[position], self.values.held);
+        self.values.held = (values - call.nodes.len() as u64, bytes - call.data_len);
+        self.values.details(&mut self.source, call)?;
+        call.has_returned = true;
         self.latest = self.open.remove(position);
         self.whole_calls += 1;
         Ok(())

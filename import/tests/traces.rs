@@ -129,10 +129,21 @@ fn false_lengths_and_endless_nesting_end_the_trace() {
         cut_short(&reel).unwrap().to_owned()
     });
     insta::assert_snapshot!(reasons.join("\n"), @r"
-    the trace is cut off after 3 whole calls
-    the trace is cut off after 3 whole calls
+    the trace is damaged after 3 whole calls: the calls under way have more than 8 GiB of data
+    the trace is damaged after 3 whole calls: the calls under way have more than 8 million values
     the trace is damaged after 3 whole calls: values are nested more than 32 deep
     ");
+}
+
+#[test]
+fn a_call_that_is_cut_within_its_return_keeps_the_arguments_that_it_began_with() {
+    let begun = stream(6, &format!("{WINDOW}enter glViewport(1, 2, 3, 4)"));
+    // The return of call 3, and then an argument or a result that is cut before or within its value.
+    for rest in [&[1, 3, 1, 0][..], &[1, 3, 1, 0, 11, 2, 4, 9], &[1, 3, 2], &[1, 3, 2, 14, 0]] {
+        let reel = open(&snappy(&[&begun, rest].concat())).unwrap();
+        assert_eq!(records(&reel).last().unwrap(), "3 glViewport(x = 1, y = 2, width = 3, height = 4)");
+        assert_eq!(cut_short(&reel), Some("the trace is cut off after 3 whole calls"));
+    }
 }
 
 #[test]

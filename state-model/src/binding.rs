@@ -10,65 +10,50 @@ pub(crate) const MAX_INDEX: u32 = 1024;
 /// A binding point of a context, or an attachment point of an object. Targets are GL enums, and units count from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each field is the GL parameter of its name")]
 pub enum Point {
-    Texture {
-        unit: u32,
-        target: u32,
-    },
-    Sampler {
-        unit: u32,
-    },
-    Image {
-        unit: u32,
-    },
+    /// A target of a texture unit.
+    Texture { unit: u32, target: u32 },
+    /// The sampler of a texture unit.
+    Sampler { unit: u32 },
+    /// An image unit.
+    Image { unit: u32 },
     /// `GL_ELEMENT_ARRAY_BUFFER` is a vertex array's. A buffer texture has its storage at `GL_TEXTURE_BUFFER`.
-    Buffer {
-        target: u32,
-    },
+    Buffer { target: u32 },
     /// Those of `GL_TRANSFORM_FEEDBACK_BUFFER` are a transform feedback's.
-    IndexedBuffer {
-        target: u32,
-        index: u32,
-    },
+    IndexedBuffer { target: u32, index: u32 },
+    /// Of `glBindVertexArray`.
     VertexArray,
+    /// What draws write to.
     DrawFramebuffer,
+    /// What reads and copies take from.
     ReadFramebuffer,
+    /// Of `glBindRenderbuffer`.
     Renderbuffer,
+    /// Of `glUseProgram`.
     Program,
+    /// Of `glBindProgramPipeline`.
     Pipeline,
+    /// Of `glBindTransformFeedback`.
     TransformFeedback,
     /// An active query.
-    Query {
-        target: u32,
-        index: u32,
-    },
+    Query { target: u32, index: u32 },
+    /// The query that decides whether draws happen.
     ConditionalRender,
-    AssemblyProgram {
-        target: u32,
-    },
+    /// Of `glBindProgramARB`.
+    AssemblyProgram { target: u32 },
     /// Of `GL_ATI_fragment_shader`.
     FragmentShader,
     /// Of a framebuffer. `GL_DEPTH_STENCIL_ATTACHMENT` appears as its two halves.
-    Attachment {
-        attachment: u32,
-    },
+    Attachment { attachment: u32 },
     /// Of a vertex array.
-    VertexBuffer {
-        index: u32,
-    },
+    VertexBuffer { index: u32 },
     /// Of a vertex array: `GL_NORMAL_ARRAY` and the like. Only texture coordinates have a unit other than 0.
-    FixedArray {
-        array: u32,
-        unit: u32,
-    },
+    FixedArray { array: u32, unit: u32 },
     /// Of a program.
-    Shader {
-        name: u32,
-    },
+    Shader { name: u32 },
     /// Of a pipeline, or under `GL_EXT_separate_shader_objects` of a context.
-    Stage {
-        shader_type: u32,
-    },
+    Stage { shader_type: u32 },
     /// The program that takes uniforms, wherever there are stages.
     ActiveProgram,
 }
@@ -89,6 +74,7 @@ impl Point {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Binding {
+    /// The object that is bound or attached.
     pub object: ObjectId,
     #[doc(hidden)]
     pub part: Part,
@@ -96,6 +82,7 @@ pub struct Binding {
 
 /// Which part of an object is bound. A cube map's faces count as layers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Part {
     Whole,
     Range {

@@ -31,6 +31,7 @@ pub struct ShareGroup {
 }
 
 impl ShareGroup {
+    /// Its number.
     pub fn id(&self) -> ShareGroupId {
         self.id
     }
@@ -40,6 +41,7 @@ impl ShareGroup {
         self.contexts.iter().copied()
     }
 
+    /// Whether any of its contexts is.
     pub fn is_alive(&self) -> bool {
         !self.contexts.is_empty()
     }
@@ -117,10 +119,12 @@ impl Context {
         }
     }
 
+    /// Its number.
     pub fn id(&self) -> ContextId {
         self.id
     }
 
+    /// The group whose objects it uses, even if it is alone there.
     pub fn share_group(&self) -> ShareGroupId {
         self.group
     }
@@ -135,6 +139,7 @@ impl Context {
         !self.deleted || self.thread.is_some()
     }
 
+    #[doc(hidden)]
     pub fn was_ever_current(&self) -> bool {
         self.ever_current
     }
@@ -171,7 +176,6 @@ impl Context {
         self.driver.as_ref()
     }
 
-    #[doc(hidden)]
     pub fn caps(&self) -> glreel_gl_api::caps::Caps {
         crate::settings::caps(self)
     }

@@ -10,6 +10,8 @@ use crate::{ContextId, Model};
 
 /// Far above any driver's limit. It bounds what a program that never pops can cost.
 const MAX_DEPTH: usize = 1024;
+/// How much of a name is kept, in bytes. It is the most that Mesa takes.
+const MAX_NAME: usize = 4096;
 
 #[derive(Clone, Default)]
 struct Stack {
@@ -42,7 +44,7 @@ fn step<'a>(call: &Call<'a>) -> Option<Step<'a>> {
 
 impl Stack {
     fn take(&mut self, step: Step) {
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_NAME)]).into_owned();
         self.marker = None;
         match step {
             Step::Push(name) if self.open.len() < MAX_DEPTH => self.open.push(text(name)),

@@ -20,10 +20,12 @@
 //! ```
 
 #![forbid(unsafe_code)]
+#![warn(missing_docs)]
 
 #[doc(hidden)]
 pub mod audit;
 mod binding;
+#[doc(hidden)]
 mod calls;
 mod context;
 mod current;
@@ -38,7 +40,9 @@ mod parameters;
 mod program;
 #[doc(hidden)]
 pub mod restore;
+#[doc(hidden)]
 mod settings;
+#[doc(hidden)]
 mod storage;
 mod store;
 #[cfg(test)]

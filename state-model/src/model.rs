@@ -31,6 +31,7 @@ pub struct Model {
 
 /// A reason why the model may differ from the driver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[doc(hidden)]
 pub enum Doubt {
     /// The capture has a command that this release does not know.
     UnknownCommand,
@@ -40,8 +41,10 @@ pub enum Doubt {
     ErrorInList,
     /// Display lists called one another for longer than the model follows.
     EndlessList,
-    /// A range of names was too large to list. Those that get used are still tracked.
+    /// A range or array of names was too large to list. Those that get used are still tracked.
     HugeRange,
+    /// A link has more uniforms than any driver allows, and the values of the last are not kept.
+    HugeProgram,
     /// A multi-bind rejected an offset or size by a limit that the capture does not tell.
     RejectedRange,
 }
@@ -55,9 +58,14 @@ impl Doubts {
     pub fn raise(&mut self, doubt: Doubt, call: CallNumber) {
         self.0.entry(doubt).or_insert(call);
     }
+
+    pub fn has(&self, doubt: Doubt) -> bool {
+        self.0.contains_key(&doubt)
+    }
 }
 
 impl Model {
+    /// A process before its first call.
     pub fn new() -> Self {
         Self::default()
     }
@@ -96,10 +104,12 @@ impl Model {
         self.contexts.iter().filter(|context| !context.id.is_own())
     }
 
+    /// `None` if it was never created.
     pub fn context(&self, id: ContextId) -> Option<&Context> {
         self.positions.get(&id).map(|&position| &self.contexts[position])
     }
 
+    /// That of a thread, as [`glreel_stream::Place::thread`] numbers them.
     pub fn current_context(&self, thread: u32) -> Option<&Context> {
         self.threads.get(&thread).map(|&position| &self.contexts[position])
     }

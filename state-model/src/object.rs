@@ -23,6 +23,7 @@ pub struct ObjectId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Owner {
+    /// For the classes that contexts share.
     ShareGroup(ShareGroupId),
     /// For the classes that belong to a context, and for default objects.
     Context(ContextId),
@@ -68,6 +69,7 @@ pub(crate) enum State {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Feedback {
     #[default]
     Inactive,
@@ -92,17 +94,28 @@ impl State {
             _ => Self::Plain,
         }
     }
+
+    /// Those of a vertex array, in order.
+    pub fn arrays(&self) -> Vec<(Point, Array)> {
+        let Self::VertexArray(arrays) = self else { return Vec::new() };
+        let mut all: Vec<_> = arrays.iter().map(|(&point, &array)| (point, array)).collect();
+        all.sort_unstable_by_key(|&(point, _)| point);
+        all
+    }
 }
 
 impl Object {
+    /// Its identity, which outlasts its name.
     pub fn id(&self) -> ObjectId {
         self.id
     }
 
+    /// Whose namespace it is in.
     pub fn owner(&self) -> Owner {
         self.owner
     }
 
+    /// What kind of object it is.
     pub fn class(&self) -> Class {
         self.class
     }
@@ -127,6 +140,7 @@ impl Object {
         self.target
     }
 
+    /// The text of its last `glObjectLabel`.
     pub fn label(&self) -> Option<&str> {
         self.label.as_deref()
     }
@@ -136,6 +150,7 @@ impl Object {
         self.bindings.sorted()
     }
 
+    /// What is attached at a point. `None` for name 0.
     pub fn bound(&self, point: Point) -> Option<ObjectId> {
         self.bindings.get(point)
     }
@@ -191,10 +206,7 @@ impl Object {
 
     /// The arrays of a vertex array that any call has touched, in order.
     pub fn arrays(&self) -> Vec<(Point, Array)> {
-        let State::VertexArray(arrays) = &self.state else { return Vec::new() };
-        let mut all: Vec<_> = arrays.iter().map(|(&point, &array)| (point, array)).collect();
-        all.sort_unstable_by_key(|&(point, _)| point);
-        all
+        self.state.arrays()
     }
 }
 

@@ -110,6 +110,8 @@ pub(crate) struct Uniforms {
     /// Matrices are by column.
     bytes: Vec<u8>,
     unlisted: Option<Box<Unlisted>>,
+    /// Whether the link has more elements than any driver has locations, so that some are left out.
+    pub is_cut: bool,
 }
 
 impl Uniforms {
@@ -120,6 +122,10 @@ impl Uniforms {
         let (mut uniforms, mut offset) = (Self::default(), 0);
         for (position, resource) in (0..).zip(resources).filter(|(_, resource)| resource.interface == GL_UNIFORM) {
             let kind = Type::of(resource.kind);
+            if uniforms.elements.len() + resource.numbers.len() > MAX_LOCATION {
+                uniforms.is_cut = true;
+                break;
+            }
             for (index, &location) in resource.numbers.iter().enumerate() {
                 if let Ok(location @ ..MAX_LOCATION) = usize::try_from(location) {
                     uniforms.positions.resize(uniforms.positions.len().max(location + 1), u32::MAX);

@@ -15,6 +15,7 @@ const MAX_SHARE_GROUPS: u32 = 1 << 16;
 
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Surface {
     pub kind: SurfaceKind,
     pub width: u32,

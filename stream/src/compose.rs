@@ -179,7 +179,20 @@ impl<S: Sink + ?Sized> Composer<S> {
     }
 
     fn end_call(&mut self, cmd: Cmd, result: u64) {
-        self.write_call(|encoder, _| encoder.value(&cmd.info().result, result));
+        if !self.write_call(|encoder, _| encoder.value(&cmd.info().result, result)) {
+            self.dropped(Some(cmd.name()));
+        }
+    }
+
+    /// A gap in place of a record that was too large, which takes its number if it was a call of this function.
+    #[cold]
+    fn dropped(&mut self, function: Option<&str>) {
+        let gap = Event::Gap {
+            function: function.unwrap_or("glreel").to_owned(),
+            reason: "its data is larger than the format allows".to_owned(),
+            advice: "use the original file".to_owned(),
+        };
+        self.window_system_call(function, &gap);
     }
 
     fn argument(&mut self, param: &Param, arg: &Arg) {
@@ -202,7 +215,9 @@ impl<S: Sink + ?Sized> Composer<S> {
 
     /// An event that no window-system call caused, and that so counts as no call.
     pub fn event(&mut self, event: &Event) {
-        self.window_system_call(None, event);
+        if !self.window_system_call(None, event) {
+            self.dropped(None);
+        }
     }
 
     /// False if it is too large, and so is dropped.
@@ -242,7 +257,11 @@ impl<S: Sink + ?Sized> Composer<S> {
         self.go_to(record.place().thread, record.place().call);
         match record {
             Record::Call(call) => self.copy_call(call, &[]),
-            Record::Event(record) => _ = self.window_system_call(record.function.as_deref(), &record.event),
+            Record::Event(record) => {
+                if !self.window_system_call(record.function.as_deref(), &record.event) {
+                    self.dropped(record.function.as_deref());
+                }
+            }
             Record::Memory(memory) => {
                 let Pointer::Data(bytes) = memory.data else { return };
                 self.memory(memory.kind, memory.at, bytes);

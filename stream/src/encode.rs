@@ -5,6 +5,7 @@ mod layout;
 use glreel_gl_api::{Cmd, Param};
 
 use crate::event::{Event, Framed};
+use crate::limits::{self, Limit};
 use crate::{CallNumber, MemoryKind, wire};
 pub use layout::Layout;
 
@@ -64,7 +65,7 @@ pub fn thread_record(thread: u32) -> [u8; 8] {
     (u64::from(wire::THREAD) | 2 << 16 | u64::from(thread) << 32).to_le_bytes()
 }
 
-pub fn number_record(call: CallNumber) -> Vec<u8> {
+pub(crate) fn number_record(call: CallNumber) -> Vec<u8> {
     [&(u32::from(wire::CALL_NUMBER) | 3 << 16).to_le_bytes()[..], &call.0.to_le_bytes()].concat()
 }
 
@@ -125,7 +126,7 @@ impl Encoder {
     #[cold]
     fn end_long(&mut self) -> bool {
         let len = self.bytes.len() - self.start + 4;
-        if len > wire::MAX_RECORD {
+        if len as u64 > limits::RECORD.bytes {
             self.bytes.truncate(self.start);
             return false;
         }
@@ -175,6 +176,16 @@ impl Encoder {
         if bytes.len() <= wire::MAX_INLINE {
             return self.inline(wire::INLINE, bytes);
         }
+        self.stored(bytes, blocks);
+    }
+
+    fn stored(&mut self, bytes: &[u8], blocks: &mut impl Blocks) {
+        let opcode = u16::from_le_bytes([self.bytes[self.start], self.bytes[self.start + 1]]) % wire::OPCODES as u16;
+        let cmd = opcode.checked_sub(wire::FIRST_COMMAND).and_then(|index| Cmd::from_index(index.into()));
+        if bytes.len() as u64 > cmd.map_or(limits::BULK_DATA, Limit::of_data).bytes {
+            // A record of this length is dropped as it ends, which spares every other call a check.
+            return self.bytes.resize(self.start + limits::RECORD.bytes as usize, 0);
+        }
         self.word(wire::STORED);
         self.long(bytes.len() as u64);
         for block in bytes.chunks(wire::BLOCK_BYTES) {
@@ -200,7 +211,9 @@ impl Encoder {
         self.end();
     }
 
+    /// As many records as the bytes need.
     pub fn memory(&mut self, kind: MemoryKind, at: u64, bytes: &[u8], blocks: &mut impl Blocks) {
+        let (bytes, rest) = bytes.split_at(bytes.len().min(wire::MAX_DATA as usize));
         match kind {
             MemoryKind::Client => self.begin(wire::CLIENT_MEMORY.into()),
             MemoryKind::Buffer(name) => {
@@ -211,6 +224,9 @@ impl Encoder {
         self.long(at);
         self.data(bytes, blocks);
         self.end();
+        if !rest.is_empty() {
+            self.memory(kind, at.wrapping_add(wire::MAX_DATA), rest, blocks);
+        }
     }
 
     /// An event. With the name of the window-system function that caused it, it counts as a call.

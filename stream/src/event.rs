@@ -37,6 +37,15 @@ pub(crate) struct Framed<F, E> {
     pub event: E,
 }
 
+#[cfg(feature = "file")]
+impl Framed<String, Event> {
+    /// From the body of an event record. Fails with what is wrong.
+    pub fn parse(body: &[u8]) -> Result<Self, &'static str> {
+        crate::limits::RECORD.check(body.len() as u64)?;
+        serde_json::from_slice(body).map_err(|_| "a record is malformed")
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
 pub enum Event {
@@ -144,7 +153,8 @@ impl Event {
     }
 
     /// Whether the index repeats it, so that it can be known without reading the calls.
-    pub fn is_landmark(&self) -> bool {
+    #[cfg(feature = "file")]
+    pub(crate) fn is_landmark(&self) -> bool {
         use Event::*;
         match self {
             ContextCreated { context, .. } | ContextDescribed { context, .. } | ContextDestroyed { context } => {

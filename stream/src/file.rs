@@ -1,15 +1,20 @@
 //! Files: chunks, their summaries and index, and the reader and writer over them.
 
 mod blocks;
-mod chunk;
+pub(crate) mod chunk;
 mod decode;
+mod index;
+mod process;
 mod records;
 mod reel;
+#[doc(hidden)]
 mod summary;
+#[doc(hidden)]
 mod writer;
 
+pub use process::Process;
 pub use records::Records;
-pub use reel::{Process, Reel};
+pub use reel::Reel;
 #[doc(hidden)]
 pub use summary::{CaptureInfo, Ending, Imported, Landmark, ProcessInfo};
 #[doc(hidden)]
@@ -18,15 +23,25 @@ pub use writer::{ProcessWriter, Writer};
 /// The format version that this release writes, and the newest that it reads.
 pub const FORMAT_VERSION: u32 = 1;
 
+/// Why a file cannot be read, or cannot be read further.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// The system refused a read, or the memory for one.
     #[error(transparent)]
     Io(#[from] std::io::Error),
+    /// It does not start as a `.reel` does.
     #[error("not a glreel capture")]
     Foreign,
+    /// It has this format version, which only a later release reads.
     #[error("written in format {0}, newer than this glreel's format {FORMAT_VERSION}: upgrade glreel")]
     Newer(u32),
+    /// It is cut short, fails a checksum, is malformed, or passes one of the format's limits.
     #[error("damaged at byte {offset}: {reason}")]
-    Damaged { offset: u64, reason: &'static str },
+    Damaged {
+        /// Of the chunk, in the file.
+        offset: u64,
+        /// For people to read. Its wording may change.
+        reason: &'static str,
+    },
 }

@@ -8,6 +8,7 @@ use glreel_gl_api::Cmd;
 
 use crate::FrameNumber;
 
+/// Why some text names no frames or frame ends.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct ParseError(String);
@@ -17,9 +18,13 @@ pub struct ParseError(String);
 pub struct FrameEnd(u8);
 
 impl FrameEnd {
+    /// Any swap of buffers.
     pub const SWAP: Self = Self(1);
+    /// `glReadPixels` and `glReadnPixels`.
     pub const READ_PIXELS: Self = Self(2);
+    /// `glFinish`.
     pub const FINISH: Self = Self(4);
+    /// `glFlush`.
     pub const FLUSH: Self = Self(8);
     const NAMES: [(Self, &str, &str); 4] = [
         (Self::SWAP, "swap", "SwapBuffers"),
@@ -28,14 +33,17 @@ impl FrameEnd {
         (Self::FLUSH, "flush", "glFlush"),
     ];
 
+    /// The calls of either.
     pub const fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
+    #[doc(hidden)]
     pub const fn includes(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
+    #[doc(hidden)]
     pub const fn is_at(self, cmd: Cmd) -> bool {
         match cmd.canonical() {
             Cmd::glReadPixels | Cmd::glReadnPixels => self.includes(Self::READ_PIXELS),
@@ -70,6 +78,7 @@ impl fmt::Display for FrameEnd {
 
 /// Frames, written as `N`, `A-B`, `last`, or a list of those with commas.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct FrameSet(Vec<(u64, u64)>);
 
 /// Stands for `last` until the set is resolved.

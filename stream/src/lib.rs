@@ -2,6 +2,8 @@
 //!
 //! Open a file with [`Reel::open`], choose a [`Process`], and pull its [`Record`]s in order.
 
+#![warn(missing_docs)]
+
 mod frames;
 mod record;
 mod text;
@@ -16,6 +18,8 @@ pub mod event;
 #[cfg(feature = "file")]
 mod file;
 #[doc(hidden)]
+pub mod limits;
+#[doc(hidden)]
 pub mod owned;
 #[cfg(feature = "script")]
 #[doc(hidden)]
@@ -25,7 +29,7 @@ pub mod wire;
 
 #[cfg(feature = "file")]
 pub use file::*;
-pub use frames::{FrameEnd, FrameSet, ParseError};
-pub use record::{Call, CallNumber, EventRecord, FrameNumber, Memory, MemoryKind, Place, Pointer, Record};
 #[doc(hidden)]
-pub use text::enum_name;
+pub use frames::FrameSet;
+pub use frames::{FrameEnd, ParseError};
+pub use record::{Call, CallNumber, EventRecord, FrameNumber, Memory, MemoryKind, Place, Pointer, Record};

@@ -12,7 +12,7 @@ macro_rules! number {
     ($(#[$doc:meta] $name:ident)*) => {$(
         #[$doc]
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub struct $name(pub u64);
+        pub struct $name(#[doc = "The number."] pub u64);
 
         impl fmt::Display for $name {
             fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -33,7 +33,9 @@ number! {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Place {
+    /// The number of the call.
     pub call: CallNumber,
+    /// The frame that the call is part of.
     pub frame: FrameNumber,
     /// Threads count from 0 in the order of their first calls.
     pub thread: u32,
@@ -43,19 +45,26 @@ pub struct Place {
     pub set_up: bool,
 }
 
+/// One step of a process. Its `Display` form is a line of `glreel calls`, and `{:#}` shortens nothing.
 #[non_exhaustive]
 pub enum Record<'a> {
+    /// A call to GL.
     Call(Call<'a>),
+    /// A call to the window system, or an observation.
     Event(&'a EventRecord),
+    /// A write that no call made.
     Memory(Memory<'a>),
     /// A call of a command that this release does not know.
     Unknown {
+        /// Where it stands.
         place: Place,
+        /// The name that the file gives it.
         function: &'a str,
     },
 }
 
 impl Record<'_> {
+    /// Where it stands.
     #[inline]
     pub fn place(&self) -> Place {
         match self {
@@ -79,6 +88,7 @@ impl Record<'_> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct EventRecord {
+    /// Where it stands.
     pub place: Place,
     /// Such as `glXSwapBuffers`; absent for an observation.
     pub function: Option<String>,
@@ -89,13 +99,17 @@ pub struct EventRecord {
 /// Bytes that the program wrote with no call, and that GL may read from here on.
 #[non_exhaustive]
 pub struct Memory<'a> {
+    /// Where it stands.
     pub place: Place,
+    /// What was written to.
     pub kind: MemoryKind,
     /// An address or, in a buffer, an offset.
     pub at: u64,
+    /// The bytes, unless the reader skips bulk data.
     pub data: Pointer<'a>,
 }
 
+/// What a [`Memory`] record writes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MemoryKind {
@@ -167,12 +181,15 @@ impl<'a> Buffers<'a> {
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Call<'a> {
+    /// Where it stands.
     pub place: Place,
+    /// The command as the program named it, which may be an alias.
     pub cmd: Cmd,
     /// The GL error that it raised, or 0. Calls between `glBegin` and `glEnd` leave theirs to `glEnd`.
     pub error: u32,
     /// Whether glreel made it up, and not the program.
     pub injected: bool,
+    /// What it returned, in the form of an argument's slot, or 0.
     pub result: u64,
     pub(crate) slots: &'a [u64],
     pub(crate) spans: &'a [Span],
@@ -186,6 +203,7 @@ impl<'a> Call<'a> {
         Args { cmd: self.cmd, slots: self.slots }
     }
 
+    /// The value of the parameter at a position, which the command must have.
     #[inline(always)]
     pub fn arg<T: Slot>(&self, position: usize) -> T {
         T::from_slot(self.slots[position])

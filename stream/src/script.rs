@@ -14,6 +14,8 @@
 //! {"event": "surface-resized", "surface": 1, "width": 8, "height": 8}
 //! ```
 
+mod forgery;
+
 use std::fs::File;
 use std::io::Write;
 
@@ -22,6 +24,7 @@ use glreel_gl_api::{Cmd, Param, Pass, Scalar, enums};
 use crate::encode::{Blocks, Encoder, KnownBlocks, block_prefix, thread_record};
 use crate::event::*;
 use crate::{CaptureInfo, Ending, Process, ProcessInfo, Reel, Writer};
+pub use forgery::{Forgery, compressed};
 
 /// Records on their way into a file of one process.
 #[derive(Default)]

@@ -10,7 +10,7 @@ use crate::{Call, EventRecord, Memory, MemoryKind, Pointer, Record, wire};
 const MAX_ELEMENTS: usize = 32;
 
 /// The name of an enum argument: within its group if it is there.
-pub fn enum_name(value: u32, group: u16) -> Option<&'static str> {
+fn enum_name(value: u32, group: u16) -> Option<&'static str> {
     enums::name_in(value, group).or_else(|| enums::name(value))
 }
 
@@ -166,7 +166,7 @@ impl Display for EventRecord {
             // JSON escapes only the ASCII controls, and a terminal obeys more than those.
             let value = value.to_string().replace(char::is_control, "\u{FFFD}");
             let shown = if out.alternate() { usize::MAX } else { 300 };
-            let more = if value.chars().count() > shown { "…" } else { "" };
+            let more = if value.chars().nth(shown).is_some() { "…" } else { "" };
             write!(
                 out,
                 "{}{name} = {}{more}",

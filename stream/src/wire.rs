@@ -26,9 +26,8 @@ pub const OFFSETS: u32 = 5;
 /// Data longer than this goes into blocks, each stored once.
 pub const MAX_INLINE: usize = 8 << 10;
 pub const BLOCK_BYTES: usize = 64 << 10;
-pub const MAX_RECORD: usize = 4 << 20;
 /// The most data behind one pointer.
-pub const MAX_DATA: u64 = 8 << 30;
+pub const MAX_DATA: u64 = crate::limits::BULK_DATA.bytes;
 
 /// The error recorded for a call made on a thread with no current context. No GL error has this value.
 pub const NO_CONTEXT: u32 = u32::MAX;
@@ -50,8 +49,12 @@ pub const fn letter(param: &Param) -> u8 {
 }
 
 /// A letter for each parameter, and then one for the result.
+pub(crate) fn letters(cmd: Cmd) -> impl Iterator<Item = u8> {
+    cmd.info().params.iter().chain([&cmd.info().result]).map(letter)
+}
+
 pub fn signature(cmd: Cmd) -> String {
-    cmd.info().params.iter().chain([&cmd.info().result]).map(|param| char::from(letter(param))).collect()
+    letters(cmd).map(char::from).collect()
 }
 
 /// One record, not yet decoded.

@@ -3,8 +3,11 @@
 use std::io::Write;
 
 use glreel_gl_api::{Cmd, Scalar};
-use glreel_stream::script::{self, Script};
-use glreel_stream::{Error, FrameEnd, FrameNumber, Pointer, Process, Record, Records, Reel};
+use glreel_stream::compose::{Arg, Composer};
+use glreel_stream::script::{self, Forgery, Script};
+use glreel_stream::{
+    CaptureInfo, Error, FrameEnd, FrameNumber, Pointer, Process, ProcessWriter, Record, Records, Reel, Writer, limits,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -110,6 +113,43 @@ fn no_flipped_bit_or_lost_end_passes_as_whole() {
         flipped[at] ^= 1 << (at % 8);
         assert!(!passes(&flipped) && !passes(&whole[..at]), "byte {at}");
     }
+}
+
+#[test]
+fn a_file_with_no_stored_index_is_whole_only_if_every_chunk_is_found() {
+    let file = Forgery::default().chunk(r#"{"process":{}}"#, &[]).chunk(r#"{"calls":{"calls":5}}"#, &[]);
+    let (second, mut bytes) = (file.offsets[1], file.end(&[]));
+    assert!(open(&bytes).is_ok_and(|reel| reel.damage().is_none() && reel.processes()[0].calls() == 5));
+    bytes[second as usize] ^= 1;
+    assert!(matches!(open(&bytes).unwrap().damage(), Some(&Error::Damaged { offset, .. }) if offset == second));
+}
+
+#[test]
+fn a_command_with_other_parameters_is_unknown_in_the_index_too() {
+    let commands = r#"{"40": {"name": "glFinish", "signature": "uv", "count": 2},
+        "41": {"name": "glClear", "signature": "iv", "count": 3}}"#;
+    let calls = format!(r#"{{"calls": {{"commands": {commands}}}}}"#);
+    let reel = open(&Forgery::default().chunk(r#"{"process":{}}"#, &[]).chunk(calls, &[]).end(&[])).unwrap();
+    let process = &reel.processes()[0];
+    assert_eq!(process.command_counts(), [("glClear", 3)].into());
+    assert_eq!((process.unknown_command_counts(), process.frames()), ([("glFinish", 2)].into(), 0));
+}
+
+#[test]
+fn what_no_reader_would_take_is_written_as_a_gap_or_not_at_all() {
+    let mut out = Composer::new(ProcessWriter::new(Vec::new(), Default::default(), Default::default()).unwrap());
+    let text = vec![0; limits::TEXT_OR_ARRAY.bytes as usize + 1];
+    out.call(Cmd::glInsertEventMarkerEXT, &[0.into(), Arg::from(&text[..])]);
+    out.call(Cmd::glFlush, &[]);
+    let reel = open(&out.into_sink().finish(Default::default()).unwrap()).unwrap();
+    insta::assert_snapshot!(listing(reel.processes()[0].records()).unwrap().join("\n"), @r#"
+    0 f0 t0 glInsertEventMarkerEXT(advice = "use the original file", command = "glInsertEventMarkerEXT", reason = "its data is larger than the format allows")
+    1 f0 t0 glFlush() // injected
+    "#);
+
+    let capture = CaptureInfo { glreel: "x".repeat(limits::SUMMARY.bytes as usize), ..CaptureInfo::default() };
+    let refusal = Writer::new(Vec::new(), capture).err().unwrap().to_string();
+    assert_eq!(refusal, "a chunk's summary is larger than the limit of 16 MiB");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use glreel_gl_api::pixels::Extent;
 use glreel_gl_api::vertices::MAX_CLIENT_REACH;
 use glreel_gl_api::{Args, Cmd, Image, MAX_PARAMS, Param, Pass, Scalar, Slot, Traits, len, textures};
 use glreel_stream::encode::{Blocks, Encoder};
+use glreel_stream::limits;
 
 use super::State;
 use crate::trace::{Call, Node, Value};
@@ -129,6 +130,9 @@ impl<'a> Arguments<'a> {
             }
             (Pass::Out(_) | Pass::QueryResult | Pass::Pack(_) | Pass::Dropped | Pass::Unknown, _) => Payload::Omitted,
             (Pass::Retained(_), _) => Payload::Address(RETAINED),
+            (Pass::Text(_) | Pass::Texts(_), _) if self.call.data_len() > limits::TEXT_OR_ARRAY.bytes => {
+                Payload::Lacking(limits::TEXT_OR_ARRAY.refusal)
+            }
             (Pass::Text(_), Text { .. } | Blob { .. }) => {
                 self.scratch.extend_from_slice(value.bytes().unwrap_or_default());
                 self.scratch.push(0);

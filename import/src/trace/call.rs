@@ -40,6 +40,8 @@ pub struct Call {
     pub(super) result: usize,
     pub(super) nodes: Vec<Node>,
     pub(super) bytes: Vec<u8>,
+    /// With the blobs that were skipped, so that both readings stop at the same place.
+    pub(super) data_len: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -53,13 +55,24 @@ impl Call {
     const KEPT_BYTES: usize = 64 << 20;
 
     pub(super) fn reset(&mut self, params: usize) {
-        (self.is_fake, self.has_returned, self.result) = (false, false, 0);
+        (self.is_fake, self.has_returned, self.result, self.data_len) = (false, false, 0, 0);
         self.args.clear();
         self.args.resize(params, 0);
         self.nodes.clear();
         self.nodes.push(Node::Missing);
         self.bytes.clear();
         self.bytes.shrink_to(Self::KEPT_BYTES);
+    }
+
+    /// Gives back the room that earlier calls needed, as thousands may be waiting to return.
+    pub(super) fn shrink(&mut self) {
+        self.nodes.shrink_to(512);
+        self.bytes.shrink_to(8 << 10);
+    }
+
+    /// Of all its strings and blobs.
+    pub fn data_len(&self) -> u64 {
+        self.data_len
     }
 
     #[inline]

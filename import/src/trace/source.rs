@@ -2,6 +2,8 @@
 
 use std::io::{self, ErrorKind, Read};
 
+use super::limits::{self, Limit};
+
 /// Why reading stopped.
 #[derive(Debug)]
 pub enum Stop {
@@ -83,6 +85,11 @@ impl<'a> Source<'a> {
         damaged("an integer has more than 64 bits")
     }
 
+    /// A length or a count.
+    pub fn count(&mut self, limit: Limit) -> Result<u64> {
+        limit.check(self.integer()?)
+    }
+
     /// Gives the next `len` bytes, a piece at a time.
     pub fn pieces(&mut self, mut len: u64, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         while len > 0 {
@@ -97,13 +104,13 @@ impl<'a> Source<'a> {
     }
 
     pub fn skip_string(&mut self) -> Result<()> {
-        let len = self.integer()?;
+        let len = self.count(limits::NAME)?;
         self.pieces(len, |_| Ok(()))
     }
 
     /// The first `limit` bytes of a string.
     pub fn string(&mut self, limit: usize) -> Result<String> {
-        let (len, mut bytes) = (self.integer()?, Vec::new());
+        let (len, mut bytes) = (self.count(limits::NAME)?, Vec::new());
         self.pieces(len, |piece| {
             bytes.extend(piece.iter().take(limit - bytes.len()));
             Ok(())

@@ -1,16 +1,12 @@
 //! Parses the details of a call: its arguments, result, backtrace and flags.
 
-use glreel_stream::wire::MAX_DATA;
+use std::io;
+
 use rustc_hash::FxHashMap;
 
 use super::call::{Call, Node};
+use super::limits;
 use super::source::{Result, Source, Stop, damaged};
-
-const MAX_DEPTH: usize = 32;
-/// In one call. apitrace stores long data as blobs, but for arrays of uniforms and names.
-const MAX_VALUES: usize = 8 << 20;
-/// Of each kind.
-const MAX_DEFINITIONS: usize = 1 << 20;
 
 /// What each id stands for. A definition follows the first use of its id.
 #[derive(Default)]
@@ -23,9 +19,7 @@ impl Definitions {
         if let Some(&known) = self.0.get(&id) {
             return Ok(known);
         }
-        if self.0.len() == MAX_DEFINITIONS {
-            return damaged("it has more than a million signatures");
-        }
+        limits::DEFINITIONS.check(self.0.len() as u64 + 1)?;
         Ok(*self.0.entry(id).or_insert(define(source)?))
     }
 }
@@ -34,6 +28,8 @@ impl Definitions {
 pub struct Values {
     pub version: u32,
     pub skips_blobs: bool,
+    /// How many values and bytes the other open calls have.
+    pub held: (u64, u64),
     enums: Definitions,
     masks: Definitions,
     structures: Definitions,
@@ -52,7 +48,7 @@ fn signed(source: &mut Source) -> Result<u64> {
 /// Skips a counted list of names, each followed by whatever `after` reads, and gives the count.
 #[cold]
 pub fn skip_names(source: &mut Source, after: fn(&mut Source) -> Result<u64>) -> Result<u64> {
-    let count = source.integer()?;
+    let count = source.count(limits::ITEMS)?;
     (0..count).try_for_each(|_| source.skip_string().and_then(|()| after(source)).map(drop))?;
     Ok(count)
 }
@@ -69,21 +65,25 @@ fn skip_frame(source: &mut Source) -> Result<u64> {
     }
 }
 
-/// Keeps a string or a blob, and gives its start and length.
-fn keep(source: &mut Source, bytes: &mut Vec<u8>) -> Result<(usize, usize)> {
-    let (start, len) = (bytes.len(), source.integer()?);
-    if len > MAX_DATA.saturating_sub(start as u64) {
-        return damaged("a call has more than 8 GiB of data");
-    }
-    source.pieces(len, |piece| {
-        bytes.try_reserve(piece.len()).map_err(|error| Stop::Failed(error.into()))?;
-        bytes.extend_from_slice(piece);
-        Ok(())
-    })?;
-    Ok((start, len as usize))
-}
-
 impl Values {
+    /// Reads a string or a blob, and gives the start and length of what is kept of it.
+    fn data(&self, source: &mut Source, call: &mut Call, is_skipped: bool) -> Result<(usize, usize)> {
+        let (start, len) = (call.bytes.len(), source.count(limits::DATA)?);
+        call.data_len += len;
+        limits::DATA.check(self.held.1 + call.data_len)?;
+        source.pieces(len, |piece| {
+            let piece = if is_skipped { &[] } else { piece };
+            call.bytes.try_reserve(piece.len()).map_err(|_| {
+                let reason = format!("there is not enough memory for the {} MiB of one call's data", len >> 20);
+                Stop::Failed(io::Error::new(io::ErrorKind::OutOfMemory, reason))
+            })?;
+            call.bytes.extend_from_slice(piece);
+            Ok(())
+        })?;
+        Ok((start, call.bytes.len() - start))
+    }
+
+    /// A value is given its place only once it is whole, as a call is still used if the trace ends within its return.
     #[inline]
     pub fn details(&mut self, source: &mut Source, call: &mut Call) -> Result<()> {
         loop {
@@ -91,18 +91,22 @@ impl Values {
                 0 => return Ok(()),
                 1 => {
                     let position = source.integer()? as usize;
-                    let Some(arg) = call.args.get_mut(position) else {
+                    if position >= call.args.len() {
                         return damaged("a call has more arguments than its function");
-                    };
-                    *arg = call.nodes.len();
+                    }
+                    let node = call.nodes.len();
                     self.value(source, call, 0)?;
+                    call.args[position] = node;
                 }
                 2 => {
-                    call.result = call.nodes.len();
+                    let node = call.nodes.len();
                     self.value(source, call, 0)?;
+                    call.result = node;
                 }
                 3 => call.thread = source.integer()? as u32,
-                4 => (0..source.integer()?).try_for_each(|_| self.frames.get(source, skip_frame).map(drop))?,
+                4 => {
+                    (0..source.count(limits::ITEMS)?).try_for_each(|_| self.frames.get(source, skip_frame).map(drop))?
+                }
                 5 => call.is_fake = source.integer()? & 1 != 0,
                 _ => return damaged("a call has an unknown part"),
             }
@@ -111,9 +115,7 @@ impl Values {
 
     #[inline(always)]
     fn value(&mut self, source: &mut Source, call: &mut Call, depth: usize) -> Result<()> {
-        if call.nodes.len() == MAX_VALUES {
-            return damaged("a call has more than 8 million values");
-        }
+        limits::VALUES.check(self.held.0 + call.nodes.len() as u64)?;
         let node = match source.byte()? {
             0 => Node::Null,
             truth @ (1 | 2) => Node::Integer((truth - 1).into()),
@@ -134,13 +136,10 @@ impl Values {
 
     #[inline(never)]
     fn larger_value(&mut self, tag: u8, source: &mut Source, call: &mut Call, depth: usize) -> Result<()> {
-        if depth == MAX_DEPTH {
-            return damaged("values are nested more than 32 deep");
-        }
+        limits::DEPTH.check(depth as u64 + 1)?;
         let node = match tag {
-            7 => keep(source, &mut call.bytes).map(|(start, len)| Node::Text { start, len })?,
-            8 if self.skips_blobs => source.skip_string().map(|()| Node::Blob { start: 0, len: 0 })?,
-            8 => keep(source, &mut call.bytes).map(|(start, len)| Node::Blob { start, len })?,
+            7 => self.data(source, call, false).map(|(start, len)| Node::Text { start, len })?,
+            8 => self.data(source, call, self.skips_blobs).map(|(start, len)| Node::Blob { start, len })?,
             // Before format 3, each value of an enum had an id of its own.
             9 => Node::Integer(self.enums.get(source, |source| source.skip_string().and_then(|()| signed(source)))?),
             10 => {
@@ -149,7 +148,8 @@ impl Values {
             }
             11 | 12 => {
                 let members = |source: &mut Source| source.skip_string().and_then(|()| skip_names(source, |_| Ok(0)));
-                let count = if tag == 11 { source.integer()? } else { self.structures.get(source, members)? };
+                let count =
+                    if tag == 11 { source.count(limits::VALUES)? } else { self.structures.get(source, members)? };
                 let list = call.nodes.len();
                 call.nodes.push(Node::Missing);
                 (0..count).try_for_each(|_| self.value(source, call, depth + 1))?;
@@ -164,7 +164,9 @@ impl Values {
                 return self.value(source, call, depth + 1);
             }
             // No function that matters takes a wide string.
-            15 => (0..source.integer()?).try_for_each(|_| source.integer().map(drop)).map(|()| Node::Missing)?,
+            15 => (0..source.count(limits::ITEMS)?)
+                .try_for_each(|_| source.integer().map(drop))
+                .map(|()| Node::Missing)?,
             _ => return damaged("a value has an unknown type"),
         };
         call.nodes.push(node);

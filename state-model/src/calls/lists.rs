@@ -72,7 +72,14 @@ fn step(gl: &mut Current) -> bool {
 }
 
 fn run(gl: &mut Current, name: u64) {
-    let Some(id) = gl.find(Class::DisplayList, name).filter(|_| gl.list_depth < MAX_NESTING) else { return };
+    let Some(id) = gl.find(Class::DisplayList, name) else { return };
+    if gl.list_depth >= MAX_NESTING {
+        // After one endless run, the next are not followed, or a file of them would take as long each time.
+        if gl.doubts.has(Doubt::EndlessList) {
+            gl.listed_calls = u32::MAX;
+        }
+        return;
+    }
     if let Some(called) = &mut gl.store.called_lists {
         called.insert(id);
     }

@@ -14,8 +14,14 @@ fn names<'a>(call: &Call<'a>) -> impl Iterator<Item = u64> + use<'a> {
     call.elements(call.cmd.info().params.len() - 1).filter(|&name| name != 0)
 }
 
+/// An array that alone passes the limit is cut as a range is.
+fn new_names<'a>(gl: &mut Current, call: &Call<'a>) -> impl Iterator<Item = u64> + use<'a> {
+    let len = call.data(call.cmd.info().params.len() - 1).len() / 4;
+    names(call).take(if len > MAX_OBJECTS_WITH_RANGES { room(gl, call, len as u32) as usize } else { usize::MAX })
+}
+
 pub fn generate(gl: &mut Current, call: &Call, class: Class) {
-    for name in names(call) {
+    for name in new_names(gl, call) {
         gl.store.generate(gl.owner(class), class, name);
     }
 }
@@ -27,7 +33,7 @@ pub fn create_one(gl: &mut Current, class: Class, name: u64, target: Option<u32>
 }
 
 pub fn create(gl: &mut Current, call: &Call, class: Class, target: Option<u32>) {
-    for name in names(call) {
+    for name in new_names(gl, call) {
         create_one(gl, class, name, target);
     }
 }
@@ -36,12 +42,17 @@ pub fn create_returned(gl: &mut Current, call: &Call, class: Class, target: Opti
     create_one(gl, class, call.result, target);
 }
 
-fn range(gl: &mut Current, call: &Call, first: u64, len: u32) -> std::ops::Range<u64> {
+/// How many of so many new names are listed.
+fn room(gl: &mut Current, call: &Call, len: u32) -> u32 {
     let room = MAX_OBJECTS_WITH_RANGES.saturating_sub(gl.store.len()) as u32;
     if len > room {
         gl.doubts.raise(Doubt::HugeRange, call.place.call);
     }
-    first..first + u64::from(len.min(room))
+    len.min(room)
+}
+
+fn range(gl: &mut Current, call: &Call, first: u64, len: u32) -> std::ops::Range<u64> {
+    first..first + u64::from(room(gl, call, len))
 }
 
 pub fn generate_range(gl: &mut Current, call: &Call, class: Class) {

@@ -11,7 +11,7 @@ use crate::current::{Current, name};
 use crate::object::State;
 use crate::program::{Code, Link, LinkedShader, Program, Shader, Varyings};
 use crate::uniforms::Uniforms;
-use crate::{ObjectId, Part, Point};
+use crate::{Doubt, ObjectId, Part, Point};
 
 pub const STAGES: [(u32, u32); 8] = [
     (GL_VERTEX_SHADER, GL_VERTEX_SHADER_BIT),
@@ -80,7 +80,7 @@ pub fn set_varyings(gl: &mut Current, call: &Call) {
 }
 
 /// Any link, even a failed one, loses what the last one left (GL 4.6 §7.3).
-fn finish_link(gl: &mut Current, id: ObjectId, shaders: Option<Vec<LinkedShader>>) {
+fn finish_link(gl: &mut Current, call: &Call, id: ObjectId, shaders: Option<Vec<LinkedShader>>) {
     let outcome = gl.context.next_link.take().filter(|outcome| u64::from(outcome.program) == gl.store[id].name);
     let Some(program) = gl.store[id].program_mut() else { return };
     let succeeded = outcome.as_ref().map(|outcome| outcome.linked);
@@ -91,6 +91,9 @@ fn finish_link(gl: &mut Current, id: ObjectId, shaders: Option<Vec<LinkedShader>
     }
     let (resources, is_partial) = outcome.map(|outcome| (outcome.resources, outcome.partial)).unwrap_or_default();
     let (uniforms, varyings) = (Uniforms::new(&resources, is_partial), program.varyings.clone());
+    if uniforms.is_cut {
+        gl.doubts.raise(Doubt::HugeProgram, call.place.call);
+    }
     program.link = Some(Link { succeeded, shaders, varyings, resources, is_partial, uniforms, ..Link::default() });
 }
 
@@ -100,7 +103,7 @@ pub fn create_from_source(gl: &mut Current, call: &Call) {
     let source = if has_many { joined(call.texts(2)) } else { joined(std::iter::once(call.text(1))) };
     gl.store[id].state = State::Program(Box::new(Program { separable: has_many, ..Program::default() }));
     let shader = LinkedShader { name: 0, shader_type: call.arg(0), code: Some(Code::Source(source)) };
-    finish_link(gl, id, Some(vec![shader]));
+    finish_link(gl, call, id, Some(vec![shader]));
 }
 
 pub fn set_attached(gl: &mut Current, call: &Call, attached: bool) {
@@ -118,7 +121,7 @@ pub fn link(gl: &mut Current, call: &Call, from_binary: bool) {
         code: if let State::Shader(shader) = &object.state { shader.compiled.clone() } else { None },
     });
     let shaders = (!from_binary).then(|| shaders.collect());
-    finish_link(gl, id, shaders);
+    finish_link(gl, call, id, shaders);
 }
 
 /// A stage that the program has no code for is left with no program (GL 4.6 §7.4).

@@ -7,9 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::chunk::Head;
 use super::{Error, Process};
+use crate::limits;
 use crate::wire::{self, Raw};
 
 const CACHE_BYTES: usize = 128 << 20;
+/// The least that a cached chunk counts for, so that there are never many to search for the oldest.
+const LEAST_COST: usize = 16 << 10;
 /// How many chunks are decompressed before they are asked for. Blocks are first used in the order of the file.
 const AHEAD: usize = 32;
 
@@ -22,6 +25,7 @@ struct Cached {
 impl Cached {
     fn load(process: &Process, position: usize) -> Result<Self, Error> {
         let (head, mut raw) = (Head::read(&process.file, process.blocks[position].0)?, Vec::new());
+        head.check_payload(limits::BLOCKS_PAYLOAD)?;
         head.unpack(&process.file, &mut raw)?;
         let (mut blocks, mut at) = (Vec::new(), 0);
         while at < raw.len() {
@@ -35,6 +39,10 @@ impl Cached {
             at += len;
         }
         Ok(Self { raw, blocks, last_use: 0 })
+    }
+
+    fn cost(&self) -> usize {
+        (self.raw.capacity() + self.blocks.capacity() * size_of::<Range<usize>>()).max(LEAST_COST)
     }
 }
 
@@ -55,8 +63,7 @@ impl BlockStore {
     /// Whatever that thread cannot give is loaded here when it is needed, with its error.
     pub fn read_ahead_from(&mut self, first: usize) {
         let ((done, loaded), process) = (sync_channel(AHEAD), self.process.clone());
-        // Only a foreign writer makes chunks so large that holding many would matter.
-        let load = move |position| Cached::load(&process, position).ok().filter(|cached| cached.raw.len() <= 2 << 20);
+        let load = move |position| Cached::load(&process, position).ok();
         let positions = first..self.process.blocks.len();
         if !positions.is_empty() {
             let _ = std::thread::Builder::new()
@@ -69,7 +76,7 @@ impl BlockStore {
         while self.cached_bytes > CACHE_BYTES
             && let Some((&oldest, _)) = self.cache.iter().min_by_key(|(_, cached)| cached.last_use)
         {
-            self.cached_bytes -= self.cache.remove(&oldest).expect("it was just found").raw.capacity();
+            self.cached_bytes -= self.cache.remove(&oldest).expect("it was just found").cost();
         }
         let mut early = None;
         match &mut self.ahead {
@@ -80,7 +87,7 @@ impl BlockStore {
             _ => self.read_ahead_from(position + 1),
         }
         let cached = early.map_or_else(|| Cached::load(&self.process, position), Ok)?;
-        self.cached_bytes += cached.raw.capacity();
+        self.cached_bytes += cached.cost();
         self.cache.insert(position, cached);
         Ok(())
     }

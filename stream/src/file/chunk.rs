@@ -6,6 +6,7 @@ use std::os::unix::fs::FileExt;
 
 use super::Error;
 use super::summary::Summary;
+use crate::limits::{self, Limit};
 use crate::wire::digest;
 
 pub const MAGIC: &[u8; 8] = b"\x89REEL\r\n\x1a";
@@ -15,9 +16,7 @@ pub const FIRST_CHUNK: u64 = 12;
 /// The offset of the end chunk, and its magic.
 pub const TRAILER: u64 = 16;
 
-const HEAD: usize = 28;
-const MAX_SUMMARY: u32 = 64 << 20;
-const MAX_PAYLOAD: u32 = 64 << 20;
+pub const HEAD: usize = 28;
 
 pub struct Head {
     pub offset: u64,
@@ -27,21 +26,31 @@ pub struct Head {
     checksum: u64,
 }
 
-pub fn write(out: &mut impl Write, summary: &Summary, raw_len: usize, packed: &[u8]) -> io::Result<u64> {
+pub(super) fn write(out: &mut impl Write, summary: &Summary, raw_len: usize, packed: &[u8]) -> io::Result<u64> {
     let summary = serde_json::to_vec(summary)?;
-    let mut covered = Vec::with_capacity(HEAD + summary.len());
-    covered.extend([summary.len(), packed.len(), raw_len].iter().flat_map(|&len| (len as u32).to_le_bytes()));
-    covered.extend(digest(packed).to_le_bytes());
-    covered.extend(summary);
-    let head = [&digest(&covered).to_le_bytes(), &covered[..]].concat();
+    check_sizes(summary.len() as u64, raw_len.max(packed.len()) as u64).map_err(invalid)?;
+    let head = head(&summary, raw_len, packed);
     out.write_all(&head)?;
     out.write_all(packed)?;
     Ok((head.len() + packed.len()) as u64)
 }
 
-/// Whether a payload of this size can be read back.
-pub fn fits(raw_len: usize) -> bool {
-    raw_len <= MAX_PAYLOAD as usize
+/// All of a chunk but its payload.
+pub fn head(summary: &[u8], raw_len: usize, packed: &[u8]) -> Vec<u8> {
+    let mut covered = Vec::with_capacity(HEAD + summary.len());
+    covered.extend([summary.len(), packed.len(), raw_len].iter().flat_map(|&len| (len as u32).to_le_bytes()));
+    covered.extend(digest(packed).to_le_bytes());
+    covered.extend(summary);
+    [&digest(&covered).to_le_bytes(), &covered[..]].concat()
+}
+
+fn check_sizes(summary: u64, payload: u64) -> Result<(), &'static str> {
+    limits::SUMMARY.check(summary).and(limits::PAYLOAD.check(payload))
+}
+
+/// For what a writer is given, and no reader would take.
+pub fn invalid(reason: &'static str) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, reason)
 }
 
 fn read_exactly(file: &File, bytes: &mut [u8], at: u64, offset: u64) -> Result<(), Error> {
@@ -61,9 +70,8 @@ impl Head {
         let long = |at: usize| u64::from(word(at)) | u64::from(word(at + 4)) << 32;
         let (own_checksum, summary_len, packed_len, raw_len, checksum) =
             (long(0), word(8), word(12), word(16), long(20));
-        if summary_len > MAX_SUMMARY || packed_len.max(raw_len) > MAX_PAYLOAD {
-            return Err(Error::Damaged { offset, reason: "a chunk claims to be larger than the limit of 64 MiB" });
-        }
+        check_sizes(summary_len.into(), packed_len.max(raw_len).into())
+            .map_err(|reason| Error::Damaged { offset, reason })?;
         bytes.resize(HEAD + summary_len as usize, 0);
         read_exactly(file, &mut bytes[HEAD..], offset + HEAD as u64, offset)?;
         if digest(&bytes[8..]) != own_checksum {
@@ -76,7 +84,16 @@ impl Head {
         Error::Damaged { offset: self.offset, reason }
     }
 
-    pub fn parse_summary(&self) -> Result<Summary, Error> {
+    /// For the kinds of chunk whose payloads have a lower limit.
+    pub fn check_payload(&self, limit: Limit) -> Result<(), Error> {
+        limit.check(self.raw_len.max(self.packed_len).into()).map_err(|reason| self.damaged(reason))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.raw_len == 0
+    }
+
+    pub(super) fn parse_summary(&self) -> Result<Summary, Error> {
         serde_json::from_slice(&self.summary).map_err(|_| self.damaged("a chunk's summary is malformed"))
     }
 

@@ -1,10 +1,13 @@
 //! Decodes the arguments of one record.
 
+use std::io;
+
 use glreel_gl_api::{Cmd, MAX_PARAMS, Pass, Scalar};
 
 use super::blocks::BlockStore;
 use super::summary::CommandUse;
 use super::{Error, Process};
+use crate::limits::{self, Limit};
 use crate::record::{SKIPPED, Span};
 use crate::{FrameEnd, wire};
 
@@ -19,13 +22,9 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// `None` if this release has no such command with parameters of those sizes.
+    /// `None` for a command that this release does not know.
     pub fn new(used: &CommandUse, frame_end: FrameEnd) -> Option<Self> {
-        let cmd = Cmd::by_name(&used.name)?;
-        // The registry sometimes changes a parameter's sign, which changes no bytes.
-        if used.signature.replace('i', "u") != wire::signature(cmd).replace('i', "u") {
-            return None;
-        }
+        let cmd = used.known()?;
         let mut letters = [b'v'; MAX_PARAMS + 1];
         let params = cmd.info().params;
         for (letter, param) in letters.iter_mut().zip(params.iter().chain([&cmd.info().result])) {
@@ -68,6 +67,13 @@ impl Cursor<'_> {
     }
 }
 
+/// Why a record could not be decoded, if it is not simply malformed.
+pub enum Failure {
+    /// What is wrong with the record itself.
+    Record(&'static str),
+    Other(Error),
+}
+
 /// The arguments of the latest record. Its methods give `None` for a malformed one, or with `failure` set.
 pub struct Arguments {
     /// The parameters and then the result.
@@ -75,7 +81,7 @@ pub struct Arguments {
     pub spans: [Span; MAX_PARAMS + 1],
     pub stored: Vec<u8>,
     pub skip_bulk: bool,
-    pub failure: Option<Error>,
+    pub failure: Option<Failure>,
     pub blocks: BlockStore,
 }
 
@@ -94,15 +100,15 @@ impl Arguments {
                 b'i' => cursor.word()? as i32 as u64,
                 b'v' => 0,
                 b'l' => cursor.long()?,
-                letter => self.pointer(at, letter == b'b', cursor)?,
+                letter => self.pointer(at, letter == b'b', Some(plan.cmd), cursor)?,
             };
         }
         Some(())
     }
 
-    /// Fills the span at a position, and returns its slot.
+    /// Fills the span at a position, and returns its slot. Memory records have no command.
     #[inline(always)]
-    pub fn pointer(&mut self, position: usize, bulk: bool, cursor: &mut Cursor) -> Option<u64> {
+    pub fn pointer(&mut self, position: usize, bulk: bool, cmd: Option<Cmd>, cursor: &mut Cursor) -> Option<u64> {
         let word = cursor.word()?;
         let (kind, len) = (word & 7, (word >> 3) as usize);
         self.spans[position] = Span { kind, start: cursor.at, len };
@@ -112,14 +118,16 @@ impl Arguments {
             }
             wire::NULL | wire::OMITTED => {}
             wire::ADDRESS => return cursor.long(),
-            wire::STORED => self.spans[position] = self.gather(bulk, cursor)?,
+            wire::STORED => self.spans[position] = self.gather(bulk, cmd, cursor)?,
             _ => return None,
         }
         Some(0)
     }
 
-    fn gather(&mut self, bulk: bool, cursor: &mut Cursor) -> Option<Span> {
-        let len = cursor.long().filter(|&len| len <= wire::MAX_DATA)? as usize;
+    fn gather(&mut self, bulk: bool, cmd: Option<Cmd>, cursor: &mut Cursor) -> Option<Span> {
+        let (len, limit) = (cursor.long()?, cmd.map_or(limits::BULK_DATA, Limit::of_data));
+        limit.check(len).map_err(|reason| self.failure = Some(Failure::Record(reason))).ok()?;
+        let len = len as usize;
         let numbers = cursor.bytes.get(cursor.at..cursor.at + len.div_ceil(wire::BLOCK_BYTES) * 4)?;
         cursor.at += numbers.len();
         if bulk && self.skip_bulk {
@@ -127,13 +135,15 @@ impl Arguments {
         }
         self.stored.resize(self.stored.len().next_multiple_of(8), 0);
         let start = self.stored.len();
-        if let Err(error) = self.stored.try_reserve(len) {
-            self.failure = Some(std::io::Error::from(error).into());
+        if self.stored.try_reserve_exact(len).is_err() {
+            let reason = format!("there is not enough memory for the {} MiB of one call's data", len >> 20);
+            self.failure = Some(Failure::Other(io::Error::new(io::ErrorKind::OutOfMemory, reason).into()));
             return None;
         }
         for number in Scalar::U32.elements(numbers) {
             let expected = (start + len - self.stored.len()).min(wire::BLOCK_BYTES);
-            let block = self.blocks.get(number as u32).map_err(|error| self.failure = Some(error)).ok()??;
+            let block =
+                self.blocks.get(number as u32).map_err(|error| self.failure = Some(Failure::Other(error))).ok()??;
             self.stored.extend_from_slice(Some(block).filter(|block| block.len() == expected)?);
         }
         Some(Span { kind: wire::STORED, start, len })

@@ -3,14 +3,14 @@
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use super::chunk::Head;
-use super::decode::{Arguments, Cursor, Plan};
+use super::decode::{Arguments, Cursor, Failure, Plan};
 use super::{Error, Process};
 use crate::event::{Event, Framed};
 use crate::record::Buffers;
 use crate::wire::{self, Raw};
 use crate::{Call, CallNumber, EventRecord, FrameEnd, FrameNumber, Memory, MemoryKind, Place, Record};
 
-/// A reader of records, in constant memory.
+/// A reader of records. It holds two chunks, a cache of bulk data, and the data of the latest call.
 pub struct Records {
     process: Process,
     loader: Option<Loader>,
@@ -64,6 +64,9 @@ impl Records {
     }
 
     /// Starts as late as the index allows without missing any of this frame. Some earlier calls still come.
+    ///
+    /// # Panics
+    /// If a record has been read.
     pub fn starting_near(mut self, frame: FrameNumber) -> Self {
         assert!(self.loader.is_none(), "reading has begun");
         for chunk in self.process.chunks.iter() {
@@ -102,9 +105,9 @@ impl Records {
         let bytes = loader.filled.recv().unwrap_or(Err(stopped)).inspect_err(|_| loader.empty = channel().0)?;
         let _ = loader.empty.send(std::mem::replace(&mut self.bytes, bytes));
         self.plans.clear();
-        self.plans.resize(chunk.summary.commands.keys().last().map_or(0, |&last| usize::from(last) + 1), None);
-        for (&opcode, used) in chunk.summary.commands.range(wire::FIRST_COMMAND..) {
-            self.plans[usize::from(opcode)] = Plan::new(used, self.process.frame_end());
+        for (&opcode, used) in chunk.summary.commands.range(wire::FIRST_COMMAND..wire::OPCODES as u16) {
+            self.plans.resize(opcode.into(), None);
+            self.plans.push(Plan::new(used, self.process.frame_end()));
         }
         (self.place.call, self.place.thread) = (CallNumber(chunk.summary.first_call), chunk.summary.thread);
         self.place.frame = chunk.summary.first_frame.map_or(self.place.frame, FrameNumber);
@@ -116,7 +119,10 @@ impl Records {
     #[cold]
     fn malformed(&mut self) -> Error {
         let offset = self.process.chunks[self.next_chunk - 1].offset;
-        self.arguments.failure.take().unwrap_or(Error::Damaged { offset, reason: "a record is malformed" })
+        match self.arguments.failure.take().unwrap_or(Failure::Record("a record is malformed")) {
+            Failure::Record(reason) => Error::Damaged { offset, reason },
+            Failure::Other(error) => error,
+        }
     }
 
     /// The place of a call, after which the numbers move on.
@@ -188,10 +194,9 @@ impl Records {
         let mut cursor = Cursor { bytes: &self.bytes[..end], at: start };
         match opcode {
             wire::EVENT => {
-                let Ok(Framed::<String, Event> { function, event }) = serde_json::from_slice(&self.bytes[start..end])
-                else {
-                    return Err(self.malformed());
-                };
+                let Framed { function, event } = Framed::parse(&self.bytes[start..end]).map_err(|reason| {
+                    Error::Damaged { offset: self.process.chunks[self.next_chunk - 1].offset, reason }
+                })?;
                 let ends_frame =
                     matches!(event, Event::Swap { .. }) && self.process.frame_end().includes(FrameEnd::SWAP);
                 let place = Self::advance(&mut self.place, function.is_some(), ends_frame);
@@ -206,7 +211,7 @@ impl Records {
                     cursor.word().map(MemoryKind::Buffer)
                 };
                 let (Some(kind), Some(at), Some(slot)) =
-                    (kind, cursor.long(), self.arguments.pointer(0, true, &mut cursor))
+                    (kind, cursor.long(), self.arguments.pointer(0, true, None, &mut cursor))
                 else {
                     return Err(self.malformed());
                 };

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use glreel_gl_api::Cmd;
 use serde::{Deserialize, Serialize};
 
 use crate::event::{Event, Framed};
@@ -103,6 +104,16 @@ pub(super) struct CommandUse {
     pub count: u64,
 }
 
+impl CommandUse {
+    /// `None` if this release has no such command with parameters of those sizes.
+    pub fn known(&self) -> Option<Cmd> {
+        // The registry sometimes changes a parameter's sign, which changes no bytes.
+        let unsigned = |letter| if letter == b'i' { b'u' } else { letter };
+        let fits = |cmd: &Cmd| wire::letters(*cmd).map(unsigned).eq(self.signature.bytes().map(unsigned));
+        Cmd::by_name(&self.name).filter(fits)
+    }
+}
+
 /// An event, with the number of the call at or after it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Landmark {
@@ -129,7 +140,7 @@ impl CallsSummary {
         if self.set_up {
             return 0;
         }
-        let ends = |used: &&CommandUse| glreel_gl_api::Cmd::by_name(&used.name).is_some_and(|cmd| end.is_at(cmd));
+        let ends = |used: &&CommandUse| used.known().is_some_and(|cmd| end.is_at(cmd));
         let swaps = if end.includes(FrameEnd::SWAP) { self.swaps } else { 0 };
         if end == FrameEnd::SWAP {
             return swaps;
@@ -195,7 +206,7 @@ impl Tally {
             }
             wire::THREAD => self.thread = u32::from_le_bytes(*raw.body.first_chunk()?),
             wire::EVENT => {
-                let Framed::<String, Event> { function, event } = serde_json::from_slice(raw.body).ok()?;
+                let Framed { function, event } = Framed::parse(raw.body).ok()?;
                 summary.calls += u64::from(function.is_some());
                 summary.swaps += u64::from(matches!(event, Event::Swap { .. }));
                 summary.digests += u64::from(event.is_comparable_digest());

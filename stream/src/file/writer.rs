@@ -8,7 +8,7 @@ use zstd::stream::write::Encoder;
 use super::summary::{BlocksSummary, CommandUse, Entry, Summary, Tally};
 use super::{CaptureInfo, Ending, FORMAT_VERSION, ProcessInfo, chunk};
 use crate::wire::{self, Raw};
-use crate::{CallNumber, FrameNumber, compose};
+use crate::{CallNumber, FrameNumber, compose, limits};
 
 /// The collector has to keep up with the program.
 const LEVEL: i32 = 1;
@@ -16,6 +16,8 @@ const LEVEL: i32 = 1;
 const CALLS_CHUNK: usize = 8 << 20;
 /// Small, as a replay may want any one block again at any time.
 const BLOCKS_CHUNK: usize = 1 << 20;
+/// A landmark is a little longer than its record, so with this many a summary still fits.
+const CHUNK_LANDMARKS: usize = 1 << 15;
 /// Of records that are copied at a time.
 const PIECE: usize = 16 << 10;
 
@@ -62,6 +64,7 @@ impl Stream {
     /// Takes records up to the first block or malformed one, and gives their length.
     fn take_calls(&mut self, records: &[u8]) -> io::Result<usize> {
         let Some(first) = Raw::first(records).filter(|raw| raw.opcode() != wire::BLOCK) else { return Ok(0) };
+        limits::RECORD.check(first.len as u64).map_err(chunk::invalid)?;
         // They come from another core's cache, from where copying is much faster than stepping through them.
         self.piece.clear();
         self.piece.extend_from_slice(&records[..records.len().min(first.len + PIECE)]);
@@ -140,13 +143,14 @@ impl<W: Write> Writer<W> {
         while !records.is_empty() {
             let mut len = stream.take_calls(records)?;
             if len == 0 {
-                let block = Raw::first(records).filter(|raw| raw.opcode() == wire::BLOCK);
-                len = block.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "a malformed record"))?.len;
+                let block =
+                    Raw::first(records).filter(|raw| raw.opcode() == wire::BLOCK && raw.len <= 8 + wire::BLOCK_BYTES);
+                len = block.ok_or_else(|| chunk::invalid("a malformed record"))?.len;
                 stream.blocks.extend_from_slice(&records[..len]);
                 stream.blocks_summary.count += 1;
             }
             records = &records[len..];
-            if stream.calls_len >= CALLS_CHUNK {
+            if stream.calls_len >= CALLS_CHUNK || stream.tally.summary.landmarks.len() >= CHUNK_LANDMARKS {
                 stream.write_calls(&mut self.sink)?;
             } else if stream.blocks.len() >= BLOCKS_CHUNK {
                 stream.write_blocks(&mut self.sink)?;
@@ -195,7 +199,8 @@ impl<W: Write> Writer<W> {
         self.flush()?;
         let (offset, index) = (self.sink.offset, serde_json::to_vec(&self.sink.index)?);
         // A reader rebuilds an index that was too large to store.
-        self.sink.chunk(Summary::End(ending), if chunk::fits(index.len()) { &index } else { &[] })?;
+        let fits = limits::INDEX.check(index.len() as u64).is_ok();
+        self.sink.chunk(Summary::End(ending), if fits { &index } else { &[] })?;
         self.sink.out.write_all(&[&offset.to_le_bytes()[..], chunk::END_MAGIC].concat())?;
         self.sink.out.flush()?;
         Ok(self.sink.out)

@@ -10,7 +10,7 @@ use crate::calls::framebuffers::Framebuffer;
 use crate::object::State;
 use crate::parameters::{Border, PARAMETERS, Parameters};
 use crate::restore::{Readings, SettingsWriter, arrays, reset_arrays};
-use crate::{Array, Context, Model, Object, ObjectId, Point};
+use crate::{Context, Model, Object, ObjectId, Point};
 
 /// The name of an object in the set-up.
 type Name<'a> = &'a dyn Fn(ObjectId) -> u64;
@@ -109,13 +109,6 @@ fn buffers(out: &mut Composer, model: &Model, name: Name, entry: &ServerEntry, e
     }
 }
 
-fn sorted(state: &State) -> Vec<(Point, Array)> {
-    let State::VertexArray(arrays) = state else { return Vec::new() };
-    let mut all: Vec<_> = arrays.iter().map(|(&point, &array)| (point, array)).collect();
-    all.sort_unstable_by_key(|&(point, _)| point);
-    all
-}
-
 impl SettingsWriter<'_> {
     /// As [`buffers`], for textures and their parameters.
     fn textures(&mut self, out: &mut Composer, model: &Model, saved: &SavedTextures, enters: bool) {
@@ -180,7 +173,7 @@ impl SettingsWriter<'_> {
             self.shortfalls.push((what, "it was deleted after the push"));
         }
         let (is_named, untouched) = (object.name != 0, Default::default());
-        let then = (sorted(&saved.state), &saved.buffers);
+        let then = (saved.state.arrays(), &saved.buffers);
         let now = if is_named { (object.arrays(), &object.bindings) } else { (Vec::new(), &untouched) };
         let (from, to) = if enters { (now, then) } else { (then, now) };
         let select = |out: &mut Composer, unit, buffer: Option<ObjectId>| {
