@@ -8,6 +8,7 @@ mod context;
 #[doc(hidden)]
 pub mod cut;
 mod diagnostics;
+#[doc(hidden)]
 mod egl;
 mod execute;
 mod limits;
@@ -16,6 +17,7 @@ mod picture;
 #[doc(hidden)]
 pub mod profile;
 mod questions;
+#[doc(hidden)]
 mod readback;
 #[doc(hidden)]
 pub mod values;

@@ -1,7 +1,7 @@
 //! Translates the names in a capture into this driver's. Only this table turns the one type into the other.
 
 use glreel_gl_api::Class;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Captured(pub u64);
@@ -35,7 +35,38 @@ struct Table {
     flat: Vec<Live>,
     sparse: FxHashMap<Captured, Live>,
     /// An object that is still bound or attached goes on answering to its live name.
-    deleted: FxHashSet<(Captured, Live)>,
+    deleted: Pairs,
+}
+
+/// A set of names with their live ones. Mesa never reuses a name, so both count up together for as long as a replay
+/// runs. Pairs at the same distance therefore share a word, with a bit for each of 64 live names.
+#[derive(Default)]
+struct Pairs(FxHashMap<(u64, u64), u64>);
+
+impl Pairs {
+    fn place(name: Captured, live: Live) -> ((u64, u64), u64) {
+        ((name.0.wrapping_sub(live.0), live.0 / 64), 1 << (live.0 % 64))
+    }
+
+    fn insert(&mut self, name: Captured, live: Live) {
+        let (word, bit) = Self::place(name, live);
+        *self.0.entry(word).or_default() |= bit;
+    }
+
+    fn remove(&mut self, name: Captured, live: Live) {
+        let (word, bit) = Self::place(name, live);
+        self.0.entry(word).and_modify(|bits| *bits &= !bit);
+    }
+
+    fn contains(&self, name: Captured, live: Live) -> bool {
+        let (word, bit) = Self::place(name, live);
+        self.0.get(&word).is_some_and(|bits| bits & bit != 0)
+    }
+
+    fn names_of(&self, live: Live) -> impl Iterator<Item = Captured> {
+        let near = self.0.keys().filter(move |word| word.1 == live.0 / 64);
+        near.map(move |word| Captured(live.0.wrapping_add(word.0))).filter(move |&name| self.contains(name, live))
+    }
 }
 
 /// The names of one owner: a context or a share group.
@@ -80,7 +111,7 @@ impl Names {
 
     pub fn insert(&mut self, class: Class, name: Captured, live: Live) {
         let table = &mut self.0[pool(class)];
-        table.deleted.remove(&(name, live));
+        table.deleted.remove(name, live);
         if name.0 < FLAT {
             table.flat.resize(table.flat.len().max(name.0 as usize + 1), Live::NONE);
             table.flat[name.0 as usize] = live;
@@ -96,12 +127,12 @@ impl Names {
             None => table.sparse.remove(&name).unwrap_or(Live::NONE),
         };
         if live != Live::NONE && class != Class::Sync {
-            table.deleted.insert((name, live));
+            table.deleted.insert(name, live);
         }
     }
 
     pub fn is_deleted(&self, class: Class, name: Captured, live: Live) -> bool {
-        self.0[pool(class)].deleted.contains(&(name, live))
+        self.0[pool(class)].deleted.contains(name, live)
     }
 
     /// The captured names that translate to a live one.
@@ -114,6 +145,19 @@ impl Names {
 
     /// The captured names of the deleted objects that had a live one.
     pub fn deleted_as(&self, class: Class, live: Live) -> impl Iterator<Item = Captured> {
-        self.0[pool(class)].deleted.iter().filter(move |pair| pair.1 == live).map(|pair| pair.0)
+        self.0[pool(class)].deleted.names_of(live)
     }
+}
+
+#[test]
+fn deleted_names_that_count_up_take_a_bit_each() {
+    let (mut names, class) = (Names::default(), Class::Buffer);
+    for live in 1..6400 {
+        names.insert(class, Captured(live + 70_000), Live(live));
+        names.remove(class, Captured(live + 70_000));
+    }
+    assert_eq!(names.0[pool(class)].deleted.0.len(), 100);
+    assert_eq!(names.deleted_as(class, Live(65)).collect::<Vec<_>>(), [Captured(70_065)]);
+    names.insert(class, Captured(70_065), Live(65));
+    assert_eq!([65, 66].map(|live| names.is_deleted(class, Captured(live + 70_000), Live(live))), [false, true]);
 }

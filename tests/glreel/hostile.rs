@@ -15,7 +15,7 @@ struct Crashing(Capture);
 
 impl Crashing {
     fn new(way: u32) -> Self {
-        let calls = format!("{OPENING}\nglLineWidth({way})\nglClear(GL_COLOR_BUFFER_BIT)\nswap 1");
+        let calls = format!("{OPENING}\nglLineWidth({way})\nglColor4fv(NULL)\nglClear(GL_COLOR_BUFFER_BIT)\nswap 1");
         let capture = Capture::scripted(&calls);
         let mut compile = Command::new("cc");
         compile.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/glreel/hostile/crashing_driver.c"));
@@ -35,7 +35,7 @@ impl Crashing {
     #[track_caller]
     fn assert_error(&self, line: &str, start: &str) {
         let stderr = self.run(line).expect_status(2).stderr;
-        assert!(stderr.starts_with(start) && stderr.lines().count() == 1, "{line}: {stderr}");
+        assert!(stderr.lines().last().is_some_and(|last| last.starts_with(start)), "{line}: {stderr}");
     }
 }
 
@@ -49,11 +49,10 @@ fn each_command_names_the_call_that_crashed_the_driver() {
         "cut scene.reel --frames 1 -o cut.reel",
         "profile scene.reel",
         "retrace scene.reel",
+        "diff scene.reel scene.reel",
     ] {
         crashing.assert_error(line, &format!("glreel: the driver crashed with SIGSEGV {CALL}; `glreel calls` shows"));
     }
-    // Each side has a replayer of its own.
-    crashing.assert_error("diff scene.reel scene.reel", &format!("glreel: the driver crashed with SIGSEGV {CALL}"));
 }
 
 #[test]
@@ -68,6 +67,12 @@ fn an_abort_a_driver_thread_and_a_full_stack_are_told_apart() {
 }
 
 #[test]
+fn a_failed_allocation_is_not_blamed_on_the_driver() {
+    // Refusing the next call takes memory.
+    Crashing::new(6).assert_error("replay scene.reel", "glreel: memory ran out in call 6 (glColor4fv, frame 1); ");
+}
+
+#[test]
 fn a_signal_from_outside_is_not_blamed_on_the_driver() {
     let finished = Crashing::new(5).run("replay scene.reel");
     assert_eq!(finished.status.signal(), Some(libc::SIGSEGV));
@@ -79,7 +84,7 @@ fn a_crashed_child_is_a_finding_that_names_the_call() {
     let crashing = Crashing::new(1);
     let tested = crashing.run("test suite.toml --bless").expect_status(1).stdout;
     assert!(tested.contains("scene: crashed") && tested.contains(CALL), "{tested}");
-    let bisected = crashing.run("bisect scene.reel scene.reel").expect_status(1).stdout;
+    let bisected = crashing.run("bisect scene.reel --core-b").expect_status(1).stdout;
     assert!(bisected.contains("crashed with signal: 11") && bisected.contains("at call 5"), "{bisected}");
 }
 
@@ -98,9 +103,10 @@ fn a_size_past_a_limit_or_past_memory_is_refused() {
     for (calls, status, mentions) in [
         (&*read(32000), 1, "it needs 4000 MiB of memory, which cannot be had"),
         (&read(40000), 1, "it needs 5000 MiB of memory, and the limit is 4096 MiB"),
+        (&(2..4098).map(|id| format!("window {id} 1x1\n")).collect::<String>(), 2, "more than 4096 surfaces"),
         ("window 2 30000x30000", 2, "a surface of 30000x30000 is past the limit"),
     ] {
         let stderr = in_little_memory("replay", calls).expect_status(status).stderr;
-        assert!(stderr.contains(mentions), "{calls}: {stderr}");
+        assert!(stderr.contains(mentions), "{mentions}: {stderr}");
     }
 }

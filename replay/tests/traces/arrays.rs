@@ -52,7 +52,7 @@ fn an_array_that_never_had_memory() {
         "glEnable(GL_VERTEX_ARRAY)",
         "glNewList(1, GL_COMPILE)\nglEnable(GL_VERTEX_ARRAY)\nglEndList()\nglDrawArrays(GL_POINTS, 0, 0)\nglCallList(1)",
         "glInterleavedArrays(GL_V2F, 0, NULL)",
-        "glBindVertexArray(1)\nglVertexArrayVertexOffsetEXT(1, 0, 2, GL_FLOAT, 0, 16)\nglEnableVertexArrayEXT(1, GL_VERTEX_ARRAY)",
+        "glBindVertexArray(1)\nglEnableVertexArrayEXT(1, GL_VERTEX_ARRAY)",
     ] {
         println!("{enable}");
         check(&format!("{enable}\n{DRAW}"), "....", &DANGLES);

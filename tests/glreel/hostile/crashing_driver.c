@@ -7,6 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
+void *__libc_malloc(size_t size);
+static __thread int is_out_of_memory __attribute__((tls_model("initial-exec")));
+
+void *malloc(size_t size) { return is_out_of_memory ? NULL : __libc_malloc(size); }
+
 static void *fault(void *nowhere) { return *(void *volatile *)nowhere; }
 
 static int recurse(volatile int depth) { return depth < 0 ? 0 : recurse(depth + 1) + 1; }
@@ -24,6 +29,8 @@ static void line_width(float width) {
     case 5:
         if (fork() == 0) execlp("sh", "sh", "-c", "kill -SEGV $PPID", NULL);
         sleep(60);
+        break;
+    case 6: is_out_of_memory = 1;
     }
 }
 
