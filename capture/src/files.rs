@@ -3,6 +3,7 @@
 mod draft;
 mod janitor;
 mod scratch;
+mod uninterrupted;
 
 pub use draft::{Draft, check_replaceable, free_name_beside};
 pub use scratch::Scratch;

@@ -34,7 +34,7 @@ pub enum Error {
     Output { path: PathBuf, error: io::Error, left: String },
     #[error("the limit on file size is too low for the capture's shared memory: raise `ulimit -f` to 17 MiB or more")]
     FileSizeLimit,
-    #[error("cannot set up the capture: {0}")]
+    #[error("cannot set up the capture")]
     SetUp(#[from] io::Error),
 }
 

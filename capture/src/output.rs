@@ -39,7 +39,10 @@ impl Names {
     }
 
     fn error(self, error: io::Error) -> Error {
-        let mut left = String::from(if self.is_published { "; it holds what was recorded until then" } else { "" });
+        let mut left = String::from(match self.is_published {
+            true => "; it holds what was recorded until then",
+            false => "; nothing was recorded",
+        });
         left.extend(self.earlier.map(|earlier| format!("; the earlier file is now {earlier:?}")));
         Error::Output { path: self.path, error, left }
     }

@@ -13,7 +13,7 @@ use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 /// two cases look alike, so the program is first given this long to end.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-const ENDING: [i32; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
+pub const ENDING: [i32; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
 
 pub struct Signals {
     received: SignalsInfo<WithRawSiginfo>,
@@ -21,13 +21,17 @@ pub struct Signals {
     pub interrupted: bool,
 }
 
-/// One that is ignored, as under `nohup`, must stay so for the program to inherit that.
-fn is_ignored(signal: i32) -> bool {
+pub fn has_disposition(signal: i32, disposition: libc::sighandler_t) -> bool {
     // SAFETY: this only reads the disposition, into a struct for which zeros are valid.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == disposition
     }
+}
+
+/// One that is ignored, as under `nohup`, must stay so for the program to inherit that.
+fn is_ignored(signal: i32) -> bool {
+    has_disposition(signal, libc::SIG_IGN)
 }
 
 /// Lets the signals end this process again, as dropping [`Signals`] only leaves them without effect.

@@ -163,7 +163,9 @@ impl Started {
     #[track_caller]
     fn assert_dies_quietly_of(self, signal: Signal, words: &str) {
         let (status, told) = self.end();
-        assert_eq!((status.signal(), &*told), (Some(signal.as_raw()), ""), "{words}");
+        // Several threads or processes may have stalled.
+        let told = Vec::from_iter(told.lines().filter(|line| !line.starts_with("stalled ")));
+        assert_eq!((status.signal(), told), (Some(signal.as_raw()), Vec::new()), "{words}");
     }
 }
 
@@ -238,6 +240,21 @@ fn ctrl_c_leaves_nothing_half_done() {
     }
 }
 
+/// Each pass of the loop replaces one picture.
+#[test]
+fn ctrl_c_while_files_are_replaced_leaves_no_second_name() {
+    let (machine, words) = (Machine::with_inputs(), "retrace in.reel --loop -s out/");
+    for passes in 5..10 {
+        machine.put_earlier("out/file");
+        let mut started = Started::new(&mut machine.glreel(words));
+        assert_eq!(BufReader::new(started.child.stdout.take().unwrap()).lines().take(passes).count(), passes);
+        kill_process_group(started.pid(), Signal::INT).unwrap();
+        assert_eq!(started.end().0.signal(), Some(Signal::INT.as_raw()));
+        assert_eq!(machine.left(words).len(), 1 + 3);
+        machine.assert_unharmed(words, "out/file");
+    }
+}
+
 /// The signal goes to glreel alone, while a child of it hangs.
 #[test]
 fn no_child_outlives_its_command() {
@@ -249,11 +266,7 @@ fn no_child_outlives_its_command() {
             ("test suite.toml", "test-case"),
             ("bisect in.trace --env-b SIDE=B", "bisect-side"),
         ] {
-            let mut started = Started::stalled_in(child, &mut machine.glreel(words));
-            // Both sides stall, as each converts the trace.
-            if child == "bisect-side" {
-                started.wait_for("stalled ");
-            }
+            let started = Started::stalled_in(child, &mut machine.glreel(words));
             kill_process(started.pid(), signal).unwrap();
             started.assert_dies_quietly_of(signal, words);
             machine.assert_unharmed(words, "out/cut.reel");

@@ -97,6 +97,18 @@ fn wgl_contexts_share_from_a_later_call_in_either_direction() {
     }
 }
 
+/// apitrace's replayer makes no window smaller than 32 by 32.
+#[test]
+fn bisect_reads_both_sides_like_apitrace() {
+    let [a, b] = ["1.0", "0.5"].map(|red| {
+        scripted(&format!("{WINDOWS} glClearColor({red}, 0.0, 0.0, 1.0)\nglClear(0x4000)\nwglSwapBuffers(*0xD1) = 1"))
+    });
+    for (options, pixels) in [(&[][..], 24 * 16), (&["--like-apitrace"], 32 * 32)] {
+        let told = run(glreel("bisect").args([a.path(), b.path()]).args(options)).expect_status(1).stdout;
+        assert!(told.contains(&format!("{pixels} ")), "{told}");
+    }
+}
+
 #[test]
 fn a_wgl_pbuffer_has_its_own_size_and_binds_to_a_texture() {
     let trace = scripted(&format!(

@@ -10,8 +10,8 @@ use rustix::fs::{CWD, Mode, mkfifoat};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::command::{Finished, GLREEL, guarded, run};
-use crate::support::{file_names, glreel, new_folder};
+use crate::support::command::{Finished, run};
+use crate::support::{c_fixture, file_names, glreel, new_folder};
 
 const ALL: &str = "captures = ['*.reel']\n";
 const VENDORS: &str = "__EGL_VENDOR_LIBRARY_FILENAMES";
@@ -166,18 +166,15 @@ fn a_diagnostic_fails_a_case_unless_it_is_allowed() {
 
 #[test]
 fn a_crash_or_an_unreadable_capture_ends_one_case() {
-    let project = Project::new(ALL, &["fine"]);
-    project.capture("large", &frame([0; 3]).repeat(200));
+    let project = Project::new(ALL, &["fine", "large"]);
     project.write("empty.reel", "");
-    // Only the findings of 200 frames outgrow this limit, and the kernel then kills their writer.
-    let mut command = guarded("sh");
-    command.args(["-c", "ulimit -c 0; ulimit -f 16; exec \"$0\" test suite.toml --bless", GLREEL]);
-    let finished = run(command.current_dir(project.0.path()).env("MESA_SHADER_CACHE_DISABLE", "true"));
+    let mut command = project.command("suite.toml --bless");
+    let finished = run(command.env("LD_PRELOAD", c_fixture("faults.so")).env("FIXTURE_KILL_FOR", "large.reel"));
     assert_snapshot!(finished.expect_status(2).stdout, @r"
     empty: in error
       empty.reel: not a glreel capture or an apitrace trace
     large: crashed
-      the replay was killed by signal: 25 (SIGXFSZ); run `glreel replay` on it in a debugger
+      the replay was killed by signal: 9 (SIGKILL); run `glreel replay` on it in a debugger
     3 cases on llvmpipe: 1 blessed, 1 crashed, 1 in error
     ");
     assert_eq!(file_names(&project.path("suite.goldens/llvmpipe"), ""), ["fine"]);

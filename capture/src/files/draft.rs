@@ -11,6 +11,7 @@ use rustix::fs::{Access, AtFlags, CWD, access, linkat};
 use tempfile::{Builder, TempPath};
 
 use super::janitor::Janitor;
+use super::uninterrupted::uninterrupted;
 
 const HIDDEN: &str = ".glreel-";
 
@@ -85,7 +86,7 @@ impl Draft {
         match link(path) {
             // Only a rename can replace a file, and it needs a name to start from.
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                Ok(Builder::new().prefix(HIDDEN).make_in(folder_of(path), link)?.persist(path)?)
+                uninterrupted(|| Ok(Builder::new().prefix(HIDDEN).make_in(folder_of(path), link)?.persist(path)?))
             }
             linked => linked,
         }

@@ -88,9 +88,11 @@ pub fn open(name: &CStr, flags: c_int, caller: &Object) -> Option<*mut c_void> {
     if let Some(loaded) = dl::open(&path, flags | libc::RTLD_NOLOAD) {
         return Some(loaded);
     }
-    let mut file = std::fs::File::from(memfd_create("glreel-deepbind", MemfdFlags::CLOEXEC).ok()?);
     // SAFETY: the loader keeps a terminated name for each object.
-    file.write_all(&library_needing(&path, unsafe { CStr::from_ptr(Object::ours()?.name) })).ok()?;
+    let library = library_needing(&path, unsafe { CStr::from_ptr(Object::ours()?.name) });
+    glreel_link::may_write(library.len()).then_some(())?;
+    let mut file = std::fs::File::from(memfd_create("glreel-deepbind", MemfdFlags::CLOEXEC).ok()?);
+    file.write_all(&library).ok()?;
     let empty = CString::new(format!("/proc/self/fd/{}", file.as_raw_fd())).ok()?;
     // Once all is bound the empty library can go, and the plug-in can be unloaded as usual.
     let bound = dl::open(&empty, libc::RTLD_NOW | libc::RTLD_DEEPBIND);
