@@ -41,7 +41,7 @@ pub(crate) struct Framed<F, E> {
 impl Framed<String, Event> {
     /// From the body of an event record. Fails with what is wrong.
     pub fn parse(body: &[u8]) -> Result<Self, &'static str> {
-        crate::limits::RECORD.check(body.len() as u64)?;
+        crate::limits::RECORD.check(body.len() as u64).and(crate::limits::check_brackets(body))?;
         serde_json::from_slice(body).map_err(|_| "a record is malformed")
     }
 }

@@ -27,7 +27,7 @@ mod unit {
 
 limits! {
     /// Parsed JSON can take 32 times the memory of its text.
-    SUMMARY: "a chunk's summary", 16 MiB;
+    SUMMARY: "a chunk's summary", 8 MiB;
     /// It is compressed, so this is what a tiny file can make a reader parse. A larger one is rebuilt from the chunks.
     INDEX: "the index", 8 MiB;
     PAYLOAD: "a chunk", 64 MiB;
@@ -38,6 +38,15 @@ limits! {
     BULK_DATA: "the data of a call", 8 GiB;
     /// Behind one pointer. Unlike bulk data, readers copy it and step through it.
     TEXT_OR_ARRAY: "a call's text or array", 64 MiB;
+}
+
+/// For a summary, an index or an event. While it is parsed, an array of two bytes can take three hundred.
+pub fn check_brackets(json: &[u8]) -> Result<(), &'static str> {
+    const MOST: usize = 500_000;
+    if json.len() > MOST && json.iter().filter(|byte| matches!(byte, b'[' | b'{')).count() > MOST {
+        return Err("some JSON has more opening brackets than the limit of 500,000");
+    }
+    Ok(())
 }
 
 impl Limit {

@@ -149,7 +149,15 @@ fn what_no_reader_would_take_is_written_as_a_gap_or_not_at_all() {
 
     let capture = CaptureInfo { glreel: "x".repeat(limits::SUMMARY.bytes as usize), ..CaptureInfo::default() };
     let refusal = Writer::new(Vec::new(), capture).err().unwrap().to_string();
-    assert_eq!(refusal, "a chunk's summary is larger than the limit of 16 MiB");
+    assert_eq!(refusal, "a chunk's summary is larger than the limit of 8 MiB");
+}
+
+#[test]
+fn more_landmarks_than_a_summary_or_an_index_holds_are_all_read_back() {
+    let gap = format!(r#"{{"event": "gap", "command": "", "reason": "{}", "advice": ""}}"#, "x".repeat(100_000));
+    let reel = Script::default().lines(&(gap + "\n").repeat(90)).open();
+    assert!(reel.damage().is_none() && reel.ending().is_some());
+    assert_eq!(reel.processes()[0].landmarks().count(), 90);
 }
 
 #[test]

@@ -58,9 +58,11 @@ fn upload(len: u64) -> Vec<u8> {
 #[test]
 fn each_limit_of_a_capture_is_named_as_it_is_refused() {
     let calls = |records: &[u8]| process().chunk(r#"{"calls":{"calls":1}}"#, records).end(&[]);
-    let summary = Forgery::default().chunk(vec![b' '; 16 * MIB + 1], &[]).end(&[]);
+    let only = |summary: Vec<u8>| Forgery::default().chunk(summary, &[]).end(&[]);
+    check("info", &only(vec![b' '; 8 * MIB + 1]), 2, "a chunk's summary is larger than the limit of 8 MiB");
+    check("info", &only(vec![b'['; MIB]), 2, "more opening brackets than the limit of 500,000");
     for (file, words) in [
-        (summary, "a chunk's summary is larger than the limit of 16 MiB"),
+        (calls(&record(wire::EVENT, &vec![b'{'; MIB])), "more opening brackets than the limit of 500,000"),
         (calls(&record(wire::EVENT, &vec![b' '; 5 * MIB])), "a record is larger than the limit of 4 MiB"),
         (marker(wire::BLOCK_BYTES, 33), "a chunk of blocks is larger than the limit of 2 MiB"),
         (marker(65 * MIB, 1), "a call's text or array is larger than the limit of 64 MiB"),
@@ -120,13 +122,13 @@ fn the_model_bounds_what_one_call_can_ask_for() {
     check(
         "check",
         &capture(&(endless.to_owned() + &"glCallList(1)\n".repeat(2000))),
-        0,
+        1,
         "the limit of 1,048,576 calls",
     );
 
     let uniform = json!({"interface": 0x92E1, "name": "a", "kind": 0x8F48, "numbers": vec![0; 200_000]});
     let linked = json!({"event": "linked", "program": 1, "linked": true, "resources": [uniform]});
-    check("check", &capture(&format!("{linked}\nglLinkProgram(1)")), 1, "more uniforms than the limit of 131,072");
+    check("check", &capture(&format!("{linked}\nglLinkProgram(1)")), 0, "more uniforms than the limit of 131,072");
 
     let indices = "glActiveTexture(0x7FFFFFFF)
         glBindTextures(0, 2147483647, NULL)

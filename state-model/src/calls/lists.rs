@@ -46,7 +46,8 @@ impl Compilation {
         if let Some(position) = needless {
             self.calls.remove(position);
         }
-        if !ends || needless.is_none() {
+        // One more than can be run is enough to raise the doubt.
+        if (!ends || needless.is_none()) && self.calls.len() <= MAX_LISTED_CALLS as usize {
             self.calls.push(OwnedCall::without_pixels(call));
         }
     }

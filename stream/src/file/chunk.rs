@@ -29,6 +29,7 @@ pub struct Head {
 pub(super) fn write(out: &mut impl Write, summary: &Summary, raw_len: usize, packed: &[u8]) -> io::Result<u64> {
     let summary = serde_json::to_vec(summary)?;
     check_sizes(summary.len() as u64, raw_len.max(packed.len()) as u64).map_err(invalid)?;
+    limits::check_brackets(&summary).map_err(invalid)?;
     let head = head(&summary, raw_len, packed);
     out.write_all(&head)?;
     out.write_all(packed)?;
@@ -89,11 +90,8 @@ impl Head {
         limit.check(self.raw_len.max(self.packed_len).into()).map_err(|reason| self.damaged(reason))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.raw_len == 0
-    }
-
     pub(super) fn parse_summary(&self) -> Result<Summary, Error> {
+        limits::check_brackets(&self.summary).map_err(|reason| self.damaged(reason))?;
         serde_json::from_slice(&self.summary).map_err(|_| self.damaged("a chunk's summary is malformed"))
     }
 

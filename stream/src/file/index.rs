@@ -28,12 +28,14 @@ fn of_finished(file: &File, len: u64) -> Option<Vec<Entry>> {
     let offset = u64::from_le_bytes(trailer.strip_suffix(chunk::END_MAGIC)?.try_into().ok()?);
     let head = Head::read(file, offset).ok().filter(|head| head.end() + chunk::TRAILER == len)?;
     let summary = head.parse_summary().ok().filter(|summary| matches!(summary, Summary::End(_)))?;
-    let mut index = if head.is_empty() || head.check_payload(limits::INDEX).is_err() {
+    let mut raw = Vec::new();
+    if head.check_payload(limits::INDEX).is_ok() {
+        head.unpack(file, &mut raw).ok()?;
+    }
+    let mut index = if raw.is_empty() || limits::check_brackets(&raw).is_err() {
         let (index, Error::Damaged { offset: reached, .. }) = scan(file, len) else { return None };
         (reached == offset).then_some(index)?
     } else {
-        let mut raw = Vec::new();
-        head.unpack(file, &mut raw).ok()?;
         serde_json::from_slice(&raw).ok()?
     };
     index.push(Entry { offset, summary });

@@ -155,6 +155,8 @@ pub(super) struct Tally {
     pub counts: Box<[u32; wire::OPCODES]>,
     /// The thread of the latest record.
     pub thread: u32,
+    /// Of the records that are landmarks.
+    pub landmark_bytes: usize,
     /// The number of the latest call that was given one, and how many calls came before it.
     renumbered: Option<(u64, u64)>,
 }
@@ -162,7 +164,7 @@ pub(super) struct Tally {
 impl Tally {
     pub fn new(process: usize, first_call: u64, thread: u32) -> Self {
         let summary = CallsSummary { process, first_call, thread, ..CallsSummary::default() };
-        Self { summary, counts: Box::new([0; wire::OPCODES]), thread, renumbered: None }
+        Self { summary, counts: Box::new([0; wire::OPCODES]), thread, landmark_bytes: 0, renumbered: None }
     }
 
     /// The summary so far, but for its commands.
@@ -211,6 +213,7 @@ impl Tally {
                 summary.swaps += u64::from(matches!(event, Event::Swap { .. }));
                 summary.digests += u64::from(event.is_comparable_digest());
                 if event.is_landmark() {
+                    self.landmark_bytes += raw.len;
                     summary.landmarks.push(Landmark { call: CallNumber(run.end), event });
                 }
             }

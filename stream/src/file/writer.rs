@@ -16,8 +16,8 @@ const LEVEL: i32 = 1;
 const CALLS_CHUNK: usize = 8 << 20;
 /// Small, as a replay may want any one block again at any time.
 const BLOCKS_CHUNK: usize = 1 << 20;
-/// A landmark is a little longer than its record, so with this many a summary still fits.
-const CHUNK_LANDMARKS: usize = 1 << 15;
+/// With these, and then the largest record, a summary is still within its limit.
+const LANDMARK_BYTES: usize = 1 << 20;
 /// Of records that are copied at a time.
 const PIECE: usize = 16 << 10;
 
@@ -150,7 +150,7 @@ impl<W: Write> Writer<W> {
                 stream.blocks_summary.count += 1;
             }
             records = &records[len..];
-            if stream.calls_len >= CALLS_CHUNK || stream.tally.summary.landmarks.len() >= CHUNK_LANDMARKS {
+            if stream.calls_len >= CALLS_CHUNK || stream.tally.landmark_bytes >= LANDMARK_BYTES {
                 stream.write_calls(&mut self.sink)?;
             } else if stream.blocks.len() >= BLOCKS_CHUNK {
                 stream.write_blocks(&mut self.sink)?;
