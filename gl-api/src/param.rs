@@ -193,6 +193,7 @@ impl Class {
 
 /// How an argument reaches GL. Each `u8` is the position of another parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Pass {
     Value,
     /// An array that GL reads.
@@ -228,6 +229,7 @@ pub enum Pass {
 
 /// How many elements an array has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Len {
     Fixed(u8),
     /// An argument times a factor.
@@ -250,6 +252,7 @@ pub enum Len {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum TextLen {
     Terminated,
     /// By an argument, or terminated if that is negative.
@@ -260,6 +263,7 @@ pub enum TextLen {
 
 /// What a pixel transfer moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Image {
     /// By the `width`, `height`, `depth`, `format` and `type` arguments.
     Pixels,

@@ -6,17 +6,13 @@
 
 use std::ops::Range;
 
-use glreel_gl_api::vertices::{CLIENT_WINDOW as WINDOW, MAX_CLIENT_REACH, Reach};
-use glreel_gl_api::{Args, Cmd};
+use glreel_gl_api::vertices::{CLIENT_WINDOW as WINDOW, MAX_CLIENT_REACH};
 use memmap2::{MmapMut, MmapOptions};
 
-use super::{Skip, malformed};
-use crate::Kind;
-use crate::context::Context;
-use crate::egl::GL;
+use super::{Skip, malformed, too_large};
+use crate::limits::MAX_CLIENT_REGIONS;
 
 const REGION: u64 = WINDOW + MAX_CLIENT_REACH;
-const MAX_REGIONS: usize = 1024;
 
 #[derive(Default)]
 pub struct ClientMemory {
@@ -30,17 +26,16 @@ impl ClientMemory {
     /// The live address of a captured one, from which at least `len` bytes are mirrored.
     pub(super) fn mirror(&mut self, address: u64, len: u64) -> Result<u64, Skip> {
         let start = address / WINDOW * WINDOW;
-        if len > MAX_CLIENT_REACH || self.regions.len() == MAX_REGIONS {
-            return Err(malformed("its array is too large"));
+        if len > MAX_CLIENT_REACH {
+            return Err(too_large(format!("its array is past the limit of {} MiB", MAX_CLIENT_REACH >> 20)));
         }
         let known = self.regions.iter().position(|region| region.0 == start);
         if known.is_none() {
-            let unavailable = |error| {
-                Skip::Because(
-                    Kind::Unsupported,
-                    format!("1 GiB of address space for its array cannot be reserved ({error})"),
-                )
-            };
+            if self.regions.len() == MAX_CLIENT_REGIONS {
+                return Err(too_large(format!("client arrays lie in more than {MAX_CLIENT_REGIONS} parts of memory")));
+            }
+            let unavailable =
+                |error| too_large(format!("1 GiB of address space for its array cannot be reserved ({error})"));
             self.regions.push((
                 start,
                 MmapOptions::new().len(REGION as usize).no_reserve_swap().map_anon().map_err(unavailable)?,
@@ -53,7 +48,7 @@ impl ClientMemory {
     /// The captured address that one in the mirror stands for.
     pub fn captured_address(&self, live: u64) -> Option<u64> {
         self.regions.iter().find_map(|(start, region)| {
-            live.checked_sub(region.as_ptr() as u64).filter(|&offset| offset < REGION).map(|offset| start + offset)
+            live.checked_sub(region.as_ptr() as u64).filter(|&offset| offset < REGION).map(|offset| start.wrapping_add(offset))
         })
     }
 
@@ -75,34 +70,18 @@ impl ClientMemory {
         Ok(())
     }
 
-    /// Refuses a draw that would read a client array outside the mirror.
-    pub(super) fn check_reach(&mut self, context: &mut Context, args: Args) -> Result<(), Skip> {
-        let state = &mut context.state;
-        if state.client_arrays.is_empty() {
-            return Ok(());
-        }
-        if !state.primitives.inside {
-            state.client_arrays.query(&GL, &state.caps, &mut state.enabled_arrays);
-        }
-        if state.enabled_arrays.is_empty() || args.cmd == Cmd::glBegin {
-            return Ok(());
-        }
-        // SAFETY: the call's pointers have been checked.
-        let reach = unsafe { Reach::of(&GL, &state.caps, args) };
+    /// Notes the live addresses that a draw reads. `None` if any is outside the mirror.
+    pub(super) fn will_read(&mut self, spans: impl Iterator<Item = Range<u64>>) -> Option<()> {
         self.spans.clear();
-        self.spans
-            .extend(reach.iter().flat_map(|reach| state.enabled_arrays.iter().filter_map(|array| array.span(reach))));
-        if reach.is_some() && self.spans.iter().all(|span| self.locate(span).is_some()) {
-            return Ok(());
-        }
-        Err(Skip::Because(Kind::Gap, "it reads client memory that was not recorded, so it was skipped".to_owned()))
+        self.spans.extend(spans);
+        self.spans.iter().try_for_each(|span| self.locate(span).map(drop))
     }
 
     /// The captured address and the bytes of a range in the mirror.
     fn locate(&self, live: &Range<u64>) -> Option<(u64, &[u8])> {
         self.regions.iter().find_map(|(start, region)| {
             let offset = live.start.checked_sub(region.as_ptr() as u64)?;
-            Some((start + offset, region.get(offset as usize..)?.get(..live.end.checked_sub(live.start)? as usize)?))
+            Some((start.wrapping_add(offset), region.get(offset as usize..)?.get(..live.end.checked_sub(live.start)? as usize)?))
         })
     }
 

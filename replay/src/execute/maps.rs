@@ -13,23 +13,23 @@ use crate::context::Context;
 use crate::egl::GL;
 use crate::names::{Captured, Live};
 
-/// Pinned memory has to last as long as its buffer.
+/// A mapping is forgotten before the call that ends it, as a driver may end it and then fail.
 pub fn before(context: &mut Context, call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
+    let Some(role) = MapRole::of(prepared.cmd).filter(|&role| role != MapRole::Flush) else { return Ok(()) };
+    let maps = &mut context.group.borrow_mut().maps;
     if buffers::pins_memory(prepared.args()) {
-        let (buffer, data) =
-            (context.state.pinned_buffer.ok_or_else(|| malformed("no buffer is bound"))?, call.data(2));
-        let mut memory = MmapMut::map_anon(data.len())
-            .ok()
-            .filter(|_| !data.is_empty())
-            .ok_or_else(|| malformed("it pins no memory"))?;
+        maps.remove(&context.state.pinned_buffer.ok_or_else(|| malformed("no buffer is bound"))?);
+        let data = call.data(2);
+        let memory = MmapMut::map_anon(data.len()).ok().filter(|_| !data.is_empty());
+        let memory = prepared.pinned.insert(memory.ok_or_else(|| malformed("it pins no memory"))?);
         memory.copy_from_slice(data);
         prepared.slots[2] = memory.as_mut_ptr() as u64;
-
         // The memory of an earlier buffer of this name may still be in use.
         GL.call(Cmd::glFinish, &[]);
-        context.group.borrow_mut().pinned.insert(buffer, memory);
-    } else if MapRole::of(prepared.cmd) == Some(MapRole::Unmap) {
-        context.group.borrow_mut().maps.remove(&subject(prepared));
+    } else if prepared.args().named("target") == Some(GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD) {
+        return Err(Skip::because(Kind::Unrecorded, "only glBufferData is replayed on the target of pinned memory"));
+    } else if role != MapRole::Map && !maps.is_empty() {
+        maps.remove(&subject(prepared));
     }
     Ok(())
 }
@@ -39,23 +39,23 @@ fn subject(prepared: &Prepared) -> Live {
 }
 
 /// After a call that succeeded. Gives the mapping that it began.
-pub fn after(context: &mut Context, prepared: &Prepared, result: u64) -> Option<Mapping> {
+pub fn after(context: &mut Context, prepared: &mut Prepared, result: u64) -> Option<Mapping> {
     if prepared.cmd.canonical() == Cmd::glBindBuffer
         && prepared.slots[0] == u64::from(GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD)
     {
         context.state.pinned_buffer = Some(Live::from_driver(prepared.slots[1]));
     }
-    let maps = &mut context.group.borrow_mut().maps;
-    match MapRole::of(prepared.cmd)? {
-        MapRole::Map if result != 0 => {
-            let mapping = Mapping::of(&GL, prepared.args(), result);
-            maps.insert(subject(prepared), mapping);
-            return Some(mapping);
-        }
-        MapRole::Respecify if !maps.is_empty() => drop(maps.remove(&subject(prepared))),
-        _ => {}
+    // Pinned memory has to last as long as its buffer.
+    if let Some((buffer, memory)) = context.state.pinned_buffer.zip(prepared.pinned.take()) {
+        context.group.borrow_mut().pinned.insert(buffer, memory);
     }
-    None
+    if MapRole::of(prepared.cmd)? != MapRole::Map || result == 0 {
+        return None;
+    }
+    let (buffer, mapping) = (subject(prepared), Mapping::of(&GL, prepared.args(), result));
+    // Nothing would tell when the mapping of an unknown buffer ends.
+    context.group.borrow_mut().maps.extend((buffer != Live::NONE).then_some((buffer, mapping)));
+    Some(mapping)
 }
 
 pub fn write(context: &Context, buffer: u32, offset: u64, bytes: &[u8]) -> Result<(), Skip> {
@@ -69,7 +69,7 @@ pub fn write(context: &Context, buffer: u32, offset: u64, bytes: &[u8]) -> Resul
     };
     let mapping = group.maps.get(&live).copied().or_else(|| group.pinned.get_mut(&live).map(whole));
     let unmapped =
-        || Skip::Because(Kind::UnknownObject, "its buffer is not mapped for writing, so it was skipped".to_owned());
+        || Skip::because(Kind::UnknownObject, "its buffer is not mapped for writing");
     let mapping = mapping.filter(|mapping| mapping.has(GL_MAP_WRITE_BIT)).ok_or_else(unmapped)?;
     let start =
         offset.checked_sub(mapping.offset).filter(|start| start.saturating_add(bytes.len() as u64) <= mapping.len);

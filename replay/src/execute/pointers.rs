@@ -4,10 +4,11 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::{Direction, Extent, Store};
 use glreel_gl_api::{Args, Class, Cmd, Image, Len, MAX_PARAMS, Meaning, Param, Pass, Scalar, Slot, TextLen, Traits};
 use glreel_gl_api::{buffers, len, pname, textures, vertices};
-use glreel_stream::{Call, Pointer, wire};
+use glreel_stream::{Call, Pointer};
+use memmap2::MmapMut;
 
-use super::{ClientMemory, Skip, Slots, malformed};
-use crate::Kind;
+use super::{ClientMemory, Skip, Slots, malformed, too_large};
+use crate::{Kind, limits};
 use crate::context::Context;
 use crate::egl::GL;
 use crate::names::{Captured, Live};
@@ -21,13 +22,15 @@ pub struct Prepared {
     output: (u64, usize),
     /// The pixel-store state to set aside, as pixels are recorded tightly.
     store: Option<Store>,
+    /// What is to become a buffer, with `GL_AMD_pinned_memory`.
+    pub pinned: Option<MmapMut>,
 }
 
 impl Prepared {
     pub fn new(cmd: Cmd, call: &Call) -> Self {
         let mut slots = [0; MAX_PARAMS];
         slots[..call.args().slots.len()].copy_from_slice(call.args().slots);
-        Self { cmd, slots, buffers: Vec::new(), output: (0, 0), store: None }
+        Self { cmd, slots, buffers: Vec::new(), output: (0, 0), store: None, pinned: None }
     }
 
     pub fn args(&self) -> Args<'_> {
@@ -52,11 +55,7 @@ impl Prepared {
 
     /// The address of zeroed memory of at least this size, that starts with `bytes`.
     fn allocate(&mut self, bytes: &[u8], size: u64) -> Result<u64, Skip> {
-        let (words, mut buffer) = (size.max(bytes.len() as u64).div_ceil(8) as usize, Vec::new());
-        if size > wire::MAX_DATA || buffer.try_reserve_exact(words).is_err() {
-            return Err(malformed("it needs more memory than there is"));
-        }
-        buffer.resize(words, 0u64);
+        let mut buffer = limits::zeroed::<u64>(size.max(bytes.len() as u64).div_ceil(8)).map_err(too_large)?;
         // SAFETY: the buffer is at least as long.
         unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), buffer.as_mut_ptr().cast(), bytes.len()) };
         let address = buffer.as_mut_ptr().to_slot();
@@ -66,7 +65,7 @@ impl Prepared {
 
     fn allocate_output(&mut self, size: Option<u64>) -> Result<u64, Skip> {
         let size = size.ok_or_else(|| malformed("its output has no valid size"))?;
-        self.output = (self.allocate(&[], size + 8 * pname::MAX_COUNT as u64)?, size as usize);
+        self.output = (self.allocate(&[], size.saturating_add(8 * pname::MAX_COUNT as u64))?, size as usize);
         Ok(self.output.0)
     }
 
@@ -83,7 +82,10 @@ impl Prepared {
     pub fn fill(&mut self, call: &Call, context: &mut Context, memory: &mut ClientMemory) -> Result<(), Skip> {
         for (at, param) in call.cmd.info().params.iter().enumerate() {
             self.slots[at] = match (param.pass, param.meaning) {
-                (Pass::Value, Meaning::Name(Class::EglImage)) | (Pass::TextLengths, _) => continue,
+                (Pass::Value, Meaning::Name(Class::EglImage)) => continue,
+                // The strings come first, and have set their lengths if there are any.
+                (Pass::TextLengths, _) if self.slots[at - 1] != 0 => continue,
+                (Pass::TextLengths, _) => 0,
                 (Pass::Value, Meaning::Name(class)) => name(context, call, class, call.arg(at))?.slot(),
                 (Pass::Value, Meaning::NameOf(kind)) => {
                     name(context, call, Class::of_kind(call.arg(kind.into())), call.arg(at))?.slot()
@@ -106,32 +108,46 @@ impl Prepared {
         let (args, caps) = (call.args(), &context.state.caps);
         match (param.pass, call.pointer(at)) {
             (Pass::Dropped | Pass::Unknown, _) => Ok(0),
-            (Pass::Out(len), _) => self.allocate_output(len::bytes(len, param, args, |_| None)),
-            (Pass::Pack(_), Pointer::Address(offset)) => offset_if(Direction::Pack.buffer(&GL, caps) != 0, offset)
-                .and_then(|offset| {
-                    if offset == 0 && Direction::Pack.buffer(&GL, caps) == 0 { Err(Skip::Quietly) } else { Ok(offset) }
-                }),
+            (Pass::Out(len), _) => {
+                let size = len::bytes(len, param, args, |_| None);
+                if let (Meaning::Name(_), Some(size)) = (param.meaning, size) {
+                    check_new_names(size / param.scalar.size() as u64, call.elements(at).count())?;
+                }
+                self.allocate_output(size)
+            }
+            (Pass::Pack(_), Pointer::Address(offset)) => offset_into(Direction::Pack.buffer(&GL, caps), offset),
             (Pass::Pack(image), _) => self.packed(image, param, context),
             (Pass::QueryResult, Pointer::Address(offset)) if buffers::query_buffer(&GL, caps) != 0 => Ok(offset),
             (Pass::QueryResult, _) => self.allocate_output(Some(8)),
-            (Pass::Vertices, Pointer::Address(offset)) if offset == 0 || buffers::bound(&GL, GL_ARRAY_BUFFER) != 0 => {
-                Ok(offset)
-            }
             (Pass::Vertices, Pointer::Address(address)) => {
-                context.state.client_arrays.add(&GL, args);
-                memory.mirror(address, 0)
+                let into_buffer = buffers::bound(&GL, GL_ARRAY_BUFFER) != 0;
+                context.state.arrays.points(args, into_buffer);
+                if into_buffer || address == 0 { Ok(address) } else { memory.mirror(address, 0) }
             }
             (Pass::Retained(count), Pointer::Address(address @ 1..)) => {
                 memory.mirror(address, args.at::<u32>(count) as u64 * 4)
             }
-            (Pass::Unpack(_), Pointer::Address(offset)) => {
-                offset_if(offset == 0 || Direction::Unpack.buffer(&GL, caps) != 0, offset)
+            (Pass::Unpack(_), Pointer::Address(0)) if takes_no_pixels(call.cmd) => Ok(0),
+            (Pass::Unpack(Image::Compressed(_) | Image::Array(_)), Pointer::Address(1..))
+                if context.state.primitives.is_compiling() =>
+            {
+                Err(Skip::because(Kind::Unsupported, "a driver may take its offset for an address in a display list"))
             }
+            (Pass::Unpack(_), Pointer::Address(offset)) => offset_into(Direction::Unpack.buffer(&GL, caps), offset),
             (Pass::Unpack(_), Pointer::Omitted) if args.named("target").is_some_and(textures::is_proxy) => Ok(0),
-            (Pass::Indices, Pointer::Address(offset)) => drawn_offset(GL_ELEMENT_ARRAY_BUFFER, offset),
-            (Pass::Indirect, Pointer::Address(offset)) => drawn_offset(GL_DRAW_INDIRECT_BUFFER, offset),
+            (Pass::Indices, Pointer::Address(offset)) => offset_into(element_buffer(), offset),
+            (Pass::Indices | Pass::IndexLists, Pointer::Data(_)) if element_buffer() != 0 => {
+                Err(malformed("it has indices of its own, and an element buffer is bound"))
+            }
+            (Pass::Indirect, _) if args.named::<i32>("stride").is_some_and(|stride| stride < 0) => {
+                Err(malformed("its stride is negative"))
+            }
+            (Pass::Indirect, _) if call.cmd.position("type").is_some() && element_buffer() == 0 => Err(no_buffer()),
+            (Pass::Indirect, Pointer::Address(offset)) => {
+                offset_into(buffers::bound(&GL, GL_DRAW_INDIRECT_BUFFER), offset)
+            }
+            (Pass::IndexLists, Pointer::Offsets(_)) if element_buffer() == 0 => Err(no_buffer()),
             (Pass::IndexLists, Pointer::Offsets(offsets)) => {
-                drawn_offset(GL_ELEMENT_ARRAY_BUFFER, 1)?;
                 at_least(offsets, Some(vertices::draw_count(args) * 8)).and_then(|_| self.allocate(offsets, 1))
             }
             (_, Pointer::Address(0)) => null(call, param),
@@ -168,7 +184,9 @@ impl Prepared {
                 let (TextLen::Counted(count) | TextLen::CountedIfPositive(count)) = len else {
                     return at_least(bytes, Some(1));
                 };
-                at_least(bytes, Some(args.at::<i64>(count).max(0) as u64))
+                // An assembly program has no length that stands for a terminator.
+                let is_assembly = param.name == "string" && call.cmd.position("format").is_some();
+                at_least(bytes, u64::try_from(args.at::<i64>(count)).ok().or((!is_assembly).then_some(0)))
             }
             (Pass::Texts(count), _) => {
                 if call.texts(at).count() as u64 != args.at::<u64>(count) {
@@ -197,7 +215,8 @@ impl Prepared {
                     .collect();
                 let start = at_least(
                     bytes,
-                    Some(sizes.iter().sum()).filter(|_| sizes.len() as u64 >= vertices::draw_count(args)),
+                    (sizes.iter().try_fold(0, |sum: u64, &size| sum.checked_add(size)))
+                        .filter(|_| sizes.len() as u64 >= vertices::draw_count(args)),
                 )?;
                 self.array_of(
                     Scalar::Address,
@@ -210,11 +229,8 @@ impl Prepared {
 
     fn set_store_aside(&mut self, extent: Extent, direction: Direction, context: &Context) {
         let store = Store::query(&GL, &context.state.caps, direction);
-        let layout = extent.layout(&store);
-        if layout.start != 0
-            || !layout.is_contiguous()
-            || Some(layout.row_bytes.saturating_mul(layout.rows).saturating_mul(layout.images)) != extent.tight_bytes()
-        {
+        // The size was checked for tight pixels, and drivers differ in which of this state they heed.
+        if !store.only_aligns() || !extent.layout(&store).is_contiguous() {
             self.store = Some(store);
         }
     }
@@ -223,7 +239,11 @@ impl Prepared {
     fn packed(&mut self, image: Image, param: &Param, context: &Context) -> Result<u64, Skip> {
         let extent = Extent::of(image, param, self.args(), Some(&GL)).ok_or(Skip::Quietly)?;
         self.set_store_aside(extent, Direction::Pack, context);
-        let address = self.allocate_output(extent.tight_bytes())?;
+        // Given one face of a cube map, Mesa's EXT_direct_state_access commands write all six.
+        let is_face = self.args().named("target").is_some_and(|target| textures::bind_target(target) != target);
+        let faces = if is_face && self.cmd.name().ends_with("EXT") { 6 } else { 1 };
+        let address = self.allocate_output(extent.tight_bytes().and_then(|size| size.checked_mul(faces)))?;
+        self.output.1 /= faces as usize;
         if let Some(limit) = self.cmd.position("bufSize") {
             self.slots[limit] = self.output.1.min(i32::MAX as usize) as u64;
         }
@@ -259,9 +279,10 @@ fn null(call: &Call, param: &Param) -> Result<u64, Skip> {
         && any(&|at, names| {
             names.is_pointer() && matches!((names.meaning, call.pointer(at)), (Meaning::Name(_), Pointer::Address(0)))
         });
-    if reads_nothing || unbinds || matches!(param.name, "data" | "label" | "marker") {
+    let is_upload = matches!(call.cmd.canonical(), Cmd::glBufferSubData | Cmd::glNamedBufferSubData);
+    if reads_nothing || unbinds || matches!(param.name, "data" | "label" | "marker") && !is_upload {
         Ok(0)
-    } else if any(&|at, param| param.meaning == Meaning::Location && call.arg::<i32>(at) == -1) {
+    } else if is_upload || any(&|at, param| param.meaning == Meaning::Location && call.arg::<i32>(at) == -1) {
         Err(Skip::Quietly)
     } else {
         Err(malformed("it has a null pointer where it needs data"))
@@ -275,15 +296,31 @@ fn at_least(bytes: &[u8], size: Option<u64>) -> Result<u64, Skip> {
     }
 }
 
-fn offset_if(usable: bool, offset: u64) -> Result<u64, Skip> {
-    let reason = "it has an offset into a buffer, and none is bound, so it was skipped";
-    if usable || offset == 0 { Ok(offset) } else { Err(Skip::Because(Kind::UnknownObject, reason.to_owned())) }
+fn check_new_names(count: u64, recorded: usize) -> Result<(), Skip> {
+    if count > limits::MAX_NEW_NAMES {
+        return Err(too_large(format!("it makes {count} names, and the limit is {}", limits::MAX_NEW_NAMES)));
+    }
+    if count > recorded as u64 { Err(malformed("it makes more names than were recorded")) } else { Ok(()) }
 }
 
-/// With no buffer bound, a draw from null drew nothing.
-fn drawn_offset(target: u32, offset: u64) -> Result<u64, Skip> {
-    match buffers::bound(&GL, target) {
-        0 if offset == 0 => Err(Skip::Quietly),
-        buffer => offset_if(buffer != 0, offset),
+/// Whether null pixels leave the command something to do: to allocate an image, or to move the raster position.
+fn takes_no_pixels(cmd: Cmd) -> bool {
+    cmd.position("border").is_some() || cmd.position("xmove").is_some()
+}
+
+fn element_buffer() -> u32 {
+    buffers::bound(&GL, GL_ELEMENT_ARRAY_BUFFER)
+}
+
+fn no_buffer() -> Skip {
+    Skip::because(Kind::UnknownObject, "it has an offset into a buffer, and none is bound")
+}
+
+/// With no buffer bound, a call on null did nothing.
+fn offset_into(buffer: u32, offset: u64) -> Result<u64, Skip> {
+    match (buffer, offset) {
+        (0, 0) => Err(Skip::Quietly),
+        (0, _) => Err(no_buffer()),
+        _ => Ok(offset),
     }
 }

@@ -67,7 +67,7 @@ pub fn has_steps(cmd: Cmd) -> bool {
 }
 
 /// The program that a call with no program argument acts on: for one stage, or for uniforms.
-fn program_in_use(state: &State, stage: Option<u32>) -> Live {
+pub fn in_use(state: &State, stage: Option<u32>) -> Live {
     let from_driver = || match GL.integer(GL_CURRENT_PROGRAM) as u32 {
         0 if state.caps.since(41, 31, &["GL_ARB_separate_shader_objects", "GL_EXT_separate_shader_objects"]) => {
             match GL.integer(GL_PROGRAM_PIPELINE_BINDING) as u32 {
@@ -104,13 +104,15 @@ pub fn translate_numbers(context: &Context, call: &Call, prepared: &mut Prepared
             _ => continue,
         };
         let named = (params[0].meaning == Meaning::Name(Class::Program)).then(|| Live::from_driver(prepared.slots[0]));
-        let program = named.unwrap_or_else(|| program_in_use(&context.state, stage));
+        let program = named.unwrap_or_else(|| in_use(&context.state, stage));
         let Some(numbers) = group.programs.0.get(&program) else { continue };
         let live = |interface, captured: u64| {
             numbers.get(&(interface, captured as i32)).copied().filter(|&live| live >= 0).map(|live| live as u64)
         };
         let Some(&(stage, functions, uniforms)) = SUBROUTINE_STAGES.iter().find(|row| Some(row.0) == stage) else {
-            prepared.slots[at] = live(interface, call.arg(at)).ok_or(Skip::Quietly)?;
+            if stage.is_none() {
+                prepared.slots[at] = live(interface, call.arg(at)).ok_or(Skip::Quietly)?;
+            }
             continue;
         };
         let count: u32 =

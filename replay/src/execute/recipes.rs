@@ -171,8 +171,8 @@ impl Replayer {
             (_, Some((DigestKind::ProgramBinary, hash))) => self.recipes.binaries.get(&hash).cloned(),
             _ => None,
         };
-        let reason = "the sources of its binary are not in the capture, so it was skipped";
-        let recipe = recipe.ok_or_else(|| Skip::Because(Kind::Unrecorded, reason.to_owned()))?;
+        let reason = "the sources of its binary are not in the capture";
+        let recipe = recipe.ok_or_else(|| Skip::because(Kind::Unrecorded, reason))?;
         self.recipes.linked.insert(key(context, program), recipe.clone());
         recipe.link(program);
         self.linked(program, || recipe.link(program))

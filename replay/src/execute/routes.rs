@@ -3,6 +3,7 @@
 use glreel_gl_api::{Class, Cmd, Len, Meaning, Pass, Traits};
 use glreel_stream::event::Profile;
 
+use super::arrays::Change;
 use super::{Skip, steps};
 use crate::Kind;
 use crate::context::{Context, State};
@@ -16,7 +17,7 @@ pub enum Route {
     Unsupported,
     Legacy,
     /// To this command, which may be an alias, with only names to translate and arrays of numbers to check.
-    Plain(Cmd),
+    Plain(Cmd, Option<Change>),
     Stepped(Cmd),
 }
 
@@ -59,16 +60,16 @@ impl Route {
             None if cmd.canonical() == Cmd::glProgramBinary => Self::Stepped(cmd),
             None if is_annotation(cmd) => Self::Ignored,
             None => Self::Unsupported,
-            Some(spelling) if is_plain(cmd) => Self::Plain(spelling),
+            Some(spelling) if is_plain(cmd) => Self::Plain(spelling, Change::of(cmd)),
             Some(spelling) => Self::Stepped(spelling),
         }
     }
 
     /// The command to call.
     pub(super) fn command(self, cmd: Cmd, state: &State) -> Result<Cmd, Skip> {
-        let skipped = |kind, why: &str| Err(Skip::Because(kind, format!("{why}, so it was skipped")));
+        let skipped = |kind, why: &str| Err(Skip::because(kind, why));
         match self {
-            Self::Plain(cmd) | Self::Stepped(cmd) => Ok(cmd),
+            Self::Plain(cmd, _) | Self::Stepped(cmd) => Ok(cmd),
             Self::Ignored => Err(Skip::Quietly),
             Self::Unrecorded => skipped(Kind::Unrecorded, "glreel cannot record what it does"),
             Self::Legacy => skipped(Kind::Legacy, "it is unsupported in the core profile"),

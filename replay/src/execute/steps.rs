@@ -8,7 +8,7 @@ use glreel_stream::event::{DigestKind, Profile};
 use glreel_stream::{Call, FrameEnd, wire};
 
 use super::pointers::Prepared;
-use super::{Route, Skip, gles, is_void, malformed, maps, programs, recipes, waits, zeroing};
+use super::{Route, Skip, arrays, gles, is_void, malformed, maps, programs, recipes, waits, zeroing};
 use crate::context::Context;
 use crate::egl::GL;
 use crate::names::{Captured, Live};
@@ -70,36 +70,54 @@ impl Replayer {
         if call.cmd.canonical() == Cmd::glProgramBinary {
             return self.load_binary(call);
         }
-        prepared.fill(call, context, &mut self.client_memory)?;
-        programs::translate_numbers(context, call, &mut prepared)?;
-        if context.stands_in_for == Some(Profile::Es) {
-            gles::adapt(call, &mut prepared)?;
+        self.translate(call, &mut prepared)?;
+        let context = current(&mut self.windows)?;
+        maps::before(context, call, &mut prepared)?;
+        let hidden = arrays::check(&mut context.state, &mut self.client_memory, &mut prepared)?;
+        self.prepare_surfaces(call, &prepared)?;
+        let result = self.invoke(call, &prepared)?;
+        drop(hidden);
+        // A name that may be gone must not be used again, whatever the error was about.
+        if self.outcome(call, &prepared, route)? == 0 || call.cmd.is(Traits::PARTIAL | Traits::DELETES) {
+            self.after(call, &mut prepared, result)?;
         }
-        if programs::depends_on_caller(context, call, &prepared) {
+        Ok(())
+    }
+
+    /// Turns the recorded arguments into live ones.
+    fn translate(&mut self, call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
+        let context = current(&mut self.windows)?;
+        prepared.fill(call, context, &mut self.client_memory)?;
+        programs::translate_numbers(context, call, prepared)?;
+        if context.stands_in_for == Some(Profile::Es) {
+            gles::adapt(call, prepared)?;
+        }
+        if programs::depends_on_caller(context, call, prepared) {
             let reason = "its display list may run with a program in which this driver has moved the uniform";
             self.report(Kind::Unsupported, call.cmd.name(), reason);
         }
-        self.before(call, &mut prepared)?;
-        let has_back = self.windows.bound_surface(0).is_some_and(|surface| surface.format.double_buffered);
-        let is_linear = self.windows.bound_surface(0).is_some_and(|surface| !surface.format.srgb);
-        let Context { state, stands_in_for, .. } = &*current(&mut self.windows)?;
-        let _linear = (is_linear && *stands_in_for == Some(Profile::Es) && call.cmd.is(Traits::RENDER))
-            .then(gles::LinearWindow::enter);
-        let result = if waits::has_steps(call.cmd) {
-            waits::invoke(call, &prepared)?
-        } else if has_back
-            && call.cmd.is(Traits::RENDER)
-            && !call.cmd.is(Traits::DRAW)
-            && !state.primitives.is_compiling()
-        {
-            crate::windows::while_clearable(&state.caps, prepared.args(), || prepared.invoke())
-        } else {
-            prepared.invoke()
-        };
-        if self.outcome(call, &prepared)? == 0 || call.cmd.is(Traits::PARTIAL) {
-            self.after(call, &prepared, result)?;
+        let params = call.cmd.info().params;
+        if let Some(at) = params.iter().position(|param| param.meaning == Meaning::Name(Class::EglImage)) {
+            prepared.slots[at] = self.live_image(call, call.arg(at))?;
         }
         Ok(())
+    }
+
+    /// Makes the call, and makes up for the ways in which a pbuffer is not the captured surface.
+    fn invoke(&self, call: &Call, prepared: &Prepared) -> Result<u64, Skip> {
+        if waits::has_steps(call.cmd) {
+            return waits::invoke(call, prepared);
+        }
+        let surface = call.cmd.is(Traits::RENDER).then(|| self.windows.bound_surface(0)).flatten();
+        let Some((Context { state, stands_in_for, .. }, surface)) = self.windows.current.as_deref().zip(surface) else {
+            return Ok(prepared.invoke());
+        };
+        let _linear = (*stands_in_for == Some(Profile::Es) && !surface.format.srgb).then(gles::LinearWindow::enter);
+        let may_clear = !call.cmd.is(Traits::DRAW) && !state.primitives.is_compiling();
+        Ok(match surface.format.double_buffered && may_clear {
+            true => crate::windows::while_clearable(&state.caps, prepared.args(), || prepared.invoke()),
+            false => prepared.invoke(),
+        })
     }
 
     /// A query is not made, but its answer may show that the program waited, or took a binary.
@@ -111,17 +129,9 @@ impl Replayer {
         waits::answered(context, call)
     }
 
-    fn before(&mut self, call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
-        if let Some(at) =
-            call.cmd.info().params.iter().position(|param| param.meaning == Meaning::Name(Class::EglImage))
-        {
-            prepared.slots[at] = self.live_image(call, call.arg(at))?;
-        }
+    /// Stands in for the front and accumulation buffers, which a pbuffer lacks.
+    fn prepare_surfaces(&mut self, call: &Call, prepared: &Prepared) -> Result<(), Skip> {
         let context = current(&mut self.windows)?;
-        maps::before(context, call, prepared)?;
-        if call.cmd.is(Traits::DRAW) || call.cmd == Cmd::glBegin {
-            self.client_memory.check_reach(context, prepared.args())?;
-        }
         let executes = !context.state.primitives.inside && !context.state.primitives.only_compiles();
         if executes && self.windows.keeps_front && (call.cmd.is(Traits::RENDER) || reads_framebuffer(call.cmd)) {
             self.choose_sides(call, prepared);
@@ -144,10 +154,7 @@ impl Replayer {
         match self.windows.image(image) {
             Some(Some(live)) => Ok(live),
             Some(None) if call.cmd == Cmd::glEGLImageTargetTexture2DOES => Err(Skip::Quietly),
-            _ => Err(Skip::Because(
-                Kind::Unrecorded,
-                "its EGL image comes from outside GL, so it was skipped".to_owned(),
-            )),
+            _ => Err(Skip::because(Kind::Unrecorded, "its EGL image comes from outside GL")),
         }
     }
 
@@ -177,7 +184,7 @@ impl Replayer {
     }
 
     /// The error that the call raised, which is reported if it is new.
-    fn outcome(&mut self, call: &Call, prepared: &Prepared) -> Result<u32, Skip> {
+    fn outcome(&mut self, call: &Call, prepared: &Prepared, route: Route) -> Result<u32, Skip> {
         let Context { state, group, .. } = current(&mut self.windows)?;
         if Primitives::follows(call.cmd) {
             let lists = || std::cell::RefMut::map(group.borrow_mut(), |group| &mut group.lists);
@@ -185,13 +192,23 @@ impl Replayer {
             state.primitives.succeeded(prepared.args(), lists);
         }
         let error = if state.primitives.allows_asking() { GL.error() } else { 0 };
+        match (route, call.cmd.canonical()) {
+            (Route::Plain(_, Some(change)), _) => {
+                state.arrays.follow(change, prepared.args(), error == 0 && state.primitives.allows_asking())
+            }
+            (_, Cmd::glBindVertexBuffers | Cmd::glVertexArrayVertexBuffers) => {
+                state.arrays.binds_buffers(prepared.args(), unbinds_any(call))
+            }
+            (_, Cmd::glCallList | Cmd::glCallLists) => state.arrays.list_called(),
+            _ => {}
+        }
         if error != 0 && call.error == 0 {
             self.report_error(call, error);
         }
         Ok(error)
     }
 
-    fn after(&mut self, call: &Call, prepared: &Prepared, result: u64) -> Result<(), Skip> {
+    fn after(&mut self, call: &Call, prepared: &mut Prepared, result: u64) -> Result<(), Skip> {
         let context = current(&mut self.windows)?;
         if call.cmd.is(Traits::CREATES | Traits::DELETES) {
             follow_names(context, call, prepared, result);
@@ -214,6 +231,11 @@ impl Replayer {
         self.verify(call.cmd.name(), |_| Some(wire::digest(mapped.unwrap_or(prepared.output()))));
         Ok(())
     }
+}
+
+/// Whether a call that binds several vertex buffers may leave a binding with none.
+fn unbinds_any(call: &Call) -> bool {
+    call.cmd.position("buffers").is_none_or(|at| call.data(at).is_empty() || call.elements(at).any(|name| name == 0))
 }
 
 fn follow_names(context: &mut Context, call: &Call, prepared: &Prepared, result: u64) {

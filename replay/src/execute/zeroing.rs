@@ -43,9 +43,9 @@ const FORMATS: [(u32, u32); 5] = [
 ];
 
 fn zero_texture(texture: u32, args: Args) {
-    let first = args.named("level").unwrap_or(0);
+    let first: i32 = args.named("level").unwrap_or(0);
     let face = args.named::<u32>("target").filter(|&target| textures::bind_target(target) != target);
-    for level in first..first + args.named::<i32>("levels").unwrap_or(1).min(32) {
+    for level in first..first.saturating_add(args.named::<i32>("levels").unwrap_or(1).min(32)) {
         let side = |name| args.named(name).unwrap_or(1);
         // SAFETY: null stands for zeros.
         let clear = |&(format, kind): &(u32, u32)| unsafe {

@@ -129,3 +129,13 @@ fn handles_and_callbacks_are_never_the_recorded_addresses() {
         "glDebugMessageInsert(GL_DEBUG_SOURCE_APPLICATION, GL_DEBUG_TYPE_ERROR, 0, GL_DEBUG_SEVERITY_HIGH, -1, \"a\")";
     check(&format!("glEnable(GL_DEBUG_OUTPUT)\nglDebugMessageCallback(0x1000, 0x1000)\n{message}"), "....", &[]);
 }
+
+#[test]
+fn offsets_that_a_display_list_would_take_for_addresses() {
+    let trace = "glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 1)
+        glNewList(1, GL_COMPILE)
+        glPixelMapusv(GL_PIXEL_MAP_R_TO_R, 1, 0x1000)
+        glCompressedTexImage2D(GL_TEXTURE_2D, 0, GL_COMPRESSED_RED_RGTC1, 4, 4, 0, 8, 0x1000)
+        glEndList()";
+    check(trace, "....", &[(Kind::Unsupported, "glPixelMapusv"), (Kind::Unsupported, "glCompressedTexImage2D")]);
+}
