@@ -1,5 +1,6 @@
 //! Executes GL calls: names are translated, and each pointer is checked against the size that GL will use.
 
+mod arrays;
 mod client_memory;
 mod gles;
 mod maps;
@@ -11,7 +12,7 @@ mod steps;
 mod waits;
 mod zeroing;
 
-use glreel_gl_api::{Class, Len, MAX_PARAMS, Meaning, Pass, Slot, enums};
+use glreel_gl_api::{Args, Class, Len, MAX_PARAMS, Meaning, Pass, Slot, enums};
 use glreel_stream::event::DigestKind;
 use glreel_stream::{Call, Memory, MemoryKind, Pointer, wire};
 
@@ -19,6 +20,7 @@ use crate::context::Context;
 use crate::egl::GL;
 use crate::names::{Captured, Live};
 use crate::{Kind, Replayer};
+pub use arrays::Arrays;
 pub use client_memory::ClientMemory;
 pub use programs::{LinkOutcome, Programs};
 pub use recipes::Recipes;
@@ -34,8 +36,18 @@ enum Skip {
     Because(Kind, String),
 }
 
+impl Skip {
+    fn because(kind: Kind, reason: impl std::fmt::Display) -> Self {
+        Self::Because(kind, format!("{reason}, so it was skipped"))
+    }
+}
+
 fn malformed(reason: &str) -> Skip {
-    Skip::Because(Kind::Malformed, format!("{reason}, so it was skipped"))
+    Skip::because(Kind::Malformed, reason)
+}
+
+fn too_large(reason: String) -> Skip {
+    Skip::because(Kind::TooLarge, reason)
 }
 
 impl Context {
@@ -43,10 +55,7 @@ impl Context {
     fn translate(&mut self, class: Class, name: u64) -> Result<Live, Skip> {
         let live = self.find(class, Captured(name)).or_else(|| self.adopt(class, Captured(name)));
         live.ok_or_else(|| {
-            Skip::Because(
-                Kind::UnknownObject,
-                format!("it names a {} that no recorded call made, so it was skipped", class.noun()),
-            )
+            Skip::because(Kind::UnknownObject, format_args!("it names a {} that no recorded call made", class.noun()))
         })
     }
 
@@ -87,17 +96,19 @@ impl Context {
 impl Replayer {
     #[inline(always)]
     pub(crate) fn call(&mut self, call: &Call) {
-        if let Some(context) = &self.windows.current
-            && let Some(Some(Route::Plain(cmd))) = context.state.routes.get(call.cmd.index())
+        if let Some(context) = &mut self.windows.current
+            && let Some(&Some(Route::Plain(cmd, change))) = context.state.routes.get(call.cmd.index())
             && call.error == 0
             && let mut slots = [0; MAX_PARAMS]
             && context.prepare_plain(call, &mut slots)
         {
             // SAFETY: each pointer is to as much data as the command reads.
-            unsafe { GL.invoke(*cmd, &slots) };
-            if context.state.primitives.allows_asking()
-                && let error @ 1.. = GL.error()
-            {
+            unsafe { GL.invoke(cmd, &slots) };
+            let error = context.state.primitives.allows_asking().then(|| GL.error());
+            if let Some(change) = change {
+                context.state.arrays.follow(change, Args { cmd, slots: &slots }, error == Some(0));
+            }
+            if let Some(error @ 1..) = error {
                 self.report_error(call, error);
             }
         } else {

@@ -267,7 +267,9 @@ fn narrow_range(prepared: &mut Prepared, reach: &Reach) {
     let (lowest, highest) = reach.vertices().map_or((0, 0), |(lowest, highest)| (lowest - base, highest - base));
     // A range that ends before it starts is an error, and stays one.
     if prepared.slots[start] <= prepared.slots[end] {
-        [start, end].into_iter().for_each(|at| prepared.slots[at] = prepared.slots[at].clamp(lowest as u64, highest as u64));
+        [start, end]
+            .into_iter()
+            .for_each(|at| prepared.slots[at] = prepared.slots[at].clamp(lowest as u64, highest as u64));
     }
 }
 
@@ -284,7 +286,8 @@ impl Drop for Hidden {
 pub fn check(state: &mut State, memory: &mut ClientMemory, prepared: &mut Prepared) -> Result<Option<Hidden>, Skip> {
     let (cmd, inside) = (prepared.cmd, state.primitives.inside);
     let draws = cmd.is(Traits::DRAW);
-    let may_begin = cmd == Cmd::glBegin || matches!(cmd, Cmd::glCallList | Cmd::glCallLists) && state.arrays.latest.is_none();
+    let may_begin =
+        cmd == Cmd::glBegin || matches!(cmd, Cmd::glCallList | Cmd::glCallLists) && state.arrays.latest.is_none();
     if !(draws || may_begin) || state.arrays.suspects().is_empty() {
         return Ok(None);
     }

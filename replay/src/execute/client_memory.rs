@@ -48,7 +48,9 @@ impl ClientMemory {
     /// The captured address that one in the mirror stands for.
     pub fn captured_address(&self, live: u64) -> Option<u64> {
         self.regions.iter().find_map(|(start, region)| {
-            live.checked_sub(region.as_ptr() as u64).filter(|&offset| offset < REGION).map(|offset| start.wrapping_add(offset))
+            live.checked_sub(region.as_ptr() as u64)
+                .filter(|&offset| offset < REGION)
+                .map(|offset| start.wrapping_add(offset))
         })
     }
 
@@ -81,7 +83,10 @@ impl ClientMemory {
     fn locate(&self, live: &Range<u64>) -> Option<(u64, &[u8])> {
         self.regions.iter().find_map(|(start, region)| {
             let offset = live.start.checked_sub(region.as_ptr() as u64)?;
-            Some((start.wrapping_add(offset), region.get(offset as usize..)?.get(..live.end.checked_sub(live.start)? as usize)?))
+            Some((
+                start.wrapping_add(offset),
+                region.get(offset as usize..)?.get(..live.end.checked_sub(live.start)? as usize)?,
+            ))
         })
     }
 

@@ -68,8 +68,7 @@ pub fn write(context: &Context, buffer: u32, offset: u64, bytes: &[u8]) -> Resul
         access: GL_MAP_WRITE_BIT,
     };
     let mapping = group.maps.get(&live).copied().or_else(|| group.pinned.get_mut(&live).map(whole));
-    let unmapped =
-        || Skip::because(Kind::UnknownObject, "its buffer is not mapped for writing");
+    let unmapped = || Skip::because(Kind::UnknownObject, "its buffer is not mapped for writing");
     let mapping = mapping.filter(|mapping| mapping.has(GL_MAP_WRITE_BIT)).ok_or_else(unmapped)?;
     let start =
         offset.checked_sub(mapping.offset).filter(|start| start.saturating_add(bytes.len() as u64) <= mapping.len);

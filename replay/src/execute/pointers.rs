@@ -8,10 +8,10 @@ use glreel_stream::{Call, Pointer};
 use memmap2::MmapMut;
 
 use super::{ClientMemory, Skip, Slots, malformed, too_large};
-use crate::{Kind, limits};
 use crate::context::Context;
 use crate::egl::GL;
 use crate::names::{Captured, Live};
+use crate::{Kind, limits};
 
 /// The live arguments of one call, and the memory that they point at.
 pub struct Prepared {
@@ -80,6 +80,11 @@ impl Prepared {
     }
 
     pub fn fill(&mut self, call: &Call, context: &mut Context, memory: &mut ClientMemory) -> Result<(), Skip> {
+        if let Some([first, count]) = indexed_range(call.cmd)
+            && call.arg::<u32>(first).checked_add(call.arg(count)).is_none()
+        {
+            return Err(malformed("its range of indices wraps around"));
+        }
         for (at, param) in call.cmd.info().params.iter().enumerate() {
             self.slots[at] = match (param.pass, param.meaning) {
                 (Pass::Value, Meaning::Name(Class::EglImage)) => continue,
@@ -128,8 +133,8 @@ impl Prepared {
                 memory.mirror(address, args.at::<u32>(count) as u64 * 4)
             }
             (Pass::Unpack(_), Pointer::Address(0)) if takes_no_pixels(call.cmd) => Ok(0),
-            (Pass::Unpack(Image::Compressed(_) | Image::Array(_)), Pointer::Address(1..))
-                if context.state.primitives.is_compiling() =>
+            (Pass::Unpack(Image::Compressed(_) | Image::Array(_)), Pointer::Address(_))
+                if context.state.primitives.is_compiling() && Direction::Unpack.buffer(&GL, caps) != 0 =>
             {
                 Err(Skip::because(Kind::Unsupported, "a driver may take its offset for an address in a display list"))
             }
@@ -294,6 +299,16 @@ fn at_least(bytes: &[u8], size: Option<u64>) -> Result<u64, Skip> {
         Some(size) if size <= bytes.len() as u64 => Ok(bytes.as_ptr().to_slot()),
         _ => Err(malformed("it has less data than its arguments need")),
     }
+}
+
+/// The positions of the first index and the count, in a command that sets several viewports, units or the like.
+/// Mesa checks their sum in 32 bits, and then writes where the index leads.
+pub fn indexed_range(cmd: Cmd) -> Option<[usize; 2]> {
+    let params = cmd.info().params;
+    let is_first =
+        |param: &Param| matches!((param.scalar, param.pass, param.name), (Scalar::U32, Pass::Value, "first" | "index"));
+    let first = params.windows(2).position(|pair| is_first(&pair[0]) && pair[1].name == "count")?;
+    Some([first, first + 1])
 }
 
 fn check_new_names(count: u64, recorded: usize) -> Result<(), Skip> {

@@ -4,7 +4,7 @@ use glreel_gl_api::{Class, Cmd, Len, Meaning, Pass, Traits};
 use glreel_stream::event::Profile;
 
 use super::arrays::Change;
-use super::{Skip, steps};
+use super::{Skip, pointers, steps};
 use crate::Kind;
 use crate::context::{Context, State};
 use crate::names::keeps_its_number;
@@ -43,7 +43,7 @@ fn is_plain(cmd: Cmd) -> bool {
         (Pass::In(Len::Fixed(_) | Len::Arg(..)), meaning) => !matches!(meaning, Meaning::Name(_)),
         (pass, _) => pass == Pass::Value,
     };
-    cmd.info().params.iter().all(plain) && !steps::has_steps(cmd)
+    cmd.info().params.iter().all(plain) && !steps::has_steps(cmd) && pointers::indexed_range(cmd).is_none()
 }
 
 impl Route {

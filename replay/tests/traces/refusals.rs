@@ -97,6 +97,19 @@ fn negative_lengths_and_strides() {
 }
 
 #[test]
+fn ranges_of_indices_that_wrap_around() {
+    assert_refused(
+        Kind::Malformed,
+        &[
+            "glViewportArrayv(-1, 1, [0, 0, 1, 1])",
+            "glBindImageTextures(-1, 1, [0])",
+            "glBindVertexBuffers(-1, 2, NULL, NULL, NULL)",
+            "glProgramEnvParameters4fvEXT(GL_VERTEX_PROGRAM_ARB, -1, 1, [0, 0, 0, 0])",
+        ],
+    );
+}
+
+#[test]
 fn sizes_past_a_limit() {
     assert_refused(
         Kind::TooLarge,
@@ -134,7 +147,7 @@ fn handles_and_callbacks_are_never_the_recorded_addresses() {
 fn offsets_that_a_display_list_would_take_for_addresses() {
     let trace = "glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 1)
         glNewList(1, GL_COMPILE)
-        glPixelMapusv(GL_PIXEL_MAP_R_TO_R, 1, 0x1000)
+        glPixelMapusv(GL_PIXEL_MAP_R_TO_R, 1, NULL)
         glCompressedTexImage2D(GL_TEXTURE_2D, 0, GL_COMPRESSED_RED_RGTC1, 4, 4, 0, 8, 0x1000)
         glEndList()";
     check(trace, "....", &[(Kind::Unsupported, "glPixelMapusv"), (Kind::Unsupported, "glCompressedTexImage2D")]);
