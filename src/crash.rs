@@ -1,4 +1,4 @@
-//! Turns a crash during a replay into an error that names the call.
+//! Turns a crash during a replay into an error that names the call, and a failed allocation anywhere into an error.
 //!
 //! All that the handler reaches is safe in a signal handler: it takes no lock, and allocates nothing.
 
@@ -74,8 +74,8 @@ enum Cause {
     Memory,
 }
 
-/// From here on, a crash while a replayer lives ends the process with one line and exit status 2.
-pub fn report_during_replays() {
+/// From here on, a crash while a replayer lives, or a failed allocation, ends the process with one line and status 2.
+pub fn report() {
     // SAFETY: all zeros is a valid action, and the handler has the signature that `SA_SIGINFO` asks for.
     PREVIOUS.get_or_init(|| unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
@@ -126,6 +126,10 @@ fn cause(signal: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) -> O
     })
 }
 
+fn is_replaying() -> bool {
+    Whereabouts::all().next().is_some()
+}
+
 fn describe(out: &mut impl Write, cause: Cause, signal: &str) -> io::Result<()> {
     match cause {
         Cause::Driver => write!(out, "glreel: the driver crashed with {signal}"),
@@ -135,7 +139,7 @@ fn describe(out: &mut impl Write, cause: Cause, signal: &str) -> io::Result<()> 
     }?;
     if let Some(here) = Whereabouts::here() {
         write!(out, " {here}")?;
-    } else {
+    } else if is_replaying() {
         // A driver's threads lag behind the calls, and do not tell which replay they work for.
         write!(out, " on another thread, with the replay")?;
         for (at, replay) in Whereabouts::all().enumerate() {
@@ -170,7 +174,7 @@ extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_
     // SAFETY: the kernel passes both, as `SA_SIGINFO` was given.
     let (info, context) = unsafe { (&*info, &*context.cast()) };
     let at = SIGNALS.iter().position(|known| known.0 == signal).unwrap_or(0);
-    let cause = cause(signal, info, context).filter(|_| Whereabouts::all().next().is_some());
+    let cause = cause(signal, info, context).filter(|cause| matches!(cause, Cause::Memory) || is_replaying());
     if let Some(cause) = cause {
         tell(cause, SIGNALS[at].1);
     }

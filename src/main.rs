@@ -51,14 +51,12 @@ fn keep_freed_memory() {
 
 fn main() -> ExitCode {
     keep_freed_memory();
-    crash::report_during_replays();
+    crash::report();
     whole_file::survive_size_limit();
     outcome::exit_code(match Cli::try_parse_from(commands::retrace::command_line()) {
         Ok(cli) => cli.command.run(),
         Err(help) if !help.use_stderr() => print::results(|_| help.print()).map(|()| outcome::Outcome::Fine),
-        Err(help) if help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
-            help.exit()
-        }
+        Err(help) if help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => help.exit(),
         Err(error) => Err(usage_error(&error)),
     })
 }

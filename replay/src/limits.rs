@@ -4,6 +4,8 @@ use bytemuck::Zeroable;
 
 /// One readback, image or buffer. It holds 16384x16384 pixels of four floats.
 pub const MAX_READ_BYTES: u64 = 4 << 30;
+/// Of one readback. Mesa keeps the bytes of a row in 31 bits, and writes before its output if they overflow.
+pub const MAX_READ_WIDTH: i32 = 1 << 24;
 /// The names that one call makes.
 pub const MAX_NEW_NAMES: u64 = 1 << 20;
 pub const MAX_SURFACE_SIDE: u32 = 32768;

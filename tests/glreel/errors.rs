@@ -75,3 +75,13 @@ fn no_egl_driver() {
         assert_one_line_error(&mut command, "EGL");
     }
 }
+
+#[test]
+fn running_out_of_memory_is_an_error_with_no_replay_too() {
+    let (folder, mut header) = (crate::support::new_folder(), Vec::new());
+    png::Encoder::new(&mut header, 40_000, 40_000).write_header().unwrap().write_chunk(png::chunk::IDAT, &[]).unwrap();
+    std::fs::write(folder.path().join("a.png"), header).unwrap();
+    let script = ["-c", "ulimit -v 1000000; exec \"$0\" diff a.png a.png", command::GLREEL];
+    let stderr = command::run(command::guarded("sh").args(script).current_dir(&folder)).expect_status(2).stderr;
+    assert!(stderr.contains("glreel: memory ran out; free some"), "{stderr}");
+}

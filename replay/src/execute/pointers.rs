@@ -242,6 +242,12 @@ impl Prepared {
 
     /// A readback is made even when nothing checks it, as the program may count on it to wait for the GPU.
     fn packed(&mut self, image: Image, param: &Param, context: &Context) -> Result<u64, Skip> {
+        if let Some(width) = self.args().named::<i32>("width").filter(|&width| width > limits::MAX_READ_WIDTH) {
+            return Err(too_large(format!(
+                "its rows have {width} pixels, and the limit is {}",
+                limits::MAX_READ_WIDTH
+            )));
+        }
         let extent = Extent::of(image, param, self.args(), Some(&GL)).ok_or(Skip::Quietly)?;
         self.set_store_aside(extent, Direction::Pack, context);
         // Given one face of a cube map, Mesa's EXT_direct_state_access commands write all six.

@@ -115,7 +115,8 @@ fn sizes_past_a_limit() {
         Kind::TooLarge,
         &[
             "glGenTextures(2000000000, [1])",
-            "glReadPixels(0, 0, 2147483647, 2147483647, GL_RGBA, GL_UNSIGNED_BYTE, ?)",
+            "glReadPixels(0, 0, 1000000, 2147483647, GL_RGBA, GL_UNSIGNED_BYTE, ?)",
+            "glReadnPixels(0, 0, 1073741824, 2, GL_RGBA, GL_UNSIGNED_SHORT_4_4_4_4, 0, ?)",
             "glGetBufferSubData(GL_COPY_READ_BUFFER, 0, 0x7fffffffffffffff, ?)",
             "glSelectBuffer(2000000000, 0x1000)",
         ],
