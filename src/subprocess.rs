@@ -6,9 +6,9 @@ use std::os::unix::fs::FileExt;
 use std::os::unix::process::{CommandExt, parent_id};
 use std::process::{Command, Stdio};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rustix::fs::{MemfdFlags, memfd_create};
-use rustix::process::{Signal, set_parent_process_death_signal};
+use rustix::process::{Signal, getpid, kill_process, set_parent_process_death_signal};
 
 const PARENT_VARIABLE: &str = "GLREEL_PARENT";
 /// How much of what a process printed last is read.
@@ -27,8 +27,10 @@ pub fn command(name: &str) -> Command {
 /// For the start of such a command, so that not even a hung driver is left running.
 pub fn end_with_parent() -> Result<()> {
     set_parent_process_death_signal(Some(Signal::KILL))?;
-    let is_orphan = std::env::var(PARENT_VARIABLE).is_ok_and(|parent| parent != parent_id().to_string());
-    ensure!(!is_orphan, "the glreel that started this one has ended");
+    // The kernel sends nothing for a parent that has died already.
+    if std::env::var(PARENT_VARIABLE).is_ok_and(|parent| parent != parent_id().to_string()) {
+        kill_process(getpid(), Signal::KILL)?;
+    }
     Ok(())
 }
 

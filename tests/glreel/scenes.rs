@@ -25,6 +25,7 @@ fn every_c_scene_has_a_test() {
         include_str!("capture.rs"),
         include_str!("capture_frames.rs"),
         include_str!("escapes.rs"),
+        include_str!("failing/capture.rs"),
     ]
     .concat();
     let words: Vec<_> = tests.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();
