@@ -6,7 +6,7 @@ use glreel_stream::emit;
 
 use crate::{Array, Point};
 
-/// Undoes [`super::arrays`], under the same conditions.
+/// Undoes `arrays`, under the same conditions.
 pub fn reset_arrays(out: &mut Composer, arrays: &[(Point, Array)]) {
     for &(point, array) in arrays {
         super::arrays(out, &[(point, Array { was_pointed: true, ..Array::initial(point) })], |_| 0, true);
