@@ -1,4 +1,6 @@
 //! Every way that a program can reach GL is captured. The programs are in `fixtures/c/routes`.
+//!
+//! They draw the same picture, so only the linked ones are also cut.
 
 use std::process::Command;
 
@@ -6,7 +8,7 @@ use crate::support::{Program, c_fixture, command};
 
 /// A program that opens `platform` for GLX or EGL, and takes GL from `gl`: a library or a `GetProcAddress`.
 fn looked_up(api: &str, platform: &str, gl: &str) -> Program {
-    let program = Program::c("looked-up").args([api, platform, gl]);
+    let program = Program::c("looked-up").args([api, platform, gl]).never_cut();
     if api == "glx" { program.windowed() } else { program }
 }
 
@@ -21,12 +23,12 @@ fn full_path(library: &str) -> String {
 }
 
 fn plugin(name: &str) -> Program {
-    Program::c("host").args([c_fixture(&format!("plugins/{name}"))])
+    Program::c("host").args([c_fixture(&format!("plugins/{name}"))]).never_cut()
 }
 
 fn plugin_on_runpath(name: &str) -> Program {
     c_fixture(&format!("plugins/{name}"));
-    Program::c("host").args([name])
+    Program::c("host").args([name]).never_cut()
 }
 
 const DEEPBIND: [&str; 1] = ["RTLD_DEEPBIND"];

@@ -75,7 +75,8 @@ impl Program {
         Self { status, ..self }
     }
 
-    /// For a program whose pictures depend on driver state that no GL call reads or sets.
+    /// For a program whose pictures depend on driver state that no GL call reads or sets, or whose calls another
+    /// test cuts already.
     pub fn never_cut(self) -> Self {
         Self { can_be_cut: false, ..self }
     }
