@@ -127,7 +127,10 @@ fn opening<T>(open: impl FnOnce() -> Result<T>) -> Result<T> {
     // winit puts the place in its own source before the cause.
     let cause = error.split_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(&*error, |(_, rest)| rest);
     let cause = cause.trim_end_matches('.');
-    Err(anyhow!("there is no display to open a window on: {cause}; `glreel dump` writes the images with none"))
+    Err(anyhow!(
+        "cannot open a window: {cause}; it needs an X11 or Wayland display, and the libraries that docs/view.md lists. \
+         `glreel dump` writes the images with no display"
+    ))
 }
 
 impl Shell {
