@@ -2,6 +2,7 @@
 
 mod arrays;
 mod client_memory;
+mod commands_used;
 mod gles;
 mod maps;
 mod pointers;
@@ -22,6 +23,7 @@ use crate::names::{Captured, Live};
 use crate::{Kind, Replayer};
 pub use arrays::Arrays;
 pub use client_memory::ClientMemory;
+pub use commands_used::CommandsUsed;
 pub use programs::{LinkOutcome, Programs};
 pub use recipes::Recipes;
 pub use routes::Route;
