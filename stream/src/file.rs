@@ -33,6 +33,9 @@ pub enum Error {
     /// It does not start as a `.reel` does.
     #[error("not a glreel capture")]
     Foreign,
+    /// It is the text that Git LFS leaves in place of a file that it has not fetched.
+    #[error(transparent)]
+    LfsPointer(#[from] crate::lfs::Pointer),
     /// It has this format version, which only a later release reads.
     #[error("written in format {0}, newer than this glreel's format {FORMAT_VERSION}: upgrade glreel")]
     Newer(u32),

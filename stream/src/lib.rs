@@ -17,6 +17,7 @@ pub mod encode;
 pub mod event;
 #[cfg(feature = "file")]
 mod file;
+pub mod lfs;
 #[doc(hidden)]
 pub mod limits;
 #[doc(hidden)]

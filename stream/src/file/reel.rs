@@ -30,9 +30,10 @@ impl Reel {
 
     #[doc(hidden)]
     pub fn from_file(file: File) -> Result<Self, Error> {
-        let (len, mut start) = (file.metadata()?.len(), [0; chunk::FIRST_CHUNK as usize]);
+        let (len, mut start) = (file.metadata()?.len(), [0; 64]);
         let read = file.read_at(&mut start, 0)?;
-        let version = start[..read].strip_prefix(chunk::MAGIC).and_then(|rest| rest.try_into().ok());
+        crate::lfs::check(&start[..read])?;
+        let version = start[..read].strip_prefix(chunk::MAGIC).and_then(|rest| rest.first_chunk().copied());
         let version = match version.map(u32::from_le_bytes) {
             None | Some(0) => return Err(Error::Foreign),
             Some(version) if version > FORMAT_VERSION => return Err(Error::Newer(version)),

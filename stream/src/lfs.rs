@@ -1,0 +1,21 @@
+//! Recognises the text that stands in a checkout in place of a file which Git LFS has not fetched.
+
+/// The first line of every pointer, by the specification of Git LFS.
+const VERSION: &[u8] = b"version https://git-lfs.github.com/spec/";
+
+/// A file that is only a pointer.
+#[derive(Debug)]
+pub struct Pointer;
+
+impl std::fmt::Display for Pointer {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("it is a Git LFS pointer, and not the file itself; run `git lfs pull`")
+    }
+}
+
+impl std::error::Error for Pointer {}
+
+/// Takes at least the first 64 bytes of a file, or all of a shorter one.
+pub fn check(start: &[u8]) -> Result<(), Pointer> {
+    if start.starts_with(VERSION) { Err(Pointer) } else { Ok(()) }
+}
