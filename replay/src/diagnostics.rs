@@ -4,13 +4,14 @@ use std::fmt;
 
 use glreel_stream::{CallNumber, FrameNumber, Place};
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::de::value::{Error, StrDeserializer};
+use serde::{Deserialize, Serialize};
 
 /// Past this many, a diagnostic with a new reason is counted under the latest one of its kind.
 const MAX_DISTINCT: usize = 1000;
 
 /// What a [`Diagnostic`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Kind {
@@ -40,6 +41,13 @@ pub enum Kind {
     TimedOut,
     /// A call needs more memory than a limit allows, or than there is.
     TooLarge,
+}
+
+/// Its name, as JSON and a suite's `allow` have it.
+impl fmt::Display for Kind {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(out)
+    }
 }
 
 impl Kind {
@@ -79,6 +87,9 @@ pub struct Diagnostic {
     pub first_call: CallNumber,
     /// Of the first call.
     pub frame: FrameNumber,
+    /// Whether a cut brought it along from the replay that it was made of.
+    #[serde(skip)]
+    pub(crate) is_inherited: bool,
 }
 
 impl fmt::Display for Diagnostic {
@@ -97,6 +108,16 @@ pub struct Diagnostics {
 
 impl Diagnostics {
     pub fn add(&mut self, place: Place, kind: Kind, function: &str, reason: &str, advice: &str) {
+        self.count(place, kind, [function, reason, advice], false);
+    }
+
+    /// A kind that only a later release knows counts as a gap.
+    pub fn inherit(&mut self, place: Place, kind: &str, function: &str, reason: &str, advice: &str) {
+        let kind = Kind::deserialize(StrDeserializer::<Error>::new(kind)).unwrap_or(Kind::Gap);
+        self.count(place, kind, [function, reason, advice], true);
+    }
+
+    fn count(&mut self, place: Place, kind: Kind, [function, reason, advice]: [&str; 3], is_inherited: bool) {
         let key = (kind, function.to_owned(), reason.to_owned());
         let overflow =
             || self.all.iter().rposition(|other| other.kind == kind).filter(|_| self.all.len() >= MAX_DISTINCT);
@@ -105,9 +126,9 @@ impl Diagnostics {
             return;
         }
         let (_, function, reason) = key.clone();
-        let (first_call, frame) = (place.call, place.frame);
+        let (first_call, frame, advice) = (place.call, place.frame, advice.to_owned());
         self.positions.insert(key, self.all.len());
-        self.all.push(Diagnostic { kind, function, reason, advice: advice.to_owned(), count: 1, first_call, frame });
+        self.all.push(Diagnostic { kind, function, reason, advice, count: 1, first_call, frame, is_inherited });
     }
 
     pub fn all(&self) -> &[Diagnostic] {
