@@ -157,6 +157,9 @@ impl Replayer {
                 self.client_memory = ClientMemory::default();
                 self.recipes.start_again();
             }
+            Event::Inherited { kind, function, reason, advice } => {
+                self.diagnostics.inherit(self.place, kind, function, reason, advice)
+            }
             Event::Gap { function, reason, advice } => {
                 self.diagnostics.add(self.place, Kind::Gap, function, reason, advice)
             }

@@ -4,6 +4,7 @@
 //! of a GLES capture are read with desktop GL, which can read more.
 
 mod buffer;
+mod depth_samples;
 mod drawables;
 mod external;
 mod fetch;

@@ -138,6 +138,14 @@ pub enum Event {
     },
     /// A call of an imported trace that only keeps its number.
     Other,
+    /// A diagnostic from before a cut, whose state may be its result. `kind` is the name of its kind.
+    Inherited {
+        kind: String,
+        #[serde(rename = "command")]
+        function: String,
+        reason: String,
+        advice: String,
+    },
     /// Something that a replay will lack.
     Gap {
         #[serde(rename = "command")]
@@ -161,7 +169,7 @@ impl Event {
                 !context.is_own()
             }
             SurfaceCreated { surface, .. } => !surface.is_own(),
-            FrontBufferUsed | Escaped { .. } | Snapshot { .. } | Gap { .. } => true,
+            FrontBufferUsed | Escaped { .. } | Snapshot { .. } | Inherited { .. } | Gap { .. } => true,
             _ => false,
         }
     }

@@ -61,7 +61,7 @@ impl Evidence {
             }
         }
         // A gap is one of the full capture's, or one that the cut was given for it.
-        let diagnostics = replayer.diagnostics().iter().filter(|diagnostic| diagnostic.kind != Kind::Gap);
+        let diagnostics = replayer.diagnostics().iter().filter(|found| found.kind != Kind::Gap && !found.is_inherited);
         evidence.diagnostics =
             diagnostics.map(|found| [found.function.clone(), found.reason.clone(), found.to_string()]).collect();
         Ok(evidence)

@@ -13,7 +13,7 @@ use super::{Aspect, check};
 use crate::egl::GL;
 
 /// One triangle that covers the viewport.
-const VERTEX: &str = "void main() { gl_Position = vec4(gl_VertexID % 2 * 4 - 1, gl_VertexID / 2 * 4 - 1, 0, 1); }";
+pub const VERTEX: &str = "void main() { gl_Position = vec4(gl_VertexID % 2 * 4 - 1, gl_VertexID / 2 * 4 - 1, 0, 1); }";
 
 /// How to fetch from the texture that is bound to unit 0.
 pub struct Fetch {
@@ -32,7 +32,7 @@ fn location(program: u32, uniform: &str) -> i32 {
     unsafe { GL.glGetUniformLocation(program, uniform.as_ptr().cast()) }
 }
 
-fn link(vertex: String, fragment: String) -> Result<u32, String> {
+pub fn link(vertex: String, fragment: String) -> Result<u32, String> {
     let program = GL.call(Cmd::glCreateProgram, &[]) as u32;
     for (stage, source) in [(GL_VERTEX_SHADER, vertex), (GL_FRAGMENT_SHADER, fragment)] {
         let shader = GL.call(Cmd::glCreateShader, &[stage]) as u32;

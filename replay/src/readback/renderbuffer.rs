@@ -7,7 +7,7 @@ use glreel_gl_api::enums::{self, *};
 use super::layout::Layout;
 use super::pixels::{Channels, Pixels};
 use super::scratch::{Attached, Temporary, attachment_point};
-use super::{Aspect, StoredImage, check, check_size, fetch};
+use super::{Aspect, StoredImage, check, check_size, depth_samples, fetch};
 use crate::egl::GL;
 use crate::names::Live;
 
@@ -125,7 +125,8 @@ impl Source {
             }
             GL.call(Cmd::glTexParameteri, &[TARGET, GL_DEPTH_STENCIL_TEXTURE_MODE, GL_STENCIL_INDEX]);
         }
-        let mut pixels = fetch::sample(self.layout, self.size, sample)?;
+        let fetched = fetch::sample(self.layout, self.size, sample)?;
+        let mut pixels = depth_samples::refine(copy.name, self.samples, sample, fetched)?;
         if upside_down {
             let row = width.max(1) as usize * pixels.element.size();
             pixels.bytes = pixels.bytes.rchunks(row).collect::<Vec<_>>().concat();
