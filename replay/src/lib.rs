@@ -37,7 +37,7 @@ pub use readback::{Aspect, Channels, Element, Identity, Inventory, Number, Objec
 pub use whereabouts::Whereabouts;
 
 use diagnostics::Diagnostics;
-use execute::{ClientMemory, LinkOutcome, Recipes};
+use execute::{ClientMemory, CommandsUsed, LinkOutcome, Recipes};
 use whereabouts::Marker;
 use windows::Windows;
 
@@ -95,6 +95,7 @@ pub struct Replayer {
     diagnostics: Diagnostics,
     client_memory: ClientMemory,
     recipes: Recipes,
+    commands_used: CommandsUsed,
     notes: Notes,
     /// What the latest call that could end a frame showed.
     shown: picture::Source,
@@ -116,6 +117,7 @@ impl Replayer {
             diagnostics: Diagnostics::default(),
             client_memory: ClientMemory::default(),
             recipes: Recipes::new(process),
+            commands_used: CommandsUsed::of(process),
             notes: Notes::default(),
             shown: picture::Source::default(),
             place: Place::default(),
