@@ -1,16 +1,19 @@
 //! Finds where to take each snapshot. Some state cannot be read or set, such as half a primitive or what a query has
 //! counted so far. So a snapshot backs up to before that began, and the calls from there on are its lead-in.
 
+mod counts;
+
+use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
-use glreel_state_model::{ContextId, Feedback, Model, Point};
+use glreel_state_model::{ContextId, Model};
 use glreel_stream::event::Event;
-use glreel_stream::{Call, CallNumber, FrameNumber, Process, Record, Records};
+use glreel_stream::{Call, CallNumber, FrameNumber, Place, Process, Record, Records};
 use rustc_hash::FxHashSet;
 
 use super::{Error, Request};
+use counts::Counts;
 
-/// How far a lead-in may reach for state that can also be restored roughly. It keeps a cut's size to its frames.
+/// How far a lead-in may reach for state on which the frames do not depend. It keeps a cut's size to its frames.
 const MAX_LEAD_IN_FRAMES: u64 = 16;
 
 /// The place just before a record. Call numbers will not do, as those of a set-up are all the same.
@@ -70,35 +73,13 @@ impl Reader {
 struct Brackets {
     in_primitive_or_list: bool,
     defining_shader: FxHashSet<ContextId>,
-    counting: bool,
+    counts: Counts,
     /// In selection or feedback mode.
     selecting: FxHashSet<ContextId>,
     /// Of a set-up, while the capture is itself a cut.
     own_contexts: usize,
     /// The latest record belongs with the next.
     after_note: bool,
-    lists_may_count: bool,
-}
-
-fn is_counting(model: &Model) -> bool {
-    let counts = |point| matches!(point, Point::Query { target, .. } if target != GL_TIME_ELAPSED);
-    let is_feeding = |object: &glreel_state_model::Object| {
-        object.class() == Class::TransformFeedback && object.feedback() != Some(Feedback::Inactive)
-    };
-    model.contexts().any(|context| context.bindings().any(|(point, _)| counts(point)))
-        || model.all_objects().any(is_feeding)
-}
-
-fn switches_counter(cmd: Cmd) -> bool {
-    matches!(
-        cmd.canonical(),
-        Cmd::glBeginQuery
-            | Cmd::glBeginQueryIndexed
-            | Cmd::glEndQuery
-            | Cmd::glEndQueryIndexed
-            | Cmd::glBeginTransformFeedback
-            | Cmd::glEndTransformFeedback
-    )
 }
 
 impl Brackets {
@@ -115,31 +96,29 @@ impl Brackets {
             }
         };
         match call.cmd {
-            Cmd::glBegin | Cmd::glEnd | Cmd::glNewList | Cmd::glEndList => self.look_at_primitives(model),
-            Cmd::glCallList | Cmd::glCallLists => {
-                self.look_at_primitives(model);
-                self.counting = if self.lists_may_count { is_counting(model) } else { self.counting };
+            Cmd::glBegin | Cmd::glEnd | Cmd::glNewList | Cmd::glEndList | Cmd::glCallList | Cmd::glCallLists => {
+                self.look_at_primitives(model)
             }
             Cmd::glBeginFragmentShaderATI => set(&mut self.defining_shader, true),
             Cmd::glEndFragmentShaderATI => set(&mut self.defining_shader, false),
             Cmd::glRenderMode => set(&mut self.selecting, call.arg::<u32>(0) != GL_RENDER),
-            cmd if switches_counter(cmd) => {
-                self.lists_may_count |= self.in_primitive_or_list;
-                self.counting = is_counting(model);
-            }
             _ => {}
         }
     }
 
-    /// After the model has taken the record.
-    fn follow(&mut self, record: &Record, model: &Model) {
+    /// After the model has taken the record at `here`. `before` is the last mark for a snapshot.
+    fn follow(&mut self, record: &Record, model: &Model, before: Mark, here: Mark) {
         self.after_note = match record {
             Record::Call(call) => {
                 self.call(call, model);
+                self.counts.follow(call, model, before, here);
                 false
             }
             Record::Event(record) => {
                 self.event(&record.event, model);
+                if matches!(record.event, Event::ContextDestroyed { .. }) {
+                    self.counts.look(model, before, here);
+                }
                 matches!(record.event, Event::Linked { .. } | Event::Digest { .. })
             }
             _ => false,
@@ -157,7 +136,6 @@ impl Brackets {
                 self.defining_shader.remove(&context);
                 self.selecting.remove(&context);
                 self.look_at_primitives(model);
-                self.counting = is_counting(model);
             }
             _ => {}
         }
@@ -168,7 +146,7 @@ impl Brackets {
     }
 
     fn allow_exact_snapshot(&self) -> bool {
-        self.allow_snapshot() && !self.counting && self.selecting.is_empty()
+        self.allow_snapshot() && !self.counts.is_counting() && self.selecting.is_empty()
     }
 }
 
@@ -187,35 +165,48 @@ impl Scout {
         Self { reader, model: Model::new(), brackets: Brackets::default(), possible: start, exact: Some(start) }
     }
 
+    fn step(&mut self) -> Result<Place, Error> {
+        let Self { reader, model, brackets, possible, exact } = self;
+        let here = reader.next_mark();
+        let record = reader.next()?;
+        let place = record.place();
+        model.apply(&record);
+        brackets.follow(&record, model, *possible, here);
+        // What a set-up has begun again is restored as the set-up did it, and not by a part of the set-up.
+        *exact = exact.filter(|_| brackets.own_contexts == 0);
+        if brackets.allow_snapshot() {
+            *possible = reader.next_mark();
+            *exact = if brackets.allow_exact_snapshot() { Some(*possible) } else { *exact };
+        }
+        Ok(place)
+    }
+
     /// The frames must be later than any that were asked for before.
     pub fn stretch(
         &mut self,
         (first_frame, last_frame): (FrameNumber, FrameNumber),
         from_call: Option<CallNumber>,
     ) -> Result<Stretch, Error> {
-        let Self { reader, model, brackets, possible, exact } = self;
         loop {
-            let start = reader.next_mark();
-            let record = reader.next()?;
-            let place = record.place();
+            let (start, possible) = (self.reader.next_mark(), self.possible);
+            let near = self.exact.filter(|exact| exact.frame.0 + MAX_LEAD_IN_FRAMES >= first_frame.0);
+            let place = self.step()?;
             if let Some(call) = from_call.filter(|_| place.frame > first_frame) {
                 return Err(Error::CallOutsideFrame(call, first_frame));
             }
-            let begins = place.frame == first_frame && !place.set_up && from_call.is_none_or(|call| call == place.call);
-            let near = exact.filter(|exact| exact.frame.0 + MAX_LEAD_IN_FRAMES >= first_frame.0);
-            let snapshot = near.unwrap_or(*possible);
-            model.apply(&record);
-            brackets.follow(&record, model);
-            // What a set-up has begun again is restored as the set-up did it, and not by a part of the set-up.
-            *exact = exact.filter(|_| brackets.own_contexts == 0);
-            if brackets.allow_snapshot() {
-                *possible = reader.next_mark();
-                *exact = if brackets.allow_exact_snapshot() { Some(*possible) } else { *exact };
-            }
-            if begins {
+            if place.frame == first_frame && !place.set_up && from_call.is_none_or(|call| call == place.call) {
+                let snapshot = near.map_or_else(|| self.needed_before(possible, last_frame), Ok)?;
                 return Ok(Stretch { snapshot, start, first_call: place.call, last_frame });
             }
         }
+    }
+
+    /// Reads the frames, to back up only as far as they need.
+    fn needed_before(&mut self, possible: Mark, last_frame: FrameNumber) -> Result<Mark, Error> {
+        while self.reader.next_mark().frame <= last_frame {
+            self.step()?;
+        }
+        Ok(self.brackets.counts.back_up(possible))
     }
 }
 

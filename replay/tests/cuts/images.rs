@@ -127,8 +127,6 @@ fn renderbuffers_keep_each_sample() {
         ("GL_LUMINANCE8_ALPHA8", "GL_DEPTH_COMPONENT16"),
     ];
     for (samples, (color, depth)) in [0, 4].into_iter().flat_map(|samples| pairs.map(|pair| (samples, pair))) {
-        // GL has no way to read 32 bits of depth from one sample.
-        let depth = if samples > 0 && depth.ends_with("T32") { "GL_DEPTH_COMPONENT24" } else { depth };
         let point = if depth.contains("STENCIL") { "GL_DEPTH_STENCIL_ATTACHMENT" } else { "GL_DEPTH_ATTACHMENT" };
         check_frame(&format!(
             "glGenRenderbuffers(2, [1, 2])

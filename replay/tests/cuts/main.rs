@@ -1,7 +1,9 @@
 //! Cuts traces at every call, and checks each cut's pictures, contents and state against the full replay.
 
+mod depths;
 mod images;
 mod lists;
+mod long_counts;
 mod objects;
 mod programs;
 mod queries;

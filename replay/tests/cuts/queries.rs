@@ -3,12 +3,12 @@
 use crate::programs::{VERTEX, attached, linked};
 use crate::{check, check_frame};
 
-const GL_45: &str = r#"{"event": "context-described", "context": 1, "driver": {"version": "4.5"}}"#;
-const RESULT_BUFFER: &str = "glGenBuffers(1, [7])\nglBindBuffer(GL_QUERY_BUFFER, 7)
+pub const GL_45: &str = r#"{"event": "context-described", "context": 1, "driver": {"version": "4.5"}}"#;
+pub const RESULT_BUFFER: &str = "glGenBuffers(1, [7])\nglBindBuffer(GL_QUERY_BUFFER, 7)
     glBufferData(GL_QUERY_BUFFER, 16, NULL, GL_STATIC_DRAW)";
 
 /// Program 9 feeds back its positions to buffer 1.
-fn feeding_back() -> String {
+pub fn feeding_back() -> String {
     format!(
         "{GL_45}\n{}\nglTransformFeedbackVaryings(9, 1, [\"gl_Position\"], GL_INTERLEAVED_ATTRIBS)\n{}\nglLinkProgram(9)
         glUseProgram(9)\nglGenBuffers(1, [1])\nglBindBuffer(GL_ARRAY_BUFFER, 1)
@@ -66,16 +66,4 @@ fn a_feedback_draws_as_many_vertices_as_it_took() {
             feeding_back()
         ));
     }
-}
-
-#[test]
-fn what_has_been_under_way_for_longer_than_a_lead_in() {
-    check_frame(&format!(
-        "{}\n{RESULT_BUFFER}\nglGenQueries(1, [1])\nglBeginQuery(GL_SAMPLES_PASSED, 1)
-        glBeginTransformFeedback(GL_TRIANGLES)\nglPauseTransformFeedback()\nglUseProgram(0)\n{}
-        glUseProgram(9)\nglResumeTransformFeedback()\nglRectf(0, 0, 1, 1)\nglEndTransformFeedback()
-        glEndQuery(GL_SAMPLES_PASSED)\nglGetQueryBufferObjectuiv(1, 7, GL_QUERY_RESULT, 8)",
-        feeding_back(),
-        "swap 1\n".repeat(20)
-    ));
 }

@@ -1,6 +1,7 @@
 //! Textures, samplers, renderbuffers, EGL images and surfaces.
 
 mod brushes;
+mod depths;
 mod egl_images;
 mod journal;
 mod paint;

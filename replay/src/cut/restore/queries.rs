@@ -87,7 +87,7 @@ fn create_query(journal: &Journal, query: &Object, snapshot: &mut Snapshot) {
     let holds = |wanted: fn(Point) -> bool| {
         context.bindings().any(|(point, binding)| wanted(point) && binding.object == query.id())
     };
-    let index = journal.query(query.id()).map_or(0, |begun| begun.index);
+    let index = journal.stream_of(query.id());
     let is_observed = journal.is_observed(snapshot, query) || holds(|point| point == Point::ConditionalRender);
     let mut work = Work::default();
     if is_observed && !holds(|point| matches!(point, Point::Query { .. })) {
@@ -137,13 +137,11 @@ impl Restorer for InFlight {
             let Some(query) = snapshot.model.object(binding.object) else { continue };
             let name = snapshot.name(query.id());
             match (point, journal.condition(context.id())) {
+                // Had it counted anything that the frames use, the snapshot would have been taken before that.
                 (Point::Query { target, index }, _) => {
                     begin_query(snapshot.out, target, index, name);
-                    let has_counted =
-                        journal.query(query.id()).is_none_or(|begun| journal.has_drawn_since(begun.draws));
-                    if has_counted && journal.is_observed(snapshot, query) {
-                        let reason =
-                            "it is active, so what it has counted cannot be read, and the frames use its result";
+                    if target == GL_TIME_ELAPSED && journal.is_observed(snapshot, query) {
+                        let reason = "the frames put its time in a buffer, and a time cannot be repeated";
                         snapshot.fall_short(describe(query), reason);
                     }
                 }

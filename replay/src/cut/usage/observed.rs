@@ -36,7 +36,7 @@ pub fn count_used_by(call: &Call) -> Option<(Class, u32)> {
     }
 }
 
-fn find(model: &Model, context: &Context, class: Class, name: u32) -> Option<ObjectId> {
+pub fn find(model: &Model, context: &Context, class: Class, name: u32) -> Option<ObjectId> {
     let default =
         || model.objects(Owner::Context(context.id())).find(|object| (object.class(), object.name()) == (class, 0));
     if name == 0 { default() } else { model.find(context.id(), class, name.into()) }.map(Object::id)

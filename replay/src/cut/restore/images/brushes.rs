@@ -46,7 +46,7 @@ impl Brush {
         let texel = format!("texelFetch(texels, ivec2(gl_FragCoord.xy), 0).{swizzle}");
         let (declaration, statement) = match aspect {
             Aspect::Color => (format!("out highp {prefix}vec4 color;\n"), format!("color = {texel};")),
-            Aspect::Depth => (String::new(), format!("gl_FragDepth = {texel};")),
+            Aspect::Depth => (String::new(), format!("gl_FragDepth = {texel}; if ({texel} < 0.0) discard;")),
             Aspect::Stencil => {
                 ("flat in highp int bit;\n".to_owned(), format!("if (({texel} >> bit & 1u) == 0u) discard;"))
             }

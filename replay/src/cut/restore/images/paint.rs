@@ -7,7 +7,8 @@ use glreel_stream::emit;
 use glreel_stream::event::SurfaceId;
 
 use super::brushes::Brush;
-use super::strokes::{attachment_point, blit, blit_format, draw, loses_depth, new_framebuffer};
+use super::depths;
+use super::strokes::{attachment_point, blit, blit_format, draw, new_framebuffer};
 use crate::cut::snapshot::Snapshot;
 use crate::{Channels, Element, Pixels, StoredImage};
 
@@ -72,9 +73,13 @@ impl Painter {
         if first.resolved || samples.len() > 32 {
             return Err("the driver does not give each of its samples".to_owned());
         }
-        let (is_drawn, mut is_rounded) = (image.samples > 0 || matches!(easel.canvas, Canvas::Surface(..)), false);
+        if depths::is_32_bit(&first) {
+            let others = samples[1..].iter().map(|sample| snapshot.replayer.read_image(sample));
+            let all = [Ok(first)].into_iter().chain(others).collect::<Result<Vec<_>, _>>()?;
+            self.restore_32_bit_depth(snapshot, easel, &all, image.samples > 0, is_blank);
+            return Ok(());
+        }
         let mut paint = |snapshot: &mut Snapshot, pixels: &Pixels, mask| {
-            is_rounded |= is_drawn && loses_depth(pixels, image.samples > 0);
             if !(is_blank && pixels.is_zero()) {
                 self.paint(snapshot, easel, pixels, image.samples.gt(&0).then_some(mask));
             }
@@ -86,10 +91,30 @@ impl Painter {
             }
         }
         paint(snapshot, &first, like_first);
-        if is_rounded {
-            return Err("its 32 bits of depth pass through a shader, which keeps only about 24".to_owned());
-        }
         Ok(())
+    }
+
+    /// A blit gives all samples of each pixel the value that a shader would round, and the others are drawn over it.
+    fn restore_32_bit_depth(
+        &mut self,
+        snapshot: &mut Snapshot,
+        easel: Easel,
+        samples: &[Pixels],
+        is_multisample: bool,
+        is_blank: bool,
+    ) {
+        let under = depths::undrawable(samples);
+        if let Some((under, format)) = under.as_ref().and_then(|under| Some((under, blit_format(under)?))) {
+            Self::with_canvas(snapshot, easel, under, is_multisample, |snapshot, _| blit(snapshot, format, under));
+        }
+        for (at, pixels) in samples.iter().enumerate() {
+            let is_there = under.as_ref().map_or(is_blank && pixels.is_zero(), |under| under.bytes == pixels.bytes);
+            let like_it = (0..).zip(samples).filter(|(_, other)| other.bytes == pixels.bytes);
+            let mask = like_it.fold(0u32, |mask, (bit, _): (u32, _)| mask | 1 << bit);
+            if !is_there && mask.trailing_zeros() as usize == at {
+                self.draw(snapshot, easel, pixels, is_multisample.then_some(mask), under.as_ref());
+            }
+        }
     }
 
     /// Enters the program's kind of context where that can draw these pixels exactly. True if it cannot.
@@ -113,26 +138,50 @@ impl Painter {
         is_desktop
     }
 
-    /// Stencil has to be zero before. `samples` is a mask, for a canvas that has several.
-    pub fn paint(&mut self, snapshot: &mut Snapshot, easel: Easel, pixels: &Pixels, samples: Option<u32>) {
-        let is_desktop = Self::enter_for(snapshot, easel, pixels, samples.is_some());
-        let point = attachment_point(pixels);
+    /// Binds the canvas for drawing while `stroke` runs, which is told whether the context is the desktop one.
+    fn with_canvas(
+        snapshot: &mut Snapshot,
+        easel: Easel,
+        pixels: &Pixels,
+        is_multisample: bool,
+        stroke: impl FnOnce(&mut Snapshot, bool),
+    ) {
+        let is_desktop = Self::enter_for(snapshot, easel, pixels, is_multisample);
         let framebuffer = match easel.canvas {
             Canvas::Surface(_, buffer) => {
                 emit!(snapshot.out, glBindFramebuffer(GL_FRAMEBUFFER, 0));
                 emit!(snapshot.out, glDrawBuffer(buffer));
                 None
             }
-            canvas => Some(new_framebuffer(snapshot, GL_FRAMEBUFFER, point, canvas)),
+            canvas => Some(new_framebuffer(snapshot, GL_FRAMEBUFFER, attachment_point(pixels), canvas)),
         };
-        if let Some(format) = blit_format(pixels).filter(|_| framebuffer.is_some() && samples.is_none()) {
-            blit(snapshot, format, pixels);
-        } else {
-            self.use_program(snapshot, (easel.group, is_desktop, Brush::of(pixels)));
-            draw(snapshot, pixels, samples);
-        }
+        stroke(snapshot, is_desktop);
         if let Some(framebuffer) = framebuffer {
             emit!(snapshot.out, glDeleteFramebuffers(1, Arg::array([framebuffer])));
+        }
+    }
+
+    fn draw(
+        &mut self,
+        snapshot: &mut Snapshot,
+        easel: Easel,
+        pixels: &Pixels,
+        samples: Option<u32>,
+        under: Option<&Pixels>,
+    ) {
+        Self::with_canvas(snapshot, easel, pixels, samples.is_some(), |snapshot, is_desktop| {
+            self.use_program(snapshot, (easel.group, is_desktop, Brush::of(pixels)));
+            draw(snapshot, pixels, samples, under);
+        });
+    }
+
+    /// Stencil has to be zero before. `samples` is a mask, for a canvas that has several.
+    pub fn paint(&mut self, snapshot: &mut Snapshot, easel: Easel, pixels: &Pixels, samples: Option<u32>) {
+        match blit_format(pixels).filter(|_| !matches!(easel.canvas, Canvas::Surface(..)) && samples.is_none()) {
+            Some(format) => {
+                Self::with_canvas(snapshot, easel, pixels, false, |snapshot, _| blit(snapshot, format, pixels))
+            }
+            None => self.draw(snapshot, easel, pixels, samples, None),
         }
     }
 

@@ -5,9 +5,10 @@ use glreel_stream::compose::{Arg, Composer};
 use glreel_stream::emit;
 
 use super::brushes::Brush;
+use super::depths;
 use super::paint::Canvas;
 use crate::cut::snapshot::Snapshot;
-use crate::{Aspect, Channels, Element, Number, Pixels};
+use crate::{Aspect, Channels, Number, Pixels};
 
 /// A texture that is bound and holds these bytes, and that a shader can fetch from.
 fn upload(snapshot: &mut Snapshot, [storage, format, kind]: [u32; 3], [width, height]: [u32; 2], bytes: &[u8]) -> u32 {
@@ -19,29 +20,6 @@ fn upload(snapshot: &mut Snapshot, [storage, format, kind]: [u32; 3], [width, he
     emit!(out, glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST));
     emit!(out, glTexImage2D(GL_TEXTURE_2D, 0, storage, width, height, 0, format, kind, bytes));
     name
-}
-
-/// As the floats that a fragment shader writes.
-fn depths(pixels: &Pixels) -> Vec<u8> {
-    let to_float = |stored: &[u8]| match *stored {
-        [low, high] => f64::from(u16::from_le_bytes([low, high])) / f64::from(u16::MAX),
-        [_, low, middle, high] if pixels.bits[0] == 24 => {
-            f64::from(u32::from_le_bytes([low, middle, high, 0])) / f64::from(0xff_ffff)
-        }
-        _ => f64::from(stored.try_into().map_or(0, u32::from_le_bytes)) / f64::from(u32::MAX),
-    };
-    match pixels.element {
-        Element::F32 => pixels.bytes.clone(),
-        element => pixels.bytes.chunks_exact(element.size()).flat_map(|z| (to_float(z) as f32).to_le_bytes()).collect(),
-    }
-}
-
-/// Whether these are depths of 32 bits that a shader cannot pass on. Samples have come through one already.
-pub fn loses_depth(pixels: &Pixels, is_sample: bool) -> bool {
-    let fits_float = |depth: u32| !is_sample && depth.is_multiple_of(2) && f64::from(depth as f32) == f64::from(depth);
-    let mut depths = pixels.bytes.chunks_exact(4).map(|depth| depth.try_into().map_or(0, u32::from_le_bytes));
-    (pixels.channels, pixels.number, pixels.bits[0]) == (Channels::Depth, Number::Unorm, 32)
-        && !depths.all(|depth| depth == 0 || depth == u32::MAX || fits_float(depth))
 }
 
 pub fn attachment_point(pixels: &Pixels) -> u32 {
@@ -129,11 +107,11 @@ pub fn blit(snapshot: &mut Snapshot, format: [u32; 3], pixels: &Pixels) {
     emit!(snapshot.out, glDeleteTextures(1, Arg::array([texture])));
 }
 
-/// With the program that is in use. `samples` is a mask.
-pub fn draw(snapshot: &mut Snapshot, pixels: &Pixels, samples: Option<u32>) {
+/// With the program that is in use. `samples` is a mask, and `under` is the depth that the canvas has already.
+pub fn draw(snapshot: &mut Snapshot, pixels: &Pixels, samples: Option<u32>, under: Option<&Pixels>) {
     let brush = Brush::of(pixels);
     let texture = match brush.aspect {
-        Aspect::Depth => upload(snapshot, [GL_R32F, GL_RED, GL_FLOAT], pixels.size, &depths(pixels)),
+        Aspect::Depth => upload(snapshot, [GL_R32F, GL_RED, GL_FLOAT], pixels.size, &depths::floats(pixels, under)),
         _ => upload(snapshot, pixels.as_color(), pixels.size, &pixels.bytes),
     };
     let (array, writes_color) = (snapshot.spare_name(), brush.aspect == Aspect::Color);

@@ -74,15 +74,13 @@ fn switch_programs(snapshot: &mut Snapshot, from: [Option<ObjectId>; 2], to: [Op
     }
 }
 
+/// It starts at the beginning of its buffers. A snapshot is never taken where the frames would notice that.
 fn begin_again(journal: &Journal, context: &Context, object: &Object, snapshot: &mut Snapshot) {
     let Some(begun) = journal.feedback(object.id()) else {
         return snapshot.fall_short(describe(object), "a display list began it, so its mode is not known");
     };
     if begun.programs.into_iter().flatten().any(|id| snapshot.model.object(id).is_none()) {
         return snapshot.fall_short(describe(object), "the program with which it began is gone");
-    }
-    if journal.has_drawn_since(begun.draws) {
-        snapshot.fall_short(describe(object), "it is under way, and starts again from the beginning of its buffers");
     }
     let present = [Point::Program, Point::Pipeline].map(|point| context.bound(point));
     let is_paused = object.feedback() == Some(Feedback::Paused);

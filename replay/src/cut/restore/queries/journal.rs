@@ -12,15 +12,8 @@ use crate::cut::snapshot::Snapshot;
 use crate::cut::usage::observed::{bound_feedback, count_used_by};
 
 #[derive(Clone, Copy)]
-pub struct BegunQuery {
-    pub index: u32,
-    pub draws: u64,
-}
-
-#[derive(Clone, Copy)]
 pub struct BegunFeedback {
     pub mode: u32,
-    pub draws: u64,
     /// The program and the pipeline that were bound.
     pub programs: [Option<ObjectId>; 2],
     /// The bytes from one vertex to the next in its first buffer, where the driver tells.
@@ -31,12 +24,11 @@ pub struct BegunFeedback {
 
 #[derive(Default)]
 pub struct Journal {
-    queries: FxHashMap<ObjectId, BegunQuery>,
+    /// The vertex stream that each counts.
+    queries: FxHashMap<ObjectId, u32>,
     feedbacks: FxHashMap<ObjectId, BegunFeedback>,
     /// `GL_NVX_conditional_render` has no mode.
     conditions: FxHashMap<ContextId, Option<u32>>,
-    /// How many calls there have been that anything could count.
-    draws: u64,
     /// Whether a display list has a call that uses a count.
     lists_observe: bool,
     /// The number of entries at which those of dead objects are next dropped.
@@ -45,8 +37,8 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn query(&self, id: ObjectId) -> Option<BegunQuery> {
-        self.queries.get(&id).copied()
+    pub fn stream_of(&self, query: ObjectId) -> u32 {
+        self.queries.get(&query).copied().unwrap_or(0)
     }
 
     pub fn feedback(&self, id: ObjectId) -> Option<BegunFeedback> {
@@ -57,10 +49,6 @@ impl Journal {
         self.conditions.get(&context).copied()
     }
 
-    pub fn has_drawn_since(&self, draws: u64) -> bool {
-        self.draws != draws
-    }
-
     /// Whether the frames may depend on what an object has counted.
     pub fn is_observed(&self, snapshot: &Snapshot, object: &Object) -> bool {
         let is_timer = matches!(object.target(), Some(GL_TIME_ELAPSED | GL_TIMESTAMP));
@@ -68,8 +56,6 @@ impl Journal {
     }
 
     pub fn follow(&mut self, call: &Call, replayer: &Replayer, model: &Model) {
-        let may_draw = matches!(call.cmd, Cmd::glBegin | Cmd::glCallList | Cmd::glCallLists);
-        self.draws += u64::from(may_draw || call.cmd.is(Traits::RENDER | Traits::DISPATCH));
         let context = || model.current_context(call.place.thread);
         if !call.cmd.is(Traits::NEVER_LISTED) && count_used_by(call).is_some() {
             self.lists_observe |= context().is_some_and(|context| context.open_list().is_some());
@@ -98,7 +84,7 @@ impl Journal {
     fn begin_query(&mut self, call: &Call, index: u32, context: &Context, model: &Model) -> Option<()> {
         let name: u32 = call.arg(call.cmd.info().params.len() - 1);
         let query = model.find(context.id(), Class::Query, name.into())?;
-        self.queries.insert(query.id(), BegunQuery { index, draws: self.draws });
+        self.queries.insert(query.id(), index);
         Some(())
     }
 
@@ -107,7 +93,6 @@ impl Journal {
         let sizes = object.bindings().filter_map(|(_, binding)| Some(model.object(binding.object)?.buffer()?.size));
         let begun = BegunFeedback {
             mode: call.arg(0),
-            draws: self.draws,
             programs: [Point::Program, Point::Pipeline].map(|point| context.bound(point)),
             stride: measure::feedback_stride(replayer, model, context),
             room: sizes.max().unwrap_or(0),
