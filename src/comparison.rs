@@ -1,5 +1,6 @@
 //! The entries of an image report, and their pictures. `diff`, `test` and `bisect` all report this way.
 
+mod folder;
 mod page;
 
 use std::fmt::{self, Display, Formatter};
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::png::{self, BitDepth, ColorType, Shape};
 
+pub use folder::{reserve, retire};
 pub use page::{Page, write_index};
 
 /// Within the report's folder.

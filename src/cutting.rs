@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use glreel_replay::cut::{Cut, Evidence, Request, Shortfall};
+use glreel_replay::cut::{Cut, Error, Evidence, Request, Shortfall};
 use glreel_replay::{Diagnostic, Kind, Options};
 use glreel_stream::compose::Composer;
 use glreel_stream::event::Event;
@@ -78,8 +78,11 @@ impl Job<'_> {
         let progress = Progress::new("cutting", frames.last().0 + 1);
         let cut = Cut::write(self.process, &request, &mut out, &|frame| progress.set(frame.0));
         drop(progress);
+        let cut = match cut {
+            Err(Error::Write(error)) => Err(error).with_context(cannot_write)?,
+            cut => cut?,
+        };
         out.sink().writer().and_then(|(writer, _)| writer.flush()).with_context(cannot_write)?;
-        let cut = cut?;
         let differences = match evidence(file.try_clone()?, &self.options)? {
             Ok(evidence) => cut.differences(&Reel::from_file(file.try_clone()?)?.processes()[0], &evidence)?,
             Err(failure) => vec![failure],

@@ -50,6 +50,11 @@ pub struct Opened {
 }
 
 impl Opened {
+    /// False for a damaged file, and for a trace that was cut off, imported or not.
+    pub fn is_whole(&self) -> bool {
+        self.reel.damage().is_none() && cut_short(&self.reel).is_none()
+    }
+
     pub fn process(&self) -> Result<&Process> {
         self.chosen.as_ref().map(|(_, process)| process).context("the capture holds no OpenGL calls")
     }

@@ -78,7 +78,9 @@ pub fn gather(process: &Process) -> Vec<Warning<'_>> {
 fn gaps(process: &Process) -> Vec<Warning<'_>> {
     let mut seen = BTreeMap::new();
     for landmark in process.landmarks() {
-        if let Event::Gap { function, reason, advice } = &landmark.event {
+        if let Event::Gap { function, reason, advice } | Event::Inherited { function, reason, advice, .. } =
+            &landmark.event
+        {
             seen.entry((function, reason, advice)).or_insert((landmark.call, 0)).1 += 1;
         }
     }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use glreel_stream::{CaptureInfo, Ending, Writer};
 
-use crate::files::{Draft, check_replaceable, free_name_beside};
+use crate::files::{Claim, Draft, check_replaceable, followed};
 use crate::{Capture, Error};
 
 pub struct Output {
@@ -21,20 +21,20 @@ struct Names {
     draft: Option<Draft>,
     is_published: bool,
     /// Where the file that had that name is now.
-    earlier: Option<PathBuf>,
+    earlier: Option<Claim>,
 }
 
 impl Names {
     fn publish(&mut self) -> io::Result<()> {
         let Some(draft) = self.draft.take() else { return Ok(()) };
         if check_replaceable(&self.path)? {
-            let earlier = free_name_beside(&self.path, "earlier");
-            fs::rename(&self.path, &earlier)?;
+            let earlier = Claim::free_beside(&self.path, "earlier");
+            fs::rename(&self.path, earlier.path())?;
             self.earlier = Some(earlier);
         }
         let published = draft.publish(&self.path);
         self.is_published = published.is_ok();
-        self.earlier.take_if(|earlier| published.is_err() && fs::rename(earlier, &self.path).is_ok());
+        self.earlier.take_if(|earlier| published.is_err() && fs::rename(earlier.path(), &self.path).is_ok());
         published
     }
 
@@ -43,7 +43,7 @@ impl Names {
             true => "; it holds what was recorded until then",
             false => "; nothing was recorded",
         });
-        left.extend(self.earlier.map(|earlier| format!("; the earlier file is now {earlier:?}")));
+        left.extend(self.earlier.map(|earlier| format!("; the earlier file is now {:?}", earlier.path())));
         Error::Output { path: self.path, error, left }
     }
 }
@@ -51,7 +51,7 @@ impl Names {
 impl Output {
     /// Fails now, and not after the program has run, if the file cannot be written.
     pub fn prepare(capture: &Capture) -> Result<Self, Error> {
-        let path = capture.output.canonicalize().unwrap_or_else(|_| capture.output.clone());
+        let path = followed(&capture.output);
         let words = || [&capture.program].into_iter().chain(&capture.arguments);
         let command = words().map(|word| word.to_string_lossy().into_owned()).collect();
         let info = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), command, imported: None };
@@ -92,7 +92,7 @@ impl Output {
             return Err(self.abandon(error));
         }
         let Self { writer, names } = self;
-        match writer.finish(ending).and_then(|_| names.earlier.iter().try_for_each(fs::remove_file)) {
+        match writer.finish(ending).and_then(|_| names.earlier.iter().map(Claim::path).try_for_each(fs::remove_file)) {
             Ok(()) => Ok(names.is_published),
             Err(error) => Err(names.error(error)),
         }

@@ -1,7 +1,7 @@
 //! An image's values as they were stored, and their reading as levels of red, green, blue and alpha.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use png::{BitDepth, ColorType, Decoder, Limits, Transformations};
@@ -165,7 +165,9 @@ fn decode(path: &Path) -> Result<Image, Box<dyn std::error::Error>> {
     if !path.metadata()?.is_file() {
         return Err("it is not a regular file".into());
     }
-    let mut decoder = Decoder::new_with_limits(BufReader::new(File::open(path)?), Limits { bytes: LARGEST_PNG });
+    let mut file = BufReader::new(File::open(path)?);
+    glreel_stream::lfs::check(file.fill_buf()?)?;
+    let mut decoder = Decoder::new_with_limits(file, Limits { bytes: LARGEST_PNG });
     decoder.set_transformations(Transformations::EXPAND);
     let mut reader = decoder.read_info()?;
     if reader.info().is_animated() {

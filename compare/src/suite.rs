@@ -28,6 +28,8 @@ pub struct Suite {
     pub name: String,
     /// Holds a folder for each device.
     pub goldens: PathBuf,
+    /// Whether that folder is the one named after the suite. Any other may be shared with more suites.
+    pub owns_goldens: bool,
     /// In the order of their names, which are unique.
     pub cases: Vec<Case>,
 }
@@ -37,6 +39,8 @@ pub struct Case {
     pub capture: PathBuf,
     pub process: Option<usize>,
     pub frame_end: Option<FrameEnd>,
+    /// Whether the windows of a trace get the size and format that apitrace's replayer gives them.
+    pub like_apitrace: bool,
     /// As `--frames` takes them, or `None` for every frame.
     pub frames: Option<String>,
     pub golden: GoldenKind,

@@ -35,7 +35,7 @@ pub enum Error {
     Replay(#[from] crate::Error),
     #[error(transparent)]
     Read(#[from] glreel_stream::Error),
-    #[error("cannot write the cut: {0}")]
+    #[error("cannot write the cut")]
     Write(#[from] std::io::Error),
     #[error("call {0} is not in frame {1}, the first one to cut")]
     CallOutsideFrame(CallNumber, FrameNumber),
@@ -106,11 +106,11 @@ impl Run {
 
     fn write_set_up(&mut self, usage: &Usage, out: &mut Composer, cut: &mut Cut) -> Scope {
         self.replayer.client_memory.take_read(|_, _| {});
-        let inherited: Vec<_> = self.replayer.diagnostics().iter().filter_map(as_gap).collect();
+        let inherited: Vec<_> = self.replayer.diagnostics().iter().filter_map(as_event).collect();
         let mut snapshot = Snapshot::new(&mut self.replayer, &self.model, out, usage);
         lifetimes::rename_deleted(&mut snapshot);
         self.contexts.create(&mut snapshot);
-        inherited.iter().for_each(|gap| snapshot.out.event(gap));
+        inherited.iter().for_each(|event| snapshot.out.event(event));
         self.restorers.iter().for_each(|restorer| restorer.create(&mut snapshot));
         lifetimes::label(&mut snapshot);
         for context in usage.contexts.iter().filter_map(|&id| self.model.context(id)) {
@@ -131,10 +131,16 @@ impl Run {
 }
 
 /// What went wrong before a cut stays known in it, since its state may be the result.
-fn as_gap(diagnostic: &Diagnostic) -> Option<Event> {
-    let Diagnostic { kind, function, reason, advice, first_call, .. } = diagnostic.clone();
-    let reason = if kind == Kind::Gap { reason } else { format!("before the cut, at call {first_call}, {reason}") };
-    (kind != Kind::Differs).then_some(Event::Gap { function, reason, advice })
+fn as_event(diagnostic: &Diagnostic) -> Option<Event> {
+    let Diagnostic { kind, function, reason, advice, first_call, is_inherited, .. } = diagnostic.clone();
+    match kind {
+        Kind::Differs => None,
+        Kind::Gap => Some(Event::Gap { function, reason, advice }),
+        _ => {
+            let reason = if is_inherited { reason } else { format!("before the cut, at call {first_call}, {reason}") };
+            Some(Event::Inherited { kind: kind.to_string(), function, reason, advice })
+        }
+    }
 }
 
 /// A set-up has no frames or readbacks to verify.

@@ -21,7 +21,7 @@ use glreel_stream::{CallNumber, FrameSet, Process};
 use crate::input::Input;
 use crate::outcome::Outcome;
 use crate::point::Stop;
-use crate::{json, print, whole_file};
+use crate::{comparison, json, print};
 use judge::Judge;
 use report::{Report, Verdict};
 use side::Plan;
@@ -99,7 +99,7 @@ impl Source {
     fn open(input: &Input) -> Result<Self> {
         input.read(|opened| {
             let (process, number) = (opened.process()?.clone(), opened.chosen.as_ref().map_or(0, |chosen| chosen.0));
-            Ok(Self { file: input.file.clone(), number, process, is_damaged: opened.reel.damage().is_some() })
+            Ok(Self { file: input.file.clone(), number, process, is_damaged: !opened.is_whole() })
         })
     }
 }
@@ -157,6 +157,8 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
+    let inputs = [&*args.input.file, args.other.as_ref().unwrap_or(&args.input.file)];
+    args.out.iter().try_for_each(|out| comparison::retire(out, &inputs).map(drop))?;
     let judge = args.judge()?;
     let a = Source::open(&args.input)?;
     let b = match &args.other {
@@ -165,17 +167,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     };
     let sources = [a, b];
     let plans = args.plans(&sources)?;
-    if let Some(out) = &args.out {
-        whole_file::create_folder(out)?;
-        // If this run stops halfway, an earlier report would describe pictures that have changed.
-        let page = out.join("index.html");
-        ensure!(
-            page.canonicalize().ok().is_none_or(|page| sources[1].file.canonicalize().ok() != Some(page)),
-            "cannot write {}: it is an input",
-            page.display()
-        );
-        whole_file::remove(&page, &sources[0].file)?;
-    }
+    let _claim = args.out.as_deref().map(|out| comparison::reserve(out, &inputs)).transpose()?;
     let mut report: Report = search::run(&plans, &sources[0].process, &judge, args.quick, args.out.as_deref())?;
     if let Verdict::Failed { failure } = &mut report.verdict
         && let Some(call) = failure.call.filter(|_| !failure.in_set_up)

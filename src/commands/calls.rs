@@ -55,7 +55,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             None if selection.found == 0 => print::note(format_args!("{file}: no call matches")),
             None => {}
         }
-        Ok(Outcome::finding_if(selection.stopped_by.is_some() || opened.reel.damage().is_some()))
+        Ok(Outcome::finding_if(selection.stopped_by.is_some() || !opened.is_whole()))
     })
 }
 

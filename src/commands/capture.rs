@@ -8,12 +8,14 @@ use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use anyhow::{Context, Result, bail};
+use glreel_capture::files::followed;
 use glreel_capture::{Capture, Captured, Error, Running};
 use glreel_stream::{FrameEnd, FrameSet, Process, Reel};
 
 use crate::outcome::Outcome;
 use crate::print::{self, counted};
 use crate::warnings::{self, Warning};
+use crate::whole_file;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -86,11 +88,13 @@ fn conclude(
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
+    // It lasts until the counts are told, so that they are this capture's.
+    let claim = whole_file::claim_capture(&followed(&args.output))?;
     let mut capture = Capture::new(&args.output, &args.command[0]);
     capture.arguments = args.command[1..].to_vec();
     (capture.digests, capture.reconcile) = (args.digests, args.reconcile);
     if args.frames.is_some() || args.trigger {
-        return chosen::run(args, capture);
+        return chosen::run(args, capture, &claim);
     }
     let mut running = capture.start()?;
     let captured = running.record(drop);

@@ -14,7 +14,7 @@ use crate::inert::Inert;
 use crate::input::Input;
 use crate::outcome::Outcome;
 use crate::print::{self, counted};
-use crate::whole_file::Pending;
+use crate::whole_file::{self, Pending};
 use crate::{json, subprocess};
 
 #[derive(clap::Args)]
@@ -41,13 +41,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
+    let claim = whole_file::claim_capture(&args.output)?;
     args.input.read(|opened| {
         let (reel, process) = (&opened.reel, opened.process()?);
         let frames = &args.frames.resolve(&process.frame_numbers())?;
         let mut options = args.device.options();
         options.verify = process.digests() > 0;
         let Args { from_call, keep_all, .. } = *args;
-        let pending = Pending::new(&args.output, &args.input.file)?;
+        let pending = Pending::new(&claim, &args.input.file)?;
         let report = Job { reel, process, frames, from_call, keep_all, options }.run(&pending.file()?, &args.output)?;
         pending.keep()?;
         report.tell();

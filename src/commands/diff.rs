@@ -2,6 +2,7 @@
 
 mod dump;
 mod side;
+mod snapshots;
 
 use std::cmp::Ordering;
 use std::io::Write;
@@ -15,9 +16,10 @@ use glreel_stream::{FrameEnd, FrameSet};
 use crate::comparison::{self, Entry, Page, Status};
 use crate::device::Device;
 use crate::inert::Inert;
+use crate::input::Traces;
+use crate::json;
 use crate::outcome::Outcome;
 use crate::print::{self, counted};
-use crate::{json, whole_file};
 use side::{Item, Side};
 
 #[derive(clap::Args)]
@@ -60,6 +62,8 @@ pub struct Args {
     /// What ends a frame in each capture, as for `glreel replay`
     #[arg(long, value_name = "LIST")]
     frame_end: Option<FrameEnd>,
+    #[command(flatten)]
+    traces: Traces,
     #[command(flatten)]
     device: Device,
     /// Prints the report as JSON
@@ -148,14 +152,23 @@ fn tell(args: &Args, entries: &[Entry]) -> Result<()> {
     })
 }
 
+fn result_of<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 pub fn run(args: &Args) -> Result<Outcome> {
-    let (tolerance, sides) = (tolerance(args)?, [Side::open(&args.a)?, Side::open(&args.b)?]);
-    side::check_pair(args, &sides)?;
     if let Some(out) = &args.out {
         check_out(args, out)?;
-        // If this run stops halfway, an earlier report would describe pictures that have changed.
-        whole_file::remove(&out.join("index.html"), &args.a)?;
+        comparison::retire(out, &[])?;
     }
+    let tolerance = tolerance(args)?;
+    // Opening a trace converts it, which takes a while.
+    let [a, b] = std::thread::scope(|scope| {
+        [&args.a, &args.b].map(|path| scope.spawn(|| Side::open(args, path))).map(result_of)
+    });
+    let sides = [a?, b?];
+    side::check_pair(args, &sides)?;
+    let _claim = args.out.as_deref().map(|out| comparison::reserve(out, &[])).transpose()?;
     // A thread for each side, since a thread has room for one replayer. Neither runs more than an image ahead.
     let (entries, [a, b]) = std::thread::scope(|scope| {
         let [(a, first), (b, second)] = [0, 1].map(|index| {
@@ -163,7 +176,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             (receiver, scope.spawn(move || sides[index].send(args, &sides[1 - index], &sender)))
         });
         let entries = join(args, [a, b], sides.iter().any(Side::is_png), &tolerance);
-        (entries, [first, second].map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))))
+        (entries, [first, second].map(result_of))
     });
     let warnings = [&a, &b].map(|side| side.warnings.iter().map(|it| format!("{}: {it}", side.input)));
     let warnings: Vec<_> = warnings.into_iter().flatten().collect();

@@ -1,5 +1,6 @@
 //! `glreel dump`: writes the images, buffers and shaders at one point of a capture, with a manifest and a gallery.
 
+mod earlier;
 mod encode;
 mod extras;
 mod gallery;
@@ -140,6 +141,7 @@ fn dump(args: &Args, process: &Process) -> Result<Manifest> {
     let mut dump = Dump { args, replayer, model: Model::new(), selection: Selection::new(&args.selection) };
     let options = Options { out: args.out.clone(), input: args.input.file.clone(), normalize: args.normalize };
     whole_file::create_folder(&args.out)?;
+    let _claim = whole_file::claim(&args.out.join("group-*"))?;
     // Opening a sink retires an earlier dump in the folder, so that waits for as long as it can.
     let (place, drawn) = if args.each_draw {
         let (place, images, unavailable) =
@@ -210,6 +212,6 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let manifest = dump(args, opened.process()?)?;
         tell(args, opened.process()?, &manifest)?;
         let whole = manifest.unavailable.is_empty() && manifest.diagnostics.is_empty() && manifest.doubts.is_empty();
-        Ok(Outcome::finding_if(!whole || opened.reel.damage().is_some()))
+        Ok(Outcome::finding_if(!whole || !opened.is_whole()))
     })
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use glreel_import::Error;
 use glreel_stream::{Imported, Reel};
 use serde::Serialize;
@@ -16,7 +16,7 @@ use crate::outcome::Outcome;
 use crate::print::{self, counted};
 use crate::progress::Progress;
 use crate::warnings::{self, Warning};
-use crate::whole_file::Pending;
+use crate::whole_file::{self, Pending};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,7 +44,11 @@ struct Report<'a> {
 fn convert(args: &Args, pending: &Pending) -> Result<()> {
     let name = || args.file.display().to_string();
     let trace = File::open(&args.file).with_context(name)?;
-    ensure!(Reel::from_file(trace.try_clone()?).is_err(), "{}: it is a glreel capture already", name());
+    match Reel::from_file(trace.try_clone()?) {
+        Ok(_) => bail!("{}: it is a glreel capture already", name()),
+        Err(pointer @ glreel_stream::Error::LfsPointer(_)) => return Err(pointer).with_context(name),
+        Err(_) => {}
+    }
     let progress = Progress::new("importing", 100);
     let tell = |done: f64| progress.set((done * 100.0) as u64);
     match glreel_import::convert(&trace, BufWriter::new(pending.file()?), args.traces.options(), &tell) {
@@ -55,7 +59,8 @@ fn convert(args: &Args, pending: &Pending) -> Result<()> {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let pending = Pending::new(&args.output, &args.file)?;
+    let claim = whole_file::claim_capture(&args.output)?;
+    let pending = Pending::new(&claim, &args.file)?;
     convert(args, &pending)?;
     let (reel, bytes) = (Reel::from_file(pending.file()?)?, pending.file()?.metadata()?.len());
     pending.keep()?;

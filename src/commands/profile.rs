@@ -8,10 +8,10 @@ mod survey;
 mod text;
 mod titles;
 
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use glreel_replay::Diagnostic;
 use glreel_replay::profile::{self, Difference, Request};
 use glreel_stream::{FrameSet, Process, Reel};
@@ -22,7 +22,7 @@ use crate::input::Input;
 use crate::outcome::Outcome;
 use crate::point::count_before;
 use crate::progress::Progress;
-use crate::whole_file::Pending;
+use crate::whole_file::{self, Pending};
 use crate::{caveats, cutting, json, print};
 use report::Report;
 
@@ -92,8 +92,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
         let process = opened.process()?;
         let frames = args.frames.as_ref().map(|frames| frames.resolve(&process.frame_numbers())).transpose()?;
         // An output that cannot be written is refused before the long work.
-        let [csv, trace] =
-            [&args.csv, &args.trace].map(|path| path.as_ref().map(|path| Pending::new(path, &args.input.file)));
+        let [csv, trace] = [&args.csv, &args.trace].map(|path| path.as_deref().map(whole_file::claim).transpose());
+        let claims = [csv?, trace?];
+        let [csv, trace] = claims.each_ref().map(|claim| claim.as_ref().map(|it| Pending::new(it, &args.input.file)));
         let (csv, trace) = (csv.transpose()?, trace.transpose()?);
 
         let cut = frames.as_ref().and_then(|frames| shortcut(args, &opened.reel, process, frames));
@@ -117,16 +118,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
 
         let report = Report { diagnostics: &diagnostics, ..Report::new(&survey, &profile, passes) };
         type Export = fn(&mut dyn Write, &Report) -> Result<()>;
-        for (pending, export, option) in [(csv, export::csv as Export, "--csv"), (trace, export::trace, "--trace")] {
-            let Some(pending) = pending else { continue };
-            let mut out = BufWriter::new(pending.file()?);
-            export(&mut out, &report)
-                .and_then(|()| Ok(out.flush()?))
-                .with_context(|| format!("cannot write {option}"))?;
-            pending.keep()?;
+        for (pending, export) in [(csv, export::csv as Export), (trace, export::trace)] {
+            pending.map(|pending| pending.write(|out| export(out, &report))).transpose()?;
         }
         tell(args, process, &report)?;
-        let damaged = report.damage.is_some() || opened.reel.damage().is_some();
+        let damaged = report.damage.is_some() || !opened.is_whole();
         Ok(Outcome::finding_if(damaged || !report.diagnostics.is_empty() || !report.differences.is_empty()))
     })
 }

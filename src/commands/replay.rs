@@ -1,12 +1,13 @@
 //! `glreel replay`: replays a capture with no display, and writes its frames.
 
+mod folder;
 mod looping;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use glreel_replay::{Diagnostic, Kind, Picture, Replayer};
+use glreel_replay::{Diagnostic, Kind, Replayer};
 use glreel_stream::{FrameNumber, FrameSet, Process};
 use serde::Serialize;
 
@@ -17,7 +18,8 @@ use crate::outcome::Outcome;
 use crate::point::count_before;
 use crate::print::{self, counted};
 use crate::progress::Progress;
-use crate::{caveats, json, png, whole_file, workers};
+use crate::{caveats, json, workers};
+use folder::Folder;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +28,7 @@ pub struct Args {
     /// The frames to write, after the last of which the replay stops: N, A-B, last, or a list with commas
     #[arg(long, value_name = "R")]
     frames: Option<FrameSet>,
-    /// Writes each frame to DIR/frame-000000.png
+    /// Writes each frame to DIR/frame-000000.png, in place of all the frames of an earlier replay
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Compares each frame and readback with what the program got; needs `capture --digests`
@@ -73,23 +75,14 @@ struct NoPicture {
     reason: &'static str,
 }
 
-fn create_folder(args: &Args) -> Result<()> {
-    let Some(folder) = &args.out else { return Ok(()) };
-    whole_file::create_folder(folder)
-}
-
-fn frame_path(folder: &Path, frame: FrameNumber) -> PathBuf {
-    folder.join(format!("frame-{:06}.png", frame.0))
-}
-
 fn replay(args: &Args, process: &Process) -> Result<Report> {
     let frames = args.frames.as_ref().map(|frames| frames.resolve(&process.frame_numbers())).transpose()?;
     ensure!(!args.verify || process.digests() > 0, "nothing to verify against: capture again with --digests");
+    let folder = Folder::open(args, process, frames.as_ref())?;
     let mut options = args.device.options();
     options.verify = args.verify;
     let mut records = process.records().started();
     let (mut replayer, mut report) = (Replayer::new(process, options)?, Report::default());
-    create_folder(args)?;
     let last = frames.as_ref().map(FrameSet::last);
     let progress = Progress::new(
         "replaying",
@@ -113,13 +106,11 @@ fn replay(args: &Args, process: &Process) -> Result<Report> {
             report.frames += 1;
             progress.set(report.frames);
             if let Some(folder) =
-                args.out.as_ref().filter(|_| frames.as_ref().is_none_or(|frames| frames.contains(place.frame)))
+                folder.as_ref().filter(|_| frames.as_ref().is_none_or(|frames| frames.contains(place.frame)))
             {
                 match replayer.picture() {
-                    Ok(Picture { width, height, rgb, .. }) => {
-                        let path = frame_path(folder, place.frame);
-                        workers
-                            .run(rgb.len(), move || png::write_rgb(&path, &args.input.file, &rgb, [width, height]))?;
+                    Ok(picture) => {
+                        workers.run(picture.rgb.len(), move || folder.write(place.frame, &picture))?;
                         report.written += 1;
                     }
                     Err(reason) => report.frames_without_picture.push(NoPicture { frame: place.frame, reason }),
@@ -187,7 +178,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         };
         ensure!(report.verified != Some(0), "nothing to verify against: the frames that were replayed have no digests");
         tell(args, opened.process()?, &report)?;
-        let damaged = report.damage.is_some() || opened.reel.damage().is_some();
+        let damaged = report.damage.is_some() || !opened.is_whole();
         let doubtful = !report.diagnostics.is_empty() || report.looped.is_some_and(|looped| !looped.is_fine());
         Ok(Outcome::finding_if(damaged || doubtful || !report.frames_without_picture.is_empty()))
     })

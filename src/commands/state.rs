@@ -182,6 +182,6 @@ pub fn run(args: &Args) -> Result<Outcome> {
             (None, None) => show_recorded(args, process, &stop.unwrap_or(Stop::End)),
         }?;
         caveats::tell_if_imported(process);
-        Ok(Outcome::finding_if(!fine || opened.reel.damage().is_some()))
+        Ok(Outcome::finding_if(!fine || !opened.is_whole()))
     })
 }

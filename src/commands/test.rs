@@ -6,6 +6,7 @@ pub mod child;
 mod foreign;
 mod judge;
 mod merge;
+mod orphans;
 mod report;
 mod results;
 
@@ -22,6 +23,7 @@ use glreel_compare::suite::{self, Case, Selection, Shard, Suite, goldens};
 use wildmatch::WildMatch;
 
 use crate::device::Device;
+use crate::input::Traces;
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 use results::{CaseResult, Results, Status};
@@ -37,7 +39,7 @@ pub struct Args {
     /// Seconds for each run, in place of every case's own timeout
     #[arg(long, value_name = "SECONDS", conflicts_with = "merge")]
     timeout: Option<NonZero<u32>>,
-    /// Makes what each case draws its goldens for this device
+    /// Makes what each case draws its goldens for this device, and removes the goldens of cases that are gone
     #[arg(long)]
     bless: bool,
     /// Runs only the cases whose names match; may be repeated
@@ -54,10 +56,12 @@ pub struct Args {
     shard: Option<Shard>,
     /// Runs nothing, and joins the --out folders of all shards into one report
     #[arg(long, value_name = "DIR", num_args = 1..,
-        conflicts_with_all = ["suite", "bless", "filter", "repeat", "jobs", "shard", "device", "core", "device_key"])]
+        conflicts_with_all = ["suite", "bless", "filter", "repeat", "jobs", "shard", "device", "core", "device_key", "like_apitrace"])]
     merge: Vec<PathBuf>,
     #[command(flatten)]
     device: Device,
+    #[command(flatten)]
+    windows: Traces,
     /// Whose goldens and expected failures to use [default: the renderer's name with no version, such as llvmpipe]
     #[arg(long, value_name = "KEY", value_parser = device_key)]
     device_key: Option<String>,
@@ -70,6 +74,18 @@ pub struct Args {
     /// Prints the report as JSON
     #[arg(long)]
     json: bool,
+}
+
+impl Args {
+    /// Whether `--filter` lets this name through.
+    fn selects(&self, name: &str) -> bool {
+        self.filter.is_empty() || self.filter.iter().any(|filter| WildMatch::new(filter).matches(name))
+    }
+}
+
+/// What follows the first of `count` things in a message.
+fn and_more(count: usize) -> String {
+    if count > 1 { format!(" (and {} more)", count - 1) } else { String::new() }
 }
 
 fn device_key(text: &str) -> Result<String, &'static str> {
@@ -92,18 +108,16 @@ fn run_cases(args: &Args, suite: &Suite, cases: &[&Case], scratch: &Path) -> Vec
         results.inspect(|_| progress.set(done.fetch_add(1, Relaxed) as u64 + 1)).collect::<Vec<_>>()
     };
     let jobs = args.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from).min(cases.len());
-    let mut results: Vec<_> = thread::scope(|scope| {
+    thread::scope(|scope| {
         let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
         let join = |worker: thread::ScopedJoinHandle<_>| -> Vec<_> {
             worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         };
         workers.into_iter().flat_map(join).collect()
-    });
-    results.sort_unstable_by(|one, other| one.name.cmp(&other.name));
-    results
+    })
 }
 
-fn run_suite(args: &Args, path: &Path) -> Result<Results> {
+fn run_suite(args: &Args, path: &Path) -> Result<Outcome> {
     let selection = Selection { device: args.device_key.as_deref(), traces: args.traces.as_deref() };
     let mut suite = suite::read(path, selection).with_context(|| path.display().to_string())?;
     ensure!(
@@ -118,25 +132,35 @@ fn run_suite(args: &Args, path: &Path) -> Result<Results> {
         let (found, example) = (suite.cases.iter().any(|case| matches(filter, case)), &suite.cases[0].name);
         ensure!(found, "no case matches --filter {filter:?}; it is a glob of whole names, such as {example:?}");
     }
-    report::prepare_outputs(args, suite.cases.iter().map(|case| &*case.capture).chain([path]))?;
-    suite.cases.retain(|case| args.filter.is_empty() || args.filter.iter().any(|filter| matches(filter, case)));
+    let inputs = Vec::from_iter(suite.cases.iter().map(|case| &*case.capture).chain([path]));
+    let _claim = report::prepare_outputs(args, &inputs)?;
+    let selected = Vec::from_iter(suite.cases.iter().filter(|case| args.selects(&case.name)));
     let shard = args.shard.unwrap_or(Shard::WHOLE);
-    let cases: Vec<_> = suite.cases.iter().filter(|case| shard.holds(&case.name)).collect();
+    let cases: Vec<_> = selected.iter().copied().filter(|case| shard.holds(&case.name)).collect();
     let temporary = std::env::temp_dir();
     let scratch =
         Scratch::new_in(&temporary).with_context(|| format!("cannot write in {}; set TMPDIR", temporary.display()))?;
-    let cases = run_cases(args, &suite, &cases, scratch.path());
-    Ok(Results { fingerprint: suite::fingerprint(&suite.cases), suite: suite.name, shard, cases })
+    let mut cases = run_cases(args, &suite, &cases, scratch.path());
+    // One shard looks for them all, and it has to have run a case to know its device.
+    if selected.first().is_some_and(|first| first.foreign.is_none() && shard.holds(&first.name)) {
+        cases.extend(orphans::judge(args, path, &suite, &cases)?);
+    }
+    conclude(args, Results { fingerprint: suite::fingerprint(&selected), suite: suite.name.clone(), shard, cases })
 }
 
-pub fn run(args: &Args) -> Result<Outcome> {
-    let results = match &args.suite {
-        Some(path) => run_suite(args, path)?,
-        None => merge::merge(args)?,
-    };
+fn conclude(args: &Args, mut results: Results) -> Result<Outcome> {
+    results.cases.sort_by(|one, other| one.name.cmp(&other.name));
     report::write(args, &results)?;
     if let Some(case) = results.cases.iter().find(|case| case.status == Status::Error) {
         anyhow::bail!("{}: {}", case.name, case.messages.first().map_or("", String::as_str));
     }
     Ok(Outcome::finding_if(results.cases.iter().any(|case| !case.status.is_fine())))
+}
+
+pub fn run(args: &Args) -> Result<Outcome> {
+    report::withdraw(args)?;
+    match &args.suite {
+        Some(path) => run_suite(args, path),
+        None => merge::merge(args),
+    }
 }

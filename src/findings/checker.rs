@@ -90,7 +90,7 @@ impl Checker {
     fn event(&mut self, event: &Event, place: Place) {
         match event {
             Event::Snapshot { .. } => self.names = StaleNames::default(),
-            Event::Gap { function, reason, advice } => {
+            Event::Gap { function, reason, advice } | Event::Inherited { function, reason, advice, .. } => {
                 let source = Source::Text(function.clone(), reason.clone());
                 self.findings.add(Kind::Gap, source, place, || (reason, advice));
             }

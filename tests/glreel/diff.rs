@@ -3,12 +3,13 @@
 use std::fs::{self, File};
 use std::path::Path;
 
+use glreel_import::script::{snappy, stream};
 use glreel_stream::script::Script;
 use image::{DynamicImage, Rgb, RgbImage};
 use insta::assert_snapshot;
 
 use crate::support::command::run;
-use crate::support::{file_names, glreel, new_folder};
+use crate::support::{Program, file_names, glreel, new_folder};
 
 #[track_caller]
 fn on(folder: &Path, line: &str, status: i32) -> String {
@@ -101,4 +102,43 @@ fn captures_cuts_and_dumps_compare_by_exact_values() {
     }
     assert!(on(at, "diff a.reel cut.reel", 1).starts_with("missing frame-000000.png"));
     on(at, "diff a.reel cut.reel --frames 1", 0);
+}
+
+#[test]
+fn snapshots_of_apitrace_are_frames() {
+    let folder = new_folder();
+    let at = folder.path();
+    fs::copy(Program::scene("plain").trace().path(), at.join("a.trace")).unwrap();
+    on(at, "retrace a.trace -s by-call/a.", 0);
+    on(at, "retrace a.trace -s counted/ --call-nos=false", 0);
+    on(at, "replay a.trace --like-apitrace --out frames", 0);
+    for pair in ["a.trace by-call", "counted a.trace", "by-call counted", "frames by-call"] {
+        assert!(on(at, &format!("diff {pair} --like-apitrace"), 0).starts_with("3 images: 3 equal"), "{pair}");
+    }
+    on(at, "retrace a.trace -s fewer/a.", 0);
+    fs::remove_file(at.join("fewer").join(&file_names(&at.join("fewer"), "")[0])).unwrap();
+    for pair in ["a.trace fewer", "fewer by-call"] {
+        assert!(on(at, &format!("diff {pair} --like-apitrace --frames 1-2"), 0).starts_with("2 images: 2 equal"));
+        assert!(on(at, &format!("diff {pair} --like-apitrace"), 1).contains("3 images: 2 equal"), "{pair}");
+    }
+}
+
+#[test]
+fn diff_and_test_can_size_windows_as_apitrace_does() {
+    let folder = new_folder();
+    let at = folder.path();
+    // apitrace makes no window as small as this viewport.
+    let calls = "glXCreateNewContext(*1, *2, 0x8014, NULL, 1) = *3\nglXMakeCurrent(*1, 7, *3) = 1
+        fake glViewport(0, 0, 8, 8)\nglClear(0x4000)\nglXSwapBuffers(*1, 7)";
+    fs::write(at.join("a.trace"), snappy(&stream(6, calls))).unwrap();
+    on(at, "retrace a.trace -s theirs/", 0);
+    assert!(on(at, "diff a.trace theirs", 1).contains("the size differs"));
+    on(at, "diff a.trace theirs --like-apitrace", 0);
+
+    fs::write(at.join("suite.toml"), "captures = ['a.trace']").unwrap();
+    on(at, "test suite.toml --like-apitrace --bless", 0);
+    on(at, "diff suite.goldens/llvmpipe/a theirs", 0);
+    on(at, "test suite.toml", 1);
+    fs::write(at.join("suite.toml"), "captures = ['a.trace']\ndefaults.like-apitrace = true").unwrap();
+    on(at, "test suite.toml", 0);
 }

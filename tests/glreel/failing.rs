@@ -1,6 +1,7 @@
 //! Every command on a machine that fails it: a full disk, an unwritable output, a closed pipe, or a signal.
 
 mod capture;
+mod mistakes;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -183,7 +184,10 @@ fn a_full_disk_is_an_error_that_harms_nothing() {
     for (words, output) in WRITERS {
         machine.put_earlier(output);
         let told = run(&mut machine.glreel_under("prlimit --fsize=300", words)).expect_status(2).stderr;
-        let is_named = told.contains("cannot write") && told.contains("File too large");
+        let error = told.lines().last().unwrap();
+        let is_named = error.matches("cannot write").count() == 1 && error.matches("File too large").count() == 1;
+        let is_temporary = name_of(words) == "test" || words.contains("--loop");
+        let is_named = is_named && (is_temporary || error.contains("out/"));
         assert!(is_named || name_of(words) == "capture" && told.contains("ulimit -f"), "{words}: {told}");
         machine.assert_unharmed(words, output);
     }

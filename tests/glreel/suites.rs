@@ -1,5 +1,7 @@
 //! `glreel test`: goldens, expected failures, cases that crash, hang or vary, shards, and mistakes in a suite.
 
+mod false_passes;
+
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -173,6 +175,8 @@ fn a_crash_or_an_unreadable_capture_ends_one_case() {
     assert_snapshot!(finished.expect_status(2).stdout, @r"
     empty: in error
       empty.reel: not a glreel capture or an apitrace trace
+    fine: blessed
+      warning: frame 0 is one flat colour, #000000; if it should show more, set other `frames`, `process` or `frame-end`
     large: crashed
       the replay was killed by signal: 9 (SIGKILL); run `glreel replay` on it in a debugger
     3 cases on llvmpipe: 1 blessed, 1 crashed, 1 in error
@@ -269,7 +273,7 @@ fn mistakes_are_told_with_their_line() {
     glreel: suite.toml: the suite has no case; add `captures = ["*.reel"]` or a [[case]]
     glreel: suite.toml: line 2: no file matches "*.real"; paths start at the suite's folder, and use /
     glreel: suite.toml: line 2: two cases are named "a"; list it once, or give each [[case]] a `name`
-    glreel: suite.toml: line 4: unknown field `timout`, expected one of `capture`, `name`, `frames`, `golden`, `tolerance`, `timeout`, `allow`, `expect-failure`, `process`, `frame-end`
+    glreel: suite.toml: line 4: unknown field `timout`, expected one of `capture`, `name`, `frames`, `golden`, `tolerance`, `timeout`, `allow`, `expect-failure`, `process`, `frame-end`, `like-apitrace`
     glreel: suite.toml: line 3: unknown field `chanel`, expected one of `channel`, `pixels`, `percent`, `ssim`, `ignore`, `mask`
     glreel: suite.toml: line 3: the range "3-1" runs backwards
     glreel: suite.toml: line 3: `timeout` is a number of seconds above 0

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustix::fs::{Access, AtFlags, CWD, access, linkat};
 use tempfile::{Builder, TempPath};
@@ -36,17 +36,7 @@ pub fn check_replaceable(path: &Path) -> io::Result<bool> {
     }
 }
 
-/// The first of `app.WORD.reel`, `app.WORD-2.reel` and so on that is not taken.
-pub fn free_name_beside(path: &Path, word: &str) -> PathBuf {
-    let (mut name, mut attempt) = (path.with_extension(format!("{word}.reel")), 1);
-    while name.symlink_metadata().is_ok() {
-        attempt += 1;
-        name = path.with_extension(format!("{word}-{attempt}.reel"));
-    }
-    name
-}
-
-fn folder_of(path: &Path) -> &Path {
+pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

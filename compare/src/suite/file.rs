@@ -35,6 +35,7 @@ struct File {
 
 pub fn read(path: &Path, selection: Selection) -> Result<Suite, Error> {
     let bytes = fs::read(path).map_err(|error| Error(error.to_string()))?;
+    glreel_stream::lfs::check(&bytes).map_err(|error| Error(error.to_string()))?;
     let at_line = |(offset, cause): Mistake| {
         Error(format!("line {}: {cause}", bytes.iter().take(offset).filter(|&&byte| byte == b'\n').count() + 1))
     };
@@ -53,7 +54,7 @@ pub fn read(path: &Path, selection: Selection) -> Result<Suite, Error> {
             false => gpu_trace_perf::traces(text).map_err(in_toml),
         };
         let cases = foreign::cases(traces?, folder, selection).map_err(Error)?;
-        return Ok(Suite { name, goldens: PathBuf::new(), cases });
+        return Ok(Suite { name, goldens: PathBuf::new(), owns_goldens: false, cases });
     }
     let file: File = toml::from_str(text).map_err(in_toml)?;
     let is_empty = file.captures.is_empty() && file.case.is_empty();
@@ -64,8 +65,9 @@ pub fn read(path: &Path, selection: Selection) -> Result<Suite, Error> {
     if cases.is_empty() {
         return Err(Error("the suite has no case; add `captures = [\"*.reel\"]` or a [[case]]".to_owned()));
     }
-    let goldens = folder.join(file.goldens.unwrap_or_else(|| format!("{name}.goldens").into()));
-    Ok(Suite { name, goldens, cases })
+    let own = folder.join(format!("{name}.goldens"));
+    let goldens = file.goldens.map_or_else(|| own.clone(), |goldens| folder.join(goldens));
+    Ok(Suite { name, owns_goldens: goldens == own, goldens, cases })
 }
 
 fn cases(file: &File, folder: &Path) -> Result<Vec<Case>, Mistake> {

@@ -69,6 +69,7 @@ pub(super) fn cases(traces: Vec<Trace>, folder: &Path, selection: Selection) -> 
             capture: selection.traces.unwrap_or(folder).join(&path),
             process: None,
             frame_end: None,
+            like_apitrace: true,
             frames: None,
             golden: GoldenKind::Checksum,
             tolerance: Tolerance::default(),

@@ -34,7 +34,27 @@ pub fn checksum<'a>(rows: impl Iterator<Item = &'a [u8]>) -> String {
     format!("{:x}", rows.fold(Sha256::new(), Sha256::chain_update).finalize())
 }
 
+/// Undoes [`path_of`].
+pub fn name_of(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let mut pieces = text.split('%');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let escaped = piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
+        bytes.extend(escaped.into_iter().chain(piece.bytes().skip(if escaped.is_some() { 2 } else { 0 })));
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
 impl GoldenKind {
+    pub const ALL: [Self; 2] = [Self::Image, Self::Checksum];
+
+    /// Undoes [`Self::path`].
+    pub fn frame_of(self, path: &Path) -> Option<u64> {
+        let frame = path.file_stem()?.to_str()?.strip_prefix("frame-")?.parse().ok()?;
+        (self.path(path.parent()?, frame) == path).then_some(frame)
+    }
+
     pub fn path(self, folder: &Path, frame: u64) -> PathBuf {
         folder.join(format!("frame-{frame:06}.{}", if self == Self::Image { "png" } else { "sha256" }))
     }
@@ -45,12 +65,25 @@ impl GoldenKind {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(BTreeSet::new()),
             entries => entries?,
         };
-        let frame = |path: PathBuf| {
-            let frame = path.file_stem()?.to_str()?.strip_prefix("frame-")?.parse().ok()?;
-            (self.path(folder, frame) == path).then_some(frame)
-        };
-        entries.filter_map(|entry| entry.map(|entry| frame(entry.path())).transpose()).collect()
+        entries.filter_map(|entry| entry.map(|entry| self.frame_of(&entry.path())).transpose()).collect()
     }
+}
+
+/// The folders below a device's that hold goldens, each relative to it.
+pub fn case_folders(device: &Path) -> io::Result<BTreeSet<PathBuf>> {
+    let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(device.is_dir().then(PathBuf::new)));
+    while let Some(folder) = pending.pop() {
+        for entry in device.join(&folder).read_dir()? {
+            let entry = entry?;
+            if entry.file_type()?.is_dir() {
+                pending.push(folder.join(entry.file_name()));
+            } else if GoldenKind::ALL.iter().any(|kind| kind.frame_of(&entry.path()).is_some()) {
+                found.insert(folder.clone());
+            }
+        }
+    }
+    found.remove(Path::new(""));
+    Ok(found)
 }
 
 #[cfg(test)]
@@ -75,5 +108,8 @@ mod tests {
         assert_eq!(path_of("cuts/gears-1.2"), Path::new("cuts/gears-1.2"));
         assert_eq!(path_of("水é\u{202e}"), Path::new("水é%E2%80%AE"));
         assert_eq!(path_of("/../a b%"), Path::new("%/%2E./a%20b%25"));
+        for name in ["cuts/gears-1.2", "水é\u{202e}", "/../a b%41"] {
+            assert_eq!(name_of(&path_of(name)), name);
+        }
     }
 }

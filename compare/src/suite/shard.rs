@@ -43,7 +43,7 @@ impl fmt::Display for Shard {
 }
 
 /// Equal for shards that split the same list of cases.
-pub fn fingerprint(cases: &[Case]) -> String {
+pub fn fingerprint(cases: &[&Case]) -> String {
     let hash = cases.iter().fold(Sha256::new(), |hash, case| hash.chain_update(&case.name).chain_update([0]));
     format!("{:x}", hash.finalize())
 }

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use glreel_capture::files::free_name_beside;
+use glreel_capture::files::Claim;
 use glreel_capture::{Capture, Captured, Choice};
 use glreel_replay::Options;
 use glreel_stream::{FrameNumber, FrameSet, Process, Reel};
@@ -36,21 +36,27 @@ fn choose(args: &Args, captured: &Captured, reel: &Reel) -> Result<(usize, Vec<(
 }
 
 /// Tells whether the cut is exact. One that is not never takes the place of an earlier file.
-fn write_cut(args: &Args, reel: &Reel, process: &Process, full: &Path, frames: &FrameSet) -> Result<bool> {
-    let output = args.output.canonicalize().unwrap_or_else(|_| args.output.clone());
-    let pending = Pending::new(&output, full)?;
+fn write_cut(
+    args: &Args,
+    output: &Claim,
+    reel: &Reel,
+    process: &Process,
+    full: &Path,
+    frames: &FrameSet,
+) -> Result<bool> {
+    let pending = Pending::new(output, full)?;
     let mut options = Options::default();
     options.verify = true;
     let job = Job { reel, process, frames, from_call: None, keep_all: false, options };
     let report = job.run(&pending.file()?, &args.output)?;
     report.tell();
-    let written = if report.is_exact() || !output.exists() {
+    let written = if report.is_exact() || !output.path().exists() {
         pending.keep()?;
         args.output.clone()
     } else {
-        let beside = free_name_beside(&output, "cut");
-        pending.keep_as(&beside)?;
-        beside
+        let beside = Claim::free_beside(output.path(), "cut");
+        pending.keep_as(beside.path())?;
+        beside.path().to_owned()
     };
     let has_digests = Reel::open(&written)?.processes().iter().any(|process| process.digests() > 0);
     let verdict = match (report.is_exact(), has_digests) {
@@ -63,7 +69,7 @@ fn write_cut(args: &Args, reel: &Reel, process: &Process, full: &Path, frames: &
 }
 
 /// Tells whether the user now has exactly what was asked for.
-fn deliver(args: &Args, captured: &Captured, full: &Path) -> Result<bool> {
+fn deliver(args: &Args, output: &Claim, captured: &Captured, full: &Path) -> Result<bool> {
     let reel = Reel::open(full)?;
     let (number, wanted) = choose(args, captured, &reel)?;
     let process = &reel.processes()[number];
@@ -75,10 +81,10 @@ fn deliver(args: &Args, captured: &Captured, full: &Path) -> Result<bool> {
     if !has_all {
         print::note(format_args!("warning: the program ended before the last wanted frame, having drawn {drawn}"));
     }
-    Ok(write_cut(args, &reel, &process, full, &frames).context("the cut failed")? && has_all)
+    Ok(write_cut(args, output, &reel, &process, full, &frames).context("the cut failed")? && has_all)
 }
 
-fn record(args: &Args, capture: &Capture) -> Result<Outcome> {
+fn record(args: &Args, output: &Claim, capture: &Capture) -> Result<Outcome> {
     let (mut running, full) = (capture.start()?, &capture.output);
     if args.trigger {
         let enter = if io::stdin().is_terminal() { "press Enter, or " } else { "" };
@@ -87,7 +93,7 @@ fn record(args: &Args, capture: &Capture) -> Result<Outcome> {
     let captured = running.record(|frame| print::note(format_args!("keeping frame {frame}")));
     conclude(running, captured, |captured| {
         let kept = format!("the full capture is in {}", full.display());
-        let is_exact = deliver(args, captured, full).map_err(|error| anyhow::anyhow!("{error:#}; {kept}"))?;
+        let is_exact = deliver(args, output, captured, full).map_err(|error| anyhow::anyhow!("{error:#}; {kept}"))?;
         match is_exact {
             true => fs::remove_file(full).with_context(|| format!("cannot remove {}", full.display()))?,
             false => print::note(kept),
@@ -96,10 +102,11 @@ fn record(args: &Args, capture: &Capture) -> Result<Outcome> {
     })
 }
 
-pub fn run(args: &Args, mut capture: Capture) -> Result<Outcome> {
+pub fn run(args: &Args, mut capture: Capture, output: &Claim) -> Result<Outcome> {
     capture.check_output()?;
-    capture.output = free_name_beside(&args.output, "full");
+    let full = Claim::free_beside(&args.output, "full");
+    capture.output = full.path().to_owned();
     capture.choice = Some(args.frames.clone().map_or(Choice::Triggered, Choice::Frames));
     capture.frame_end = args.frame_end;
-    record(args, &capture)
+    record(args, output, &capture)
 }

@@ -1,9 +1,11 @@
 //! Reads a dump back through its manifest, with the values that the driver gave.
 
 use std::collections::{BTreeMap, HashMap};
+use std::io::Cursor;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use exr::prelude::{ReadChannels, ReadLayers};
 use glreel_compare::{Channels, Element, Image, Layout};
 use serde::Deserialize;
 use serde_json::Value;
@@ -22,7 +24,7 @@ impl Dump {
     /// `None` for a folder with no manifest.
     pub fn open(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join("manifest.json");
-        let read = || anyhow::Ok(serde_json::from_slice(&std::fs::read(&path)?)?);
+        let read = || anyhow::Ok(serde_json::from_slice(&read_bytes(&path)?)?);
         path.is_file().then(read).transpose().with_context(|| format!("{} is no dump's manifest", path.display()))
     }
 
@@ -35,6 +37,12 @@ impl Dump {
         let all = self.diagnostics.iter().chain(&self.doubts);
         all.map(|it| format!("its replay is in doubt from call {}: {}", it["first_call"], text(it, "reason"))).collect()
     }
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let bytes = std::fs::read(path)?;
+    glreel_stream::lfs::check(&bytes)?;
+    Ok(bytes)
 }
 
 fn text<'a>(record: &'a Value, key: &str) -> &'a str {
@@ -66,7 +74,8 @@ pub fn by_identity<T>(
 }
 
 fn read_exr(path: &Path, names: &Value) -> Result<Vec<u8>> {
-    let image = exr::prelude::read_first_flat_layer_from_file(path)?;
+    let layer = exr::prelude::read().no_deep_data().largest_resolution_level().all_channels().first_valid_layer();
+    let image = layer.all_attributes().from_buffered(Cursor::new(read_bytes(path)?))?;
     let plane = |name: &Value| {
         let channel = image.layer_data.channel_data.list.iter().find(|it| *name == it.name.to_string())?;
         Some(channel.sample_data.values_as_f32().collect::<Vec<_>>())
@@ -111,7 +120,7 @@ pub fn read(folder: &Path, record: &Value) -> Result<Image> {
     ensure!(path.is_file(), "{} is missing", path.display());
     let mut bytes = match text(lossless, "encoding") {
         "exr" => read_exr(&path, &lossless["channel_names"]),
-        "raw" => std::fs::read(&path).map_err(Into::into),
+        "raw" => read_bytes(&path),
         _ => read_png(&path, channels, width, record["bias"].as_i64().unwrap_or(0)),
     }
     .with_context(|| path.display().to_string())?;

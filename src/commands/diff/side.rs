@@ -14,11 +14,12 @@ use serde::Serialize;
 
 use super::Args;
 use super::dump::{self, Dump};
+use super::snapshots::Snapshots;
 use crate::comparison::{image_of_picture, image_of_pixels};
 use crate::input::{self, Input};
 use crate::point::Stop;
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Key {
     Frame(u64),
     File(PathBuf),
@@ -33,9 +34,14 @@ pub struct Item {
 
 pub enum Side {
     Png(PathBuf),
-    Folder(PathBuf),
+    /// With its PNGs, relative to it.
+    Folder(PathBuf, Files),
     Dump(PathBuf, Dump),
-    Capture(PathBuf),
+    Capture {
+        path: PathBuf,
+        process: Process,
+        damage: Option<String>,
+    },
 }
 
 #[derive(Default, Serialize)]
@@ -52,6 +58,7 @@ impl Display for Summary {
     }
 }
 
+type Files = BTreeMap<Key, PathBuf>;
 type Emit<'a> = &'a dyn Fn(Key, String, Result<Image>) -> Result<()>;
 
 fn has_png_name(path: &Path) -> bool {
@@ -59,23 +66,33 @@ fn has_png_name(path: &Path) -> bool {
 }
 
 pub fn check_pair(args: &Args, sides: &[Side; 2]) -> Result<()> {
-    let has_resources = sides.iter().all(|side| matches!(side, Side::Capture(_) | Side::Dump(..)));
+    let has_resources = sides.iter().all(|side| matches!(side, Side::Capture { .. } | Side::Dump(..)));
     ensure!(!args.resources || has_resources, "--resources needs a capture or a dump on each side");
-    let has_frames = sides.iter().any(|side| matches!(side, Side::Capture(_) | Side::Folder(_)));
+    let has_frames = sides.iter().any(|side| matches!(side, Side::Capture { .. } | Side::Folder(..)));
     ensure!(args.frames.is_none() || has_frames, "--frames needs a capture or a folder of frames");
     Ok(())
 }
 
 impl Side {
-    pub fn open(path: &Path) -> Result<Self> {
-        let is_folder = path.metadata().with_context(|| path.display().to_string())?.is_dir();
-        Ok(match (is_folder, path.to_owned()) {
-            (true, path) => match Dump::open(&path)? {
-                Some(dump) => Self::Dump(path, dump),
-                None => Self::Folder(path),
-            },
-            (false, path) if has_png_name(&path) => Self::Png(path),
-            (false, path) => Self::Capture(path),
+    pub fn open(args: &Args, path: &Path) -> Result<Self> {
+        let name = || path.display().to_string();
+        if path.metadata().with_context(name)?.is_dir() {
+            if let Some(dump) = Dump::open(path)? {
+                return Ok(Self::Dump(path.to_owned(), dump));
+            }
+            let mut files = BTreeMap::new();
+            list(path, Path::new(""), &mut files).with_context(name)?;
+            return Ok(Self::Folder(path.to_owned(), files));
+        }
+        if has_png_name(path) {
+            return Ok(Self::Png(path.to_owned()));
+        }
+        let mut input = Input::new(path, args.process, args.frame_end);
+        input.traces = args.traces;
+        input.read(|opened| {
+            let damage = opened.reel.damage().map(|damage| format!("the file is {damage}"));
+            let damage = damage.or(input::cut_short(&opened.reel).map(str::to_owned));
+            Ok(Self::Capture { path: path.to_owned(), process: opened.process()?.clone(), damage })
         })
     }
 
@@ -85,7 +102,7 @@ impl Side {
 
     /// Sends the images in the order of their keys, and last the error that stopped it, if one did.
     pub fn send(&self, args: &Args, other: &Self, sender: &SyncSender<Result<Item>>) -> Summary {
-        let (Self::Png(path) | Self::Folder(path) | Self::Dump(path, _) | Self::Capture(path)) = self;
+        let (Self::Png(path) | Self::Folder(path, _) | Self::Dump(path, _) | Self::Capture { path, .. }) = self;
         let mut summary = Summary { input: path.display().to_string(), ..Summary::default() };
         let emit: Emit = &|key, name, image| {
             let item = Item { key, name, image: image.map_err(|error| format!("{error:#}")) };
@@ -95,21 +112,25 @@ impl Side {
             Self::Png(_) => Image::open(path)
                 .map_err(Into::into)
                 .and_then(|image| emit(Key::File(path.clone()), summary.input.clone(), Ok(image))),
-            Self::Folder(_) => send_folder(args, path, emit).with_context(|| summary.input.clone()),
+            Self::Folder(_, files) => {
+                send_folder(args, path, files, other, emit).with_context(|| summary.input.clone())
+            }
             Self::Dump(_, dump) => {
                 (summary.driver, summary.warnings) = (Some(dump.driver.clone()), dump.warnings());
                 let mut images = dump::by_identity(dump.images(), |&record| record.clone());
                 images.try_for_each(|(name, record)| emit(Key::Resource(name.clone()), name, dump::read(path, record)))
             }
-            Self::Capture(_) => Input::new(path, args.process, args.frame_end).read(|opened| {
-                summary.warnings.extend(opened.reel.damage().map(|damage| format!("the file is {damage}")));
-                summary.warnings.extend(input::cut_short(&opened.reel).map(str::to_owned));
-                let mut replayer = Replayer::new(opened.process()?, args.device.options())?;
-                let sent = send_capture(args, opened.process()?, other, &mut replayer, &mut summary, emit);
-                summary.warnings.extend(replayer.diagnostics().iter().map(ToString::to_string));
-                summary.driver = Some(replayer.driver());
-                sent
-            }),
+            Self::Capture { process, damage, .. } => {
+                summary.warnings.extend(damage.clone());
+                let replayed =
+                    Replayer::new(process, args.device.options()).map_err(Into::into).and_then(|mut replayer| {
+                        let sent = send_capture(args, process, other, &mut replayer, &mut summary, emit);
+                        summary.warnings.extend(replayer.diagnostics().iter().map(ToString::to_string));
+                        summary.driver = Some(replayer.driver());
+                        sent
+                    });
+                replayed.with_context(|| summary.input.clone())
+            }
         };
         if let Err(error) = sent {
             // With no receiver, the comparison has an error of its own to tell.
@@ -119,7 +140,7 @@ impl Side {
     }
 }
 
-fn list(root: &Path, folder: &Path, found: &mut BTreeMap<Key, PathBuf>) -> Result<()> {
+fn list(root: &Path, folder: &Path, found: &mut Files) -> Result<()> {
     for entry in root.join(folder).read_dir()? {
         let path = folder.join(entry?.file_name());
         if root.join(&path).is_dir() {
@@ -138,9 +159,24 @@ fn list(root: &Path, folder: &Path, found: &mut BTreeMap<Key, PathBuf>) -> Resul
     Ok(())
 }
 
-fn send_folder(args: &Args, root: &Path, emit: Emit) -> Result<()> {
-    let mut files = BTreeMap::new();
-    list(root, Path::new(""), &mut files)?;
+/// Gives apitrace's snapshots the keys of their frames, and leaves any other files as they are.
+fn as_frames(files: &Files, other: &Side) -> Result<Files> {
+    let Some(snapshots) = Snapshots::among(files.values()) else { return Ok(files.clone()) };
+    let frames = match other {
+        Side::Capture { process, .. } => snapshots.frames_of(process)?,
+        Side::Folder(_, theirs) => match Snapshots::among(theirs.values()) {
+            Some(theirs) => snapshots.frames_beside(&theirs),
+            None if theirs.keys().any(|key| matches!(key, Key::Frame(_))) => snapshots.frames_in_order(),
+            None => return Ok(files.clone()),
+        },
+        Side::Png(_) | Side::Dump(..) => snapshots.frames_in_order(),
+    };
+    let key = |number, file: &PathBuf| frames.get(number).map_or_else(|| Key::File(file.clone()), |&at| Key::Frame(at));
+    Ok(snapshots.0.iter().map(|(number, file)| (key(number, file), file.clone())).collect())
+}
+
+fn send_folder(args: &Args, root: &Path, files: &Files, other: &Side, emit: Emit) -> Result<()> {
+    let mut files = as_frames(files, other)?;
     if let Some(frames) = &args.frames {
         let held = files.keys().filter_map(|key| if let Key::Frame(at) = *key { Some(at..at + 1) } else { None });
         let frames = frames.resolve(&held.collect::<Vec<_>>())?;

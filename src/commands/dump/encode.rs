@@ -102,10 +102,7 @@ pub fn with_sink<T>(
 ) -> Result<(T, Vec<Written>, Vec<Unavailable>)> {
     let thumbnails = options.out.join(thumbnail::FOLDER);
     whole_file::create_folder(&thumbnails)?;
-    // If this dump stops halfway, an earlier one's would describe files that have changed.
-    for stale in ["manifest.json", "index.html"] {
-        whole_file::remove(&options.out.join(stale), &options.input)?;
-    }
+    super::earlier::remove(options, &thumbnails)?;
     let (written, results) = channel();
     let (value, unavailable) = workers::with(|workers| {
         let mut sink = Sink { options, workers, names: Names::default(), added: 0, written, unavailable: Vec::new() };

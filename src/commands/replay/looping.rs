@@ -8,9 +8,9 @@ use glreel_replay::{Picture, Replayer};
 use glreel_stream::{FrameNumber, FrameSet, Process, Reel, wire};
 use serde::Serialize;
 
-use super::{Args, NoPicture, Report, create_folder, frame_path};
+use super::{Args, Folder, NoPicture, Report};
+use crate::cutting;
 use crate::progress::Progress;
-use crate::{cutting, png};
 
 #[derive(Serialize)]
 pub struct Loop {
@@ -107,7 +107,7 @@ pub fn replay(args: &Args, reel: &Reel, process: &Process, passes: u32) -> Resul
         Some(frames) => frames.resolve(&held)?,
         None => FrameSet::of(&held).context("the capture has no whole frame")?,
     };
-    create_folder(args)?;
+    let folder = Folder::open(args, process, Some(&frames))?;
     let mut options = args.device.options();
     let (cut, start) = cutting::temporary(reel, process, &frames, options.clone())?;
     start.tell();
@@ -127,9 +127,9 @@ pub fn replay(args: &Args, reel: &Reel, process: &Process, passes: u32) -> Resul
                 return Ok(());
             }
             first_digests.push(digest);
-            match (shown, &args.out) {
-                (Ok(Picture { width, height, rgb, .. }), Some(folder)) => {
-                    png::write_rgb(&frame_path(folder, frame), &args.input.file, &rgb, [width, height])?;
+            match (shown, &folder) {
+                (Ok(picture), Some(folder)) => {
+                    folder.write(frame, &picture)?;
                     report.written += 1;
                 }
                 (Ok(_), None) => {}

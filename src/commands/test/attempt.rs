@@ -33,9 +33,10 @@ fn command(args: &Args, case: &Case) -> Command {
     command.args(case.frames.as_ref().map(|frames| format!("--frames={frames}")));
     command.args(case.process.map(|process| format!("--process={process}")));
     command.args(case.frame_end.map(|end| format!("--frame-end={end}")));
+    command.args((case.like_apitrace || args.windows.like_apitrace).then_some("--like-apitrace"));
     command.args((case.golden == GoldenKind::Image || args.out.is_some()).then_some("--images"));
     if let Some(expectation) = &case.foreign {
-        command.args(["--like-apitrace", "--frame-end=swap"]).arg(format!("--last-frame-loops={}", expectation.loops));
+        command.arg("--frame-end=swap").arg(format!("--last-frame-loops={}", expectation.loops));
         command.args(&expectation.arguments);
     }
     command

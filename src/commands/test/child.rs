@@ -58,6 +58,9 @@ pub struct Frame {
     /// Only in the suite of another runner.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub md5: Option<String>,
+    /// The red, green and blue of every pixel, if they are all alike.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flat_color: Option<[u8; 3]>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -76,7 +79,9 @@ fn keep(args: &Args, frame: u64, Picture { width, height, rgb, .. }: Picture) ->
     }
     let rows = || rgb.rchunks(3 * width.max(1) as usize);
     let md5 = args.last_frame_loops.map(|_| foreign::md5(rows()));
-    Ok(Frame { frame, width, height, sha256: goldens::checksum(rows()), md5 })
+    let pixels = rgb.as_chunks().0;
+    let flat_color = pixels.first().copied().filter(|first| pixels.iter().all(|pixel| pixel == first));
+    Ok(Frame { frame, width, height, sha256: goldens::checksum(rows()), md5, flat_color })
 }
 
 pub fn image_path(scratch: &Path, frame: u64) -> PathBuf {
@@ -149,8 +154,7 @@ fn replay_last_frame(args: &Args, process: &Process, loops: u64) -> Result<Findi
 fn conclude(mut findings: Findings, replayer: &mut Replayer) -> Result<Findings> {
     replayer.finish();
     for diagnostic in replayer.diagnostics() {
-        let kind = serde_json::from_value(serde_json::to_value(diagnostic.kind)?)?;
-        findings.diagnostics.push(Diagnostic { kind, message: diagnostic.to_string() });
+        findings.diagnostics.push(Diagnostic { kind: diagnostic.kind.to_string(), message: diagnostic.to_string() });
     }
     Ok(findings)
 }

@@ -1,7 +1,7 @@
 //! Decides what became of one case: runs it, and holds its frames against each other and against its goldens.
 
-use std::fs;
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -12,7 +12,7 @@ use glreel_compare::{Image, Tolerance};
 use super::attempt::{self, Attempt};
 use super::child::{Findings, Frame, image_path};
 use super::results::{CaseResult, Status};
-use super::{Args, bless, foreign};
+use super::{Args, and_more, bless, foreign};
 use crate::comparison::{self, Entry};
 
 struct Judge<'a> {
@@ -40,6 +40,10 @@ pub fn run(args: &Args, suite: &Suite, case: &Case, scratch: &Path) -> CaseResul
         _ => status,
     };
     CaseResult { status, seconds: start.elapsed().as_millis() as f64 / 1000.0, ..judge.result }
+}
+
+fn golden_frames(kind: GoldenKind, folder: &Path) -> Result<BTreeSet<u64>> {
+    kind.frames(folder).with_context(|| format!("cannot list {}", folder.display()))
 }
 
 impl<'a> Judge<'a> {
@@ -80,6 +84,11 @@ impl<'a> Judge<'a> {
         }
         for run in 2..=self.args.repeat.get() {
             if self.varies(&first, &attempt::run(self.args, self.case, scratch)?, run)? {
+                if let (Ok(findings), Some(_)) = (&first.ending, self.expected_failure())
+                    && self.lacks_goldens(&findings.frames, first.scratch.path(), &self.golden_folder(all_goldens)?)?
+                {
+                    return Ok(Status::NoGolden);
+                }
                 return Ok(Status::Flaky);
             }
         }
@@ -93,8 +102,7 @@ impl<'a> Judge<'a> {
         if let Some(expectation) = &self.case.foreign {
             return self.compare_checksums(expectation, &findings, first.scratch.path());
         }
-        let device = self.result.device.as_ref().context("the replay did not name its driver")?;
-        let folder = all_goldens.join(device).join(goldens::path_of(&self.case.name));
+        let folder = self.golden_folder(all_goldens)?;
         let sound = self.is_sound(&findings);
         // What a case draws while it is expected to fail is known to be wrong.
         if self.args.bless && self.expected_failure().is_none() {
@@ -102,10 +110,13 @@ impl<'a> Judge<'a> {
                 return Ok(Status::Failed);
             }
             bless::bless(self.case, &findings.frames, first.scratch.path(), &folder)?;
+            self.result.messages.extend(bless::point_out_flat(&findings.frames));
             return Ok(Status::Blessed);
         }
         let status = self.compare(&findings.frames, first.scratch.path(), &folder)?;
-        Ok(if sound { status } else { Status::Failed })
+        // A failure would be excused, and the missing golden with it.
+        let is_inexcusable = status == Status::NoGolden && self.expected_failure().is_some();
+        Ok(if sound || is_inexcusable { status } else { Status::Failed })
     }
 
     /// Whether the replay did all that the capture asks, or all that the case requires of it.
@@ -140,36 +151,44 @@ impl<'a> Judge<'a> {
         Ok(true)
     }
 
+    fn golden_folder(&self, all_goldens: &Path) -> Result<PathBuf> {
+        let device = self.result.device.as_ref().context("the replay did not name its driver")?;
+        Ok(all_goldens.join(device).join(goldens::path_of(&self.case.name)))
+    }
+
     fn compare(&mut self, frames: &[Frame], scratch: &Path, folder: &Path) -> Result<Status> {
-        let mut unmatched =
-            self.case.golden.frames(folder).with_context(|| format!("cannot list {}", folder.display()))?;
-        let (mut status, mut missing) = (Status::Passed, Vec::new());
-        for frame in frames {
-            if !unmatched.remove(&frame.frame) {
-                missing.push(frame.frame);
-            } else if !self.matches(frame, scratch, &self.case.golden.path(folder, frame.frame))? {
+        let (held, mut status) = (golden_frames(self.case.golden, folder)?, Status::Passed);
+        for frame in frames.iter().filter(|frame| held.contains(&frame.frame)) {
+            if !self.matches(frame, scratch, &self.case.golden.path(folder, frame.frame))? {
                 status = Status::Failed;
             }
         }
-        let more = |count: usize| if count > 1 { format!(" (and {} more)", count - 1) } else { String::new() };
+        let mut unmatched = BTreeSet::new();
+        for kind in GoldenKind::ALL {
+            unmatched.extend(golden_frames(kind, folder)?);
+        }
+        frames.iter().for_each(|frame| _ = unmatched.remove(&frame.frame));
         if let Some(frame) = unmatched.first() {
-            let more = more(unmatched.len());
+            let more = and_more(unmatched.len());
             self.tell(format!(
                 "frame {frame}{more} has a golden and was not drawn; if that is right, run with --bless"
             ));
             status = Status::Failed;
         }
-        if let Some(&frame) = missing.first() {
-            let step = match self.expected_failure() {
-                Some(_) => "copy in a right one, or remove `expect-failure` and run with --bless",
-                None => "run with --bless, or use another device's with --device-key",
-            };
-            let (path, more) = (self.case.golden.path(folder, frame), more(missing.len()));
-            self.tell(format!("{}{more} does not exist; {step}", path.display()));
-            self.show_alone(frame, scratch)?;
-            status = Status::NoGolden;
-        }
-        Ok(status)
+        Ok(if self.lacks_goldens(frames, scratch, folder)? { Status::NoGolden } else { status })
+    }
+
+    fn lacks_goldens(&mut self, frames: &[Frame], scratch: &Path, folder: &Path) -> Result<bool> {
+        let held = golden_frames(self.case.golden, folder)?;
+        let mut missing = frames.iter().map(|frame| frame.frame).filter(|frame| !held.contains(frame));
+        let Some(frame) = missing.next() else { return Ok(false) };
+        let step = match self.expected_failure() {
+            Some(_) => "copy in a right one, or remove `expect-failure` and run with --bless",
+            None => "run with --bless, or use another device's with --device-key",
+        };
+        let (path, more) = (self.case.golden.path(folder, frame), and_more(1 + missing.count()));
+        self.tell(format!("{}{more} does not exist; {step}", path.display()));
+        self.show_alone(frame, scratch).map(|()| true)
     }
 
     /// The other runners judge by pixels alone, so diagnostics serve only to explain a mismatch.
@@ -202,9 +221,10 @@ impl<'a> Judge<'a> {
     fn matches(&mut self, frame: &Frame, scratch: &Path, golden: &Path) -> Result<bool> {
         let number = frame.frame;
         if self.case.golden == GoldenKind::Checksum {
-            let text = fs::read_to_string(golden).with_context(|| format!("cannot read {}", golden.display()))?;
-            let (expected, actual) = (text.trim_start_matches('\u{feff}').trim(), bless::checksum_line(frame));
-            let equal = expected.eq_ignore_ascii_case(&actual);
+            let expected =
+                bless::read_checksum_line(golden).with_context(|| format!("cannot read {}", golden.display()))?;
+            let actual = bless::checksum_line(frame);
+            let equal = expected == actual;
             if !equal {
                 self.tell(format!("frame {number} has checksum {actual}, and its golden is {expected:.100}"));
                 self.show_alone(number, scratch)?;

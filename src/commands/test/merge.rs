@@ -1,6 +1,6 @@
 //! Joins the results of a suite's shards. With one missing, the report would pass for a whole one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
@@ -11,6 +11,7 @@ use glreel_compare::suite::Shard;
 use super::results::{FILE, Results};
 use super::{Args, report};
 use crate::comparison::PICTURES;
+use crate::outcome::Outcome;
 use crate::whole_file::{self, create_folder};
 
 fn read(folder: &Path) -> Result<Results> {
@@ -32,7 +33,27 @@ fn copy_pictures(results: &Results, from: &Path, out: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn merge(args: &Args) -> Result<Results> {
+/// What the cases of a shard ran on, and whose goldens they used. A shard in which none ran has nothing to tell.
+fn drivers(results: &Results) -> BTreeSet<String> {
+    let ran = results.cases.iter().filter_map(|case| case.driver.as_ref().zip(case.device.as_ref()));
+    ran.map(|(driver, device)| format!("{driver} (goldens of {device})")).collect()
+}
+
+/// Otherwise a part of the suite would pass for tested on a driver that it never met.
+fn check_drivers<'a>(shards: impl Iterator<Item = &'a (&'a Path, Results)>) -> Result<()> {
+    let ran = Vec::from_iter(shards.map(|(folder, results)| (folder.display(), drivers(results))));
+    for (at, (name, ours)) in ran.iter().enumerate() {
+        for (other_name, theirs) in &ran[..at] {
+            // A machine with several GPUs replays each capture on its own, so one shard may have more than another.
+            if let Some((one, other)) = theirs.first().zip(ours.first()).filter(|_| ours.is_disjoint(theirs)) {
+                bail!("{other_name} ran on {one}, and {name} on {other}; merge the shards of one driver");
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn merge(args: &Args) -> Result<Outcome> {
     let mut shards = BTreeMap::<u32, (&Path, Results)>::new();
     for folder in &args.merge {
         let (results, name) = (read(folder)?, folder.display());
@@ -57,13 +78,13 @@ pub fn merge(args: &Args) -> Result<Results> {
     if let Some(index) = (1..=count).find(|index| !shards.contains_key(index)) {
         bail!("shard {} is missing; run it, and add its --out folder", Shard { index, count });
     }
+    check_drivers(shards.values())?;
     let inputs: Vec<_> = args.merge.iter().map(|folder| folder.join(FILE)).collect();
-    report::prepare_outputs(args, inputs.iter().map(AsRef::as_ref))?;
+    let _claim = report::prepare_outputs(args, &Vec::from_iter(inputs.iter().map(AsRef::as_ref)))?;
     let mut cases = Vec::new();
     for (folder, results) in shards.into_values() {
         args.out.iter().try_for_each(|out| copy_pictures(&results, folder, out))?;
         cases.extend(results.cases);
     }
-    cases.sort_unstable_by(|one, other| one.name.cmp(&other.name));
-    Ok(Results { suite, fingerprint, shard: Shard::WHOLE, cases })
+    super::conclude(args, Results { suite, fingerprint, shard: Shard::WHOLE, cases })
 }

@@ -1,11 +1,12 @@
 //! Tells the results: as text or JSON on stdout, as JUnit XML, and as a page.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use glreel_capture::files::Claim;
 use glreel_compare::junit;
 
 use super::Args;
@@ -16,34 +17,61 @@ use crate::{json, print, whole_file};
 
 /// A case's further messages are left to the other reports.
 const PRINTED_MESSAGES: usize = 5;
-/// For `whole_file`, once [`prepare_outputs`] has checked every input.
+/// For `whole_file`, where the inputs have been checked already.
 const NO_INPUT: &str = "";
 
-/// Refuses a bad output before a long run, and removes old reports, which would pass for those of a run that died.
-pub fn prepare_outputs<'a>(args: &Args, inputs: impl Iterator<Item = &'a Path>) -> Result<()> {
-    let in_folder = args.out.iter().flat_map(|out| [out.join(FILE), out.join("index.html")]);
-    let outputs: Vec<PathBuf> = in_folder.chain(args.junit.clone()).collect();
-    let inputs: BTreeSet<_> = inputs.filter_map(|input| fs::canonicalize(input).ok()).collect();
-    for output in &outputs {
+fn check_not_inputs(outputs: &[PathBuf], inputs: &[&Path]) -> Result<()> {
+    let inputs: BTreeSet<_> = inputs.iter().filter_map(|input| fs::canonicalize(input).ok()).collect();
+    for output in outputs {
         let is_input = fs::canonicalize(output).is_ok_and(|output| inputs.contains(&output));
         ensure!(!is_input, "cannot write {}: it is an input", output.display());
     }
-    for output in &outputs {
-        output.parent().map_or(Ok(()), whole_file::create_folder)?;
-        whole_file::remove(output, NO_INPUT.as_ref())?;
+    Ok(())
+}
+
+fn is_xml(path: &Path) -> bool {
+    let mut start = [0; 5];
+    let read = path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+    read && &start == b"<?xml" || path.extension().is_some_and(|extension| extension == "xml")
+}
+
+/// Removes the last run's reports before anything can fail, as they would pass for this run's.
+pub fn withdraw(args: &Args) -> Result<()> {
+    let shards = Vec::from_iter(args.merge.iter().map(|folder| folder.join(FILE)));
+    let inputs = Vec::from_iter(args.suite.iter().chain(&shards).map(PathBuf::as_path));
+    // The captures are not known yet, and --junit may name one by mistake.
+    if let Some(junit) = args.junit.as_ref().filter(|path| is_xml(path)) {
+        check_not_inputs(std::slice::from_ref(junit), &inputs)?;
+        whole_file::remove(junit, NO_INPUT.as_ref())?;
+    }
+    if let Some(out) = &args.out {
+        check_not_inputs(&[out.join(FILE), out.join("index.html")], &inputs)?;
+        whole_file::remove(&out.join(FILE), NO_INPUT.as_ref())?;
+        comparison::retire(out, &inputs)?;
     }
     Ok(())
+}
+
+/// Refuses a bad output before a long run, and keeps other runs out of the folder.
+pub fn prepare_outputs(args: &Args, inputs: &[&Path]) -> Result<Option<Claim>> {
+    if let Some(junit) = &args.junit {
+        check_not_inputs(std::slice::from_ref(junit), inputs)?;
+        junit.parent().map_or(Ok(()), whole_file::create_folder)?;
+        whole_file::remove(junit, NO_INPUT.as_ref())?;
+    }
+    args.out.as_deref().map(|out| comparison::reserve(out, &[])).transpose()
 }
 
 /// A row for each frame that is not exactly its golden, and one for whatever else there is to say of the case.
 fn entries(case: &CaseResult) -> Vec<Entry> {
     use comparison::Status as Shown;
     let status = match case.status {
-        Status::Passed | Status::Blessed => Shown::Passed,
+        Status::Passed | Status::Blessed | Status::Removed => Shown::Passed,
         Status::ExpectedFailure => Shown::ExpectedFailure,
         Status::Skipped => Shown::Skipped,
         Status::UnexpectedPass => Shown::UnexpectedPass,
         Status::Failed => Shown::Differs,
+        Status::Orphaned => Shown::Missing,
         Status::Flaky => Shown::Flaky,
         Status::Crashed => Shown::Crashed,
         Status::TimedOut => Shown::TimedOut,

@@ -16,12 +16,16 @@ pub const FILE: &str = "results.json";
 pub enum Status {
     Passed,
     Blessed,
+    /// It is no case any more, and `--bless` has removed its goldens.
+    Removed,
     ExpectedFailure,
     /// The suite says not to run it.
     Skipped,
     UnexpectedPass,
     Failed,
     NoGolden,
+    /// It has goldens, and is no case of the suite.
+    Orphaned,
     Flaky,
     Crashed,
     TimedOut,
@@ -35,11 +39,13 @@ impl Status {
         match self {
             Self::Passed => "passed",
             Self::Blessed => "blessed",
+            Self::Removed => "removed",
             Self::ExpectedFailure => "failed as expected",
             Self::Skipped => "skipped",
             Self::UnexpectedPass => "passed unexpectedly",
             Self::Failed => "failed",
             Self::NoGolden => "without a golden",
+            Self::Orphaned => "orphaned",
             Self::Flaky => "flaky",
             Self::Crashed => "crashed",
             Self::TimedOut => "timed out",
@@ -48,7 +54,7 @@ impl Status {
     }
 
     pub fn is_fine(self) -> bool {
-        matches!(self, Self::Passed | Self::Blessed | Self::ExpectedFailure | Self::Skipped)
+        matches!(self, Self::Passed | Self::Blessed | Self::Removed | Self::ExpectedFailure | Self::Skipped)
     }
 }
 
@@ -75,9 +81,11 @@ impl CaseResult {
 
     pub fn for_junit(&self) -> TestCase<'_> {
         let verdict = match self.status {
-            Status::Passed | Status::Blessed => Verdict::Passed,
+            Status::Passed | Status::Blessed | Status::Removed => Verdict::Passed,
             Status::ExpectedFailure | Status::Skipped => Verdict::Skipped,
-            Status::UnexpectedPass | Status::Failed | Status::NoGolden | Status::Flaky => Verdict::Failure,
+            Status::UnexpectedPass | Status::Failed | Status::NoGolden | Status::Orphaned | Status::Flaky => {
+                Verdict::Failure
+            }
             Status::Crashed | Status::TimedOut | Status::Error => Verdict::Error,
         };
         let (name, seconds, kind) = (&self.name, self.seconds, self.status.words());

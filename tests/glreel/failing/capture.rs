@@ -138,6 +138,47 @@ fn ctrl_c_during_the_cut_ends_only_the_program() {
 }
 
 #[test]
+fn nothing_else_writes_the_output_of_a_running_capture() {
+    let machine = Machine::with_inputs();
+    std::os::unix::fs::symlink("out/new.reel", machine.path("link.reel")).unwrap();
+    std::os::unix::fs::symlink("out", machine.path("folder")).unwrap();
+    let assert_refused = |words: &str| {
+        let told = run(&mut machine.glreel(words)).expect_status(2).stderr;
+        assert!(told.contains("new.reel: another glreel is writing it"), "{words}: {told}");
+    };
+    for options in ["", "--frames 2"] {
+        // It has made no GL call, so no file has the name yet.
+        let waiting = "sh -c 'echo $$; read _; exec ./scenes upload_for_each_byte'";
+        let mut first = Recording::start(&mut machine.glreel(&format!("capture {options} -o out/new.reel {waiting}")));
+        for rival in
+            ["-o out/new.reel", "-o link.reel", "--frames 0 -o folder/new.reel", "--trigger -o tmp/../out/new.reel"]
+        {
+            assert_refused(&format!("capture {rival} ./scenes plain"));
+        }
+        assert_eq!(files_in(&machine.path("out")).len(), 0);
+        first.glreel.child.stdin.as_ref().unwrap().write_all(b"\n").unwrap();
+        first.presented.next();
+        first.draw(3);
+        assert_refused("cut in.reel --frames 1 -o out/new.reel");
+        assert_refused("import in.trace -o out/new.reel");
+        assert_refused("profile in.reel --csv out/new.reel");
+        assert!(first.glreel.end().0.success());
+        assert_eq!(Vec::from_iter(machine.left(options).into_keys()), ["out/new.reel"]);
+        let frames = Reel::open(machine.path("out/new.reel")).unwrap().processes()[0].frame_numbers();
+        assert_eq!(frames.last().unwrap().end, 3);
+        fs::remove_file(machine.path("out/new.reel")).unwrap();
+    }
+
+    // The program lives on, and must not keep the name.
+    let mut killed = Recording::start(&mut machine.glreel(CAPTURE));
+    let _open_input = killed.glreel.child.stdin.take();
+    kill_process(killed.glreel.pid(), Signal::KILL).unwrap();
+    killed.glreel.child.wait().unwrap();
+    run(&mut machine.glreel("capture -o link.reel ./scenes plain")).expect_status(0);
+    assert!(machine.path("link.reel").is_symlink() && machine.path("out/new.reel").exists());
+}
+
+#[test]
 fn a_program_that_limits_its_own_files_is_not_killed_for_ours() {
     let machine = Machine::bare();
     let words = "capture -o out/new.reel sh -c 'prlimit --fsize=0 ./scenes plain && ./scenes plain'";

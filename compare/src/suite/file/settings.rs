@@ -32,6 +32,7 @@ pub struct Settings {
     process: Option<usize>,
     #[serde(deserialize_with = "frame_end")]
     frame_end: Option<FrameEnd>,
+    like_apitrace: Option<bool>,
 }
 
 fn checked<T, E: Error>(result: Result<T, impl Display>) -> Result<Option<T>, E> {
@@ -82,6 +83,7 @@ impl Settings {
             capture,
             process: self.process.or(defaults.process),
             frame_end: self.frame_end.or(defaults.frame_end),
+            like_apitrace: self.like_apitrace.or(defaults.like_apitrace).unwrap_or_default(),
             frames: self.frames.as_ref().or(defaults.frames.as_ref()).cloned(),
             golden,
             tolerance,

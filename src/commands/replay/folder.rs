@@ -1,0 +1,50 @@
+//! The folder of `replay --out`, which holds the frames of one replay and of no other.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use glreel_capture::files::Claim;
+use glreel_compare::suite::GoldenKind;
+use glreel_replay::Picture;
+use glreel_stream::{FrameNumber, FrameSet, Process};
+
+use super::Args;
+use crate::{png, whole_file};
+
+/// Each frame has it, since its name alone does not tell it from a golden or another program's file.
+const SIGNATURE: &str = "glreel replay";
+
+pub struct Folder<'a> {
+    path: &'a Path,
+    input: &'a Path,
+    _claim: Claim,
+}
+
+impl<'a> Folder<'a> {
+    /// Removes an earlier replay's frames. Any other file that would pass for a frame of this one is an error.
+    pub fn open(args: &'a Args, process: &Process, frames: Option<&FrameSet>) -> Result<Option<Self>> {
+        let Some(path) = args.out.as_deref() else { return Ok(None) };
+        whole_file::create_folder(path)?;
+        let claim = whole_file::claim(&path.join("frame-*.png"))?;
+        let (all, mut earlier) = (FrameSet::of(&process.frame_numbers()), Vec::new());
+        for file in whole_file::files_in(path)? {
+            let Some(frame) = GoldenKind::Image.frame_of(&file) else { continue };
+            if png::is_signed(&file, SIGNATURE) {
+                earlier.push(file);
+            } else if !frames.or(all.as_ref()).is_some_and(|frames| frames.contains(FrameNumber(frame))) {
+                bail!(
+                    "{} would pass for a frame of this replay, and is not known to be an earlier one's; remove it, or \
+                     choose another --out",
+                    file.display()
+                );
+            }
+        }
+        earlier.iter().try_for_each(|file| whole_file::remove(file, &args.input.file))?;
+        Ok(Some(Self { path, input: &args.input.file, _claim: claim }))
+    }
+
+    pub fn write(&self, frame: FrameNumber, picture: &Picture) -> Result<()> {
+        let (path, size) = (GoldenKind::Image.path(self.path, frame.0), [picture.width, picture.height]);
+        png::write_signed_rgb(&path, self.input, &picture.rgb, size, Some(SIGNATURE))
+    }
+}
