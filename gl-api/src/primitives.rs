@@ -11,6 +11,12 @@ use crate::{Args, Cmd, len};
 #[derive(Default)]
 pub struct UnbalancedLists(FxHashMap<u32, bool>);
 
+impl UnbalancedLists {
+    pub fn contains(&self, list: u32) -> bool {
+        self.0.contains_key(&list)
+    }
+}
+
 #[derive(Default)]
 pub struct Primitives {
     pub inside: bool,
@@ -20,7 +26,8 @@ pub struct Primitives {
     list_base: u32,
 }
 
-struct Compiling {
+/// The display list that is open.
+pub struct Compiling {
     list: u32,
     executes: bool,
     /// What the list so far does to `inside`.
@@ -69,6 +76,22 @@ impl Primitives {
     /// Whether calls only go into a list.
     pub fn only_compiles(&self) -> bool {
         self.compiling.as_ref().is_some_and(|compiling| !compiling.executes)
+    }
+
+    /// Whether a primitive is open, in the context or only in the list that it compiles.
+    pub fn is_within_primitive(&self) -> bool {
+        self.inside || self.compiling.as_ref().is_some_and(|compiling| compiling.leaves_inside == Some(true))
+    }
+
+    /// What `glListBase` last set outside a list.
+    pub fn list_base(&self) -> u32 {
+        self.list_base
+    }
+
+    /// Exchanges the open list for another or none, while the driver compiles nothing.
+    pub fn replace_open_list(&mut self, list: Option<Compiling>) -> Option<Compiling> {
+        self.end_is_pending = false;
+        std::mem::replace(&mut self.compiling, list)
     }
 
     fn set_inside(&mut self, inside: bool) {

@@ -3,7 +3,7 @@
 mod arrays;
 mod reach;
 
-pub use arrays::{ArraySet, ArrayState, ClientArray, arrays_in_buffers};
+pub use arrays::{ArraySet, ArrayState, ClientArray, array_in_buffer, arrays_in_buffers};
 pub use reach::{Reach, draw_count, index_counts, index_size, indirect_bytes};
 
 /// How far past its pointer a client array may be read.

@@ -3,6 +3,8 @@
 
 mod unlisted;
 
+use std::collections::BTreeMap;
+
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Len, Pass, Scalar};
 use glreel_stream::Call;
@@ -110,6 +112,8 @@ pub(crate) struct Uniforms {
     /// Matrices are by column.
     bytes: Vec<u8>,
     unlisted: Option<Box<Unlisted>>,
+    /// By location: the samplers and images that have a bindless handle, and not a unit.
+    pub handles: BTreeMap<i32, u64>,
     /// Whether the link has more elements than any driver has locations, so that some are left out.
     pub is_cut: bool,
 }
@@ -148,6 +152,22 @@ impl Uniforms {
         listed.chain(self.unlisted.iter().flat_map(|unlisted| unlisted.values()))
     }
 
+    /// Of up to `count` elements of an array, from the one at `first` on.
+    fn locations(&self, first: i32, count: usize) -> Vec<i32> {
+        if self.unlisted.is_some() && first >= 0 {
+            return (first..i32::MAX).take(count.min(MAX_LOCATION)).collect();
+        }
+        let elements = self.positions.get(first as usize).and_then(|&first| self.elements.get(first as usize..));
+        let array = elements.and_then(|elements| elements.get(..elements.first()?.left.min(count)));
+        array.unwrap_or_default().iter().map(|element| element.location).collect()
+    }
+
+    /// For `glUniformHandle*` or `glProgramUniformHandle*`, whose location stands at position `at`.
+    pub fn set_handles(&mut self, call: &Call, at: usize) {
+        let handles: Vec<_> = call.elements(call.cmd.info().params.len() - 1).collect();
+        self.handles.extend(self.locations(call.arg(at), handles.len()).into_iter().zip(handles));
+    }
+
     /// For any `glUniform*` or `glProgramUniform*`, whose location stands at position `at`.
     ///
     /// A call of the wrong type changes nothing, since in a display list it fails with no recorded error.
@@ -155,6 +175,9 @@ impl Uniforms {
     pub fn set(&mut self, call: &Call, at: usize) -> Option<()> {
         let mut gathered = [0; 32];
         let setting = Setting::of(call, at, &mut gathered)?;
+        if !self.handles.is_empty() && setting.scalar == Scalar::I32 {
+            self.locations(call.arg(at), setting.count).iter().for_each(|location| _ = self.handles.remove(location));
+        }
         if let Some(unlisted) = &mut self.unlisted {
             return unlisted.set(call.arg(at), setting.kind(call)?, &setting);
         }

@@ -52,7 +52,7 @@ impl Rules {
         for (line, text) in (1..).zip(text.lines()).filter(|(_, text)| !text.is_empty() && !text.starts_with('#')) {
             let (kind, command, param, value) = match text.split_whitespace().collect::<Vec<_>>()[..] {
                 [kind @ ("pass" | "meaning"), command, param, value] => (kind, command, Some(whole(param)?), value),
-                [kind @ "trait", command, value] => (kind, command, None, value),
+                [kind @ ("trait" | "alias"), command, value] => (kind, command, None, value),
                 [kind @ "distinct", command] => (kind, command, None, ""),
                 _ => bail!("rules.txt:{line}: not a rule"),
             };
@@ -72,7 +72,7 @@ impl Rules {
         })
     }
 
-    /// The `trait` or `distinct` rules that apply to a command, in order.
+    /// The `trait`, `alias` or `distinct` rules that apply to a command, in order.
     pub fn for_command<'a>(&'a self, kind: &'a str, command: &'a str) -> impl Iterator<Item = &'a str> {
         self.0.iter().filter(move |rule| rule.matches(kind, command)).map(|rule| {
             rule.applied.set(true);

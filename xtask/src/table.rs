@@ -138,9 +138,10 @@ impl Builder<'_> {
         let shape = |command: &Command| -> Vec<_> {
             command.params.iter().map(|param| (scalar(&param.base).ok().map(|(_, s)| &s[1..]), param.stars)).collect()
         };
-        let other = command.alias.as_deref().unwrap_or(without_vendor(name));
-        match self.registry.commands.get(other) {
-            Some(alias) if other != name && shape(alias) == shape(command) => self.canonical(other),
+        let ruled = self.rules.for_command("alias", name).last().map(|vendor| without_vendor(name).to_owned() + vendor);
+        let other = ruled.as_deref().or(command.alias.as_deref()).unwrap_or(without_vendor(name));
+        match self.registry.commands.get_key_value(other) {
+            Some((other, alias)) if other != name && shape(alias) == shape(command) => self.canonical(other),
             _ => name,
         }
     }

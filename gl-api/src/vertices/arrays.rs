@@ -217,16 +217,19 @@ fn generic(gl: &Gl, caps: &Caps, index: u32) -> ArrayState {
 
 /// The enabled generic arrays in the wanted buffers, each with an offset as its address. Needs GL 4.3 or GLES 3.1.
 pub fn arrays_in_buffers(gl: &Gl, is_wanted: impl Fn(u32) -> bool) -> impl Iterator<Item = (u32, ClientArray)> {
-    (0..gl.integer(GL_MAX_VERTEX_ATTRIBS) as u32).filter_map(move |index| {
-        let get = |pname| gl.get::<u32>(Cmd::glGetVertexAttribiv, &[index, pname]);
-        let binding = (get(GL_VERTEX_ATTRIB_ARRAY_ENABLED) != 0).then(|| get(GL_VERTEX_ATTRIB_BINDING))?;
-        let of_binding = |pname| gl.get::<u64>(Cmd::glGetInteger64i_v, &[pname, binding]);
-        let buffer = Some(of_binding(GL_VERTEX_BINDING_BUFFER) as u32).filter(|&buffer| is_wanted(buffer))?;
-        let address = of_binding(GL_VERTEX_BINDING_OFFSET) + u64::from(get(GL_VERTEX_ATTRIB_RELATIVE_OFFSET));
-        let element = element_size(get(GL_VERTEX_ATTRIB_ARRAY_SIZE), get(GL_VERTEX_ATTRIB_ARRAY_TYPE));
-        let [stride, divisor] = [GL_VERTEX_BINDING_STRIDE, GL_VERTEX_BINDING_DIVISOR].map(of_binding);
-        Some((buffer, ClientArray { address, stride, element, divisor }))
-    })
+    (0..gl.integer(GL_MAX_VERTEX_ATTRIBS) as u32).filter_map(move |index| array_in_buffer(gl, index, &is_wanted))
+}
+
+/// One of [`arrays_in_buffers`].
+pub fn array_in_buffer(gl: &Gl, index: u32, is_wanted: impl Fn(u32) -> bool) -> Option<(u32, ClientArray)> {
+    let get = |pname| gl.get::<u32>(Cmd::glGetVertexAttribiv, &[index, pname]);
+    let binding = (get(GL_VERTEX_ATTRIB_ARRAY_ENABLED) != 0).then(|| get(GL_VERTEX_ATTRIB_BINDING))?;
+    let of_binding = |pname| gl.get::<u64>(Cmd::glGetInteger64i_v, &[pname, binding]);
+    let buffer = Some(of_binding(GL_VERTEX_BINDING_BUFFER) as u32).filter(|&buffer| is_wanted(buffer))?;
+    let address = of_binding(GL_VERTEX_BINDING_OFFSET) + u64::from(get(GL_VERTEX_ATTRIB_RELATIVE_OFFSET));
+    let element = element_size(get(GL_VERTEX_ATTRIB_ARRAY_SIZE), get(GL_VERTEX_ATTRIB_ARRAY_TYPE));
+    let [stride, divisor] = [GL_VERTEX_BINDING_STRIDE, GL_VERTEX_BINDING_DIVISOR].map(of_binding);
+    Some((buffer, ClientArray { address, stride, element, divisor }))
 }
 
 fn element_size(size: u32, kind: u32) -> u64 {
@@ -254,6 +257,10 @@ impl ClientArray {
 
     pub fn address(&self) -> u64 {
         self.address
+    }
+
+    pub fn stride(&self) -> u64 {
+        self.stride
     }
 
     /// The addresses from the first byte that a draw reads to the last.

@@ -11,6 +11,11 @@ use crate::{ObjectId, Point};
 
 /// There are hundreds of them, and their parameters tell all that differs.
 pub fn route(cmd: Cmd) -> Option<Handler> {
+    match cmd {
+        Cmd::glUniformHandleui64ARB | Cmd::glUniformHandleui64vARB => return Some(set_current_handles),
+        Cmd::glProgramUniformHandleui64ARB | Cmd::glProgramUniformHandleui64vARB => return Some(set_named_handles),
+        _ => {}
+    }
     let at = cmd.info().params.iter().position(|param| param.meaning == Meaning::Location)?;
     let form = cmd.name().strip_prefix(if at == 0 { "glUniform" } else { "glProgramUniform" })?;
     let sets_numbers = form.starts_with(['1', '2', '3', '4']) || form.starts_with("Matrix");
@@ -27,13 +32,30 @@ fn link<'a>(gl: &'a mut Current, program: Option<ObjectId>) -> Option<&'a mut Li
 }
 
 /// With no program in use, the pipeline's active one takes them (GL 4.6 §7.6.1).
-fn set_current(gl: &mut Current, call: &Call) {
+#[inline]
+fn current_link<'a>(gl: &'a mut Current) -> Option<&'a mut Link> {
     let program = gl.context.bound(Point::Program).or_else(|| match gl.context.bound(Point::Pipeline) {
         Some(pipeline) => gl.store[pipeline].bound(Point::ActiveProgram),
         None => gl.context.bound(Point::ActiveProgram),
     });
-    if let Some(link) = link(gl, program) {
+    link(gl, program)
+}
+
+fn set_current(gl: &mut Current, call: &Call) {
+    if let Some(link) = current_link(gl) {
         link.uniforms.set(call, 0);
+    }
+}
+
+fn set_current_handles(gl: &mut Current, call: &Call) {
+    if let Some(link) = current_link(gl) {
+        link.uniforms.set_handles(call, 0);
+    }
+}
+
+fn set_named_handles(gl: &mut Current, call: &Call) {
+    if let Some(link) = link(gl, gl.find(Class::Program, name(call, 0))) {
+        link.uniforms.set_handles(call, 1);
     }
 }
 

@@ -23,6 +23,8 @@ struct Run {
 #[derive(Default)]
 pub struct ProgramValues {
     runs: Vec<Run>,
+    /// Each is a location and a bindless handle.
+    handles: Vec<(i32, u64)>,
     /// Each is an interface, an index and a binding.
     pub blocks: Vec<(u32, u32, u32)>,
 }
@@ -58,6 +60,7 @@ impl ProgramValues {
             }
             is_open = bytes.is_some();
         }
+        values.handles.extend(link.uniforms.handles.iter().map(|(&location, &handle)| (location, handle)));
         values.blocks.extend(link.block_bindings.iter().map(|(&(interface, index), &to)| (interface, index, to)));
         values
     }
@@ -78,7 +81,7 @@ impl ProgramValues {
                 _ => emit!(out, glShaderStorageBlockBinding(program, index, binding)),
             }
         }
-        if self.runs.is_empty() {
+        if self.runs.is_empty() && self.handles.is_empty() {
             return;
         }
         emit!(out, glUseProgram(program));
@@ -94,6 +97,7 @@ impl ProgramValues {
             }
             out.call(command(&form, kind), &args);
         }
+        self.handles.iter().for_each(|&(location, handle)| emit!(out, glUniformHandleui64ARB(location, handle)));
         emit!(out, glUseProgram(0));
     }
 }
