@@ -25,8 +25,6 @@ pub struct Process {
     pub names: Mutex<()>,
     pub windows: Mutex<window::Registry>,
     pub page_tracker: OnceLock<Option<Tracker>>,
-    /// The hashes of the program binaries that were taken in this run.
-    pub binaries: Mutex<FxHashSet<u64>>,
     pub front_buffer_used: AtomicBool,
     pub mirrored: Mutex<Mirrored>,
     pub frames: Mutex<Frames>,
@@ -78,9 +76,9 @@ pub fn connected() -> Option<&'static Process> {
 
 impl Process {
     fn new(output: Output, settings: &'static Settings) -> Self {
-        let (names, windows, page_tracker, binaries, front_buffer_used, mirrored, reported) = Default::default();
+        let (names, windows, page_tracker, front_buffer_used, mirrored, reported) = Default::default();
         let frames = Mutex::new(Frames::new(settings));
-        Self { output, settings, names, windows, page_tracker, binaries, front_buffer_used, mirrored, frames, reported }
+        Self { output, settings, names, windows, page_tracker, front_buffer_used, mirrored, frames, reported }
     }
 
     /// Records an event by itself: as a call, if it has a function.

@@ -123,11 +123,9 @@ fn array<'a>(context: &mut Context, args: Args, param: &Param, len: Len, address
         .zip(args.slots)
         .any(|(param, &slot)| param.meaning == Meaning::Location && slot as i32 == -1);
     let Some(len) = len::bytes(len, param, args, byte_at).filter(|_| !ignored) else { return Payload::Unread };
-    if args.cmd.canonical() == Cmd::glProgramBinary {
-        // A replay links the sources instead, as the binary only suits this driver.
-        return Payload::Unwanted;
-    }
-    if param.scalar == Scalar::Byte && args.cmd.is(Traits::NEVER_LISTED) {
+    // A driver that refuses a program binary need not have read it.
+    if param.scalar == Scalar::Byte && args.cmd.is(Traits::NEVER_LISTED) && args.cmd.canonical() != Cmd::glProgramBinary
+    {
         // SAFETY: a buffer upload that succeeded has read all of its data.
         return Payload::Data(unsafe { memory::slice(address, len) });
     }

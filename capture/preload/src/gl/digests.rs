@@ -59,7 +59,7 @@ fn readback(context: &mut Context, args: Args, mapping: Option<Mapping>) -> Opti
 
 /// After a call that succeeded, and that began this mapping if any.
 pub fn note(context: &mut Context, args: Args, mapping: Option<Mapping>) {
-    if let Some(hash) = programs::binary_hash(context, args) {
+    if let Some(hash) = programs::binary_hash(args) {
         context.notes.event(None, &Event::Digest { of: DigestKind::ProgramBinary, hash });
     } else if reads_back(args, mapping)
         && frames::wants_digests(context.process)

@@ -1,5 +1,4 @@
-//! Makes programs replayable on another driver: records what each link numbered, and keeps out binaries whose sources
-//! are not in the capture.
+//! Makes programs replayable on another driver: records what each link numbered, and which binaries are the same.
 
 use glreel_gl_api::enums::*;
 use glreel_gl_api::resources::Linked;
@@ -8,7 +7,6 @@ use glreel_stream::event::{Event, Resource};
 use glreel_stream::wire::digest;
 
 use crate::context::Context;
-use crate::guard::lock;
 use crate::loader::GL;
 use crate::memory;
 
@@ -50,27 +48,14 @@ pub fn describe(context: &mut Context, args: Args, result: u64) {
     }
 }
 
-fn loaded_binary<'a>(args: Args) -> Option<&'a [u8]> {
-    memory::checked(args.at(2u8), args.at::<i64>(3u8).try_into().ok()?)
-}
-
 /// The hash of the program binary that a call has just taken or loaded.
-pub fn binary_hash(context: &Context, args: Args) -> Option<u64> {
-    match args.cmd.canonical() {
-        Cmd::glProgramBinary => loaded_binary(args).map(digest),
+pub fn binary_hash(args: Args) -> Option<u64> {
+    let len = match args.cmd.canonical() {
+        Cmd::glProgramBinary => args.at::<i64>(3u8).try_into().ok()?,
         Cmd::glGetProgramBinary => {
-            let len = GL.get::<u32>(Cmd::glGetProgramiv, &[args.at(0u8), GL_PROGRAM_BINARY_LENGTH]);
-            let hash = digest(memory::checked(args.named("binary")?, len.min(args.at(1u8)).into())?);
-            lock(&context.process.binaries).insert(hash);
-            Some(hash)
+            GL.get::<u32>(Cmd::glGetProgramiv, &[args.at(0u8), GL_PROGRAM_BINARY_LENGTH]).min(args.at(1u8)).into()
         }
-        _ => None,
-    }
-}
-
-/// Zeros to load in the place of a binary from an earlier run. The link then fails with no GL error, as it may at any
-/// time (GL 4.6, section 7.5), and the program falls back to compiling.
-pub fn spoiled_binary(context: &Context, args: Args) -> Option<Vec<u8>> {
-    let binary = (args.cmd.canonical() == Cmd::glProgramBinary).then(|| loaded_binary(args))??;
-    (!lock(&context.process.binaries).contains(&digest(binary))).then(|| vec![0; binary.len()])
+        _ => return None,
+    };
+    memory::checked(args.named("binary")?, len).map(digest)
 }

@@ -39,19 +39,11 @@ pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u
     }
     let _order = args.cmd.is(CHANGES_NAMES).then(|| lock(&process.names));
     let was_inside = context.primitives.inside;
-    let spoiled = shielded(|| {
-        if !was_inside {
-            before(context, args);
-        }
-        programs::spoiled_binary(context, args)
-    });
-    // SAFETY: passed on from the caller; the spoiled binary is as long as the real one.
-    let result = match spoiled.flatten() {
-        Some(zeros) => unsafe {
-            GL.invoke(args.cmd, &[args.slots[0], args.slots[1], zeros.as_ptr() as u64, args.slots[3]])
-        },
-        None => unsafe { GL.invoke(args.cmd, args.slots) },
-    };
+    if !was_inside {
+        shielded(|| before(context, args));
+    }
+    // SAFETY: passed on from the caller.
+    let result = unsafe { GL.invoke(args.cmd, args.slots) };
     shielded(|| {
         let error = outcome(context, args, was_inside);
         if args.cmd.is(Traits::RENDER) && !context.primitives.inside {
