@@ -1,19 +1,20 @@
 //! What a replay keeps per context and per share group.
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
 use glreel_gl_api::buffers::Mapping;
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::primitives::{Primitives, UnbalancedLists};
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Args, Class, Cmd};
 use glreel_state_model::ObjectId;
 use glreel_stream::event::{ContextId, Profile};
 use rustc_hash::FxHashMap;
 
 use crate::egl::{GL, LiveContext};
-use crate::execute::{Arrays, Programs, Route};
+use crate::execute::handles::Handles;
+use crate::execute::{Arrays, Includes, Listing, Programs, Route, SplitLists};
 use crate::names::{Captured, Live, Names};
 
 #[derive(Default)]
@@ -21,7 +22,11 @@ pub struct Group {
     pub names: Names,
     pub maps: FxHashMap<Live, Mapping>,
     pub programs: Programs,
+    /// The named strings, in a capture that loads program binaries.
+    pub includes: Includes,
     pub lists: UnbalancedLists,
+    pub split_lists: SplitLists,
+    pub handles: Handles,
     /// Deleted objects that live on, each with the name that still leads to it. Only a dump keeps them.
     pub held: FxHashMap<ObjectId, (Class, Live)>,
     /// A context of our own in this group, whose state the program does not see.
@@ -53,8 +58,7 @@ pub struct State {
     pub routes: Vec<Option<Route>>,
     pub primitives: Primitives,
     pub arrays: Arrays,
-    /// The program that the open display list has made current.
-    pub listed_program: Option<Live>,
+    pub lists: Listing,
     /// The buffer bound for `GL_AMD_pinned_memory`, which no query gives.
     pub pinned_buffer: Option<Live>,
     /// Whether it has been current on a surface.
@@ -94,6 +98,13 @@ impl Context {
             }
             _ => {}
         }
+    }
+
+    /// After a call that [`Primitives::follows`]. `lists` is the array of a `glCallLists`.
+    pub fn follow_primitives(&mut self, args: Args, lists: &[u8]) {
+        let unbalanced = || RefMut::map(self.group.borrow_mut(), |group| &mut group.lists);
+        self.state.primitives.executed(args, || lists, unbalanced);
+        self.state.primitives.succeeded(args, unbalanced);
     }
 
     #[inline(always)]
@@ -141,6 +152,7 @@ impl Context {
         }
         if class == Class::Buffer {
             group.maps.remove(&live);
+            group.handles.buffer_deleted(live);
             self.state.arrays.buffer_deleted();
         } else if class == Class::VertexArray {
             self.state.arrays.vertex_array_deleted(live);

@@ -4,6 +4,8 @@ mod arrays;
 mod client_memory;
 mod commands_used;
 mod gles;
+pub mod handles;
+mod lists;
 mod maps;
 mod pointers;
 mod programs;
@@ -11,6 +13,7 @@ mod recipes;
 mod routes;
 mod steps;
 mod waits;
+mod window_buffers;
 mod zeroing;
 
 use glreel_gl_api::{Args, Class, Len, MAX_PARAMS, Meaning, Pass, Slot, enums};
@@ -24,10 +27,11 @@ use crate::{Kind, Replayer};
 pub use arrays::Arrays;
 pub use client_memory::ClientMemory;
 pub use commands_used::CommandsUsed;
-pub use programs::{LinkOutcome, Programs};
-pub use recipes::Recipes;
+pub use lists::{Listing, SplitLists, names_in};
+pub use programs::{LinkOutcome, Programs, property};
+pub use recipes::{Includes, Recipes};
 pub use routes::Route;
-pub use steps::reads_framebuffer;
+pub use window_buffers::reads_framebuffer;
 
 type Slots = [u64; MAX_PARAMS];
 
@@ -99,7 +103,8 @@ impl Replayer {
     #[inline(always)]
     pub(crate) fn call(&mut self, call: &Call) {
         if let Some(context) = &mut self.windows.current
-            && let Some(&Some(Route::Plain(cmd, change))) = context.state.routes.get(call.cmd.index())
+            && let Some(&Some(Route::Plain(cmd, change, until))) = context.state.routes.get(call.cmd.index())
+            && context.state.lists.phase < until
             && call.error == 0
             && let mut slots = [0; MAX_PARAMS]
             && context.prepare_plain(call, &mut slots)
@@ -139,6 +144,9 @@ impl Replayer {
 
     #[cold]
     fn report_error(&mut self, call: &Call, error: u32) {
+        if self.windows.current.as_ref().is_some_and(|context| context.state.lists.may_fail) {
+            return;
+        }
         if !self.has_errors {
             let reason = format!("it raised {}, and apitrace does not record whether it did", enums::label(error));
             let advice = "if the program ran with no errors, replay on the driver that made the trace";

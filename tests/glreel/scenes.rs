@@ -3,6 +3,8 @@
 
 use crate::support::Program;
 
+mod bindless;
+
 /// Defines a test for each scene, which `$program` turns into a [`Program`].
 macro_rules! scenes {
     ($program:expr => $($name:ident),* $(,)?) => {
@@ -22,6 +24,7 @@ fn windowed(name: &str) -> Program {
 fn every_c_scene_has_a_test() {
     let tests = [
         include_str!("scenes.rs"),
+        include_str!("scenes/bindless.rs"),
         include_str!("capture.rs"),
         include_str!("capture_frames.rs"),
         include_str!("escapes.rs"),
@@ -38,6 +41,16 @@ fn every_c_scene_has_a_test() {
 mod legacy {
     scenes!(super::headless => immediate_mode, lighting_and_fog, display_lists, display_list_with_arrays_and_binds);
     scenes!(super::headless => assembly_programs, evaluators, selection_and_feedback);
+}
+
+mod lists {
+    scenes!(super::headless =>
+        lists_outlive_their_textures,
+        list_executes_as_it_compiles,
+        list_uploads_to_a_named_texture,
+        list_names_objects_to_come,
+    );
+    scenes!(super::windowed => list_shared_between_contexts);
 }
 
 mod names {
@@ -131,7 +144,11 @@ mod window_buffers {
         front_buffer_drawn,
         front_and_back_share_depth,
         front_and_back_at_once,
+        front_buffer_in_lists,
+        front_buffer_by_name,
+        one_buffer_cleared_in_a_list,
         accumulation_buffer,
+        accumulation_in_lists,
         x_font,
     );
 
@@ -160,7 +177,8 @@ mod gpu_driven {
 
 mod programs {
     use super::headless;
-    use crate::support::{check, new_folder, pictures};
+    use crate::support::command::run;
+    use crate::support::{check, glreel, new_folder};
 
     scenes!(headless => subroutines_in_separate_programs);
 
@@ -176,16 +194,23 @@ mod programs {
     }
 
     #[test]
+    fn binary_with_includes() {
+        let folder = new_folder();
+        check(&cached("binary_with_includes", folder.path()));
+    }
+
+    #[test]
     fn binary_from_an_earlier_run() {
         let folder = new_folder();
         let program = cached("binary_from_an_earlier_run", folder.path());
         let program = program.env("FIXTURE_BINARY", folder.path().join("program.bin"));
         assert_eq!(program.run_natively().1.stdout, "compiled\n");
-        let (truth, native) = program.run_natively();
-        assert_eq!(native.stdout, "loaded\n");
-        let (capture, captured) = program.capture_with(&["--digests"]);
-        assert_eq!(captured.stdout, "refused\ncompiled\n");
-        pictures::assert_same_frames(truth.path(), capture.replay(&["--verify"]).path());
+        assert_eq!(program.run_natively().1.stdout, "loaded\n");
+        check(&program);
+        // Mesa has no binaries on softpipe, which keeps no shader cache.
+        let (capture, _) = program.capture();
+        let elsewhere = run(glreel("replay").arg(capture.path()).env("GALLIUM_DRIVER", "softpipe")).stderr;
+        assert!(elsewhere.contains("this driver takes no program binaries"), "{elsewhere}");
     }
 }
 

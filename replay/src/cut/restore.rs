@@ -3,6 +3,7 @@
 mod bindings;
 mod buffers;
 mod framebuffers;
+mod handles;
 mod images;
 mod lists;
 mod programs;
@@ -46,9 +47,12 @@ pub trait Restorer {
 pub fn all() -> Vec<Box<dyn Restorer>> {
     let (programs, counters) = (programs::Programs::default(), queries::Counters::default());
     let (in_use, in_flight) = (programs.in_use(), counters.in_flight());
+    let handles = handles::Handles::default();
+    let in_contexts = handles.in_contexts();
     vec![
         Box::new(buffers::Buffers),
         Box::new(images::Images::default()),
+        Box::new(handles),
         Box::new(programs),
         Box::new(counters),
         Box::new(framebuffers::Framebuffers),
@@ -56,6 +60,7 @@ pub fn all() -> Vec<Box<dyn Restorer>> {
         Box::new(lists::Lists::default()),
         Box::new(settings::Settings::default()),
         Box::new(bindings::Bindings),
+        Box::new(in_contexts),
         Box::new(in_use),
         Box::new(in_flight),
     ]

@@ -72,6 +72,14 @@ impl ClientMemory {
         Ok(())
     }
 
+    /// The eight bytes at a live address, if that is in the mirror.
+    pub(super) fn word_mut(&mut self, live: u64) -> Option<&mut [u8; 8]> {
+        self.regions.iter_mut().find_map(|(_, region)| {
+            let offset = live.checked_sub(region.as_ptr() as u64)?;
+            region.get_mut(offset as usize..)?.first_chunk_mut()
+        })
+    }
+
     /// Notes the live addresses that a draw reads. `None` if any is outside the mirror.
     pub(super) fn will_read(&mut self, spans: impl Iterator<Item = Range<u64>>) -> Option<()> {
         self.spans.clear();

@@ -60,6 +60,7 @@ pub fn after(context: &mut Context, prepared: &mut Prepared, result: u64) -> Opt
 
 pub fn write(context: &Context, buffer: u32, offset: u64, bytes: &[u8]) -> Result<(), Skip> {
     let live = context.find(Class::Buffer, Captured(buffer.into())).unwrap_or(Live::NONE);
+    super::handles::before_write(context, live);
     let group = &mut *context.group.borrow_mut();
     let whole = |memory: &mut MmapMut| Mapping {
         address: memory.as_mut_ptr() as u64,

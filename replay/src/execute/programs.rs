@@ -13,8 +13,9 @@ use glreel_stream::event::{Event, Resource};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pointers::Prepared;
+use super::recipes::Recipe;
 use super::steps::current;
-use super::{Skip, routes};
+use super::{Skip, handles, routes};
 use crate::context::{Context, State};
 use crate::egl::GL;
 use crate::names::Live;
@@ -56,19 +57,12 @@ impl Programs {
 }
 
 pub fn has_steps(cmd: Cmd) -> bool {
-    matches!(
-        cmd.canonical(),
-        Cmd::glLinkProgram
-            | Cmd::glCreateShaderProgramv
-            | Cmd::glCreateShaderProgramEXT
-            | Cmd::glUseProgram
-            | Cmd::glEndList
-    )
+    matches!(cmd.canonical(), Cmd::glLinkProgram | Cmd::glCreateShaderProgramv | Cmd::glCreateShaderProgramEXT)
 }
 
 /// The program that a call with no program argument acts on: for one stage, or for uniforms.
 pub fn in_use(state: &State, stage: Option<u32>) -> Live {
-    let from_driver = || match GL.integer(GL_CURRENT_PROGRAM) as u32 {
+    let program = match GL.integer(GL_CURRENT_PROGRAM) as u32 {
         0 if state.caps.since(41, 31, &["GL_ARB_separate_shader_objects", "GL_EXT_separate_shader_objects"]) => {
             match GL.integer(GL_PROGRAM_PIPELINE_BINDING) as u32 {
                 0 => 0,
@@ -77,17 +71,15 @@ pub fn in_use(state: &State, stage: Option<u32>) -> Live {
         }
         program => program,
     };
-    state.listed_program.unwrap_or_else(|| Live::from_driver(from_driver().into()))
+    Live::from_driver(program.into())
 }
 
-/// Whether a uniform is being compiled into a display list that may run with a program where it has another location.
-pub fn depends_on_caller(context: &Context, call: &Call, prepared: &Prepared) -> bool {
-    let unnamed = call.cmd.info().params.first().is_some_and(|param| param.meaning == Meaning::Location);
-    if !unnamed || !context.state.primitives.is_compiling() || context.state.listed_program.is_some() {
-        return false;
-    }
-    let (captured, chosen) = ((GL_UNIFORM, call.arg(0)), prepared.slots[0] as i32);
-    context.group.borrow().programs.0.values().any(|numbers| numbers.get(&captured).is_some_and(|&live| live != chosen))
+/// One property of one resource. Needs GL 4.3 or GLES 3.1.
+pub fn property(program: u32, interface: u32, index: u32, pname: u32) -> i32 {
+    let mut value = 0;
+    // SAFETY: one property is asked for, with room for one value.
+    unsafe { GL.glGetProgramResourceiv(program, interface, index, 1, &pname, 1, std::ptr::null_mut(), &mut value) };
+    value
 }
 
 pub fn translate_numbers(context: &Context, call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
@@ -129,7 +121,7 @@ pub fn translate_numbers(context: &Context, call: &Call, prepared: &mut Prepared
     Ok(())
 }
 
-fn is_linked(program: Live) -> bool {
+pub fn is_linked(program: Live) -> bool {
     GL.get::<u32>(Cmd::glGetProgramiv, &[program.name(), GL_LINK_STATUS]) != 0
 }
 
@@ -148,6 +140,26 @@ pub fn attached_shaders(program: Live) -> Vec<u32> {
         GL.glGetAttachedShaders(program.name(), shaders.len() as i32, std::ptr::null_mut(), shaders.as_mut_ptr())
     };
     shaders
+}
+
+pub fn shader_source(shader: u32) -> Vec<u8> {
+    let (mut text, mut len) =
+        (vec![0; GL.get::<u32>(Cmd::glGetShaderiv, &[shader, GL_SHADER_SOURCE_LENGTH]) as usize], 0);
+    // SAFETY: the size is the buffer's.
+    unsafe { GL.glGetShaderSource(shader, text.len() as i32, &mut len, text.as_mut_ptr()) };
+    text.truncate(len as usize);
+    text
+}
+
+/// Whether a program certainly has no use for a bindless handle. A separable one may pass it on to another.
+fn is_bound_only(program: Live) -> bool {
+    let shaders = attached_shaders(program);
+    let is_separable = GL.get::<u32>(Cmd::glGetProgramiv, &[program.name(), GL_PROGRAM_SEPARABLE]) != 0;
+    // A driver with no separable programs refuses that question.
+    GL.error();
+    !is_separable
+        && !shaders.is_empty()
+        && shaders.into_iter().all(|shader| handles::is_bound_only(&shader_source(shader)))
 }
 
 fn why_not_linked(program: Live) -> String {
@@ -229,27 +241,21 @@ fn add_unlisted(linked: Linked, numbers: &mut Numbers) {
 
 impl Replayer {
     pub(super) fn follow_program(&mut self, call: &Call, prepared: &Prepared, result: u64) -> Result<(), Skip> {
-        let state = &mut current(&mut self.windows)?.state;
-        match call.cmd.canonical() {
-            Cmd::glUseProgram => {
-                state.listed_program = state.primitives.is_compiling().then(|| Live::from_driver(prepared.slots[0]))
-            }
-            Cmd::glEndList => state.listed_program = None,
-            Cmd::glLinkProgram => {
-                let program = Live::from_driver(prepared.slots[0]);
-                return self.linked(program, || _ = GL.call(Cmd::glLinkProgram, &[program.name()]));
-            }
-            _ => {
-                let (program, recipe) = (Live::from_driver(result), super::recipes::Recipe::of_one_stage(call));
-                return self.linked(program, || recipe.link(program));
-            }
+        if call.cmd.canonical() == Cmd::glLinkProgram {
+            let program = Live::from_driver(prepared.slots[0]);
+            return self.linked(program, || _ = GL.call(Cmd::glLinkProgram, &[program.name()]));
         }
-        Ok(())
+        let program = Live::from_driver(result);
+        let includes = current(&mut self.windows)?.group.borrow().includes.clone();
+        self.linked(program, || Recipe::of_one_stage(call, includes.clone()).link(program, &includes))
     }
 
     /// Compares a link with the captured one. `link_again` repeats it, after locations were bound.
     pub(super) fn linked(&mut self, program: Live, link_again: impl FnOnce()) -> Result<(), Skip> {
         let context = current(&mut self.windows)?;
+        if self.commands_used.makes_handles && is_linked(program) {
+            context.group.borrow_mut().handles.linked(program, is_bound_only(program));
+        }
         let Some(LinkOutcome { linked: true, resources, partial }) = self.notes.link.take() else { return Ok(()) };
         let linked = Linked { gl: &GL, caps: &context.state.caps, program: program.name() };
         if is_linked(program) && bind_locations(linked, &resources) {

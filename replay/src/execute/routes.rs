@@ -4,7 +4,8 @@ use glreel_gl_api::{Class, Cmd, Len, Meaning, Pass, Traits};
 use glreel_stream::event::Profile;
 
 use super::arrays::Change;
-use super::{Skip, pointers, steps};
+use super::lists::{self, Phase};
+use super::{CommandsUsed, Skip, handles, pointers, steps};
 use crate::Kind;
 use crate::context::{Context, State};
 use crate::names::keeps_its_number;
@@ -17,7 +18,8 @@ pub enum Route {
     Unsupported,
     Legacy,
     /// To this command, which may be an alias, with only names to translate and arrays of numbers to check.
-    Plain(Cmd, Option<Change>),
+    /// From that phase of compiling a display list on, the call may have to be held back.
+    Plain(Cmd, Option<Change>, Phase),
     Stepped(Cmd),
 }
 
@@ -47,7 +49,7 @@ fn is_plain(cmd: Cmd) -> bool {
 }
 
 impl Route {
-    pub(super) fn of(cmd: Cmd, context: &Context) -> Self {
+    pub(super) fn of(cmd: Cmd, context: &Context, used: &CommandsUsed) -> Self {
         let State { caps, captured_caps, .. } = &context.state;
         // A driver that took a command without advertising it will take it again. Markers may be a tool's own.
         let is_described = captured_caps.version != 0 && !captured_caps.extensions.is_empty();
@@ -60,7 +62,11 @@ impl Route {
             None if cmd.canonical() == Cmd::glProgramBinary => Self::Stepped(cmd),
             None if is_annotation(cmd) => Self::Ignored,
             None => Self::Unsupported,
-            Some(spelling) if is_plain(cmd) => Self::Plain(spelling, Change::of(cmd)),
+            Some(spelling) if used.makes_handles && handles::has_steps(cmd) => Self::Stepped(spelling),
+            Some(spelling) if is_plain(cmd) => {
+                let until = if lists::may_hold(cmd) { Phase::Compiling } else { Phase::BetweenPieces };
+                Self::Plain(spelling, Change::of(cmd), until)
+            }
             Some(spelling) => Self::Stepped(spelling),
         }
     }
@@ -69,7 +75,7 @@ impl Route {
     pub(super) fn command(self, cmd: Cmd, state: &State) -> Result<Cmd, Skip> {
         let skipped = |kind, why: &str| Err(Skip::because(kind, why));
         match self {
-            Self::Plain(cmd, _) | Self::Stepped(cmd) => Ok(cmd),
+            Self::Plain(cmd, ..) | Self::Stepped(cmd) => Ok(cmd),
             Self::Ignored => Err(Skip::Quietly),
             Self::Unrecorded => skipped(Kind::Unrecorded, "glreel cannot record what it does"),
             Self::Legacy => skipped(Kind::Legacy, "it is unsupported in the core profile"),

@@ -7,7 +7,10 @@ use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits};
 use glreel_stream::event::{DigestKind, Profile};
 use glreel_stream::{Call, FrameEnd, wire};
 
+use super::handles::{self, ClientHandles};
+use super::lists::{Phase, calls_lists};
 use super::pointers::Prepared;
+use super::window_buffers::reads_framebuffer;
 use super::{Route, Skip, arrays, gles, is_void, malformed, maps, programs, recipes, waits, zeroing};
 use crate::context::Context;
 use crate::egl::GL;
@@ -27,12 +30,6 @@ pub fn has_steps(cmd: Cmd) -> bool {
         || waits::has_steps(cmd)
         || zeroing::allocates(cmd)
         || checks_framebuffer(cmd)
-}
-
-pub fn reads_framebuffer(cmd: Cmd) -> bool {
-    let name = cmd.name();
-    name.starts_with("glCopy") && name.contains("Tex")
-        || matches!(cmd.canonical(), Cmd::glReadPixels | Cmd::glReadnPixels)
 }
 
 fn checks_framebuffer(cmd: Cmd) -> bool {
@@ -55,7 +52,7 @@ impl Replayer {
         }
         let route = match context.state.routes[call.cmd.index()] {
             Some(route) => route,
-            None => Route::of(call.cmd, context),
+            None => Route::of(call.cmd, context, &self.commands_used),
         };
         context.state.routes[call.cmd.index()] = Some(route);
         if call.cmd.is(Traits::QUERY) {
@@ -70,12 +67,20 @@ impl Replayer {
         if call.cmd.canonical() == Cmd::glProgramBinary {
             return self.load_binary(call);
         }
+        if context.state.lists.phase != Phase::Executing && self.hold_back(call, route)? {
+            return Ok(());
+        }
+        if calls_lists(call.cmd) && !current(&mut self.windows)?.calls_whole_lists(call) {
+            return self.run_lists(call);
+        }
         self.translate(call, &mut prepared)?;
         let context = current(&mut self.windows)?;
         maps::before(context, call, &mut prepared)?;
         let hidden = arrays::check(&mut context.state, &mut self.client_memory, &mut prepared)?;
-        self.prepare_surfaces(call, &prepared)?;
+        let client_handles = self.prepare_to_execute(call, &prepared)?;
+        current(&mut self.windows)?.continue_list(call.cmd);
         let result = self.invoke(call, &prepared)?;
+        client_handles.put_back(&mut self.client_memory);
         drop(hidden);
         // A name that may be gone must not be used again, whatever the error was about.
         if self.outcome(call, &prepared, route)? == 0 || call.cmd.is(Traits::PARTIAL | Traits::DELETES) {
@@ -92,9 +97,9 @@ impl Replayer {
         if context.stands_in_for == Some(Profile::Es) {
             gles::adapt(call, prepared)?;
         }
-        if programs::depends_on_caller(context, call, prepared) {
-            let reason = "its display list may run with a program in which this driver has moved the uniform";
-            self.report(Kind::Unsupported, call.cmd.name(), reason);
+        if self.commands_used.makes_handles {
+            handles::translate_arguments(context, call, prepared)?;
+            handles::before_call(context, prepared.args());
         }
         let params = call.cmd.info().params;
         if let Some(at) = params.iter().position(|param| param.meaning == Meaning::Name(Class::EglImage)) {
@@ -129,24 +134,23 @@ impl Replayer {
         waits::answered(context, call)
     }
 
-    /// Stands in for the front and accumulation buffers, which a pbuffer lacks.
-    fn prepare_surfaces(&mut self, call: &Call, prepared: &Prepared) -> Result<(), Skip> {
-        let context = current(&mut self.windows)?;
-        let executes = !context.state.primitives.inside && !context.state.primitives.only_compiles();
-        if executes && self.windows.keeps_front && (call.cmd.is(Traits::RENDER) || reads_framebuffer(call.cmd)) {
-            self.choose_sides(call, prepared);
+    /// Before a call that may render, read a framebuffer or dispatch, unless it only goes into a display list.
+    pub(super) fn prepare_to_execute(&mut self, call: &Call, prepared: &Prepared) -> Result<ClientHandles, Skip> {
+        let (keeps_front, context) = (self.windows.keeps_front, current(&mut self.windows)?);
+        let (primitives, runs_shaders) = (&context.state.primitives, call.cmd.is(Traits::RENDER | Traits::DISPATCH));
+        let executes = !primitives.inside && (!primitives.only_compiles() || call.cmd.is(Traits::NEVER_LISTED));
+        if !executes || !runs_shaders && !reads_framebuffer(call.cmd) {
+            return Ok(ClientHandles::default());
         }
-        match call.cmd {
-            Cmd::glAccum if executes && self.windows.accumulates() => {
-                self.windows.accumulate(call.arg(0), call.arg(1));
-                return Err(Skip::Quietly);
-            }
-            Cmd::glClear if executes && call.arg::<u32>(0) & GL_ACCUM_BUFFER_BIT != 0 && self.windows.accumulates() => {
-                self.windows.clear_accumulation();
-            }
-            _ => {}
+        let reads_handles = runs_shaders && context.group.borrow().handles.any_moved();
+        if (keeps_front || reads_handles) && context.can_split_list() {
+            return self.outside_list(|replayer| replayer.prepare_to_execute(call, prepared))?;
         }
-        Ok(())
+        let in_client_memory = match reads_handles {
+            true => handles::translate_inputs(context, &mut self.client_memory, prepared)?,
+            false => ClientHandles::default(),
+        };
+        self.prepare_window_buffers(call, prepared).map(|()| in_client_memory)
     }
 
     /// Capture follows an image from outside GL with an upload of its contents, where it can read them.
@@ -158,42 +162,16 @@ impl Replayer {
         }
     }
 
-    fn choose_sides(&mut self, call: &Call, prepared: &Prepared) {
-        let args = call.args();
-        let depth_or_stencil =
-            |format| matches!(format, GL_DEPTH_COMPONENT | GL_STENCIL_INDEX | GL_DEPTH_STENCIL | GL_DEPTH | GL_STENCIL);
-        let reads_color = !args.any(&["format", "type"]).is_some_and(depth_or_stencil);
-        let both = self.windows.follow_selected_buffers(reads_color) && call.cmd.is(Traits::RENDER);
-        let reads =
-            reads_framebuffer(call.cmd) || matches!(call.cmd.canonical(), Cmd::glCopyPixels | Cmd::glBlitFramebuffer);
-        if both && (Primitives::follows(call.cmd) || call.cmd == Cmd::glBitmap) {
-            self.windows.leave_front_behind();
-        } else if both {
-            self.windows.also_draw_to_front(|| _ = prepared.invoke());
-        } else if (reads || self.windows.side(0) == crate::windows::Side::Front) && self.windows.catch_up_front() {
-            let reason =
-                "primitives were drawn to the front and back buffers at once, and the front is taken to equal the back";
-            self.diagnostics.add(
-                self.place,
-                Kind::Unsupported,
-                call.cmd.name(),
-                reason,
-                "check the picture with --verify",
-            );
-        }
-    }
-
     /// The error that the call raised, which is reported if it is new.
     fn outcome(&mut self, call: &Call, prepared: &Prepared, route: Route) -> Result<u32, Skip> {
-        let Context { state, group, .. } = current(&mut self.windows)?;
+        let context = current(&mut self.windows)?;
         if Primitives::follows(call.cmd) {
-            let lists = || std::cell::RefMut::map(group.borrow_mut(), |group| &mut group.lists);
-            state.primitives.executed(prepared.args(), || call.data(2), lists);
-            state.primitives.succeeded(prepared.args(), lists);
+            context.follow_primitives(prepared.args(), if call.cmd == Cmd::glCallLists { call.data(2) } else { &[] });
         }
+        let state = &mut context.state;
         let error = if state.primitives.allows_asking() { GL.error() } else { 0 };
         match (route, call.cmd.canonical()) {
-            (Route::Plain(_, Some(change)), _) => {
+            (Route::Plain(_, Some(change), _), _) => {
                 state.arrays.follow(change, prepared.args(), error == 0 && state.primitives.allows_asking())
             }
             (_, Cmd::glBindVertexBuffers | Cmd::glVertexArrayVertexBuffers) => {
@@ -215,6 +193,12 @@ impl Replayer {
         }
         let mapped = maps::after(context, prepared, result);
         self.recipes.follow(context, call, prepared, result);
+        match call.cmd {
+            Cmd::glNewList => self.open_list(call.arg(0), call.arg(1))?,
+            Cmd::glDeleteLists => context.group.borrow_mut().split_lists.delete(call.arg(0), call.arg(1)),
+            _ if self.commands_used.makes_handles => handles::follow(context, call, result),
+            _ => {}
+        }
         if programs::has_steps(call.cmd) {
             self.follow_program(call, prepared, result)?;
         }

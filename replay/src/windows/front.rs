@@ -60,15 +60,19 @@ impl Windows {
         self.restore_with(read_buffer);
     }
 
-    /// Follows the context's selection. True if it draws to both sides, of which the back is then current.
-    /// A call that reads depth or stencil reads them from the side that is drawn to.
-    pub fn follow_selected_buffers(&mut self, reads_color: bool) -> bool {
+    /// Follows the context's selection, for a call that draws to the bound framebuffer, or else names the default one.
+    /// True if it draws to both sides, of which the back is then current.
+    pub fn follow_selected_buffers(&mut self, uses_binding: bool) -> bool {
         let Some(read_buffer) =
             self.default_read_buffer().filter(|_| self.bound_surface(0).is_some_and(|surface| surface.front.is_some()))
         else {
             return false;
         };
-        let to_default = GL.integer(GL_DRAW_FRAMEBUFFER_BINDING) == 0;
+        let bound = GL.integer(GL_DRAW_FRAMEBUFFER_BINDING) as u32;
+        let to_default = bound == 0 || !uses_binding;
+        let bind =
+            |name| (to_default && bound != 0).then(|| GL.call(Cmd::glBindFramebuffer, &[GL_DRAW_FRAMEBUFFER, name]));
+        bind(0);
         let [first, second] =
             [GL_DRAW_BUFFER0, GL_DRAW_BUFFER1].map(|pname| if to_default { GL.integer(pname) as u32 } else { GL_NONE });
         let both =
@@ -78,15 +82,26 @@ impl Windows {
             _ if both => Side::Back,
             _ => side_of(first),
         };
-        self.switch_sides([draw, if reads_color { side_of(read_buffer) } else { draw }]);
+        self.switch_sides([draw, side_of(read_buffer)]);
+        bind(bound);
         both
     }
 
+    /// Before a call that reads, as a window has one depth and stencil buffer for both of its sides.
+    pub fn share_depth_with_read_side(&self) {
+        let has_depth = |surface: &&Surface| surface.format.depth + surface.format.stencil > 0;
+        let is_apart = |surface: &&Surface| surface.front.is_some() && surface.depth_side != self.sides[1];
+        if let Some(surface) = self.bound_surface(1).filter(has_depth).filter(is_apart) {
+            let (from, to) = (surface.pbuffer(surface.depth_side), surface.pbuffer(self.sides[1]));
+            self.copy(from, to, GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT);
+        }
+    }
+
     /// Runs a call that draws to both sides on the front one, leaving the depth and stencil as they were.
-    pub fn also_draw_to_front(&mut self, draw: impl FnOnce()) {
+    pub fn also_draw_to_front(&mut self, draw: impl FnOnce(&mut Self)) {
         let read = self.sides[1];
         self.switch_sides([Side::Front, read]);
-        draw();
+        draw(self);
         self.draw_surface_mut().into_iter().for_each(|surface| surface.depth_side = Side::Back);
         self.switch_sides([Side::Back, read]);
     }

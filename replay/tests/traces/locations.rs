@@ -1,7 +1,6 @@
 //! Each trace claims that the captured linker chose numbers which Mesa's does not.
 
 use glreel_gl_api::enums::*;
-use glreel_replay::Kind;
 
 use crate::{check, draw};
 
@@ -82,10 +81,10 @@ fn uniforms_in_display_lists() {
 }
 
 #[test]
-fn listed_uniform_of_no_known_program_is_reported() {
-    let list = "glUseProgram(0)\nglNewList(1, GL_COMPILE)\nglUniform4f(20, 0, 1, 0, 0)\nglEndList()";
-    let trace = [&program(PLAIN_VERTEX, SUM, SUM_MOVED), list];
-    check(&trace.join("\n"), "....", &[(Kind::Unsupported, "glUniform4f")]);
+fn listed_uniform_follows_the_program_that_it_meets() {
+    let list = "glNewList(1, GL_COMPILE)\nglUniform4f(20, 0, 1, 0, 0)\nglEndList()";
+    let trace = [list, &program(PLAIN_VERTEX, SUM, SUM_MOVED), "glCallList(1)", &draw(0)];
+    check(&trace.join("\n"), "G...", &[]);
 }
 
 #[test]

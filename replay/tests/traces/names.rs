@@ -168,3 +168,51 @@ fn unknown_name_never_reaches_the_object_of_that_number() {
     ];
     check(&trace.join("\n"), "BRWR", &[(Kind::UnknownObject, "glUseProgram")]);
 }
+
+/// Calls that draw pixel `x` with texture 5, which list 1 binds.
+fn draw_with_listed_texture(x: u32) -> String {
+    format!("glBindTexture(GL_TEXTURE_2D, 0)\nglCallList(1)\n{}", draw(x))
+}
+
+#[test]
+fn listed_name_follows_a_number_that_is_generated_again() {
+    let make = |color| format!("glGenTextures(1, [5])\nglBindTexture(GL_TEXTURE_2D, 5)\n{}", texel(color));
+    let trace = [
+        "glEnable(GL_TEXTURE_2D)\nglNewList(1, GL_COMPILE)\nglBindTexture(GL_TEXTURE_2D, 5)\nglEndList()",
+        &make("[255, 0, 0, 255]"),
+        &draw_with_listed_texture(0),
+        "glDeleteTextures(1, [5])\nglGenTextures(1, [6])",
+        &make("[0, 255, 0, 255]"),
+        &draw_with_listed_texture(1),
+        "glDeleteLists(0, 1000)",
+        &draw_with_listed_texture(2),
+    ];
+    check(&trace.join("\n"), "RGW.", &[]);
+}
+
+#[test]
+fn split_list_that_calls_itself_ends_at_the_nesting_limit() {
+    let list =
+        "glNewList(1, GL_COMPILE)\nglBindTexture(GL_TEXTURE_2D, 5)\nglColor3f(1, 0, 0)\nglCallList(1)\nglEndList()";
+    check(&[list, "glCallList(1)", &draw(0)].join("\n"), "R...", &[]);
+}
+
+#[test]
+fn split_list_is_run_whole_within_a_primitive() {
+    let trace = "glBindTexture(GL_TEXTURE_2D, 5)
+        glNewList(1, GL_COMPILE)\nglVertex2f(1, -1)\nglEndList()
+        glNewList(2, GL_COMPILE)\nglVertex2f(-1, -1)\nglCallList(1)\nglVertex2f(1, 1)\nglVertex2f(-1, 1)\nglEndList()
+        glNewList(3, GL_COMPILE)\nglBegin(GL_QUADS)\nglCallList(2)\nglEnd()\nglEndList()
+        glViewport(0, 0, 1, 1)\nglCallList(3)
+        glViewport(2, 0, 1, 1)\nglBegin(GL_QUADS)\nglCallList(2)\nglEnd()";
+    check(trace, "W.W.", &[]);
+}
+
+#[test]
+fn listed_upload_from_a_buffer_reports_that_its_texture_is_gone() {
+    let trace = "glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 1)\nglBufferData(GL_PIXEL_UNPACK_BUFFER, 4, NULL, GL_STATIC_DRAW)
+        glNewList(1, GL_COMPILE)
+        glTextureImage2DEXT(5, GL_TEXTURE_2D, 0, GL_RGBA8, 1, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL)
+        glEndList()\nglDeleteTextures(1, [5])\nglCallList(1)";
+    check(trace, "....", &[(Kind::Unsupported, "glCallList")]);
+}

@@ -94,7 +94,6 @@ impl Restorer for Lists {
 
     fn create(&self, snapshot: &mut Snapshot) {
         self.paths.create(snapshot);
-        let model = snapshot.model;
         for list in snapshot.objects(Class::DisplayList) {
             snapshot.enter_owner(list);
             let name = snapshot.name(list.id());
@@ -102,11 +101,7 @@ impl Restorer for Lists {
                 emit!(snapshot.out, glGenLists(1) = name);
                 continue;
             };
-            // A call that names a program which is gone only fails when the list runs.
-            let is_gone = |name @ (class, number): (Class, u64)| {
-                class == Class::Program && number != 0 && find(list, model, name).is_none()
-            };
-            contents.write(snapshot.out, name, |call| !contents::names_in(*call).any(is_gone));
+            contents.write(snapshot.out, name);
             if contents.lacks_data {
                 snapshot.fall_short(describe(list), "some vertices or pixels that it copied could not be read");
             }

@@ -63,8 +63,6 @@ impl Clears {
             [Point::DrawFramebuffer, Point::ReadFramebuffer].map(|point| context.bound(point).is_none());
         let names_framebuffer =
             || call.cmd.info().params.iter().any(|param| param.meaning == Meaning::Name(Class::Framebuffer));
-        let copies =
-            reads_framebuffer(call.cmd) || matches!(call.cmd.canonical(), Cmd::glCopyPixels | Cmd::glBlitFramebuffer);
         if call.cmd == Cmd::glClear {
             let runs = draws_to_surface
                 && call.error == 0
@@ -74,7 +72,7 @@ impl Clears {
                 self.clear(surface, call.arg(0), context);
             }
         } else if call.place.ends_frame
-            || copies && reads_surface
+            || reads_framebuffer(call.cmd) && reads_surface
             || call.cmd.is(Traits::RENDER) && (draws_to_surface || names_framebuffer())
         {
             self.seen.extend([draw, read].into_iter().flatten());

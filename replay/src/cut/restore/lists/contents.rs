@@ -1,7 +1,7 @@
 //! What one display list holds: gathered while the program compiles it, and compiled again in a set-up.
 
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits, textures};
+use glreel_gl_api::{Class, Cmd, Pass, Traits, textures};
 use glreel_state_model::Context;
 use glreel_state_model::restore::{Feed, arrays, feeds, reset_arrays};
 use glreel_stream::compose::{Arg, Composer};
@@ -9,6 +9,7 @@ use glreel_stream::owned::OwnedCall;
 use glreel_stream::{Call, Pointer, emit};
 
 use super::inputs::{self, Inputs, Vertices};
+use crate::execute::names_in;
 
 /// Where a set-up puts a list's vertices. No program has memory there.
 const VERTEX_ADDRESS: u64 = 1 << 56;
@@ -117,8 +118,8 @@ impl Contents {
         self.calls().flat_map(names_in)
     }
 
-    /// Compiles it in a context that has no arrays, and leaves that so. A call that `is_wanted` refuses is left out.
-    pub fn write(&self, out: &mut Composer, name: u64, is_wanted: impl Fn(&Call) -> bool) {
+    /// Compiles it in a context that has no arrays, and leaves that so.
+    pub fn write(&self, out: &mut Composer, name: u64) {
         if let Some(index) = self.restart_index {
             emit!(out, glPrimitiveRestartIndex(index));
             emit!(out, glEnable(GL_PRIMITIVE_RESTART));
@@ -127,9 +128,7 @@ impl Contents {
         let mut enabled = Vec::new();
         for item in &self.items {
             match item {
-                Item::Call(call) => {
-                    Some(call.as_call()).filter(&is_wanted).into_iter().for_each(|call| out.copy_call(&call, &[]));
-                }
+                Item::Call(call) => out.copy_call(&call.as_call(), &[]),
                 Item::Reading(reading) => reading.write(out),
                 Item::Arrays(first, kept) => {
                     reset_arrays(out, &std::mem::take(&mut enabled));
@@ -148,17 +147,6 @@ impl Contents {
         reset_arrays(out, &enabled);
         self.restart_index.into_iter().for_each(|_| emit!(out, glDisable(GL_PRIMITIVE_RESTART)));
     }
-}
-
-pub fn names_in(call: Call<'_>) -> impl Iterator<Item = (Class, u64)> {
-    call.cmd.info().params.iter().enumerate().flat_map(move |(at, param)| {
-        let class = match param.meaning {
-            Meaning::Name(class) => Some(class),
-            Meaning::NameOf(kind) => Some(Class::of_kind(call.arg(kind.into()))),
-            _ => None,
-        };
-        class.into_iter().flat_map(move |class| call.elements(at).map(move |name| (class, name)))
-    })
 }
 
 impl Reading {

@@ -155,8 +155,10 @@ impl<'a> Linker<'a> {
 
     /// It has nothing attached yet.
     pub fn create(&mut self, snapshot: &mut Snapshot, program: &Object, link: Option<&Link>) {
-        if link.is_some_and(|link| matches!(link.origin, Origin::Binary(_, None)) && !link.failed()) {
-            snapshot.fall_short(describe(program), "the sources of its binary are not in the capture");
+        let is_lost =
+            |link: &Link| matches!(&link.origin, Origin::Binary(call, None) if call.as_call().data(2).is_empty());
+        if link.is_some_and(|link| is_lost(link) && !link.failed()) {
+            snapshot.fall_short(describe(program), "neither its binary nor the sources of that are in the capture");
         }
         self.create_named(snapshot, snapshot.name(program.id()), link);
     }

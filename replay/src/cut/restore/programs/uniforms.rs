@@ -11,6 +11,7 @@ use super::journal::{Link, Origin};
 use crate::Replayer;
 use crate::cut::snapshot::{Snapshot, describe};
 use crate::egl::GL;
+pub use crate::execute::property;
 use crate::names::Captured;
 
 pub struct Values {
@@ -27,13 +28,6 @@ fn has_unlisted_uniforms(link: &Link) -> bool {
         _ => false,
     };
     link.outcome.as_ref().is_none_or(|outcome| has_binary && outcome.linked && !outcome.partial)
-}
-
-pub fn property(program: u32, interface: u32, index: u32, pname: u32) -> i32 {
-    let mut value = 0;
-    // SAFETY: one property is asked for, with room for one value.
-    unsafe { GL.glGetProgramResourceiv(program, interface, index, 1, &pname, 1, std::ptr::null_mut(), &mut value) };
-    value
 }
 
 /// Such resources have the numbers that the shader gives them, which are the same on any driver.

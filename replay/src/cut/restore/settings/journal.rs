@@ -10,6 +10,7 @@ use glreel_stream::owned::OwnedCall;
 use glreel_stream::{Call, Pointer, emit};
 
 use crate::cut::snapshot::Snapshot;
+use crate::execute::handles;
 
 /// A command with one of these in its name acts, or changes an object, and so sets no state of the context.
 const NOT_SETTERS: &[&str] = &[
@@ -71,6 +72,7 @@ fn role_of(cmd: Cmd) -> Role {
     let only_sets = (info.traits - Traits::LEGACY - Traits::NEVER_LISTED - Traits::READS_BUFFERS).is_empty()
         && info.result.scalar == Scalar::Void
         && info.params.iter().all(is_own)
+        && !handles::sets_residency(cmd)
         && (SETTERS.contains(&cmd) || !NOT_SETTERS.iter().any(|word| name.contains(word)));
     match (only_sets, follows(cmd)) {
         (false, _) => Role::None,
