@@ -65,7 +65,10 @@ impl Replayer {
         self.inspect(handle, |context, live| match handle.deleted {
             Some(_) => while_in_array(live.name(), || read_bound(GL_ELEMENT_ARRAY_BUFFER, range)),
             None => {
-                while_unmapped(context, handle, || while_bound(live.name(), || read_bound(GL_COPY_READ_BUFFER, range)))
+                let read = || while_bound(live.name(), || read_bound(GL_COPY_READ_BUFFER, range.clone()));
+                let mut bytes = while_unmapped(context, handle, read)?;
+                context.group.borrow().handles.as_captured(live, range.start, &mut bytes);
+                Ok(bytes)
             }
         })
     }
