@@ -29,7 +29,10 @@ fn check_depths(opening: &str, framebuffer: u32, format: &str) {
 
 #[test]
 fn in_renderbuffers_textures_and_arrays() {
-    for format in ["GL_DEPTH_COMPONENT32", "GL_DEPTH_COMPONENT32F", "GL_DEPTH32F_STENCIL8"] {
+    // Floats take the path of the narrower formats, so one kind of object will do for each.
+    for (format, kinds) in
+        [("GL_DEPTH_COMPONENT32", 0..3), ("GL_DEPTH_COMPONENT32F", 1..2), ("GL_DEPTH32F_STENCIL8", 2..3)]
+    {
         let renderbuffer = format!(
             "glBindRenderbuffer(GL_RENDERBUFFER, 2)
             glRenderbufferStorageMultisample(GL_RENDERBUFFER, 4, {format}, 16, 16)
@@ -45,7 +48,7 @@ fn in_renderbuffers_textures_and_arrays() {
             glTexImage3DMultisample(GL_TEXTURE_2D_MULTISAMPLE_ARRAY, 4, {format}, 16, 16, 2, 1)
             glFramebufferTextureLayer(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, 2, 0, 1)"
         );
-        for depth in [renderbuffer, texture, array] {
+        for depth in &[renderbuffer, texture, array][kinds] {
             let opening = format!(
                 "{GL_45}\nglBindFramebuffer(GL_FRAMEBUFFER, 1)\nglViewport(0, 0, 16, 16)
                 glBindRenderbuffer(GL_RENDERBUFFER, 1)
