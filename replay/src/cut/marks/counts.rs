@@ -29,32 +29,33 @@ pub struct Counts {
     ended: FxHashMap<ObjectId, Span>,
     /// No snapshot after the first mark and up to the second is exact.
     needed: Vec<(Mark, Mark)>,
+    /// The size of `ended` at which the spans of dead objects are next dropped.
+    sweep_at: usize,
     lists_may_switch: bool,
     lists_may_use: bool,
 }
 
-fn switches(cmd: Cmd) -> bool {
-    matches!(
-        cmd.canonical(),
-        Cmd::glBeginQuery
-            | Cmd::glBeginQueryIndexed
-            | Cmd::glEndQuery
-            | Cmd::glEndQueryIndexed
-            | Cmd::glBeginTransformFeedback
-            | Cmd::glPauseTransformFeedback
-            | Cmd::glResumeTransformFeedback
-            | Cmd::glEndTransformFeedback
-    )
+/// The class of object that a command begins, pauses, resumes or ends.
+fn switched_by(cmd: Cmd) -> Option<Class> {
+    match cmd.canonical() {
+        Cmd::glBeginQuery | Cmd::glBeginQueryIndexed | Cmd::glEndQuery | Cmd::glEndQueryIndexed => Some(Class::Query),
+        Cmd::glBeginTransformFeedback
+        | Cmd::glPauseTransformFeedback
+        | Cmd::glResumeTransformFeedback
+        | Cmd::glEndTransformFeedback => Some(Class::TransformFeedback),
+        _ => None,
+    }
 }
 
 /// No time can be repeated, so timers are left out.
-fn under_way(model: &Model) -> impl Iterator<Item = &Object> {
-    let bindings = model.contexts().flat_map(Context::bindings);
-    let queries =
-        bindings.filter(|(point, _)| matches!(*point, Point::Query { target, .. } if target != GL_TIME_ELAPSED));
-    let is_feeding =
-        |object: &&Object| object.class() == Class::TransformFeedback && object.feedback() != Some(Feedback::Inactive);
-    queries.filter_map(|(_, binding)| model.object(binding.object)).chain(model.all_objects().filter(is_feeding))
+fn active_queries(model: &Model) -> impl Iterator<Item = &Object> {
+    let counts = |point| matches!(point, Point::Query { target, .. } if target != GL_TIME_ELAPSED);
+    let queries = model.contexts().flat_map(Context::bindings).filter(move |&(point, _)| counts(point));
+    queries.filter_map(|(_, binding)| model.object(binding.object))
+}
+
+fn is_feeding(object: &&Object) -> bool {
+    object.class() == Class::TransformFeedback && object.feedback() != Some(Feedback::Inactive)
 }
 
 impl Span {
@@ -80,8 +81,19 @@ impl Counts {
 
     /// Finds what has begun and ended with the record at `here`. `before` is the last mark for a snapshot.
     pub fn look(&mut self, model: &Model, before: Mark, here: Mark) {
+        self.look_among(model.all_objects(), model, before, here);
+    }
+
+    /// `objects` has every transform feedback that may be under way.
+    fn look_among<'a>(
+        &mut self,
+        objects: impl Iterator<Item = &'a Object>,
+        model: &'a Model,
+        before: Mark,
+        here: Mark,
+    ) {
         let mut was_open = std::mem::take(&mut self.open);
-        for object in under_way(model) {
+        for object in active_queries(model).chain(objects.filter(is_feeding)) {
             let is_feedback = object.class() == Class::TransformFeedback;
             let new = Span {
                 begun: before,
@@ -95,8 +107,9 @@ impl Counts {
             self.open.insert(object.id(), Span { is_paused: object.feedback() == Some(Feedback::Paused), ..span });
         }
         self.ended.extend(was_open.into_iter().map(|(id, span)| (id, Span { last_open: here, ..span })));
-        if self.ended.len() == self.ended.capacity() {
+        if self.ended.len() > self.sweep_at {
             self.ended.retain(|&id, _| model.object(id).is_some());
+            self.sweep_at = 2 * self.ended.len();
         }
     }
 
@@ -141,11 +154,17 @@ impl Counts {
         match call.cmd {
             Cmd::glCallList | Cmd::glCallLists => self.call_lists(model, before, here),
             cmd if cmd == Cmd::glBegin || cmd.is(Traits::RENDER | Traits::DISPATCH) => self.count(false, before, here),
-            cmd if switches(cmd) => {
+            cmd => {
+                let Some(class) = switched_by(cmd) else { return };
                 self.lists_may_switch |= is_listed;
-                self.look(model, before, here);
+                if class == Class::Query {
+                    // A frame may have thousands of queries, and none of them begins a transform feedback.
+                    let open = Vec::from_iter(self.open.keys().filter_map(|&id| model.object(id)));
+                    self.look_among(open.into_iter(), model, before, here);
+                } else {
+                    self.look(model, before, here);
+                }
             }
-            _ => {}
         }
     }
 
