@@ -42,6 +42,9 @@ fn check(step: &str) -> Result<(), String> {
 
 impl Asking<'_> {
     fn answer(&self, output: &mut getter::Output) -> Answer {
+        if matches!(&*self.fact.name, "GL_LIST_INDEX" | "GL_LIST_MODE") && self.context.state.lists.is_split() {
+            return Err("the driver compiles this display list in pieces".to_owned());
+        }
         let _selection = self.select()?;
         let reply = self.invoke(output)?;
         self.as_captured(reply)

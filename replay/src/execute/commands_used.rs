@@ -1,36 +1,33 @@
-//! What the index says of the commands in a capture, so that a replay prepares only for what may come.
+//! What is to come in a capture, so that a replay prepares only for that.
 
-use glreel_gl_api::{Class, Cmd, Meaning, Traits};
-use glreel_stream::Process;
+use std::cell::OnceCell;
 
-use super::{handles, lists};
+use glreel_gl_api::Cmd;
+use glreel_stream::{Call, Process};
+
+use super::handles;
+use super::lists::{self, Forecast};
 
 pub struct CommandsUsed {
-    deleted: Vec<Class>,
+    process: Process,
     pub accumulates: bool,
     pub makes_handles: bool,
     /// Whether there is any call that a display list may have to be split at, other than the call of another list.
     pub may_split_lists: bool,
-}
-
-/// Shaders and programs draw their names from one pool.
-fn pool(class: Class) -> Class {
-    if class == Class::Shader { Class::Program } else { class }
+    lists: OnceCell<Forecast>,
 }
 
 impl CommandsUsed {
+    /// From the index alone.
     pub fn of(process: &Process) -> Self {
         let used: Vec<_> = process.command_counts().into_keys().filter_map(Cmd::by_name).collect();
-        let params = used.iter().filter(|cmd| cmd.is(Traits::DELETES)).flat_map(|cmd| cmd.info().params);
-        let deleted =
-            params.filter_map(|param| if let Meaning::Name(class) = param.meaning { Some(class) } else { None });
         let (accumulates, makes_handles) = (used.contains(&Cmd::glAccum), used.iter().copied().any(handles::makes));
         let may_split_lists = accumulates || makes_handles || used.iter().copied().any(lists::may_hold);
-        Self { deleted: deleted.map(pool).collect(), accumulates, makes_handles, may_split_lists }
+        Self { process: process.clone(), accumulates, makes_handles, may_split_lists, lists: OnceCell::new() }
     }
 
-    /// Whether a name of this class may come to mean another object.
-    pub fn deletes(&self, class: Class) -> bool {
-        self.deleted.contains(&pool(class))
+    /// The lists are read when this is first asked.
+    pub(super) fn lists(&self, is_always_late: impl Fn(&Call) -> bool) -> &Forecast {
+        self.lists.get_or_init(|| Forecast::of(&self.process, is_always_late))
     }
 }

@@ -116,7 +116,8 @@ impl Handles {
 /// Whether a shader's source rules out handles. Every extension that has them must be named in it.
 pub fn is_bound_only(source: &[u8]) -> bool {
     let source = String::from_utf8_lossy(source);
-    !source.is_empty() && !source.contains("_bindless_texture") && !source.contains("_shading_language_include")
+    let signs = ["_bindless_texture", "GL_NV_gpu_shader5", "_shading_language_include"];
+    !source.is_empty() && !signs.iter().any(|sign| source.contains(sign))
 }
 
 /// After a call that succeeded.

@@ -5,6 +5,7 @@
 //! the list then takes the pieces and the held calls in turn. A list with no such call is only the driver's.
 
 mod compile;
+mod forecast;
 mod run;
 
 use std::rc::Rc;
@@ -16,6 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::egl::GL;
 use crate::names::{Captured, Live, keeps_its_number};
+pub use forecast::Forecast;
 
 /// A list's first piece has its own name, and the others count up from here. Programs choose names near 0.
 const FIRST_PIECE: u32 = 0xE9A0_0000;
@@ -72,6 +74,13 @@ struct OpenList {
     /// The one that the driver has open, and whether it renders so far.
     piece: (u32, bool),
     can_split: bool,
+}
+
+impl Listing {
+    /// Whether the driver has another list open than the program has, or none.
+    pub fn is_split(&self) -> bool {
+        self.open.as_ref().is_some_and(|open| self.phase == Phase::BetweenPieces || open.piece.0 != open.name)
+    }
 }
 
 pub fn calls_lists(cmd: Cmd) -> bool {

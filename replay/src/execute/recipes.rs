@@ -57,7 +57,7 @@ pub struct Recipes {
 }
 
 pub fn has_steps(cmd: Cmd) -> bool {
-    matches!(cmd.canonical(), Cmd::glCompileShader | Cmd::glProgramParameteri)
+    matches!(cmd.canonical(), Cmd::glCompileShader | Cmd::glProgramParameteri | Cmd::glProgramBinary)
 }
 
 fn key(context: &Context, object: Live) -> Key {

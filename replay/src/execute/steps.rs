@@ -128,7 +128,9 @@ impl Replayer {
     /// A query is not made, but its answer may show that the program waited, or took a binary.
     fn answered(&mut self, call: &Call) -> Result<(), Skip> {
         let context = current(&mut self.windows)?;
-        if let Some((DigestKind::ProgramBinary, hash)) = self.notes.digest {
+        if let Some((DigestKind::ProgramBinary, hash)) = self.notes.digest
+            && call.cmd.canonical() == Cmd::glGetProgramBinary
+        {
             self.recipes.binary_taken(context, Captured(call.arg(0)), hash);
         }
         waits::answered(context, call)

@@ -194,17 +194,18 @@ fn listed_name_follows_a_number_that_is_generated_again() {
 fn split_list_that_calls_itself_ends_at_the_nesting_limit() {
     let list =
         "glNewList(1, GL_COMPILE)\nglBindTexture(GL_TEXTURE_2D, 5)\nglColor3f(1, 0, 0)\nglCallList(1)\nglEndList()";
-    check(&[list, "glCallList(1)", &draw(0)].join("\n"), "R...", &[]);
+    check(&[list, "glDeleteTextures(1, [5])\nglCallList(1)", &draw(0)].join("\n"), "R...", &[]);
 }
 
 #[test]
 fn split_list_is_run_whole_within_a_primitive() {
-    let trace = "glBindTexture(GL_TEXTURE_2D, 5)
-        glNewList(1, GL_COMPILE)\nglVertex2f(1, -1)\nglEndList()
+    // List 2 is split, because the list that it calls ends up with a sampler.
+    let trace = "glNewList(1, GL_COMPILE)\nglVertex2f(1, -1)\nglEndList()
         glNewList(2, GL_COMPILE)\nglVertex2f(-1, -1)\nglCallList(1)\nglVertex2f(1, 1)\nglVertex2f(-1, 1)\nglEndList()
         glNewList(3, GL_COMPILE)\nglBegin(GL_QUADS)\nglCallList(2)\nglEnd()\nglEndList()
         glViewport(0, 0, 1, 1)\nglCallList(3)
-        glViewport(2, 0, 1, 1)\nglBegin(GL_QUADS)\nglCallList(2)\nglEnd()";
+        glViewport(2, 0, 1, 1)\nglBegin(GL_QUADS)\nglCallList(2)\nglEnd()
+        glDeleteLists(1, 3)\nglNewList(1, GL_COMPILE)\nglBindSampler(0, 1)\nglEndList()";
     check(trace, "W.W.", &[]);
 }
 

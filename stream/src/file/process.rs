@@ -175,6 +175,12 @@ impl Process {
         self.chunks.iter().flat_map(|chunk| &chunk.summary.landmarks)
     }
 
+    /// Its calls in parts that can be counted and read by themselves. Their frame numbers mean nothing.
+    #[doc(hidden)]
+    pub fn by_chunk(&self) -> impl Iterator<Item = Self> {
+        self.chunks.iter().map(|chunk| Self { chunks: Arc::new(vec![chunk.clone()]), ..self.clone() })
+    }
+
     /// Every record, from the start.
     pub fn records(&self) -> Records {
         Records::new(self.clone())

@@ -2,11 +2,13 @@
 
 use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::Direction;
-use glreel_gl_api::{Cmd, Traits, frame, textures};
+use glreel_gl_api::{Class, Cmd, Traits, frame, textures};
 use glreel_stream::Call;
 use glreel_stream::owned::OwnedCall;
 
-use super::{FIRST_PIECE, OpenList, Part, Phase, calls_lists, has_linked_number, has_pixels, translated_names};
+use super::{
+    FIRST_PIECE, Forecast, OpenList, Part, Phase, calls_lists, has_linked_number, has_pixels, translated_names,
+};
 use crate::context::Context;
 use crate::egl::GL;
 use crate::execute::steps::current;
@@ -23,7 +25,7 @@ const UNLISTED_BY_MESA: [&str; 5] = [
 ];
 
 fn is_unlisted_by_mesa(cmd: Cmd) -> bool {
-    cmd.info().providers().any(|provider| UNLISTED_BY_MESA.contains(&provider)) || handles::sets_residency(cmd)
+    cmd.info().providers().any(|provider| UNLISTED_BY_MESA.contains(&provider))
 }
 
 /// Whether a call that follows a held one is cheaper to hold as well than to begin a piece for.
@@ -109,16 +111,34 @@ impl Replayer {
         Ok(result)
     }
 
-    /// Whether what a call means can only be known once its list runs.
-    fn is_late(&self, call: &Call, context: &Context) -> bool {
-        let used = &self.commands_used;
-        let may_change =
-            |(class, name)| used.deletes(class) || class.belongs_to_context() || context.find(class, name).is_none();
-        translated_names(*call).any(may_change)
+    /// Whether what a call means can only be known once its list runs. Most lists bind textures, so those are left to
+    /// the forecast.
+    fn is_always_late(&self, call: &Call) -> bool {
+        translated_names(*call).any(|(class, _)| class != Class::Texture)
             || has_linked_number(call.cmd)
-            || used.makes_handles && handles::may_be_in_arguments(call.cmd)
-            || is_unlisted_by_mesa(call.cmd) && super::may_hold(call.cmd)
+            || self.commands_used.makes_handles && handles::may_be_in_arguments(call.cmd)
+            || super::may_hold(call.cmd) && is_unlisted_by_mesa(call.cmd)
             || self.needs_window_buffers(call)
+    }
+
+    /// Whether the captured driver executed a command at once, where the specification has it compiled.
+    fn is_unlisted(&self, cmd: Cmd, context: &Context) -> bool {
+        (super::may_hold(cmd) && is_unlisted_by_mesa(cmd) || handles::sets_residency(cmd))
+            && context.state.captured_caps.has("GL_MESA_window_pos")
+    }
+
+    fn forecast(&self) -> &Forecast {
+        self.commands_used.lists(|call| self.is_always_late(call))
+    }
+
+    fn is_late(&self, call: &Call) -> bool {
+        self.is_always_late(call) || translated_names(*call).any(|(_, name)| self.forecast().remakes(name.0))
+    }
+
+    fn may_call_split_list(&self, call: &Call) -> bool {
+        // With these, a list that executes as it is compiled is split at each draw.
+        let splits_at_draws = self.windows.keeps_front || self.commands_used.makes_handles;
+        self.commands_used.may_split_lists && (splits_at_draws || self.forecast().calls_split_list(call))
     }
 
     fn needs_window_buffers(&self, call: &Call) -> bool {
@@ -152,7 +172,7 @@ impl Replayer {
         let can_hold =
             context.can_split_list() && !(has_pixels(call.cmd) && Direction::Unpack.buffer(&GL, &state.caps) != 0);
         if calls_lists(call.cmd) {
-            let may_split = self.commands_used.may_split_lists;
+            let may_split = self.may_call_split_list(call);
             let called = || context.called_lists(call);
             // Ending the first piece would replace the earlier list of its name, which is the one to run.
             let is_replaced = |list| executes && state.lists.open.as_ref().is_some_and(|open| open.name == list);
@@ -162,13 +182,12 @@ impl Replayer {
                 context.group.borrow_mut().split_lists.called_by_driver.extend(called);
                 return Ok(false);
             }
-        } else if is_unlisted_by_mesa(call.cmd) && state.captured_caps.has("GL_MESA_window_pos") {
+        } else if self.is_unlisted(call.cmd, context) {
             if can_hold {
                 self.outside_list(|replayer| replayer.call(call))?;
             }
             return Ok(can_hold);
-        } else if !(state.lists.phase == Phase::BetweenPieces && is_simple_state(call.cmd, route)
-            || self.is_late(call, context))
+        } else if !(state.lists.phase == Phase::BetweenPieces && is_simple_state(call.cmd, route) || self.is_late(call))
         {
             return Ok(false);
         } else if !can_hold {
