@@ -200,6 +200,15 @@ mod programs {
     }
 
     #[test]
+    fn binary_of_spirv() {
+        let folder = new_folder();
+        let (capture, _) = cached("binary_of_spirv", folder.path()).capture_with(&["--digests"]);
+        // With no cache, the recorded binary cannot stand in for the SPIR-V.
+        let mut replay = glreel("replay");
+        run(replay.arg(capture.path()).arg("--verify").env("MESA_SHADER_CACHE_DISABLE", "true")).expect_status(0);
+    }
+
+    #[test]
     fn binary_from_an_earlier_run() {
         let folder = new_folder();
         let program = cached("binary_from_an_earlier_run", folder.path());

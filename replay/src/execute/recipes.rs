@@ -287,6 +287,13 @@ impl Replayer {
         if let Some(recipe) = recipe {
             self.recipes.linked.insert(key(context, program), recipe.clone());
             recipe.link(program, &includes);
+            if !is_linked(program) {
+                if load(program, call, &context.state.caps).is_ok() {
+                    return self.linked(program, || {});
+                }
+                // The link's log is the one that tells why.
+                recipe.link(program, &includes);
+            }
             return self.linked(program, || recipe.link(program, &includes));
         }
         let Err(cause) = load(program, call, &context.state.caps) else { return self.linked(program, || {}) };
@@ -295,7 +302,7 @@ impl Replayer {
             [] => (Kind::Unrecorded, "capture again"),
             _ => (
                 Kind::LinkFailed,
-                "replay on the driver that `glreel info` names, or empty the program's own shader cache and capture again",
+                "replay on the driver that `glreel info` names, or empty the program's own cache and capture again",
             ),
         };
         self.diagnostics.add(self.place, kind, call.cmd.name(), &reason, advice);

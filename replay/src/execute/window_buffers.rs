@@ -1,4 +1,4 @@
-//! Leads the calls that touch a window's front or accumulation buffer to what stands in for it, as a pbuffer has neither.
+//! Leads the calls that touch a window's front or accumulation buffer to its stand-in, as a pbuffer has neither.
 
 use glreel_gl_api::enums::*;
 use glreel_gl_api::primitives::Primitives;

@@ -1,5 +1,6 @@
 //! Handles in buffers and vertex arrays. Data is written as it was captured, however it gets there. Before a draw, the
-//! handles that its program can read are replaced by live ones, and they are put back before any other use of their buffer.
+//! handles that its program can read are replaced by live ones, and they are put back before their buffer is used
+//! in any other way.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -34,7 +35,7 @@ pub struct Translated {
     searched: FxHashSet<(Reader, Range<u64>)>,
 }
 
-/// The positions of the arguments that give the buffers whose contents a command uses. None at all stands for any buffer.
+/// The positions of the arguments that give the buffers whose contents a command uses. No position means any.
 fn touched(cmd: Cmd) -> Option<&'static [usize]> {
     Some(match cmd.canonical() {
         Cmd::glCopyBufferSubData | Cmd::glCopyNamedBufferSubData | Cmd::glNamedCopyBufferSubDataEXT => &[0, 1],
