@@ -3,8 +3,10 @@
 //! These are stored as JSON, so a field's name is part of the format.
 
 mod attributes;
+mod settings;
 
 use serde::{Deserialize, Serialize};
+pub use settings::DriverSettings;
 
 /// Contexts are numbered from 1 within a process, in order of creation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -203,6 +205,8 @@ pub struct Driver {
     pub version: String,
     /// Separated by spaces.
     pub extensions: String,
+    #[serde(skip_serializing_if = "DriverSettings::is_empty")]
+    pub settings: DriverSettings,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

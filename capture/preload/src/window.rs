@@ -3,6 +3,7 @@
 #[macro_use]
 mod hooks;
 mod drawing;
+mod driver_settings;
 mod egl;
 mod fonts;
 mod glx;
@@ -73,6 +74,7 @@ fn context_created(
 ) {
     let Some(process) = process::connected() else { return };
     let mut registry = lock(&process.windows);
+    driver_settings::in_force();
     registry.contexts_made += 1;
     let (context, share) = (ContextId(registry.contexts_made), registry.contexts.get(&share).cloned());
     let group = share.as_ref().map(|share| share.group.clone()).unwrap_or_default();
@@ -151,7 +153,8 @@ fn describe(id: ContextId, context: &mut Context) {
         [GL_VENDOR, GL_RENDERER, GL_VERSION].map(|name| GL.string(Cmd::glGetString, &[name]));
     let mut extensions: Vec<_> = context.caps.extensions.iter().map(String::as_str).collect();
     extensions.sort_unstable();
-    let driver = Driver { vendor, renderer, version, extensions: extensions.join(" ") };
+    let settings = driver_settings::in_force().clone();
+    let driver = Driver { vendor, renderer, version, extensions: extensions.join(" "), settings };
     context.process.event(None, &Event::ContextDescribed { context: id, driver });
 }
 

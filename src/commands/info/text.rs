@@ -38,6 +38,10 @@ fn write_chosen(out: &mut impl Write, chosen: &Chosen) -> Result<()> {
         }
         None => line(out, "driver", "unknown, as no context was made current"),
     }?;
+    if let Some(driver) = chosen.driver.filter(|driver| !driver.settings.is_empty()) {
+        let settings = driver.settings.0.iter().map(|(name, value)| format!("{name}={}", quoted_if_needed(value)));
+        list(out, "settings", settings)?;
+    }
     if let Some(cut) = &chosen.cut {
         let (calls, kibibytes) = (counted(cut.set_up_calls, "call"), cut.set_up_bytes.div_ceil(1024));
         let parts = if cut.set_ups > 1 { format!(", in {} parts", cut.set_ups) } else { String::new() };
