@@ -41,6 +41,8 @@ fn describe(path: &Path) -> Result<String> {
 }
 
 fn main() -> Result<()> {
+    // SAFETY: no other thread runs.
+    unsafe { glreel_replay::allow_environment_changes() };
     let path = std::env::args_os().nth(1).context("usage: first_frame FILE.reel")?;
     print!("{}", describe(path.as_ref())?);
     Ok(())

@@ -49,8 +49,25 @@ fn keep_freed_memory() {
     }
 }
 
+/// Mesa prints some warnings with `printf`, which would spoil a report. Our own output does not go through C's library.
+fn send_drivers_output_to_stderr() {
+    #[cfg(target_env = "gnu")]
+    {
+        unsafe extern "C" {
+            static mut stdout: *mut libc::FILE;
+            static stderr: *mut libc::FILE;
+        }
+        // SAFETY: glibc lets a program assign to `stdout`, and no other thread runs yet.
+        unsafe { stdout = stderr };
+    }
+}
+
 fn main() -> ExitCode {
     keep_freed_memory();
+    // SAFETY: the threads of this binary read the environment only through Rust's library, and no driver runs before
+    // the first replayer is made. The viewer loads the driver before it opens its window.
+    unsafe { glreel_replay::allow_environment_changes() };
+    send_drivers_output_to_stderr();
     crash::report();
     whole_file::survive_size_limit();
     outcome::exit_code(match Cli::try_parse_from(commands::retrace::command_line()) {

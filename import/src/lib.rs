@@ -74,6 +74,8 @@ pub struct Options {
     /// Gives windows the sizes and the format that apitrace's replayer would, even where the trace tells better, so
     /// that checksums which it made still hold.
     pub like_apitrace: bool,
+    /// With that, keeps the samples that `glretrace` would. `eglretrace` gives every window one.
+    pub samples_like_glretrace: bool,
 }
 
 /// Opens a `.reel`, or a `.trace` by way of a temporary file that has no name.

@@ -1,34 +1,35 @@
 //! The only module that speaks EGL: devices, contexts, pbuffers and images.
 //!
-//! glutin finds and opens the device. The rest goes through its raw table, as glutin makes no context without a
-//! configuration, which one context needs in order to draw to surfaces of several formats, and ignores sRGB.
+//! It goes through EGL's raw table. glutin opens no display without a window or an enumerated device, and makes no
+//! context without a configuration, which one context needs in order to draw to surfaces of several formats.
 
+mod devices;
+mod library;
 mod pbuffers;
+mod shader_cache;
 mod survey;
 
 use std::ffi::{CString, c_void};
 use std::ptr::{null, null_mut};
 use std::rc::Rc;
-use std::sync::OnceLock;
 
 use glreel_gl_api::Cmd;
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::dispatch::Gl;
 use glreel_gl_api::enums::*;
 use glreel_stream::event::{ContextRequest, ImageSource, Profile, SurfaceFormat};
-use glutin::api::egl::device::Device;
-use glutin::display::{AsRawDisplay, RawDisplay};
 use glutin_egl_sys::egl::{self, Egl};
 
 use crate::Error;
+use devices::Device;
+pub use devices::is_software;
+pub use library::{Library, allow_environment_changes};
 pub use survey::{DeviceReport, survey_devices};
 
-static EGL: OnceLock<&'static glutin::api::egl::Egl> = OnceLock::new();
-
 /// libglvnd's functions serve every context, on any device.
-pub static GL: Gl = Gl::new(|cmd: Cmd| match (EGL.get(), CString::new(cmd.name())) {
+pub static GL: Gl = Gl::new(|cmd: Cmd| match (Library::loaded(), CString::new(cmd.name())) {
     // SAFETY: the name is terminated.
-    (Some(egl), Ok(name)) => unsafe { egl.GetProcAddress(name.as_ptr()) as *mut c_void },
+    (Some(library), Ok(name)) => unsafe { library.egl.GetProcAddress(name.as_ptr()) as *mut c_void },
     _ => null_mut(),
 });
 
@@ -38,6 +39,8 @@ type Handle = *const c_void;
 struct Connection {
     egl: &'static Egl,
     display: Handle,
+    /// Of every context. It is null wherever EGL allows that.
+    config: Handle,
 }
 
 pub struct Display {
@@ -45,10 +48,15 @@ pub struct Display {
     configs: Vec<(Handle, SurfaceFormat)>,
     /// The renderer and version.
     pub driver: String,
+    pub renderer: String,
+    pub vendor: String,
     /// A context of our own that shares with none, for work on surfaces.
     pub helper: Rc<LiveContext>,
     pub helper_caps: Caps,
-    _opened: glutin::api::egl::display::Display,
+    /// The colour buffer that the driver selects in a pbuffer: `GL_FRONT` in Mesa's desktop GL, and otherwise `GL_BACK`.
+    pub pbuffer_color: u32,
+    /// For a context that cannot be current with no surface.
+    placeholder: Option<Pbuffer>,
 }
 
 pub struct LiveContext(Connection, Handle);
@@ -57,6 +65,8 @@ pub struct Pbuffer {
     connection: Connection,
     handle: Handle,
     pub size: [u32; 2],
+    /// The colour buffer that holds its picture.
+    pub color: u32,
 }
 
 pub struct LiveImage(Connection, Handle);
@@ -65,13 +75,15 @@ fn attributes(pairs: &[(u32, u32)]) -> Vec<i32> {
     pairs.iter().flat_map(|&(key, value)| [key as i32, value as i32]).chain([egl::NONE as i32]).collect()
 }
 
-fn is_software(device: &Device) -> bool {
-    device.extensions().contains("EGL_MESA_device_software")
-}
-
-fn devices() -> Result<Vec<Device>, Error> {
-    let devices: Vec<_> = Device::query_devices().map_err(|error| Error::NoDriver(error.to_string()))?.collect();
-    if devices.is_empty() { Err(Error::NoDriver("EGL lists no device".to_owned())) } else { Ok(devices) }
+/// Requests for a profile, from its latest version down to `least`. A driver may give no more than it is asked for.
+pub fn versions(profile: Profile, least: u32) -> impl Iterator<Item = ContextRequest> {
+    let all: &[u32] = match profile {
+        Profile::Es => &[32, 31, 30, 20],
+        _ => &[46, 45, 44, 43, 42, 41, 40, 33, 32, 31, 30, 21, 10],
+    };
+    let request =
+        move |version| ContextRequest { profile, major: version / 10, minor: version % 10, ..Default::default() };
+    all.iter().copied().filter(move |&version| version >= least).map(request)
 }
 
 impl Connection {
@@ -92,7 +104,7 @@ impl Connection {
             }
             self.egl.CreateContext(
                 self.display,
-                null(),
+                self.config,
                 share.map_or(null(), |share| share.1),
                 attributes(&pairs).as_ptr(),
             )
@@ -100,12 +112,12 @@ impl Connection {
         (!handle.is_null()).then(|| LiveContext(self, handle))
     }
 
-    /// The most capable context to be had, for our own work.
+    /// The most capable context to be had, for our own work. EGL lets only contexts of one API share, but where a
+    /// driver does not insist, desktop GL can read more of a GLES context's objects than GLES can.
     fn own_context(self, share: Option<&LiveContext>) -> Option<LiveContext> {
-        let choices = [(Profile::Compatibility, 3, 2), (Profile::Core, 3, 2), (Profile::Es, 3, 0), (Profile::Es, 2, 0)];
-        choices.into_iter().find_map(|(profile, major, minor)| {
-            self.context(&ContextRequest { profile, major, minor, ..Default::default() }, share)
-        })
+        let recent = versions(Profile::Compatibility, 32).chain(versions(Profile::Core, 32));
+        let old = versions(Profile::Compatibility, 0).filter(|request| (request.major, request.minor) < (3, 2));
+        recent.chain(old).chain(versions(Profile::Es, 0)).find_map(|request| self.context(&request, share))
     }
 
     fn make_current(self, context: Option<&LiveContext>, surfaces: [Option<&Pbuffer>; 2]) -> bool {
@@ -116,41 +128,27 @@ impl Connection {
 }
 
 impl Display {
-    fn on(device: &Device) -> Result<Self, Error> {
-        // SAFETY: no native display is given.
-        let opened = unsafe { glutin::api::egl::display::Display::with_device(device, None) };
-        let opened = opened.map_err(|error| Error::NoDriver(format!("the device does not open ({error})")))?;
-        #[allow(irrefutable_let_patterns, reason = "glutin has more variants when another crate turns on GLX")]
-        let RawDisplay::Egl(display) = opened.raw_display() else { unreachable!("an EGL display") };
-        let connection = Connection { egl: EGL.get_or_init(|| opened.egl()), display };
-        let helper = connection.own_context(None).filter(|helper| connection.make_current(Some(helper), [None; 2]));
-        let helper =
-            Rc::new(helper.ok_or_else(|| Error::NoDriver("the device makes no context without a surface".to_owned()))?);
-        let driver = [GL_RENDERER, GL_VERSION].map(|name| GL.string(Cmd::glGetString, &[name])).join(", ");
-        Ok(Self {
-            connection,
-            configs: connection.pbuffer_configs(),
-            driver,
-            helper,
-            helper_caps: Caps::query(&GL),
-            _opened: opened,
-        })
-    }
-
     /// Leaves the helper context current.
-    pub fn open(wanted: Option<&str>, prefer_software: bool) -> Result<Self, Error> {
-        let mut devices = devices()?;
-        if let Some(wanted) = wanted {
-            let named = |display: &Self| display.driver.to_lowercase().contains(&wanted.to_lowercase());
-            let found = match wanted.parse::<usize>() {
-                Ok(number) => devices.get(number).map(Self::on).transpose()?,
-                Err(_) => devices.iter().filter_map(|device| Self::on(device).ok()).find(named),
-            };
-            return found.ok_or_else(|| Error::NoSuchDevice(wanted.to_owned()));
+    fn on(library: &'static Library, device: Device) -> Result<Self, Error> {
+        let display = device.initialize(library)?;
+        let mut connection = Connection { egl: &library.egl, display, config: null() };
+        let configs = connection.pbuffer_configs();
+        let usual = SurfaceFormat { red: 8, green: 8, blue: 8, alpha: 8, depth: 24, stencil: 8, ..Default::default() };
+        let config = pbuffers::nearest(&configs, &usual).map(|&(config, _)| config);
+        if !["EGL_KHR_no_config_context", "EGL_MESA_configless_context"].iter().any(|name| library.has(display, name)) {
+            connection.config = config.unwrap_or(null());
         }
-        devices.sort_by_key(|device| is_software(device) != prefer_software);
-        let first = Self::on(&devices[0]);
-        first.or_else(|error| devices[1..].iter().find_map(|device| Self::on(device).ok()).ok_or(error))
+        // A context that is first current with no surface keeps GL_NONE as its draw and read buffer.
+        let placeholder = config.and_then(|config| connection.pbuffer(config, [1, 1], false, GL_NONE));
+        let helper = connection.own_context(None);
+        let helper = helper.filter(|helper| connection.make_current(Some(helper), [placeholder.as_ref(); 2]));
+        let helper = Rc::new(helper.ok_or_else(|| Error::NoDriver("the device makes no OpenGL context".to_owned()))?);
+        let [vendor, renderer, version] =
+            [GL_VENDOR, GL_RENDERER, GL_VERSION].map(|name| GL.string(Cmd::glGetString, &[name]));
+        let helper_caps = Caps::query(&GL);
+        let is_front = !helper_caps.es && matches!(GL.integer(GL_DRAW_BUFFER) as u32, GL_FRONT | GL_FRONT_LEFT);
+        let (driver, pbuffer_color) = (format!("{renderer}, {version}"), if is_front { GL_FRONT } else { GL_BACK });
+        Ok(Self { connection, configs, driver, renderer, vendor, helper, helper_caps, pbuffer_color, placeholder })
     }
 
     pub fn context(&self, request: &ContextRequest, share: Option<&LiveContext>) -> Option<LiveContext> {
@@ -162,12 +160,24 @@ impl Display {
     }
 
     pub fn make_current(&self, context: Option<&LiveContext>, surfaces: [Option<&Pbuffer>; 2]) -> bool {
-        self.connection.make_current(context, surfaces)
+        let is_surfaceless = context.is_some() && surfaces[0].is_none();
+        // Before OpenGL 3.0, EGL need not allow that.
+        let is_current = self.connection.make_current(context, surfaces)
+            || is_surfaceless && self.connection.make_current(context, [self.placeholder.as_ref(); 2]);
+        if let (Some(context), [Some(draw), Some(read)]) = (context, surfaces)
+            && is_current
+            && context.1 == self.helper.1
+            && !self.helper_caps.es
+        {
+            GL.call(Cmd::glDrawBuffer, &[draw.color]);
+            GL.call(Cmd::glReadBuffer, &[read.color]);
+        }
+        is_current
     }
 
     /// An image of the texture or renderbuffer with this live name.
     pub fn image(&self, context: &LiveContext, source: &ImageSource, name: u32) -> Option<LiveImage> {
-        let Connection { egl, display } = self.connection;
+        let Connection { egl, display, .. } = self.connection;
         let mut pairs = vec![
             (egl::IMAGE_PRESERVED, 1),
             (egl::GL_TEXTURE_LEVEL, source.level),
@@ -190,6 +200,14 @@ impl Display {
             .is_loaded()
             .then(|| unsafe { egl.CreateImage(display, context.1, target, name as usize as _, list.as_ptr()) });
         handle.filter(|handle| !handle.is_null()).map(|handle| LiveImage(self.connection, handle))
+    }
+}
+
+impl Pbuffer {
+    /// For one that is only drawn to and read while `GL_FRONT` is selected.
+    pub fn into_front(mut self) -> Self {
+        self.color = GL_FRONT;
+        self
     }
 }
 

@@ -4,6 +4,7 @@
 
 #![warn(missing_docs)]
 
+mod blocks;
 mod context;
 #[doc(hidden)]
 pub mod cut;
@@ -19,15 +20,17 @@ pub mod profile;
 mod questions;
 #[doc(hidden)]
 mod readback;
+mod state;
 #[doc(hidden)]
 pub mod values;
 mod whereabouts;
 mod windows;
 
-use glreel_stream::event::{DigestKind, Event};
+use glreel_stream::event::{DigestKind, DriverSettings, Event};
 use glreel_stream::{EventRecord, Place, Process, Record, wire};
 
 pub use diagnostics::{Diagnostic, Kind};
+pub use egl::allow_environment_changes;
 #[doc(hidden)]
 pub use egl::{DeviceReport, survey_devices};
 pub use picture::Picture;
@@ -70,7 +73,7 @@ pub enum Error {
 #[non_exhaustive]
 pub struct Options {
     /// A device's number, or part of its renderer's name. By default a capture made in software replays in software,
-    /// and any other, or a trace of apitrace, on the first GPU.
+    /// and any other, or a trace of apitrace, on the GPU that is most like its own.
     pub device: Option<String>,
     /// Whether to use core-profile contexts, and skip legacy calls, even where there is a compatibility profile.
     pub core: bool,
@@ -79,6 +82,16 @@ pub struct Options {
     /// Zeroes new storage even on a driver that does so itself, so that this can be tested without a GPU.
     #[doc(hidden)]
     pub always_zero_storage: bool,
+}
+
+/// Loads EGL with a capture's driver settings, as the first replayer would. A program that also uses GL for itself
+/// calls this first, since a driver reads its settings only once.
+pub fn load_driver(process: &Process) -> Result<(), Error> {
+    egl::Library::load(&captured_settings(process)).map(drop)
+}
+
+fn captured_settings(process: &Process) -> DriverSettings {
+    windows::captured_driver(process).map(|driver| driver.settings.clone()).unwrap_or_default()
 }
 
 /// What the records before a call have said about it.
@@ -109,12 +122,20 @@ pub struct Replayer {
 
 impl Replayer {
     /// Opens the device. A replayer must stay on the thread that made it, and be the only one there.
+    ///
+    /// The capture's driver settings are applied only after [`allow_environment_changes`].
     pub fn new(process: &Process, options: Options) -> Result<Self, Error> {
+        let (marker, mut diagnostics) = (Marker::new(), Diagnostics::default());
+        let settings = captured_settings(process);
+        let library = egl::Library::load(&settings)?;
+        for (reason, advice) in library.unmet(&settings) {
+            diagnostics.add(Place::default(), Kind::Unsupported, "the driver's settings", &reason, advice);
+        }
         Ok(Self {
-            marker: Marker::new(),
-            windows: Windows::new(process, &options)?,
+            marker,
+            windows: Windows::new(process, &options, library)?,
             options,
-            diagnostics: Diagnostics::default(),
+            diagnostics,
             client_memory: ClientMemory::default(),
             recipes: Recipes::new(process),
             commands_used: CommandsUsed::of(process),
@@ -215,10 +236,15 @@ impl Replayer {
         self.windows.missing_extensions.iter().cloned().collect()
     }
 
-    /// The renderer and version of the driver in use, and whether it stands in for GLES.
+    /// The renderer and its highest version, which are the same for any kind of context that a program makes.
+    pub fn device(&self) -> &str {
+        &self.windows.display.driver
+    }
+
+    /// The renderer, the version that it gives the program's context, and whether it stands in for GLES.
     pub fn driver(&self) -> String {
         let emulation =
             if self.windows.emulates_gles { ", with desktop GL standing in for the GLES that it lacks" } else { "" };
-        format!("{}{emulation}", self.windows.display.driver)
+        format!("{}{emulation}", self.windows.driver())
     }
 }

@@ -1,13 +1,14 @@
 //! Reads images and buffers back. The state model says what exists, and the driver gives the contents.
 //!
-//! Reading happens in a context of our own in each share group. So the program's state stays as it is, and the objects
-//! of a GLES capture are read with desktop GL, which can read more.
+//! Reading happens in a context of our own in each share group, so the program's state stays as it is. That context is
+//! desktop GL, which can read most, unless the group is GLES and the driver keeps the two apart.
 
 mod buffer;
 mod depth_samples;
 mod drawables;
 mod external;
 mod fetch;
+mod gles;
 mod holders;
 mod image;
 mod inventory;
@@ -59,9 +60,14 @@ fn check_shown(texture: Live) -> Result<(), String> {
     Ok(())
 }
 
-fn on_desktop_gl<T>(read: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-    if Caps::from_version(&GL.string(Cmd::glGetString, &[GL_VERSION])).es {
-        return Err("reading needs desktop OpenGL 3.2, which this driver lacks".to_owned());
+/// The API and version of the current context.
+fn context_version() -> Caps {
+    Caps::from_version(&GL.string(Cmd::glGetString, &[GL_VERSION]))
+}
+
+fn in_own_context<T>(read: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    if let Caps { es: true, version: ..31, .. } = context_version() {
+        return Err("reading needs desktop OpenGL or GLES 3.1, and the driver shares neither with it".to_owned());
     }
     GL.error();
     let result = read();
@@ -89,7 +95,7 @@ impl Replayer {
     fn inspect<T>(&self, handle: Handle, read: impl FnOnce(&Context, Live) -> Result<T, String>) -> Result<T, String> {
         let context = self.windows.context(handle.context).ok_or("the replay has no context in its group")?;
         let live = handle.live(context)?;
-        let read = self.windows.inspect(context, || on_desktop_gl(|| read(context, live)));
+        let read = self.windows.inspect(context, || in_own_context(|| read(context, live)));
         read.ok_or("the driver makes no further context in its share group")?
     }
 

@@ -16,7 +16,7 @@ use glreel_stream::event::*;
 use rustc_hash::FxHashMap;
 
 use crate::context::Context;
-use crate::egl::{Display, GL, LiveContext, LiveImage, Pbuffer};
+use crate::egl::{Display, GL, Library, LiveContext, LiveImage, Pbuffer, is_software};
 use crate::limits::MAX_ALIVE;
 use crate::names::Captured;
 use crate::{Error, Options};
@@ -45,6 +45,8 @@ pub struct Windows {
     /// Whether double-buffered surfaces need a front buffer.
     pub keeps_front: bool,
     pub zeroes_storage: bool,
+    /// What the captured driver made of each request for a context.
+    granted: contexts::Granted,
     core_only: bool,
     /// Whether a desktop context stands in for a GLES one.
     pub emulates_gles: bool,
@@ -55,29 +57,37 @@ pub struct Windows {
 /// A way in which a replay falls short of an event.
 type Shortfall = Option<String>;
 
-fn is_software(renderer: &str) -> bool {
-    renderer.starts_with("llvmpipe") || renderer.starts_with("softpipe")
-}
-
 /// Before one more is made.
 fn check_alive(count: usize, what: &str) -> Result<(), Error> {
     if count < MAX_ALIVE { Ok(()) } else { Err(Error::TooLarge(format!("more than {MAX_ALIVE} {what} live at once"))) }
 }
 
+/// The driver of the context that the program made current last. Earlier ones are often only probes.
+pub fn captured_driver(process: &Process) -> Option<&Driver> {
+    let drivers = process.landmarks().filter_map(|landmark| match &landmark.event {
+        Event::ContextDescribed { driver, .. } => Some(driver),
+        _ => None,
+    });
+    drivers.last()
+}
+
 impl Windows {
-    pub fn new(process: &Process, options: &Options) -> Result<Self, Error> {
+    pub fn new(process: &Process, options: &Options, library: &'static Library) -> Result<Self, Error> {
         let events = || process.landmarks().map(|landmark| &landmark.event);
         // The runners that replay traces cannot choose a device, and mean to test the GPU.
-        let software = !process.is_imported()
-            && events()
-                .any(|event| matches!(event, Event::ContextDescribed { driver, .. } if is_software(&driver.renderer)));
+        let captured = captured_driver(process);
+        let software = !process.is_imported() && captured.is_some_and(|driver| is_software(&driver.renderer));
         let forced = std::env::var_os("LIBGL_ALWAYS_SOFTWARE").is_some_and(|value| value != "0" && value != "false");
-        let display = Display::open(options.device.as_deref(), software || forced)?;
+        let display = match &options.device {
+            Some(wanted) => Display::named(library, wanted),
+            None => Display::like(library, captured, software || forced),
+        }?;
         display.make_current(None, [None; 2]);
         let (current, contexts, surfaces, images, threads, thread, bound, sides, missing_extensions, emulates_gles) =
             Default::default();
         let keeps_front = events().any(|event| *event == Event::FrontBufferUsed);
-        let zeroes_storage = options.always_zero_storage || !display.driver.starts_with("llvmpipe");
+        let zeroes_storage = options.always_zero_storage
+            || !(display.renderer.starts_with("llvmpipe") && display.vendor.starts_with("Mesa"));
         let core_only = options.core;
         Ok(Self {
             current,
@@ -90,6 +100,7 @@ impl Windows {
             sides,
             keeps_front,
             zeroes_storage,
+            granted: contexts::Granted::of(process),
             core_only,
             missing_extensions,
             emulates_gles,
@@ -148,13 +159,21 @@ impl Windows {
     fn prepare_current(&mut self) {
         let draw = self.bound.and_then(|binding| self.surfaces.get(&binding.surfaces[0]?));
         let Some(context) = &mut self.current else { return };
-        if context.state.routes.is_empty() {
+        let is_new = context.state.routes.is_empty();
+        if is_new {
             (context.state.caps, context.state.routes) = (Caps::query(&GL), vec![None; Cmd::COUNT]);
             context.take_on_captured_defaults();
+            if context.stands_in_for == Some(Profile::Core) {
+                contexts::pass_for_desktop(&mut context.state);
+            }
+            self.granted.note_version(context.id);
         }
-        if let Some(draw) = draw.filter(|_| !context.state.has_drawn) {
-            context.state.has_drawn = true;
-            draw.select_initial_buffers(&context.state.caps);
+        // A display list would take the calls, so they wait until the context is next made current.
+        let state = &mut context.state;
+        let can_start = !state.has_drawn && !state.primitives.inside && !state.primitives.is_compiling();
+        if let Some(draw) = draw.filter(|_| can_start) {
+            state.has_drawn = true;
+            draw.greet(&state.caps, is_new);
         }
     }
 
@@ -280,6 +299,7 @@ impl Windows {
                 self.threads.extend(binding.map(|binding| (self.thread, binding)));
                 self.bind(binding)?;
                 self.collect();
+                return Ok(self.lacks_srgb());
             }
             Event::Swap { surface } => self.swap(surface),
             Event::SurfaceBound { surface, alpha } => drop(self.upload_surface(surface, alpha)),

@@ -64,6 +64,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     args.input.read(|opened| {
         let process = opened.process()?.clone();
         let outline = outline(args, &process)?;
+        glreel_replay::load_driver(&process)?;
         let damage = opened.reel.damage().map(ToString::to_string).or(input::cut_short(&opened.reel).map(Into::into));
         let capture = Capture { info: opened.reel.info().clone(), process, options: args.device.options(), damage };
         glreel_viewer::run(outline, |updates| Box::new(Remote::start(capture, args.input.file.clone(), updates)))

@@ -1,8 +1,10 @@
 //! A trace does not record the format of a window, so that is inferred from what the program asked for and was told.
 
 use glreel_gl_api::enums::*;
-use glreel_stream::event::{SurfaceFormat, SurfaceId};
+use glreel_stream::event::{SurfaceFormat, SurfaceId, SurfaceKind};
 
+use super::Context;
+use super::surfaces::Request;
 use crate::translator::Translator;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,6 +27,7 @@ pub enum Field {
     Stencil,
     Accumulation,
     Samples,
+    SampleBuffers,
     Float,
     Srgb,
     DoubleBuffered,
@@ -65,6 +68,7 @@ impl Field {
             13 | 0x3026 | 0x2023 => (Self::Stencil, value),
             14 | 0x201E => (Self::Accumulation, value),
             100_001 | 0x3031 | 0x2042 => (Self::Samples, value),
+            100_000 | 0x3032 | 0x2041 => (Self::SampleBuffers, value),
             0x20B2 | 0x20A9 => (Self::Srgb, value),
             5 | 0x2011 => (Self::DoubleBuffered, value),
             // The render type, the component type and the pixel type.
@@ -127,6 +131,30 @@ impl Translator<'_> {
         } else {
             format
         }
+    }
+
+    /// glretrace learns samples only from a configuration that has a handle or a number. Then it keeps the visual of the
+    /// first context of each version and profile for all the others, and for their surfaces.
+    pub(super) fn samples_of_glretrace(&self, request: &Request) -> u32 {
+        let contexts = &self.windows.contexts;
+        let kind = |context: &Context| (context.request.profile, context.request.major, context.request.minor);
+        let first = contexts.last().and_then(|last| contexts.iter().find(|context| kind(context) == kind(last)));
+        let is_egl = request.srgb.is_some();
+        let config = match (request.config, first) {
+            // It gives an EGL context no samples, and a pbuffer of GLX or WGL has no context to take them from.
+            (_, Some(_)) if is_egl => None,
+            _ if !is_egl && request.kind == SurfaceKind::Pbuffer => None,
+            (Some(ConfigId::PixelFormat(_)), _) | (_, None) => request.config,
+            (_, Some(first)) => first.config,
+        };
+        let config = config.filter(|config| !matches!(config, ConfigId::Visual(_)));
+        let Some(Config { stated, requested, .. }) = config.and_then(|config| self.hindsight.configs.get(&config))
+        else {
+            return 0;
+        };
+        // It heeds only a request that also names sample buffers, and no answer of EGL's.
+        let asked = requested[Field::Samples as usize].filter(|_| requested[Field::SampleBuffers as usize] > Some(0));
+        stated[Field::Samples as usize].filter(|_| !is_egl).or(asked).filter(|&samples| samples > 1).unwrap_or(0)
     }
 
     /// GL said so of the current surface. An answer that no surface could give is what a failed call left.

@@ -51,7 +51,9 @@ impl Translator<'_> {
         let surface = (handle != 0).then_some(SurfaceId(self.windows.surfaces.len() as u32 + 1))?;
         let size = request.size.or(self.hindsight.first_sizes.get(&surface).copied()).unwrap_or([UNKNOWN_SIDE; 2]);
         let (size @ [width, height], format) = (size.map(|side| side.max(1)), self.format(surface, request.config));
+        let like_glretrace = self.options.like_apitrace && self.options.samples_like_glretrace;
         let format = SurfaceFormat {
+            samples: if like_glretrace { self.samples_of_glretrace(&request) } else { format.samples },
             srgb: request.srgb.unwrap_or(format.srgb),
             double_buffered: request.double_buffered.unwrap_or(format.double_buffered),
             ..format

@@ -30,9 +30,21 @@ impl Connection {
                 float: get(egl::COLOR_COMPONENT_TYPE_EXT) == egl::COLOR_COMPONENT_TYPE_FLOAT_EXT,
                 ..SurfaceFormat::default()
             };
-            (get(egl::SURFACE_TYPE) & egl::PBUFFER_BIT != 0).then_some((config, format))
+            let apis = get(egl::RENDERABLE_TYPE) & (egl::OPENGL_BIT | egl::OPENGL_ES_BIT | egl::OPENGL_ES2_BIT);
+            (get(egl::SURFACE_TYPE) & egl::PBUFFER_BIT != 0 && apis != 0).then_some((apis, (config, format)))
         };
-        handles.into_iter().take(count as usize).filter_map(describe).collect()
+        let mut configs: Vec<_> = handles.into_iter().take(count as usize).filter_map(describe).collect();
+        // Of equal formats, the one that most kinds of context can draw to comes first.
+        configs.sort_by_key(|(apis, _)| apis.count_zeros());
+        configs.into_iter().map(|(_, config)| config).collect()
+    }
+
+    pub(super) fn pbuffer(self, config: Handle, size: [u32; 2], srgb: bool, color: u32) -> Option<Pbuffer> {
+        let pairs = [(egl::WIDTH, size[0]), (egl::HEIGHT, size[1]), (egl::GL_COLORSPACE, egl::GL_COLORSPACE_SRGB)];
+        let list = attributes(&pairs[..2 + usize::from(srgb)]);
+        // SAFETY: the configuration is this display's, and the attribute list is terminated.
+        let handle = unsafe { self.egl.CreatePbufferSurface(self.display, config, list.as_ptr()) };
+        (!handle.is_null()).then(|| Pbuffer { connection: self, handle, size, color })
     }
 }
 
@@ -55,24 +67,28 @@ fn distance(wanted: &SurfaceFormat, offered: &SurfaceFormat) -> u64 {
     sizes(wanted).into_iter().zip(sizes(offered)).map(miss).sum()
 }
 
+type Config = (Handle, SurfaceFormat);
+
+pub(super) fn nearest<'a>(configs: &'a [Config], wanted: &SurfaceFormat) -> Option<&'a Config> {
+    configs.iter().min_by_key(|(_, offered)| distance(wanted, offered))
+}
+
 impl Display {
     /// A pbuffer of the nearest format, and that format if it is not the one wanted.
     pub fn pbuffer(&self, wanted: &SurfaceFormat, size: [u32; 2]) -> Option<(Pbuffer, Option<SurfaceFormat>)> {
-        let Connection { egl, display } = self.connection;
-        let &(config, format) = self.configs.iter().min_by_key(|(_, offered)| distance(wanted, offered))?;
+        let least = distance(wanted, &nearest(&self.configs, wanted)?.1);
         let size = size.map(|side| side.max(1));
+        // Only some configurations of a format may have an sRGB form.
         let create = |srgb: bool| {
-            let pairs = [(egl::WIDTH, size[0]), (egl::HEIGHT, size[1]), (egl::GL_COLORSPACE, egl::GL_COLORSPACE_SRGB)];
-            // SAFETY: the configuration is this display's, and the attribute list is terminated.
-            let handle = unsafe {
-                egl.CreatePbufferSurface(display, config, attributes(&pairs[..2 + usize::from(srgb)]).as_ptr())
-            };
-            (!handle.is_null()).then(|| (Pbuffer { connection: self.connection, handle, size }, srgb))
+            let mut configs = self.configs.iter().filter(|(_, offered)| distance(wanted, offered) == least);
+            configs.find_map(|&(config, format)| {
+                Some((
+                    self.connection.pbuffer(config, size, srgb, self.pbuffer_color)?,
+                    SurfaceFormat { srgb, ..format },
+                ))
+            })
         };
-        let (pbuffer, srgb) = create(wanted.srgb).or_else(|| create(false))?;
-        Some((
-            pbuffer,
-            (distance(wanted, &format) != 0 || srgb != wanted.srgb).then_some(SurfaceFormat { srgb, ..format }),
-        ))
+        let (pbuffer, format) = create(wanted.srgb).or_else(|| create(false))?;
+        Some((pbuffer, (least != 0 || format.srgb != wanted.srgb).then_some(format)))
     }
 }

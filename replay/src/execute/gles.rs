@@ -1,5 +1,7 @@
-//! Adapts a GLES call to the desktop context that stands in where a driver has no GLES.
+//! Adapts a GLES call to the desktop context that stands in where a driver has no GLES, and the calls with which a
+//! cut draws in desktop GL to the GLES context that stands in where the two cannot share.
 
+use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Cmd, Scalar};
 use glreel_stream::Call;
@@ -47,9 +49,26 @@ pub fn adapt(call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
     if call.cmd.canonical() == Cmd::glShaderSource
         && let Some(source) = with_version(&call.texts(2).collect::<Vec<_>>().concat())
     {
-        let text = prepared.copy_of(&source)?;
-        let texts = prepared.array_of(Scalar::Address, [text].into_iter())?;
-        prepared.slots[1..4].copy_from_slice(&[1, texts, 0]);
+        replace_source(prepared, &source)?;
+    }
+    Ok(())
+}
+
+/// `source` is terminated.
+fn replace_source(prepared: &mut Prepared, source: &[u8]) -> Result<(), Skip> {
+    let text = prepared.copy_of(source)?;
+    let texts = prepared.array_of(Scalar::Address, [text].into_iter())?;
+    prepared.slots[1..4].copy_from_slice(&[1, texts, 0]);
+    Ok(())
+}
+
+/// A cut's own shaders are written in what GLSL 1.50 has in common with GLSL 1.30 and GLSL ES 3.00.
+pub fn adapt_painter(caps: &Caps, call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
+    if call.cmd.canonical() == Cmd::glShaderSource
+        && let Some(body) = call.texts(2).collect::<Vec<_>>().concat().strip_prefix(b"#version 150")
+    {
+        let version: &[u8] = if caps.es { b"#version 300 es" } else { b"#version 130" };
+        replace_source(prepared, &[version, body, b"\0"].concat())?;
     }
     Ok(())
 }

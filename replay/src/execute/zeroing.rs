@@ -1,123 +1,113 @@
 //! Zeroes storage that is allocated with no data, so that two replays agree even where a program reads it unwritten.
-//! llvmpipe does this itself. It is done in a context of our own, with OpenGL 4.5's direct state access.
+//! llvmpipe does this itself. It is done in the program's own context, which has to wait for nothing.
 
-use std::ptr::null;
+mod clear;
+mod texture;
 
-use glreel_gl_api::buffers::{self, MapRole};
+use std::cell::RefCell;
+
+use glreel_gl_api::buffers::MapRole;
+use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::Direction;
-use glreel_gl_api::{Args, Cmd, textures};
+use glreel_gl_api::{Args, Cmd};
 
+use super::pointers::Prepared;
 use crate::egl::GL;
+use crate::limits;
+use crate::state::spelled;
 use crate::windows::Windows;
+use texture::NewTexture;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Storage {
-    Buffer,
     Texture,
     Renderbuffer,
 }
 
 fn storage(cmd: Cmd) -> Option<Storage> {
-    let name = cmd.name();
-    let starts = |starts: &[&str]| starts.iter().any(|start| name[2..].starts_with(start));
-    match () {
-        () if MapRole::of(cmd) == Some(MapRole::Respecify) => Some(Storage::Buffer),
-        () if starts(&["RenderbufferStorage", "NamedRenderbufferStorage"]) => Some(Storage::Renderbuffer),
-        () if starts(&["TexImage", "TexStorage", "TextureImage", "TextureStorage"]) => Some(Storage::Texture),
-        () => None,
+    use Cmd as C;
+    match cmd.canonical() {
+        C::glRenderbufferStorage
+        | C::glRenderbufferStorageMultisample
+        | C::glRenderbufferStorageMultisampleAdvancedAMD
+        | C::glRenderbufferStorageMultisampleCoverageNV
+        | C::glNamedRenderbufferStorage
+        | C::glNamedRenderbufferStorageMultisample
+        | C::glNamedRenderbufferStorageMultisampleAdvancedAMD
+        | C::glNamedRenderbufferStorageMultisampleCoverageEXT => Some(Storage::Renderbuffer),
+        cmd => texture::ALLOCATORS.contains(&cmd).then_some(Storage::Texture),
     }
 }
 
+/// Whether it makes an image. Buffers are followed anyway, for their mappings.
 pub fn allocates(cmd: Cmd) -> bool {
     storage(cmd).is_some()
 }
 
-/// Only one format suits a texture, and the others are refused, so each is tried.
-const FORMATS: [(u32, u32); 5] = [
-    (GL_RGBA, GL_UNSIGNED_BYTE),
-    (GL_RGBA_INTEGER, GL_UNSIGNED_BYTE),
-    (GL_DEPTH_COMPONENT, GL_FLOAT),
-    (GL_DEPTH_STENCIL, GL_UNSIGNED_INT_24_8),
-    (GL_STENCIL_INDEX, GL_UNSIGNED_BYTE),
-];
+thread_local! {
+    /// They are never written, so that their pages take no memory.
+    static ZEROS: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
 
-fn zero_texture(texture: u32, args: Args) {
-    let first: i32 = args.named("level").unwrap_or(0);
-    let face = args.named::<u32>("target").filter(|&target| textures::bind_target(target) != target);
-    for level in first..first.saturating_add(args.named::<i32>("levels").unwrap_or(1).min(32)) {
-        let side = |name| args.named(name).unwrap_or(1);
-        // SAFETY: null stands for zeros.
-        let clear = |&(format, kind): &(u32, u32)| unsafe {
-            match face.map(|face| (face - GL_TEXTURE_CUBE_MAP_POSITIVE_X) as i32) {
-                Some(face) => GL.glClearTexSubImage(
-                    texture,
-                    level,
-                    0,
-                    0,
-                    face,
-                    side("width"),
-                    side("height"),
-                    1,
-                    format,
-                    kind,
-                    null(),
-                ),
-                None => GL.glClearTexImage(texture, level, format, kind, null()),
-            }
-            GL.error() == 0
-        };
-        FORMATS.iter().any(clear);
+/// The address of so many zeros. It is good until the next call on this thread.
+fn zeros(len: u64) -> Option<u64> {
+    ZEROS.with_borrow_mut(|zeros| {
+        if (zeros.len() as u64) < len {
+            *zeros = limits::zeroed(len.checked_next_power_of_two()?).or_else(|_| limits::zeroed(len)).ok()?;
+        }
+        Some(zeros.as_ptr() as u64)
+    })
+}
+
+/// Just before a call, gives zeros to one that would allocate a buffer with no data. A clear after it could land on
+/// what the program goes on to write through an unsynchronised mapping.
+pub fn supply_data(windows: &Windows, prepared: &mut Prepared) {
+    let is_allocation = windows.zeroes_storage && MapRole::of(prepared.cmd) == Some(MapRole::Respecify);
+    if let Some(at) = is_allocation.then(|| prepared.cmd.position("data")).flatten()
+        && prepared.slots[at] == 0
+        && let Some(zeros) = prepared.args().named("size").and_then(zeros)
+    {
+        prepared.slots[at] = zeros;
     }
 }
 
-fn zero_renderbuffer(renderbuffer: u32) {
-    let framebuffer = GL.get(Cmd::glCreateFramebuffers, &[1]);
-    GL.call(Cmd::glBindFramebuffer, &[GL_FRAMEBUFFER, framebuffer]);
-    GL.call(Cmd::glClearDepthf, &[0]);
-    for (attachment, bit) in [
-        (GL_COLOR_ATTACHMENT0, GL_COLOR_BUFFER_BIT),
-        (GL_DEPTH_ATTACHMENT, GL_DEPTH_BUFFER_BIT),
-        (GL_STENCIL_ATTACHMENT, GL_STENCIL_BUFFER_BIT),
-    ] {
-        GL.call(Cmd::glFramebufferRenderbuffer, &[GL_FRAMEBUFFER, attachment, GL_RENDERBUFFER, renderbuffer]);
-        GL.call(Cmd::glClear, &[bit]);
-        GL.call(Cmd::glFramebufferRenderbuffer, &[GL_FRAMEBUFFER, attachment, GL_RENDERBUFFER, 0]);
-    }
-    // SAFETY: the pointer is to the one name.
-    unsafe { GL.glDeleteFramebuffers(1, &framebuffer) };
+fn zero_renderbuffer(caps: &Caps, name: u32) {
+    let attach = |target, point| {
+        GL.call(spelled(caps, Cmd::glFramebufferRenderbuffer), &[target, point, GL_RENDERBUFFER, name]);
+    };
+    clear::each_aspect(caps, attach);
 }
 
 /// After an allocation that succeeded, with these live arguments.
 pub fn zero(windows: &Windows, args: Args) -> Option<()> {
     let (context, storage) = (windows.current.as_ref()?, storage(args.cmd)?);
-    let has_data = args.any::<u64>(&["data", "pixels"]).is_some_and(|data| {
-        data != 0 || storage == Storage::Texture && Direction::Unpack.buffer(&GL, &context.state.caps) != 0
-    });
-    if has_data
-        || context.state.primitives.only_compiles()
-        || !windows.display.helper_caps.supports(Cmd::glCreateFramebuffers)
-    {
+    let (caps, primitives) = (&context.state.caps, &context.state.primitives);
+    let data = args.any::<u64>(&["pixels", "data", "bits"]);
+    let has_data = data.is_some_and(|data| data != 0 || Direction::Unpack.buffer(&GL, caps) != 0);
+    let is_only_listed = primitives.only_compiles() && !args.cmd.is(glreel_gl_api::Traits::NEVER_LISTED);
+    if has_data || is_only_listed {
         return None;
     }
-    let bound_texture = || {
-        Some(GL.integer(textures::TARGETS[textures::target_index(textures::bind_target(args.named("target")?))?].1)
-            as u32)
-    };
-    let name = match storage {
-        Storage::Buffer => buffers::subject(&GL, args),
-        Storage::Texture => args.named("texture").or_else(bound_texture)?,
+    let work: &dyn Fn(&Caps) = match storage {
+        Storage::Texture => {
+            let texture = NewTexture::of(args)?;
+            &move |caps| texture.zero(caps)
+        }
         Storage::Renderbuffer => {
-            args.named("renderbuffer").unwrap_or_else(|| GL.integer(GL_RENDERBUFFER_BINDING) as u32)
+            let name = args.named("renderbuffer").unwrap_or_else(|| GL.integer(GL_RENDERBUFFER_BINDING) as u32);
+            &move |caps| zero_renderbuffer(caps, name)
         }
     };
-    windows.inspect(context, || {
-        match storage {
-            // SAFETY: null stands for zeros.
-            Storage::Buffer => unsafe { GL.glClearNamedBufferData(name, GL_R8, GL_RED, GL_UNSIGNED_BYTE, null()) },
-            Storage::Texture => zero_texture(name, args),
-            Storage::Renderbuffer => zero_renderbuffer(name),
-        }
+    // Some ways are tried that the driver refuses, and their errors are not the program's.
+    let quietly = |caps: &Caps| {
+        work(caps);
         GL.error();
-    })
+    };
+    // A display list would take the calls.
+    if primitives.is_compiling() {
+        windows.inspect(context, || quietly(&Caps::query(&GL)))
+    } else {
+        Some(quietly(caps))
+    }
 }

@@ -6,8 +6,8 @@ use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
 use glreel_state_model::{Model, Object};
 
-use super::check;
 use super::holders::Handle;
+use super::{check, context_version};
 use crate::context::Context;
 use crate::egl::GL;
 use crate::{Replayer, limits};
@@ -22,10 +22,10 @@ pub(super) fn while_in_array<T>(array: u32, work: impl FnOnce() -> T) -> T {
 }
 
 fn while_bound<T>(buffer: u32, work: impl FnOnce() -> T) -> T {
-    GL.call(Cmd::glBindBuffer, &[GL_COPY_READ_BUFFER, buffer]);
+    GL.call(Cmd::glBindBuffer, &[GL_ARRAY_BUFFER, buffer]);
     let result = work();
     // A binding here would keep it alive after the program deletes it.
-    GL.call(Cmd::glBindBuffer, &[GL_COPY_READ_BUFFER, 0]);
+    GL.call(Cmd::glBindBuffer, &[GL_ARRAY_BUFFER, 0]);
     result
 }
 
@@ -36,11 +36,11 @@ pub(super) fn while_unmapped<T>(context: &Context, buffer: Handle, work: impl Fn
     let Some((live, mut mapping)) = live.zip(mapping).filter(|(_, mapping)| !mapping.has(GL_MAP_PERSISTENT_BIT)) else {
         return work();
     };
-    while_bound(live.name(), || GL.call(Cmd::glUnmapBuffer, &[GL_COPY_READ_BUFFER]));
+    while_bound(live.name(), || GL.call(Cmd::glUnmapBuffer, &[GL_ARRAY_BUFFER]));
     let result = work();
     // Without the bits that invalidate, the contents stay.
     let access = mapping.access & (GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT);
-    let slots = [GL_COPY_READ_BUFFER.into(), mapping.offset, mapping.len, access.into()];
+    let slots = [GL_ARRAY_BUFFER.into(), mapping.offset, mapping.len, access.into()];
     // SAFETY: no argument is a pointer.
     mapping.address = while_bound(live.name(), || unsafe { GL.invoke(Cmd::glMapBufferRange, &slots) });
     let maps = &mut context.group.borrow_mut().maps;
@@ -49,8 +49,31 @@ pub(super) fn while_unmapped<T>(context: &Context, buffer: Handle, work: impl Fn
     result
 }
 
+/// GLES reads a buffer only through a mapping, which the program's own may not allow. So a copy is mapped.
+fn copy_out(target: u32, offset: u64, bytes: &mut [u8]) -> Result<(), String> {
+    if bytes.is_empty() {
+        return Ok(());
+    }
+    let (copy, to, len) = (GL.get::<u32>(Cmd::glGenBuffers, &[1]), GL_COPY_WRITE_BUFFER.into(), bytes.len() as u64);
+    GL.call(Cmd::glBindBuffer, &[GL_COPY_WRITE_BUFFER, copy]);
+    // SAFETY: the only pointers are null, the mapping of `len` bytes, and that to the one name.
+    unsafe {
+        GL.invoke(Cmd::glBufferData, &[to, len, 0, GL_STREAM_READ.into()]);
+        GL.invoke(Cmd::glCopyBufferSubData, &[target.into(), to, offset, 0, len]);
+        let mapped = GL.invoke(Cmd::glMapBufferRange, &[to, 0, len, GL_MAP_READ_BIT.into()]) as *const u8;
+        if !mapped.is_null() {
+            bytes.copy_from_slice(std::slice::from_raw_parts(mapped, bytes.len()));
+        }
+        GL.glDeleteBuffers(1, &copy);
+    }
+    check("read it")
+}
+
 fn read_bound(target: u32, range: Range<u64>) -> Result<Vec<u8>, String> {
     let mut bytes: Vec<u8> = limits::zeroed(range.end.saturating_sub(range.start))?;
+    if context_version().es {
+        return copy_out(target, range.start, &mut bytes).map(|()| bytes);
+    }
     let slots = [target.into(), range.start, bytes.len() as u64, bytes.as_mut_ptr() as u64];
     // SAFETY: there is room for the size that is asked for.
     unsafe { GL.invoke(Cmd::glGetBufferSubData, &slots) };
@@ -65,7 +88,7 @@ impl Replayer {
         self.inspect(handle, |context, live| match handle.deleted {
             Some(_) => while_in_array(live.name(), || read_bound(GL_ELEMENT_ARRAY_BUFFER, range)),
             None => {
-                let read = || while_bound(live.name(), || read_bound(GL_COPY_READ_BUFFER, range.clone()));
+                let read = || while_bound(live.name(), || read_bound(GL_ARRAY_BUFFER, range.clone()));
                 let mut bytes = while_unmapped(context, handle, read)?;
                 context.group.borrow().handles.as_captured(live, range.start, &mut bytes);
                 Ok(bytes)

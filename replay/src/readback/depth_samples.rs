@@ -62,12 +62,15 @@ impl Probe {
         let [color, depth] = [GL_R8, GL_DEPTH_COMPONENT32].map(|format| Temporary::renderbuffer(format, size));
         check("make room for a copy of it")?;
         let multisampled = Temporary::framebuffer(Attached::Texture(marks.name), Aspect::Color)?;
-        GL.call(Cmd::glFramebufferTexture, &[GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, texture, 0]);
+        GL.call(
+            Cmd::glFramebufferTexture2D,
+            &[GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_TEXTURE_2D_MULTISAMPLE, texture, 0],
+        );
         let plain = Temporary::framebuffer(Attached::Renderbuffer(color.name), Aspect::Color)?;
         GL.call(Cmd::glFramebufferRenderbuffer, &[GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_RENDERBUFFER, depth.name]);
         let candidates = Temporary::texture(GL_TEXTURE_2D);
         GL.call(Cmd::glTexParameteri, &[GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST]);
-        fetch::link(format!("#version 150\n{}", fetch::VERTEX), format!("#version 150\n{FRAGMENT}"))?;
+        fetch::link(format!("{}\n{}", fetch::preamble(), fetch::VERTEX), format!("{}\n{FRAGMENT}", fetch::preamble()))?;
         GL.call(Cmd::glViewport, &[0, 0, width, height]);
         Ok(Self { size, multisampled, plain, _objects: [marks, color, depth, candidates, Temporary::vertex_array()] })
     }

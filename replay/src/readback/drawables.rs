@@ -5,7 +5,7 @@ use glreel_state_model::Model;
 use glreel_stream::event::{SurfaceFormat, SurfaceId};
 
 use super::image::{Source, aspects};
-use super::{Identity, ObjectKind, StoredImage, on_desktop_gl};
+use super::{Identity, ObjectKind, StoredImage, in_own_context};
 use crate::Replayer;
 use crate::windows::Side;
 
@@ -83,7 +83,7 @@ impl Replayer {
         read: impl FnOnce() -> Result<T, String>,
     ) -> Result<T, String> {
         let pbuffer = self.windows.surfaces.get(&id).ok_or("the surface is gone")?.pbuffer(side);
-        let read = self.windows.detour(&self.windows.display.helper, [Some(pbuffer); 2], || on_desktop_gl(read));
+        let read = self.windows.detour(&self.windows.display.helper, [Some(pbuffer); 2], || in_own_context(read));
         read.ok_or("the driver lets no other context read the surface")?
     }
 }

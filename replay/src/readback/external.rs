@@ -1,4 +1,4 @@
-//! Reads a `GL_TEXTURE_EXTERNAL_OES` texture. Only a GLES shader can see one, so that makes a copy for desktop GL.
+//! Reads a `GL_TEXTURE_EXTERNAL_OES` texture. Only a GLES shader can see one, so that makes a copy for our own context.
 
 use std::ptr::null;
 
@@ -12,7 +12,7 @@ use super::layout::Layout;
 use super::pixels::{Number, Pixels};
 use super::scratch::{Attached, Temporary};
 use super::texture::Level;
-use super::{Aspect, StoredImage, check};
+use super::{Aspect, StoredImage};
 use crate::Replayer;
 use crate::egl::GL;
 use crate::names::Live;
@@ -25,10 +25,17 @@ fn layout(format: u32) -> Result<Layout, String> {
         return Err(refusal());
     }
     let _example = Temporary::texture(GL_TEXTURE_2D);
-    // SAFETY: there are no pixels, and this context has no unpack buffer.
-    unsafe { GL.glTexImage2D(GL_TEXTURE_2D, 0, format as i32, 1, 1, 0, GL_RGBA, GL_UNSIGNED_BYTE, null()) };
-    // That fails for integers, depth and stencil.
-    check("make one").map_err(|_| refusal())?;
+    let allocate = |(channels, kind)| {
+        // SAFETY: there are no pixels, and this context has no unpack buffer.
+        unsafe { GL.glTexImage2D(GL_TEXTURE_2D, 0, format as i32, 1, 1, 0, channels, kind, null()) };
+        GL.error() == 0
+    };
+    // GLES takes only the format's own channels and type. All fail for integers, depth and stencil.
+    let kinds = [GL_UNSIGNED_BYTE, GL_FLOAT, GL_UNSIGNED_SHORT, GL_UNSIGNED_INT_2_10_10_10_REV];
+    let transfers = [GL_RGBA, GL_RGB, GL_RG, GL_RED, GL_BGRA].map(|channels| kinds.map(|kind| (channels, kind)));
+    if !transfers.into_iter().flatten().any(allocate) {
+        return Err(refusal());
+    }
     Level { target: GL_TEXTURE_2D, level: 0 }.layout(Aspect::Color)
 }
 

@@ -9,7 +9,7 @@ use glreel_gl_api::enums::*;
 use super::layout::Layout;
 use super::pixels::{Number, Pixels};
 use super::scratch::{Attached, Temporary};
-use super::{Aspect, check};
+use super::{Aspect, check, context_version, gles};
 use crate::egl::GL;
 
 /// One triangle that covers the viewport.
@@ -26,7 +26,7 @@ pub struct Fetch {
     pub given: u32,
 }
 
-fn location(program: u32, uniform: &str) -> i32 {
+pub fn location(program: u32, uniform: &str) -> i32 {
     let uniform = CString::new(uniform).expect("our names have no NUL");
     // SAFETY: the name is terminated.
     unsafe { GL.glGetUniformLocation(program, uniform.as_ptr().cast()) }
@@ -104,9 +104,18 @@ impl Fetch {
     }
 }
 
+/// The lines that open a shader of desktop GL. Before version 3.2, multisample textures are an extension.
+pub fn preamble() -> &'static str {
+    match context_version().version {
+        32.. => "#version 150",
+        31 => "#version 140\n#extension GL_ARB_texture_multisample : enable",
+        _ => "#version 130\n#extension GL_ARB_texture_multisample : enable",
+    }
+}
+
 /// Of the bound `GL_TEXTURE_2D_MULTISAMPLE`.
 pub fn sample(layout: Layout, size: [u32; 2], sample: u32) -> Result<Pixels, String> {
-    Fetch { preamble: "#version 150", sampler: "sampler2DMS", arguments: "at, given", given: sample }.read(layout, size)
+    Fetch { preamble: preamble(), sampler: "sampler2DMS", arguments: "at, given", given: sample }.read(layout, size)
 }
 
 /// Of the bound `GL_TEXTURE_BUFFER`. Its buffer may be mapped, or have lost its name, so it cannot simply be copied.
@@ -119,9 +128,11 @@ pub fn buffer(layout: Layout, texels: u32) -> Result<Pixels, String> {
     }
     // One row would be too wide to draw.
     let row = texels.min(GL.integer(GL_MAX_RENDERBUFFER_SIZE) as u32).max(1);
-    let fetch =
-        Fetch { preamble: "#version 150", sampler: "samplerBuffer", arguments: "at.y * given + at.x", given: row };
-    let mut bytes = fetch.read(layout, [row, texels.div_ceil(row)])?.bytes;
+    let fetch = Fetch { preamble: preamble(), sampler: "samplerBuffer", arguments: "at.y * given + at.x", given: row };
+    let size = [row, texels.div_ceil(row)];
+    let on_gles =
+        gles::Texels { target: GL_TEXTURE_BUFFER, level: 0, layer: 0, sample: 0, size, internal_format: GL_NONE };
+    let mut bytes = if context_version().es { on_gles.read(layout) } else { fetch.read(layout, size) }?.bytes;
     bytes.truncate(texels as usize * layout.channels.count() * layout.element().size());
     Ok(layout.holding([texels, 1], bytes))
 }

@@ -6,7 +6,7 @@ use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::{self, *};
 
 use super::pixels::{Channels, Element, Number, Pixels};
-use super::{Aspect, check};
+use super::{Aspect, check, context_version, gles};
 use crate::egl::GL;
 use crate::limits;
 
@@ -166,6 +166,8 @@ impl Layout {
     pub fn read_pixels(self, size @ [width, height]: [u32; 2]) -> Result<Pixels, String> {
         // By default, signed normalised values are clamped to 0.
         GL.call(Cmd::glClampColor, &[GL_CLAMP_READ_COLOR, GL_FALSE]);
+        // A driver too old to have them refuses that.
+        GL.error();
         self.read(size, |format, kind, room, _| {
             // SAFETY: there is room for this size, and this context has no pack buffer.
             unsafe { GL.glReadPixels(0, 0, width as i32, height as i32, format, kind, room.cast()) }
@@ -174,29 +176,46 @@ impl Layout {
 
     /// Reads a colour buffer to which a shader has written the values of this layout, starting at red.
     pub fn read_fetched(self, size: [u32; 2]) -> Result<Pixels, String> {
+        if context_version().es {
+            return Ok(self.of_shader_words(size, &gles::read_words(size, GL_RGBA, GL_FLOAT)?));
+        }
         let channels = if self.aspect() == Aspect::Color { self.channels } else { Channels::R };
         if self.number == Number::Snorm {
             // Mesa clamps to 0 when it makes signed integers of floats.
-            let (floats, step) =
-                (Self { number: Number::Float, ..self }.read_pixels(size)?.bytes, self.element().size());
-            let one = f64::from(i32::MAX >> (32 - 8 * step));
-            let values = floats.chunks_exact(4).map(|word| f32::from_le_bytes([word[0], word[1], word[2], word[3]]));
-            let scaled = values.map(|value| (f64::from(value) * one).round() as i32);
-            return Ok(
-                self.holding(size, scaled.flat_map(|value| value.to_le_bytes().into_iter().take(step)).collect())
-            );
+            let floats = Self { number: Number::Float, ..self }.read_pixels(size)?.bytes;
+            return Ok(self.holding(size, self.stored(floats.as_chunks().0.iter())));
         }
         if self.channels != Channels::Depth || self.element() != Element::U32 {
             return Ok(self.holding(size, Self { channels, ..self }.read_pixels(size)?.bytes));
         }
-        let mut bytes = Self { channels, number: Number::Float, ..self }.read_pixels(size)?.bytes;
-        let llvmpipe = GL.string(Cmd::glGetString, &[GL_RENDERER]).starts_with("llvmpipe");
-        map_words(&mut bytes, |word| match (f32::from_bits(word), self.bits[0]) {
-            (depth, 24) if llvmpipe => widen_depth_24(undo_reciprocal(depth)),
-            (depth, 24) => widen_depth_24(depth.into()),
-            (depth, _) => (f64::from(depth) * f64::from(u32::MAX)).round() as u32,
-        });
-        Ok(self.holding(size, bytes))
+        let floats = Self { channels, number: Number::Float, ..self }.read_pixels(size)?.bytes;
+        Ok(self.holding(size, self.stored(floats.as_chunks().0.iter())))
+    }
+
+    /// From the four channels that a shader sees in each texel.
+    pub fn of_shader_words(self, size: [u32; 2], words: &[u8]) -> Pixels {
+        let picks = match self.channels {
+            Channels::Alpha => &[3][..],
+            Channels::LuminanceAlpha => &[0, 3],
+            channels => &[0, 1, 2, 3][..channels.count()],
+        };
+        let texels = words.as_chunks::<4>().0.chunks_exact(4);
+        self.holding(size, self.stored(texels.flat_map(|texel| picks.iter().map(|&at| &texel[at]))))
+    }
+
+    /// The elements of values that a shader has seen: integers as they are, and all others as floats.
+    fn stored<'a>(self, words: impl Iterator<Item = &'a [u8; 4]>) -> Vec<u8> {
+        let (step, llvmpipe) =
+            (self.element().size(), GL.string(Cmd::glGetString, &[GL_RENDERER]).starts_with("llvmpipe"));
+        let scaled = |value: f32, one: u32| (f64::from(value) * f64::from(one >> (32 - 8 * step))).round();
+        let element = |&word: &[u8; 4]| match (self.number, f32::from_le_bytes(word), self.bits[0]) {
+            (Number::Unorm, depth, 24) if llvmpipe => widen_depth_24(undo_reciprocal(depth)),
+            (Number::Unorm, depth, 24) => widen_depth_24(depth.into()),
+            (Number::Unorm, value, _) => scaled(value, u32::MAX) as u32,
+            (Number::Snorm, value, _) => scaled(value, u32::MAX >> 1) as i32 as u32,
+            _ => u32::from_le_bytes(word),
+        };
+        words.flat_map(|word| element(word).to_le_bytes().into_iter().take(step)).collect()
     }
 
     /// A renderable format that holds these colours unchanged. It is never sRGB, so that nothing decodes them.

@@ -7,7 +7,7 @@ use glreel_gl_api::enums::{self, *};
 use super::layout::Layout;
 use super::pixels::{Channels, Pixels};
 use super::scratch::{Attached, Temporary, attachment_point};
-use super::{Aspect, StoredImage, check, check_size, depth_samples, fetch};
+use super::{Aspect, StoredImage, check, check_size, context_version, depth_samples, fetch};
 use crate::egl::GL;
 use crate::names::Live;
 
@@ -79,7 +79,7 @@ impl Source {
     }
 
     /// Returns a framebuffer that holds the copy, and is bound for reading.
-    fn blit_to(&self, copy: Attached, upside_down: bool) -> Result<Temporary, String> {
+    pub fn blit_to(&self, copy: Attached, upside_down: bool) -> Result<Temporary, String> {
         check("make room for a copy of it")?;
         let ([width, height], aspect) = (self.size, self.layout.aspect());
         // A blit passes over a buffer that is not there.
@@ -120,7 +120,7 @@ impl Source {
             && GL.string(Cmd::glGetString, &[GL_RENDERER]).starts_with("llvmpipe");
         drop(self.blit_to(Attached::Texture(copy.name), upside_down)?);
         if self.layout.aspect() == Aspect::Stencil {
-            if Caps::from_version(&GL.string(Cmd::glGetString, &[GL_VERSION])).version < 43 {
+            if !Caps::query(&GL).since(43, 31, &["GL_ARB_stencil_texturing"]) {
                 return Err("single samples of stencil need OpenGL 4.3, which this driver lacks".to_owned());
             }
             GL.call(Cmd::glTexParameteri, &[TARGET, GL_DEPTH_STENCIL_TEXTURE_MODE, GL_STENCIL_INDEX]);
@@ -150,7 +150,12 @@ fn read_renderbuffer(name: u32, image: &StoredImage) -> Result<Pixels, String> {
     let size = check_size([image.width, image.height], [GL_RENDERBUFFER_WIDTH, GL_RENDERBUFFER_HEIGHT].map(get))?;
     let framebuffer = Temporary::framebuffer(Attached::Renderbuffer(name), image.aspect)?;
     let layout = layout(attachment_point(image.aspect), image)?;
-    Source { framebuffer: framebuffer.name, layout, size, samples: get(GL_RENDERBUFFER_SAMPLES) }.read(image.sample)
+    let source = Source { framebuffer: framebuffer.name, layout, size, samples: get(GL_RENDERBUFFER_SAMPLES) };
+    if context_version().es {
+        let format = get(GL_RENDERBUFFER_INTERNAL_FORMAT);
+        return source.read_on_gles(format, image.sample, |sample| source.read_sample_of(name, format, sample));
+    }
+    source.read(image.sample)
 }
 
 pub(super) fn read(renderbuffer: Live, image: &StoredImage) -> Result<Pixels, String> {
@@ -167,16 +172,18 @@ pub(super) fn read_bound(image: &StoredImage) -> Result<Pixels, String> {
     let point = match image.aspect {
         Aspect::Depth => GL_DEPTH,
         Aspect::Stencil => GL_STENCIL,
-        Aspect::Color => {
-            let double = GL.integer(GL_DOUBLEBUFFER) != 0;
-            // A context that was first current with no surface has no read buffer.
-            GL.call(Cmd::glReadBuffer, &[if double { GL_BACK } else { GL_FRONT }]);
-            if double { GL_BACK_LEFT } else { GL_FRONT_LEFT }
-        }
+        Aspect::Color if context_version().es => GL_BACK,
+        Aspect::Color if GL.integer(GL_READ_BUFFER) as u32 == GL_BACK => GL_BACK_LEFT,
+        Aspect::Color => GL_FRONT_LEFT,
     };
     let (Some(width), Some(height)) = (image.width, image.height) else {
         return Err("the capture does not tell its size".to_owned());
     };
     let (layout, samples) = (layout(point, image)?, GL.integer(GL_SAMPLES) as u32);
-    Source { framebuffer: 0, layout, size: [width, height], samples }.read(image.sample)
+    let source = Source { framebuffer: 0, layout, size: [width, height], samples };
+    if context_version().es {
+        let refusal = |_| Err("GLES has no way to read one sample of a surface".to_owned());
+        return source.read_on_gles(image.internal_format, image.sample, refusal);
+    }
+    source.read(image.sample)
 }

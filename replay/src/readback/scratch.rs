@@ -3,7 +3,7 @@
 use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::{self, *};
 
-use super::Aspect;
+use super::{Aspect, context_version};
 use crate::egl::GL;
 
 /// An object that is deleted with this, which also unbinds it.
@@ -61,12 +61,17 @@ impl Temporary {
             Attached::Renderbuffer(name) => {
                 GL.call(Cmd::glFramebufferRenderbuffer, &[GL_FRAMEBUFFER, point, GL_RENDERBUFFER, name])
             }
-            Attached::Texture(name) => GL.call(Cmd::glFramebufferTexture, &[GL_FRAMEBUFFER, point, name, 0]),
+            Attached::Texture(name) => {
+                GL.call(Cmd::glFramebufferTexture2D, &[GL_FRAMEBUFFER, point, GL_TEXTURE_2D_MULTISAMPLE, name, 0])
+            }
+            Attached::Flat(name) => {
+                GL.call(Cmd::glFramebufferTexture2D, &[GL_FRAMEBUFFER, point, GL_TEXTURE_2D, name, 0])
+            }
             Attached::Layer { texture, level, layer } => {
                 GL.call(Cmd::glFramebufferTextureLayer, &[GL_FRAMEBUFFER, point, texture, level, layer])
             }
         };
-        if point != GL_COLOR_ATTACHMENT0 {
+        if point != GL_COLOR_ATTACHMENT0 && !context_version().es {
             GL.call(Cmd::glDrawBuffer, &[GL_NONE]);
             GL.call(Cmd::glReadBuffer, &[GL_NONE]);
         }
@@ -88,8 +93,15 @@ impl Drop for Temporary {
 #[derive(Clone, Copy)]
 pub enum Attached {
     Renderbuffer(u32),
+    /// A `GL_TEXTURE_2D_MULTISAMPLE`.
     Texture(u32),
-    Layer { texture: u32, level: u32, layer: u32 },
+    /// A `GL_TEXTURE_2D`.
+    Flat(u32),
+    Layer {
+        texture: u32,
+        level: u32,
+        layer: u32,
+    },
 }
 
 pub fn attachment_point(aspect: Aspect) -> u32 {

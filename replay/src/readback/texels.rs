@@ -8,7 +8,7 @@ use super::layout::{Layout, receive};
 use super::pixels::{Channels, Element, Number, Pixels};
 use super::scratch::Temporary;
 use super::texture::{Layer, Level};
-use super::{Aspect, ObjectKind, StoredImage, check, check_size, on_desktop_gl};
+use super::{Aspect, ObjectKind, StoredImage, check, check_size, context_version, in_own_context};
 use crate::Replayer;
 use crate::egl::GL;
 
@@ -63,11 +63,50 @@ impl Pixels {
         Layout { channels: self.channels, number: self.number, bits: self.bits }
     }
 
+    /// In a format and stored type, as `glGetTexImage` would give them.
+    fn packed(mut self, format: u32, kind: u32) -> Texels {
+        let (count, step) = (self.channels.count(), self.element.size());
+        let element_max = u32::MAX >> (32 - 8 * step);
+        let field = |element: &[u8], bits: u32| {
+            let value = element.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
+            if self.number == Number::Uint {
+                value
+            } else {
+                (value * ((1 << bits) - 1) + element_max / 2) / element_max
+            }
+        };
+        let fields = |pixel| <[u8]>::chunks_exact(pixel, step).zip(self.bits);
+        let append = |word: u32, (element, bits)| word << bits | field(element, bits);
+        let pixels = self.bytes.chunks_exact(count * step);
+        let bytes = match kind {
+            GL_UNSIGNED_SHORT_5_6_5 | GL_UNSIGNED_SHORT_4_4_4_4 | GL_UNSIGNED_SHORT_5_5_5_1 => {
+                pixels.flat_map(|pixel| (fields(pixel).fold(0, append) as u16).to_le_bytes()).collect()
+            }
+            GL_UNSIGNED_INT_2_10_10_10_REV => {
+                pixels.flat_map(|pixel| fields(pixel).rev().fold(0, append).to_le_bytes()).collect()
+            }
+            GL_HALF_FLOAT => {
+                let floats = self.bytes.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word));
+                floats.flat_map(|value| half::f16::from_f32(value).to_le_bytes()).collect()
+            }
+            // The packed floats are uploaded as whole ones, which lose nothing.
+            _ => {
+                if format == GL_BGRA {
+                    self.bytes.chunks_exact_mut(count).for_each(|pixel| pixel.swap(0, 2));
+                }
+                return Texels { format, kind: self.layout().transfer_type(), bytes: self.bytes };
+            }
+        };
+        Texels { format, kind, bytes }
+    }
+
     /// The internal format, format and type of a texture that has these channels in order from red on.
     pub(crate) fn as_color(&self) -> [u32; 3] {
         let count = self.channels.count();
         let channels = [Channels::R, Channels::Rg, Channels::Rgb, Channels::Rgba][count - 1];
-        let layout = Layout { channels, ..self.layout() };
+        // GLES uploads ten bits a channel only if they are packed.
+        let bits = if self.bits == [10, 10, 10, 2] { [16; 4] } else { self.bits };
+        let layout = Layout { channels, bits, ..self.layout() };
         [layout.color_storage(), layout.color_format(count), layout.transfer_type()]
     }
 }
@@ -104,6 +143,9 @@ impl Texels {
         // GLES takes these in their own order only.
         let is_bgra = matches!(internal_format, GL_BGRA | GL_BGRA8_EXT);
         let (format, kind) = (if is_bgra { GL_BGRA } else { layout.upload_format() }, layout.stored_type());
+        if context_version().es {
+            return Ok(layer.read(layout)?.packed(format, kind));
+        }
         let size = pixels::bits_per_pixel(format, kind).ok_or("its pixels have no known size")? as usize / 8;
         // SAFETY: there is room for a layer of this format and type, and this context has no pack buffer.
         let bytes = receive(layer.size, size, |room, len| unsafe { layer.get(format, kind, room, len) })?;
@@ -143,9 +185,11 @@ impl Replayer {
 
     /// The level of an image, if the driver stores it compressed.
     pub(crate) fn read_blocks(&self, image: &StoredImage) -> Result<Option<Blocks>, String> {
-        self.inspect_layer(image, |Layer { level, .. }| {
+        self.inspect_layer(image, |layer @ Layer { level, .. }| {
             if level.get(GL_TEXTURE_COMPRESSED) == 0 {
                 return Ok(None);
+            } else if context_version().es {
+                return Ok(Some(Blocks { format: level.get(GL_TEXTURE_INTERNAL_FORMAT), bytes: layer.copy_blocks()? }));
             }
             // SAFETY: the room has the length that the driver gave, and this context has no pack buffer.
             let bytes = receive([level.get(GL_TEXTURE_COMPRESSED_IMAGE_SIZE), 1], 1, |room, _| unsafe {
@@ -174,6 +218,6 @@ impl Replayer {
             aspects(format).iter().map(|&aspect| layer.read(level.layout(aspect)?)).collect()
         };
         let helper = &self.windows.display.helper;
-        self.windows.detour(helper, [None; 2], || on_desktop_gl(read)).ok_or("the driver has no context to read it")?
+        self.windows.detour(helper, [None; 2], || in_own_context(read)).ok_or("the driver has no context to read it")?
     }
 }

@@ -4,14 +4,13 @@
 use std::ffi::c_void;
 
 use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::{self, *};
 
 use super::layout::{Layout, receive};
 use super::pixels::{Channels, Number, Pixels};
 use super::renderbuffer::Source;
 use super::scratch::{Attached, Temporary};
-use super::{Aspect, StoredImage, check, check_size, fetch};
+use super::{Aspect, StoredImage, check, check_size, context_version, fetch, gles};
 use crate::egl::GL;
 use crate::names::Live;
 
@@ -43,11 +42,17 @@ impl Level {
             Aspect::Depth => Layout::new(Channels::Depth, &[get(GL_TEXTURE_DEPTH_SIZE)], get(GL_TEXTURE_DEPTH_TYPE)),
             Aspect::Stencil => Layout::new(Channels::Stencil, &[get(GL_TEXTURE_STENCIL_SIZE)], GL_NONE),
             Aspect::Color => {
+                if let Some(layout) = gles::luminance(get(GL_TEXTURE_INTERNAL_FORMAT)).filter(|_| context_version().es)
+                {
+                    return Ok(layout);
+                }
                 let bits = CHANNELS.map(|(size, _)| get(size));
                 // A core profile refuses the questions on luminance and intensity.
                 GL.error();
                 let stored = bits.into_iter().zip(CHANNELS).find(|&(bits, _)| bits > 0);
-                Layout::color(bits, stored.map_or(GL_NONE, |(_, (_, kind))| get(kind)))
+                let kind = stored.map_or(GL_NONE, |(_, (_, kind))| get(kind));
+                // A driver that has no other kind of value refuses that question.
+                Layout::color(bits, if GL.error() == 0 { kind } else { GL_UNSIGNED_NORMALIZED })
             }
         }
     }
@@ -92,8 +97,7 @@ impl Layer {
 
     /// Whether the driver can leave out the other layers. A default texture has no name to ask by.
     fn comes_alone(&self) -> bool {
-        let version = || Caps::from_version(&GL.string(Cmd::glGetString, &[GL_VERSION])).version;
-        self.texture != 0 && version() >= 45
+        self.texture != 0 && context_version().version >= 45
     }
 
     /// # Safety
@@ -126,12 +130,13 @@ impl Layer {
         let (Level { target, level }, [width, height]) = (self.level, self.size.map(|side| side as i32));
         let (level, z, len) =
             (level as i32, self.index as i32, self.level.get(GL_TEXTURE_COMPRESSED_IMAGE_SIZE) / self.of);
+        let layers = if self.of > 1 && self.comes_alone() { 1 } else { self.of };
         // SAFETY: a whole level has the length that the driver gave, and for a part the driver is told it. This context
         // has no pack buffer.
-        receive([len, 1], 1, |room, len| unsafe {
-            match self.of {
-                1 => GL.glGetCompressedTexImage(target, level, room.cast()),
-                _ => GL.glGetCompressedTextureSubImage(
+        let blocks = receive([len, layers], 1, |room, len| unsafe {
+            match layers == self.of {
+                true => GL.glGetCompressedTexImage(target, level, room.cast()),
+                false => GL.glGetCompressedTextureSubImage(
                     self.texture,
                     level,
                     0,
@@ -144,7 +149,8 @@ impl Layer {
                     room.cast(),
                 ),
             }
-        })
+        })?;
+        Ok(if layers == 1 { blocks } else { blocks[(self.index * len) as usize..][..len as usize].to_vec() })
     }
 
     /// Mesa 22.3 has a fallback, for RGB transfers and for levels that no draw has yet gathered into one resource. It
@@ -167,14 +173,13 @@ impl Layer {
     }
 
     pub fn read(&self, layout: Layout) -> Result<Pixels, String> {
+        if context_version().es {
+            return self.read_by_shader(layout, 0);
+        }
         let format = self.level.get(GL_TEXTURE_INTERNAL_FORMAT);
         let name = enums::name(format).unwrap_or_default();
         let at_risk = ["ETC2", "EAC", "ASTC", "COMPRESSED_SIGNED"].iter().any(|family| name.contains(family));
-        if at_risk && (self.of == 1 || self.comes_alone()) {
-            self.decode_copy(format, layout)
-        } else {
-            self.read_directly(layout)
-        }
+        if at_risk { self.decode_copy(format, layout) } else { self.read_directly(layout) }
     }
 
     fn read_directly(&self, layout: Layout) -> Result<Pixels, String> {
@@ -207,6 +212,7 @@ fn read_bound(texture: u32, image: &StoredImage) -> Result<Pixels, String> {
         image.gl_target,
         GL_TEXTURE_1D_ARRAY | GL_TEXTURE_2D_ARRAY | GL_TEXTURE_CUBE_MAP | GL_TEXTURE_CUBE_MAP_ARRAY
     ) && (layout.channels, layout.number, layout.bits[0]) == (Channels::Depth, Number::Unorm, 32)
+        && !context_version().es
     {
         if let Ok(_framebuffer) = Temporary::framebuffer(layer, Aspect::Depth) {
             return layout.read_pixels(size);
@@ -222,7 +228,12 @@ fn read_bound(texture: u32, image: &StoredImage) -> Result<Pixels, String> {
         _ => return found.read(layout),
     };
     let framebuffer = Temporary::framebuffer(attached, image.aspect)?;
-    Source { framebuffer: framebuffer.name, layout, size, samples: level.get(GL_TEXTURE_SAMPLES) }.read(image.sample)
+    let source = Source { framebuffer: framebuffer.name, layout, size, samples: level.get(GL_TEXTURE_SAMPLES) };
+    if context_version().es {
+        let format = level.get(GL_TEXTURE_INTERNAL_FORMAT);
+        return source.read_on_gles(format, image.sample, |sample| found.read_by_shader(layout, sample));
+    }
+    source.read(image.sample)
 }
 
 /// [`Live::NONE`] is the current context's default texture.

@@ -23,6 +23,8 @@ pub enum Side {
 pub struct Surface {
     pub format: SurfaceFormat,
     back: Pbuffer,
+    /// Whether it should be sRGB, and is so only to desktop GL.
+    is_linear_to_gles: bool,
     /// Mesa's pbuffers have one colour buffer, so a front buffer is a second pbuffer.
     pub front: Option<Pbuffer>,
     /// Which of the two has the current depth and stencil.
@@ -45,12 +47,28 @@ impl Surface {
         self.back.size
     }
 
-    /// A context first made current on a double-buffered window selects the back buffer.
-    pub(super) fn select_initial_buffers(&self, caps: &Caps) {
-        if self.front.is_some() && !caps.es && (!caps.framebuffers() || GL.integer(GL_FRAMEBUFFER_BINDING) == 0) {
-            GL.call(Cmd::glDrawBuffer, &[GL_BACK]);
-            GL.call(Cmd::glReadBuffer, &[GL_BACK]);
+    /// Gives the current context the state that its first surface gave it in the capture. A context with no
+    /// configuration that was first current with no surface has no buffer selected, and may have no viewport.
+    pub(super) fn greet(&self, caps: &Caps, is_new: bool) {
+        if is_new && self.front.is_none() {
+            return;
         }
+        let [width, height] = self.size();
+        for (pname, setter) in [(GL_VIEWPORT, Cmd::glViewport), (GL_SCISSOR_BOX, Cmd::glScissor)] {
+            if GL.integers::<4>(pname) == [0; 4] {
+                GL.call(setter, &[0, 0, width, height]);
+            }
+        }
+        if !caps.since(10, 30, &[]) {
+            return;
+        }
+        let color = if caps.es || self.front.is_some() { GL_BACK } else { self.back.color };
+        frame::while_reading_from(&GL, caps, 0, || GL.call(Cmd::glReadBuffer, &[color]));
+        crate::state::while_drawing_to(caps, 0, || match caps.es {
+            // SAFETY: the pointer is to the one buffer.
+            true => unsafe { GL.glDrawBuffers(1, &color) },
+            false => _ = GL.call(Cmd::glDrawBuffer, &[color]),
+        });
     }
 }
 
@@ -77,10 +95,33 @@ impl Windows {
         let made = self.display.pbuffer(format, size);
         let made = made.ok_or_else(|| self.unsupported(format!("a {width}x{height} surface")))?;
         self.detour(&self.display.helper, [Some(&made.0); 2], || {
-            GL.call(Cmd::glClearDepthf, &[0]);
+            let caps = &self.display.helper_caps;
+            // A pbuffer that stands for a front buffer is drawn to as one, where the driver gives it two.
+            if !caps.es && made.0.color == GL_BACK && self.keeps_front {
+                GL.call(Cmd::glDrawBuffer, &[GL_FRONT_AND_BACK]);
+            }
+            crate::state::set_clear_depth(caps, 0.0);
             GL.call(Cmd::glClear, &[ALL_BUFFERS]);
         });
         Ok(made)
+    }
+
+    /// Mesa lets desktop GL encode to sRGB in a pbuffer that EGL calls linear, and from version 26 makes no other.
+    fn is_srgb_anyway(&self, pbuffer: &Pbuffer) -> bool {
+        let buffer = if pbuffer.color == GL_FRONT { GL_FRONT_LEFT } else { GL_BACK_LEFT };
+        let ask = || {
+            let question = [GL_FRAMEBUFFER, buffer, GL_FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING];
+            let encoding = GL.get::<u32>(Cmd::glGetFramebufferAttachmentParameteriv, &question);
+            GL.error() == 0 && encoding == GL_SRGB
+        };
+        self.detour(&self.display.helper, [Some(pbuffer); 2], ask) == Some(true)
+    }
+
+    /// After a context is made current.
+    pub(super) fn lacks_srgb(&self) -> Shortfall {
+        let (context, surface) = (self.current.as_ref()?, self.bound_surface(0)?);
+        (context.state.caps.es && context.stands_in_for.is_none() && surface.is_linear_to_gles)
+            .then(|| "the driver has no sRGB surface for GLES, so a linear one is used".to_owned())
     }
 
     /// Copies the part that both have, from the bottom left corner.
@@ -97,13 +138,29 @@ impl Windows {
         size: [u32; 2],
     ) -> Result<Shortfall, Error> {
         check_alive(self.surfaces.len(), "surfaces")?;
-        let (back, instead) = self.new_pbuffer(&format, size)?;
+        let (back, mut instead) = self.new_pbuffer(&format, size)?;
+        let is_linear_to_gles =
+            instead.is_some_and(|instead| format.srgb && !instead.srgb) && self.is_srgb_anyway(&back);
+        if is_linear_to_gles {
+            let is_other = |instead: &SurfaceFormat| describe(instead) != describe(&format);
+            instead = instead.map(|instead| SurfaceFormat { srgb: true, ..instead }).filter(is_other);
+        }
         let front = (self.keeps_front && format.double_buffered)
             .then(|| self.new_pbuffer(&format, size))
             .transpose()?
-            .map(|made| made.0);
+            .map(|made| made.0.into_front());
         let (depth_side, front_is_behind, accumulation, destroyed, drawn_by) = Default::default();
-        let surface = Surface { format, back, front, depth_side, front_is_behind, accumulation, destroyed, drawn_by };
+        let surface = Surface {
+            format,
+            back,
+            is_linear_to_gles,
+            front,
+            depth_side,
+            front_is_behind,
+            accumulation,
+            destroyed,
+            drawn_by,
+        };
         self.surfaces.insert(id, surface);
         Ok(instead.map(|instead| {
             format!("the driver has no surface of {}, so one of {} is used", describe(&format), describe(&instead))
@@ -113,7 +170,8 @@ impl Windows {
     pub(super) fn resize_surface(&mut self, id: SurfaceId, size: [u32; 2]) -> Result<(), Error> {
         let Some(surface) = self.surfaces.get(&id) else { return Ok(()) };
         let resized = |old: &Pbuffer| {
-            let (new, _) = self.new_pbuffer(&surface.format, size)?;
+            let (mut new, _) = self.new_pbuffer(&surface.format, size)?;
+            new.color = old.color;
             self.copy(old, &new, ALL_BUFFERS);
             Ok(new)
         };
