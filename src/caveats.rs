@@ -8,6 +8,9 @@ use serde::Serialize;
 use crate::print;
 use crate::warnings::{self, Warning};
 
+/// For a capture that [`glreel_replay::draws_only_offscreen`].
+pub const ONLY_OFFSCREEN: &str = "the window is never drawn to, so the framebuffer that was stands for each frame";
+
 pub fn tell_diagnostics(process: &Process, diagnostics: &[Diagnostic]) {
     let legacy = warnings::gather(process).into_iter().filter(|warning| matches!(warning, Warning::LegacyCalls { .. }));
     legacy.for_each(|warning| print::note(format_args!("note: {warning}")));

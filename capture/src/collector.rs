@@ -10,17 +10,19 @@ use std::time::{Duration, Instant};
 
 use glreel_link::handover;
 use glreel_link::ring::Consumer;
+use glreel_stream::encode::Encoder;
+use glreel_stream::event::{Event, SurfaceId};
 use glreel_stream::wire::Raw;
 use glreel_stream::{Ending, FrameNumber, ProcessInfo};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, PidfdFlags, kill_process, pidfd_open, test_kill_process};
 
-use crate::Error;
 use crate::folder::Folder;
 use crate::output::Output;
 use crate::program::Program;
 use crate::signals::Signals;
 use crate::trigger::Triggers;
+use crate::{Error, unusual_calls};
 
 /// The most that is lost if glreel itself is killed.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(500);
@@ -53,6 +55,7 @@ pub struct Collector {
     triggered: BTreeMap<usize, Vec<FrameNumber>>,
     /// The stream that has given the last wanted frame.
     completed: Option<usize>,
+    survives_unusual_calls: bool,
 }
 
 pub fn is_readable(file: &impl AsFd) -> bool {
@@ -76,7 +79,8 @@ impl Collector {
     pub fn new(folder: &Folder, triggers: Option<Triggers>) -> io::Result<Self> {
         let (listener, signals) = (Some(folder.listen()?), Signals::install()?);
         let (sources, trigger_waits, triggered, completed) = Default::default();
-        Ok(Self { listener, sources, signals, triggers, trigger_waits, triggered, completed })
+        let survives_unusual_calls = unusual_calls::probe().is_some();
+        Ok(Self { listener, sources, signals, triggers, trigger_waits, triggered, completed, survives_unusual_calls })
     }
 
     fn accept(&mut self, output: &mut Output) -> io::Result<()> {
@@ -84,6 +88,9 @@ impl Collector {
             connection.set_read_timeout(Some(Duration::from_secs(5)))?;
             let Some((memory, executable)) = handover::receive_ring(&connection) else { continue };
             let (ring, pid) = (Consumer::new(memory)?, rustix::net::sockopt::socket_peercred(&connection)?.pid);
+            if self.survives_unusual_calls && unusual_calls::has_only_our_filters(pid) {
+                ring.mailbox().allow_unusual_calls();
+            }
             let process = ProcessInfo { pid: pid.as_raw_pid() as u32, executable, frame_end: None };
             let stream = output.writer.add_process(process)?;
             self.sources.push(Source { ring, stream, pid, ended: pidfd_open(pid, PidfdFlags::empty()).ok() });
@@ -114,6 +121,11 @@ impl Collector {
                 self.completed.get_or_insert(source.stream);
             }
             if ended && source.ring.pending().is_empty() {
+                if let Some(surface) = source.ring.mailbox().last_frame() {
+                    let ((function, event), mut record) = (Event::front_shown(SurfaceId(surface)), Encoder::default());
+                    record.event(Some(function), &event);
+                    output.writer.append(source.stream, record.bytes())?;
+                }
                 output.writer.close_process(source.stream)?;
                 finished.push(source.stream);
             }

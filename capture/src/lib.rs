@@ -11,6 +11,7 @@ mod output;
 mod program;
 mod signals;
 mod trigger;
+mod unusual_calls;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -44,9 +45,11 @@ pub struct Capture {
     pub output: PathBuf,
     pub program: OsString,
     pub arguments: Vec<OsString>,
-    /// Whether to store a hash of each frame and readback, for a replay to be verified against.
+    /// Whether to store a hash of every frame and readback, and not only of a sample of the frames.
     pub digests: bool,
-    /// Whether to check the bindings before each call, and record the binds that escaped the hooks.
+    /// Whether to store that sample.
+    pub samples: bool,
+    /// Whether to check the bindings before each call from the start, and not only once a bind is seen to escape.
     pub reconcile: bool,
     pub choice: Option<Choice>,
     /// What ends the chosen frames. By default that is told from the program's calls, as a reader does.
@@ -101,7 +104,8 @@ impl Choice {
 impl Capture {
     pub fn new(output: impl Into<PathBuf>, program: impl Into<OsString>) -> Self {
         let (arguments, digests, reconcile, choice, frame_end) = Default::default();
-        Self { output: output.into(), program: program.into(), arguments, digests, reconcile, choice, frame_end }
+        let (output, program) = (output.into(), program.into());
+        Self { output, program, arguments, digests, samples: true, reconcile, choice, frame_end }
     }
 
     /// Fails if the output cannot be written, or must not be.
@@ -117,6 +121,7 @@ impl Capture {
             .env("LD_PRELOAD", folder.preload())
             .env(glreel_link::FOLDER_VARIABLE, folder.path())
             .env(glreel_link::DIGESTS_VARIABLE, flag(self.digests))
+            .env(glreel_link::SAMPLES_VARIABLE, flag(self.samples && self.choice.is_none()))
             .env(glreel_link::RECONCILE_VARIABLE, flag(self.reconcile))
             .env(glreel_link::FRAMES_VARIABLE, self.choice.as_ref().map(Choice::variable).unwrap_or_default())
             .env(glreel_link::FRAME_END_VARIABLE, self.frame_end.map(|end| end.to_string()).unwrap_or_default());
@@ -169,5 +174,5 @@ impl Running<'_> {
 
 /// Whether the kernel can track writes to persistently mapped buffers. Without that, capture compares their bytes.
 pub fn kernel_tracks_maps() -> io::Result<()> {
-    glreel_link::pages::Tracker::new().map(drop)
+    unusual_calls::probe().unwrap_or_else(|| Err(io::Error::other("a seccomp filter kills a process that asks")))
 }

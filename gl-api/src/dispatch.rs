@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use crate::{Cmd, Slot};
+use crate::{Args, Cmd, Len, Pass, Scalar, Slot, Traits, len, pname};
 
 /// The driver's functions, each looked up on first use.
 pub struct Gl {
@@ -44,6 +44,34 @@ macro_rules! methods {
 }
 
 for_all_commands!(methods);
+
+/// Whether a getter is known to write no more than [`pname::MAX_COUNT`] values of eight bytes through its last
+/// parameter. A `pname` with no count stands for a list whose length only the driver knows.
+fn has_small_output(args: Args) -> bool {
+    let Some(output) = args.cmd.info().params.last() else { return false };
+    let is_counted = |at: usize| pname::count(args.at(at)) != 0;
+    match output.pass {
+        Pass::QueryResult => true,
+        Pass::Out(Len::Pname(at)) => is_counted(at.into()),
+        // The registry gives no size for these, which write one value, or what their first enum stands for.
+        Pass::Out(Len::Unsized) => match args.cmd.canonical() {
+            Cmd::glGetIntegeri_v | Cmd::glGetInteger64i_v => is_counted(0),
+            Cmd::glGetVertexAttribPointerv
+            | Cmd::glGetFirstPerfQueryIdINTEL
+            | Cmd::glGetNextPerfQueryIdINTEL
+            | Cmd::glCreatePerfQueryINTEL => true,
+            _ => false,
+        },
+        Pass::Out(len) => len::bytes(len, output, args, |_| None).is_some_and(|len| len <= 8 * pname::MAX_COUNT as u64),
+        _ => false,
+    }
+}
+
+/// Whether a command takes only numbers, and follows no pointer that an earlier call gave either.
+fn touches_no_memory(cmd: Cmd) -> bool {
+    !cmd.is(Traits::DRAW)
+        && cmd.info().params.iter().all(|param| !param.is_pointer() && param.scalar != Scalar::Address)
+}
 
 impl Gl {
     /// `resolve` returns the function of a command's name, or null.
@@ -88,37 +116,47 @@ impl Gl {
         unsafe { std::mem::transmute::<*mut c_void, Option<extern "C" fn() -> u32>>(function) }.map_or(0, |get| get())
     }
 
-    /// The first value of `glGetIntegerv`. `pname` must have at most 16 values.
+    /// The first value of `glGetIntegerv`.
     pub fn integer(&self, pname: u32) -> i32 {
         self.integers::<1>(pname)[0]
     }
 
+    /// # Panics
+    /// If `pname` stands for a list.
+    #[inline]
     pub fn integers<const N: usize>(&self, pname: u32) -> [i32; N] {
-        let mut values = [0; 16];
+        assert!(pname::count(pname) != 0, "{pname:#X} is a list");
+        let mut values = [0; pname::MAX_COUNT];
         // SAFETY: there is room for the largest fixed-size state, a matrix.
         unsafe { self.glGetIntegerv(pname, values.as_mut_ptr()) };
         std::array::from_fn(|index| values[index])
     }
 
-    /// The first value of a getter whose last parameter receives up to 16 values of at most 8 bytes.
+    /// The first value that a getter writes through its last parameter.
+    ///
+    /// # Panics
+    /// If the getter has another pointer, or may write more than 16 values.
     pub fn get<T: Slot + Default>(&self, getter: Cmd, args: &[u32]) -> T {
         let params = getter.info().params;
         assert!(params.len() == args.len() + 1 && !params[..args.len()].iter().any(|param| param.is_pointer()));
-        let (mut values, mut slots) = ([0u64; 16], [0; 8]);
+        let (mut values, mut slots) = ([0u64; pname::MAX_COUNT], [0; 8]);
         slots.iter_mut().zip(args).for_each(|(slot, &arg)| *slot = arg.into());
         slots[args.len()] = values.as_mut_ptr().to_slot();
-        // SAFETY: the only pointer is to `values`.
+        assert!(has_small_output(Args { cmd: getter, slots: &slots }), "{getter:?}{args:?} has no small output");
+        // SAFETY: the only pointer is to `values`, which has room for all that is written.
         unsafe { self.invoke(getter, &slots) };
         T::from_slot(values[0])
     }
 
-    /// Calls a command that takes only 32-bit integers, which cannot make the driver touch our memory.
+    /// Calls a command that takes only 32-bit values.
+    ///
+    /// # Panics
+    /// If it takes a pointer or a handle, or is a draw, which may read client arrays.
     pub fn call(&self, cmd: Cmd, args: &[u32]) -> u64 {
-        let params = cmd.info().params;
-        assert!(params.len() == args.len() && !params.iter().any(|param| param.is_pointer()), "{cmd:?}");
+        assert!(cmd.info().params.len() == args.len() && touches_no_memory(cmd), "{cmd:?}");
         let mut slots = [0; crate::MAX_PARAMS];
         slots.iter_mut().zip(args).for_each(|(slot, &arg)| *slot = arg.into());
-        // SAFETY: no argument is a pointer.
+        // SAFETY: the driver is given no address.
         unsafe { self.invoke(cmd, &slots) }
     }
 
@@ -133,4 +171,18 @@ impl Gl {
         // SAFETY: both return null or a terminated string that lives as long as the context.
         if text.is_null() { String::new() } else { unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned() }
     }
+}
+
+#[test]
+fn the_safe_calls_refuse_whatever_could_pass_their_buffers() {
+    use crate::enums::*;
+    static GL: Gl = Gl::new(|_| null_mut());
+    let is_refused = |call: fn()| std::panic::catch_unwind(call).is_err();
+    assert!(!is_refused(|| _ = (GL.integer(GL_MODELVIEW_MATRIX), GL.get::<u32>(Cmd::glGenBuffers, &[32]))));
+    assert!(is_refused(|| _ = GL.integer(GL_COMPRESSED_TEXTURE_FORMATS)));
+    assert!(is_refused(|| _ = GL.get::<u32>(Cmd::glGenBuffers, &[33])));
+    assert!(is_refused(|| _ = GL.get::<u32>(Cmd::glGetIntegerv, &[GL_PROGRAM_BINARY_FORMATS])));
+    assert!(is_refused(|| _ = GL.get::<u32>(Cmd::glGetMapfv, &[GL_MAP1_VERTEX_3, GL_COEFF])));
+    assert!(is_refused(|| _ = GL.call(Cmd::glDrawArrays, &[GL_POINTS, 0, 1])));
+    assert!(is_refused(|| _ = GL.call(Cmd::glDeleteSync, &[1])));
 }

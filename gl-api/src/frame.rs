@@ -19,6 +19,50 @@ const NEUTRAL_TRANSFER: [(u32, f32); 9] = [
     (GL_ALPHA_BIAS, 0.0),
 ];
 
+/// The stages that `GL_ARB_imaging` adds to a transfer. The last two would also keep a trace of it.
+const IMAGING_STAGES: [u32; 7] = [
+    GL_COLOR_TABLE,
+    GL_CONVOLUTION_2D,
+    GL_SEPARABLE_2D,
+    GL_POST_CONVOLUTION_COLOR_TABLE,
+    GL_POST_COLOR_MATRIX_COLOR_TABLE,
+    GL_HISTOGRAM,
+    GL_MINMAX,
+];
+
+/// Some calls, each with its arguments.
+type Calls = Vec<(Cmd, Vec<u32>)>;
+
+/// The calls that make the context's pixel transfers leave colours alone, and the calls that undo those.
+pub fn neutral_transfer(gl: &Gl, caps: &Caps) -> [Calls; 2] {
+    let [mut neutral, mut undo] = [Calls::new(), Calls::new()];
+    if !caps.fixed_function || caps.es {
+        return [neutral, undo];
+    }
+    for (pname, wanted) in NEUTRAL_TRANSFER {
+        let value = gl.get::<f32>(Cmd::glGetFloatv, &[pname]);
+        if value != wanted {
+            neutral.push((Cmd::glPixelTransferf, vec![pname, wanted.to_bits()]));
+            undo.push((Cmd::glPixelTransferf, vec![pname, value.to_bits()]));
+        }
+    }
+    for stage in IMAGING_STAGES.into_iter().filter(|&stage| caps.has("GL_ARB_imaging") && gl.is_enabled(stage)) {
+        neutral.push((Cmd::glDisable, vec![stage]));
+        undo.push((Cmd::glEnable, vec![stage]));
+    }
+    [neutral, undo]
+}
+
+/// Runs a transfer of our own in a program's context, under none of its pixel-store or pixel-transfer state.
+pub fn while_unconverted<T>(gl: &Gl, caps: &Caps, direction: Direction, transfer: impl FnOnce() -> T) -> T {
+    let [neutral, undo] = neutral_transfer(gl, caps);
+    let make = |calls: Calls| calls.into_iter().for_each(|(cmd, args)| _ = gl.call(cmd, &args));
+    make(neutral);
+    let result = while_plain(gl, caps, direction, transfer);
+    make(undo);
+    result
+}
+
 /// Its last argument is a colour buffer, or an array of them.
 pub const fn selects_color_buffer(cmd: Cmd) -> bool {
     matches!(
@@ -83,27 +127,26 @@ pub fn read(gl: &Gl, caps: &Caps, [width, height]: [u32; 2], format: u32, kind: 
         ("GL_ANGLE_pack_reverse_row_order", GL_PACK_REVERSE_ROW_ORDER_ANGLE),
     ];
     let inverted = invert.iter().any(|&(extension, pname)| caps.has(extension) && gl.integer(pname) != 0);
-    let transfer = NEUTRAL_TRANSFER.iter().filter(|_| caps.fixed_function && !caps.es);
-    let transfer: Vec<_> = transfer
-        .map(|&(pname, neutral)| (pname, neutral, gl.get::<f32>(Cmd::glGetFloatv, &[pname])))
-        .filter(|&(_, neutral, value)| value != neutral)
-        .collect();
-    let set_aside = |aside: bool| {
-        for &(pname, neutral, value) in &transfer {
-            gl.call(Cmd::glPixelTransferf, &[pname, if aside { neutral } else { value }.to_bits()]);
-        }
-    };
     let mut pixels = vec![0; row * height as usize];
-    set_aside(true);
-    while_plain(gl, caps, Direction::Pack, || {
+    while_unconverted(gl, caps, Direction::Pack, || {
         // SAFETY: packing is tight, no buffer is bound, and `pixels` has room for them all.
         unsafe { gl.glReadPixels(0, 0, width as i32, height as i32, format, kind, pixels.as_mut_ptr()) }
     });
-    set_aside(false);
     if inverted { pixels.rchunks_exact(row.max(1)).collect::<Vec<_>>().concat() } else { pixels }
 }
 
 pub fn without_alpha(rgba: &[u8]) -> Vec<u8> {
     let rgb: Vec<_> = rgba.as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
     rgb.into_flattened()
+}
+
+/// The part of a picture of three bytes a pixel that lies within a region: x, y, width and height.
+pub fn crop(rgb: Vec<u8>, [width, height]: [u32; 2], region: Option<[i32; 4]>) -> Vec<u8> {
+    let Some([x, y, region_width, region_height]) = region else { return rgb };
+    let within = |start: i32, len: i32, side: u32| {
+        let clamped = |at: i32| (at.max(0) as usize).min(side as usize);
+        clamped(start)..clamped(start.saturating_add(len.max(0)))
+    };
+    let (columns, rows) = (within(x, region_width, width), within(y, region_height, height));
+    rows.flat_map(|row| &rgb[3 * row * width as usize..][3 * columns.start..3 * columns.end]).copied().collect()
 }

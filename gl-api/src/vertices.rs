@@ -3,8 +3,8 @@
 mod arrays;
 mod reach;
 
-pub use arrays::{ArraySet, ArrayState, ClientArray, array_in_buffer, arrays_in_buffers};
-pub use reach::{Reach, draw_count, index_counts, index_size, indirect_bytes};
+pub use arrays::{ArraySet, ArrayState, ClientArray};
+pub use reach::{BoundBuffers, Bounds, Indices, Reach, draw_count, index_counts, index_size, indirect_bytes};
 
 /// How far past its pointer a client array may be read.
 pub const MAX_CLIENT_REACH: u64 = 768 << 20;

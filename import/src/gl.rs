@@ -90,8 +90,16 @@ fn point_array(translator: &mut Translator, _: &Call, args: Args) {
 fn select_color_buffer(translator: &mut Translator, call: &Call, args: Args) {
     let buffers = call.arg(args.slots.len() - 1);
     let is_front = buffers.integers().chain([buffers.integer()]).any(|buffer| frame::is_front(buffer as u32));
-    if is_front && !std::mem::replace(&mut translator.gl.uses_front_buffer, true) {
-        translator.note(&Event::FrontBufferUsed);
+    if is_front {
+        translator.note_front_buffer();
+    }
+}
+
+impl Translator<'_> {
+    pub fn note_front_buffer(&mut self) {
+        if !std::mem::replace(&mut self.gl.uses_front_buffer, true) {
+            self.note(&Event::FrontBufferUsed);
+        }
     }
 }
 

@@ -9,11 +9,13 @@ mod context;
 #[doc(hidden)]
 pub mod cut;
 mod diagnostics;
+mod digests;
 #[doc(hidden)]
 mod egl;
 mod execute;
 mod limits;
 mod names;
+mod offscreen;
 mod picture;
 #[doc(hidden)]
 pub mod profile;
@@ -27,12 +29,13 @@ mod whereabouts;
 mod windows;
 
 use glreel_stream::event::{DigestKind, DriverSettings, Event};
-use glreel_stream::{EventRecord, Place, Process, Record, wire};
+use glreel_stream::{EventRecord, Place, Process, Record};
 
 pub use diagnostics::{Diagnostic, Kind};
 pub use egl::allow_environment_changes;
 #[doc(hidden)]
 pub use egl::{DeviceReport, survey_devices};
+pub use offscreen::draws_only_offscreen;
 pub use picture::Picture;
 #[doc(hidden)]
 pub use readback::{Aspect, Channels, Element, Identity, Inventory, Number, ObjectKind, Pixels, StoredImage};
@@ -40,9 +43,11 @@ pub use readback::{Aspect, Channels, Element, Identity, Inventory, Number, Objec
 pub use whereabouts::Whereabouts;
 
 use diagnostics::Diagnostics;
+use digests::Digests;
 use execute::{ClientMemory, CommandsUsed, LinkOutcome, Recipes};
+use offscreen::Offscreen;
 use whereabouts::Marker;
-use windows::Windows;
+use windows::{Side, Windows};
 
 /// Why a replay cannot start or go on.
 #[derive(Debug, thiserror::Error)]
@@ -77,8 +82,13 @@ pub struct Options {
     pub device: Option<String>,
     /// Whether to use core-profile contexts, and skip legacy calls, even where there is a compatibility profile.
     pub core: bool,
-    /// Whether to compare frames and readbacks with the capture's digests.
+    /// Whether to compare frames and readbacks with the capture's digests on any driver. By default they are compared
+    /// only on the driver that made the capture.
     pub verify: bool,
+    /// Whether to leave out that default comparison, for a replay that is timed, or that repeats or skips calls.
+    pub skip_digests: bool,
+    /// Whether to follow what is drawn to framebuffer objects, for [`Replayer::offscreen_picture`].
+    pub offscreen: bool,
     /// Zeroes new storage even on a driver that does so itself, so that this can be tested without a GPU.
     #[doc(hidden)]
     pub always_zero_storage: bool,
@@ -113,7 +123,8 @@ pub struct Replayer {
     /// What the latest call that could end a frame showed.
     shown: picture::Source,
     place: Place,
-    verified: u64,
+    digests: Digests,
+    offscreen: Offscreen,
     /// Whether the capture has every GL error that the program got.
     has_errors: bool,
     /// It is declared last, as a driver may also crash while it frees its contexts.
@@ -142,7 +153,8 @@ impl Replayer {
             notes: Notes::default(),
             shown: picture::Source::default(),
             place: Place::default(),
-            verified: 0,
+            digests: Digests::default(),
+            offscreen: Offscreen::default(),
             has_errors: !process.is_imported(),
         })
     }
@@ -154,7 +166,12 @@ impl Replayer {
         self.marker.begin(record);
         self.windows.select_thread(self.place.thread)?;
         match record {
-            Record::Call(call) => self.call(call),
+            Record::Call(call) => {
+                if self.options.offscreen {
+                    self.follow_offscreen(call);
+                }
+                self.call(call)
+            }
             Record::Memory(memory) => self.memory(memory),
             Record::Event(event) => self.event(event)?,
             _ => {
@@ -192,21 +209,15 @@ impl Replayer {
                 }
             }
         }
-        if let Event::Swap { surface } = record.event {
-            self.shown = picture::Source::Surface(surface);
-            self.verify(function, |replayer| replayer.picture().map(|picture| wire::digest(&picture.rgb)).ok());
+        match record.event {
+            Event::Swap { surface, region } => {
+                self.shown = picture::Source::Surface(surface, if region.is_some() { Side::Front } else { Side::Back });
+                self.verify_frame(function, region);
+            }
+            Event::ContextDescribed { context, ref driver } => self.compare_driver(context, driver),
+            _ => {}
         }
         Ok(())
-    }
-
-    /// Compares with the digest that came before this call, if there was one.
-    fn verify(&mut self, function: &str, digest: impl FnOnce(&mut Self) -> Option<u64>) {
-        let Some((of, expected)) = self.notes.digest.take().filter(|_| self.options.verify) else { return };
-        self.verified += 1;
-        if digest(self) != Some(expected) {
-            let what = if of == DigestKind::Frame { "the frame differs" } else { "the data that it read back differs" };
-            self.report(Kind::Differs, function, format_args!("{what} from what the program got"));
-        }
     }
 
     #[cold]
@@ -222,12 +233,6 @@ impl Replayer {
     /// Each way in which the replay may differ from the captured run, in order of first appearance.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         self.diagnostics.all()
-    }
-
-    /// How many digests have been compared.
-    #[doc(hidden)]
-    pub fn verified(&self) -> u64 {
-        self.verified
     }
 
     /// The extensions that the captured driver had, and this one lacks.

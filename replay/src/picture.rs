@@ -26,7 +26,7 @@ pub enum Source {
     #[default]
     DrawFramebuffer,
     ReadFramebuffer,
-    Surface(SurfaceId),
+    Surface(SurfaceId, Side),
 }
 
 /// Runs `ask` with an object bound, unless it cannot be bound to this target.
@@ -130,7 +130,7 @@ fn resolve(caps: &Caps, [width, height, format]: [u32; 3], attachment: u32) -> O
 }
 
 /// The selected colour buffer or, where there is none, the depth or else the stencil.
-fn read_framebuffer(caps: &Caps, framebuffer: u32, drawn: bool) -> Result<Picture, &'static str> {
+pub fn read_framebuffer(caps: &Caps, framebuffer: u32, drawn: bool) -> Result<Picture, &'static str> {
     let target = if caps.read_framebuffer() { GL_READ_FRAMEBUFFER } else { GL_FRAMEBUFFER };
     let selectable = caps.since(20, 30, &[]);
     let draw_buffer = (drawn && selectable).then(|| GL.integer(GL_DRAW_BUFFER0) as u32);
@@ -172,7 +172,7 @@ impl Replayer {
 
     fn picture_of(&mut self, source: Source) -> Result<Picture, &'static str> {
         let drawn = match source {
-            Source::Surface(id) => return self.read_surface(self.windows.surfaces.get(&id), Side::Back),
+            Source::Surface(id, side) => return self.read_surface(self.windows.surfaces.get(&id), side),
             Source::DrawFramebuffer => true,
             Source::ReadFramebuffer => false,
         };

@@ -301,7 +301,7 @@ impl Windows {
                 self.collect();
                 return Ok(self.lacks_srgb());
             }
-            Event::Swap { surface } => self.swap(surface),
+            Event::Swap { surface, region } => self.swap(surface, region),
             Event::SurfaceBound { surface, alpha } => drop(self.upload_surface(surface, alpha)),
             Event::Waited => self.wait(),
             Event::ImageCreated { image, source } => return Ok(self.create_image(image, source)),

@@ -33,10 +33,13 @@ pub struct Args {
     /// [default: swap; with no swaps, read-pixels,finish; with none of those, flush]
     #[arg(long, value_name = "LIST", requires = "choice")]
     frame_end: Option<FrameEnd>,
-    /// Stores a hash of each frame and readback, for `replay --verify`
+    /// Stores a digest of every frame and readback, and not only of a sample of the frames; slower
     #[arg(long)]
     digests: bool,
-    /// Checks the real bindings before each call, and records any bind that escaped the hooks; slower
+    /// Stores no sample of digests, and so reads no frame back
+    #[arg(long, conflicts_with_all = ["digests", "choice"])]
+    no_digests: bool,
+    /// Checks the real bindings before each call from the start, and not only once a bind is seen to escape; slower
     #[arg(long)]
     reconcile: bool,
     /// The program and its arguments
@@ -92,7 +95,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let claim = whole_file::claim_capture(&followed(&args.output))?;
     let mut capture = Capture::new(&args.output, &args.command[0]);
     capture.arguments = args.command[1..].to_vec();
-    (capture.digests, capture.reconcile) = (args.digests, args.reconcile);
+    (capture.digests, capture.samples, capture.reconcile) = (args.digests, !args.no_digests, args.reconcile);
     if args.frames.is_some() || args.trigger {
         return chosen::run(args, capture, &claim);
     }

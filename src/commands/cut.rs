@@ -45,8 +45,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     args.input.read(|opened| {
         let (reel, process) = (&opened.reel, opened.process()?);
         let frames = &args.frames.resolve(&process.frame_numbers())?;
-        let mut options = args.device.options();
-        options.verify = process.digests() > 0;
+        let options = args.device.options();
         let Args { from_call, keep_all, .. } = *args;
         let pending = Pending::new(&claim, &args.input.file)?;
         let report = Job { reel, process, frames, from_call, keep_all, options }.run(&pending.file()?, &args.output)?;

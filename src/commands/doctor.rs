@@ -133,14 +133,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         Err(error) => (Vec::new(), Some(error.to_string())),
     };
     let (map_tracking, map_tracking_reason) = match glreel_capture::kernel_tracks_maps() {
-        Ok(()) => (
-            "kernel",
-            "the kernel tracks writes to persistent maps (userfaultfd); device memory is compared with a copy"
-                .to_owned(),
-        ),
-        Err(error) => {
-            ("compare", format!("persistent maps are compared with a copy, which is exact but slower: {error}"))
-        }
+        Ok(()) => ("kernel", "the kernel tracks writes to persistent maps (userfaultfd)".to_owned()),
+        Err(error) => ("compare", format!("what each call reads of a persistent map is compared with a copy: {error}")),
     };
     let report = Report { devices, replay_error, map_tracking, map_tracking_reason, program };
     if args.json { json::print(&report) } else { print::results(|out| write(out, &report)) }?;

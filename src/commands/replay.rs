@@ -20,6 +20,7 @@ use crate::print::{self, counted};
 use crate::progress::Progress;
 use crate::{caveats, json, workers};
 use folder::Folder;
+pub use folder::framebuffer_frame;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +32,7 @@ pub struct Args {
     /// Writes each frame to DIR/frame-000000.png, in place of all the frames of an earlier replay
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Compares each frame and readback with what the program got; needs `capture --digests`
+    /// Compares with the digests of what the program got even on another driver, and fails if there are none
     #[arg(long)]
     verify: bool,
     /// Replays the frames N times, each from the same starting state, and times them. With --out or --verify, it also
@@ -52,6 +53,9 @@ struct Report {
     calls: u64,
     written: u64,
     verified: Option<u64>,
+    /// Whether the capture has digests, but from another driver.
+    #[serde(skip)]
+    is_on_other_driver: bool,
     /// Of the captured driver's.
     missing_extensions: Vec<String>,
     diagnostics: Vec<Diagnostic>,
@@ -80,7 +84,11 @@ fn replay(args: &Args, process: &Process) -> Result<Report> {
     ensure!(!args.verify || process.digests() > 0, "nothing to verify against: capture again with --digests");
     let folder = Folder::open(args, process, frames.as_ref())?;
     let mut options = args.device.options();
-    options.verify = args.verify;
+    let is_offscreen = folder.is_some() && glreel_replay::draws_only_offscreen(process);
+    (options.verify, options.offscreen) = (args.verify, is_offscreen);
+    if is_offscreen {
+        print::note("note: the window is never drawn to, so the framebuffer that was is written as framebuffer-N.png");
+    }
     let mut records = process.records().started();
     let (mut replayer, mut report) = (Replayer::new(process, options)?, Report::default());
     let last = frames.as_ref().map(FrameSet::last);
@@ -108,6 +116,13 @@ fn replay(args: &Args, process: &Process) -> Result<Report> {
             if let Some(folder) =
                 folder.as_ref().filter(|_| frames.as_ref().is_none_or(|frames| frames.contains(place.frame)))
             {
+                match is_offscreen.then(|| replayer.offscreen_picture()) {
+                    Some(Ok(picture)) => {
+                        workers.run(picture.rgb.len(), move || folder.write_framebuffer(place.frame, &picture))?
+                    }
+                    Some(Err(reason)) => report.frames_without_picture.push(NoPicture { frame: place.frame, reason }),
+                    None => {}
+                }
                 match replayer.picture() {
                     Ok(picture) => {
                         workers.run(picture.rgb.len(), move || folder.write(place.frame, &picture))?;
@@ -124,7 +139,8 @@ fn replay(args: &Args, process: &Process) -> Result<Report> {
     replayer.finish();
     Ok(Report {
         calls: count_before(&process.call_numbers(), records.place().call.0),
-        verified: args.verify.then(|| replayer.verified()),
+        verified: Some(replayer.verified()).filter(|&count| count > 0 || args.verify),
+        is_on_other_driver: process.digests() > 0 && !replayer.is_on_captured_driver(),
         ..report.with_findings_of(&replayer)
     })
 }
@@ -165,6 +181,9 @@ fn tell(args: &Args, process: &Process, report: &Report) -> Result<()> {
                 Inert(&first.function)
             ),
             (Some(count), None) => writeln!(out, "Verified {} against the capture", counted(count, "digest")),
+            (None, None) if report.is_on_other_driver => {
+                writeln!(out, "Not verified, as the capture is from another driver; --verify compares all the same")
+            }
             (None, None) => Ok(()),
         }
     })

@@ -101,7 +101,9 @@ impl<'a> Snapshots<'a> {
 }
 
 fn retrace(args: &Args, process: &Process) -> Result<Outcome> {
-    let (mut player, mut snapshots) = (Player::new(process, args.device.options())?, Snapshots::new(args));
+    let mut options = args.device.options();
+    options.skip_digests = true;
+    let (mut player, mut snapshots) = (Player::new(process, options)?, Snapshots::new(args));
     print::note(format_args!("note: replaying on {}", player.replayer.driver()));
     let mut after = |replayer: &mut Replayer, record: &Record| match &mut snapshots {
         Some(snapshots) => snapshots.after(replayer, record),

@@ -91,6 +91,10 @@ pub enum Event {
     /// Recorded before the frame is shown, so that no frame that was shown is lost.
     Swap {
         surface: SurfaceId,
+        /// If only a part of the back buffer is copied to the front one: its x, y, width and height, from the bottom
+        /// left. It is empty for a frame that was drawn to the front buffer itself.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        region: Option<[i32; 4]>,
     },
     /// The bound 2D texture takes on the contents of a pbuffer, with or without its alpha.
     SurfaceBound {
@@ -158,6 +162,11 @@ pub enum Event {
 }
 
 impl Event {
+    /// Ends a frame that was drawn straight to the front buffer. It counts as a call of this name.
+    pub fn front_shown(surface: SurfaceId) -> (&'static str, Self) {
+        ("frontBufferShown", Self::Swap { surface, region: Some([0; 4]) })
+    }
+
     pub fn is_comparable_digest(&self) -> bool {
         matches!(self, Self::Digest { of: DigestKind::Frame | DigestKind::Readback, .. })
     }

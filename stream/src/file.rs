@@ -21,7 +21,7 @@ pub use summary::{CaptureInfo, Ending, Imported, Landmark, ProcessInfo};
 pub use writer::{ProcessWriter, Writer};
 
 /// The format version that this release writes, and the newest that it reads.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 /// Why a file cannot be read, or cannot be read further.
 #[derive(Debug, thiserror::Error)]

@@ -159,7 +159,7 @@ impl Script {
             "current" => {
                 ("eglMakeCurrent", Event::MakeCurrent { context: context(0), draw: surface(1), read: surface(1) })
             }
-            "swap" => ("eglSwapBuffers", Event::Swap { surface: SurfaceId(numbers[0]) }),
+            "swap" => ("eglSwapBuffers", Event::Swap { surface: SurfaceId(numbers[0]), region: None }),
             "destroy" => ("eglDestroyContext", Event::ContextDestroyed { context: ContextId(numbers[0]) }),
             _ if line.starts_with('{') => {
                 let Framed::<String, Event> { function, event } = serde_json::from_str(line).expect("an event");

@@ -1,25 +1,31 @@
-//! Calls that escape the hooks are reported, and repaired by `--reconcile`.
+//! Binds that escape the hooks are reported and repaired.
 
 use crate::support::command::run;
-use crate::support::{Program, glreel, pictures};
+use crate::support::{Program, file_names, glreel, new_folder, pictures};
 
 fn check_escapes(scene: &str, bindings: &[&str]) {
     let program = Program::scene(scene);
     let (capture, captured) = program.capture();
-    assert!(
-        captured.stderr.contains("escaped the capture") && captured.stderr.contains("--reconcile"),
-        "{}",
-        captured.stderr
-    );
+    assert!(captured.stderr.contains("escaped the capture"), "{}", captured.stderr);
     let findings = run(glreel("check").arg(capture.path())).expect_status(1).stdout;
     for named in ["escaped-call"].iter().chain(bindings) {
         assert!(findings.contains(named), "{named} is not in {findings}");
     }
-    assert!(run(glreel("replay").arg(capture.path())).expect_status(1).stderr.contains("escaped"));
+    pictures::assert_same_frames(program.run_natively().0.path(), capture.replay(&[]).path());
+    assert!(run(glreel("calls").arg(capture.path())).expect_status(0).stdout.contains("// injected"));
+}
 
-    let (reconciled, _) = program.capture_with(&["--reconcile"]);
-    pictures::assert_same_frames(program.run_natively().0.path(), reconciled.replay(&[]).path());
-    assert!(run(glreel("calls").arg(reconciled.path())).expect_status(0).stdout.contains("// injected"));
+/// Some draws went by before a sample found it, so the replay says that it may be wrong.
+#[test]
+fn a_late_escape_is_repaired_from_where_it_was_found() {
+    let (program, frames) = (Program::scene("escape_after_many_frames"), new_folder());
+    let ((truth, _), (capture, _)) = (program.run_natively(), program.capture());
+    let replayed = run(glreel("replay").arg(capture.path()).arg("--out").arg(frames.path())).expect_status(1);
+    assert!(replayed.stderr.contains("--reconcile"), "{}", replayed.stderr);
+    for name in file_names(truth.path(), "frame-").split_off(6) {
+        pictures::assert_same_picture(&truth.path().join(&name), &frames.path().join(name.replace(".ppm", ".png")));
+    }
+    pictures::assert_same_frames(truth.path(), program.capture_with(&["--reconcile"]).0.replay(&[]).path());
 }
 
 #[test]

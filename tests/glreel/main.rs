@@ -24,6 +24,7 @@ mod import;
 mod limits;
 mod looping;
 mod manual;
+mod offscreen;
 mod profile;
 mod replay;
 mod reports;

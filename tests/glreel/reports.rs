@@ -38,7 +38,7 @@ fn swapping(frames: &[u64], ending: Ending) -> Vec<u8> {
     let info = CaptureInfo { glreel: "1.2.3".into(), command: vec!["game".into(), "level one".into()], imported: None };
     let (mut writer, mut frame) = (Writer::new(Vec::new(), info).unwrap(), Encoder::default());
     frame.plain_call(Cmd::glClear, &[0], false);
-    frame.event(Some("glXSwapBuffers"), &Event::Swap { surface: SurfaceId(1) });
+    frame.event(Some("glXSwapBuffers"), &Event::Swap { surface: SurfaceId(1), region: None });
     for (pid, &frames) in (100..).zip(frames) {
         let process =
             writer.add_process(ProcessInfo { pid, executable: format!("game-{pid}"), frame_end: None }).unwrap();

@@ -40,6 +40,9 @@ checks! {
     linked_to_libglesv2 => Program::c("linked-gles2"),
     linked_to_libglesv1_cm => Program::c("linked-gles1"),
 
+    variables_named_like_functions_in_a_plugin => plugin("variables.so"),
+    variables_named_like_functions_in_a_linked_library => Program::c("needs-variables").never_cut(),
+
     dlsym_libgl => looked_up("glx", "libGL.so.1", "libGL.so.1"),
     dlsym_libglx_and_libopengl => looked_up("glx", "libGLX.so.0", "libOpenGL.so.0"),
     dlsym_libegl_and_libopengl => looked_up("egl", "libEGL.so.1", "libOpenGL.so.0"),

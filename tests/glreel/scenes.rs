@@ -28,6 +28,8 @@ fn every_c_scene_has_a_test() {
         include_str!("capture.rs"),
         include_str!("capture_frames.rs"),
         include_str!("escapes.rs"),
+        include_str!("offscreen.rs"),
+        include_str!("verify.rs"),
         include_str!("failing/capture.rs"),
     ]
     .concat();
@@ -91,6 +93,7 @@ mod mapped_buffers {
     use super::headless;
 
     scenes!(headless => map_plain, map_range, map_named_range, map_explicit_flush, pinned_memory);
+    scenes!(headless => many_small_maps);
 
     macro_rules! persistent_scenes {
         ($program:expr) => {
@@ -101,16 +104,32 @@ mod mapped_buffers {
                 map_coherent_unpack_buffer,
                 map_written_by_read,
                 map_written_by_gpu,
+                ring_with_an_index_buffer,
+                ring_with_indices_and_parameters_in_another,
+                ring_with_conventional_arrays,
+                ring_read_by_shaders,
+                ring_for_staging,
+                counter_that_the_program_resets,
             );
         };
     }
 
     persistent_scenes!(headless);
 
+    /// The program still writes to its shadow, which has to reach the driver.
+    #[test]
+    fn a_ring_still_draws_once_recording_has_stopped() {
+        let (program, drawn) = (headless("ring_with_an_index_buffer"), crate::support::new_folder());
+        let (truth, _) = program.run_natively();
+        program.env("FIXTURE_TRUTH", drawn.path()).capture_with(&["--frames", "0", "--frame-end", "swap"]);
+        let last = |folder: &std::path::Path| std::fs::read(folder.join("frame-000002.ppm")).unwrap();
+        assert!(last(truth.path()) == last(drawn.path()));
+    }
+
     /// The fallback for where the kernel cannot track writes.
     mod tracked_by_comparing {
         fn comparing(name: &str) -> super::super::Program {
-            super::headless(name).env("GLREEL_MAP_TRACKING", "compare")
+            super::headless(name).env("GLREEL_MAP_TRACKING", "compare").never_cut()
         }
 
         persistent_scenes!(comparing);
@@ -139,6 +158,49 @@ mod surfaces {
     }
 }
 
+mod windows {
+    use super::windowed;
+    use crate::support::command::{glreel, run};
+
+    scenes!(windowed =>
+        display_reopened,
+        windows_come_and_go,
+        resize_between_passes,
+        resize_that_the_driver_follows_late,
+        parts_of_the_back_buffer_shown,
+        front_frames_between_swaps,
+        back_copied_to_front,
+        overlay_before_each_swap,
+        pixmap_bound_under_pixel_transfer,
+    );
+
+    checks! {
+        one_front_frame_and_a_kill => windowed("one_front_frame_and_a_kill").ends_with(128 + 9),
+    }
+
+    #[test]
+    fn closed_windows_are_not_kept() {
+        let (capture, _) = windowed("windows_come_and_go").capture();
+        let calls = run(glreel("calls").arg(capture.path()).arg("--verbose")).expect_status(0).stdout;
+        let count = |event| calls.matches(event).count();
+        assert_eq!([count("// surface-created"), count("// surface-destroyed")], [40, 39], "{calls}");
+    }
+}
+
+mod callbacks {
+    scenes!(super::headless => callback_jumps_out, callback_throws, callback_calls_gl);
+    scenes!(super::windowed => x_error_handler_jumps_out);
+}
+
+mod sandboxes {
+    fn uncut(name: &str) -> super::Program {
+        super::headless(name).never_cut()
+    }
+
+    scenes!(uncut => sandbox_before_the_context, sandbox_after_the_context, sandbox_after_the_map);
+    scenes!(uncut => sandbox_from_a_launcher, second_thread_after_many_calls, second_thread_in_a_sandbox);
+}
+
 mod window_buffers {
     scenes!(super::windowed =>
         front_buffer_drawn,
@@ -159,7 +221,17 @@ mod window_buffers {
 }
 
 mod images {
-    scenes!(super::headless => image_of_a_texture, image_of_a_renderbuffer);
+    scenes!(super::headless => image_of_a_texture, image_of_a_renderbuffer, image_from_outside_that_changes);
+
+    #[test]
+    fn a_stream_is_a_gap() {
+        let streams = crate::support::c_fixture("shims/streams.so");
+        let (capture, captured) = super::headless("stream_consumer").env("FIXTURE_STREAMS", streams).capture();
+        let replayed = crate::support::command::run(crate::support::glreel("replay").arg(capture.path()));
+        for told in [captured.stderr, replayed.expect_status(1).stderr] {
+            assert!(told.contains("eglStreamConsumerGLTextureExternalKHR") && told.contains("EGLStream"), "{told}");
+        }
+    }
 
     #[test]
     fn pbuffer_as_a_texture() {

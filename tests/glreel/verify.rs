@@ -4,7 +4,7 @@ use glreel_stream::wire;
 use serde_json::{Value, json};
 
 use crate::support::command::{Finished, run};
-use crate::support::{Capture, c_fixture, glreel, new_folder};
+use crate::support::{Capture, Program, c_fixture, glreel, new_folder};
 
 const RED: [u8; 3] = [255, 0, 0];
 const BLUE: [u8; 3] = [0, 0, 255];
@@ -46,6 +46,23 @@ fn true_capture_passes() {
     // Asked for the truth, the fixture reads each of its three frames back.
     run(command.env("FIXTURE_TRUTH", truth.path())).expect_status(0);
     assert_mentions(&replay(&capture, &["--verify"]).expect_status(0).stdout, "Verified 6 digests");
+}
+
+#[test]
+fn the_first_frames_are_proved_with_no_option() {
+    for (scene, digests) in [("plain", "3 digests"), ("never_swaps_but_reads", "3 digests")] {
+        let (capture, _) = Program::scene(scene).capture();
+        assert_mentions(&replay(&capture, &[]).expect_status(0).stdout, &format!("Verified {digests}"));
+    }
+}
+
+/// What escapes here is no bind, so nothing but the digests can show that the pictures are wrong.
+#[test]
+fn a_wrong_picture_is_a_finding_on_the_driver_that_made_it_and_on_no_other() {
+    let (capture, _) = Program::scene("escaped_clear_color").capture();
+    assert_mentions(&replay(&capture, &[]).expect_status(1).stdout, "Differs from the capture, first in frame 1");
+    let elsewhere = run(glreel("replay").arg(capture.path()).env("GALLIUM_DRIVER", "softpipe")).expect_status(0);
+    assert_mentions(&elsewhere.stdout, "Not verified");
 }
 
 #[test]

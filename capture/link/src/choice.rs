@@ -1,7 +1,7 @@
-//! What the two ends of a ring tell each other about the frames that the user wants. The writer looks only where a
-//! frame ends.
+//! What the two ends of a ring tell each other beside the records, mostly about the frames that the user wants. The
+//! writer looks only where a frame ends.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::*};
 
 /// Set in every answer, so that zeroed memory holds none.
 const PRESENT: u64 = 1 << 63;
@@ -21,9 +21,34 @@ pub struct Mailbox {
     answer: AtomicU64,
     triggered: AtomicBool,
     complete: AtomicBool,
+    allows_unusual_calls: AtomicBool,
+    /// A surface, or 0.
+    last_frame: AtomicU32,
 }
 
 impl Mailbox {
+    /// At the handover, for a process whose seccomp filters will not kill it for userfaultfd or membarrier.
+    pub fn allow_unusual_calls(&self) {
+        self.allows_unusual_calls.store(true, Release);
+    }
+
+    pub fn allows_unusual_calls(&self) -> bool {
+        self.allows_unusual_calls.load(Acquire)
+    }
+
+    /// Says that this surface's front buffer is one more frame, should the process end now.
+    pub fn leave_last_frame(&self, surface: u32) {
+        self.last_frame.store(surface, Release);
+    }
+
+    pub fn withdraw_last_frame(&self, surface: u32) {
+        let _ = self.last_frame.compare_exchange(surface, 0, AcqRel, Relaxed);
+    }
+
+    pub fn last_frame(&self) -> Option<u32> {
+        Some(self.last_frame.load(Acquire)).filter(|&surface| surface != 0)
+    }
+
     pub fn trigger(&self) {
         self.triggered.store(true, Release);
     }

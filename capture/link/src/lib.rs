@@ -14,6 +14,8 @@ pub mod ring;
 pub const FOLDER_VARIABLE: &str = "GLREEL_CAPTURE";
 /// Set to `1` for `capture --digests`.
 pub const DIGESTS_VARIABLE: &str = "GLREEL_DIGESTS";
+/// Set to `1` for a sample of digests.
+pub const SAMPLES_VARIABLE: &str = "GLREEL_SAMPLES";
 /// Set to `1` for `capture --reconcile`.
 pub const RECONCILE_VARIABLE: &str = "GLREEL_RECONCILE";
 /// For `capture --frames`, the frames as a user types them. For `capture --trigger`, [`TRIGGER`].

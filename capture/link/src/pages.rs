@@ -14,7 +14,6 @@ const UFFD_FEATURE_WP_ASYNC: u64 = 1 << 15;
 const UFFDIO_API: u64 = 0xC018_AA3F;
 const UFFDIO_REGISTER: u64 = 0xC020_AA00;
 const UFFDIO_REGISTER_MODE_WP: u64 = 2;
-const UFFDIO_UNREGISTER: u64 = 0x8010_AA01;
 const UFFDIO_WRITEPROTECT: u64 = 0xC018_AA06;
 const UFFDIO_WRITEPROTECT_MODE_WP: u64 = 1;
 const PAGEMAP_SCAN: u64 = 0xC060_6610;
@@ -46,17 +45,14 @@ impl Tracker {
         Ok(Self { faults, pagemap: File::open("/proc/self/pagemap")? })
     }
 
-    /// False where the kernel refuses, as it does for device memory.
+    /// For anonymous memory, until it is unmapped. Some kernels accept device memory too, and then report no writes.
+    /// False where the kernel refuses.
     pub fn track(&self, pages: &Range<u64>) -> bool {
         let (start, len) = (pages.start, pages.end - pages.start);
         let tracked = ioctl(&self.faults, UFFDIO_REGISTER, &mut [start, len, UFFDIO_REGISTER_MODE_WP, 0]).is_ok();
         let protect =
             || ioctl(&self.faults, UFFDIO_WRITEPROTECT, &mut [start, len, UFFDIO_WRITEPROTECT_MODE_WP]).is_ok();
         tracked && protect()
-    }
-
-    pub fn untrack(&self, pages: &Range<u64>) {
-        let _ = ioctl(&self.faults, UFFDIO_UNREGISTER, &mut [pages.start, pages.end - pages.start]);
     }
 
     /// Gives the runs of pages that were written, having protected them again. False if the scan failed.

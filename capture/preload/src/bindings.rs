@@ -1,7 +1,8 @@
 //! Notices calls that escaped the hooks, by comparing the driver's bindings with those that the recorded calls made.
 //!
-//! Plain capture looks at each swap and at a sample of the calls that draw or upload. `--reconcile` looks before every
-//! call that could depend on a binding, and records the missing bind.
+//! Capture looks before each of a context's first calls, at each draw of its first frames, and then at each swap and a
+//! sample of the calls that draw or upload. The first escape that it finds turns on reconciliation, as `--reconcile`
+//! does: it looks before every call that could depend on a binding, and records the missing bind.
 
 mod points;
 
@@ -17,9 +18,15 @@ use points::{Limits, Point};
 
 /// Left so by a call whose effect is not followed here. The driver is then believed.
 const UNKNOWN: u32 = u32::MAX;
-/// Every call is sampled at first, and then one in so many. It is prime, so as not to fall in step with a loop.
+/// How many points are compared, in all, before a context's calls are no longer looked at one by one. That takes a
+/// few milliseconds.
+const FIRST_POINTS: u32 = 100_000;
+/// Every draw is looked at in so many frames, but in no more than so many draws.
+const FIRST_FRAMES: u32 = 3;
+const FIRST_DRAWS: u32 = 10_000;
+/// Later, one call in so many is. It is prime, so as not to fall in step with a loop.
 const SAMPLE_PERIOD: u32 = 127;
-/// `--reconcile` looks at this many texture units, even if no recorded call has used them.
+/// A look at everything covers this many texture units, even if no recorded call has used them.
 const RECONCILED_UNITS: u32 = 32;
 /// A program with one escaping function trips on it in every frame.
 const MAX_REPORTS: u32 = 1000;
@@ -31,8 +38,18 @@ pub struct Bindings {
     limits: Option<Limits>,
     /// One more than the highest texture unit that was seen in use.
     units: u32,
+    compared: u32,
+    swaps: u32,
     samples: u32,
     reports: u32,
+}
+
+/// How many texture units and indexed points a comparison covers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    ActiveUnit,
+    InUse,
+    Everything,
 }
 
 /// Whether a command can change a binding.
@@ -49,6 +66,7 @@ pub const fn changes(cmd: Cmd) -> bool {
                 | Cmd::glBindBuffer
                 | Cmd::glBindBufferBase
                 | Cmd::glBindBufferRange
+                | Cmd::glBindBufferOffsetEXT
                 | Cmd::glVertexArrayElementBuffer
                 | Cmd::glUseProgram
                 | Cmd::glBindProgramPipeline
@@ -79,6 +97,15 @@ const fn unsettles(cmd: Cmd) -> bool {
 }
 
 impl Bindings {
+    pub fn units_in_use(&self) -> u32 {
+        self.units.clamp(1, points::MAX_UNITS)
+    }
+
+    pub fn may_have_texture(&self, name: u32) -> bool {
+        let mut on_units = self.recorded.iter().skip(Point::Texture { unit: 0, target: 0 }.slot());
+        self.beyond() == UNKNOWN || on_units.any(|&recorded| recorded == name || recorded == UNKNOWN)
+    }
+
     #[inline(always)]
     fn set(&mut self, point: Point, name: u32) {
         match self.recorded.get_mut(point.slot()) {
@@ -110,6 +137,7 @@ impl Bindings {
 
     #[inline(always)]
     fn bind_texture(&mut self, unit: u32, target: u32, name: u32) {
+        self.units = self.units.max(unit.wrapping_add(1));
         match textures::target_index(target) {
             Some(target) if unit < points::MAX_UNITS => self.set(Point::Texture { unit, target }, name),
             // The active unit is unknown, and so is every texture now.
@@ -125,7 +153,7 @@ impl Bindings {
     fn deleted(&mut self, args: Args) {
         let names = match args.slots {
             &[count, names] if args.cmd.info().params[1].is_pointer() => {
-                memory::checked(names, count * 4).unwrap_or_default()
+                memory::checked(args.slots, names, count * 4).unwrap_or_default()
             }
             _ => return,
         };
@@ -164,7 +192,7 @@ impl Bindings {
             Cmd::glBindBuffer => {
                 buffers::target_index(first).into_iter().for_each(|target| self.set(Point::Buffer(target), second))
             }
-            Cmd::glBindBufferBase | Cmd::glBindBufferRange => {
+            Cmd::glBindBufferBase | Cmd::glBindBufferRange | Cmd::glBindBufferOffsetEXT => {
                 let points = [buffers::target_index(first).map(Point::Buffer), Point::indexed(first, second)];
                 points.into_iter().flatten().for_each(|point| self.set(point, args.at(2u8)));
             }
@@ -181,6 +209,10 @@ impl Bindings {
                     [(Point::DrawFramebuffer, GL_READ_FRAMEBUFFER), (Point::ReadFramebuffer, GL_DRAW_FRAMEBUFFER)];
                 sides.into_iter().filter(|&(_, other)| first != other).for_each(|(point, _)| self.set(point, second));
             }
+            Cmd::glBindTextures => {
+                self.units = self.units.max(first.saturating_add(second));
+                self.unsettle();
+            }
             cmd if cmd.is(Traits::DELETES) => self.deleted(args),
             _ => self.unsettle(),
         }
@@ -192,7 +224,7 @@ impl Bindings {
 #[inline(always)]
 pub fn follow(context: &mut Context, args: Args) {
     if args.cmd == Cmd::glBindBuffer && args.at::<u32>(0u8) == GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD {
-        context.pinned_buffer = args.at(1u8);
+        context.maps.pinned_buffer = args.at(1u8);
     }
     let runs_lists = matches!(args.cmd, Cmd::glCallList | Cmd::glCallLists);
     if context.primitives.is_compiling() && !args.cmd.is(Traits::NEVER_LISTED) && !runs_lists {
@@ -204,52 +236,77 @@ pub fn follow(context: &mut Context, args: Args) {
     }
 }
 
-/// Compares the bindings, on every texture unit in use or only on the active one.
-fn compare(context: &mut Context, function: &str, every_unit: bool) {
-    if context.primitives.inside || context.primitives.is_compiling() {
-        return;
-    }
-    let reconciles = context.process.settings.reconcile;
-    context.quietly(|Context { bindings, caps, notes, .. }| {
+/// Compares the bindings, and records the binds that escaped. True if it found any.
+fn look(context: &mut Context, function: &str, scope: Scope) -> bool {
+    // Only then can no recorded call have acted on the wrong object.
+    let repaired = context.checks_bindings;
+    let found = context.quietly(|Context { bindings, caps, notes, .. }| {
         let limits = bindings.limits.take().unwrap_or_else(|| Limits::query(caps));
         let active = Point::ActiveUnit.query();
-        let units = if every_unit { bindings.units.max(if reconciles { RECONCILED_UNITS } else { 0 }) } else { 0 };
-        let mut repaired = false;
-        limits.visit(active, units, every_unit && reconciles, |point| {
+        let units = match scope {
+            Scope::ActiveUnit => 0,
+            Scope::InUse => bindings.units,
+            Scope::Everything => bindings.units.max(RECONCILED_UNITS),
+        };
+        let (mut found, mut has_new_elements) = (false, false);
+        limits.visit(active, units, scope == Scope::Everything, |point| {
             let (recorded, actual) = (bindings.get(point), point.query());
+            bindings.compared = bindings.compared.saturating_add(1);
             if recorded == actual {
                 return;
             }
             bindings.set(point, actual);
-            if recorded != UNKNOWN && bindings.reports < MAX_REPORTS {
+            if recorded == UNKNOWN {
+                return;
+            }
+            if bindings.reports < MAX_REPORTS {
                 bindings.reports += 1;
                 let (function, binding) = (function.to_owned(), point.to_string());
-                notes.event(None, &Event::Escaped { function, binding, recorded, actual, repaired: reconciles });
+                notes.event(None, &Event::Escaped { function, binding, recorded, actual, repaired });
             }
-            if reconciles && recorded != UNKNOWN {
-                point.record_bind(notes, caps, actual, active);
-                repaired |= point == Point::VertexArray;
-            }
+            point.record_bind(notes, caps, actual, active);
+            (found, has_new_elements) = (true, has_new_elements || point == Point::VertexArray);
         });
-        if repaired {
+        if has_new_elements {
             Point::ELEMENTS.record_bind(notes, caps, Point::ELEMENTS.query(), active);
         }
         bindings.limits = Some(limits);
+        found
     });
     context.publish_notes();
+    found
+}
+
+fn compare(context: &mut Context, function: &str, scope: Scope) {
+    if context.primitives.inside || context.primitives.is_compiling() {
+        return;
+    }
+    let process = context.process;
+    // A function that escapes in one context escapes in all.
+    if look(context, function, scope) {
+        process.reconciles.store(true, Relaxed);
+    }
+    let reconciles = process.reconciles.load(Relaxed);
+    if reconciles && !context.checks_bindings {
+        look(context, function, Scope::Everything);
+    }
+    context.checks_bindings = reconciles || context.checks_bindings && context.bindings.compared < FIRST_POINTS;
 }
 
 /// Before a call that is not between `glBegin` and `glEnd`.
 pub fn before(context: &mut Context, cmd: Cmd) {
-    if context.process.settings.reconcile {
-        if !cmd.is(Traits::QUERY | Traits::IN_BEGIN) || cmd.is(Traits::RENDER) {
-            compare(context, cmd.name(), cmd.is(Traits::RENDER | Traits::DISPATCH) || changes(cmd) && is_coarse(cmd));
+    let draws = cmd.is(Traits::RENDER | Traits::DISPATCH);
+    if context.checks_bindings || context.process.reconciles.load(Relaxed) {
+        if !cmd.is(Traits::QUERY | Traits::IN_BEGIN) || draws {
+            let is_wide = draws || changes(cmd) && is_coarse(cmd);
+            compare(context, cmd.name(), if is_wide { Scope::Everything } else { Scope::ActiveUnit });
         }
-    } else if cmd.is(Traits::RENDER | Traits::DISPATCH | Traits::READS_BUFFERS) {
-        let samples = context.bindings.samples.wrapping_add(1);
-        context.bindings.samples = samples;
-        if samples < SAMPLE_PERIOD || samples.is_multiple_of(SAMPLE_PERIOD) {
-            compare(context, cmd.name(), samples.is_multiple_of(8));
+    } else if draws || cmd.is(Traits::READS_BUFFERS) {
+        let Bindings { samples, swaps, .. } = &mut context.bindings;
+        *samples = samples.wrapping_add(1);
+        if *swaps < FIRST_FRAMES && *samples < FIRST_DRAWS || samples.is_multiple_of(SAMPLE_PERIOD) {
+            let scope = if samples.is_multiple_of(8 * SAMPLE_PERIOD) { Scope::Everything } else { Scope::InUse };
+            compare(context, cmd.name(), scope);
         }
     }
 }
@@ -259,13 +316,16 @@ fn is_coarse(cmd: Cmd) -> bool {
     unsettles(cmd) || cmd.is(Traits::DELETES | Traits::RENDER) || cmd == Cmd::glBindTextureUnit
 }
 
-/// After a recorded call. To be exact, `--reconcile` learns what became unknown before anything else can change it.
+/// After a recorded call. To be exact, we learn what became unknown before anything else can change it.
 pub fn after(context: &mut Context, cmd: Cmd) {
-    if context.process.settings.reconcile && (changes(cmd) || cmd == Cmd::glEndList) {
-        compare(context, cmd.name(), is_coarse(cmd) || cmd == Cmd::glEndList);
+    if context.checks_bindings && (changes(cmd) || cmd == Cmd::glEndList) {
+        let is_wide = is_coarse(cmd) || cmd == Cmd::glEndList;
+        compare(context, cmd.name(), if is_wide { Scope::Everything } else { Scope::ActiveUnit });
     }
 }
 
 pub fn before_swap(context: &mut Context, function: &str) {
-    compare(context, function, true);
+    let is_early = context.bindings.swaps < FIRST_FRAMES;
+    context.bindings.swaps = context.bindings.swaps.saturating_add(1);
+    compare(context, function, if is_early || context.checks_bindings { Scope::Everything } else { Scope::InUse });
 }

@@ -9,11 +9,15 @@ use glreel_gl_api::primitives::{Primitives, UnbalancedLists};
 use glreel_gl_api::vertices::{ArraySet, ClientArray};
 use glreel_stream::encode::Encoder;
 use glreel_stream::event::{ContextId, SurfaceFormat};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bindings::Bindings;
+use crate::gl::debug_output::Callback;
+use crate::gl::external::External;
 use crate::loader::GL;
-use crate::maps::Maps;
+use crate::maps::{ContextMaps, Maps};
 use crate::process::Process;
+use crate::thread;
 use crate::window::Drawing;
 
 #[derive(Default)]
@@ -22,6 +26,10 @@ pub struct Group {
     pub lists: Mutex<UnbalancedLists>,
     /// Whether any display list holds a call that changes a binding.
     pub lists_bind: AtomicBool,
+    pub lists_select_front: AtomicBool,
+    /// The textures whose contents come from outside GL, by name.
+    pub external: Mutex<FxHashMap<u32, External>>,
+    pub has_external: AtomicBool,
 }
 
 /// The part of a context that any thread may see.
@@ -37,22 +45,28 @@ pub struct Shared {
 unsafe impl Sync for Shared {}
 
 pub struct Context {
+    pub id: ContextId,
     pub process: &'static Process,
     pub group: Arc<Group>,
     /// Known from the first time that it is current.
-    pub caps: Caps,
+    pub caps: Arc<Caps>,
+    pub is_mesa: bool,
     pub drawing: Drawing,
     /// The error that the program's next `glGetError` gets, as we take each from the driver.
     pub pending_error: u32,
+    /// Whether that is the latest error, and not one that it had to leave in place.
+    pub is_error_new: bool,
+    pub debug_callback: Option<Callback>,
     pub primitives: Primitives,
-    /// A copy of the setting, which every call looks at.
-    pub reconciles: bool,
+    /// Whether the bindings are compared before every call. Each hook looks at this.
+    pub checks_bindings: bool,
     pub bindings: Bindings,
     pub client_arrays: ArraySet,
     /// As of the latest draw or `glBegin`.
     pub enabled_arrays: Vec<ClientArray>,
-    /// The buffer bound for `GL_AMD_pinned_memory`, which no query gives.
-    pub pinned_buffer: u32,
+    pub maps: ContextMaps,
+    /// The external textures that were read since the latest flush.
+    pub fresh_external: FxHashSet<u32>,
     /// The records that go just before the call.
     pub notes: Encoder,
     pub call: Encoder,
@@ -61,22 +75,26 @@ pub struct Context {
 
 impl Shared {
     pub fn new(process: &'static Process, id: ContextId, group: Arc<Group>, format: Option<SurfaceFormat>) -> Self {
-        let (caps, drawing, primitives, client_arrays, enabled_arrays, notes, call, scratch) = Default::default();
         let context = Context {
+            id,
             process,
             group: group.clone(),
-            caps,
-            drawing,
+            caps: Arc::default(),
+            is_mesa: false,
+            drawing: Drawing::default(),
             pending_error: 0,
-            pinned_buffer: 0,
-            primitives,
-            reconciles: process.settings.reconcile,
+            is_error_new: false,
+            debug_callback: None,
+            primitives: Primitives::default(),
+            checks_bindings: true,
             bindings: Bindings::default(),
-            client_arrays,
-            enabled_arrays,
-            notes,
-            call,
-            scratch,
+            client_arrays: ArraySet::default(),
+            enabled_arrays: Vec::new(),
+            maps: ContextMaps::default(),
+            fresh_external: FxHashSet::default(),
+            notes: Encoder::default(),
+            call: Encoder::default(),
+            scratch: Vec::new(),
         };
         Self { id, group, format, context: UnsafeCell::new(context) }
     }
@@ -96,17 +114,21 @@ impl Context {
     #[inline(always)]
     pub fn take_error(&mut self) -> u32 {
         let error = GL.error();
-        if self.pending_error == 0 {
-            self.pending_error = error;
+        if error != 0 {
+            self.is_error_new = self.pending_error == 0;
+            self.pending_error = if self.is_error_new { error } else { self.pending_error };
         }
         error
     }
 
-    /// Makes GL calls of our own, whose errors the program must not see. Not between `glBegin` and `glEnd`.
+    /// Makes GL calls of our own, whose errors and messages the program must not see. Not between `glBegin`
+    /// and `glEnd`.
     pub fn quietly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         self.take_error();
+        let was_quiet = thread::this().is_quiet.replace(true);
         let result = work(self);
         GL.error();
+        thread::this().is_quiet.set(was_quiet);
         result
     }
 

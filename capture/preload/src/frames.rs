@@ -75,7 +75,23 @@ impl Frames {
     }
 }
 
-/// Whether to take digests in the frame that is under way.
+/// Takes the digest of a picture of this size, if the user wants one of this frame, or if a sample is due.
+pub fn take_digest<T>(process: &Process, [width, height]: [u32; 2], take: impl FnOnce() -> Option<T>) -> Option<T> {
+    if wants_digests(process) {
+        return take();
+    }
+    (process.settings.samples && lock(&process.sampling).is_due()).then_some(())?;
+    let (began, digest) = (Instant::now(), take());
+    lock(&process.sampling).taken(u64::from(width) * u64::from(height), began.elapsed());
+    digest
+}
+
+/// Whether the process has swapped, or has a window that it can swap.
+pub fn has_swaps(process: &Process) -> bool {
+    process.has_swapped.load(std::sync::atomic::Ordering::Relaxed) || lock(&process.frames).expects_swaps
+}
+
+/// Whether the user wants digests of all that the frame under way shows and reads back.
 pub fn wants_digests(process: &Process) -> bool {
     let Settings { digests, choice, .. } = process.settings;
     *digests || choice.as_ref().is_some_and(|choice| lock(&process.frames).is_wanted(choice))

@@ -2,7 +2,9 @@
 
 mod arguments;
 mod client_arrays;
+pub mod debug_output;
 mod digests;
+pub mod external;
 mod mirrored;
 mod pixels;
 mod programs;
@@ -11,7 +13,7 @@ mod steps;
 use std::ffi::c_void;
 use std::mem::transmute;
 
-use glreel_gl_api::{Args, Cmd, Len, Pass, Slot, Traits};
+use glreel_gl_api::{Args, Class, Cmd, Len, Meaning, Pass, Scalar, Slot, Traits};
 use glreel_stream::encode::{Encoder, Layout};
 use glreel_stream::wire;
 
@@ -19,11 +21,10 @@ use crate::context::Context;
 use crate::guard::shielded;
 use crate::loader::GL;
 use crate::thread::{self, Thread};
-use crate::{bindings, frames, maps, memory, process};
+use crate::{bindings, frames, memory, process};
 
-pub use digests::frame_digest;
+pub use digests::{frame_digest, has_become};
 pub use mirrored::Mirrored;
-pub use pixels::inject_contents;
 
 struct Hooks([*mut c_void; Cmd::COUNT]);
 
@@ -36,7 +37,7 @@ macro_rules! hooks {
         $(
             #[unsafe(no_mangle)]
             #[allow(non_snake_case, clippy::unused_unit, clippy::let_unit_value)]
-            unsafe extern "C" fn $name($($param: $type),*) -> $result {
+            unsafe extern "C-unwind" fn $name($($param: $type),*) -> $result {
                 let slots = [$($param.to_slot()),*];
                 // SAFETY: these are the program's own arguments for this command, and this is its signature.
                 Slot::from_slot(unsafe {
@@ -58,6 +59,22 @@ glreel_gl_api::for_all_commands!(hooks);
 
 pub fn hook(cmd: Cmd) -> *mut c_void {
     HOOKS.0[cmd.index()]
+}
+
+/// The names of a class in the last argument of a call that has any.
+pub fn names_in(args: Args, class: Class) -> Vec<u32> {
+    let mut params = args.cmd.info().params.iter().zip(args.slots);
+    let Some((param, &slot)) = params.rfind(|(param, _)| param.meaning == Meaning::Name(class)) else {
+        return Vec::new();
+    };
+    if !param.is_pointer() {
+        return vec![slot as u32];
+    }
+    let count = args.any::<i32>(&["n", "count"]).unwrap_or(0).max(0) as u64;
+    Scalar::U32
+        .elements(memory::checked(args.slots, slot, count * 4).unwrap_or_default())
+        .map(|name| name as u32)
+        .collect()
 }
 
 /// Whether a command needs nothing but its arguments copied.
@@ -90,7 +107,7 @@ impl Plain {
 
     #[inline(always)]
     fn suits(&self, context: &Context) -> bool {
-        self.is_allowed_in_begin || !(context.primitives.inside | context.reconciles)
+        self.is_allowed_in_begin || !(context.primitives.inside | context.checks_bindings)
     }
 }
 
@@ -123,7 +140,7 @@ unsafe fn common(cmd: Cmd, command: Option<Plain>, slots: &[u64], real: impl FnO
         real(function);
         record_plain(thread, context, &command, Args { cmd, slots }, 0);
     }
-    thread.busy.set(false);
+    debug_output::leave(thread);
     0
 }
 
@@ -133,9 +150,10 @@ unsafe fn intercept(cmd: Cmd, slots: &[u64]) -> u64 {
     let (thread, args) = (thread::this(), Args { cmd, slots });
     // SAFETY: the arguments are the program's, and the context is this thread's, used once while it is busy.
     unsafe {
-        if thread.busy.replace(true) {
+        if thread.is_in_hook() {
             return GL.invoke(cmd, slots);
         }
+        thread.busy.set(true);
         let result = match thread.context().map(|shared| shared.get()) {
             Some(context) => match PLAIN[cmd.index()].as_ref().filter(|command| command.suits(context)) {
                 Some(command) => {
@@ -143,15 +161,16 @@ unsafe fn intercept(cmd: Cmd, slots: &[u64]) -> u64 {
                     record_plain(thread, context, command, args, result);
                     result
                 }
-                None if context.process.output.is_abandoned() => return after_recording(thread, context, args),
+                None if context.process.is_over() => return after_recording(thread, context, args),
                 None => steps::intercept(thread, context, args),
             },
-            None if process::current().is_some_and(|process| process.output.is_abandoned()) => {
+            None if process::current().is_some_and(|process| process.is_over()) => {
+                thread.only_forwards.set(true);
                 return GL.invoke(cmd, slots);
             }
             None => without_context(args),
         };
-        thread.busy.set(false);
+        debug_output::leave(thread);
         result
     }
 }
@@ -197,13 +216,15 @@ unsafe fn array<'a>(context: &Context, layout: &Layout, args: Args) -> Option<&'
 /// Leaves the thread busy for good, so that its hooks only forward, once the program has had the error that we hold.
 #[cold]
 unsafe fn after_recording(thread: &Thread, context: &mut Context, args: Args) -> u64 {
-    shielded(|| maps::stop_watching(context));
     // SAFETY: the arguments are the program's.
     let mut result = unsafe { GL.invoke(args.cmd, args.slots) };
     if args.cmd == Cmd::glGetError && context.pending_error != 0 {
         result = std::mem::take(&mut context.pending_error).into();
     }
-    thread.busy.set(context.pending_error == 0);
+    let is_done = context.pending_error == 0;
+    debug_output::leave(thread);
+    thread.busy.set(is_done);
+    thread.only_forwards.set(is_done);
     result
 }
 

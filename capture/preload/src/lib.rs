@@ -16,6 +16,8 @@ mod maps;
 mod memory;
 mod output;
 mod process;
+mod sampling;
+mod sandbox;
 mod settings;
 mod thread;
 mod window;
@@ -25,6 +27,8 @@ mod window;
 static CONSTRUCTOR: extern "C" fn() = {
     extern "C" fn start() {
         std::panic::set_hook(Box::new(|_| {}));
+        sandbox::find_real_functions();
+        guard::shielded(loader::variables::rebind_new);
         guard::shielded(loader::journal::started);
     }
     start

@@ -1,15 +1,16 @@
 //! Every route by which a program finds a GL function leads to our hook, and from there to the real function.
 
 mod deepbind;
-mod dl;
+pub mod dl;
 mod dlerror;
 pub mod journal;
-mod redirect;
+pub mod redirect;
 mod unknown;
+pub mod variables;
 
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
 
 use glreel_gl_api::Cmd;
 use glreel_gl_api::dispatch::Gl;
@@ -21,6 +22,9 @@ use crate::{gl, window};
 /// has another name; it is a client of these, and its own entry points are left alone.
 const LIBRARIES: [&CStr; 6] =
     [c"libGL.so.1", c"libOpenGL.so.0", c"libGLESv2.so.2", c"libGLESv1_CM.so.1", c"libGLX.so.0", c"libEGL.so.1"];
+
+/// Even asking whether a library is loaded opens files. A sandbox may forbid that, until the program loads one itself.
+static MAY_SEARCH: AtomicBool = AtomicBool::new(true);
 
 pub static GL: Gl = Gl::new(|cmd: Cmd| CString::new(cmd.name()).map_or(null_mut(), |name| real(&name)));
 
@@ -35,15 +39,24 @@ fn exports(name: &CStr) -> impl Iterator<Item = *mut c_void> {
     static HANDLES: [AtomicPtr<c_void>; LIBRARIES.len()] = [const { AtomicPtr::new(null_mut()) }; LIBRARIES.len()];
     LIBRARIES.iter().zip(&HANDLES).filter_map(move |(library, handle)| {
         if handle.load(Relaxed).is_null() {
+            MAY_SEARCH.load(Relaxed).then_some(())?;
             handle.store(dl::open(library, libc::RTLD_LAZY | libc::RTLD_NOLOAD)?, Relaxed);
         }
         dl::symbol(handle.load(Relaxed), name)
     })
 }
 
-/// The definition that the program would have been linked to without us.
+/// Before the program enters a sandbox. Tells whether it has loaded a GL library.
+pub fn stop_searching() -> bool {
+    let found = |name| dlerror::preserving(|| exports(name).count());
+    let has_gl = found(c"glXGetProcAddressARB") + found(c"eglGetProcAddress") > 0;
+    MAY_SEARCH.store(false, Relaxed);
+    has_gl
+}
+
+/// The function that the program would have been linked to without us.
 fn exported(name: &CStr) -> Option<*mut c_void> {
-    dl::symbol(libc::RTLD_NEXT, name).or_else(|| exports(name).next())
+    dl::symbol(libc::RTLD_NEXT, name).filter(|&found| !variables::is_variable(found)).or_else(|| exports(name).next())
 }
 
 /// The real function of a name, or null.

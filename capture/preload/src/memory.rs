@@ -46,17 +46,18 @@ pub unsafe fn slice<'a>(address: u64, len: u64) -> &'a [u8] {
     if len == 0 { &[] } else { unsafe { std::slice::from_raw_parts(address as *const u8, len as usize) } }
 }
 
-/// The bytes of an argument of the call in progress, if they can all be read.
-pub fn checked<'a>(address: u64, len: u64) -> Option<&'a [u8]> {
-    // SAFETY: the pages are readable, and a program may not free an argument during its call.
+/// The bytes that an argument leads to, if they can all be read. `call` holds the arguments of the hooked call in
+/// progress, and so bounds how long they may be used: a program may free them as soon as it returns.
+pub fn checked(_call: &[u64], address: u64, len: u64) -> Option<&[u8]> {
+    // SAFETY: the pages are readable, and a program may not free or change an argument during its call.
     (readable(address, len) == len).then(|| unsafe { slice(address, len) })
 }
 
-/// A string argument without its zero, if it can all be read. It ends at `limit` bytes if not before.
-pub fn terminated<'a>(address: u64, limit: u64) -> Option<&'a [u8]> {
+/// The same for a string, without its zero. It ends at `limit` bytes if not before.
+pub fn terminated(call: &[u64], address: u64, limit: u64) -> Option<&[u8]> {
     let mut len = 0;
     while len < limit {
-        let piece = checked(address + len, (PAGE - (address + len) % PAGE).min(limit - len))?;
+        let piece = checked(call, address + len, (PAGE - (address + len) % PAGE).min(limit - len))?;
         // SAFETY: `piece` is readable. This stops at the zero, as the bytes after it are not the argument's.
         let found = unsafe { libc::strnlen(piece.as_ptr().cast(), piece.len()) };
         len += found as u64;

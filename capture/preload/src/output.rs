@@ -10,8 +10,10 @@ use glreel_link::handover;
 use glreel_link::ring::Producer;
 use glreel_stream::encode::{Blocks, KnownBlocks, Layout, block_prefix, thread_record};
 
+use crate::sandbox;
 use crate::thread::{self, Thread};
-use lock::{Lock, pause};
+use lock::Lock;
+pub use lock::{pause, wait_until};
 
 pub struct Output {
     abandoned: AtomicBool,
@@ -30,6 +32,7 @@ impl Output {
     pub fn connect(socket: &Path, executable: &[u8]) -> Option<Self> {
         let (ring, memory) = Producer::new().ok()?;
         handover::send_ring(socket, memory, executable).ok()?;
+        sandbox::connected(ring.mailbox().allows_unusual_calls());
         let inner = Lock::new(Inner { ring, latest_thread: u32::MAX, threads: 0, blocks: KnownBlocks::default() });
         Some(Self { abandoned: AtomicBool::new(false), inner })
     }
@@ -42,6 +45,11 @@ impl Output {
 
     pub fn with_mailbox(&self, work: impl FnOnce(&Mailbox)) {
         self.with_lock(|inner| work(inner.ring.mailbox()));
+    }
+
+    /// Takes away the lock's favour, and runs `forbid` before any thread can have it again.
+    pub fn stop_favouring(&self, thread: &Thread, forbid: impl FnOnce()) {
+        self.inner.without_favour(thread, forbid);
     }
 
     /// Tells the collector that it has every wanted frame, and stops recording.

@@ -15,6 +15,7 @@ use crate::frames::Frames;
 use crate::gl::Mirrored;
 use crate::guard::lock;
 use crate::output::Output;
+use crate::sampling::Sampling;
 use crate::settings::{self, Settings};
 use crate::{thread, window};
 
@@ -26,6 +27,12 @@ pub struct Process {
     pub windows: Mutex<window::Registry>,
     pub page_tracker: OnceLock<Option<Tracker>>,
     pub front_buffer_used: AtomicBool,
+    pub has_swapped: AtomicBool,
+    /// Whether escaped binds are recorded, as the user asked or as one was found.
+    pub reconciles: AtomicBool,
+    /// Whether the program has been given a shadow, which must be kept up even once recording has stopped.
+    pub has_shadows: AtomicBool,
+    pub sampling: Mutex<Sampling>,
     pub mirrored: Mutex<Mirrored>,
     pub frames: Mutex<Frames>,
     reported: Mutex<FxHashSet<(String, String)>>,
@@ -60,7 +67,7 @@ pub fn connected() -> Option<&'static Process> {
     WATCH_FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(after_fork)) });
     // Not a mutex, which a fork could leave locked.
     while current().is_none() && STARTING.swap(true, Acquire) {
-        std::thread::yield_now();
+        crate::output::pause();
     }
     if current().is_none() {
         let executable = std::env::current_exe().unwrap_or_default();
@@ -76,9 +83,26 @@ pub fn connected() -> Option<&'static Process> {
 
 impl Process {
     fn new(output: Output, settings: &'static Settings) -> Self {
-        let (names, windows, page_tracker, front_buffer_used, mirrored, reported) = Default::default();
-        let frames = Mutex::new(Frames::new(settings));
-        Self { output, settings, names, windows, page_tracker, front_buffer_used, mirrored, frames, reported }
+        Self {
+            output,
+            settings,
+            names: Mutex::default(),
+            windows: Mutex::default(),
+            page_tracker: OnceLock::new(),
+            front_buffer_used: AtomicBool::new(false),
+            has_swapped: AtomicBool::new(false),
+            reconciles: AtomicBool::new(settings.reconcile),
+            has_shadows: AtomicBool::new(false),
+            sampling: Mutex::default(),
+            mirrored: Mutex::default(),
+            frames: Mutex::new(Frames::new(settings)),
+            reported: Mutex::default(),
+        }
+    }
+
+    /// Whether the hooks have nothing left to do but forward.
+    pub fn is_over(&self) -> bool {
+        self.output.is_abandoned() && !self.has_shadows.load(Relaxed)
     }
 
     /// Records an event by itself: as a call, if it has a function.

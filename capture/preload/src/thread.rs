@@ -5,11 +5,24 @@ use std::ptr::null;
 use std::sync::Arc;
 
 use crate::context::Shared;
+use crate::gl::debug_output::Message;
+use crate::memory;
+
+/// What a window-system hook fills a part of its stack frame with.
+type Mark = [u64; 256];
+const MARK: Mark = [0x6C65_6572_6C67_A55A; _];
 
 pub struct Thread {
-    /// Within a hook. What the driver or a debug callback calls from there is only forwarded. It stays set
-    /// once recording has stopped.
+    /// Within a hook. What the driver calls from there is only forwarded.
     pub busy: Cell<bool>,
+    /// Recording has stopped, and `busy` stays set.
+    pub only_forwards: Cell<bool>,
+    /// Within GL calls of our own.
+    pub is_quiet: Cell<bool>,
+    /// The debug messages that the hook is yet to deliver, or null.
+    pub messages: Cell<*mut Vec<Message>>,
+    /// The address of the mark of the window-system hook that made it busy, or 0.
+    mark: Cell<u64>,
     /// In the capture, plus one; 0 until the thread's first record.
     pub number: Cell<u32>,
     /// Holds a count of the `Arc`.
@@ -65,6 +78,39 @@ impl Thread {
     pub fn forget(&self) {
         self.number.set(0);
         self.context.set(null());
+    }
+
+    /// Whether a hook is running, and has not been left by a `longjmp` or an exception, as an X error handler may do.
+    #[inline(always)]
+    pub fn is_in_hook(&self) -> bool {
+        self.busy.get() && (self.mark.get() == 0 || self.has_mark())
+    }
+
+    /// The stack grows down, so a frame that is still there lies above this one, and is as it was.
+    #[cold]
+    #[inline(never)]
+    fn has_mark(&self) -> bool {
+        let (mark, len) = (self.mark.get(), size_of::<Mark>() as u64);
+        let is_above = (std::hint::black_box(&raw const mark) as u64) < mark;
+        // SAFETY: the memory can be read, and is aligned as the mark was.
+        let is_there = is_above && memory::readable(mark, len) == len && unsafe { *(mark as *const Mark) } == MARK;
+        if !is_there {
+            self.mark.set(0);
+            self.busy.set(false);
+        }
+        is_there
+    }
+
+    /// Runs a window-system hook, and leaves the thread busy.
+    #[inline(never)]
+    pub fn enter_marked<T>(&self, hook: impl FnOnce() -> T) -> T {
+        let mark = MARK;
+        self.busy.set(true);
+        self.mark.set(std::hint::black_box(&raw const mark) as u64);
+        let result = hook();
+        self.mark.set(0);
+        std::hint::black_box(&mark);
+        result
     }
 
     pub fn while_busy<T>(&self, work: impl FnOnce() -> T) -> T {

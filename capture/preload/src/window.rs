@@ -6,8 +6,11 @@ mod drawing;
 mod driver_settings;
 mod egl;
 mod fonts;
+mod frame_end;
+mod front;
 mod glx;
 mod x11;
+mod x_windows;
 
 use std::ffi::c_void;
 use std::sync::{Arc, Weak};
@@ -16,15 +19,18 @@ use glreel_gl_api::Cmd;
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
 use glreel_stream::event::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::context::{Context, Shared};
 use crate::guard::lock;
 use crate::loader::GL;
 use crate::process::{self, Process};
-use crate::{bindings, frames, gl, maps, thread};
-pub use drawing::Drawing;
+use crate::{gl, maps, thread};
+pub use drawing::{Drawing, before_rendering, sets_viewport};
 use drawing::{Geometry, Surface};
+pub use frame_end::flushed;
+use frame_end::swapping;
+use x_windows::XWindows;
 
 /// A context or surface as the program knows it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,8 +47,9 @@ pub struct Registry {
     destroyed: FxHashMap<Handle, Weak<Shared>>,
     contexts_made: u32,
     surfaces_made: u32,
-    /// EGL images whose memory comes from outside GL.
-    foreign_images: FxHashSet<u64>,
+    /// Each EGL image, and whether its memory comes from outside GL.
+    images: FxHashMap<u64, bool>,
+    x_windows: XWindows,
 }
 
 impl Registry {
@@ -51,8 +58,16 @@ impl Registry {
     }
 
     pub fn is_foreign_image(&self, image: u64) -> bool {
-        self.foreign_images.contains(&image)
+        self.images.get(&image) == Some(&true)
     }
+}
+
+/// Before an EGL image is used. One that no hook saw being made, as with `eglCreateDRMImageMESA`, is from outside GL.
+pub fn note_image(process: &Process, image: u64) {
+    lock(&process.windows).images.entry(image).or_insert_with(|| {
+        process.event(None, &Event::ImageCreated { image, source: None });
+        true
+    });
 }
 
 pub fn hook(name: &str) -> Option<*mut c_void> {
@@ -102,33 +117,37 @@ fn surface_created(
 }
 
 /// Comes before the real call, after which another thread may get the same handle.
-fn destroying(function: &str, is_destroyed: impl Fn(Handle) -> bool) {
+fn destroying(function: Option<&str>, is_destroyed: impl Fn(Handle) -> bool) {
     let Some(process) = process::current() else { return };
     let mut registry = lock(&process.windows);
     let destroyed: Vec<_> = registry.contexts.extract_if(|&handle, _| is_destroyed(handle)).collect();
+    destroyed.iter().for_each(|&(handle, _)| registry.x_windows.forget(handle));
     let mut contexts: Vec<_> = destroyed.iter().map(|(_, shared)| shared.id).collect();
     registry.destroyed.extend(destroyed.into_iter().map(|(handle, shared)| (handle, Arc::downgrade(&shared))));
     registry.destroyed.retain(|_, shared| shared.strong_count() > 0);
-    let mut surfaces: Vec<_> =
-        registry.surfaces.extract_if(|&handle, _| is_destroyed(handle)).map(|(_, surface)| surface.destroy()).collect();
+    let surfaces: Vec<_> = registry.surfaces.extract_if(|&handle, _| is_destroyed(handle)).collect();
+    surfaces.iter().for_each(|&(handle, _)| registry.x_windows.forget(handle));
+    let mut surfaces: Vec<_> = surfaces.into_iter().map(|(_, surface)| surface.destroy(process)).collect();
     contexts.sort();
     surfaces.sort();
     let contexts = contexts.into_iter().map(|context| Event::ContextDestroyed { context });
     for (at, event) in
         contexts.chain(surfaces.into_iter().map(|surface| Event::SurfaceDestroyed { surface })).enumerate()
     {
-        process.event((at == 0).then_some(function), &event);
+        process.event(function.filter(|_| at == 0), &event);
     }
 }
 
-/// Before a call that flushes the current context, as GL then reads what the program has written.
+/// Before a call that flushes the current context, or that lets the program learn when its work is done.
 fn flushing() {
     if let Some(context) = current() {
-        maps::record_writes(context, None);
+        maps::settle(context);
+        gl::external::flushed(context);
+        flushed(context);
     }
 }
 
-fn made_current(function: &str, context: Option<Handle>, draw: Handle, read: Handle) {
+fn made_current(function: Option<&str>, context: Option<Handle>, draw: Handle, read: Handle) {
     let Some(process) = process::current() else { return };
     let registry = lock(&process.windows);
     let shared = context.and_then(|context| registry.context(context));
@@ -138,7 +157,7 @@ fn made_current(function: &str, context: Option<Handle>, draw: Handle, read: Han
     [&draw, &read].into_iter().flatten().for_each(|surface| surface.refresh(process));
     let id = shared.as_ref().map(|shared| shared.id);
     let [draw_id, read_id] = [&draw, &read].map(|surface| surface.as_ref().map(|surface| surface.id));
-    process.event(Some(function), &Event::MakeCurrent { context: id, draw: draw_id, read: read_id });
+    process.event(function, &Event::MakeCurrent { context: id, draw: draw_id, read: read_id });
     thread::this().set_context(shared);
     let Some((id, context)) = id.zip(current()) else { return };
     context.drawing = Drawing::new(draw, read_id);
@@ -148,9 +167,10 @@ fn made_current(function: &str, context: Option<Handle>, draw: Handle, read: Han
 }
 
 fn describe(id: ContextId, context: &mut Context) {
-    context.caps = context.quietly(|_| Caps::query(&GL));
+    context.caps = Arc::new(context.quietly(|_| Caps::query(&GL)));
     let [vendor, renderer, version] =
         [GL_VENDOR, GL_RENDERER, GL_VERSION].map(|name| GL.string(Cmd::glGetString, &[name]));
+    context.is_mesa = version.contains("Mesa");
     let mut extensions: Vec<_> = context.caps.extensions.iter().map(String::as_str).collect();
     extensions.sort_unstable();
     let settings = driver_settings::in_force().clone();
@@ -158,29 +178,9 @@ fn describe(id: ContextId, context: &mut Context) {
     context.process.event(None, &Event::ContextDescribed { context: id, driver });
 }
 
-/// Comes before the real call, so that a frame that was shown is never missing.
-fn swapping(function: &str, handle: Handle) {
-    let Some(process) = process::current().filter(|process| !process.output.is_abandoned()) else { return };
-    let Some(surface) = lock(&process.windows).surfaces.get(&handle).cloned() else { return };
-    let mut records = glreel_stream::encode::Encoder::default();
-    if let Some(context) = current() {
-        maps::record_writes(context, None);
-        bindings::before_swap(context, function);
-        if frames::wants_digests(process)
-            && context.drawing.reads_from(surface.id)
-            && let Some(digest) = gl::frame_digest(context, surface.size(), surface.format.double_buffered)
-        {
-            records.event(None, &digest);
-        }
-    }
-    records.event(Some(function), &Event::Swap { surface: surface.id });
-    process.output.append_here(records.bytes());
-    frames::swapped(process);
-    surface.may_have_changed();
-}
-
 fn waited(function: &str) {
     if let Some(context) = current() {
+        gl::external::flushed(context);
         context.process.event(Some(function), &Event::Waited);
     }
 }
@@ -188,7 +188,7 @@ fn waited(function: &str) {
 /// After a call that gave the bound texture the contents of a pixmap.
 fn texture_bound(function: &str, target: u32) {
     if let Some(context) = current().filter(|context| !context.primitives.inside) {
-        gl::inject_contents(context, function, target);
+        gl::external::attached(context, function, target);
     }
 }
 

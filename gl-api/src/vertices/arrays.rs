@@ -120,6 +120,13 @@ impl ArraySet {
         units.fold(Self(0), Self::with)
     }
 
+    /// Every array of a context that has shaders.
+    pub fn all(gl: &Gl, caps: &Caps) -> Self {
+        // The point sizes are GLES 1's alone.
+        let conventional = if caps.fixed_function { Self(0x7F).with(Self::all_coordinates(gl)) } else { Self(0) };
+        (0..gl.integer(GL_MAX_VERTEX_ATTRIBS) as u32).map(Self::generic).fold(conventional, Self::with)
+    }
+
     /// Adds the arrays that a pointer call sets.
     pub fn add(&mut self, gl: &Gl, args: Args) {
         let active_unit = || Self::of_capability(gl, GL_TEXTURE_COORD_ARRAY).0;
@@ -142,7 +149,8 @@ impl ArraySet {
     /// Visits the bit of each array, with its fixed-function state if it has any, and its texture unit selected.
     fn each(self, gl: &Gl, mut visit: impl FnMut(u32, Option<&Conventional>)) {
         let mut active_unit = None;
-        for bit in (0..u64::BITS).filter(|bit| self.0 >> bit & 1 != 0) {
+        let rests = std::iter::successors(Some(self.0), |rest| Some(rest & rest.wrapping_sub(1)));
+        for bit in rests.take_while(|&rest| rest != 0).map(u64::trailing_zeros) {
             if (FIRST_UNIT..FIRST_GENERIC).contains(&bit) {
                 active_unit.get_or_insert_with(|| gl.integer(GL_CLIENT_ACTIVE_TEXTURE) as u32);
                 gl.call(Cmd::glClientActiveTexture, &[GL_TEXTURE0 + bit - FIRST_UNIT]);
@@ -157,7 +165,13 @@ impl ArraySet {
     /// Gives each array of the set, with its state in the bound vertex array.
     pub fn survey(self, gl: &Gl, caps: &Caps, mut found: impl FnMut(Self, ArrayState)) {
         self.each(gl, |bit, conventional| {
-            let state = conventional.map_or_else(|| generic(gl, caps, bit - FIRST_GENERIC), |array| array.query(gl));
+            let index = bit.wrapping_sub(FIRST_GENERIC);
+            let layout = || conventional.map_or_else(|| pointer_layout(gl, caps, index), |array| array.layout(gl));
+            let state = match conventional.map_or_else(|| generic_buffer(gl, index), |array| array.buffer(gl)) {
+                None => ArrayState::Disabled,
+                Some(0) => ArrayState::Client(layout()),
+                Some(_) => ArrayState::InBuffer,
+            };
             found(Self(1 << bit), state);
         });
     }
@@ -169,6 +183,21 @@ impl ArraySet {
             ArrayState::Client(array) if array.address != 0 => arrays.push(array),
             _ => {}
         });
+    }
+
+    /// The enabled arrays of the set that lie in a wanted buffer, each with that buffer and an offset as its address.
+    pub fn in_buffers(self, gl: &Gl, caps: &Caps, is_wanted: impl Fn(u32) -> bool) -> Vec<(u32, ClientArray)> {
+        let mut arrays = Vec::new();
+        self.each(gl, |bit, conventional| {
+            let index = bit.wrapping_sub(FIRST_GENERIC);
+            let buffer = conventional.map_or_else(|| generic_buffer(gl, index), |array| array.buffer(gl));
+            arrays.extend(buffer.filter(|&buffer| is_wanted(buffer)).map(|buffer| match conventional {
+                Some(array) => (buffer, array.layout(gl)),
+                None if caps.since(43, 31, &["GL_ARB_vertex_attrib_binding"]) => (buffer, binding_layout(gl, index)),
+                None => (buffer, pointer_layout(gl, caps, index)),
+            }));
+        });
+        arrays
     }
 
     pub fn set_enabled(self, gl: &Gl, enabled: bool) {
@@ -184,52 +213,48 @@ impl ArraySet {
 }
 
 impl Conventional {
-    fn query(&self, gl: &Gl) -> ArrayState {
-        if !gl.is_enabled(self.enable) {
-            return ArrayState::Disabled;
-        } else if gl.integer(self.buffer) != 0 {
-            return ArrayState::InBuffer;
-        }
+    /// `None` if the array is disabled.
+    fn buffer(&self, gl: &Gl) -> Option<u32> {
+        gl.is_enabled(self.enable).then(|| gl.integer(self.buffer) as u32)
+    }
+
+    fn layout(&self, gl: &Gl) -> ClientArray {
         let size = if self.size < 0x100 { self.size } else { gl.integer(self.size) as u32 };
         let kind = if self.kind == 0 { GL_UNSIGNED_BYTE } else { gl.integer(self.kind) as u32 };
         let address = gl.get(Cmd::glGetPointerv, &[self.pointer]);
-        ArrayState::Client(ClientArray::new(address, size, kind, gl.integer(self.stride) as u32, 0))
+        ClientArray::new(address, size, kind, gl.integer(self.stride) as u32, 0)
     }
 }
 
-fn generic(gl: &Gl, caps: &Caps, index: u32) -> ArrayState {
+/// `None` if the array is disabled.
+fn generic_buffer(gl: &Gl, index: u32) -> Option<u32> {
     let get = |pname| gl.get::<u32>(Cmd::glGetVertexAttribiv, &[index, pname]);
-    if get(GL_VERTEX_ATTRIB_ARRAY_ENABLED) == 0 {
-        return ArrayState::Disabled;
-    } else if get(GL_VERTEX_ATTRIB_ARRAY_BUFFER_BINDING) != 0 {
-        return ArrayState::InBuffer;
-    }
+    (get(GL_VERTEX_ATTRIB_ARRAY_ENABLED) != 0).then(|| get(GL_VERTEX_ATTRIB_ARRAY_BUFFER_BINDING))
+}
+
+/// A generic array as its pointer call left it.
+fn pointer_layout(gl: &Gl, caps: &Caps, index: u32) -> ClientArray {
+    let get = |pname| gl.get::<u32>(Cmd::glGetVertexAttribiv, &[index, pname]);
     let divisors =
         caps.since(33, 30, &["GL_ARB_instanced_arrays", "GL_EXT_instanced_arrays", "GL_NV_instanced_arrays"]);
-    ArrayState::Client(ClientArray::new(
+    ClientArray::new(
         gl.get(Cmd::glGetVertexAttribPointerv, &[index, GL_VERTEX_ATTRIB_ARRAY_POINTER]),
         get(GL_VERTEX_ATTRIB_ARRAY_SIZE),
         get(GL_VERTEX_ATTRIB_ARRAY_TYPE),
         get(GL_VERTEX_ATTRIB_ARRAY_STRIDE),
         if divisors { get(GL_VERTEX_ATTRIB_ARRAY_DIVISOR) } else { 0 },
-    ))
+    )
 }
 
-/// The enabled generic arrays in the wanted buffers, each with an offset as its address. Needs GL 4.3 or GLES 3.1.
-pub fn arrays_in_buffers(gl: &Gl, is_wanted: impl Fn(u32) -> bool) -> impl Iterator<Item = (u32, ClientArray)> {
-    (0..gl.integer(GL_MAX_VERTEX_ATTRIBS) as u32).filter_map(move |index| array_in_buffer(gl, index, &is_wanted))
-}
-
-/// One of [`arrays_in_buffers`].
-pub fn array_in_buffer(gl: &Gl, index: u32, is_wanted: impl Fn(u32) -> bool) -> Option<(u32, ClientArray)> {
+/// A generic array as its format and its vertex buffer binding describe it.
+fn binding_layout(gl: &Gl, index: u32) -> ClientArray {
     let get = |pname| gl.get::<u32>(Cmd::glGetVertexAttribiv, &[index, pname]);
-    let binding = (get(GL_VERTEX_ATTRIB_ARRAY_ENABLED) != 0).then(|| get(GL_VERTEX_ATTRIB_BINDING))?;
+    let binding = get(GL_VERTEX_ATTRIB_BINDING);
     let of_binding = |pname| gl.get::<u64>(Cmd::glGetInteger64i_v, &[pname, binding]);
-    let buffer = Some(of_binding(GL_VERTEX_BINDING_BUFFER) as u32).filter(|&buffer| is_wanted(buffer))?;
-    let address = of_binding(GL_VERTEX_BINDING_OFFSET) + u64::from(get(GL_VERTEX_ATTRIB_RELATIVE_OFFSET));
+    let address = of_binding(GL_VERTEX_BINDING_OFFSET).wrapping_add(get(GL_VERTEX_ATTRIB_RELATIVE_OFFSET).into());
     let element = element_size(get(GL_VERTEX_ATTRIB_ARRAY_SIZE), get(GL_VERTEX_ATTRIB_ARRAY_TYPE));
     let [stride, divisor] = [GL_VERTEX_BINDING_STRIDE, GL_VERTEX_BINDING_DIVISOR].map(of_binding);
-    Some((buffer, ClientArray { address, stride, element, divisor }))
+    ClientArray { address, stride, element, divisor }
 }
 
 fn element_size(size: u32, kind: u32) -> u64 {

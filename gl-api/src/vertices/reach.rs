@@ -1,6 +1,7 @@
 //! Works out the vertices and instances that a draw reaches.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use crate::caps::{Caps, NEVER};
 use crate::dispatch::Gl;
@@ -13,6 +14,44 @@ pub struct Reach {
     vertices: Option<(i64, i64)>,
     /// The base instance and the number of instances of each draw that is not empty.
     instances: Vec<(u32, u32)>,
+}
+
+/// The indices of one draw in the element buffer.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Indices {
+    offset: u64,
+    count: u32,
+    size: u64,
+    restart: Option<u32>,
+}
+
+/// The lowest and the highest of some indices, if any of them names a vertex.
+pub type Bounds = Option<(i64, i64)>;
+
+/// Reads a draw's parameters and indices out of the buffers that are bound. Each answer is `None` if it cannot.
+pub trait BoundBuffers {
+    fn read(&mut self, target: u32, range: Range<u64>) -> Option<Vec<u8>>;
+
+    fn index_bounds(&mut self, indices: Indices) -> Option<Bounds> {
+        Some(indices.bounds(&self.read(GL_ELEMENT_ARRAY_BUFFER, indices.range())?))
+    }
+}
+
+impl BoundBuffers for (&Gl, &Caps) {
+    fn read(&mut self, target: u32, range: Range<u64>) -> Option<Vec<u8>> {
+        buffers::read(self.0, self.1, target, range.start, range.end - range.start)
+    }
+}
+
+impl Indices {
+    pub fn range(&self) -> Range<u64> {
+        self.offset..self.offset.saturating_add(u64::from(self.count) * self.size)
+    }
+
+    /// Given the bytes of their range.
+    pub fn bounds(&self, bytes: &[u8]) -> Bounds {
+        [index_bounds::<1>, index_bounds::<2>, index_bounds::<4>][self.size as usize / 2](bytes, self.restart)
+    }
 }
 
 /// One draw of a call that may hold several.
@@ -61,26 +100,24 @@ pub fn indirect_bytes(args: Args) -> u64 {
     draw_count(args).checked_sub(1).map_or(0, |others| others * stride + size)
 }
 
-/// Reads from the buffer bound to `target`, or from client memory if there is none.
-unsafe fn fetch<'a>(gl: &Gl, caps: &Caps, target: u32, at: u64, len: u64) -> Option<Cow<'a, [u8]>> {
-    if buffers::bound(gl, target) != 0 {
-        return buffers::read(gl, caps, target, at, len).map(Cow::Owned);
-    }
+/// # Safety
+/// The address is null, or so many bytes can be read there while the slice is in use.
+unsafe fn client_memory<'a>(address: u64, len: u64) -> &'a [u8] {
     // SAFETY: passed on from the caller.
-    Some(Cow::Borrowed(if at == 0 {
-        &[]
-    } else {
-        unsafe { std::slice::from_raw_parts(at as *const u8, len as usize) }
-    }))
+    if address == 0 { &[] } else { unsafe { std::slice::from_raw_parts(address as *const u8, len as usize) } }
 }
 
-unsafe fn indirect_draws(gl: &Gl, caps: &Caps, args: Args, at: u64) -> Option<Vec<Draw>> {
-    let (size, stride) = indirect_layout(args);
-    // SAFETY: passed on from the caller.
-    let bytes = unsafe { fetch(gl, caps, GL_DRAW_INDIRECT_BUFFER, at, indirect_bytes(args)) }?;
+unsafe fn indirect_draws(gl: &Gl, bound: &mut impl BoundBuffers, args: Args, at: u64) -> Option<Vec<Draw>> {
+    let ((size, stride), len) = (indirect_layout(args), indirect_bytes(args));
+    let bytes = match buffers::bound(gl, GL_DRAW_INDIRECT_BUFFER) {
+        // SAFETY: passed on from the caller.
+        0 => Cow::Borrowed(unsafe { client_memory(at, len) }),
+        _ => Cow::Owned(bound.read(GL_DRAW_INDIRECT_BUFFER, at..at.saturating_add(len))?),
+    };
     let mut limit = usize::MAX;
     if args.cmd.position("maxdrawcount").is_some() {
-        let count = buffers::read(gl, caps, GL_PARAMETER_BUFFER, args.named("drawcount")?, 4)?;
+        let at: u64 = args.named("drawcount")?;
+        let count = bound.read(GL_PARAMETER_BUFFER, at..at.saturating_add(4))?;
         limit = Scalar::U32.elements(&count).next()? as usize;
     }
     let draws = bytes.windows(size as usize).step_by(stride as usize).take(limit).map(|bytes| {
@@ -134,7 +171,7 @@ fn restart_index(gl: &Gl, caps: &Caps, index_size: u64) -> Option<u32> {
     }
 }
 
-fn index_bounds<const SIZE: usize>(bytes: &[u8], restart: Option<u32>) -> Option<(i64, i64)> {
+fn index_bounds<const SIZE: usize>(bytes: &[u8], restart: Option<u32>) -> Bounds {
     let (mut lowest, mut highest) = (u32::MAX, 0);
     for chunk in bytes.as_chunks::<SIZE>().0 {
         let mut wide = [0; 4];
@@ -154,26 +191,39 @@ impl Reach {
     /// # Safety
     /// The call's pointers are readable to the extent that GL reads them.
     pub unsafe fn of(gl: &Gl, caps: &Caps, args: Args) -> Option<Self> {
+        // SAFETY: passed on from the caller.
+        unsafe { Self::reading(gl, caps, args, &mut (gl, caps)) }
+    }
+
+    /// [`Self::of`], for a caller that has a better way to a buffer's contents than asking the driver.
+    ///
+    /// # Safety
+    /// The same.
+    pub unsafe fn reading(gl: &Gl, caps: &Caps, args: Args, bound: &mut impl BoundBuffers) -> Option<Self> {
         if args.cmd.canonical() == Cmd::glArrayElement {
             let vertex = args.at::<i32>(0u8).into();
             return Some(Self { vertices: Some((vertex, vertex)), instances: vec![(0, 1)] });
         }
         // SAFETY: passed on from the caller.
         let draws = match args.named("indirect") {
-            Some(at) => unsafe { indirect_draws(gl, caps, args, at) },
+            Some(at) => unsafe { indirect_draws(gl, bound, args, at) },
             None => unsafe { direct_draws(args) },
         }?;
         let size = index_size(args);
         let restart = size.and_then(|size| restart_index(gl, caps, size));
+        let has_element_buffer = size.is_some() && buffers::bound(gl, GL_ELEMENT_ARRAY_BUFFER) != 0;
         let mut reach = Self::default();
         for draw in draws.iter().filter(|draw| draw.count > 0 && draw.instances > 0) {
             let bounds = match size {
                 None => Some((draw.first as i64, draw.first as i64 + i64::from(draw.count) - 1)),
                 Some(size) => {
-                    let len = u64::from(draw.count) * size;
-                    // SAFETY: passed on from the caller.
-                    let indices = unsafe { fetch(gl, caps, GL_ELEMENT_ARRAY_BUFFER, draw.first, len) }?;
-                    [index_bounds::<1>, index_bounds::<2>, index_bounds::<4>][size as usize / 2](&indices, restart)
+                    let indices = Indices { offset: draw.first, count: draw.count, size, restart };
+                    if has_element_buffer {
+                        bound.index_bounds(indices)?
+                    } else {
+                        // SAFETY: passed on from the caller.
+                        indices.bounds(unsafe { client_memory(draw.first, u64::from(draw.count) * size) })
+                    }
                 }
             };
             let Some((lowest, highest)) = bounds else { continue };

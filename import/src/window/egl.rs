@@ -73,8 +73,8 @@ pub fn handler(function: &str) -> Option<Handler> {
         "eglSwapBuffers"
         | "eglSwapBuffersWithDamageKHR"
         | "eglSwapBuffersWithDamageEXT"
-        | "eglSwapBuffersRegionNOK"
-        | "eglPostSubBufferNV" => |translator, call, _| translator.swap(call.integer(1)),
+        | "eglSwapBuffersRegionNOK" => |translator, call, _| translator.swap(call.integer(1)),
+        "eglPostSubBufferNV" => |translator, call, _| translator.swap_part(call),
         "eglWaitClient" | "eglWaitGL" => |_, _, _| Some(Event::Waited),
         "eglClientWaitSync" | "eglClientWaitSyncKHR" => {
             |_, call, _| (call.result().integer() == EGL_CONDITION_SATISFIED).then_some(Event::Waited)

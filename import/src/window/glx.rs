@@ -56,9 +56,8 @@ pub fn handler(function: &str) -> Option<Handler> {
             let surfaces = [call.integer(1), call.integer(2)];
             call.succeeded().then(|| translator.make_current(function, call.integer(3), surfaces))?
         },
-        "glXSwapBuffers" | "glXSwapBuffersMscOML" | "glXCopySubBufferMESA" => {
-            |translator, call, _| translator.swap(call.integer(1))
-        }
+        "glXSwapBuffers" | "glXSwapBuffersMscOML" => |translator, call, _| translator.swap(call.integer(1)),
+        "glXCopySubBufferMESA" => |translator, call, _| translator.swap_part(call),
         "glXWaitGL" => |_, _, _| Some(Event::Waited),
         _ => return None,
     })

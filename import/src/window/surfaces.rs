@@ -3,6 +3,7 @@
 use glreel_stream::event::{Event, SurfaceFormat, SurfaceId, SurfaceKind};
 
 use super::ConfigId;
+use crate::trace::Call;
 use crate::translator::{Translator, USE_OWN_CAPTURE};
 
 /// The size that apitrace's replayer starts each window at. It never shrinks one.
@@ -132,7 +133,17 @@ impl Translator<'_> {
             let viewport = self.windows.context().and_then(|context| context.gl.viewport);
             told.or(viewport).into_iter().for_each(|corner| self.fit_window(corner));
         }
-        Some(Event::Swap { surface })
+        Some(Event::Swap { surface, region: None })
+    }
+
+    /// For a call whose arguments are a display, a surface, and the rectangle to show. apitrace shows all of it.
+    pub(super) fn swap_part(&mut self, call: &Call) -> Option<Event> {
+        let Event::Swap { surface, .. } = self.swap(call.integer(1))? else { return None };
+        let region = (!self.options.like_apitrace).then(|| [2, 3, 4, 5].map(|at| call.integer(at) as i32));
+        if region.is_some() {
+            self.note_front_buffer();
+        }
+        Some(Event::Swap { surface, region })
     }
 
     pub(super) fn bind_pbuffer(&mut self, function: &str, handle: u64) -> Option<Event> {

@@ -104,7 +104,7 @@ impl Usage {
                 self.contexts.extend(context);
                 self.surfaces.extend([draw, read].into_iter().flatten());
             }
-            Event::Swap { surface } | Event::SurfaceBound { surface, .. } => {
+            Event::Swap { surface, .. } | Event::SurfaceBound { surface, .. } => {
                 self.contexts.extend(current);
                 self.surfaces.insert(surface);
             }

@@ -13,9 +13,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::driver::{self, Driver, Stop};
 use super::vendor::{Batch, Offer};
 use super::{Difference, Edit, Error, Plan, Profile, Reading, Request, Span, Value, counts, timer};
-use crate::Replayer;
 use crate::egl::GL;
 use crate::execute::Recipes;
+use crate::{Options, Replayer};
 
 const IN_A_LIST: &str = "it is drawn while a display list is compiled, which would swallow a query";
 const NOT_REPLAYED: &str = "it did not replay as it was captured, for a reason that a warning gives";
@@ -96,7 +96,7 @@ pub struct Player<'a> {
 
 impl<'a> Player<'a> {
     pub fn new(process: &'a Process, plan: &'a Plan, request: &Request<'a>) -> Result<Self, Error> {
-        let replayer = Replayer::new(process, request.options.clone())?;
+        let replayer = Replayer::new(process, Options { skip_digests: true, ..request.options.clone() })?;
         let (name, lock) = (replayer.windows.display.driver.as_str().into(), driver::kernel_lock(Path::new("/proc")));
         let (passes_done, caps, pictures, findings) = Default::default();
         let progress = request.progress;

@@ -85,7 +85,8 @@ impl Probe {
         }
         GL.call(Cmd::glEnable, &[GL_DEPTH_TEST]);
         GL.call(Cmd::glDepthFunc, &[function]);
-        GL.call(Cmd::glDrawArrays, &[GL_TRIANGLES, 0, 3]);
+        // SAFETY: no vertex array is enabled in a context of our own.
+        unsafe { GL.glDrawArrays(GL_TRIANGLES, 0, 3) };
         GL.call(Cmd::glDisable, &[GL_DEPTH_TEST]);
     }
 

@@ -86,7 +86,8 @@ impl Fetch {
         let _array = Temporary::vertex_array();
         GL.call(Cmd::glUniform1i, &[location(program, "given") as u32, self.given]);
         GL.call(Cmd::glViewport, &[0, 0, width, height]);
-        GL.call(Cmd::glDrawArrays, &[GL_TRIANGLES, 0, 3]);
+        // SAFETY: no vertex array is enabled in a context of our own.
+        unsafe { GL.glDrawArrays(GL_TRIANGLES, 0, 3) };
         check("fetch its texels")
     }
 

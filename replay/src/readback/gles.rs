@@ -162,7 +162,8 @@ impl Texels {
         GL.call(Cmd::glViewport, &[0, 0, width, height]);
         // Mesa 22 can crash in a read too, if the program in use has a texture whose base level has no image.
         let mut words = while_plain(target, level, layout.aspect(), || {
-            GL.call(Cmd::glDrawArrays, &[GL_TRIANGLES, 0, 3]);
+            // SAFETY: no vertex array is enabled in a context of our own.
+            unsafe { GL.glDrawArrays(GL_TRIANGLES, 0, 3) };
             check("fetch its texels").and_then(|()| read_words(size, GL_RGBA_INTEGER, GL_UNSIGNED_INT))
         })?;
         if is_srgb(self.internal_format) {

@@ -2,7 +2,7 @@
 
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
-use glreel_gl_api::pixels::{self, Direction};
+use glreel_gl_api::pixels::Direction;
 use glreel_gl_api::{Cmd, frame};
 use glreel_stream::event::{ContextId, SurfaceFormat, SurfaceId};
 
@@ -126,9 +126,17 @@ impl Windows {
 
     /// Copies the part that both have, from the bottom left corner.
     pub(super) fn copy(&self, from: &Pbuffer, to: &Pbuffer, buffers: u32) {
-        let [width, height] = [0, 1].map(|axis| from.size[axis].min(to.size[axis]));
-        let blit = [0, 0, width, height, 0, 0, width, height, buffers, GL_NEAREST];
-        self.detour(&self.display.helper, [Some(to), Some(from)], || GL.call(Cmd::glBlitFramebuffer, &blit));
+        self.copy_region(from, to, buffers, [0, 0, i32::MAX, i32::MAX]);
+    }
+
+    fn copy_region(&self, from: &Pbuffer, to: &Pbuffer, buffers: u32, [x, y, width, height]: [i32; 4]) {
+        let within = |at: i32, axis: usize| (at.max(0) as u32).min(from.size[axis]).min(to.size[axis]);
+        let [left, bottom] = [within(x, 0), within(y, 1)];
+        let [right, top] = [within(x.saturating_add(width), 0), within(y.saturating_add(height), 1)];
+        if left < right && bottom < top {
+            let blit = [left, bottom, right, top, left, bottom, right, top, buffers, GL_NEAREST];
+            self.detour(&self.display.helper, [Some(to), Some(from)], || GL.call(Cmd::glBlitFramebuffer, &blit));
+        }
     }
 
     pub(super) fn create_surface(
@@ -184,11 +192,13 @@ impl Windows {
         Ok(())
     }
 
-    pub(super) fn swap(&mut self, id: SurfaceId) {
+    pub(super) fn swap(&mut self, id: SurfaceId, region: Option<[i32; 4]>) {
         if let Some(surface) = self.surfaces.get_mut(&id).filter(|surface| surface.front.is_some()) {
-            surface.front_is_behind = false;
-            let surface = &self.surfaces[&id];
-            return self.copy(surface.pbuffer(Side::Back), surface.pbuffer(Side::Front), GL_COLOR_BUFFER_BIT);
+            // What was drawn to both sides has reached only the back one.
+            let is_behind = std::mem::take(&mut surface.front_is_behind);
+            let region = region.filter(|_| !is_behind);
+            let [back, front] = [Side::Back, Side::Front].map(|side| self.surfaces[&id].pbuffer(side));
+            return self.copy_region(back, front, GL_COLOR_BUFFER_BIT, region.unwrap_or([0, 0, i32::MAX, i32::MAX]));
         }
         let Some(context) = self.current.as_ref().filter(|context| !context.state.primitives.inside) else { return };
         // A program with a persistent map may count on a swap to keep it from overwriting what is still to be drawn.
@@ -201,7 +211,7 @@ impl Windows {
         let (rgba, [width, height]) = (self.read_surface(surface, Side::Back)?, surface.size().map(|side| side as i32));
         let (format, pixels) = if alpha { (GL_RGBA, rgba) } else { (GL_RGB, frame::without_alpha(&rgba)) };
         // SAFETY: the pixels are tight, and of this size and format.
-        pixels::while_plain(&GL, caps, Direction::Unpack, || unsafe {
+        frame::while_unconverted(&GL, caps, Direction::Unpack, || unsafe {
             GL.glTexImage2D(
                 GL_TEXTURE_2D,
                 0,

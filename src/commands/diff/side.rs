@@ -15,9 +15,11 @@ use serde::Serialize;
 use super::Args;
 use super::dump::{self, Dump};
 use super::snapshots::Snapshots;
+use crate::commands::replay::framebuffer_frame;
 use crate::comparison::{image_of_picture, image_of_pixels};
 use crate::input::{self, Input};
 use crate::point::Stop;
+use crate::{caveats, print};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Key {
@@ -82,6 +84,11 @@ impl Side {
             }
             let mut files = BTreeMap::new();
             list(path, Path::new(""), &mut files).with_context(name)?;
+            // `replay` writes these beside the frames of a window that is never drawn to.
+            let frame = |file: &PathBuf| Some((Key::Frame(framebuffer_frame(file.as_os_str())?), file.clone()));
+            let framebuffers = Vec::from_iter(files.values().filter_map(frame));
+            files.retain(|_, file| frame(file).is_none());
+            files.extend(framebuffers);
             return Ok(Self::Folder(path.to_owned(), files));
         }
         if has_png_name(path) {
@@ -122,13 +129,17 @@ impl Side {
             }
             Self::Capture { process, damage, .. } => {
                 summary.warnings.extend(damage.clone());
-                let replayed =
-                    Replayer::new(process, args.device.options()).map_err(Into::into).and_then(|mut replayer| {
-                        let sent = send_capture(args, process, other, &mut replayer, &mut summary, emit);
-                        summary.warnings.extend(replayer.diagnostics().iter().map(ToString::to_string));
-                        summary.driver = Some(replayer.driver());
-                        sent
-                    });
+                let mut options = args.device.options();
+                options.offscreen = glreel_replay::draws_only_offscreen(process);
+                if options.offscreen {
+                    print::note(format_args!("{}: note: {}", summary.input, caveats::ONLY_OFFSCREEN));
+                }
+                let replayed = Replayer::new(process, options).map_err(Into::into).and_then(|mut replayer| {
+                    let sent = send_capture(args, process, other, &mut replayer, &mut summary, emit);
+                    summary.warnings.extend(replayer.diagnostics().iter().map(ToString::to_string));
+                    summary.driver = Some(replayer.driver());
+                    sent
+                });
                 replayed.with_context(|| summary.input.clone())
             }
         };
@@ -208,7 +219,7 @@ fn send_capture(
         }
         let place = record.place();
         if place.ends_frame && dumped.is_none() && frames.contains(place.frame) {
-            let image = replayer.picture().map_err(anyhow::Error::msg).and_then(image_of_picture);
+            let image = replayer.offscreen_picture().map_err(anyhow::Error::msg).and_then(image_of_picture);
             emit(Key::Frame(place.frame.0), format!("frame-{:06}.png", place.frame.0), image)?;
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! The folder of `replay --out`, which holds the frames of one replay and of no other.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -13,6 +14,11 @@ use crate::{png, whole_file};
 
 /// Each frame has it, since its name alone does not tell it from a golden or another program's file.
 const SIGNATURE: &str = "glreel replay";
+
+/// The frame whose framebuffer has this file name.
+pub fn framebuffer_frame(name: &OsStr) -> Option<u64> {
+    name.to_str()?.strip_prefix("framebuffer-")?.strip_suffix(".png")?.parse().ok()
+}
 
 pub struct Folder<'a> {
     path: &'a Path,
@@ -28,10 +34,13 @@ impl<'a> Folder<'a> {
         let claim = whole_file::claim(&path.join("frame-*.png"))?;
         let (all, mut earlier) = (FrameSet::of(&process.frame_numbers()), Vec::new());
         for file in whole_file::files_in(path)? {
-            let Some(frame) = GoldenKind::Image.frame_of(&file) else { continue };
+            let framebuffer = file.file_name().and_then(framebuffer_frame);
+            let Some(frame) = GoldenKind::Image.frame_of(&file).or(framebuffer) else { continue };
             if png::is_signed(&file, SIGNATURE) {
                 earlier.push(file);
-            } else if !frames.or(all.as_ref()).is_some_and(|frames| frames.contains(FrameNumber(frame))) {
+            } else if framebuffer.is_some()
+                || !frames.or(all.as_ref()).is_some_and(|frames| frames.contains(FrameNumber(frame)))
+            {
                 bail!(
                     "{} would pass for a frame of this replay, and is not known to be an earlier one's; remove it, or \
                      choose another --out",
@@ -43,8 +52,15 @@ impl<'a> Folder<'a> {
         Ok(Some(Self { path, input: &args.input.file, _claim: claim }))
     }
 
+    fn write_to(&self, path: &Path, picture: &Picture) -> Result<()> {
+        png::write_signed_rgb(path, self.input, &picture.rgb, [picture.width, picture.height], Some(SIGNATURE))
+    }
+
     pub fn write(&self, frame: FrameNumber, picture: &Picture) -> Result<()> {
-        let (path, size) = (GoldenKind::Image.path(self.path, frame.0), [picture.width, picture.height]);
-        png::write_signed_rgb(&path, self.input, &picture.rgb, size, Some(SIGNATURE))
+        self.write_to(&GoldenKind::Image.path(self.path, frame.0), picture)
+    }
+
+    pub fn write_framebuffer(&self, frame: FrameNumber, picture: &Picture) -> Result<()> {
+        self.write_to(&self.path.join(format!("framebuffer-{:06}.png", frame.0)), picture)
     }
 }

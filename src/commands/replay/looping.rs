@@ -112,7 +112,7 @@ pub fn replay(args: &Args, reel: &Reel, process: &Process, passes: u32) -> Resul
     let (cut, start) = cutting::temporary(reel, process, &frames, options.clone())?;
     start.tell();
 
-    options.verify = args.verify;
+    (options.verify, options.skip_digests) = (args.verify, true);
     let (mut replayer, mut report) = (Replayer::new(&cut, options)?, Report::default());
     let (compared, progress) = (args.out.is_some() || args.verify, Progress::new("looping", passes.into()));
     let (mut milliseconds, mut differences, mut first_digests) = (Vec::new(), Vec::new(), Vec::new());

@@ -47,6 +47,8 @@ pub struct Findings {
     pub diagnostics: Vec<Diagnostic>,
     /// Why frames are missing on this device.
     pub shortfalls: Vec<String>,
+    /// Whether the frames are those of a framebuffer object, as the window is never drawn to.
+    pub is_offscreen: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -92,9 +94,11 @@ fn replay(args: &Args, process: &Process) -> Result<Findings> {
     ensure!(process.frames() > 0, "the capture has no whole frame; set another `frame-end`");
     let frames = args.frames.as_ref().map(|frames| frames.resolve(&process.frame_numbers())).transpose()?;
     let last = frames.as_ref().map(FrameSet::last);
-    let (mut replayer, mut records) = (Replayer::new(process, args.device.options())?, process.records());
+    let mut options = args.device.options();
+    options.offscreen = glreel_replay::draws_only_offscreen(process);
+    let mut findings = Findings { is_offscreen: options.offscreen, ..Findings::default() };
+    let (mut replayer, mut records) = (Replayer::new(process, options)?, process.records());
     leave(args, DRIVER_FILE, replayer.driver().as_bytes())?;
-    let mut findings = Findings::default();
     while let Some(record) = records.next_record()? {
         if let Err(unsupported) = replayer.apply(&record) {
             findings.shortfalls.push(unsupported.to_string());
@@ -104,7 +108,7 @@ fn replay(args: &Args, process: &Process) -> Result<Findings> {
         if !place.ends_frame || frames.as_ref().is_some_and(|frames| !frames.contains(place.frame)) {
             continue;
         }
-        match replayer.picture() {
+        match replayer.offscreen_picture() {
             Ok(picture) => findings.frames.push(keep(args, place.frame.0, picture)?),
             Err(reason) => findings
                 .shortfalls
@@ -123,7 +127,9 @@ fn replay_last_frame(args: &Args, process: &Process, loops: u64) -> Result<Findi
     let Some(last) = frames.last().map(|frames| frames.end - 1) else {
         bail!("the trace has no swap, so it has no last frame to take a checksum of");
     };
-    let (mut player, mut pictures) = (Player::new(process, args.device.options())?, Vec::new());
+    let mut options = args.device.options();
+    options.skip_digests = loops > 0;
+    let (mut player, mut pictures) = (Player::new(process, options)?, Vec::new());
     leave(args, DRIVER_FILE, player.replayer.driver().as_bytes())?;
     let mut after = |replayer: &mut Replayer, record: &Record| {
         let frame = record.place().frame.0;

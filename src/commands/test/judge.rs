@@ -120,7 +120,8 @@ impl<'a> Judge<'a> {
     }
 
     /// Whether the replay did all that the capture asks, or all that the case requires of it.
-    fn is_sound(&mut self, Findings { diagnostics, shortfalls, .. }: &Findings) -> bool {
+    fn is_sound(&mut self, Findings { diagnostics, shortfalls, is_offscreen, .. }: &Findings) -> bool {
+        self.result.messages.extend(is_offscreen.then(|| format!("note: {}", crate::caveats::ONLY_OFFSCREEN)));
         let refused = diagnostics.iter().filter(|found| !self.case.allowed_diagnostics.contains(&found.kind));
         let refused = refused.map(|found| format!("{}; or set `allow = [{:?}]`", found.message, found.kind));
         let problems: Vec<_> = shortfalls.iter().cloned().chain(refused).collect();
@@ -193,7 +194,7 @@ impl<'a> Judge<'a> {
 
     /// The other runners judge by pixels alone, so diagnostics serve only to explain a mismatch.
     fn compare_checksums(&mut self, expectation: &Expectation, findings: &Findings, scratch: &Path) -> Result<Status> {
-        let Findings { frames, diagnostics, shortfalls } = findings;
+        let Findings { frames, diagnostics, shortfalls, .. } = findings;
         let expected = expectation.checksum.as_deref().map(str::trim).filter(|checksum| !checksum.is_empty());
         let actual = |frame| foreign::checksum(frame, expectation);
         let differs = |frame| expected.is_none_or(|expected| !expected.eq_ignore_ascii_case(actual(frame)));

@@ -49,7 +49,7 @@ impl Stepper {
             self.last = match &record {
                 // Only these can name another target than the bound one.
                 Record::Call(call) if call.cmd.name().contains("NamedFramebuffer") => Last::Call(OwnedCall::new(call)),
-                Record::Event(EventRecord { event: Event::Swap { surface }, .. }) => Last::Swap(*surface),
+                Record::Event(EventRecord { event: Event::Swap { surface, .. }, .. }) => Last::Swap(*surface),
                 _ => Last::Other,
             };
         }

@@ -71,7 +71,7 @@ impl SurfaceKind {
     /// What an `eglCreate*Surface` makes.
     pub fn of_egl(function: &str) -> Self {
         match function {
-            _ if function.contains("Window") => Self::Window,
+            _ if function.contains("Window") || function.contains("StreamProducer") => Self::Window,
             _ if function.contains("Pixmap") => Self::Pixmap,
             _ => Self::Pbuffer,
         }

@@ -32,12 +32,12 @@ macro_rules! checks {
 /// needed, because taking a digest waits for the driver and could hide a fault. The first capture is also cut at
 /// several calls, and the rest of the run has to stay the same.
 pub fn check(program: &Program) {
-    check_with(program, &[(&[], &[]), (&["--digests"], &["--verify"])]);
+    check_with(program, &[(&["--no-digests"], &[]), (&["--digests"], &["--verify"])]);
 }
 
 /// The first half of [`check`], for a program that has no digests, or whose driver is known to draw it wrongly.
 pub fn check_pictures(program: &Program) {
-    check_with(program, &[(&[], &[])]);
+    check_with(program, &[(&["--no-digests"], &[])]);
 }
 
 fn check_with(program: &Program, options: &[(&[&str], &[&str])]) {
@@ -46,7 +46,7 @@ fn check_with(program: &Program, options: &[(&[&str], &[&str])]) {
         let (capture, captured) = program.capture_with(capturing);
         assert_eq!(captured.stdout, native.stdout, "capturing with {capturing:?} changed the program's output");
         pictures::assert_same_frames(truth.path(), capture.replay(replaying).path());
-        if capturing.is_empty() && program.can_be_cut {
+        if replaying.is_empty() && program.can_be_cut {
             cuts::check(&capture, truth.path());
         }
     }

@@ -76,8 +76,8 @@ pub fn encode(context: &mut Context, args: Args, result: u64, error: u32) -> boo
     complete
 }
 
-fn whole<'a>(address: u64, len: Option<u64>) -> Payload<'a> {
-    len.and_then(|len| memory::checked(address, len)).map_or(Payload::Unread, Payload::Data)
+fn whole<'a>(args: Args<'a>, address: u64, len: Option<u64>) -> Payload<'a> {
+    len.and_then(|len| memory::checked(args.slots, address, len)).map_or(Payload::Unread, Payload::Data)
 }
 
 /// Data in client memory, unless a buffer is bound to `target`.
@@ -85,7 +85,7 @@ fn unless_bound<'a>(target: u32, data: impl FnOnce() -> Payload<'a>) -> Payload<
     if buffers::bound(&GL, target) == 0 { data() } else { Payload::Address }
 }
 
-fn payload<'a>(context: &mut Context, args: Args, param: &Param, address: u64) -> Payload<'a> {
+fn payload<'a>(context: &mut Context, args: Args<'a>, param: &Param, address: u64) -> Payload<'a> {
     let caps = &context.caps;
     match param.pass {
         Pass::In(len) => array(context, args, param, len, address),
@@ -102,19 +102,19 @@ fn payload<'a>(context: &mut Context, args: Args, param: &Param, address: u64) -
         Pass::QueryResult => output(args, param, Len::Fixed(1), address),
         Pass::Indices => unless_bound(GL_ELEMENT_ARRAY_BUFFER, || {
             let count = args.named::<i32>("count").and_then(|count| u64::try_from(count).ok());
-            whole(address, count.zip(vertices::index_size(args)).map(|(count, size)| count * size))
+            whole(args, address, count.zip(vertices::index_size(args)).map(|(count, size)| count * size))
         }),
         Pass::IndexLists => index_lists(&mut context.scratch, args, address).unwrap_or(Payload::Unread),
         Pass::Indirect => {
-            unless_bound(GL_DRAW_INDIRECT_BUFFER, || whole(address, Some(vertices::indirect_bytes(args))))
+            unless_bound(GL_DRAW_INDIRECT_BUFFER, || whole(args, address, Some(vertices::indirect_bytes(args))))
         }
         Pass::Vertices | Pass::Retained(_) | Pass::TextLengths | Pass::Value => Payload::Address,
         Pass::Pack(_) | Pass::Dropped | Pass::Unknown => Payload::Unwanted,
     }
 }
 
-fn array<'a>(context: &mut Context, args: Args, param: &Param, len: Len, address: u64) -> Payload<'a> {
-    let byte_at = |at| memory::checked(address + at, 1).map(|byte| byte[0]);
+fn array<'a>(context: &mut Context, args: Args<'a>, param: &Param, len: Len, address: u64) -> Payload<'a> {
+    let byte_at = |at| memory::checked(args.slots, address + at, 1).map(|byte| byte[0]);
     let ignored = args
         .cmd
         .info()
@@ -145,19 +145,23 @@ fn array<'a>(context: &mut Context, args: Args, param: &Param, len: Len, address
 }
 
 /// New names are needed for replay, and small answers help the reader of a capture.
-fn output<'a>(args: Args, param: &Param, len: Len, address: u64) -> Payload<'a> {
+fn output<'a>(args: Args<'a>, param: &Param, len: Len, address: u64) -> Payload<'a> {
     let size = len::bytes(len, param, args, |_| None);
     let bytes = match (param.meaning, len) {
-        (Meaning::Character, _) => size.and_then(|size| memory::terminated(address, size)),
-        (_, Len::Fixed(_) | Len::Pname(_)) => size.and_then(|size| memory::checked(address, size)),
-        _ if args.cmd.is(Traits::CREATES) => size.and_then(|size| memory::checked(address, size)),
+        (Meaning::Character, _) => size.and_then(|size| memory::terminated(args.slots, address, size)),
+        (_, Len::Fixed(_) | Len::Pname(_)) => size.and_then(|size| memory::checked(args.slots, address, size)),
+        _ if args.cmd.is(Traits::CREATES) => size.and_then(|size| memory::checked(args.slots, address, size)),
         _ => None,
     };
     bytes.map_or(Payload::Unwanted, Payload::Data)
 }
 
-fn string<'a>(address: u64, len: i64) -> Option<&'a [u8]> {
-    if len < 0 { memory::terminated(address, u64::MAX) } else { memory::checked(address, len as u64) }
+fn string<'a>(args: Args<'a>, address: u64, len: i64) -> Option<&'a [u8]> {
+    if len < 0 {
+        memory::terminated(args.slots, address, u64::MAX)
+    } else {
+        memory::checked(args.slots, address, len as u64)
+    }
 }
 
 fn text(scratch: &mut Vec<u8>, args: Args, len: TextLen, address: u64) -> Option<()> {
@@ -167,7 +171,7 @@ fn text(scratch: &mut Vec<u8>, args: Args, len: TextLen, address: u64) -> Option
         _ => -1,
     };
     scratch.clear();
-    scratch.extend_from_slice(string(address, len)?);
+    scratch.extend_from_slice(string(args, address, len)?);
     scratch.push(0);
     Some(())
 }
@@ -181,11 +185,11 @@ fn texts(scratch: &mut Vec<u8>, args: Args, count: u8, address: u64) -> Option<(
         .iter()
         .zip(args.slots)
         .find(|&(param, &slot)| param.pass == Pass::TextLengths && slot != 0);
-    let lengths = lengths.map_or(Some(&[][..]), |(_, &lengths)| memory::checked(lengths, count * 4))?;
+    let lengths = lengths.map_or(Some(&[][..]), |(_, &lengths)| memory::checked(args.slots, lengths, count * 4))?;
     let mut lengths = Scalar::I32.elements(lengths);
     scratch.clear();
-    for address in Scalar::Address.elements(memory::checked(address, count * 8)?) {
-        let text = string(address, lengths.next().map_or(-1, |len| len as i64))?;
+    for address in Scalar::Address.elements(memory::checked(args.slots, address, count * 8)?) {
+        let text = string(args, address, lengths.next().map_or(-1, |len| len as i64))?;
         scratch.extend((text.len() as u32).to_le_bytes());
         scratch.extend_from_slice(text);
         scratch.push(0);
@@ -193,16 +197,16 @@ fn texts(scratch: &mut Vec<u8>, args: Args, count: u8, address: u64) -> Option<(
     Some(())
 }
 
-fn index_lists<'a>(scratch: &mut Vec<u8>, args: Args, address: u64) -> Option<Payload<'a>> {
+fn index_lists<'a>(scratch: &mut Vec<u8>, args: Args<'a>, address: u64) -> Option<Payload<'a>> {
     let draws = vertices::draw_count(args);
-    let lists = memory::checked(address, draws * 8)?;
+    let lists = memory::checked(args.slots, address, draws * 8)?;
     if buffers::bound(&GL, GL_ELEMENT_ARRAY_BUFFER) != 0 {
         return Some(Payload::Offsets(lists));
     }
-    let sizes = vertices::index_counts(memory::checked(args.named("count")?, draws * 4)?, args)?;
+    let sizes = vertices::index_counts(memory::checked(args.slots, args.named("count")?, draws * 4)?, args)?;
     scratch.clear();
     for (list, size) in Scalar::Address.elements(lists).zip(sizes) {
-        scratch.extend_from_slice(memory::checked(list, size)?);
+        scratch.extend_from_slice(memory::checked(args.slots, list, size)?);
     }
     Some(Payload::Gathered)
 }

@@ -57,5 +57,5 @@ pub fn binary_hash(args: Args) -> Option<u64> {
         }
         _ => return None,
     };
-    memory::checked(args.named("binary")?, len).map(digest)
+    memory::checked(args.slots, args.named("binary")?, len).map(digest)
 }

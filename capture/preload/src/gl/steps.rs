@@ -1,29 +1,31 @@
 //! The calls that need something done before or after them.
 
-use glreel_gl_api::buffers::MapRole;
+use std::sync::atomic::Ordering::Relaxed;
+
+use glreel_gl_api::buffers::{MapRole, Mapping};
 use glreel_gl_api::enums::*;
 use glreel_gl_api::primitives::Primitives;
 use glreel_gl_api::{Args, Cmd, Pass, Traits, frame, len};
 use glreel_stream::event::Event;
 
-use super::{arguments, client_arrays, digests, pixels, programs};
+use super::{arguments, client_arrays, debug_output, digests, external, programs};
 use crate::context::Context;
 use crate::guard::{lock, shielded};
 use crate::loader::GL;
 use crate::thread::Thread;
-use crate::{bindings, frames, maps, memory};
+use crate::{bindings, frames, maps, memory, window};
 
-const USES_BUFFERS: Traits = Traits::RENDER.union(Traits::DISPATCH).union(Traits::READS_BUFFERS);
 const CHANGES_NAMES: Traits = Traits::CREATES.union(Traits::DELETES);
 
 pub const fn has_steps(cmd: Cmd) -> bool {
-    cmd.is(USES_BUFFERS.union(CHANGES_NAMES).union(Traits::DRAW))
+    cmd.is(CHANGES_NAMES)
         || Primitives::follows(cmd)
-        || MapRole::of(cmd).is_some()
-        || maps::lets_gpu_write(cmd)
+        || maps::has_steps(cmd)
+        || external::copies(cmd)
         || programs::links(cmd)
         || frame::selects_color_buffer(cmd)
-        || matches!(cmd.canonical(), Cmd::glGetError | Cmd::glViewport | Cmd::glEGLImageTargetTexture2DOES)
+        || window::sets_viewport(cmd)
+        || matches!(cmd.canonical(), Cmd::glGetError | Cmd::glClientWaitSync | Cmd::glEGLImageTargetTexture2DOES)
 }
 
 /// # Safety
@@ -42,12 +44,17 @@ pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u
     if !was_inside {
         shielded(|| before(context, args));
     }
-    // SAFETY: passed on from the caller.
-    let result = unsafe { GL.invoke(args.cmd, args.slots) };
+    let callback = debug_output::substitute(context, args);
+    // SAFETY: passed on from the caller, and our callback has the signature of the program's.
+    let mut result = unsafe { GL.invoke(args.cmd, callback.as_ref().map_or(args.slots, |slots| slots)) };
     shielded(|| {
         let error = outcome(context, args, was_inside);
         if args.cmd.is(Traits::RENDER) && !context.primitives.inside {
-            context.drawing.after_rendering(process, &context.caps);
+            context.drawing.after_rendering(process);
+        }
+        if !context.primitives.inside && (error == 0 || args.cmd.is(Traits::PARTIAL)) {
+            result = maps::after(context, args, result);
+            debug_output::answer(context, args);
         }
         let complete = arguments::encode(context, args, result, error);
         if error == 0 && complete {
@@ -81,16 +88,16 @@ fn get_error(context: &mut Context, error: u32) -> u32 {
 fn before(context: &mut Context, args: Args) {
     bindings::before(context, args.cmd);
     if args.cmd.is(Traits::RENDER) {
-        context.drawing.before_rendering(context.process);
-    } else if args.cmd.canonical() == Cmd::glViewport {
-        context.drawing.before_viewport(context.process, &context.caps, args);
-    }
-    if args.cmd.is(USES_BUFFERS.union(Traits::DRAW)) {
-        maps::record_writes(context, Some(args));
+        window::before_rendering(context, args);
+    } else if window::sets_viewport(args.cmd) {
+        context.drawing.viewport_set(args);
+    } else if args.cmd.canonical() == Cmd::glEGLImageTargetTexture2DOES {
+        window::note_image(context.process, args.slots[1]);
     }
     if args.cmd == Cmd::glBegin {
         client_arrays::find_enabled(context);
     }
+    external::before(context, args);
     maps::before(context, args);
 }
 
@@ -105,7 +112,7 @@ fn outcome(context: &mut Context, args: Args, was_inside: bool) -> u32 {
     let (primitives, group) = (&mut context.primitives, &context.group);
     let names = || {
         let size = len::type_size(args.at(1u8)).unwrap_or(0) * args.at::<i32>(0u8).max(0) as u64;
-        memory::checked(args.slots[2], size).unwrap_or_default()
+        memory::checked(args.slots, args.slots[2], size).unwrap_or_default()
     };
     primitives.executed(args, names, || lock(&group.lists));
     let error = if context.primitives.allows_asking() { context.take_error() } else { 0 };
@@ -130,7 +137,8 @@ fn annotate(context: &mut Context, args: Args, result: u64) {
     } else if frame::selects_color_buffer(args.cmd) {
         note_front_buffer(context, args);
     }
-    let mapping = maps::after(context, args, result);
+    let maps = MapRole::of(args.cmd) == Some(MapRole::Map) && result != 0;
+    let mapping = maps.then(|| Mapping::of(&GL, args, result));
     digests::note(context, args, mapping);
 }
 
@@ -139,12 +147,12 @@ fn follow_up(context: &mut Context, args: Args) {
     if args.cmd.canonical() == Cmd::glEGLImageTargetTexture2DOES
         && lock(&context.process.windows).is_foreign_image(args.slots[1])
     {
-        pixels::inject_contents(context, args.cmd.name(), args.at(0u8));
+        external::attached(context, args.cmd.name(), args.at(0u8));
     }
     if matches!(args.cmd, Cmd::glFlush | Cmd::glFinish) {
-        context.drawing.flushed();
+        window::flushed(context);
     }
-    maps::settle_gpu_writes(context, args);
+    maps::follow_up(context, args);
 }
 
 /// A replay keeps a front buffer only for a program that uses one, and must know that from the start.
@@ -152,11 +160,12 @@ fn note_front_buffer(context: &mut Context, args: Args) {
     let (last, param) = (args.slots.len() - 1, args.cmd.info().params.last().expect("it has a buffer"));
     let is_front = |buffer| frame::is_front(buffer as u32);
     let front = match param.is_pointer() {
-        true => memory::checked(args.slots[last], args.slots[last - 1] * 4)
+        true => memory::checked(args.slots, args.slots[last], args.slots[last - 1] * 4)
             .is_some_and(|list| param.scalar.elements(list).any(is_front)),
         false => is_front(args.slots[last]),
     };
-    if front && !context.process.front_buffer_used.swap(true, std::sync::atomic::Ordering::Relaxed) {
+    context.group.lists_select_front.fetch_or(front && context.primitives.is_compiling(), Relaxed);
+    if front && !context.process.front_buffer_used.swap(true, Relaxed) {
         context.notes.event(None, &Event::FrontBufferUsed);
     }
 }

@@ -5,12 +5,12 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use super::redirect::{Frame, redirect};
-use super::{deepbind, dlerror, exported, exports, hook, journal};
+use super::{MAY_SEARCH, deepbind, dlerror, exported, exports, hook, journal};
 use crate::guard::shielded;
 use crate::thread;
 
 /// `dlvsym` is not hooked, and every x86-64 glibc has this version.
-pub(super) fn original(cache: &AtomicPtr<c_void>, name: &CStr) -> *mut c_void {
+pub fn original(cache: &AtomicPtr<c_void>, name: &CStr) -> *mut c_void {
     if cache.load(Relaxed).is_null() {
         // SAFETY: both strings are terminated.
         cache.store(unsafe { libc::dlvsym(libc::RTLD_NEXT, name.as_ptr(), c"GLIBC_2.2.5".as_ptr()) }, Relaxed);
@@ -117,7 +117,7 @@ extern "C" fn choose_dlsym(frame: &mut Frame) -> *mut c_void {
     dlerror::supersede();
     // SAFETY: the real `dlsym` would read the same string.
     let name = unsafe { CStr::from_ptr(frame.arguments[1] as *const c_char) };
-    let hook = hook(name).filter(|_| !thread::this().busy.get());
+    let hook = hook(name).filter(|_| !thread::this().is_in_hook());
     hook.and_then(|hook| shielded(|| gl_symbol(frame, name, hook))?).unwrap_or_else(real_dlsym)
 }
 
@@ -127,6 +127,7 @@ extern "C" fn choose_dlopen(frame: &mut Frame) -> *mut c_void {
         // SAFETY: the real `dlopen` would read the same string.
         let (path, flags) =
             (unsafe { CStr::from_ptr(frame.arguments[0] as *const c_char) }, frame.arguments[1] as c_int);
+        MAY_SEARCH.store(true, Relaxed);
         journal::loading(path);
         if flags & (libc::RTLD_DEEPBIND | libc::RTLD_NOLOAD) == libc::RTLD_DEEPBIND
             && let Some(Some(handle)) = shielded(|| deepbind::open(path, flags, Object::at(frame.caller)?))

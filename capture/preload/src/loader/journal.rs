@@ -43,10 +43,14 @@ fn note_libraries() {
 
 static STARTED_AS: AtomicU32 = AtomicU32::new(0);
 
+/// False in a forked child, where the loader's lock may be held for good.
+pub fn is_first_process() -> bool {
+    STARTED_AS.load(Relaxed) == std::process::id()
+}
+
 /// A library that a plug-in brings with it passes through no hook.
 extern "C" fn ending() {
-    // In a forked child, the loader's lock may be held for good.
-    if process::current().is_none() && STARTED_AS.load(Relaxed) == std::process::id() {
+    if process::current().is_none() && is_first_process() {
         note_libraries();
     }
 }
@@ -62,10 +66,10 @@ pub fn started() {
 }
 
 /// Whether a program that is given this environment loads the library and finds the collector.
-fn keeps_library(mut environment: u64) -> bool {
+fn keeps_library(frame: &Frame, mut environment: u64) -> bool {
     let (mut preloads, mut finds) = (false, false);
-    while let Some(entry) = memory::checked(environment, 8).and_then(|bytes| bytes.try_into().ok())
-        && let Some(entry) = memory::terminated(u64::from_ne_bytes(entry), u64::MAX)
+    while let Some(entry) = memory::checked(&frame.arguments, environment, 8).and_then(|bytes| bytes.try_into().ok())
+        && let Some(entry) = memory::terminated(&frame.arguments, u64::from_ne_bytes(entry), u64::MAX)
     {
         let library = glreel_link::LIBRARY.as_bytes();
         preloads |= entry.starts_with(b"LD_PRELOAD=") && entry.windows(library.len()).any(|part| part == library);
@@ -89,17 +93,19 @@ fn running(frame: &Frame, program: Program, environment: Option<usize>) {
         static environ: *const *const c_char;
     }
     let path = match program {
-        Program::Path(at) | Program::Searched(at) => memory::terminated(frame.arguments[at], libc::PATH_MAX as u64),
+        Program::Path(at) | Program::Searched(at) => {
+            memory::terminated(&frame.arguments, frame.arguments[at], libc::PATH_MAX as u64)
+        }
         Program::Shell => Some(&b"/bin/sh"[..]),
     };
     let Some(path) = path else { return };
     // SAFETY: the `exec` that follows reads it too.
     let environment = environment.map_or(unsafe { environ } as u64, |at| frame.arguments[at]);
-    let kind = if keeps_library(environment) { Kind::Ran } else { Kind::RanWithoutLibrary };
+    let kind = if keeps_library(frame, environment) { Kind::Ran } else { Kind::RanWithoutLibrary };
     let mut folder = [0; libc::PATH_MAX as usize];
     if matches!(program, Program::Searched(_)) && !path.contains(&b'/') {
         // The launcher's `PATH` need not be the collector's.
-        if let Some(folder) = search(path, &mut folder) {
+        if let Some(folder) = search(frame, path, &mut folder) {
             note(kind, [folder, b"/", path]);
         }
     // SAFETY: the length is the buffer's.
@@ -111,9 +117,9 @@ fn running(frame: &Frame, program: Program, environment: Option<usize>) {
 }
 
 /// The folder in which `execvp` will find a program.
-fn search(name: &[u8], scratch: &mut [u8]) -> Option<&'static [u8]> {
+fn search<'a>(frame: &'a Frame, name: &[u8], scratch: &mut [u8]) -> Option<&'a [u8]> {
     // SAFETY: the name is terminated, and the `exec` that follows reads the same variable.
-    let folders = memory::terminated(unsafe { libc::getenv(c"PATH".as_ptr()) } as u64, u64::MAX);
+    let folders = memory::terminated(&frame.arguments, unsafe { libc::getenv(c"PATH".as_ptr()) } as u64, u64::MAX);
     folders.unwrap_or(b"/bin:/usr/bin").split(|&byte| byte == b':').find(|folder| {
         let path = folder.iter().chain(b"/").chain(name).chain(&[0]);
         scratch.iter_mut().zip(path).for_each(|(to, from)| *to = *from);

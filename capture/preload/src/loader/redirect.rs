@@ -44,4 +44,4 @@ macro_rules! redirect {
     };
 }
 
-pub(super) use redirect;
+pub(crate) use redirect;

@@ -2,12 +2,14 @@
 //!
 //! Even one atomic exchange is a third of the cost of a recorded call. So a thread that has long been the only one to
 //! take the lock becomes its favourite, and then gets in with plain stores, until another thread wants it.
+//! That thread pays for the barrier that the favourite leaves out, by having the kernel run one on every core.
 
 use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*, compiler_fence};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::*, compiler_fence};
 
-use rustix::thread::{Timespec, nanosleep, sched_yield};
+use rustix::thread::{MembarrierCommand, Timespec, futex, membarrier};
 
+use crate::sandbox;
 use crate::thread::Thread;
 
 /// How often in a row a thread takes the lock before it is favoured. That saves more than ending the favour costs.
@@ -19,6 +21,8 @@ pub struct Lock<T> {
     favourite: AtomicUsize,
     is_favoured: AtomicBool,
     entered: AtomicBool,
+    /// The favourite has seen that its favour is over.
+    has_yielded: AtomicBool,
     /// The latest thread to take `locked`, and how often in a row.
     streak: UnsafeCell<(usize, u32)>,
     value: UnsafeCell<T>,
@@ -27,21 +31,25 @@ pub struct Lock<T> {
 // SAFETY: `streak` is only reached under `locked`, and `value` under that or by the favourite while it has entered.
 unsafe impl<T> Sync for Lock<T> {}
 
-/// Not libc's, which sets `errno` and is a cancellation point.
+/// Every program with a GL driver waits on futexes, so no sandbox forbids it. It is no cancellation point either.
 pub fn pause() {
-    let _ = nanosleep(&Timespec { tv_sec: 0, tv_nsec: 50_000 });
+    let timeout = Timespec { tv_sec: 0, tv_nsec: 20_000 };
+    let _ = futex::wait(&AtomicU32::new(0), futex::Flags::PRIVATE, 0, Some(&timeout));
 }
 
 #[cold]
-fn wait_until(is_done: impl Fn() -> bool) {
+pub fn wait_until(is_done: impl Fn() -> bool) {
     for attempt in 0u64.. {
         match attempt {
             _ if is_done() => return,
-            ..100 => std::hint::spin_loop(),
-            100..200 => sched_yield(),
+            ..300 => std::hint::spin_loop(),
             _ => pause(),
         }
     }
+}
+
+fn barrier(command: MembarrierCommand) -> bool {
+    sandbox::if_allowed(|| membarrier(command).is_ok()) == Some(true)
 }
 
 fn identity(thread: &Thread) -> usize {
@@ -50,8 +58,8 @@ fn identity(thread: &Thread) -> usize {
 
 impl<T> Lock<T> {
     pub fn new(value: T) -> Self {
-        let (locked, favourite, is_favoured, entered, streak) = Default::default();
-        Self { locked, favourite, is_favoured, entered, streak, value: UnsafeCell::new(value) }
+        let (locked, favourite, is_favoured, entered, has_yielded, streak) = Default::default();
+        Self { locked, favourite, is_favoured, entered, has_yielded, streak, value: UnsafeCell::new(value) }
     }
 
     /// `None`, with nothing done, unless this thread is favoured.
@@ -68,38 +76,62 @@ impl<T> Lock<T> {
         result
     }
 
-    /// The favourite may have read `is_favoured` while its `entered` was still in its core's store buffer. That drains
-    /// within a microsecond, and at any interrupt. `membarrier` would say when, but a sandbox may kill for it.
+    /// After the barrier, the favourite either shows that it has entered or sees that it may not. Should the kernel
+    /// refuse one, we wait until the favourite next comes for the lock.
     #[cold]
     fn end_favour(&self) {
+        self.has_yielded.store(false, SeqCst);
         self.is_favoured.store(false, SeqCst);
-        let began = std::time::Instant::now();
-        wait_until(|| began.elapsed().as_micros() >= 500 && !self.entered.load(Acquire));
+        wait_until(|| barrier(MembarrierCommand::PrivateExpedited) || self.has_yielded.load(Acquire));
+        wait_until(|| !self.entered.load(Acquire));
+    }
+
+    #[cold]
+    fn wait_for_turn(&self, this: usize) {
+        wait_until(|| {
+            if this == self.favourite.load(Relaxed) && !self.is_favoured.load(SeqCst) {
+                self.has_yielded.store(true, Release);
+            }
+            !self.locked.load(Relaxed) && !self.locked.swap(true, Acquire)
+        });
     }
 
     #[inline(always)]
     pub fn with<R>(&self, thread: &Thread, work: impl FnOnce(&mut T) -> R) -> R {
+        let this = identity(thread);
         if self.locked.swap(true, Acquire) {
-            wait_until(|| !self.locked.load(Relaxed) && !self.locked.swap(true, Acquire));
+            self.wait_for_turn(this);
         }
-        let (this, favourite) = (identity(thread), self.favourite.load(Relaxed));
+        let favourite = self.favourite.load(Relaxed);
         if this != favourite && self.is_favoured.load(Relaxed) {
             self.end_favour();
         }
         // SAFETY: `locked` is held, and the favourite is this thread or cannot enter.
         let (result, streak) = unsafe { (work(&mut *self.value.get()), &mut *self.streak.get()) };
         *streak = (this, if streak.0 == this { streak.1.wrapping_add(1) } else { 0 });
-        if streak.1 == STREAK && (favourite == 0 || favourite == this) {
+        if streak.1 == STREAK
+            && (favourite == 0 || favourite == this)
+            && barrier(MembarrierCommand::RegisterPrivateExpedited)
+        {
             self.favourite.store(this, Relaxed);
             self.is_favoured.store(true, Relaxed);
         }
         self.locked.store(false, Release);
         result
     }
+
+    /// Runs `work` under the lock, while no thread is favoured.
+    pub fn without_favour(&self, thread: &Thread, work: impl FnOnce()) {
+        self.with(thread, |_| {
+            self.is_favoured.store(false, Relaxed);
+            work();
+        });
+    }
 }
 
 #[test]
 fn no_step_is_lost_as_the_favour_comes_and_goes() {
+    sandbox::connected(true);
     let (lock, is_over) = (Lock::new([0u64; 2]), AtomicBool::new(false));
     let step = |counts: &mut [u64; 2]| {
         assert_eq!(counts[0], counts[1]);

@@ -1,34 +1,48 @@
 //! Follows the size of surfaces. No call announces a resize, so we ask at the moments when drivers do: on making a
-//! context current, on first rendering after a swap, and at a viewport that suggests one.
+//! context current, and on first drawing to the window after a swap or a new viewport.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use glreel_gl_api::Args;
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
+use glreel_gl_api::{Args, Cmd};
 use glreel_stream::event::{Event, SurfaceFormat, SurfaceId, SurfaceKind};
 
-use super::{egl, glx, x11};
+use super::front::{self, Front};
+use super::{egl, x11};
+use crate::context::Context;
+use crate::gl;
 use crate::guard::lock;
 use crate::loader::GL;
 use crate::process::Process;
 
-/// Each question is a round trip to the display server.
-const VIEWPORT_CHECKS_PER_FRAME: u8 = 2;
+/// Each question is a round trip to the display server. So in one frame, so many viewports that the program has used
+/// before may lead to one, and so many that are new.
+const CHECKS_FOR_OLD_VIEWPORTS: u8 = 2;
+const CHECKS_FOR_NEW_VIEWPORTS: u8 = 16;
+const REMEMBERED_VIEWPORTS: usize = 32;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum Geometry {
     Fixed([u32; 2]),
-    X11 { display: u64, drawable: u64 },
-    Egl { display: u64, surface: u64 },
+    /// With each open connection that the program has used it through, the latest last.
+    X11 {
+        displays: Vec<u64>,
+        drawable: u64,
+    },
+    Egl {
+        display: u64,
+        surface: u64,
+    },
 }
 
 impl Geometry {
-    pub fn measure(self) -> Option<[u32; 2]> {
-        match self {
+    pub fn measure(&self) -> Option<[u32; 2]> {
+        match *self {
             Self::Fixed(size) => Some(size),
-            Self::X11 { display, drawable } => x11::size(display, drawable),
+            Self::X11 { ref displays, drawable } => x11::size(*displays.last()?, drawable),
             Self::Egl { display, surface } => egl::size(display, surface),
         }
     }
@@ -37,100 +51,157 @@ impl Geometry {
 pub struct Surface {
     pub id: SurfaceId,
     pub format: SurfaceFormat,
-    geometry: Geometry,
+    pub geometry: Mutex<Geometry>,
+    pub front: Mutex<Front>,
     size: Mutex<[u32; 2]>,
-    resizable: AtomicBool,
+    /// Until it is destroyed.
+    is_window: AtomicBool,
     stale: AtomicBool,
 }
 
 impl Surface {
     pub fn new(id: SurfaceId, kind: SurfaceKind, format: SurfaceFormat, geometry: Geometry, size: [u32; 2]) -> Self {
-        let resizable = AtomicBool::new(kind == SurfaceKind::Window);
-        Self { id, format, geometry, size: Mutex::new(size), resizable, stale: AtomicBool::new(false) }
+        let (is_window, (front, stale)) = (AtomicBool::new(kind == SurfaceKind::Window), Default::default());
+        Self { id, format, geometry: Mutex::new(geometry), front, size: Mutex::new(size), is_window, stale }
     }
 
     pub fn size(&self) -> [u32; 2] {
         *lock(&self.size)
     }
 
+    /// The colour buffer that a program draws to unless it selects another.
+    pub fn drawn_buffer(&self, caps: &Caps) -> u32 {
+        if self.format.double_buffered || caps.es { GL_BACK } else { GL_FRONT }
+    }
+
+    pub fn is_window(&self) -> bool {
+        self.is_window.load(Relaxed)
+    }
+
     /// It may stay current, but cannot be asked about any more.
-    pub fn destroy(&self) -> SurfaceId {
-        self.resizable.store(false, Relaxed);
+    pub fn destroy(&self, process: &Process) -> SurfaceId {
+        front::show_flushed(process, self);
+        self.is_window.store(false, Relaxed);
         self.id
     }
 
+    /// Before a swap. A window that was not drawn to since the last one is measured now.
+    pub fn refresh_if_stale(&self, process: &Process) {
+        if self.stale.swap(false, Relaxed) {
+            self.refresh(process);
+        }
+    }
+
     pub fn may_have_changed(&self) {
-        self.stale.store(true, Relaxed);
+        self.stale.store(self.is_window(), Relaxed);
+    }
+
+    /// The size of a window, if that is no longer the recorded one.
+    pub fn new_size(&self) -> Option<[u32; 2]> {
+        // The lock is not held across the round trip, as the thread that has the connection may want it.
+        let geometry = self.is_window().then(|| lock(&self.geometry).clone())?;
+        geometry.measure().filter(|&size| size != self.size())
+    }
+
+    pub fn resize(&self, process: &Process, size @ [width, height]: [u32; 2]) {
+        front::show_flushed(process, self);
+        *lock(&self.size) = size;
+        process.event(None, &Event::SurfaceResized { surface: self.id, width, height });
     }
 
     pub fn refresh(&self, process: &Process) {
-        // Closing an X display releases its contexts with no call that we see.
-        let open = || !matches!(self.geometry, Geometry::X11 { display, .. } if glx::current_display() != display);
-        if self.resizable.load(Relaxed)
-            && open()
-            && let Some([width, height]) = self.geometry.measure()
-            && std::mem::replace(&mut *lock(&self.size), [width, height]) != [width, height]
-        {
-            process.event(None, &Event::SurfaceResized { surface: self.id, width, height });
-        }
+        self.new_size().into_iter().for_each(|size| self.resize(process, size));
     }
 }
 
 /// The surfaces that a context is current on.
 #[derive(Default)]
 pub struct Drawing {
-    draw: Option<Arc<Surface>>,
-    read: Option<SurfaceId>,
-    viewport_checks: u8,
-    /// Whether to ask again once the window itself has been drawn to.
+    pub draw: Option<Arc<Surface>>,
+    pub read: Option<SurfaceId>,
+    /// The far corner of each recent viewport.
+    viewports: VecDeque<[i32; 2]>,
+    /// How many checks the viewports since the last one allow in this frame.
+    allowed_checks: u8,
+    checks: u8,
+    /// Whether to ask again once the call has been made.
     unconfirmed: bool,
+}
+
+pub fn draw_framebuffer(caps: &Caps) -> u32 {
+    if caps.framebuffers() { GL.integer(GL_FRAMEBUFFER_BINDING) as u32 } else { 0 }
+}
+
+pub const fn sets_viewport(cmd: Cmd) -> bool {
+    matches!(
+        cmd.canonical(),
+        Cmd::glViewport | Cmd::glViewportIndexedf | Cmd::glViewportIndexedfv | Cmd::glViewportArrayv
+    )
+}
+
+/// Whether a read of our own from the default framebuffer would be of this surface, and may be made now.
+pub fn can_read(context: &Context, surface: &Surface) -> bool {
+    context.drawing.read == Some(surface.id) && !context.primitives.inside && !context.primitives.is_compiling()
+}
+
+/// A driver may go on with the old size until a later frame, so it is asked too.
+fn follow_size(context: &mut Context, surface: &Surface) {
+    let Some(new) = surface.new_size() else { return };
+    let buffer = surface.drawn_buffer(&context.caps);
+    if !can_read(context, surface) || gl::has_become(context, buffer, surface.size(), new) != Some(false) {
+        surface.resize(context.process, new);
+        context.drawing.viewports.clear();
+    }
+}
+
+/// Before a call that can write to a framebuffer.
+pub fn before_rendering(context: &mut Context, args: Args) {
+    let Context { drawing, process, caps, .. } = context;
+    let Some(surface) = drawing.draw.as_ref().filter(|_| !context.primitives.only_compiles()) else { return };
+    let (is_stale, follows_front) = (surface.stale.load(Relaxed), front::is_followed(process, surface));
+    let wants_check = is_stale || drawing.checks < drawing.allowed_checks;
+    let target = || args.any(&["drawFramebuffer", "framebuffer"]).unwrap_or_else(|| draw_framebuffer(caps));
+    if !(wants_check || follows_front) || target() != 0 {
+        return;
+    }
+    let surface = surface.clone();
+    if wants_check {
+        surface.stale.store(false, Relaxed);
+        (drawing.checks, drawing.allowed_checks) = (if is_stale { 0 } else { drawing.checks + 1 }, 0);
+        drawing.unconfirmed = surface.is_window() && matches!(*lock(&surface.geometry), Geometry::Egl { .. });
+        follow_size(context, &surface);
+    }
+    if follows_front {
+        front::before_drawing(context, &surface, args);
+    }
 }
 
 impl Drawing {
     pub fn new(draw: Option<Arc<Surface>>, read: Option<SurfaceId>) -> Self {
-        Self { draw, read, viewport_checks: 0, unconfirmed: false }
-    }
-
-    pub fn reads_from(&self, surface: SurfaceId) -> bool {
-        self.read == Some(surface)
-    }
-
-    pub fn before_rendering(&mut self, process: &Process) {
-        if let Some(surface) = self.draw.as_ref().filter(|surface| surface.stale.load(Relaxed)) {
-            surface.stale.store(false, Relaxed);
-            surface.refresh(process);
-            self.viewport_checks = 0;
-            self.unconfirmed = matches!(surface.geometry, Geometry::Egl { .. }) && surface.resizable.load(Relaxed);
-        }
+        Self { draw, read, ..Self::default() }
     }
 
     /// On Wayland, EGL gives the old size until drawing has made it take a new buffer. This comes before the call is
     /// recorded, so a replay resizes first.
-    pub fn after_rendering(&mut self, process: &Process, caps: &Caps) {
-        if let Some(surface) = self.draw.as_ref().filter(|_| self.unconfirmed)
-            && (!caps.framebuffers() || GL.integer(GL_FRAMEBUFFER_BINDING) == 0)
-        {
-            self.unconfirmed = false;
+    pub fn after_rendering(&mut self, process: &Process) {
+        if let Some(surface) = self.draw.as_ref().filter(|_| std::mem::take(&mut self.unconfirmed)) {
             surface.refresh(process);
         }
     }
 
-    pub fn before_viewport(&mut self, process: &Process, caps: &Caps, args: Args) {
-        let size: [u32; 2] = [args.at(2u8), args.at(3u8)];
-        if let Some(surface) = &self.draw
-            && self.viewport_checks < VIEWPORT_CHECKS_PER_FRAME
-            && !surface.stale.load(Relaxed)
-            && args.slots[..2] == [0, 0]
-            && size != surface.size()
-            && (!caps.framebuffers() || GL.integer(GL_FRAMEBUFFER_BINDING) == 0)
-        {
-            self.viewport_checks += 1;
-            surface.refresh(process);
-        }
+    /// Some drivers take any viewport as a hint, whatever framebuffer is bound.
+    pub fn viewport_set(&mut self, args: Args) {
+        let corner = (args.cmd.canonical() == Cmd::glViewport)
+            .then(|| [0u8, 1].map(|axis| args.at::<i32>(axis).wrapping_add(args.at(axis + 2))));
+        let new = corner.filter(|corner| !self.viewports.contains(corner));
+        self.viewports.truncate(REMEMBERED_VIEWPORTS);
+        new.into_iter().for_each(|corner| self.viewports.push_front(corner));
+        let allowed = if new.is_some() { CHECKS_FOR_NEW_VIEWPORTS } else { CHECKS_FOR_OLD_VIEWPORTS };
+        self.allowed_checks = self.allowed_checks.max(allowed);
     }
 
     /// A program that never swaps ends its frames with a flush.
     pub fn flushed(&mut self) {
-        self.viewport_checks = 0;
+        self.checks = 0;
     }
 }

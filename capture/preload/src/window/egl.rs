@@ -9,7 +9,7 @@ use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceFormat, Su
 use super::Handle::{self, Egl};
 use super::drawing::Geometry;
 use super::hooks::{attribute, looked_up};
-use super::{context_created, destroying, flushing, made_current, swapping, waited};
+use super::{context_created, destroying, flushing, made_current, swapping, unsupported, waited};
 use crate::guard::lock;
 use crate::process;
 
@@ -112,32 +112,30 @@ fn image_created<T: Copy + Into<i64>>(
     let mut registry = lock(&process.windows);
     let get = |key| attribute(attributes, EGL_NONE, key);
     let source = registry.contexts.get(&context).and_then(|it| ImageSource::of_egl(it.id, target, name as u32, get));
-    if source.is_none() {
-        registry.foreign_images.insert(image);
-    }
+    registry.images.insert(image, source.is_none());
     process.event(Some(function), &Event::ImageCreated { image, source });
 }
 
 fn destroying_image(function: &str, image: u64) {
     if let Some(process) = process::current() {
-        lock(&process.windows).foreign_images.remove(&image);
+        lock(&process.windows).images.remove(&image);
         process.event(Some(function), &Event::ImageDestroyed { image });
     }
 }
 
 fn destroy(function: &str, display: u64, handle: u64) {
-    destroying(function, |other| other == Egl { display, handle });
+    destroying(Some(function), |other| other == Egl { display, handle });
 }
 
 fn make_current(function: &str, succeeded: u32, display: u64, [context, draw, read]: [u64; 3]) {
     if succeeded != 0 {
         let known = |handle| Egl { display, handle };
-        made_current(function, (context != 0).then(|| known(context)), known(draw), known(read));
+        made_current(Some(function), (context != 0).then(|| known(context)), known(draw), known(read));
     }
 }
 
 fn swap(function: &str, display: u64, handle: u64) {
-    swapping(function, Egl { display, handle });
+    swapping(function, Egl { display, handle }, None);
 }
 
 fn pbuffer_bound(function: &str, display: u64, handle: u64) {
@@ -154,6 +152,13 @@ fn sync_waited(function: &str, status: i32) {
     }
 }
 
+fn stream_consumed(function: &str, succeeded: u32) {
+    if succeeded != 0 {
+        let reason = "it gives a texture the images of an EGLStream, which are not recorded";
+        unsupported(function, reason, "make the program upload its images, or take them from the stream as EGL images");
+    }
+}
+
 hooks! {
     fn eglGetProcAddress(name: *const c_char) -> *mut c_void { replace: |found| looked_up(name, found), }
 
@@ -162,7 +167,7 @@ hooks! {
     }
     fn eglDestroyContext(display: u64, context: u64) -> u32 { before: |function| destroy(function, display, context), }
     fn eglTerminate(display: u64) -> u32 {
-        before: |function| destroying(function, |handle| matches!(handle, Egl { display: owner, .. } if owner == display)),
+        before: |function| destroying(Some(function), |handle| matches!(handle, Egl { display: owner, .. } if owner == display)),
     }
 
     fn eglCreateWindowSurface(display: u64, config: u64, window: u64, attributes: *const i32) -> u64 {
@@ -185,6 +190,15 @@ hooks! {
     }
     fn eglCreatePbufferSurface(display: u64, config: u64, attributes: *const i32) -> u64 {
         after: |function, surface| surface_created(function, surface, display, config, attributes),
+    }
+    fn eglCreateStreamProducerSurfaceKHR(display: u64, config: u64, stream: u64, attributes: *const i32) -> u64 {
+        after: |function, surface| surface_created(function, surface, display, config, attributes),
+    }
+    fn eglCreatePbufferFromClientBuffer(display: u64, kind: u32, buffer: u64, config: u64, attributes: *const i32) -> u64 {
+        after: |function, surface| if surface != 0 {
+            surface_created(function, surface, display, config, attributes);
+            unsupported(function, "what another API draws into its surface is not recorded", "draw with GL alone");
+        },
     }
     fn eglDestroySurface(display: u64, surface: u64) -> u32 { before: |function| destroy(function, display, surface), }
 
@@ -209,11 +223,15 @@ hooks! {
         before: |function| swap(function, display, surface),
     }
     fn eglPostSubBufferNV(display: u64, surface: u64, x: i32, y: i32, width: i32, height: i32) -> u32 {
-        before: |function| swap(function, display, surface),
+        before: |function| swapping(function, Egl { display, handle: surface }, Some([x, y, width, height])),
     }
 
     fn eglWaitClient() -> u32 { before: |_| flushing(), after: |function, _| waited(function), }
     fn eglWaitGL() -> u32 { before: |_| flushing(), after: |function, _| waited(function), }
+    fn eglWaitNative(engine: i32) -> u32 { before: |_| flushing(), }
+    fn eglCreateSync(display: u64, kind: u32, attributes: *const i64) -> u64 { before: |_| flushing(), }
+    fn eglCreateSyncKHR(display: u64, kind: u32, attributes: *const i32) -> u64 { before: |_| flushing(), }
+    fn eglCreateFenceSyncNV(display: u64, condition: u32, attributes: *const i32) -> u64 { before: |_| flushing(), }
     fn eglClientWaitSync(display: u64, sync: u64, flags: i32, timeout: u64) -> i32 { after: sync_waited, }
     fn eglClientWaitSyncKHR(display: u64, sync: u64, flags: i32, timeout: u64) -> i32 { after: sync_waited, }
 
@@ -225,6 +243,11 @@ hooks! {
     }
     fn eglDestroyImage(display: u64, image: u64) -> u32 { before: |function| destroying_image(function, image), }
     fn eglDestroyImageKHR(display: u64, image: u64) -> u32 { before: |function| destroying_image(function, image), }
+    fn eglStreamConsumerGLTextureExternalKHR(display: u64, stream: u64) -> u32 { after: stream_consumed, }
+    fn eglStreamConsumerGLTextureExternalAttribsNV(display: u64, stream: u64, attributes: *const i64) -> u32 {
+        after: stream_consumed,
+    }
+    fn eglStreamAcquireImageNV(display: u64, stream: u64, image: *mut u64, sync: u64) -> u32 { before: |_| flushing(), }
     fn eglBindTexImage(display: u64, surface: u64, buffer: i32) -> u32 {
         after: |function, succeeded| if succeeded != 0 { pbuffer_bound(function, display, surface) },
     }

@@ -8,7 +8,8 @@ use glreel_stream::event::{ContextRequest, SurfaceFormat, SurfaceKind};
 use super::Handle::Glx;
 use super::drawing::Geometry;
 use super::hooks::{attribute, looked_up};
-use super::{context_created, destroying, flushing, made_current, swapping, texture_bound, unsupported, waited, x11};
+use super::{context_created, destroying, flushing, made_current, swapping, texture_bound, unsupported, waited};
+use super::{x_windows, x11};
 use crate::guard::lock;
 use crate::process;
 
@@ -38,7 +39,7 @@ mod real {
     }
 }
 
-pub fn current_display() -> u64 {
+fn current_display() -> u64 {
     // SAFETY: it has no preconditions.
     unsafe { real::glXGetCurrentDisplay() }
 }
@@ -84,6 +85,7 @@ fn created(function: &str, context: u64, display: u64, config: Config, share: u6
     }
     let request = ContextRequest::of_arb(|key| attribute(attributes, 0, key));
     context_created(function, Glx(context), Glx(share), request, format(display, config));
+    process::current().into_iter().for_each(|process| x_windows::used(process, display, context));
 }
 
 /// `drawable` is the X window or pixmap behind the new surface.
@@ -95,37 +97,48 @@ fn surface_created(function: &str, surface: u64, kind: SurfaceKind, display: u64
         SurfaceKind::Pbuffer => {
             Geometry::Fixed([GLX_WIDTH, GLX_HEIGHT].map(|side| ask(real::glXQueryDrawable, display, surface, side)))
         }
-        _ => Geometry::X11 { display, drawable },
+        _ => Geometry::X11 { displays: vec![display], drawable },
     };
     super::surface_created(Some(function), Glx(surface), kind, format(display, config).unwrap_or_default(), geometry);
+    let Some(process) = process::current() else { return };
+    x_windows::used(process, display, surface);
+    if kind == SurfaceKind::Window {
+        x_windows::window_made(process, display, surface, drawable);
+    }
 }
 
 /// GLX takes a plain X window too, which then has the context's configuration or, failing that, its own visual's.
 fn adopt_window(display: u64, window: u64, context: u64) -> Option<()> {
-    let registry = lock(&process::current()?.windows);
-    let of_context =
-        registry.context(Glx(context)).filter(|_| window != 0 && !registry.surfaces.contains_key(&Glx(window)))?.format;
-    drop(registry);
+    let process = process::current().filter(|_| window != 0)?;
+    let of_context = lock(&process.windows).context(Glx(context))?.format;
+    if x_windows::is_known(process, display, window, of_context) {
+        x_windows::used(process, display, window);
+        return Some(());
+    }
+    let visual = x11::visual(display, window);
     let format = of_context.or_else(|| {
         // An XVisualInfo, of which GLX reads only the visual's id and its screen.
         let screen = ask(real::glXQueryContext, display, context, GLX_SCREEN);
-        let info: [u64; 8] = [0, x11::visual(display, window)?.into(), screen.into(), 0, 0, 0, 0, 0];
+        let info: [u64; 8] = [0, visual?.into(), screen.into(), 0, 0, 0, 0, 0];
         format(display, Config::Visual(info.as_ptr() as u64))
     })?;
-    super::surface_created(None, Glx(window), SurfaceKind::Window, format, Geometry::X11 { display, drawable: window });
-    Some(())
+    let geometry = Geometry::X11 { displays: vec![display], drawable: window };
+    super::surface_created(None, Glx(window), SurfaceKind::Window, format, geometry);
+    x_windows::used(process, display, window);
+    x_windows::window_made(process, display, window, window);
+    visual.map(|visual| x_windows::adopted(process, window, visual))
 }
 
 fn make_current(function: &str, succeeded: i32, display: u64, draw: u64, read: u64, context: u64) {
     if succeeded != 0 {
         adopt_window(display, draw, context);
-        adopt_window(display, read, context);
-        made_current(function, (context != 0).then_some(Glx(context)), Glx(draw), Glx(read));
+        adopt_window(display, if read == draw { 0 } else { read }, context);
+        made_current(Some(function), (context != 0).then_some(Glx(context)), Glx(draw), Glx(read));
     }
 }
 
 fn destroy(function: &str, handle: u64) {
-    destroying(function, |other| other == Glx(handle));
+    destroying(Some(function), |other| other == Glx(handle));
 }
 
 hooks! {
@@ -183,12 +196,12 @@ hooks! {
         after: |function, succeeded| make_current(function, succeeded, display, draw, read, context),
     }
 
-    fn glXSwapBuffers(display: u64, surface: u64) -> () { before: |function| swapping(function, Glx(surface)), }
+    fn glXSwapBuffers(display: u64, surface: u64) -> () { before: |function| swapping(function, Glx(surface), None), }
     fn glXSwapBuffersMscOML(display: u64, surface: u64, target: i64, divisor: i64, remainder: i64) -> i64 {
-        before: |function| swapping(function, Glx(surface)),
+        before: |function| swapping(function, Glx(surface), None),
     }
     fn glXCopySubBufferMESA(display: u64, surface: u64, x: i32, y: i32, width: i32, height: i32) -> () {
-        before: |function| swapping(function, Glx(surface)),
+        before: |function| swapping(function, Glx(surface), Some([x, y, width, height])),
     }
     fn glXWaitGL() -> () { before: |_| flushing(), after: |function, ()| waited(function), }
 

@@ -11,7 +11,7 @@ macro_rules! real_functions {
                 let name = std::ffi::CStr::from_bytes_until_nul(concat!(stringify!($name), "\0").as_bytes());
                 REAL.store($find(name.unwrap_or_default()), Relaxed);
             }
-            type Function = Option<unsafe extern "C" fn($($type),*) -> $result>;
+            type Function = Option<unsafe extern "C-unwind" fn($($type),*) -> $result>;
             // SAFETY: that is the function's signature, and the caller vouches for the arguments.
             match unsafe { std::mem::transmute::<*mut std::ffi::c_void, Function>(REAL.load(Relaxed)) } {
                 Some(function) => unsafe { function($($param),*) },
@@ -35,21 +35,23 @@ macro_rules! hooks {
         $(
             #[unsafe(no_mangle)]
             #[allow(non_snake_case, clippy::unused_unit, clippy::redundant_closure_call)]
-            unsafe extern "C" fn $name($($param: $type),*) -> $result {
+            unsafe extern "C-unwind" fn $name($($param: $type),*) -> $result {
                 let thread = crate::thread::this();
                 // SAFETY: these are the program's own arguments.
                 let call = || unsafe { originals::$name($($param),*) };
-                if thread.busy.get() {
+                if thread.is_in_hook() {
                     return call();
                 }
-                thread.while_busy(|| {
+                let result = thread.enter_marked(|| {
                     $(crate::guard::shielded(|| $before(stringify!($name)));)?
                     let result = call();
                     $(crate::guard::shielded(|| $after(stringify!($name), result));)?
                     $(let result = crate::guard::shielded(|| $replace(result)).unwrap_or(result);)?
                     #[allow(clippy::let_and_return)]
                     result
-                })
+                });
+                crate::gl::debug_output::leave(thread);
+                result
             }
         )*
 

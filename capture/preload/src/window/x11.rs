@@ -9,6 +9,14 @@ mod bridge {
     }
 }
 
+mod xlib {
+    real_functions! {
+        |name| crate::loader::from_library(c"libX11.so.6", name);
+        fn XAddExtension(display: u64) -> *const i32;
+        fn XESetCloseDisplay(display: u64, extension: i32, procedure: extern "C" fn(u64, u64) -> i32) -> u64;
+    }
+}
+
 mod xcb {
     real_functions! {
         |name| crate::loader::from_library(c"libxcb.so.1", name);
@@ -39,4 +47,14 @@ pub fn size(display: u64, drawable: u64) -> Option<[u32; 2]> {
 
 pub fn visual(display: u64, window: u64) -> Option<u32> {
     Some(u32::from_ne_bytes(*ask(display, window, xcb::xcb_get_window_attributes)?[8..].first_chunk()?))
+}
+
+/// Has Xlib call a function as it closes a connection, by whatever route the program reaches `XCloseDisplay`.
+pub fn on_close(display: u64, procedure: extern "C" fn(u64, u64) -> i32) {
+    // SAFETY: the display is open, and an `XExtCodes` starts with the extension's number.
+    unsafe {
+        if let Some(&extension) = xlib::XAddExtension(display).as_ref() {
+            xlib::XESetCloseDisplay(display, extension, procedure);
+        }
+    }
 }

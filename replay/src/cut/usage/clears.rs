@@ -84,7 +84,7 @@ impl Clears {
         match (record, model.current_context(record.place().thread)) {
             (Record::Call(call), Some(context)) => self.call(call, context),
             (Record::Event(record), _) => {
-                if let Event::Swap { surface } | Event::SurfaceBound { surface, .. } = record.event {
+                if let Event::Swap { surface, .. } | Event::SurfaceBound { surface, .. } = record.event {
                     self.seen.insert(surface);
                 }
             }

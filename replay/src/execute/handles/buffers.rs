@@ -193,7 +193,9 @@ impl Handles {
         reach: Option<&Reach>,
         mirror: &mut Mirror,
     ) {
-        if let Some((buffer, array)) = vertices::array_in_buffer(&GL, reader.2, |buffer| buffer != 0) {
+        if let Some((buffer, array)) =
+            vertices::ArraySet::generic(reader.2).in_buffers(&GL, caps, |name| name != 0).pop()
+        {
             let members = [Member::of_vertices(handles, array.stride())];
             let span = reach.map_or(Some(array.address()..u64::MAX), |reach| array.span(reach));
             return span.into_iter().for_each(|span| self.translate_range(caps, buffer, span, reader, &members));

@@ -11,7 +11,7 @@ use super::journal::{Link, Origin};
 use crate::Replayer;
 use crate::cut::snapshot::{Snapshot, describe};
 use crate::egl::GL;
-pub use crate::execute::property;
+use crate::execute::property;
 use crate::names::Captured;
 
 pub struct Values {

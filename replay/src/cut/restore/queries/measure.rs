@@ -10,10 +10,10 @@ use super::owner;
 use super::work::{STREAMS, with_version};
 use crate::Replayer;
 use crate::cut::restore::programs::subroutines::{Selected, program_of_stage};
-use crate::cut::restore::programs::uniforms::property;
 use crate::cut::snapshot::Snapshot;
 use crate::cut::usage::observed::bound_feedback;
 use crate::egl::GL;
+use crate::execute::property;
 use crate::names::Captured;
 
 /// Runs `work` on an object's live name in its context. `None` if that raises an error.
@@ -106,10 +106,13 @@ fn count_streams(caps: &Caps, feedback: u32, begun: BegunFeedback) -> Option<[u6
         // SAFETY: a buffer is bound, so the pointer is an offset.
         unsafe { GL.glVertexAttribPointer(0, 1, GL_FLOAT, 0, stride as i32, std::ptr::null()) };
         GL.call(Cmd::glBeginQuery, &[GL_PRIMITIVES_GENERATED, query]);
-        match stream {
-            0 => GL.call(Cmd::glDrawTransformFeedback, &[GL_POINTS, feedback]),
-            _ => GL.call(Cmd::glDrawTransformFeedbackStream, &[GL_POINTS, feedback, stream]),
-        };
+        // SAFETY: the one array of our vertex array object lies in a buffer.
+        unsafe {
+            match stream {
+                0 => GL.glDrawTransformFeedback(GL_POINTS, feedback),
+                _ => GL.glDrawTransformFeedbackStream(GL_POINTS, feedback, stream),
+            }
+        }
         GL.call(Cmd::glEndQuery, &[GL_PRIMITIVES_GENERATED]);
         *count = result(caps, query);
     }

@@ -1,0 +1,79 @@
+//! Records what a window shows: at a swap, at the copy of a part, or at a flush of its front buffer.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use glreel_gl_api::enums::*;
+use glreel_stream::encode::Encoder;
+use glreel_stream::event::Event;
+
+use super::drawing::{Geometry, Surface, can_read};
+use super::{Handle, current, front};
+use crate::context::Context;
+use crate::guard::lock;
+use crate::process::{self, Process};
+use crate::{bindings, frames, gl, maps};
+
+/// The digest of a colour buffer, or of a region of it, if this frame is to have one.
+fn digest(context: &mut Context, surface: &Surface, buffer: u32, region: Option<[i32; 4]>) -> Option<Event> {
+    let process = context.process;
+    if !can_read(context, surface) {
+        return None;
+    }
+    frames::take_digest(process, surface.size(), || {
+        // The digest is of what the window shows, so it must not share a mistake of ours about the size.
+        let old = surface.size();
+        if let Some(new) = surface.new_size().filter(|&new| gl::has_become(context, buffer, old, new) == Some(true)) {
+            surface.resize(process, new);
+        }
+        gl::frame_digest(context, surface.size(), buffer, region)
+    })
+}
+
+fn record(process: &Process, digest: Option<Event>, function: &str, event: &Event) {
+    let mut records = Encoder::default();
+    digest.iter().for_each(|digest| _ = records.event(None, digest));
+    records.event(Some(function), event);
+    process.output.append_here(records.bytes());
+    frames::swapped(process);
+}
+
+/// Comes before the real call, so that a frame that was shown is never missing. With a region, only that is shown.
+pub fn swapping(function: &str, handle: Handle, region: Option<[i32; 4]>) {
+    let Some(process) = process::current() else { return };
+    let mut context = current();
+    context.iter_mut().for_each(|context| maps::sweep(context));
+    if process.output.is_abandoned() {
+        return;
+    }
+    // Drivers also take the X window behind the current GLX one.
+    let is_behind = |surface: &Surface| matches!(*lock(&surface.geometry), Geometry::X11 { drawable, .. } if Handle::Glx(drawable) == handle);
+    let behind = || context.as_ref()?.drawing.draw.clone().filter(|surface| is_behind(surface));
+    let Some(surface) = lock(&process.windows).surfaces.get(&handle).cloned().or_else(behind) else { return };
+    let region = region.filter(|_| surface.format.double_buffered);
+    if region.is_some() && !process.front_buffer_used.swap(true, Relaxed) {
+        process.event(None, &Event::FrontBufferUsed);
+    }
+    front::swapped(process, &surface);
+    process.has_swapped.store(true, Relaxed);
+    let digest = context.and_then(|context| {
+        bindings::before_swap(context, function);
+        gl::external::flushed(context);
+        if context.drawing.draw.as_ref().is_some_and(|draw| draw.id == surface.id) {
+            surface.refresh_if_stale(process);
+        }
+        digest(context, &surface, surface.drawn_buffer(&context.caps), region)
+    });
+    record(process, digest, function, &Event::Swap { surface: surface.id, region });
+    surface.may_have_changed();
+}
+
+/// At a call that flushes the context.
+pub fn flushed(context: &mut Context) {
+    context.drawing.flushed();
+    let process = context.process;
+    if let Some(surface) = context.drawing.draw.clone().filter(|surface| front::flushed(process, surface)) {
+        let digest = digest(context, &surface, if context.caps.es { GL_BACK } else { GL_FRONT }, None);
+        let (function, event) = Event::front_shown(surface.id);
+        record(process, digest, function, &event);
+    }
+}
