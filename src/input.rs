@@ -28,12 +28,15 @@ pub struct Traces {
     /// Gives the windows of a .trace the size and format that apitrace's replayer would, so that its checksums hold
     #[arg(long)]
     pub like_apitrace: bool,
+    #[arg(skip)]
+    pub samples_like_glretrace: bool,
 }
 
 impl Traces {
     pub fn options(self) -> glreel_import::Options {
         let mut options = glreel_import::Options::default();
         options.like_apitrace = self.like_apitrace;
+        options.samples_like_glretrace = self.samples_like_glretrace;
         options
     }
 }

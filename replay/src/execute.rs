@@ -2,6 +2,7 @@
 
 mod arrays;
 mod client_memory;
+mod color_buffers;
 mod commands_used;
 mod gles;
 pub mod handles;

@@ -1,4 +1,4 @@
-//! `glreel retrace`: stands in for apitrace's `eglretrace`, under the runners that call that.
+//! `glreel retrace`: stands in for apitrace's `glretrace` and `eglretrace`, under the runners that call those.
 
 mod call_set;
 
@@ -14,7 +14,7 @@ use glreel_stream::{CallNumber, FrameEnd, Process, Record};
 
 use crate::device::Device;
 use crate::inert::Inert;
-use crate::input::Input;
+use crate::input::{Input, Traces};
 use crate::outcome::Outcome;
 use crate::player::{Manner, Player};
 use crate::{caveats, png, print, whole_file};
@@ -38,6 +38,9 @@ pub struct Args {
     /// Replays the last frame N more times, restoring nothing; with no N, or a negative one, until it is killed
     #[arg(long = "loop", value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "-1")]
     loops: Option<i64>,
+    /// Gives every window one sample, as eglretrace does; the default under that name
+    #[arg(long)]
+    one_sample: bool,
     #[command(flatten)]
     manner: Manner,
     #[command(flatten)]
@@ -53,9 +56,12 @@ pub struct Args {
 pub fn command_line() -> Vec<OsString> {
     let mut words: Vec<_> = std::env::args_os().collect();
     let name = words.first().and_then(|first| Path::new(first).file_name());
-    if name.is_some_and(|name| name == "eglretrace" || name == "glretrace") {
-        words.splice(..1, ["glreel".into(), "retrace".into()]);
-    }
+    let start: &[&str] = match name.and_then(|name| name.to_str()) {
+        Some("glretrace") => &["glreel", "retrace"],
+        Some("eglretrace") => &["glreel", "retrace", "--one-sample"],
+        _ => return words,
+    };
+    words.splice(..1, start.iter().map(OsString::from));
     words
 }
 
@@ -141,6 +147,6 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let to_stdout = args.snapshot_prefix.as_ref().is_some_and(|prefix| prefix == "-");
     ensure!(!to_stdout, "--snapshot-prefix=- is not supported, as pictures go only to files; give a path");
     let mut input = Input::new(&args.trace, None, Some(FrameEnd::SWAP));
-    input.traces.like_apitrace = true;
+    input.traces = Traces { like_apitrace: true, samples_like_glretrace: !args.one_sample };
     input.read(|opened| retrace(args, opened.process()?))
 }

@@ -8,6 +8,8 @@ use glreel_import::script::{snappy, stream};
 use tempfile::TempDir;
 
 use crate::support::command::{Finished, GLREEL, guarded, run};
+use crate::support::pictures::assert_same_picture;
+use crate::support::xvfb::Xvfb;
 use crate::support::{file_names, glreel, new_folder};
 
 pub const RED: &str = "glClearColor(1.0, 0.0, 0.0, 1.0)\nglClear(0x4000)\n";
@@ -16,10 +18,11 @@ pub const SWAP: &str = "glXSwapBuffers(*1, 7)\n";
 /// Turns over every bit of the window, so that each loop shows the opposite of the one before.
 pub const INVERT: &str = "glEnable(GL_COLOR_LOGIC_OP)\nglLogicOp(GL_INVERT)\nglRectf(-1.0, -1.0, 1.0, 1.0)\n";
 
+const START: &str = "glXCreateNewContext(*1, *2, 0x8014, NULL, 1) = *3\nglXMakeCurrent(*1, 7, *3) = 1\n";
+
 /// Calls 0 to 2 open a window of 64x64.
 pub fn trace(calls: &[&str]) -> Vec<u8> {
-    let start = "glXCreateNewContext(*1, *2, 0x8014, NULL, 1) = *3\nglXMakeCurrent(*1, 7, *3) = 1\n";
-    snappy(&stream(6, &format!("{start}fake glViewport(0, 0, 64, 64)\n{}", calls.concat())))
+    snappy(&stream(6, &format!("{START}fake glViewport(0, 0, 64, 64)\n{}", calls.concat())))
 }
 
 struct Folder(TempDir);
@@ -64,6 +67,31 @@ fn it_answers_to_the_names_of_apitraces_replayer() {
         assert!(finished.stdout.starts_with(&format!("Wrote out/{name}-0000000008.png\nRendered 2 frames in ")));
         assert_eq!(describe(&folder.0.path().join(format!("out/{name}-0000000008.png"))), "64 00ff00");
     }
+}
+
+/// The second frame, as apitrace's replayers draw the first before their window has grown.
+#[test]
+fn a_multisampled_window_is_as_each_of_apitraces_replayers_makes_it() {
+    let calls =
+        "glViewport(0, 0, 64, 64)\nglClear(0x4000)\nglRotatef(10.0, 0.0, 0.0, 1.0)\nglRectf(-0.5, -0.5, 0.5, 0.5)\n";
+    let config = "glXChooseFBConfig(*1, 0, [100000, 1, 100001, 4, 0], [1]) = [*2]\n";
+    let (folder, server) = (new_folder(), Xvfb::start());
+    let text = [config, START, calls, SWAP, calls, SWAP].concat();
+    fs::write(folder.path().join("a.trace"), snappy(&stream(6, &text))).unwrap();
+    let picture = |program: &Path, prefix: &str| {
+        let mut command = guarded(program);
+        command.current_dir(folder.path()).env("DISPLAY", &server.display).args(["--call-nos=no", "-s", prefix]);
+        run(command.arg("a.trace")).expect_status(0);
+        folder.path().join(format!("{prefix}0000000001.png"))
+    };
+    let [several, one] = ["glretrace", "eglretrace"].map(|name| {
+        let link = folder.path().join(name);
+        std::os::unix::fs::symlink(GLREEL, &link).unwrap();
+        let theirs = picture(name.as_ref(), &format!("their-{name}-"));
+        assert_same_picture(&theirs, &picture(&link, &format!("our-{name}-")));
+        image::open(theirs).unwrap()
+    });
+    assert!(several != one, "the samples make no difference to this picture");
 }
 
 #[test]

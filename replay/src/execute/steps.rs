@@ -29,6 +29,7 @@ pub fn has_steps(cmd: Cmd) -> bool {
         || recipes::has_steps(cmd)
         || waits::has_steps(cmd)
         || zeroing::allocates(cmd)
+        || glreel_gl_api::frame::selects_color_buffer(cmd)
         || checks_framebuffer(cmd)
 }
 
@@ -79,6 +80,7 @@ impl Replayer {
         let hidden = arrays::check(&mut context.state, &mut self.client_memory, &mut prepared)?;
         let client_handles = self.prepare_to_execute(call, &prepared)?;
         current(&mut self.windows)?.continue_list(call.cmd);
+        zeroing::supply_data(&self.windows, &mut prepared);
         let result = self.invoke(call, &prepared)?;
         client_handles.put_back(&mut self.client_memory);
         drop(hidden);
@@ -96,11 +98,14 @@ impl Replayer {
         programs::translate_numbers(context, call, prepared)?;
         if context.stands_in_for == Some(Profile::Es) {
             gles::adapt(call, prepared)?;
+        } else if context.stands_in_for == Some(Profile::Core) {
+            gles::adapt_painter(&context.state.caps, call, prepared)?;
         }
         if self.commands_used.makes_handles {
             handles::translate_arguments(context, call, prepared)?;
             handles::before_call(context, prepared.args());
         }
+        super::color_buffers::respell(&self.windows, call, prepared)?;
         let params = call.cmd.info().params;
         if let Some(at) = params.iter().position(|param| param.meaning == Meaning::Name(Class::EglImage)) {
             prepared.slots[at] = self.live_image(call, call.arg(at))?;

@@ -208,7 +208,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let mut requests = BufReader::new(&socket);
     let setup: Setup = wire::receive(&mut requests)?.context("this command serves only `glreel bisect`")?;
     let pulse = Pulse::map(&File::options().read(true).write(true).open(&args.pulse)?)?;
-    let reel = glreel_import::open(&args.file, Traces { like_apitrace: setup.like_apitrace }.options())?;
+    let reel =
+        glreel_import::open(&args.file, Traces { like_apitrace: setup.like_apitrace, ..Traces::default() }.options())?;
     let process = reel.processes().get(setup.process).context("the capture has changed")?;
     let process = process.clone().with_frame_end(setup.frame_end.parse()?);
     let mut options = Options::default();

@@ -98,7 +98,7 @@ fn replay(args: &Args, process: &Process) -> Result<Findings> {
     options.offscreen = glreel_replay::draws_only_offscreen(process);
     let mut findings = Findings { is_offscreen: options.offscreen, ..Findings::default() };
     let (mut replayer, mut records) = (Replayer::new(process, options)?, process.records());
-    leave(args, DRIVER_FILE, replayer.driver().as_bytes())?;
+    leave(args, DRIVER_FILE, replayer.device().as_bytes())?;
     while let Some(record) = records.next_record()? {
         if let Err(unsupported) = replayer.apply(&record) {
             findings.shortfalls.push(unsupported.to_string());
@@ -130,7 +130,7 @@ fn replay_last_frame(args: &Args, process: &Process, loops: u64) -> Result<Findi
     let mut options = args.device.options();
     options.skip_digests = loops > 0;
     let (mut player, mut pictures) = (Player::new(process, options)?, Vec::new());
-    leave(args, DRIVER_FILE, player.replayer.driver().as_bytes())?;
+    leave(args, DRIVER_FILE, player.replayer.device().as_bytes())?;
     let mut after = |replayer: &mut Replayer, record: &Record| {
         let frame = record.place().frame.0;
         if frame >= last && is_swap(record) {
