@@ -4,7 +4,7 @@ TARGET = $(or $(CARGO_TARGET_DIR),target)
 GLREEL = $(TARGET)/release/glreel
 DEMO = $(TARGET)/demo
 
-.PHONY: bench demo docs package test
+.PHONY: bench demo docs package test test-new-mesa
 
 demo:
 	@scripts/install-packages demo
@@ -21,6 +21,13 @@ demo:
 test:
 	@scripts/install-packages test
 	cargo test --locked --workspace
+
+# The tests on a second, recent Mesa, which is installed with micromamba.
+test-new-mesa:
+	@scripts/install-packages test
+	@scripts/install-new-mesa "$(TARGET)/new-mesa"
+	GLREEL_TEST_NEW_MESA="$$(realpath "$(TARGET)/new-mesa/vendor.json")" \
+		cargo test --locked --workspace --test glreel -- --ignored new_mesa
 
 package:
 	@scripts/install-packages package

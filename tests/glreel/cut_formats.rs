@@ -3,14 +3,18 @@
 use serde_json::Value;
 
 use crate::support::command::run;
-use crate::support::{Capture, Program, glreel};
+use crate::support::{Capture, Driver, Program};
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
 fn check(api: &str) {
-    let ((capture, _), cut) = (Program::c("every-format").args(&[api]).capture(), Capture::empty());
+    check_on(&Driver::default(), api, &[]);
+}
+
+fn check_on(driver: &Driver, api: &str, formats: &[&str]) {
+    let ((capture, _), cut) = (Program::c("every-format").args([api]).args(formats).capture(), Capture::empty());
     // The program has one frame, so the cut starts at the swap that ends it.
     let reel = glreel_stream::Reel::open(capture.path()).unwrap();
     let (mut records, mut swap) = (reel.processes()[0].records().skip_bulk_data(), None);
@@ -18,7 +22,7 @@ fn check(api: &str) {
         swap = swap.or(Some(record.place()).filter(|place| place.ends_frame));
     }
     let options = ["--frames", "0", "--from-call", &swap.unwrap().call.to_string(), "--keep-all", "--json", "-o"];
-    let output = run(glreel("cut").arg(capture.path()).args(options).arg(cut.path()));
+    let output = run(driver.glreel("cut").arg(capture.path()).args(options).arg(cut.path()));
     let report: Value = serde_json::from_str(&output.stdout).unwrap();
     let shortfalls = report["not_restored"].as_array().unwrap();
     // GL has no way to read 32 bits of depth from one sample.
@@ -46,4 +50,11 @@ fn gles() {
 #[test]
 fn gles1_palettes() {
     check("gles1");
+}
+
+#[test]
+fn gles_behind_the_strict_egl() {
+    // The GLES of Mesa 22 encodes what is drawn to an sRGB renderbuffer even when told not to, which the cut reports.
+    let formats = crate::dump_formats::EACH_FAMILY.into_iter().filter(|&format| format != "SRGB8_ALPHA8");
+    check_on(&Driver::strict(), "gles", &Vec::from_iter(formats));
 }

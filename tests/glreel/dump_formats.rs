@@ -7,7 +7,28 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{Program, text};
+use crate::support::{Driver, Program, text};
+
+/// One format for each way of reading, where all of them would take too long.
+pub const EACH_FAMILY: [&str; 17] = [
+    "RGBA8",
+    "RGB565",
+    "RGB10_A2",
+    "SRGB8_ALPHA8",
+    "RG8_SNORM",
+    "RGBA16F",
+    "R11F_G11F_B10F",
+    "R32F",
+    "RG16I",
+    "RGB10_A2UI",
+    "LUMINANCE_ALPHA",
+    "DEPTH_COMPONENT16",
+    "DEPTH24_STENCIL8",
+    "DEPTH32F_STENCIL8",
+    "STENCIL_INDEX8",
+    "COMPRESSED_RGB8_ETC2",
+    "COMPRESSED_RGBA_S3TC_DXT5_EXT",
+];
 
 /// Kind, name, level, layer, aspect and sample.
 type Key = [String; 6];
@@ -127,7 +148,10 @@ fn key(entry: &Value) -> Key {
 
 /// Requires every value, and at least so many formats and kinds of object, lest a refusal hide a fault.
 fn check(arguments: &[&str], least_formats: usize, least_targets: usize) {
-    let program = Program::c("every-format").args(arguments);
+    check_on(&Driver::default(), Program::c("every-format").args(arguments), least_formats, least_targets);
+}
+
+fn check_on(driver: &Driver, program: Program, least_formats: usize, least_targets: usize) {
     let (_, native) = program.run_natively();
     let expected: Vec<_> = native.stdout.lines().map(Expected::parse).collect();
     let (capture, _) = program.capture();
@@ -137,7 +161,7 @@ fn check(arguments: &[&str], least_formats: usize, least_targets: usize) {
         expected.iter().filter(|image| image.key[5] == "0").map(|image| &image.key[..2]).collect();
     let selection: Vec<_> = sampled.iter().map(|object| format!("--{}={}", object[0], object[1])).collect();
     let per_sample: Vec<_> = selection.iter().map(String::as_str).chain(["--samples"]).collect();
-    let dumps = [capture.dump(&[]), capture.dump(&per_sample)];
+    let dumps = [capture.dump_on(driver, &[]), capture.dump_on(driver, &per_sample)];
     let mut entries = HashMap::new();
     for dump in &dumps {
         let manifest: Value =
@@ -172,4 +196,17 @@ fn gles() {
 #[test]
 fn gles1_palettes() {
     check(&["gles1"], 10, 1);
+}
+
+/// There GLES reads its own objects, as desktop GL may not share them.
+#[test]
+fn gles_behind_the_strict_egl() {
+    check_on(&Driver::strict(), Program::c("every-format").args(["gles"]).args(EACH_FAMILY), 16, 13);
+}
+
+#[test]
+fn gl_3_1() {
+    let program =
+        Program::c("every-format").args(["gl"]).args(EACH_FAMILY).env("MESA_GL_VERSION_OVERRIDE", "3.1COMPAT");
+    check_on(&Driver::strict(), program, 16, 14);
 }

@@ -26,6 +26,8 @@ fn every_c_scene_has_a_test() {
         include_str!("scenes.rs"),
         include_str!("scenes/bindless.rs"),
         include_str!("capture.rs"),
+        include_str!("drivers.rs"),
+        include_str!("drivers/settings.rs"),
         include_str!("capture_frames.rs"),
         include_str!("escapes.rs"),
         include_str!("offscreen.rs"),

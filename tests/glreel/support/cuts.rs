@@ -4,9 +4,9 @@ use std::path::Path;
 
 use glreel_stream::{Place, Reel};
 
-use super::command::{glreel, run};
+use super::command::run;
 use super::pictures::assert_same_picture;
-use super::{Capture, file_names};
+use super::{Capture, Driver, file_names};
 
 /// For each fixture. More can be asked for with `GLREEL_TEST_CUTS`.
 const CUTS: usize = 6;
@@ -23,14 +23,22 @@ fn places(capture: &Capture) -> Vec<Place> {
 }
 
 pub fn check(capture: &Capture, truth: &Path) {
+    let count = std::env::var("GLREEL_TEST_CUTS").map_or(CUTS, |count| count.parse().unwrap());
+    check_on(&[Driver::default(), Driver::strict()], count, capture, truth);
+}
+
+/// Each driver makes a cut in turn, and the next one replays it.
+pub fn check_on(drivers: &[Driver], count: usize, capture: &Capture, truth: &Path) {
     let places = places(capture);
-    let count = std::env::var("GLREEL_TEST_CUTS").map_or(CUTS, |count| count.parse().unwrap()).min(places.len());
     // Steps of the golden ratio fall evenly, and at no fixed point of a frame.
-    for place in (1..=count).map(|step| places[((step as f64 * 0.618_034).fract() * places.len() as f64) as usize]) {
+    for step in 1..=count.min(places.len()) {
+        let place = places[((step as f64 * 0.618_034).fract() * places.len() as f64) as usize];
+        let [cutter, replayer] = [step, step + 1].map(|turn| &drivers[turn % drivers.len()]);
         let (cut, frames, call) = (Capture::empty(), format!("{}-last", place.frame), place.call.to_string());
         let options = ["--frames", &frames, "--from-call", &call, "-o"];
-        run(glreel("cut").arg(capture.path()).args(options).arg(cut.path())).expect_status(0);
-        let (replayed, rest) = (cut.replay(&[]), file_names(truth, "frame-").split_off(place.frame.0 as usize));
+        run(cutter.glreel("cut").arg(capture.path()).args(options).arg(cut.path())).expect_status(0);
+        let (replayed, rest) =
+            (cut.replay_on(replayer, &[]), file_names(truth, "frame-").split_off(place.frame.0 as usize));
         assert_eq!(file_names(replayed.path(), "frame-").len(), rest.len(), "cut at call {call}");
         for name in rest {
             assert_same_picture(&truth.join(&name), &replayed.path().join(name.replace(".ppm", ".png")));

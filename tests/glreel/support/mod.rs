@@ -3,6 +3,7 @@
 mod build;
 pub mod command;
 pub mod cuts;
+mod drivers;
 pub mod pictures;
 mod program;
 mod weston;
@@ -15,6 +16,7 @@ use tempfile::TempDir;
 
 pub use build::{c_fixture, rust_fixture};
 pub use command::glreel;
+pub use drivers::Driver;
 pub use program::Program;
 
 /// Defines one test for each `name => program` row, which runs [`check`].
@@ -30,7 +32,8 @@ macro_rules! checks {
 /// Captures `program`, replays it with no display, and requires every pixel of every frame to equal what the
 /// program itself read back in a run with no capture. Then does the same with digests, which must verify. Both are
 /// needed, because taking a digest waits for the driver and could hide a fault. The first capture is also cut at
-/// several calls, and the rest of the run has to stay the same.
+/// several calls, and the rest of the run has to stay the same. The second replay and every other cut are made behind
+/// the strict EGL.
 pub fn check(program: &Program) {
     check_with(program, &[(&["--no-digests"], &[]), (&["--digests"], &["--verify"])]);
 }
@@ -45,7 +48,8 @@ fn check_with(program: &Program, options: &[(&[&str], &[&str])]) {
     for (capturing, replaying) in options {
         let (capture, captured) = program.capture_with(capturing);
         assert_eq!(captured.stdout, native.stdout, "capturing with {capturing:?} changed the program's output");
-        pictures::assert_same_frames(truth.path(), capture.replay(replaying).path());
+        let driver = if replaying.is_empty() { Driver::default() } else { Driver::strict() };
+        pictures::assert_same_frames(truth.path(), capture.replay_on(&driver, replaying).path());
         if replaying.is_empty() && program.can_be_cut {
             cuts::check(&capture, truth.path());
         }
@@ -80,17 +84,26 @@ impl Capture {
 
     /// Replays, and returns the folder of frames.
     pub fn replay(&self, options: &[&str]) -> TempDir {
-        self.write_into_folder("replay", options)
+        self.replay_on(&Driver::default(), options)
+    }
+
+    pub fn replay_on(&self, driver: &Driver, options: &[&str]) -> TempDir {
+        self.write_into_folder(driver, "replay", options)
     }
 
     /// Dumps, and returns the folder of images.
     pub fn dump(&self, options: &[&str]) -> TempDir {
-        self.write_into_folder("dump", options)
+        self.dump_on(&Driver::default(), options)
     }
 
-    fn write_into_folder(&self, command: &str, options: &[&str]) -> TempDir {
+    pub fn dump_on(&self, driver: &Driver, options: &[&str]) -> TempDir {
+        self.write_into_folder(driver, "dump", options)
+    }
+
+    fn write_into_folder(&self, driver: &Driver, command: &str, options: &[&str]) -> TempDir {
         let folder = new_folder();
-        command::run(glreel(command).arg(self.path()).args(options).arg("--out").arg(folder.path())).expect_status(0);
+        command::run(driver.glreel(command).arg(self.path()).args(options).arg("--out").arg(folder.path()))
+            .expect_status(0);
         folder
     }
 }

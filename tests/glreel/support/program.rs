@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::command::{Finished, glreel, guarded, run};
 use super::weston::Weston;
 use super::xvfb::Xvfb;
-use super::{Capture, build, new_folder};
+use super::{Capture, Driver, build, new_folder};
 
 pub struct Program {
     path: PathBuf,
@@ -57,6 +57,11 @@ impl Program {
     /// Sets a variable for the program, and for `glreel capture` when that runs it.
     pub fn env(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
         self.variables.push((name, value.into()));
+        self
+    }
+
+    pub fn on(mut self, driver: &Driver) -> Self {
+        self.variables.extend(driver.0.iter().cloned());
         self
     }
 
