@@ -1,5 +1,6 @@
 //! `glreel diff`: compares PNGs, folders, dumps and captures, in any mix.
 
+mod apart;
 mod dump;
 mod side;
 mod snapshots;
@@ -169,11 +170,17 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let sides = [a?, b?];
     side::check_pair(args, &sides)?;
     let _claim = args.out.as_deref().map(|out| comparison::reserve(out, &[])).transpose()?;
+    let apart = apart::Replayed::if_needed(args, &sides)?;
     // A thread for each side, since a thread has room for one replayer. Neither runs more than an image ahead.
     let (entries, [a, b]) = std::thread::scope(|scope| {
         let [(a, first), (b, second)] = [0, 1].map(|index| {
             let ((sender, receiver), sides) = (sync_channel(0), &sides);
-            (receiver, scope.spawn(move || sides[index].send(args, &sides[1 - index], &sender)))
+            let apart = apart.as_ref().filter(|_| index == 1);
+            let send = move || match apart {
+                Some(replayed) => replayed.send(args, &sender),
+                None => sides[index].send(args, &sides[1 - index], &sender),
+            };
+            (receiver, scope.spawn(send))
         });
         let entries = join(args, [a, b], sides.iter().any(Side::is_png), &tolerance);
         (entries, [first, second].map(result_of))

@@ -49,7 +49,7 @@ pub enum Side {
 #[derive(Default, Serialize)]
 pub struct Summary {
     pub input: String,
-    driver: Option<String>,
+    pub driver: Option<String>,
     pub warnings: Vec<String>,
 }
 

@@ -26,6 +26,19 @@ fn a_setting_is_shown_and_yields_to_the_users() {
     }
 }
 
+/// Two captures that differ only in a setting that the program's shader can see.
+#[test]
+fn diff_replays_each_capture_with_its_own_settings() {
+    let program = || Program::scene("setting_made_by_the_program");
+    let [hidden, shown] = [program(), program().env("MESA_EXTENSION_OVERRIDE", "")].map(|program| program.capture().0);
+    for (a, b) in [(&hidden, &shown), (&shown, &hidden)] {
+        let told =
+            run(glreel("diff").args([a.path(), b.path()]).args(["--frames=1-2", "--resources"])).expect_status(1);
+        assert!(told.stdout.ends_with("5 images: 2 equal, 0 within tolerance, 3 failed\n"), "{}", told.stdout);
+        assert_eq!(told.stderr, "");
+    }
+}
+
 #[test]
 fn a_file_sets_nothing_but_listed_words() {
     let settings =
