@@ -53,7 +53,7 @@ pub struct Display {
     /// A context of our own that shares with none, for work on surfaces.
     pub helper: Rc<LiveContext>,
     pub helper_caps: Caps,
-    /// The colour buffer that the driver selects in a pbuffer: `GL_FRONT` in Mesa's desktop GL, and otherwise `GL_BACK`.
+    /// The colour buffer that the driver selects in a pbuffer: `GL_BACK`, or in Mesa's desktop GL `GL_FRONT`.
     pub pbuffer_color: u32,
     /// For a context that cannot be current with no surface.
     placeholder: Option<Pbuffer>,

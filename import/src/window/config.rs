@@ -133,7 +133,7 @@ impl Translator<'_> {
         }
     }
 
-    /// glretrace learns samples only from a configuration that has a handle or a number. Then it keeps the visual of the
+    /// glretrace learns samples only from a configuration that has a handle or a number. It keeps the visual of the
     /// first context of each version and profile for all the others, and for their surfaces.
     pub(super) fn samples_of_glretrace(&self, request: &Request) -> u32 {
         let contexts = &self.windows.contexts;

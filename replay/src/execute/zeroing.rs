@@ -106,8 +106,8 @@ pub fn zero(windows: &Windows, args: Args) -> Option<()> {
     };
     // A display list would take the calls.
     if primitives.is_compiling() {
-        windows.inspect(context, || quietly(&Caps::query(&GL)))
-    } else {
-        Some(quietly(caps))
+        return windows.inspect(context, || quietly(&Caps::query(&GL)));
     }
+    quietly(caps);
+    Some(())
 }

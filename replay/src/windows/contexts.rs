@@ -166,7 +166,7 @@ impl Windows {
         check_alive(self.contexts.len() + usize::from(self.current.is_some()), "contexts")?;
         let share = share.and_then(|share| self.context(share));
         let shared = share.map(|share| &*share.live);
-        // A cut draws in a desktop context of its own. The driver may have none so recent, or none that shares with GLES.
+        // A cut draws in a desktop context of its own. The driver may have none so recent, or none that GLES shares.
         let is_painter = id.is_own() && (request.profile, request.major, request.minor) == (Profile::Core, 3, 2);
         let painters =
             || versions(Profile::Core, 32).chain(versions(Profile::Compatibility, 0)).chain(versions(Profile::Es, 30));

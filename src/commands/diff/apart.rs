@@ -72,7 +72,7 @@ fn run(args: &Args, name: &str, point: String, out: &Path) -> Result<Vec<u8>> {
 }
 
 impl Replayed {
-    /// `None` if this process can replay both. It must not have loaded a driver yet, as its variables would be passed on.
+    /// `None` if this process can replay both. It must have loaded no driver yet, whose variables would be inherited.
     pub fn if_needed(args: &Args, sides: &[Side; 2]) -> Result<Option<Self>> {
         let [Side::Capture { process: first, .. }, Side::Capture { process, damage, .. }] = sides else {
             return Ok(None);
