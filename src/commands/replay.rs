@@ -182,7 +182,10 @@ fn tell(args: &Args, process: &Process, report: &Report) -> Result<()> {
             ),
             (Some(count), None) => writeln!(out, "Verified {} against the capture", counted(count, "digest")),
             (None, None) if report.is_on_other_driver => {
-                writeln!(out, "Not verified, as the capture is from another driver; --verify compares all the same")
+                writeln!(
+                    out,
+                    "Not verified, as the capture is from another driver or profile; --verify compares all the same"
+                )
             }
             (None, None) => Ok(()),
         }

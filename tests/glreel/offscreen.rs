@@ -44,3 +44,9 @@ fn diff_and_test_see_a_change_in_it() {
     std::fs::copy(second.path(), first.path()).unwrap();
     run(glreel("test").arg(&suite)).expect_status(1);
 }
+
+#[test]
+fn the_undefined_contents_of_the_window_get_no_digest() {
+    let told = run(glreel("info").arg(captured("0").path()).arg("--json")).expect_status(0);
+    assert!(told.stdout.contains(r#""digests": 0"#), "{}", told.stdout);
+}

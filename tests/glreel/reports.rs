@@ -86,7 +86,7 @@ fn info_lists_deleted_and_never_current_contexts() {
     $ info
     program    (not recorded)
     ended      (not recorded)
-    format     version 1, from glreel (not recorded)
+    format     version 2, from glreel (not recorded)
     file       whole by its index; --verify checks every chunk
     processes  0: (not recorded), pid 0, 2 frames, 14 calls
 
@@ -146,7 +146,7 @@ fn the_process_with_most_frames_is_the_default() {
     $ info
     program    game "level one"
     ended      by signal 9
-    format     version 1, from glreel 1.2.3
+    format     version 2, from glreel 1.2.3
     file       whole by its index; --verify checks every chunk
     processes  0: game-100, pid 100, 1 frame, 2 calls
                1: game-101, pid 101, 2 frames, 4 calls (shown below)
@@ -181,7 +181,7 @@ fn a_capture_with_no_process_has_a_summary_but_no_calls() {
     $ info
     program    game "level one"
     ended      with status 3
-    format     version 1, from glreel 1.2.3
+    format     version 2, from glreel 1.2.3
     file       whole by its index; --verify checks every chunk
     processes  none
     exit status: 0

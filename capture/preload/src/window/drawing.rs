@@ -57,12 +57,19 @@ pub struct Surface {
     /// Until it is destroyed.
     is_window: AtomicBool,
     stale: AtomicBool,
+    /// Until something is drawn to it, a window or pbuffer holds whatever was in its memory.
+    is_defined: AtomicBool,
 }
 
 impl Surface {
     pub fn new(id: SurfaceId, kind: SurfaceKind, format: SurfaceFormat, geometry: Geometry, size: [u32; 2]) -> Self {
         let (is_window, (front, stale)) = (AtomicBool::new(kind == SurfaceKind::Window), Default::default());
-        Self { id, format, geometry: Mutex::new(geometry), front, size: Mutex::new(size), is_window, stale }
+        let is_defined = AtomicBool::new(kind == SurfaceKind::Pixmap);
+        Self { id, format, geometry: Mutex::new(geometry), front, size: Mutex::new(size), is_window, stale, is_defined }
+    }
+
+    pub fn is_defined(&self) -> bool {
+        self.is_defined.load(Relaxed)
     }
 
     pub fn size(&self) -> [u32; 2] {
@@ -161,9 +168,10 @@ pub fn before_rendering(context: &mut Context, args: Args) {
     let (is_stale, follows_front) = (surface.stale.load(Relaxed), front::is_followed(process, surface));
     let wants_check = is_stale || drawing.checks < drawing.allowed_checks;
     let target = || args.any(&["drawFramebuffer", "framebuffer"]).unwrap_or_else(|| draw_framebuffer(caps));
-    if !(wants_check || follows_front) || target() != 0 {
+    if !(wants_check || follows_front || !surface.is_defined()) || target() != 0 {
         return;
     }
+    surface.is_defined.store(true, Relaxed);
     let surface = surface.clone();
     if wants_check {
         surface.stale.store(false, Relaxed);

@@ -16,7 +16,7 @@ use crate::{bindings, frames, gl, maps};
 /// The digest of a colour buffer, or of a region of it, if this frame is to have one.
 fn digest(context: &mut Context, surface: &Surface, buffer: u32, region: Option<[i32; 4]>) -> Option<Event> {
     let process = context.process;
-    if !can_read(context, surface) {
+    if !can_read(context, surface) || !surface.is_defined() {
         return None;
     }
     frames::take_digest(process, surface.size(), || {
