@@ -22,13 +22,13 @@ mod progress;
 mod reach;
 mod subprocess;
 mod warnings;
-mod whole_file;
 mod workers;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 use clap::error::ErrorKind;
+use glreel_os::files::whole as whole_file;
 
 /// Captures a program's OpenGL calls and replays them with no display.
 #[derive(Parser)]

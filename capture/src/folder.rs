@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use glreel_link::{JOURNAL, LIBRARY, SOCKET};
 use rustix::fs::{Access, StatVfsMountFlags, access, statvfs};
 
-use crate::files::Scratch;
+use glreel_os::files::Scratch;
 
 static LIBRARY_BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.so"));
 

@@ -5,7 +5,6 @@
 
 mod collector;
 mod diagnosis;
-pub mod files;
 mod folder;
 mod output;
 mod program;

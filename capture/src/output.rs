@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use glreel_stream::{CaptureInfo, Ending, Writer};
 
-use crate::files::{Claim, Draft, check_replaceable, followed};
 use crate::{Capture, Error};
+use glreel_os::files::{Claim, Draft, check_replaceable, followed};
 
 pub struct Output {
     pub writer: Writer<File>,

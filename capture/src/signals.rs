@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use glreel_os::signals::{ENDING, has_disposition};
 use rustix::process::Signal;
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
@@ -13,20 +14,10 @@ use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 /// two cases look alike, so the program is first given this long to end.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-pub const ENDING: [i32; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT];
-
 pub struct Signals {
     received: SignalsInfo<WithRawSiginfo>,
     due: Vec<(Instant, Signal)>,
     pub interrupted: bool,
-}
-
-pub fn has_disposition(signal: i32, disposition: libc::sighandler_t) -> bool {
-    // SAFETY: this only reads the disposition, into a struct for which zeros are valid.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == disposition
-    }
 }
 
 /// One that is ignored, as under `nohup`, must stay so for the program to inherit that.

@@ -70,7 +70,7 @@ impl Kind {
 }
 
 /// One way in which a replay may differ from the captured run. It prints as one sentence.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Diagnostic {
     /// What it is about.

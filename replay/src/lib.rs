@@ -4,28 +4,20 @@
 
 #![warn(missing_docs)]
 
-mod blocks;
 mod context;
-#[doc(hidden)]
-pub mod cut;
 mod diagnostics;
 mod digests;
 #[doc(hidden)]
 mod egl;
 mod execute;
+mod inspection;
 mod limits;
 mod names;
 mod offscreen;
 mod picture;
+mod position;
 #[doc(hidden)]
 pub mod profile;
-mod questions;
-#[doc(hidden)]
-mod readback;
-mod state;
-#[doc(hidden)]
-pub mod values;
-mod whereabouts;
 mod windows;
 
 use glreel_stream::event::{DigestKind, DriverSettings, Event};
@@ -35,18 +27,15 @@ pub use diagnostics::{Diagnostic, Kind};
 pub use egl::allow_environment_changes;
 #[doc(hidden)]
 pub use egl::{DeviceReport, survey_devices};
+pub use inspection::*;
 pub use offscreen::draws_only_offscreen;
 pub use picture::Picture;
-#[doc(hidden)]
-pub use readback::{Aspect, Channels, Element, Identity, Inventory, Number, ObjectKind, Pixels, StoredImage};
-#[doc(hidden)]
-pub use whereabouts::Whereabouts;
+pub use position::*;
 
 use diagnostics::Diagnostics;
 use digests::Digests;
 use execute::{ClientMemory, CommandsUsed, LinkOutcome, Recipes};
 use offscreen::Offscreen;
-use whereabouts::Marker;
 use windows::{Side, Windows};
 
 /// Why a replay cannot start or go on.
@@ -74,7 +63,7 @@ pub enum Error {
 }
 
 /// How to replay. Start from the default.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Options {
     /// A device's number, or part of its renderer's name. By default a capture made in software replays in software,

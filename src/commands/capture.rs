@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use anyhow::{Context, Result, bail};
-use glreel_capture::files::followed;
 use glreel_capture::{Capture, Captured, Error, Running};
+use glreel_os::files::followed;
 use glreel_stream::{FrameEnd, FrameSet, Process, Reel};
 
 use crate::outcome::Outcome;

@@ -18,8 +18,8 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use glreel_capture::files::Scratch;
 use glreel_compare::suite::{self, Case, Selection, Shard, Suite, goldens};
+use glreel_os::files::Scratch;
 use wildmatch::WildMatch;
 
 use crate::device::Device;

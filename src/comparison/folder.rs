@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use glreel_capture::files::Claim;
+use glreel_os::files::Claim;
 
 use super::PICTURES;
 use crate::whole_file;

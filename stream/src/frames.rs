@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use glreel_gl_api::Cmd;
+use serde::{Deserialize, Serialize};
 
 use crate::FrameNumber;
 
@@ -14,7 +15,7 @@ use crate::FrameNumber;
 pub struct ParseError(String);
 
 /// The calls that end a frame. Written as a list with commas, such as `swap` or `read-pixels,finish`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrameEnd(u8);
 
 impl FrameEnd {
@@ -77,8 +78,7 @@ impl fmt::Display for FrameEnd {
 }
 
 /// Frames, written as `N`, `A-B`, `last`, or a list of those with commas.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrameSet(Vec<(u64, u64)>);
 
 /// Stands for `last` until the set is resolved.
@@ -150,14 +150,17 @@ impl FrameSet {
         format!("frame{} {}", if self.first() == self.last() { "" } else { "s" }, runs.join(", "))
     }
 
+    /// Whether the frame is one of them.
     pub fn contains(&self, frame: FrameNumber) -> bool {
         self.0.iter().any(|&(first, last)| (first..=last).contains(&frame.0))
     }
 
+    /// The lowest frame.
     pub fn first(&self) -> FrameNumber {
         FrameNumber(self.0.iter().map(|range| range.0).min().unwrap_or(0))
     }
 
+    /// The highest frame.
     pub fn last(&self) -> FrameNumber {
         FrameNumber(self.0.iter().map(|range| range.1).max().unwrap_or(0))
     }

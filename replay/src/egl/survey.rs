@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::devices::{self, Device};
 use super::{Display, GL, Library, is_software, versions};
 use crate::Error;
-use crate::whereabouts::Marker;
+use crate::position::Marker;
 
 /// What one EGL device offers.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, serde::Deserialize)]
 pub struct DeviceReport {
     pub number: usize,
     pub software: bool,

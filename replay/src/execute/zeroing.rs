@@ -14,8 +14,8 @@ use glreel_gl_api::{Args, Cmd};
 
 use super::pointers::Prepared;
 use crate::egl::GL;
+use crate::inspection::state::spelled;
 use crate::limits;
-use crate::state::spelled;
 use crate::windows::Windows;
 use texture::NewTexture;
 

@@ -64,7 +64,7 @@ impl Surface {
         }
         let color = if caps.es || self.front.is_some() { GL_BACK } else { self.back.color };
         frame::while_reading_from(&GL, caps, 0, || GL.call(Cmd::glReadBuffer, &[color]));
-        crate::state::while_drawing_to(caps, 0, || match caps.es {
+        crate::inspection::state::while_drawing_to(caps, 0, || match caps.es {
             // SAFETY: the pointer is to the one buffer.
             true => unsafe { GL.glDrawBuffers(1, &color) },
             false => _ = GL.call(Cmd::glDrawBuffer, &[color]),
@@ -100,7 +100,7 @@ impl Windows {
             if !caps.es && made.0.color == GL_BACK && self.keeps_front {
                 GL.call(Cmd::glDrawBuffer, &[GL_FRONT_AND_BACK]);
             }
-            crate::state::set_clear_depth(caps, 0.0);
+            crate::inspection::state::set_clear_depth(caps, 0.0);
             GL.call(Cmd::glClear, &[ALL_BUFFERS]);
         });
         Ok(made)

@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use glreel_capture::files::Claim;
 use glreel_capture::{Capture, Captured, Choice};
+use glreel_os::files::Claim;
 use glreel_replay::Options;
 use glreel_stream::{FrameNumber, FrameSet, Process, Reel};
 

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::mpsc::SyncSender;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use glreel_capture::files::Scratch;
 use glreel_compare::Image;
+use glreel_os::files::Scratch;
 use glreel_stream::event::{DriverSettings, Event};
 use glreel_stream::{FrameSet, Process};
 use rustix::process::{Signal, set_parent_process_death_signal};

@@ -4,8 +4,8 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use glreel_capture::files::Claim;
 use glreel_compare::suite::GoldenKind;
+use glreel_os::files::Claim;
 use glreel_replay::Picture;
 use glreel_stream::{FrameNumber, FrameSet, Process};
 

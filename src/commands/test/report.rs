@@ -6,8 +6,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use glreel_capture::files::Claim;
 use glreel_compare::junit;
+use glreel_os::files::Claim;
 
 use super::Args;
 use super::results::{CaseResult, FILE, Results, Status};

@@ -5,7 +5,7 @@ use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
 
 use crate::egl::GL;
-use crate::state::{draw_target, set_clear_depth, spelled, while_drawing_to};
+use crate::inspection::state::{draw_target, set_clear_depth, spelled, while_drawing_to};
 
 /// A call that lets a clear through, and the one that undoes it.
 struct Change {

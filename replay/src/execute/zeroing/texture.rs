@@ -6,9 +6,9 @@ use glreel_gl_api::pixels::{self, Direction};
 use glreel_gl_api::{Args, Cmd, textures};
 
 use super::{clear, zeros};
-use crate::blocks::Block;
 use crate::egl::GL;
-use crate::state::spelled;
+use crate::inspection::blocks::Block;
+use crate::inspection::state::spelled;
 
 pub const ALLOCATORS: &[Cmd] = &[
     Cmd::glTexImage1D,

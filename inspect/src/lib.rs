@@ -1,0 +1,1 @@
+//! Reads images, buffers and state from any live context.

@@ -1,0 +1,1 @@
+//! Starts another process of this binary.

@@ -1,0 +1,1 @@
+//! Pixel formats, images, and their files.

@@ -1,0 +1,1 @@
+//! Cuts frames out of a capture.
