@@ -7,6 +7,7 @@
 
 include!("generated/commands.rs");
 
+pub mod bindings;
 mod command;
 pub mod enums;
 mod param;

@@ -28,7 +28,7 @@ impl Reel {
         Self::from_file(File::open(path)?)
     }
 
-    #[doc(hidden)]
+    /// Like [`Self::open`], for a file that is open already or has no name.
     pub fn from_file(file: File) -> Result<Self, Error> {
         let (len, mut start) = (file.metadata()?.len(), [0; 64]);
         let read = file.read_at(&mut start, 0)?;
@@ -54,6 +54,11 @@ impl Reel {
         }
         reel.processes.iter_mut().for_each(Process::choose_frame_end);
         Ok(reel)
+    }
+
+    /// The file that it reads, from which another process can open it with [`Self::from_file`].
+    pub fn file(&self) -> &File {
+        &self.file
     }
 
     fn process_mut(&mut self, process: usize, offset: u64) -> Result<&mut Process, Error> {
