@@ -16,8 +16,6 @@ mod names;
 mod offscreen;
 mod picture;
 mod position;
-#[doc(hidden)]
-pub mod profile;
 mod windows;
 
 use glreel_stream::event::{DigestKind, DriverSettings, Event};
@@ -91,6 +89,21 @@ pub fn load_driver(process: &Process) -> Result<(), Error> {
 
 fn captured_settings(process: &Process) -> DriverSettings {
     windows::captured_driver(process).map(|driver| driver.settings.clone()).unwrap_or_default()
+}
+
+/// The replayed context that is current, in which a caller may make GL calls of its own between two records.
+#[non_exhaustive]
+pub struct CurrentContext<'a> {
+    /// The context's number in the capture.
+    pub id: glreel_stream::event::ContextId,
+    /// The context's functions. An error that is left pending is blamed on the program's next call.
+    pub gl: &'static glreel_gl_api::dispatch::Gl,
+    /// What the context supports.
+    pub caps: &'a glreel_gl_api::caps::Caps,
+    /// Whether the context is between `glBegin` and `glEnd`, where GL refuses most calls.
+    pub is_in_primitive: bool,
+    /// Whether a display list is open, which would take most calls.
+    pub is_compiling_list: bool,
 }
 
 /// What the records before a call have said about it.
@@ -212,6 +225,35 @@ impl Replayer {
     #[cold]
     fn report(&mut self, kind: Kind, function: &str, reason: impl std::fmt::Display) {
         self.diagnostics.add(self.place, kind, function, &reason.to_string(), kind.advice());
+    }
+
+    /// Frees every context and forgets the diagnostics, so that the process can be replayed again on the open device.
+    pub fn rewind(&mut self) -> Result<(), Error> {
+        self.windows.start_again()?;
+        (self.diagnostics, self.client_memory, self.notes, self.shown) = Default::default();
+        self.recipes = Recipes::new(self.commands_used.process());
+        Ok(())
+    }
+
+    /// Makes the context of a captured thread current, as [`Self::apply`] does for each record.
+    pub fn select_thread(&mut self, thread: u32) -> Result<(), Error> {
+        self.windows.select_thread(thread)
+    }
+
+    /// The context of the selected thread, if it has one.
+    pub fn current_context(&self) -> Option<CurrentContext<'_>> {
+        let context::Context { id, state, .. } = self.windows.current.as_deref()?;
+        let (is_in_primitive, is_compiling_list) = (state.primitives.inside, state.primitives.is_compiling());
+        Some(CurrentContext { id: *id, gl: &egl::GL, caps: &state.caps, is_in_primitive, is_compiling_list })
+    }
+
+    /// Runs `work` in a context that shares nothing with the program's. `None` if that cannot be made current.
+    pub fn in_private_context<T>(
+        &self,
+        work: impl FnOnce(&'static glreel_gl_api::dispatch::Gl, &glreel_gl_api::caps::Caps) -> T,
+    ) -> Option<T> {
+        let display = &self.windows.display;
+        self.windows.detour(&display.helper, [None; 2], || work(&egl::GL, &display.helper_caps))
     }
 
     /// Waits until the driver has done all that was asked of it.

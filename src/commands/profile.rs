@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use glreel_replay::Diagnostic;
-use glreel_replay::profile::{self, Difference, Request};
+use glreel_session::profile::{self, Difference, Request};
 use glreel_stream::{FrameSet, Process, Reel};
 use wildmatch::WildMatch;
 

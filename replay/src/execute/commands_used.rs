@@ -26,6 +26,10 @@ impl CommandsUsed {
         Self { process: process.clone(), accumulates, makes_handles, may_split_lists, lists: OnceCell::new() }
     }
 
+    pub fn process(&self) -> &Process {
+        &self.process
+    }
+
     /// The lists are read when this is first asked.
     pub(super) fn lists(&self, is_always_late: impl Fn(&Call) -> bool) -> &Forecast {
         self.lists.get_or_init(|| Forecast::of(&self.process, is_always_late))

@@ -2,7 +2,7 @@
 
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Cmd, Traits};
-use glreel_replay::profile::{Rehearsal, counts_samples};
+use glreel_session::profile::{Rehearsal, counts_samples};
 use glreel_state_model::{Context, ContextId, Model, Point, ShareGroupId};
 use glreel_stream::Call;
 use rustc_hash::FxHashMap;

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
-use glreel_replay::profile::{CPU, GPU, Value};
+use glreel_session::profile::{CPU, GPU, Value};
 use serde_json::json;
 
 use super::report::{Report, path};

@@ -4,7 +4,7 @@
 
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd};
-use glreel_replay::profile::{Edit, counts_samples, is_counted};
+use glreel_session::profile::{Edit, counts_samples, is_counted};
 use glreel_state_model::{Context, ContextId, Model, ObjectId};
 use glreel_stream::event::Profile;
 use glreel_stream::{Call, Pointer};

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use glreel_replay::Diagnostic;
-use glreel_replay::profile::{CPU, Difference, GPU, Profile, Value};
+use glreel_session::profile::{CPU, Difference, GPU, Profile, Value};
 use glreel_state_model::ContextId;
 use glreel_stream::{CallNumber, FrameNumber};
 use serde::{Serialize, Serializer};

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use glreel_gl_api::enums::{GL_FRAGMENT_PROGRAM_ARB, GL_VERTEX_PROGRAM_ARB};
 use glreel_gl_api::{Cmd, Traits};
-use glreel_replay::profile::{Plan, Span};
+use glreel_session::profile::{Plan, Span};
 use glreel_state_model::debug_groups::DebugGroups;
 use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Point};
 use glreel_stream::event::Event;

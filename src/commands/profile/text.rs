@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use glreel_replay::profile::{CPU, GPU};
+use glreel_session::profile::{CPU, GPU};
 
 use super::report::{Report, Row, Total, Unavailable, path};
 use crate::inert::Inert;

@@ -2,26 +2,17 @@
 //!
 //! Counting slows a draw down, and one set of counters excludes another, so each has passes of its own.
 
-mod counts;
-mod driver;
-mod pass;
-mod rehearsal;
-#[cfg(test)]
-mod tests;
-mod timer;
-mod vendor;
-
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use glreel_stream::{FrameNumber, Process};
-use rustc_hash::FxHashMap;
-use serde::Serialize;
+use anyhow::Result;
+use glreel_replay::{Diagnostic, Options};
+use glreel_stream::Process;
 
-use crate::{Diagnostic, Options};
-pub use counts::{counts_samples, is_counted};
-use pass::{Meter, Player};
-pub use rehearsal::Rehearsal;
+use super::meters::{counts, driver, vendor};
+use super::pass::{Difference, Meter, Passes};
+use super::plan::Plan;
+use super::reading::{Reading, Times, Value};
 
 /// A draw that is quicker than this in the warm-up has neither compiled a shader nor loaded one from a cache.
 const SUSPECT: Duration = Duration::from_micros(200);
@@ -29,65 +20,6 @@ const SUSPECT: Duration = Duration::from_micros(200);
 /// The first two metrics of every profile.
 pub const GPU: usize = 0;
 pub const CPU: usize = 1;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Replay(#[from] crate::Error),
-    #[error(transparent)]
-    Read(#[from] glreel_stream::Error),
-}
-
-/// What to measure. Records are named by their position in the process, as those of a set-up have no number.
-#[derive(Default)]
-pub struct Plan {
-    /// In order, and none overlaps another.
-    pub draws: Vec<Span>,
-    /// How the counting pass departs from the capture.
-    pub edits: FxHashMap<u64, Edit>,
-    /// How many records to replay.
-    pub records: u64,
-}
-
-/// The records of one draw.
-pub struct Span {
-    pub first: u64,
-    pub last: u64,
-    pub rehearsal: Option<Rehearsal>,
-    /// A driver may hold legacy vertices back, in order to merge them with later ones.
-    pub is_legacy: bool,
-    /// Why nothing can be measured.
-    pub unmeasurable: Option<&'static str>,
-    /// Why only times can be.
-    pub uncountable: Option<&'static str>,
-}
-
-/// Only one query of a kind can be active, so those of the program make way.
-pub enum Edit {
-    /// Ends the query as soon as this call has begun it. It then exists, and has counted nothing.
-    EndAtOnce {
-        target: u32,
-    },
-    Skip,
-    /// Conditional rendering on such a query. It is skipped if any of these draws passed a sample.
-    BeginCondition {
-        draws: Vec<usize>,
-    },
-    /// Skipped if that record was.
-    EndCondition {
-        begin: u64,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(untagged)]
-pub enum Value {
-    Whole(u64),
-    Real(f64),
-}
-
-/// A value, or why there is none.
-type Reading = Result<Value, String>;
 
 pub struct Request<'a> {
     pub options: Options,
@@ -106,14 +38,6 @@ pub struct Unavailable {
     pub draws: Vec<usize>,
 }
 
-/// A frame whose picture was not that of the warm-up, which measures nothing.
-#[derive(Serialize)]
-pub struct Difference {
-    pub pass: &'static str,
-    pub frame: FrameNumber,
-}
-
-#[derive(Default)]
 pub struct Profile {
     pub driver: String,
     pub is_software: bool,
@@ -148,44 +72,21 @@ impl Table {
     }
 }
 
-/// One time of one draw, over all passes.
-#[derive(Clone, Default)]
-struct Times {
-    taken: Vec<u64>,
-    failure: String,
-}
-
-impl Times {
-    fn add(&mut self, reading: Reading) {
-        match reading {
-            Ok(Value::Whole(nanoseconds)) => self.taken.push(nanoseconds),
-            Ok(Value::Real(nanoseconds)) => self.taken.push(nanoseconds as u64),
-            Err(reason) => self.failure = reason,
-        }
-    }
-
-    fn median(mut self) -> Reading {
-        self.taken.sort_unstable();
-        let last = self.taken.len().checked_sub(1).ok_or(self.failure)?;
-        Ok(Value::Whole(self.taken[last / 2].midpoint(self.taken[last.div_ceil(2)])))
-    }
-}
-
-pub fn measure(process: &Process, plan: &Plan, request: &Request) -> Result<Profile, Error> {
-    let (mut player, draws) = (Player::new(process, plan, request)?, plan.draws.len());
-    let offer = player.vendor_offer();
-    let (batches, shortfall) = offer.choose(request.counters);
+pub fn measure(process: &Process, plan: &Plan, request: &Request) -> Result<Profile> {
+    let (mut passes, draws) = (Passes::new(process, plan, request.options.clone(), request.progress)?, plan.draws.len());
+    let offered = passes.vendor_counters();
+    let (batches, shortfall) = offered.choose(request.counters);
     let standard = ["gpu_ns", "cpu_ns"].into_iter().chain(counts::names()).map(str::to_owned);
     let metrics: Vec<_> = standard.chain(batches.iter().flat_map(vendor::Batch::names)).collect();
     let mut table = Table { values: vec![vec![None; metrics.len()]; draws], gaps: BTreeMap::new() };
 
     let mut suspects = vec![false; draws];
-    player.pass(Meter::WarmUp, &[], |draw, readings| {
+    passes.run(Meter::WarmUp, &[], &mut |draw, readings| {
         suspects[draw] = matches!(readings[GPU], Ok(Value::Whole(time)) if Duration::from_nanos(time) >= SUSPECT);
     })?;
     let mut times = vec![[Times::default(), Times::default()]; draws];
     for _ in 0..request.passes {
-        player.pass(Meter::Times, &suspects, |draw, readings| {
+        passes.run(Meter::Times, &suspects, &mut |draw, readings| {
             times[draw].iter_mut().zip(readings).for_each(|(times, reading)| times.add(reading));
         })?;
     }
@@ -196,13 +97,23 @@ pub fn measure(process: &Process, plan: &Plan, request: &Request) -> Result<Prof
     for meter in [Meter::Counts].into_iter().chain(batches.iter().map(Meter::Vendor)) {
         // A vendor's counters include cycles and times, which compiling would swell.
         let rehearsed = if matches!(meter, Meter::Counts) { &[][..] } else { &suspects };
-        player.pass(meter, rehearsed, |draw, readings| table.put(draw, first_metric, readings))?;
+        passes.run(meter, rehearsed, &mut |draw, readings| table.put(draw, first_metric, readings))?;
         first_metric += meter.width();
     }
 
     let gaps = table.gaps.into_iter().map(|((metric, reason), draws)| (metrics[metric].clone(), reason, draws));
     let shortfall = shortfall.map(|reason| ("vendor_counters".to_owned(), reason, (0..draws).collect()));
     let unavailable = gaps.chain(shortfall).map(|(metric, reason, draws)| Unavailable { metric, reason, draws });
-    let (unavailable, vendor_counters) = (unavailable.collect(), offer.names());
-    Ok(Profile { metrics, values: table.values, suspects, unavailable, vendor_counters, ..player.into_findings() })
+    let (unavailable, vendor_counters) = (unavailable.collect(), offered.names());
+    Ok(Profile {
+        driver: passes.replayer.driver(),
+        is_software: driver::is_software(passes.replayer.device()),
+        metrics,
+        values: table.values,
+        suspects,
+        unavailable,
+        vendor_counters,
+        differences: passes.differences,
+        diagnostics: passes.diagnostics,
+    })
 }

@@ -2,10 +2,11 @@
 //!
 //! The warm-up cannot do that by itself: every pass has new contexts, and a driver keeps its variants in those.
 
+use anyhow::Result;
 use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
 
-use super::driver::Driver;
+use super::meters::driver::Driver;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rehearsal {
@@ -13,9 +14,9 @@ pub enum Rehearsal {
     Repeat,
     /// A draw that changes nothing but the framebuffer.
     Scissored,
-    /// One that also sets no more than current attributes, lighting, enables and polygon state.
+    /// A draw that also sets no more than current attributes, lighting, enables and polygon state.
     ScissoredLegacy,
-    /// In place of a dispatch.
+    /// A dispatch, which is rehearsed with no work groups.
     NoWorkGroups,
 }
 
@@ -51,7 +52,7 @@ fn with_empty_scissor<T>(driver: &Driver, draw: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Indirect, as Mesa drops a direct dispatch of nothing before the driver sees it.
+/// The dispatch is indirect, as Mesa drops a direct dispatch of nothing before the driver sees it.
 fn dispatch_nothing(driver: &Driver) {
     const TARGET: u32 = GL_DISPATCH_INDIRECT_BUFFER;
     let (gl, groups) = (driver.gl, [0u8; 12]);
@@ -67,7 +68,7 @@ fn dispatch_nothing(driver: &Driver) {
 }
 
 impl Rehearsal {
-    pub(super) fn perform<E>(self, driver: &Driver, draw: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+    pub(super) fn perform(self, driver: &Driver, draw: impl FnOnce() -> Result<()>) -> Result<()> {
         let (gl, has_legacy) = (driver.gl, driver.caps.fixed_function && !driver.caps.es);
         // Selection and feedback take no notice of the scissor.
         if has_legacy && gl.integer(GL_RENDER_MODE) as u32 != GL_RENDER {

@@ -1,73 +1,22 @@
 //! The counters of a GPU's vendor, in batches that the driver can take in one pass.
 
 mod amd;
+mod counter;
 mod intel;
 
-use glreel_gl_api::enums::*;
-
-use super::Value;
 use super::driver::{Driver, Stop, failed};
+use crate::profile::reading::Value;
+pub use counter::Batch;
+use counter::Extension;
 
-/// Longer than any name of a counter or group.
-const NAME_ROOM: usize = 1024;
-
-#[derive(Clone)]
-struct Counter {
-    /// With its group's, as in `Group/Counter`.
-    name: String,
-    /// AMD's number for it, or its offset in Intel's result.
-    place: u32,
-    /// Its type, by either extension's name.
-    kind: u32,
-}
-
-#[derive(Clone, Copy)]
-enum Source {
-    Amd { group: u32 },
-    Intel { query: u32, result_size: u32 },
-}
-
-#[derive(Clone)]
-pub struct Batch {
-    source: Source,
-    counters: Vec<Counter>,
-    /// How many of them can be active together.
-    at_once: usize,
-}
-
-/// What a driver has.
-pub struct Offer {
+/// The vendor counters that a driver offers.
+pub struct Counters {
     groups: Vec<Batch>,
     /// Why there are no others.
     shortfall: Option<String>,
 }
 
-fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
-}
-
-impl Counter {
-    /// Reads its value from the start of `bytes`, and gives that value's size too.
-    fn decode(&self, bytes: &[u8]) -> Result<(Value, usize), String> {
-        let (narrow, wide) = (bytes.first_chunk::<4>().copied(), bytes.first_chunk::<8>().copied());
-        let decoded = match self.kind {
-            GL_UNSIGNED_INT | GL_PERFQUERY_COUNTER_DATA_UINT32_INTEL | GL_PERFQUERY_COUNTER_DATA_BOOL32_INTEL => {
-                narrow.map(|bytes| (Value::Whole(u32::from_ne_bytes(bytes).into()), 4))
-            }
-            GL_UNSIGNED_INT64_AMD | GL_PERFQUERY_COUNTER_DATA_UINT64_INTEL => {
-                wide.map(|bytes| (Value::Whole(u64::from_ne_bytes(bytes)), 8))
-            }
-            GL_FLOAT | GL_PERCENTAGE_AMD | GL_PERFQUERY_COUNTER_DATA_FLOAT_INTEL => {
-                narrow.map(|bytes| (Value::Real(f32::from_ne_bytes(bytes).into()), 4))
-            }
-            GL_PERFQUERY_COUNTER_DATA_DOUBLE_INTEL => wide.map(|bytes| (Value::Real(f64::from_ne_bytes(bytes)), 8)),
-            kind => return Err(format!("glreel does not know the counter type {}", label(kind))),
-        };
-        decoded.ok_or_else(|| "the driver's result does not hold it".to_owned())
-    }
-}
-
-impl Offer {
+impl Counters {
     pub fn none(reason: String) -> Self {
         Self { groups: Vec::new(), shortfall: Some(reason) }
     }
@@ -113,11 +62,11 @@ impl Batch {
     }
 
     pub fn start(&self, driver: &Driver) -> Stop<'_> {
-        let extension = if let Source::Amd { .. } = self.source { amd::EXTENSION } else { intel::EXTENSION };
-        let started = match self.source {
+        let extension = if let Extension::Amd { .. } = self.extension { amd::EXTENSION } else { intel::EXTENSION };
+        let started = match self.extension {
             _ if !driver.caps.has(extension) => Err(driver.lacks(extension)),
-            Source::Amd { group } => amd::start(driver, group, &self.counters),
-            Source::Intel { query, result_size } => intel::start(driver, query, result_size, &self.counters),
+            Extension::Amd { group } => amd::start(driver, group, &self.counters),
+            Extension::Intel { query, result_size } => intel::start(driver, query, result_size, &self.counters),
         };
         let stop = started.unwrap_or_else(|reason| failed(reason, self.counters.len()));
         Box::new(move |driver| {

@@ -1,6 +1,5 @@
 //! All that the meters know of a driver. Tests stand in for one with a dispatch table of their own.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use glreel_gl_api::Cmd;
@@ -8,24 +7,26 @@ use glreel_gl_api::caps::Caps;
 use glreel_gl_api::dispatch::Gl;
 use glreel_gl_api::enums::{self, *};
 
-use super::Reading;
+use crate::profile::reading::Reading;
 
 /// Ends a measurement, and waits for its readings.
 pub type Stop<'a> = Box<dyn FnOnce(&Driver) -> Vec<Reading> + 'a>;
 
-pub struct Driver<'a> {
-    pub gl: &'a Gl,
-    /// Of the current context.
-    pub caps: &'a Caps,
+pub struct Driver {
+    pub gl: &'static Gl,
+    /// What the current context supports.
+    pub caps: Caps,
     /// The renderer and version.
-    pub name: &'a str,
+    pub name: String,
     /// The kernel setting that keeps this user from Intel's counters, if one does.
     pub lock: Option<&'static str>,
 }
 
-/// Looks in a mounted `/proc`.
+/// Finds [`Driver::lock`] in the folder where Linux mounts `/proc`. Other systems have no such files, and so no lock.
 pub fn kernel_lock(proc: &Path) -> Option<&'static str> {
-    let is_root = proc.join("self").metadata().is_ok_and(|own| own.uid() == 0);
+    let status = std::fs::read_to_string(proc.join("self/status")).unwrap_or_default();
+    // The line gives the real user, and then the effective one.
+    let is_root = status.lines().any(|line| line.starts_with("Uid:") && line.split_whitespace().nth(2) == Some("0"));
     let is_set = |setting: &&str| {
         std::fs::read_to_string(proc.join("sys").join(setting.replace('.', "/"))).is_ok_and(|text| text.trim() != "0")
     };
@@ -36,14 +37,14 @@ pub fn is_software(driver: &str) -> bool {
     ["llvmpipe", "softpipe", "SwiftShader", "Software Rasterizer"].iter().any(|name| driver.contains(name))
 }
 
-/// For a measurement that did not start.
+/// Stands in for a measurement of `width` readings that did not start.
 pub fn failed<'a>(reason: String, width: usize) -> Stop<'a> {
     Box::new(move |_| vec![Err(reason); width])
 }
 
-impl Driver<'_> {
+impl Driver {
     pub fn lacks(&self, what: &str) -> String {
-        let Caps { es, version, .. } = *self.caps;
+        let Caps { es, version, .. } = self.caps;
         let api = if es { "OpenGL ES" } else { "OpenGL" };
         format!("{what} is missing from the {api} {}.{} context of {}", version / 10, version % 10, self.name)
     }

@@ -4,7 +4,7 @@ use glreel_gl_api::Cmd;
 use glreel_gl_api::caps::NEVER;
 use glreel_gl_api::enums::*;
 
-use super::Value;
+use crate::profile::reading::Value;
 use super::driver::{Driver, Stop};
 
 const COUNTS: [(&str, u32); 13] = [

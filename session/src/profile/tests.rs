@@ -3,14 +3,14 @@
 mod hardware;
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
 
-use super::driver::{Driver, kernel_lock};
-use super::vendor::Offer;
-use super::{Reading, Times, Value, counts, timer};
+use super::meters::driver::{Driver, kernel_lock};
+use super::meters::vendor::Counters;
+use super::meters::{counts, timer};
+use super::reading::{Reading, Times, Value};
 use hardware::{GL, STATE};
 
 const TIMER: &str = "GL_EXT_disjoint_timer_query";
@@ -22,8 +22,8 @@ fn caps(version: &str, extensions: &[&str]) -> Caps {
     Caps { extensions: extensions.iter().map(|&name| name.to_owned()).collect(), ..Caps::from_version(version) }
 }
 
-fn driver(caps: &Caps) -> Driver<'_> {
-    Driver { gl: &GL, caps, name: "Acme 9, Mesa 1.2", lock: None }
+fn driver(caps: &Caps) -> Driver {
+    Driver { gl: &GL, caps: caps.clone(), name: "Acme 9, Mesa 1.2".to_owned(), lock: None }
 }
 
 /// The median of passes, each of which moves the clock and may be disjoint.
@@ -41,7 +41,7 @@ fn timed(passes: &[(i64, bool)]) -> Reading {
 
 /// Each pass's counters with their readings, and why others are missing.
 fn counted(driver: &Driver, wanted: Option<&dyn Fn(&str) -> bool>) -> (Vec<String>, Option<String>) {
-    let (batches, shortfall) = Offer::of(driver).choose(wanted);
+    let (batches, shortfall) = Counters::of(driver).choose(wanted);
     let passes = batches.iter().map(|batch| {
         let readings = batch.names().zip(batch.start(driver)(driver));
         Vec::from_iter(readings.map(|(name, reading)| format!("{name} {reading:?}"))).join(", ")
@@ -120,7 +120,7 @@ fn permission_denied_is_given_only_where_the_kernel_is_the_cause() {
     // The replay would blame the program for it.
     assert_eq!(GL.error(), GL_NO_ERROR);
     let other = caps("4.6", &[]);
-    assert!(counted(&Driver { caps: &other, ..locked }, None).1.unwrap().contains("are both missing"));
+    assert!(counted(&Driver { caps: other, ..locked }, None).1.unwrap().contains("are both missing"));
 }
 
 #[test]
@@ -134,5 +134,8 @@ fn the_kernel_setting_locks_out_all_but_root() {
         assert_eq!(kernel_lock(proc), lock);
     }
     fs::create_dir(proc.join("self")).unwrap();
-    assert_eq!(kernel_lock(proc).is_none(), proc.metadata().unwrap().uid() == 0);
+    for (users, lock) in [("0\t1000", Some(SETTING)), ("1000\t0", None)] {
+        fs::write(proc.join("self/status"), format!("Name:\tglreel\nUid:\t{users}\t0\t0\n")).unwrap();
+        assert_eq!(kernel_lock(proc), lock);
+    }
 }

@@ -3,7 +3,7 @@
 use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
 
-use super::Value;
+use crate::profile::reading::Value;
 use super::driver::{Driver, Stop, failed, is_software};
 
 const DISJOINT_TIMER: &str = "GL_EXT_disjoint_timer_query";
@@ -29,7 +29,7 @@ pub fn start(driver: &Driver, is_legacy: bool) -> Stop<'static> {
         Err(reason) => return failed(reason, 1),
     };
     was_disjoint(driver);
-    let (before, is_software) = (stamp(driver), is_software(driver.name));
+    let (before, is_software) = (stamp(driver), is_software(&driver.name));
     if is_software {
         // llvmpipe runs all pending work tile by tile, so it would take this timestamp again at the draw's last tile.
         driver.call(Cmd::glFinish, &[]);

@@ -4,21 +4,31 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::Caps;
+use glreel_replay::{Diagnostic, Options, Replayer};
 use glreel_stream::event::ContextId;
 use glreel_stream::{FrameNumber, Process, wire};
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
-use super::driver::{self, Driver, Stop};
-use super::vendor::{Batch, Offer};
-use super::{Difference, Edit, Error, Plan, Profile, Reading, Request, Span, Value, counts, timer};
-use crate::egl::GL;
-use crate::execute::Recipes;
-use crate::{Options, Replayer};
+use super::meters::driver::{self, Driver, Stop};
+use super::meters::vendor::{Batch, Counters};
+use super::meters::{counts, timer};
+use super::plan::{Edit, Plan, Span};
+use super::reading::{Reading, Value};
 
 const IN_A_LIST: &str = "it is drawn while a display list is compiled, which would swallow a query";
 const NOT_REPLAYED: &str = "it did not replay as it was captured, for a reason that a warning gives";
+
+/// A frame whose picture was not that of the warm-up, which measures nothing.
+#[derive(Serialize, Deserialize)]
+pub struct Difference {
+    /// The kind of pass that drew the frame differently.
+    pub pass: String,
+    /// The first such frame of that pass.
+    pub frame: FrameNumber,
+}
 
 #[derive(Clone, Copy)]
 pub enum Meter<'a> {
@@ -73,54 +83,65 @@ impl<'a> Meter<'a> {
 
 /// A draw that is under way.
 struct Running<'a> {
-    stop: Result<(Rc<Caps>, Stop<'a>), &'static str>,
-    /// The replay's count of problems before it.
+    stop: Result<(Rc<Driver>, Stop<'a>), &'static str>,
+    /// The replay's count of problems before the draw.
     problems: u64,
     cpu: Duration,
 }
 
-pub struct Player<'a> {
+/// Replays one plan again and again, on one device.
+pub struct Passes<'a> {
     process: &'a Process,
     plan: &'a Plan,
     progress: &'a dyn Fn(u64),
-    passes_done: u64,
-    replayer: Replayer,
-    name: Rc<str>,
+    done: u64,
+    pub replayer: Replayer,
     lock: Option<&'static str>,
-    /// Copies, as a meter holds one while the replayer runs.
-    caps: FxHashMap<ContextId, Rc<Caps>>,
-    /// Of the first pass.
+    /// The driver of each context, which a meter holds while the replayer runs.
+    drivers: FxHashMap<ContextId, Rc<Driver>>,
+    /// The digests of the first pass's pictures.
     pictures: Option<Vec<(FrameNumber, Option<u64>)>>,
-    findings: Profile,
+    pub differences: Vec<Difference>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
-impl<'a> Player<'a> {
-    pub fn new(process: &'a Process, plan: &'a Plan, request: &Request<'a>) -> Result<Self, Error> {
-        let replayer = Replayer::new(process, Options { skip_digests: true, ..request.options.clone() })?;
-        let (name, lock) = (replayer.windows.display.driver.as_str().into(), driver::kernel_lock(Path::new("/proc")));
-        let (passes_done, caps, pictures, findings) = Default::default();
-        let progress = request.progress;
-        Ok(Self { process, plan, progress, passes_done, replayer, name, lock, caps, pictures, findings })
-    }
-
-    fn driver<'b>(&'b self, caps: &'b Caps) -> Driver<'b> {
-        Driver { gl: &GL, caps, name: &self.name, lock: self.lock }
-    }
-
-    pub fn vendor_offer(&self) -> Offer {
-        let (windows, display) = (&self.replayer.windows, &self.replayer.windows.display);
-        let offer = windows.detour(&display.helper, [None; 2], || Offer::of(&self.driver(&display.helper_caps)));
-        offer.unwrap_or_else(|| Offer::none("the driver gave no context to ask for them".to_owned()))
-    }
-
-    /// Those of the current context, unless no call of our own can be made in it now.
-    fn usable_caps(&mut self) -> Result<Rc<Caps>, &'static str> {
-        let context = self.replayer.windows.current.as_ref().ok_or(NOT_REPLAYED)?;
-        match &context.state.primitives {
-            primitives if primitives.is_compiling() => Err(IN_A_LIST),
-            primitives if primitives.inside => Err("a primitive is still open, and GL takes no query within one"),
-            _ => Ok(self.caps.entry(context.id).or_insert_with(|| Rc::new(context.state.caps.clone())).clone()),
+/// Adds the diagnostics whose function and reason are new.
+pub fn merge_diagnostics(known: &mut Vec<Diagnostic>, found: &[Diagnostic]) {
+    for new in found {
+        if !known.iter().any(|old| old.function == new.function && old.reason == new.reason) {
+            known.push(new.clone());
         }
+    }
+}
+
+impl<'a> Passes<'a> {
+    /// `progress` is told how many passes are done.
+    pub fn new(process: &'a Process, plan: &'a Plan, mut options: Options, progress: &'a dyn Fn(u64)) -> Result<Self> {
+        options.skip_digests = true;
+        let (replayer, lock) = (Replayer::new(process, options)?, driver::kernel_lock(Path::new("/proc")));
+        let (done, drivers, pictures, differences, diagnostics) = Default::default();
+        Ok(Self { process, plan, progress, done, replayer, lock, drivers, pictures, differences, diagnostics })
+    }
+
+    pub fn vendor_counters(&self) -> Counters {
+        let name = self.replayer.device().to_owned();
+        let list = |gl, caps: &_| Counters::of(&Driver { gl, caps: Clone::clone(caps), name, lock: self.lock });
+        let listed = self.replayer.in_private_context(list);
+        listed.unwrap_or_else(|| Counters::none("the driver gave no context to ask for them".to_owned()))
+    }
+
+    /// The driver of the current context, unless no call of our own can be made in that context now.
+    fn driver(&mut self) -> Result<Rc<Driver>, &'static str> {
+        let context = self.replayer.current_context().ok_or(NOT_REPLAYED)?;
+        if context.is_compiling_list {
+            return Err(IN_A_LIST);
+        }
+        if context.is_in_primitive {
+            return Err("a primitive is still open, and GL takes no query within one");
+        }
+        let (gl, name, lock) = (context.gl, self.replayer.device(), self.lock);
+        let new = || Rc::new(Driver { gl, caps: context.caps.clone(), name: name.to_owned(), lock });
+        Ok(self.drivers.entry(context.id).or_insert_with(new).clone())
     }
 
     fn problems(&self) -> u64 {
@@ -128,14 +149,14 @@ impl<'a> Player<'a> {
     }
 
     fn start<'m>(&mut self, meter: Meter<'m>, span: &Span) -> Running<'m> {
-        let (problems, caps) = (self.problems(), span.unmeasurable.map_or_else(|| self.usable_caps(), Err));
-        let stop = caps.map(|caps| (caps.clone(), meter.start(&self.driver(&caps), span)));
+        let (problems, driver) = (self.problems(), span.unmeasurable.map_or_else(|| self.driver(), Err));
+        let stop = driver.map(|driver| (driver.clone(), meter.start(&driver, span)));
         Running { stop, problems, cpu: Duration::ZERO }
     }
 
     fn stop(&mut self, meter: Meter, span: &Span, running: Running) -> Vec<Reading> {
-        let stop = running.stop.and_then(|stop| self.usable_caps().and(Ok(stop)));
-        let readings = stop.map(|(caps, stop)| stop(&self.driver(&caps)));
+        let stop = running.stop.and_then(|stop| self.driver().and(Ok(stop)));
+        let readings = stop.map(|(driver, stop)| stop(&driver));
         let void = span.unmeasurable.or((self.problems() != running.problems).then_some(NOT_REPLAYED));
         let readings = void.map_or(readings, Err);
         let mut readings = readings.unwrap_or_else(|reason| vec![Err(reason.to_owned()); meter.width()]);
@@ -146,12 +167,12 @@ impl<'a> Player<'a> {
     }
 
     /// Hands each draw's readings to `take`. `rehearsed` is by draw, and may be empty.
-    pub fn pass(
+    pub fn run(
         &mut self,
         meter: Meter,
         rehearsed: &[bool],
-        mut take: impl FnMut(usize, Vec<Reading>),
-    ) -> Result<(), Error> {
+        take: &mut dyn FnMut(usize, Vec<Reading>),
+    ) -> Result<()> {
         let (plan, process) = (self.plan, self.process);
         // A record does not outlive the next, so a rehearsal reads its own.
         let (mut records, mut ahead, mut read_ahead) = (process.records(), process.records(), 0);
@@ -161,11 +182,10 @@ impl<'a> Player<'a> {
             let Some(record) = records.next_record()? else { break };
             let (place, span) = (record.place(), plan.draws.get(draw));
             if let Some(span) = span.filter(|span| span.first == position) {
-                self.replayer.windows.select_thread(place.thread)?;
+                self.replayer.select_thread(place.thread)?;
                 if let Some(rehearsal) = span.rehearsal.filter(|_| rehearsed.get(draw) == Some(&true))
-                    && let Ok(caps) = self.usable_caps()
+                    && let Ok(driver) = self.driver()
                 {
-                    let driver = Driver { gl: &GL, caps: &caps, name: &self.name, lock: self.lock };
                     rehearsal.perform(&driver, || {
                         while read_ahead <= span.last
                             && let Some(record) = ahead.next_record()?
@@ -175,7 +195,7 @@ impl<'a> Player<'a> {
                             }
                             read_ahead += 1;
                         }
-                        Ok::<(), Error>(())
+                        Ok(())
                     })?;
                 }
                 running = Some(self.start(meter, span));
@@ -198,10 +218,10 @@ impl<'a> Player<'a> {
                 self.replayer.apply(&record)?;
             }
             if let Some(&Edit::EndAtOnce { target }) = edit
-                && let Ok(caps) = self.usable_caps()
+                && let Ok(driver) = self.driver()
             {
-                self.driver(&caps).call(Cmd::glEndQuery, &[target]);
-                GL.error();
+                driver.call(Cmd::glEndQuery, &[target]);
+                driver.gl.error();
             }
 
             if let Some(span) = span.filter(|span| span.last == position)
@@ -221,26 +241,14 @@ impl<'a> Player<'a> {
     }
 
     /// Keeps what the pass found, and leaves the replayer as new.
-    fn end_pass(&mut self, meter: Meter, pictures: Vec<(FrameNumber, Option<u64>)>) -> Result<(), Error> {
+    fn end_pass(&mut self, meter: Meter, pictures: Vec<(FrameNumber, Option<u64>)>) -> Result<()> {
         let expected = self.pictures.get_or_insert_with(|| pictures.clone());
         let differing = pictures.iter().zip(&*expected).find(|(picture, expected)| picture != expected);
-        let Profile { differences, diagnostics, .. } = &mut self.findings;
-        differences.extend(differing.map(|(&(frame, _), _)| Difference { pass: meter.name(), frame }));
-        for new in std::mem::take(&mut self.replayer.diagnostics).all() {
-            if !diagnostics.iter().any(|old| old.function == new.function && old.reason == new.reason) {
-                diagnostics.push(new.clone());
-            }
-        }
-        let replayer = &mut self.replayer;
-        replayer.windows.start_again()?;
-        (replayer.client_memory, replayer.notes, replayer.shown) = Default::default();
-        replayer.recipes = Recipes::new(self.process);
-        self.passes_done += 1;
-        (self.progress)(self.passes_done);
+        self.differences.extend(differing.map(|(&(frame, _), _)| Difference { pass: meter.name().to_owned(), frame }));
+        merge_diagnostics(&mut self.diagnostics, self.replayer.diagnostics());
+        self.replayer.rewind()?;
+        self.done += 1;
+        (self.progress)(self.done);
         Ok(())
-    }
-
-    pub fn into_findings(self) -> Profile {
-        Profile { driver: self.replayer.driver(), is_software: driver::is_software(&self.name), ..self.findings }
     }
 }
