@@ -73,7 +73,8 @@ impl Table {
 }
 
 pub fn measure(process: &Process, plan: &Plan, request: &Request) -> Result<Profile> {
-    let (mut passes, draws) = (Passes::new(process, plan, request.options.clone(), request.progress)?, plan.draws.len());
+    let (mut passes, draws) =
+        (Passes::new(process, plan, request.options.clone(), request.progress)?, plan.draws.len());
     let offered = passes.vendor_counters();
     let (batches, shortfall) = offered.choose(request.counters);
     let standard = ["gpu_ns", "cpu_ns"].into_iter().chain(counts::names()).map(str::to_owned);

@@ -167,12 +167,7 @@ impl<'a> Passes<'a> {
     }
 
     /// Hands each draw's readings to `take`. `rehearsed` is by draw, and may be empty.
-    pub fn run(
-        &mut self,
-        meter: Meter,
-        rehearsed: &[bool],
-        take: &mut dyn FnMut(usize, Vec<Reading>),
-    ) -> Result<()> {
+    pub fn run(&mut self, meter: Meter, rehearsed: &[bool], take: &mut dyn FnMut(usize, Vec<Reading>)) -> Result<()> {
         let (plan, process) = (self.plan, self.process);
         // A record does not outlive the next, so a rehearsal reads its own.
         let (mut records, mut ahead, mut read_ahead) = (process.records(), process.records(), 0);

@@ -44,4 +44,3 @@ pub enum Edit {
         begin: u64,
     },
 }
-

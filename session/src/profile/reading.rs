@@ -37,4 +37,3 @@ impl Times {
         Ok(Value::Whole(self.taken[last / 2].midpoint(self.taken[last.div_ceil(2)])))
     }
 }
-

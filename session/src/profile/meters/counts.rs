@@ -4,8 +4,8 @@ use glreel_gl_api::Cmd;
 use glreel_gl_api::caps::NEVER;
 use glreel_gl_api::enums::*;
 
-use crate::profile::reading::Value;
 use super::driver::{Driver, Stop};
+use crate::profile::reading::Value;
 
 const COUNTS: [(&str, u32); 13] = [
     ("samples_passed", GL_SAMPLES_PASSED),

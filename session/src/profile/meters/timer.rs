@@ -3,8 +3,8 @@
 use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
 
-use crate::profile::reading::Value;
 use super::driver::{Driver, Stop, failed, is_software};
+use crate::profile::reading::Value;
 
 const DISJOINT_TIMER: &str = "GL_EXT_disjoint_timer_query";
 
