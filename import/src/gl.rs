@@ -7,6 +7,7 @@ mod links;
 mod maps;
 
 use glreel_gl_api::buffers::MapRole;
+use glreel_gl_api::bindings::Point;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Args, Cmd, MAX_PARAMS, Pass, Scalar, Traits, frame};
 use glreel_stream::event::{ContextId, Event};
@@ -124,7 +125,7 @@ fn blit(translator: &mut Translator, _: &Call, args: Args) {
 }
 
 fn reach(translator: &mut Translator, corner: [u32; 2]) {
-    if state(translator).bindings.draw_framebuffer == 0 {
+    if state(translator).bindings.bound(Point::DrawFramebuffer) == 0 {
         translator.fit_window(corner);
     }
 }

@@ -1,13 +1,13 @@
 //! The effect of GL calls: a module for each family of objects, and one table that leads to them.
 
 pub mod attribute_stacks;
+mod bindings;
 mod buffers;
 pub mod framebuffers;
 pub mod lists;
 mod multi_bind;
 mod names;
 pub mod programs;
-mod queries;
 mod routes;
 mod texture_storage;
 mod textures;
@@ -56,7 +56,7 @@ fn creating(cmd: Cmd) -> Option<Handler> {
 
 #[test]
 fn no_route_is_lost_to_an_alias() {
-    for cmd in Cmd::all().filter(|&cmd| routes::route(cmd).is_some()) {
+    for cmd in Cmd::all().filter(|&cmd| routes::route(cmd).is_some() && !glreel_gl_api::bindings::binds(cmd)) {
         assert_eq!(cmd.canonical(), cmd);
     }
 }

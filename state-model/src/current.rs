@@ -6,7 +6,7 @@ use glreel_stream::Call;
 use crate::calls::Handler;
 use crate::model::Doubts;
 use crate::store::Store;
-use crate::{Binding, Context, ObjectId, Owner, Part, Point, ShareGroup};
+use crate::{Binding, Context, ObjectId, Owner, Point, ShareGroup};
 
 pub(crate) struct Current<'a> {
     pub context: &'a mut Context,
@@ -85,32 +85,24 @@ impl Current<'_> {
         self.obtain(class, name).unwrap_or_else(|| self.default_object(class, None))
     }
 
+    /// The vertex array or the transform feedback that is bound at a point, or else the default one.
     #[inline]
-    pub fn vertex_array(&mut self) -> ObjectId {
-        self.context.bound(Point::VertexArray).unwrap_or_else(|| self.default_object(Class::VertexArray, None))
+    pub fn container(&mut self, point: Point) -> ObjectId {
+        self.context.bound(point).unwrap_or_else(|| self.default_object(point.class(), None))
     }
 
-    pub fn transform_feedback(&mut self) -> ObjectId {
-        let bound = self.context.bound(Point::TransformFeedback);
-        bound.unwrap_or_else(|| self.default_object(Class::TransformFeedback, None))
-    }
-
+    /// Sets a point of the context, or of the bound container that has the point.
     #[inline]
     pub fn bind_part(&mut self, point: Point, binding: Option<Binding>) {
-        self.store.bind(&mut self.context.bindings, point, binding);
+        match point.container().map(|container| self.container(container)) {
+            Some(container) => self.store.attach(container, point, binding),
+            None => self.store.bind(&mut self.context.bindings, point, binding),
+        }
     }
 
     #[inline]
     pub fn bind(&mut self, point: Point, object: Option<ObjectId>) {
-        self.bind_part(point, Part::Whole.of(object));
-    }
-
-    #[inline]
-    pub fn bind_name(&mut self, point: Point, class: Class, name: u64) {
-        if !self.is_missing_in_list(class, name) {
-            let object = self.obtain(class, name);
-            self.bind(point, object);
-        }
+        self.bind_part(point, Binding::whole(object));
     }
 }
 

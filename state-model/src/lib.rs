@@ -50,7 +50,8 @@ mod tests;
 mod uniforms;
 mod window_system;
 
-pub use binding::{Binding, Point};
+pub use binding::Binding;
+pub use glreel_gl_api::bindings::{Part, Point};
 pub use context::{Context, ShareGroup, ShareGroupId};
 pub use glreel_gl_api::Class;
 pub use glreel_stream::event::ContextId;
@@ -60,7 +61,6 @@ pub use object::{Object, ObjectId, Owner};
 // Shared between glreel's own crates, and free to change.
 #[doc(hidden)]
 pub use {
-    binding::Part,
     calls::framebuffers::{FRAMEBUFFER_PARAMETERS, Framebuffer},
     calls::vertex_arrays::{Array, Numbers},
     model::Doubt,

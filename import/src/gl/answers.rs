@@ -1,5 +1,6 @@
 //! Learns from what the driver told the program: its errors, its name and extensions, and the format of its window.
 
+use glreel_gl_api::bindings::Point;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Args, Cmd};
 use glreel_stream::event::Profile;
@@ -47,7 +48,7 @@ fn learn_format(translator: &mut Translator, call: &Call, args: Args) {
     let is_answered = match args.cmd.position("attachment") {
         Some(_) => true,
         // The core profile refuses these, and leaves the program's variable as it was.
-        None => context.gl.bindings.draw_framebuffer == 0 && context.request.profile != Profile::Core,
+        None => context.gl.bindings.bound(Point::DrawFramebuffer) == 0 && context.request.profile != Profile::Core,
     };
     let (pname, attachment) = (args.named("pname").unwrap_or(0), args.named("attachment").unwrap_or(0));
     let answer = Field::of_gl(pname, attachment).zip(call.arg(args.slots.len() - 1).first());

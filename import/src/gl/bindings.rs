@@ -2,7 +2,8 @@
 
 use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::{Direction, Store};
-use glreel_gl_api::{Args, Cmd, buffers};
+use glreel_gl_api::bindings::{Change, Part, Point, Tracker, binds, changes, deleted_class};
+use glreel_gl_api::{Args, Class, Cmd, Meaning, Param};
 use rustc_hash::FxHashMap;
 
 use super::{Step, state};
@@ -39,36 +40,45 @@ const VERTEX_TARGETS: [u32; 2] = [GL_ARRAY_BUFFER, GL_ELEMENT_ARRAY_BUFFER];
 #[derive(Default)]
 pub struct Bindings {
     pub unpacking: Unpacking,
-    pub draw_framebuffer: u32,
-    /// By position in [`buffers::TARGETS`].
-    buffers: [u32; buffers::TARGETS.len()],
-    vertex_array: u32,
-    /// By vertex array.
+    tracker: Tracker,
+    /// By vertex array. The tracker knows no objects, and so cannot keep these.
     element_buffers: FxHashMap<u32, u32>,
     /// Each with its mask.
     stack: Vec<(u32, Saved)>,
 }
 
 impl Bindings {
-    pub fn buffer(&self, target: u32) -> u32 {
-        match target {
-            GL_ELEMENT_ARRAY_BUFFER => self.element_buffers.get(&self.vertex_array).copied().unwrap_or(0),
-            _ => buffers::target_index(target).map_or(0, |at| self.buffers[at]),
+    pub fn bound(&self, point: Point) -> u32 {
+        match point {
+            Point::ELEMENTS => self.element_buffers.get(&self.bound(Point::VertexArray)).copied(),
+            _ => self.tracker.get(point),
         }
+        .unwrap_or(0)
+    }
+
+    pub fn buffer(&self, target: u32) -> u32 {
+        self.bound(Point::Buffer { target })
+    }
+
+    fn apply(&mut self, change: Change) {
+        let (vertex_array, name) = match change {
+            Change::Bind { point: Point::ELEMENTS, name, .. } => (self.bound(Point::VertexArray), name),
+            Change::Attach { container, point: Point::ELEMENTS, name, .. } => (container, name),
+            // The tracker would forget the generic point, which the specification says stays as it is.
+            Change::MultiBind { .. } => return,
+            _ => return self.tracker.apply(change),
+        };
+        self.element_buffers.insert(vertex_array, name);
     }
 
     fn bind_buffer(&mut self, target: u32, name: u32) {
-        if target == GL_ELEMENT_ARRAY_BUFFER {
-            self.element_buffers.insert(self.vertex_array, name);
-        } else if let Some(at) = buffers::target_index(target) {
-            self.buffers[at] = name;
-        }
+        self.apply(Change::Bind { point: Point::Buffer { target }, name, part: Part::Whole });
     }
 
     fn push(&mut self, mask: u32) {
         let buffers = [PIXEL_TARGETS, VERTEX_TARGETS].map(|targets| targets.map(|target| self.buffer(target)));
         if self.stack.len() < STACK_DEPTH {
-            self.stack.push((mask, Saved { unpacking: self.unpacking, vertex_array: self.vertex_array, buffers }));
+            self.stack.push((mask, Saved { unpacking: self.unpacking, vertex_array: self.bound(Point::VertexArray), buffers }));
         }
     }
 
@@ -78,7 +88,7 @@ impl Bindings {
             PIXEL_TARGETS.into_iter().zip(saved.buffers[0]).for_each(|(target, name)| self.bind_buffer(target, name));
         }
         if mask & GL_CLIENT_VERTEX_ARRAY_BIT != 0 {
-            self.vertex_array = saved.vertex_array;
+            self.tracker.set(Point::VertexArray, Some(saved.vertex_array));
             VERTEX_TARGETS.into_iter().zip(saved.buffers[1]).for_each(|(target, name)| self.bind_buffer(target, name));
         }
     }
@@ -88,22 +98,15 @@ fn of<'a>(translator: &'a mut Translator) -> &'a mut Bindings {
     &mut state(translator).bindings
 }
 
+/// Textures, programs and the like have no bearing on the meaning of an address, or on the size of a window.
+fn names_what_matters(param: &Param) -> bool {
+    matches!(param.meaning, Meaning::Name(Class::Buffer | Class::VertexArray | Class::Framebuffer))
+}
+
 pub fn step(cmd: Cmd) -> Option<Step> {
     Some(match cmd.canonical() {
-        Cmd::glBindBuffer => |translator, _, args| of(translator).bind_buffer(args.at(0u8), args.at(1u8)),
-        Cmd::glBindBufferBase | Cmd::glBindBufferRange | Cmd::glBindBufferOffsetEXT => {
-            |translator, _, args| of(translator).bind_buffer(args.at(0u8), args.at(2u8))
-        }
-        Cmd::glBindVertexArray | Cmd::glBindVertexArrayAPPLE => {
-            |translator, _, args| of(translator).vertex_array = args.at(0u8)
-        }
-        Cmd::glVertexArrayElementBuffer => {
-            |translator, _, args| _ = of(translator).element_buffers.insert(args.at(0u8), args.at(1u8))
-        }
-        Cmd::glBindFramebuffer => |translator, _, args| {
-            if args.at::<u32>(0u8) != GL_READ_FRAMEBUFFER {
-                of(translator).draw_framebuffer = args.at(1u8);
-            }
+        _ if binds(cmd) && cmd.info().params.iter().any(names_what_matters) => |translator, _, args| {
+            changes(Args { cmd: args.cmd.canonical(), ..args }, 0, |change| of(translator).apply(change));
         },
         Cmd::glDeleteBuffers | Cmd::glDeleteVertexArrays | Cmd::glDeleteFramebuffers => delete,
         Cmd::glPixelStorei | Cmd::glPixelStoref | Cmd::glPixelStorex => set_pixel_store,
@@ -131,20 +134,19 @@ fn set_pixel_store(translator: &mut Translator, call: &Call, args: Args) {
 }
 
 fn delete(translator: &mut Translator, call: &Call, args: Args) {
+    let Some(class) = deleted_class(args.cmd) else { return };
     for name in call.arg(1).integers().map(|name| name as u32).filter(|&name| name != 0) {
-        let unbind = |binding: &mut u32| *binding = if *binding == name { 0 } else { *binding };
         let bindings = of(translator);
-        match args.cmd.canonical() {
-            Cmd::glDeleteBuffers => {
-                let elements = bindings.element_buffers.get_mut(&bindings.vertex_array);
-                bindings.buffers.iter_mut().chain(elements).for_each(unbind);
+        bindings.tracker.delete(class, name);
+        match class {
+            Class::VertexArray => _ = bindings.element_buffers.remove(&name),
+            Class::Buffer => {
+                if bindings.bound(Point::ELEMENTS) == name {
+                    bindings.bind_buffer(GL_ELEMENT_ARRAY_BUFFER, 0);
+                }
                 super::maps::end(translator, name);
             }
-            Cmd::glDeleteVertexArrays => {
-                bindings.element_buffers.remove(&name);
-                unbind(&mut bindings.vertex_array);
-            }
-            _ => unbind(&mut bindings.draw_framebuffer),
+            _ => {}
         }
     }
 }

@@ -6,13 +6,13 @@ use glreel_gl_api::enums::*;
 use glreel_stream::Call;
 
 use super::vertex_arrays::Arrays;
-use super::{framebuffers, textures};
+use super::{bindings, framebuffers};
 use crate::binding::Bindings;
 use crate::current::Current;
 use crate::object::State;
 use crate::parameters::Parameters;
 use crate::settings::{Groups, Saved};
-use crate::{ObjectId, Point};
+use crate::{ObjectId, Part, Point};
 
 /// Drivers allow 16. A push in a display list overflows with no recorded error, so there that limit is assumed.
 const USUAL_DEPTH: usize = 16;
@@ -126,8 +126,8 @@ pub fn pop(gl: &mut Current) {
     gl.context.bindings.points_where(changed).into_iter().for_each(|point| gl.bind(point, None));
     // What was saved is the name, so a texture that was deleted meanwhile comes back as a new, empty one.
     for (point, name) in saved.names {
-        if let (Point::Texture { unit, target }, None) = (point, gl.context.bound(point)) {
-            textures::bind_to(gl, unit, target, name);
+        if gl.context.bound(point).is_none() {
+            bindings::bind(gl, point, name, Part::Whole);
         }
     }
     // A default texture that was not saved had never been touched.
@@ -148,7 +148,7 @@ pub fn push_client(gl: &mut Current, call: &Call) {
     }
     let pixel_buffers = has(GL_CLIENT_PIXEL_STORE_BIT).then(|| PIXEL_BUFFERS.map(|point| gl.context.bound(point)));
     let arrays = has(GL_CLIENT_VERTEX_ARRAY_BIT).then(|| {
-        let vertex_array = gl.vertex_array();
+        let vertex_array = gl.container(Point::VertexArray);
         SavedArrays {
             client_active_unit: gl.context.client_active_unit,
             array_buffer: gl.context.bound(ARRAY_BUFFER),
@@ -200,7 +200,7 @@ pub fn reset_client(gl: &mut Current, call: &Call) {
     if has(GL_CLIENT_VERTEX_ARRAY_BIT) {
         gl.context.client_active_unit = 0;
         gl.bind(ARRAY_BUFFER, None);
-        let id = gl.vertex_array();
+        let id = gl.container(Point::VertexArray);
         restore_arrays(gl, id, State::VertexArray(Arrays::default()), &Bindings::default());
     }
 }

@@ -32,16 +32,6 @@ pub struct Framebuffer {
     pub parameters: [u32; FRAMEBUFFER_PARAMETERS.len()],
 }
 
-pub fn bind(gl: &mut Current, call: &Call) {
-    let (target, framebuffer) = (call.arg::<u32>(0), gl.obtain(Class::Framebuffer, name(call, 1)));
-    if target != GL_READ_FRAMEBUFFER {
-        gl.bind(Point::DrawFramebuffer, framebuffer);
-    }
-    if target != GL_DRAW_FRAMEBUFFER {
-        gl.bind(Point::ReadFramebuffer, framebuffer);
-    }
-}
-
 /// `None` for the default framebuffer.
 fn subject(gl: &mut Current, call: &Call, by: By) -> Option<ObjectId> {
     match (by, call.arg(0)) {
@@ -109,7 +99,7 @@ fn attach(gl: &mut Current, call: &Call, by: By, binding: Option<Binding>) {
 
 pub fn attach_renderbuffer(gl: &mut Current, call: &Call, by: By) {
     let renderbuffer = gl.obtain(Class::Renderbuffer, name(call, 3));
-    attach(gl, call, by, Part::Whole.of(renderbuffer));
+    attach(gl, call, by, Binding::whole(renderbuffer));
 }
 
 /// The parameters by which a command picks the layers to attach.
@@ -139,7 +129,7 @@ pub fn attach_texture(gl: &mut Current, call: &Call, by: By, layers: Layers) {
         Layers::SamplesAndViews => (2, arg(5), Some(arg(6)), arg(4)),
     };
     let texture = gl.obtain(Class::Texture, name(call, at));
-    attach(gl, call, by, Part::Level { level: arg(at + 1), first_layer, layers, samples }.of(texture));
+    attach(gl, call, by, Binding::of(texture, Part::Level { level: arg(at + 1), first_layer, layers, samples }));
 }
 
 fn set_storage(gl: &mut Current, call: &Call, by: By, storage: Renderbuffer) {

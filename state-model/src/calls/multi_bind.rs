@@ -8,16 +8,12 @@ use crate::binding::MAX_INDEX;
 use crate::current::{Current, count};
 use crate::{Doubt, ObjectId};
 
-/// Gives `bind` the index and object of each good entry. `first`, `count` and the names stand from position `at`.
-///
-/// If two more arrays follow, `bind` also gets the entry's offset and its size or stride.
-pub fn each(
-    gl: &mut Current,
-    call: &Call,
-    at: usize,
-    class: Class,
-    mut bind: impl FnMut(&mut Current, u32, Option<ObjectId>, Option<(u64, u64)>),
-) {
+/// Takes the index and the object of an entry. Where the command has two more arrays, it also takes the entry's offset
+/// and its size or stride.
+type Bind<'a> = &'a mut dyn FnMut(&mut Current, u32, Option<ObjectId>, Option<(u64, u64)>);
+
+/// Binds each good entry. The parameters `first` and `count` and the names stand from position `at`.
+pub fn each(gl: &mut Current, call: &Call, at: usize, class: Class, bind: Bind) {
     let (first, Some(len)) = (call.arg::<u32>(at), count(call, at + 1)) else { return };
     let indices = first..first.saturating_add(len);
     let is_good = |name| name == 0 || gl.existing(class, name).is_some();

@@ -1,5 +1,6 @@
 //! Generating, creating, labelling and deleting objects, which works alike for every class.
 
+use glreel_gl_api::bindings::delete_unbinds;
 use glreel_gl_api::{Class, Meaning};
 use glreel_stream::Call;
 
@@ -100,12 +101,11 @@ fn unbind(gl: &mut Current, id: ObjectId) {
     if let Some(buffer) = object.buffer_mut() {
         buffer.mapped = None;
     }
-    // A program stays in use (§7.3), and a query stays active (§4.2).
-    if object.references == 1 || matches!(object.class, Class::Shader | Class::Program | Class::Query) {
+    if object.references == 1 || !delete_unbinds(object.class) {
         return;
     }
     let containers = match object.class {
-        Class::Buffer => [Some(gl.vertex_array()), Some(gl.transform_feedback())],
+        Class::Buffer => [Point::VertexArray, Point::TransformFeedback].map(|point| Some(gl.container(point))),
         _ => [Point::DrawFramebuffer, Point::ReadFramebuffer].map(|point| gl.context.bound(point)),
     };
     for container in containers.into_iter().flatten() {

@@ -11,7 +11,7 @@ use crate::current::{Current, name};
 use crate::object::State;
 use crate::program::{Code, Link, LinkedShader, Program, Shader, Varyings};
 use crate::uniforms::Uniforms;
-use crate::{Doubt, ObjectId, Part, Point};
+use crate::{Binding, Doubt, ObjectId, Point};
 
 pub const STAGES: [(u32, u32); 8] = [
     (GL_VERTEX_SHADER, GL_VERTEX_SHADER_BIT),
@@ -109,7 +109,7 @@ pub fn create_from_source(gl: &mut Current, call: &Call) {
 pub fn set_attached(gl: &mut Current, call: &Call, attached: bool) {
     if let Some(program) = gl.obtain(Class::Program, name(call, 0)) {
         let shader = if attached { gl.obtain(Class::Shader, name(call, 1)) } else { None };
-        gl.store.attach(program, Point::Shader { name: call.arg(1) }, Part::Whole.of(shader));
+        gl.store.attach(program, Point::Shader { name: call.arg(1) }, Binding::whole(shader));
     }
 }
 
@@ -139,22 +139,14 @@ pub fn use_stages(gl: &mut Current, call: &Call) {
     // Clearing a stage can end a deleted program, so those that take it come first.
     chosen.sort_by_key(|&(.., program)| program.is_none());
     for (shader_type, _, program) in chosen.into_iter().filter(|&(_, bit, _)| call.arg::<u32>(1) & bit != 0) {
-        gl.store.attach(pipeline, Point::Stage { shader_type }, Part::Whole.of(program));
+        gl.store.attach(pipeline, Point::Stage { shader_type }, Binding::whole(program));
     }
 }
 
 pub fn set_active(gl: &mut Current, call: &Call) {
     if let Some(pipeline) = gl.obtain(Class::Pipeline, name(call, 0)) {
         let program = gl.obtain(Class::Program, name(call, 1));
-        gl.store.attach(pipeline, Point::ActiveProgram, Part::Whole.of(program));
-    }
-}
-
-pub fn bind_assembly(gl: &mut Current, call: &Call) {
-    let (target, name) = (call.arg(0), name(call, 1));
-    let program = gl.obtain_for(Class::AssemblyProgram, name, target);
-    if program.is_some() || name == 0 {
-        gl.bind(Point::AssemblyProgram { target }, program);
+        gl.store.attach(pipeline, Point::ActiveProgram, Binding::whole(program));
     }
 }
 
@@ -174,9 +166,4 @@ pub fn set_assembly_text(gl: &mut Current, call: &Call, target_at: usize) {
         let id = id.unwrap_or_else(|| gl.default_object(Class::AssemblyProgram, Some(target)));
         gl.store[id].state = State::Assembly(joined(std::iter::once(call.text(target_at + 3))));
     }
-}
-
-pub fn bind_fragment_shader(gl: &mut Current, call: &Call) {
-    let shader = gl.obtain(Class::FragmentShader, name(call, 0));
-    gl.bind(Point::FragmentShader, shader);
 }

@@ -1,17 +1,18 @@
 //! Which handler each command reaches. Aliases never appear here: only canonical commands do.
 
+use glreel_gl_api::bindings::binds;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd};
 
 use super::buffers::By;
-use super::{Handler, attribute_stacks, buffers, lists, names, programs, queries, textures, uniforms};
+use super::{Handler, attribute_stacks, bindings, buffers, lists, names, programs, uniforms};
 use crate::current::name;
-use crate::{Feedback, Point};
+use crate::Feedback;
 
 pub fn route(canonical: Cmd) -> Option<Handler> {
-    let families = [
+    let families: [fn(Cmd) -> Option<Handler>; 9] = [
         lifetimes,
-        texture_units,
+        |cmd| binds(cmd).then_some(bindings::apply as Handler),
         texture_images,
         buffers_and_feedback,
         framebuffers_and_renderbuffers,
@@ -83,23 +84,6 @@ fn lifetimes(cmd: Cmd) -> Option<Handler> {
             |gl, call| names::label(gl, call, Class::of_kind(call.arg(0)), name(call, 1))
         }
         Cmd::glObjectPtrLabel => |gl, call| names::label(gl, call, Class::Sync, call.arg(0)),
-        _ => return None,
-    })
-}
-
-fn texture_units(cmd: Cmd) -> Option<Handler> {
-    Some(match cmd {
-        Cmd::glActiveTexture => textures::activate,
-        Cmd::glBindTexture => textures::bind,
-        Cmd::glBindMultiTextureEXT => textures::bind_multi_texture,
-        Cmd::glBindTextureUnit => textures::bind_unit,
-        Cmd::glBindTextures => textures::bind_many,
-        Cmd::glBindSamplers => textures::bind_samplers,
-        Cmd::glBindImageTexture => textures::bind_image,
-        Cmd::glBindImageTextures => textures::bind_images,
-        Cmd::glBindSampler => {
-            |gl, call| gl.bind_name(Point::Sampler { unit: call.arg(0) }, Class::Sampler, name(call, 1))
-        }
         _ => return None,
     })
 }
@@ -254,9 +238,6 @@ fn texture_images(cmd: Cmd) -> Option<Handler> {
 
 fn buffers_and_feedback(cmd: Cmd) -> Option<Handler> {
     Some(match cmd {
-        Cmd::glBindBuffer => buffers::bind,
-        Cmd::glBindBufferBase | Cmd::glBindBufferRange | Cmd::glBindBufferOffsetEXT => buffers::bind_indexed,
-        Cmd::glBindBuffersBase | Cmd::glBindBuffersRange => buffers::bind_many,
         Cmd::glBufferData => |gl, call| buffers::allocate(gl, call, By::Target, Some(3), false),
         Cmd::glBufferStorage => |gl, call| buffers::allocate(gl, call, By::Target, Some(3), true),
         Cmd::glBufferStorageMemEXT => |gl, call| buffers::allocate(gl, call, By::Target, None, true),
@@ -267,10 +248,6 @@ fn buffers_and_feedback(cmd: Cmd) -> Option<Handler> {
         Cmd::glNamedBufferStorageMemEXT => |gl, call| buffers::allocate(gl, call, By::Name, None, true),
         Cmd::glMapNamedBuffer | Cmd::glMapNamedBufferRange => |gl, call| buffers::map(gl, call, By::Name),
         Cmd::glUnmapNamedBuffer => |gl, call| buffers::unmap(gl, call, By::Name),
-        Cmd::glBindTransformFeedback => {
-            |gl, call| gl.bind_name(Point::TransformFeedback, Class::TransformFeedback, name(call, 1))
-        }
-        Cmd::glTransformFeedbackBufferBase | Cmd::glTransformFeedbackBufferRange => buffers::attach_to_feedback,
         Cmd::glBeginTransformFeedback | Cmd::glResumeTransformFeedback => {
             |gl, _| buffers::set_feedback(gl, Feedback::Active)
         }
@@ -283,7 +260,6 @@ fn buffers_and_feedback(cmd: Cmd) -> Option<Handler> {
 fn framebuffers_and_renderbuffers(cmd: Cmd) -> Option<Handler> {
     use super::framebuffers::*;
     Some(match cmd {
-        Cmd::glBindFramebuffer => bind,
         Cmd::glDrawBuffer | Cmd::glDrawBuffers => |gl, call| draw_buffers(gl, call, By::Target),
         Cmd::glNamedFramebufferDrawBuffer
         | Cmd::glNamedFramebufferDrawBuffers
@@ -295,7 +271,6 @@ fn framebuffers_and_renderbuffers(cmd: Cmd) -> Option<Handler> {
         }
         Cmd::glFramebufferParameteri => |gl, call| parameter(gl, call, By::Target),
         Cmd::glNamedFramebufferParameteri => |gl, call| parameter(gl, call, By::Name),
-        Cmd::glBindRenderbuffer => |gl, call| gl.bind_name(Point::Renderbuffer, Class::Renderbuffer, name(call, 1)),
         Cmd::glFramebufferRenderbuffer => |gl, call| attach_renderbuffer(gl, call, By::Target),
         Cmd::glFramebufferTexture => |gl, call| attach_texture(gl, call, By::Target, Layers::All),
         Cmd::glFramebufferTexture1D | Cmd::glFramebufferTexture2D | Cmd::glFramebufferTexture2DDownsampleIMG => {
@@ -343,7 +318,6 @@ fn framebuffers_and_renderbuffers(cmd: Cmd) -> Option<Handler> {
 fn arrays(cmd: Cmd) -> Option<Handler> {
     use super::vertex_arrays::*;
     Some(match cmd {
-        Cmd::glBindVertexArray => |gl, call| gl.bind_name(Point::VertexArray, Class::VertexArray, name(call, 0)),
         Cmd::glClientActiveTexture => activate_client_unit,
         Cmd::glEnableVertexAttribArray => |gl, call| enable(gl, call, Of::Bound, true),
         Cmd::glEnableVertexArrayAttrib => |gl, call| enable(gl, call, Of::Named, true),
@@ -393,7 +367,6 @@ fn arrays(cmd: Cmd) -> Option<Handler> {
         Cmd::glVertexArrayVertexBuffers => |gl, call| bind_buffers(gl, call, Of::Named),
         Cmd::glMultiTexCoordPointerEXT => |gl, call| unit_pointer(gl, call, Of::Bound),
         Cmd::glVertexArrayMultiTexCoordOffsetEXT => |gl, call| unit_pointer(gl, call, Of::Named),
-        Cmd::glVertexArrayElementBuffer => element_buffer,
         Cmd::glVertexPointer | Cmd::glVertexPointerEXT => {
             |gl, call| fixed_pointer(gl, call, Of::Bound, GL_VERTEX_ARRAY)
         }
@@ -428,12 +401,6 @@ fn arrays(cmd: Cmd) -> Option<Handler> {
 
 fn programs_and_queries(cmd: Cmd) -> Option<Handler> {
     Some(match cmd {
-        Cmd::glUseProgram => |gl, call| gl.bind_name(Point::Program, Class::Program, name(call, 0)),
-        Cmd::glBindProgramPipeline => |gl, call| gl.bind_name(Point::Pipeline, Class::Pipeline, name(call, 0)),
-        Cmd::glActiveProgramEXT => |gl, call| gl.bind_name(Point::ActiveProgram, Class::Program, name(call, 0)),
-        Cmd::glUseShaderProgramEXT => {
-            |gl, call| gl.bind_name(Point::Stage { shader_type: call.arg(0) }, Class::Program, name(call, 1))
-        }
         Cmd::glCreateShaderProgramv | Cmd::glCreateShaderProgramEXT => programs::create_from_source,
         Cmd::glShaderSource => programs::set_source,
         Cmd::glCompileShader | Cmd::glCompileShaderIncludeARB => programs::compile,
@@ -449,20 +416,10 @@ fn programs_and_queries(cmd: Cmd) -> Option<Handler> {
         Cmd::glUseProgramStages => programs::use_stages,
         Cmd::glActiveShaderProgram => programs::set_active,
         Cmd::glValidateProgramPipeline => names::create_by_use,
-        Cmd::glBindProgramARB => programs::bind_assembly,
         Cmd::glProgramStringARB => |gl, call| programs::set_assembly_text(gl, call, 0),
         Cmd::glNamedProgramStringEXT => |gl, call| programs::set_assembly_text(gl, call, 1),
         Cmd::glLoadProgramNV => |gl, call| programs::load_assembly(gl, call, 1, 0),
-        Cmd::glBindFragmentShaderATI => programs::bind_fragment_shader,
-        Cmd::glBeginQuery => |gl, call| queries::begin(gl, call, 0),
-        Cmd::glBeginQueryIndexed => |gl, call| queries::begin(gl, call, call.arg(1)),
-        Cmd::glEndQuery => |gl, call| queries::end(gl, call, 0),
-        Cmd::glEndQueryIndexed => |gl, call| queries::end(gl, call, call.arg(1)),
-        Cmd::glQueryCounter => queries::counter,
-        Cmd::glBeginConditionalRender | Cmd::glBeginConditionalRenderNVX => {
-            |gl, call| gl.bind_name(Point::ConditionalRender, Class::Query, name(call, 0))
-        }
-        Cmd::glEndConditionalRender => |gl, _| gl.bind(Point::ConditionalRender, None),
+        Cmd::glQueryCounter => |gl, call| _ = gl.obtain_for(Class::Query, name(call, 0), GL_TIMESTAMP),
         _ => return None,
     })
 }

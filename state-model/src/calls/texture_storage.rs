@@ -8,7 +8,7 @@ use super::textures::{Subject, Via};
 use crate::current::{Current, count, name};
 use crate::object::State;
 use crate::storage::{faces, texel_dimensions};
-use crate::{Image, Part, Point, Texture, View};
+use crate::{Binding, Image, Part, Point, Texture, View};
 
 /// Where a `glTexImage` or one of its relatives gets its texels, which decides its parameters.
 #[derive(Clone, Copy, PartialEq)]
@@ -137,7 +137,7 @@ pub fn buffer(gl: &mut Current, call: &Call, via: Via) {
         _ => Part::Whole,
     };
     let buffer = gl.obtain(Class::Buffer, name(call, rest + 1));
-    gl.store.attach(id, Point::Buffer { target: GL_TEXTURE_BUFFER }, part.of(buffer));
+    gl.store.attach(id, Point::Buffer { target: GL_TEXTURE_BUFFER }, Binding::of(buffer, part));
     if let Some(texture) = gl.store[id].texture_mut() {
         texture.buffer_format = buffer.map(|_| call.arg(rest));
     }

@@ -9,7 +9,7 @@ use super::{multi_bind, textures};
 use crate::binding::MAX_INDEX;
 use crate::current::{Current, name};
 use crate::object::State;
-use crate::{ObjectId, Part, Point};
+use crate::{Binding, ObjectId, Point};
 
 /// Generic attribute n and vertex buffer n are both at [`Point::VertexBuffer`] n.
 pub(crate) type Arrays = FxHashMap<Point, Array>;
@@ -111,7 +111,7 @@ impl Of {
     #[inline]
     fn subject(self, gl: &mut Current, call: &Call) -> (ObjectId, usize) {
         match self {
-            Self::Bound => (gl.vertex_array(), 0),
+            Self::Bound => (gl.container(Point::VertexArray), 0),
             Self::Named => (gl.obtain_or_default(Class::VertexArray, name(call, 0)), 1),
         }
     }
@@ -177,7 +177,7 @@ pub fn enable_fixed(gl: &mut Current, call: &Call, of: Of, enabled: bool) {
 /// Drivers let `glEnable` and `glDisable` switch these arrays too, as `GL_EXT_vertex_array` did.
 pub fn enable_as_capability(gl: &mut Current, array: u32, enabled: bool) {
     if matches!(array, GL_VERTEX_ARRAY..=GL_EDGE_FLAG_ARRAY | GL_FOG_COORD_ARRAY | GL_SECONDARY_COLOR_ARRAY) {
-        let id = gl.vertex_array();
+        let id = gl.container(Point::VertexArray);
         edit(gl, id, fixed(gl, array), |array| array.enabled = enabled);
     }
 }
@@ -185,7 +185,7 @@ pub fn enable_as_capability(gl: &mut Current, array: u32, enabled: bool) {
 /// Sets the format and the vertex buffer of one index, and joins the two (GL 4.6 §10.3.2).
 pub fn pointer(gl: &mut Current, call: &Call, of: Of, numbers: Numbers) {
     let (id, buffer, at) = of.subject_and_buffer(gl, call);
-    gl.store.attach(id, generic(call, at), Part::Whole.of(buffer));
+    gl.store.attach(id, generic(call, at), Binding::whole(buffer));
     edit(gl, id, generic(call, at), |array| {
         (array.size, array.kind, array.numbers) = format(call, at + 1, numbers);
         (array.relative_offset, array.source) = (0, call.arg(at));
@@ -218,7 +218,7 @@ fn set_fixed(gl: &mut Current, call: &Call, id: ObjectId, buffer: Option<ObjectI
         }
         _ => (call.arg(at), call.arg(at + 1), call.arg(at + 2)),
     };
-    gl.store.attach(id, point, Part::Whole.of(buffer));
+    gl.store.attach(id, point, Binding::whole(buffer));
     edit(gl, id, point, |array| {
         ((array.size, array.kind, array.stride), array.offset) = (layout, call.arg(last(call)))
     });
@@ -264,7 +264,7 @@ pub fn interleaved(gl: &mut Current, call: &Call) {
             edit(gl, id, point, |array| array.enabled = false);
             continue;
         }
-        gl.store.attach(id, point, Part::Whole.of(buffer));
+        gl.store.attach(id, point, Binding::whole(buffer));
         edit(gl, id, point, |array| *array = Array { enabled: true, size, kind, stride, offset, ..*array });
         offset = offset.wrapping_add(bytes(size, kind).into());
     }
@@ -296,7 +296,7 @@ pub fn buffer_divisor(gl: &mut Current, call: &Call, of: Of) {
 
 fn set_buffer(gl: &mut Current, id: ObjectId, index: u32, buffer: Option<ObjectId>, (offset, stride): (u64, u64)) {
     let point = Point::VertexBuffer { index };
-    gl.store.attach(id, point, Part::Whole.of(buffer));
+    gl.store.attach(id, point, Binding::whole(buffer));
     edit(gl, id, point, |array| (array.offset, array.stride, array.step) = (offset, stride as u32, stride as u32));
 }
 
@@ -309,12 +309,7 @@ pub fn bind_buffer(gl: &mut Current, call: &Call, of: Of) {
 pub fn bind_buffers(gl: &mut Current, call: &Call, of: Of) {
     let (id, at) = of.subject(gl, call);
     // With no array of buffers, offsets go back to 0 and strides to 16 (GL 4.6 §10.3.1).
-    multi_bind::each(gl, call, at, Class::Buffer, |gl, index, buffer, layout| {
+    multi_bind::each(gl, call, at, Class::Buffer, &mut |gl, index, buffer, layout| {
         set_buffer(gl, id, index, buffer, layout.unwrap_or((0, 16)));
     });
-}
-
-pub fn element_buffer(gl: &mut Current, call: &Call) {
-    let (id, buffer, _) = Of::Named.subject_and_buffer(gl, call);
-    gl.store.attach(id, Point::Buffer { target: GL_ELEMENT_ARRAY_BUFFER }, Part::Whole.of(buffer));
 }

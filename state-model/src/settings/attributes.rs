@@ -172,7 +172,7 @@ fn draw(gl: &mut Current) {
     if gl.list_depth > 0 {
         return gl.context.settings.forget(&FAMILIES.map(|family| family.1), DRAWN);
     }
-    let id = gl.vertex_array();
+    let id = gl.container(Point::VertexArray);
     let State::VertexArray(arrays) = &gl.store[id].state else { return };
     for (&point, _) in arrays.iter().filter(|(_, array)| array.enabled) {
         let (array, index) = match point {
