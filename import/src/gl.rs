@@ -6,8 +6,8 @@ mod bindings;
 mod links;
 mod maps;
 
-use glreel_gl_api::buffers::MapRole;
 use glreel_gl_api::bindings::Point;
+use glreel_gl_api::buffers::MapRole;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Args, Cmd, MAX_PARAMS, Pass, Scalar, Traits, frame};
 use glreel_stream::event::{ContextId, Event};

@@ -51,9 +51,9 @@ mod uniforms;
 mod window_system;
 
 pub use binding::Binding;
-pub use glreel_gl_api::bindings::{Part, Point};
 pub use context::{Context, ShareGroup, ShareGroupId};
 pub use glreel_gl_api::Class;
+pub use glreel_gl_api::bindings::{Part, Point};
 pub use glreel_stream::event::ContextId;
 pub use model::Model;
 pub use object::{Object, ObjectId, Owner};

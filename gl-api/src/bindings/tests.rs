@@ -35,7 +35,8 @@ fn exactly_the_commands_that_bind_have_changes() {
 
 #[test]
 fn an_indexed_bind_sets_the_generic_point_too() {
-    let (point, part) = (Point::IndexedBuffer { target: GL_UNIFORM_BUFFER, index: 2 }, Part::Range { offset: 64, size: 0 });
+    let (point, part) =
+        (Point::IndexedBuffer { target: GL_UNIFORM_BUFFER, index: 2 }, Part::Range { offset: 64, size: 0 });
     assert_eq!(
         decoded(Cmd::glBindBufferOffsetNV, &[GL_UNIFORM_BUFFER.into(), 2, 5, 64]),
         [Change::Bind { point: UNIFORMS, name: 5, part: Part::Whole }, Change::Bind { point, name: 5, part }]

@@ -168,7 +168,9 @@ impl Tracker {
     #[inline(always)]
     pub fn apply(&mut self, change: Change) {
         match change {
-            Change::ActiveUnit(unit) => (self.active_unit, self.units) = (Some(unit), self.units.max(unit.wrapping_add(1))),
+            Change::ActiveUnit(unit) => {
+                (self.active_unit, self.units) = (Some(unit), self.units.max(unit.wrapping_add(1)))
+            }
             Change::Bind { point: point @ Point::Texture { unit, .. }, name, .. } => {
                 self.units = self.units.max(unit.wrapping_add(1));
                 match unit {

@@ -1,8 +1,8 @@
 //! The bindings and pixel-store state of a context, which say what an address in the trace means.
 
+use glreel_gl_api::bindings::{Change, Part, Point, Tracker, binds, changes, deleted_class};
 use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::{Direction, Store};
-use glreel_gl_api::bindings::{Change, Part, Point, Tracker, binds, changes, deleted_class};
 use glreel_gl_api::{Args, Class, Cmd, Meaning, Param};
 use rustc_hash::FxHashMap;
 
@@ -78,7 +78,10 @@ impl Bindings {
     fn push(&mut self, mask: u32) {
         let buffers = [PIXEL_TARGETS, VERTEX_TARGETS].map(|targets| targets.map(|target| self.buffer(target)));
         if self.stack.len() < STACK_DEPTH {
-            self.stack.push((mask, Saved { unpacking: self.unpacking, vertex_array: self.bound(Point::VertexArray), buffers }));
+            self.stack.push((
+                mask,
+                Saved { unpacking: self.unpacking, vertex_array: self.bound(Point::VertexArray), buffers },
+            ));
         }
     }
 

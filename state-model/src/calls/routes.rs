@@ -6,8 +6,8 @@ use glreel_gl_api::{Class, Cmd};
 
 use super::buffers::By;
 use super::{Handler, attribute_stacks, bindings, buffers, lists, names, programs, uniforms};
-use crate::current::name;
 use crate::Feedback;
+use crate::current::name;
 
 pub fn route(canonical: Cmd) -> Option<Handler> {
     let families: [fn(Cmd) -> Option<Handler>; 9] = [
