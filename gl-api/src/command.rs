@@ -1,12 +1,14 @@
-//! The table of commands.
+//! A command, and what the table says of it.
 
 use std::fmt;
 
-use crate::param::{Class::*, Image, Len, Meaning, Param, Pass, Scalar, TextLen::*};
+use crate::kind::{Effect, Encoding, Family, Kind, Legacy, Traits, Vendor};
+use crate::param::{Class, Param};
+use crate::table::{COMMANDS, COUNT};
 
 /// A command of the registry, such as [`Cmd::glBindTexture`]. Its number differs between releases; its name does not.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Cmd(u16);
+pub struct Cmd(pub(crate) u16);
 
 /// What the registry says of a [`Cmd`].
 #[derive(Debug)]
@@ -16,45 +18,18 @@ pub struct Command {
     pub name: &'static str,
     /// In the order of its arguments.
     pub params: &'static [Param],
-    /// Of [`Scalar::Void`] if it returns nothing.
+    /// Of [`Scalar::Void`](crate::Scalar::Void) if it returns nothing.
     pub result: Param,
     /// The command that does the same with the same arguments: the core one, if there is one.
     pub canonical: Cmd,
+    // TEMPORARY: info().traits -> Cmd::is
     #[doc(hidden)]
     pub traits: Traits,
+    pub(crate) kind: Kind,
+    /// The command of the same name without its vendor suffix, or else this one.
+    pub(crate) unsuffixed: Cmd,
     pub(crate) signature: u16,
-    providers: &'static str,
-}
-
-bitflags::bitflags! {
-    /// How capture, replay and the model treat a command.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Traits: u16 {
-        /// Only answers a question.
-        const QUERY = 1;
-        /// Forwarded by capture, but not recorded well enough to replay.
-        const UNRECORDED = 1 << 1;
-        /// Removed from the core profile, or an extension to something that was.
-        const LEGACY = 1 << 2;
-        /// Reads vertex arrays.
-        const DRAW = 1 << 3;
-        /// Can write to a framebuffer.
-        const RENDER = 1 << 4;
-        /// Runs a compute shader.
-        const DISPATCH = 1 << 5;
-        /// Can make the GPU read a buffer, though it neither renders nor dispatches.
-        const READS_BUFFERS = 1 << 6;
-        /// Hands out object names.
-        const CREATES = 1 << 7;
-        /// Takes object names back.
-        const DELETES = 1 << 8;
-        /// Can raise an error and still have an effect.
-        const PARTIAL = 1 << 9;
-        /// Allowed between `glBegin` and `glEnd`.
-        const IN_BEGIN = 1 << 10;
-        /// Executed at once, even while a display list is compiled.
-        const NEVER_LISTED = 1 << 11;
-    }
+    pub(crate) providers: &'static str,
 }
 
 impl Command {
@@ -70,55 +45,10 @@ fn is_named(param: &Param, name: &str) -> bool {
     param.name.len() == name.len() && param.name.bytes().next() == name.bytes().next() && param.name == name
 }
 
-/// The table spells keywords as raw identifiers.
-const fn unraw(name: &'static str) -> &'static str {
-    if let [b'r', b'#', ..] = name.as_bytes() { name.split_at(2).1 } else { name }
-}
-
-macro_rules! param {
-    ($name:expr, $scalar:ident, $meaning:expr, $pass:ident $(($($detail:tt)*))?) => {
-        Param {
-            name: $name,
-            scalar: Scalar::$scalar,
-            meaning: { use Meaning::*; $meaning },
-            pass: pass!($pass $(($($detail)*))?),
-        }
-    };
-}
-
-macro_rules! pass {
-    (In($($len:tt)*)) => { Pass::In(Len::$($len)*) };
-    (Out($($len:tt)*)) => { Pass::Out(Len::$($len)*) };
-    (Unpack($($image:tt)*)) => { Pass::Unpack(Image::$($image)*) };
-    (Pack($($image:tt)*)) => { Pass::Pack(Image::$($image)*) };
-    ($($other:tt)*) => { Pass::$($other)* };
-}
-
-macro_rules! table {
-    ($($id:literal $name:ident($($param:ident: $type:ty [$($described:tt)*]),*) -> $result:ty [$($returned:tt)*]
-       {$canonical:ident, $signature:literal, [$($trait:ident)*], $providers:literal})*) => {
-        #[allow(non_upper_case_globals, missing_docs)]
-        impl Cmd {
-            $(pub const $name: Self = Self($id);)*
-            #[doc(hidden)]
-            pub const COUNT: usize = [$($id),*].len();
-        }
-
-        static COMMANDS: [Command; Cmd::COUNT] = [$(Command {
-            name: stringify!($name),
-            params: &[$(param!(unraw(stringify!($param)), $($described)*)),*],
-            result: param!("return", $($returned)*),
-            canonical: Cmd::$canonical,
-            traits: Traits::from_bits_retain(0 $(| Traits::$trait.bits())*),
-            signature: $signature,
-            providers: $providers,
-        }),*];
-    };
-}
-
-for_all_commands!(table);
-
 impl Cmd {
+    /// How many commands there are.
+    pub const COUNT: usize = COUNT;
+
     /// Every command, in the order of their names.
     pub fn all() -> impl Iterator<Item = Self> {
         (0..Self::COUNT as u16).map(Self)
@@ -129,12 +59,12 @@ impl Cmd {
         COMMANDS.binary_search_by_key(&name, |command| command.name).ok().map(|index| Self(index as u16))
     }
 
-    #[doc(hidden)]
+    /// The inverse of [`index`](Self::index).
     pub const fn from_index(index: usize) -> Option<Self> {
         if index < Self::COUNT { Some(Self(index as u16)) } else { None }
     }
 
-    #[doc(hidden)]
+    /// Its position in [`all`](Self::all), for tables of [`COUNT`](Self::COUNT) entries.
     #[inline(always)]
     pub const fn index(self) -> usize {
         // SAFETY: the field is private, and every constructor keeps it inside the table.
@@ -160,10 +90,64 @@ impl Cmd {
     }
 
     /// Whether it has any of these traits.
-    #[doc(hidden)]
     #[inline(always)]
     pub const fn is(self, traits: Traits) -> bool {
-        self.info().traits.intersects(traits)
+        self.info().kind.traits.intersects(traits)
+    }
+
+    /// The job that it shares with other commands.
+    #[inline]
+    pub const fn family(self) -> Family {
+        self.info().kind.family
+    }
+
+    /// How its arguments stand for numbers.
+    #[inline]
+    pub const fn encoding(self) -> Encoding {
+        self.info().kind.encoding
+    }
+
+    /// The columns and rows of the uniform or vertex attribute that it sets. A vector is one column.
+    #[inline]
+    pub const fn shape(self) -> (u8, u8) {
+        self.info().kind.shape
+    }
+
+    /// What it does to an object that it names or finds bound.
+    #[inline]
+    pub const fn effect(self) -> Effect {
+        self.info().kind.effect
+    }
+
+    /// The class of the bound object that it acts on, unless it names an object of that class.
+    #[inline]
+    pub const fn bound_subject(self) -> Option<Class> {
+        self.info().kind.bound_subject
+    }
+
+    /// The feature that it belongs to, if it has [`Traits::LEGACY`].
+    #[inline]
+    pub const fn legacy(self) -> Option<Legacy> {
+        self.info().kind.legacy
+    }
+
+    /// The suffix of its name.
+    #[inline]
+    pub const fn vendor(self) -> Vendor {
+        self.info().kind.vendor
+    }
+
+    /// The command of this name plus a suffix. It need not be an alias: those of `GL_OES_framebuffer_object` are not.
+    pub fn with_vendor(self, vendor: Vendor) -> Option<Self> {
+        Self::all().skip(self.index()).find(|other| other.info().unsuffixed == self && other.vendor() == vendor)
+    }
+
+    /// The `glUniform*v` command for values of a type and [`shape`](Self::shape).
+    pub fn uniform_setter(scalar: crate::Scalar, shape: (u8, u8)) -> Option<Self> {
+        let takes_array = |param: &Param| param.is_pointer() && param.scalar == scalar;
+        Self::all().skip(Self::glUniform1d.index()).find(|cmd| {
+            (cmd.family(), cmd.shape()) == (Family::Uniform, shape) && cmd.info().params.last().is_some_and(takes_array)
+        })
     }
 
     /// Where the parameter of this name stands.
@@ -187,6 +171,7 @@ impl fmt::Debug for Cmd {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{Meaning, Scalar};
 
     #[test]
     fn every_command_is_found_by_name_and_fits_the_slots() {
@@ -207,6 +192,17 @@ mod tests {
             };
             assert_eq!(shape(cmd), shape(cmd.canonical()), "{cmd:?}");
         }
+    }
+
+    #[test]
+    fn the_columns_tell_what_names_only_suggest() {
+        assert_eq!(Cmd::glProgramUniformMatrix2x3dv.shape(), (2, 3));
+        assert_eq!(Cmd::uniform_setter(Scalar::F32, (3, 2)), Some(Cmd::glUniformMatrix3x2fv));
+        assert_eq!(Cmd::uniform_setter(Scalar::U64, (1, 2)), Some(Cmd::glUniform2ui64vARB));
+        assert_eq!(Cmd::glBindRenderbuffer.with_vendor(Vendor::OES), Some(Cmd::glBindRenderbufferOES));
+        assert_eq!([Cmd::glClear, Cmd::glClearColor].map(Cmd::family), [Family::Clear, Family::Other]);
+        assert_eq!([Cmd::glFogx, Cmd::glPushMatrix].map(Cmd::encoding), [Encoding::Fixed, Encoding::Plain]);
+        assert!(Cmd::glBindTexture.is(Traits::BINDS) && !Cmd::glBindAttribLocation.is(Traits::BINDS));
     }
 
     #[test]

@@ -1,49 +1,73 @@
-//! Calls into a driver: by name with C types, or by [`Cmd`] with slots.
+//! Calls into a driver, through the dispatch table of a context.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_void};
+use std::ops::Deref;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use crate::{Args, Cmd, Len, Pass, Scalar, Slot, Traits, len, pname};
 
-/// The driver's functions, each looked up on first use.
+/// A context's functions, each looked up on first use.
+///
+/// WGL may give each driver and pixel format functions of its own, so every context refers to a table, and its back end
+/// [selects](Self::select) that table whenever it makes the context current. Contexts that are sure to get the same
+/// functions share one table, as all do under GLX and EGL.
 pub struct Gl {
     functions: [AtomicPtr<c_void>; Cmd::COUNT],
     resolve: fn(Cmd) -> *mut c_void,
 }
 
-type Trampoline = unsafe fn(*mut c_void, *const u64) -> u64;
+/// The type of [`GL`].
+pub struct CurrentGl(());
 
-macro_rules! trampolines {
+/// The table that the calling thread has selected. Until it selects one, every command does nothing and returns 0.
+pub static GL: CurrentGl = CurrentGl(());
+
+static NO_DRIVER: Gl = Gl::new(|_| null_mut());
+
+thread_local! {
+    static SELECTED: Cell<&'static Gl> = const { Cell::new(&NO_DRIVER) };
+}
+
+impl Deref for CurrentGl {
+    type Target = Gl;
+
+    #[inline(always)]
+    fn deref(&self) -> &Gl {
+        SELECTED.get()
+    }
+}
+
+macro_rules! invokers {
     ($(($($at:literal: $type:ty),*) -> $result:ty;)*) => {
+        /// For each signature, the code that calls a function with arguments from slots.
         #[allow(unused_variables)]
-        static TRAMPOLINES: &[Trampoline] = &[$(|function, slots| {
+        static INVOKERS: &[unsafe fn(*mut c_void, *const u64) -> u64] = &[$(|function, slots| {
             // SAFETY: `Gl::invoke` passes a function of this signature, and a slot for each parameter.
             unsafe {
-                let function = std::mem::transmute::<*mut c_void, unsafe extern "C" fn($($type),*) -> $result>(function);
+                let function = std::mem::transmute::<*mut c_void, unsafe extern "system" fn($($type),*) -> $result>(function);
                 function($(<$type>::from_slot(*slots.add($at))),*).to_slot()
             }
         }),*];
     };
 }
 
-for_all_signatures!(trampolines);
-
 macro_rules! methods {
-    ($($id:literal $name:ident($($param:ident: $type:ty [$($described:tt)*]),*) -> $result:ty [$($returned:tt)*]
-       $rest:tt)*) => {
+    ($($name:ident($($param:ident: $type:ty),*) -> $result:ty;)*) => {
         /// Each needs a current context, and arguments that are valid for the GL command of its name.
-        #[allow(non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments, clippy::unused_unit)]
+        #[allow(missing_docs, non_snake_case, clippy::missing_safety_doc, clippy::too_many_arguments, clippy::unused_unit)]
         impl Gl {$(
             #[inline]
             pub unsafe fn $name(&self, $($param: $type),*) -> $result {
+                // SAFETY: the generator gave the method the command's parameters, and the caller vouches for them.
                 Slot::from_slot(unsafe { self.invoke(Cmd::$name, &[$($param.to_slot()),*]) })
             }
         )*}
     };
 }
 
-for_all_commands!(methods);
+include!("generated/calls.rs");
 
 /// Whether a getter is known to write no more than [`pname::MAX_COUNT`] values of eight bytes through its last
 /// parameter. A `pname` with no count stands for a list whose length only the driver knows.
@@ -79,6 +103,11 @@ impl Gl {
         Self { functions: [const { AtomicPtr::new(null_mut()) }; Cmd::COUNT], resolve }
     }
 
+    /// Makes this the table that [`GL`] stands for on the calling thread.
+    pub fn select(&'static self) {
+        SELECTED.set(self);
+    }
+
     /// The driver's function, or null.
     #[inline(always)]
     pub fn function(&self, cmd: Cmd) -> *mut c_void {
@@ -105,7 +134,7 @@ impl Gl {
             return 0;
         }
         // SAFETY: the generator numbered the signatures, and the caller vouches for the arguments.
-        unsafe { TRAMPOLINES.get_unchecked(usize::from(cmd.info().signature))(function, slots.as_ptr()) }
+        unsafe { INVOKERS.get_unchecked(usize::from(cmd.info().signature))(function, slots.as_ptr()) }
     }
 
     /// Takes the pending error. With no current context, this and the other queries here do nothing.
@@ -113,7 +142,7 @@ impl Gl {
     pub fn error(&self) -> u32 {
         let function = self.function(Cmd::glGetError);
         // SAFETY: glGetError has this signature.
-        unsafe { std::mem::transmute::<*mut c_void, Option<extern "C" fn() -> u32>>(function) }.map_or(0, |get| get())
+        unsafe { std::mem::transmute::<*mut c_void, Option<extern "system" fn() -> u32>>(function) }.map_or(0, |get| get())
     }
 
     /// The first value of `glGetIntegerv`.
@@ -176,7 +205,6 @@ impl Gl {
 #[test]
 fn the_safe_calls_refuse_whatever_could_pass_their_buffers() {
     use crate::enums::*;
-    static GL: Gl = Gl::new(|_| null_mut());
     let is_refused = |call: fn()| std::panic::catch_unwind(call).is_err();
     assert!(!is_refused(|| _ = (GL.integer(GL_MODELVIEW_MATRIX), GL.get::<u32>(Cmd::glGenBuffers, &[32]))));
     assert!(is_refused(|| _ = GL.integer(GL_COMPRESSED_TEXTURE_FORMATS)));
@@ -185,4 +213,16 @@ fn the_safe_calls_refuse_whatever_could_pass_their_buffers() {
     assert!(is_refused(|| _ = GL.get::<u32>(Cmd::glGetMapfv, &[GL_MAP1_VERTEX_3, GL_COEFF])));
     assert!(is_refused(|| _ = GL.call(Cmd::glDrawArrays, &[GL_POINTS, 0, 1])));
     assert!(is_refused(|| _ = GL.call(Cmd::glDeleteSync, &[1])));
+}
+
+#[test]
+fn each_thread_calls_through_the_table_that_it_selected() {
+    extern "system" fn get_error() -> u32 {
+        7
+    }
+    static TABLE: Gl = Gl::new(|_| get_error as *mut c_void);
+    assert_eq!(GL.error(), 0);
+    TABLE.select();
+    assert_eq!(GL.error(), 7);
+    assert_eq!(std::thread::spawn(|| GL.error()).join().unwrap(), 0);
 }

@@ -5,13 +5,13 @@
 
 #![warn(missing_docs)]
 
-include!("generated/commands.rs");
-
 pub mod bindings;
 mod command;
 pub mod enums;
+mod kind;
 mod param;
 mod slot;
+mod table;
 
 // Shared between glreel's own crates, and free to change.
 #[doc(hidden)]
@@ -37,9 +37,8 @@ pub mod textures;
 #[doc(hidden)]
 pub mod vertices;
 
-#[doc(hidden)]
-pub use command::Traits;
 pub use command::{Cmd, Command};
+pub use kind::{Effect, Encoding, Family, Legacy, Traits, Vendor};
 pub use param::{Class, Meaning, Param, Scalar};
 #[doc(hidden)]
 pub use param::{Image, Len, Pass, TextLen};

@@ -36,6 +36,8 @@ slots! {
     for i16: |value| value as u64, |slot| slot as Self;
     for i32: |value| value as u64, |slot| slot as Self;
     for i64: |value| value as u64, |slot| slot as Self;
+    for usize: |value| value as u64, |slot| slot as Self;
+    for isize: |value| value as u64, |slot| slot as Self;
     for f32: |value| value.to_bits().into(), |slot| Self::from_bits(slot as u32);
     for f64: |value| value.to_bits(), |slot| Self::from_bits(slot);
     <T> for *const T: |value| value as u64, |slot| slot as Self;

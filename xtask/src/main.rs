@@ -22,6 +22,8 @@ fn generate() -> Result<Vec<(PathBuf, String)>> {
     Ok(vec![
         (page.clone(), coverage::update(&std::fs::read_to_string(page)?, &table)?),
         (root.join("gl-api/src/generated/commands.rs"), emit::commands(&table)),
+        (root.join("gl-api/src/generated/calls.rs"), emit::calls(&table)),
+        (root.join("capture/preload/src/generated/hooks.rs"), emit::hooks(&table)),
         (root.join("gl-api/src/generated/enums.rs"), emit::enums(&registry, &table)),
     ])
 }

@@ -7,6 +7,9 @@ use regex_lite::Regex;
 
 use crate::registry::Param;
 
+/// The kinds of rule that give a whole command a value.
+const COMMAND_KINDS: [&str; 8] = ["trait", "alias", "family", "encoding", "effect", "legacy", "subject", "shape"];
+
 pub struct Rules(Vec<Rule>);
 
 struct Rule {
@@ -19,17 +22,22 @@ struct Rule {
 }
 
 /// Splits `glDrawBuffersARB` into `glDrawBuffers` and `ARB`.
-pub fn without_vendor(name: &str) -> &str {
+pub fn split_vendor(name: &str) -> (&str, &str) {
     const VENDORS: [&str; 24] = [
         "3DFX", "AMD", "ANGLE", "APPLE", "ARB", "ARM", "ATI", "EXT", "GREMEDY", "HP", "IBM", "IMG", "INGR", "INTEL",
         "KHR", "MESA", "NVX", "NV", "OES", "OVR", "QCOM", "SGIS", "SGIX", "SUN",
     ];
-    VENDORS.iter().find_map(|vendor| name.strip_suffix(vendor)).unwrap_or(name)
+    VENDORS.iter().find_map(|&vendor| Some((name.strip_suffix(vendor)?, vendor))).unwrap_or((name, ""))
 }
 
 impl Rule {
     fn matches(&self, kind: &str, command: &str) -> bool {
-        self.kind == kind && [command, without_vendor(command)].iter().any(|name| self.command.is_match(&name[2..]))
+        let is_match = |name: &str| self.command.is_match(&name[2..]);
+        match kind {
+            _ if self.kind != kind => false,
+            "method" => self.command.is_match(command),
+            _ => is_match(command) || matches!(split_vendor(command), (stem, vendor) if !vendor.is_empty() && is_match(stem)),
+        }
     }
 
     /// The rule's text with each `$name` replaced by a position, if all of them exist.
@@ -52,8 +60,8 @@ impl Rules {
         for (line, text) in (1..).zip(text.lines()).filter(|(_, text)| !text.is_empty() && !text.starts_with('#')) {
             let (kind, command, param, value) = match text.split_whitespace().collect::<Vec<_>>()[..] {
                 [kind @ ("pass" | "meaning"), command, param, value] => (kind, command, Some(whole(param)?), value),
-                [kind @ ("trait" | "alias"), command, value] => (kind, command, None, value),
-                [kind @ "distinct", command] => (kind, command, None, ""),
+                [kind, command, value] if COMMAND_KINDS.contains(&kind) => (kind, command, None, value),
+                [kind @ ("distinct" | "method"), command] => (kind, command, None, ""),
                 _ => bail!("rules.txt:{line}: not a rule"),
             };
             let (kind, value) = (kind.to_owned(), value.to_owned());
@@ -72,12 +80,20 @@ impl Rules {
         })
     }
 
-    /// The `trait`, `alias` or `distinct` rules that apply to a command, in order.
+    /// The rules of a kind that apply to a command, in order.
     pub fn for_command<'a>(&'a self, kind: &'a str, command: &'a str) -> impl Iterator<Item = &'a str> {
         self.0.iter().filter(move |rule| rule.matches(kind, command)).map(|rule| {
             rule.applied.set(true);
             rule.value.as_str()
         })
+    }
+
+    /// The value of the last rule of a kind that applies to a command, with the pattern's groups filled in.
+    pub fn last(&self, kind: &str, command: &str) -> Option<String> {
+        let rule = self.0.iter().rfind(|rule| rule.matches(kind, command))?;
+        rule.applied.set(true);
+        let has_groups = rule.value.contains('$');
+        Some(if has_groups { rule.command.replace(&command[2..], &rule.value).into() } else { rule.value.clone() })
     }
 
     pub fn check_all_applied(&self) -> Result<()> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail, ensure};
 
 use crate::registry::{Command, Param, Registry};
-use crate::rules::{Rules, without_vendor};
+use crate::rules::{Rules, split_vendor};
 
 pub struct Table {
     /// Sorted by name; a command's id is its position.
@@ -21,12 +21,18 @@ pub struct Row {
     pub canonical: String,
     pub traits: BTreeSet<String>,
     pub providers: Vec<String>,
+    /// The fields of gl-api's `Kind` that differ from their defaults, as Rust text.
+    pub kind: Vec<String>,
+    pub has_method: bool,
 }
 
 /// A parameter, with each field as the Rust text that the table holds.
 pub struct Column {
     pub name: String,
+    /// In a typed method, where pointer-sized integers are 64 bits wide on every machine.
     pub rust_type: String,
+    /// As the machine passes it.
+    pub abi_type: &'static str,
     pub scalar: &'static str,
     pub meaning: String,
     pub pass: String,
@@ -52,6 +58,29 @@ fn scalar(base: &str) -> Result<(&'static str, &'static str)> {
         _ if base.starts_with("GLDEBUGPROC") => ("u64", "Address"),
         _ => bail!("unknown type {base}"),
     })
+}
+
+/// The type that carries a parameter to a driver. Its width follows the machine's where C's does.
+fn abi_type(param: &Param) -> Result<&'static str> {
+    Ok(match (param.base.as_str(), scalar(&param.base)?) {
+        _ if param.stars > 0 => "usize",
+        ("void", _) => "()",
+        (_, (_, "Address")) => "usize",
+        ("GLintptr" | "GLintptrARB" | "GLsizeiptr" | "GLsizeiptrARB" | "GLvdpauSurfaceNV", _) => "isize",
+        (_, (rust_type, _)) => rust_type,
+    })
+}
+
+/// Whether a command's parameters and traits leave it nothing to do but set state of the context.
+fn can_only_set_state(traits: &BTreeSet<String>, params: &[Column], result: &Column) -> bool {
+    const ACTIONS: [&str; 9] =
+        ["QUERY", "UNRECORDED", "DRAW", "RENDER", "DISPATCH", "CREATES", "DELETES", "PARTIAL", "IN_BEGIN"];
+    let is_among = |text: &str, variants: [&str; 4]| variants.contains(&text.split('(').next().unwrap_or(text));
+    let is_state = |param: &Column| {
+        is_among(&param.pass, ["Value", "In", "Unpack", "Retained"])
+            && is_among(&param.meaning, ["Number", "Boolean", "Enum", "Bits"])
+    };
+    result.scalar == "Void" && params.iter().all(is_state) && !ACTIONS.iter().any(|&action| traits.contains(action))
 }
 
 /// `program pipeline` is `Pipeline`, and `vertex array` is `VertexArray`.
@@ -126,7 +155,8 @@ impl Builder<'_> {
                 (pointer.repeat(stars) + element, if is_address { "Address" } else { element_scalar })
             }
         };
-        Ok(Column { name: param.name.clone(), rust_type, scalar, meaning: self.meaning(name, command, param), pass })
+        let (abi_type, meaning) = (abi_type(param)?, self.meaning(name, command, param));
+        Ok(Column { name: param.name.clone(), rust_type, abi_type, scalar, meaning, pass })
     }
 
     /// The command that does the same with the same arguments, preferring a core one.
@@ -138,8 +168,9 @@ impl Builder<'_> {
         let shape = |command: &Command| -> Vec<_> {
             command.params.iter().map(|param| (scalar(&param.base).ok().map(|(_, s)| &s[1..]), param.stars)).collect()
         };
-        let ruled = self.rules.for_command("alias", name).last().map(|vendor| without_vendor(name).to_owned() + vendor);
-        let other = ruled.as_deref().or(command.alias.as_deref()).unwrap_or(without_vendor(name));
+        let stem = split_vendor(name).0;
+        let ruled = self.rules.last("alias", name).map(|vendor| stem.to_owned() + &vendor);
+        let other = ruled.as_deref().or(command.alias.as_deref()).unwrap_or(stem);
         match self.registry.commands.get_key_value(other) {
             Some((other, alias)) if other != name && shape(alias) == shape(command) => self.canonical(other),
             _ => name,
@@ -170,8 +201,34 @@ impl Builder<'_> {
         ];
         traits.extend(derived.iter().filter(|(_, holds)| *holds).map(|(name, _)| (*name).to_owned()));
         ensure!(!(traits.contains("UNRECORDED") && command.in_core_version()), "{name} needs a rule for its pointers");
-        let providers = command.providers.clone();
-        Ok(Row { name: name.to_owned(), params, result, canonical: canonical.to_owned(), traits, providers })
+        if !traits.contains("SETS_STATE") || !can_only_set_state(&traits, &params, &result) {
+            traits.retain(|name| !["SETS_STATE", "NEVER_POPPED", "PER_TEXTURE_UNIT"].contains(&name.as_str()));
+        }
+        Ok(Row {
+            name: name.to_owned(),
+            params,
+            result,
+            canonical: canonical.to_owned(),
+            kind: self.kind(name, canonical, &traits)?,
+            traits,
+            providers: command.providers.clone(),
+            has_method: self.rules.last("method", name).is_some(),
+        })
+    }
+
+    fn kind(&self, name: &str, canonical: &str, traits: &BTreeSet<String>) -> Result<Vec<String>> {
+        let legacy = traits.contains("LEGACY").then(|| self.rules.last("legacy", name));
+        ensure!(legacy != Some(None), "{name} needs a `legacy` rule");
+        let subject = self.rules.last("subject", canonical).filter(|_| !traits.contains("GETS"));
+        let fields = [
+            self.rules.last("family", name).map(|family| format!("family: Family::{family}")),
+            self.rules.last("encoding", name).map(|encoding| format!("encoding: Encoding::{encoding}")),
+            self.rules.last("shape", name).map(|shape| format!("shape: ({shape})")),
+            self.rules.last("effect", canonical).map(|effect| format!("effect: Effect::{effect}")),
+            subject.map(|class| format!("bound_subject: Some({class})")),
+            legacy.flatten().map(|feature| format!("legacy: Some(Legacy::{feature})")),
+        ];
+        Ok(fields.into_iter().flatten().collect())
     }
 }
 

@@ -32,17 +32,16 @@ struct Hooks([*mut c_void; Cmd::COUNT]);
 unsafe impl Sync for Hooks {}
 
 macro_rules! hooks {
-    ($($id:literal $name:ident($($param:ident: $type:ty [$($described:tt)*]),*) -> $result:ty [$($returned:tt)*]
-       $rest:tt)*) => {
+    ($($name:ident($($param:ident: $type:ty),*) -> $result:ty;)*) => {
         $(
             #[unsafe(no_mangle)]
             #[allow(non_snake_case, clippy::unused_unit, clippy::let_unit_value)]
-            unsafe extern "C-unwind" fn $name($($param: $type),*) -> $result {
+            unsafe extern "system-unwind" fn $name($($param: $type),*) -> $result {
                 let slots = [$($param.to_slot()),*];
                 // SAFETY: these are the program's own arguments for this command, and this is its signature.
                 Slot::from_slot(unsafe {
                     if const { is_common(Cmd::$name) } {
-                        let real = |function| transmute::<*mut c_void, unsafe extern "C" fn($($type),*) -> $result>(function)($($param),*);
+                        let real = |function| transmute::<*mut c_void, unsafe extern "system" fn($($type),*) -> $result>(function)($($param),*);
                         common(Cmd::$name, const { Plain::of(Cmd::$name) }, &slots, |function| _ = real(function))
                     } else {
                         intercept(Cmd::$name, &slots)
@@ -55,7 +54,7 @@ macro_rules! hooks {
     };
 }
 
-glreel_gl_api::for_all_commands!(hooks);
+include!("generated/hooks.rs");
 
 pub fn hook(cmd: Cmd) -> *mut c_void {
     HOOKS.0[cmd.index()]

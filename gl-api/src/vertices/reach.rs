@@ -76,7 +76,7 @@ pub fn index_size(args: Args) -> Option<u64> {
 
 /// How many draws a multi-draw holds; 1 for any other.
 pub fn draw_count(args: Args) -> u64 {
-    let multi = args.cmd.name().starts_with("glMulti");
+    let multi = args.cmd.is(crate::Traits::MULTI_DRAW);
     args.any::<i32>(&["maxdrawcount", "drawcount", "primcount"])
         .filter(|_| multi)
         .map_or(1, |count| count.max(0) as u64)
@@ -144,7 +144,7 @@ unsafe fn direct_draws(args: Args) -> Option<Vec<Draw>> {
         // SAFETY: the caller vouches for an element per draw.
         params[at].scalar.elements(unsafe { std::slice::from_raw_parts(array, size) }).next()
     };
-    let multi = args.cmd.name().starts_with("glMulti");
+    let multi = args.cmd.is(crate::Traits::MULTI_DRAW);
     let instances = args.any::<i32>(&["instancecount", "primcount"]).filter(|_| !multi).unwrap_or(1).max(0) as u32;
     let draw = |draw| {
         Some(Draw {

@@ -1,0 +1,52 @@
+//! Builds the table of commands from the generated data, at compile time.
+
+use crate::kind::{Effect, Encoding, Family, Kind, Legacy, Traits, Vendor};
+use crate::param::{Class::*, Image, Len, Meaning, Meaning::*, Param, Pass, Pass::*, Scalar, Scalar::*, TextLen::*};
+use crate::{Cmd, Command};
+
+/// A command's name, the numbers that [`command`] unpacks, and its providers.
+type Row = (&'static str, [u16; 7], &'static str);
+
+const fn param(name: &'static str, scalar: Scalar, meaning: Meaning, pass: Pass) -> Param {
+    Param { name, scalar, meaning, pass }
+}
+
+macro_rules! traits {
+    ($($trait:ident)*) => { Traits::empty()$(.union(Traits::$trait))* };
+}
+
+macro_rules! names {
+    ($($name:ident = $index:literal)*) => {
+        #[allow(non_upper_case_globals, missing_docs)]
+        impl Cmd {
+            $(pub const $name: Self = Self($index);)*
+        }
+    };
+}
+
+include!("generated/commands.rs");
+
+pub const COUNT: usize = ROWS.len();
+
+const fn command((name, numbers, providers): Row) -> Command {
+    let [first_param, params, result, kind, canonical, unsuffixed, signature] = numbers;
+    Command {
+        name,
+        params: PARAMS.split_at(first_param as usize).1.split_at(params as usize).0,
+        result: PARAMS[result as usize],
+        canonical: Cmd(canonical),
+        traits: KINDS[kind as usize].traits.intersection(Traits::from_bits_retain(0xFFF)),
+        kind: KINDS[kind as usize],
+        unsuffixed: Cmd(unsuffixed),
+        signature,
+        providers,
+    }
+}
+
+pub static COMMANDS: [Command; COUNT] = {
+    let (rows, mut commands, mut at) = (ROWS, [const { command(ROWS[0]) }; COUNT], 0);
+    while at < COUNT {
+        (commands[at], at) = (command(rows[at]), at + 1);
+    }
+    commands
+};
