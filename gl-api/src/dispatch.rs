@@ -142,7 +142,8 @@ impl Gl {
     pub fn error(&self) -> u32 {
         let function = self.function(Cmd::glGetError);
         // SAFETY: glGetError has this signature.
-        unsafe { std::mem::transmute::<*mut c_void, Option<extern "system" fn() -> u32>>(function) }.map_or(0, |get| get())
+        unsafe { std::mem::transmute::<*mut c_void, Option<extern "system" fn() -> u32>>(function) }
+            .map_or(0, |get| get())
     }
 
     /// The first value of `glGetIntegerv`.

@@ -36,7 +36,10 @@ impl Rule {
         match kind {
             _ if self.kind != kind => false,
             "method" => self.command.is_match(command),
-            _ => is_match(command) || matches!(split_vendor(command), (stem, vendor) if !vendor.is_empty() && is_match(stem)),
+            _ => {
+                is_match(command)
+                    || matches!(split_vendor(command), (stem, vendor) if !vendor.is_empty() && is_match(stem))
+            }
         }
     }
 
