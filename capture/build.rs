@@ -25,7 +25,7 @@ fn main() {
     assert!(status.success(), "the preloaded library did not build");
     std::fs::copy(target.join(triple).join(profile).join("libglreel_preload.so"), out.join("library.so"))
         .expect("it was built");
-    for source in ["capture/preload", "capture/link", "stream/src", "gl-api/src", "Cargo.toml"] {
+    for source in ["capture/preload", "capture/link", "os/src", "stream/src", "gl-api/src", "Cargo.toml"] {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
 }

@@ -1,60 +1,16 @@
 //! Why a capture is, or would be, empty.
 
 mod binary;
+mod cause;
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use glreel_link::journal::{self, GL_LIBRARIES, Kind, OSMESA_LIBRARY, VULKAN_LIBRARY};
 
-use crate::Capture;
 use binary::{executable, inspect, interpreter};
-
-/// Each message names the cause, and then the next step.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Cause {
-    #[error("{0:?} is a 32-bit program, and glreel's library is 64-bit: capture a 64-bit build")]
-    ThirtyTwoBit(PathBuf),
-    #[error("{0:?} is a static program, so no library can be preloaded into it: capture a dynamically linked build")]
-    Static(PathBuf),
-    #[error(
-        "{0:?} is setuid, setgid or has file capabilities, so the loader ignores LD_PRELOAD: capture a plain copy of it"
-    )]
-    Setuid(PathBuf),
-    #[error(
-        "a launcher cleared the environment before it ran {0:?}, which dropped LD_PRELOAD: capture that program directly"
-    )]
-    EnvironmentCleared(PathBuf),
-    #[error(
-        "{0:?} is a launcher that clears the environment, which drops LD_PRELOAD: capture the program that it runs"
-    )]
-    ClearsEnvironment(PathBuf),
-    #[error("{0:?} could not reach glreel from its sandbox: turn the sandbox off, or run glreel inside it")]
-    Sandboxed(PathBuf),
-    #[error(
-        "{program:?} may have handed over to a running instance, process {pid}: close that, or ask for a new instance"
-    )]
-    RunningInstance { program: PathBuf, pid: u32 },
-    #[error(
-        "the program uses Vulkan, not OpenGL: choose its OpenGL renderer, or use a Vulkan tool such as GFXReconstruct"
-    )]
-    Vulkan,
-    #[error(
-        "the program loaded GL ({0}) and Vulkan, but made no context for GL: choose its OpenGL renderer, and check that it has a display"
-    )]
-    VulkanOrNoContext(String),
-    #[error("the program renders through OSMesa, which is neither GLX nor EGL: choose its EGL or GLX back end")]
-    OsMesa,
-    #[error(
-        "the program loaded GL ({0}) but made no context, or no call in one: check its own messages, and that it has a display"
-    )]
-    NoContext(String),
-    #[error(
-        "the program loaded no GL library at all: check that it is the one that draws, and that its OpenGL renderer is on"
-    )]
-    NoGl,
-}
+pub use cause::Cause;
 
 fn is_gl(library: &str) -> bool {
     GL_LIBRARIES.iter().any(|start| library.starts_with(start))
@@ -75,14 +31,9 @@ fn by_libraries(libraries: &[String]) -> Cause {
 
 /// A process that glreel did not start, which runs this executable and has a graphics library loaded.
 fn running_instance(program: &Path) -> Option<Cause> {
-    let pids =
-        std::fs::read_dir("/proc").ok()?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse::<u32>().ok());
-    let pid = pids.into_iter().find(|pid| {
-        let maps = || std::fs::read_to_string(format!("/proc/{pid}/maps")).unwrap_or_default();
-        let uses_gl = |maps: String| {
-            !maps.contains(glreel_link::LIBRARY) && maps.lines().filter_map(|line| line.rsplit('/').next()).any(is_gl)
-        };
-        std::fs::read_link(format!("/proc/{pid}/exe")).is_ok_and(|executable| executable == program) && uses_gl(maps())
+    let (pid, _) = glreel_os::process::instances_of(program).find(|(_, libraries)| {
+        let names = || libraries.iter().filter_map(|library| library.file_name()?.to_str());
+        names().any(is_gl) && !names().any(|name| name.starts_with(glreel_link::LIBRARY))
     })?;
     Some(Cause::RunningInstance { program: program.into(), pid })
 }
@@ -98,7 +49,7 @@ fn clears_environment(script: &Path) -> bool {
 /// What can be told about a program without running it.
 #[derive(Debug)]
 pub struct Prediction {
-    /// What stands in the way of capturing it.
+    /// What stands in the way of a capture.
     pub obstacle: Option<Cause>,
     /// The GL libraries that the executable itself is linked to.
     pub gl_libraries: Vec<String>,
@@ -128,18 +79,17 @@ pub fn explain_failed_start(program: &Path, error: io::Error) -> io::Error {
 }
 
 /// The most likely cause, from what the program and its children did.
-pub fn explain(capture: &Capture, journal: &[u8]) -> Cause {
-    let program = Path::new(&capture.program);
-    let entries: Vec<_> = [(Kind::Ran, program)].into_iter().chain(journal::entries(journal)).collect();
-    let paths = |wanted: Kind| entries.iter().filter(move |(kind, _)| *kind == wanted).map(|(_, path)| *path);
+pub fn explain(program: &Path, journal: &[u8]) -> Cause {
+    let entries: Vec<_> = [(Kind::Ran, program.to_owned())].into_iter().chain(journal::entries(journal)).collect();
+    let paths = |wanted: Kind| entries.iter().filter(move |(kind, _)| *kind == wanted).map(|(_, path)| path.as_path());
     // Launchers and GL libraries run static tools such as ldconfig, which say nothing about the real program.
     let is_tool = |path: &Path| path != program && (path.starts_with("/usr/sbin") || path.starts_with("/sbin"));
     // The last that ran is the likeliest to be the real program, and one that loaded GL ends the search.
     let mut seen = BTreeSet::new();
     let candidates: Vec<_> = (entries.iter().rev().take_while(|(kind, _)| *kind != Kind::Loaded))
         .filter(|(kind, path)| matches!(kind, Kind::Ran | Kind::RanWithoutLibrary) && !is_tool(path))
-        .filter(|(kind, path)| seen.insert((*kind as u8, *path)))
-        .filter_map(|&(kind, path)| Some((kind, path, executable(path).ok()?)))
+        .filter(|&entry| seen.insert(entry))
+        .filter_map(|(kind, path)| Some((*kind, path, executable(path).ok()?)))
         .collect();
     let kept_out = || candidates.iter().find_map(|(.., executable)| inspect(executable).err());
     let cleared = || candidates.iter().find(|(kind, ..)| *kind == Kind::RanWithoutLibrary);

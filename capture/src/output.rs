@@ -1,14 +1,15 @@
 //! The capture file. It takes its name with the first GL call: an empty capture leaves an earlier file alone, and a
 //! killed collector leaves one that opens. The earlier file is kept beside it until it is finished.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use glreel_os::files::{Claim, Draft, check_replaceable, followed, is_same_file};
 use glreel_stream::{CaptureInfo, Ending, Writer};
 
-use crate::{Capture, Error};
-use glreel_os::files::{Claim, Draft, check_replaceable, followed};
+use crate::error::Error;
 
 pub struct Output {
     pub writer: Writer<File>,
@@ -17,7 +18,7 @@ pub struct Output {
 
 struct Names {
     path: PathBuf,
-    /// Until the file has taken its name.
+    /// Present until the file has taken its name.
     draft: Option<Draft>,
     is_published: bool,
     /// Where the file that had that name is now.
@@ -50,16 +51,14 @@ impl Names {
 
 impl Output {
     /// Fails now, and not after the program has run, if the file cannot be written.
-    pub fn prepare(capture: &Capture) -> Result<Self, Error> {
-        let path = followed(&capture.output);
-        let words = || [&capture.program].into_iter().chain(&capture.arguments);
+    pub fn prepare(path: &Path, program: &OsString, arguments: &[OsString]) -> Result<Self, Error> {
+        let path = followed(path);
+        let words = || [program].into_iter().chain(arguments);
         let command = words().map(|word| word.to_string_lossy().into_owned()).collect();
         let info = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), command, imported: None };
         let begin = || {
             let draft = Draft::beside(&path)?;
-            let inputs = words().map(PathBuf::from).chain(which::which(&capture.program));
-            let mut inputs = inputs.filter(|input| input.is_file());
-            if inputs.any(|input| same_file::is_same_file(input, &path).unwrap_or(false)) {
+            if words().map(PathBuf::from).chain(which::which(program)).any(|input| is_same_file(&input, &path)) {
                 return Err(io::Error::other("it is the program or one of its arguments"));
             }
             Ok((Writer::new(draft.file().try_clone()?, info)?, draft))

@@ -1,12 +1,22 @@
-//! Files and folders that leave nothing behind, however this process ends.
+//! Files. Outputs and temporary folders leave nothing behind, however this process ends.
 
+#[cfg(feature = "host")]
 mod claim;
+#[cfg(feature = "host")]
 mod draft;
-mod janitor;
+#[cfg(feature = "host")]
 mod scratch;
-mod uninterrupted;
+#[cfg(feature = "host")]
 pub mod whole;
 
-pub use claim::{Claim, followed};
-pub use draft::{Draft, check_replaceable};
-pub use scratch::Scratch;
+#[cfg(feature = "host")]
+pub use {
+    crate::sys::outputs::create_private,
+    claim::{Claim, followed},
+    draft::{Draft, check_replaceable},
+    scratch::Scratch,
+};
+
+pub use crate::sys::files::{
+    Appender, in_memory, is_same_file, path_from_bytes, read_at, read_exact_at, size_limit_allows,
+};

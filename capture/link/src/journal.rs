@@ -2,19 +2,20 @@
 //!
 //! An entry is a kind's byte, a path, and a zero.
 
-use std::ffi::{CStr, OsStr};
-use std::io::IoSlice;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::io::{self, IoSlice};
+use std::path::{Path, PathBuf};
 
-use rustix::fs::{Mode, OFlags, open};
+use glreel_os::files::{Appender, path_from_bytes, size_limit_allows};
+
+/// The journal's name in the collector's folder.
+pub const FILE: &str = "journal";
 
 /// How the file names of the libraries start that give a program GL.
 pub const GL_LIBRARIES: [&str; 5] = ["libGL.", "libGLX.", "libGLES", "libOpenGL.", "libEGL."];
 pub const OSMESA_LIBRARY: &str = "libOSMesa";
 pub const VULKAN_LIBRARY: &str = "libvulkan.";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
 pub enum Kind {
     /// The library was loaded into this executable.
@@ -29,20 +30,36 @@ pub enum Kind {
     Unreachable = b'u',
 }
 
-/// Appends an entry whose path is these pieces. It does not allocate, as it runs between `vfork` and `exec`.
-pub fn append(journal: &CStr, kind: Kind, [start, middle, end]: [&[u8]; 3]) {
-    // The journal is not worth a SIGXFSZ, and stays far smaller than a ring.
-    if crate::may_write(crate::ring::SIZE)
+pub struct Journal(Appender);
+
+impl Journal {
+    pub fn in_folder(folder: &Path) -> io::Result<Self> {
+        Appender::new(&folder.join(FILE)).map(Self)
+    }
+
+    /// Appends an entry whose path is these pieces. This does not allocate, as it runs between `vfork` and `exec`.
+    pub fn append(&self, kind: Kind, [start, middle, end]: [&[u8]; 3]) {
+        // An entry is not worth ending the program for, and the journal stays far smaller than a ring.
+        if size_limit_allows(crate::ring::SIZE) {
+            let _ = self.0.append(&[&[kind as u8], start, middle, end, &[0]].map(IoSlice::new));
+        }
+    }
+}
+
+// TEMPORARY: append -> Journal::append
+pub fn append(journal: &std::ffi::CStr, kind: Kind, [start, middle, end]: [&[u8]; 3]) {
+    use rustix::fs::*;
+    if size_limit_allows(crate::ring::SIZE)
         && let Ok(file) = open(journal, OFlags::WRONLY | OFlags::APPEND | OFlags::CLOEXEC, Mode::empty())
     {
         let _ = rustix::io::writev(file, &[&[kind as u8], start, middle, end, &[0]].map(IoSlice::new));
     }
 }
 
-pub fn entries(journal: &[u8]) -> impl Iterator<Item = (Kind, &Path)> {
+pub fn entries(journal: &[u8]) -> impl Iterator<Item = (Kind, PathBuf)> {
     journal.split(|&byte| byte == 0).filter_map(|entry| {
         let (&kind, path) = entry.split_first()?;
         let kinds = [Kind::Started, Kind::Ran, Kind::RanWithoutLibrary, Kind::Loaded, Kind::Unreachable];
-        Some((kinds.into_iter().find(|&known| known as u8 == kind)?, Path::new(OsStr::from_bytes(path))))
+        Some((kinds.into_iter().find(|&known| known as u8 == kind)?, path_from_bytes(path)))
     })
 }

@@ -1,30 +1,30 @@
 //! A byte ring in shared memory, with one writer and one reader.
 //!
-//! Its data is mapped twice in a row, so whatever is written or read is one slice. It belongs to no process, so what
-//! was published survives the writer's death.
+//! The data is mapped twice in a row, so whatever is written or read is one slice. What was published survives the
+//! writer's death, and the writer can see the reader's death.
 
-use std::ffi::c_void;
 use std::io;
 use std::marker::PhantomData;
-use std::os::fd::{AsFd, OwnedFd};
+use std::mem::offset_of;
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::*};
 
-use rustix::fs::{MemfdFlags, Mode, fchmod, fstat, ftruncate, memfd_create};
-use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, mmap_anonymous, munmap};
+use glreel_os::presence::Presence;
+use glreel_os::shared_memory::{MirroredMapping, SharedMemory};
+use glreel_os::{handover, memory};
 
-use crate::choice::Mailbox;
-use crate::presence::Presence;
+use crate::mailbox::Mailbox;
 
 const CAPACITY: usize = 16 << 20;
 const HEADER: usize = 64 << 10;
-/// Of the shared memory.
+/// The size of the shared memory.
 pub const SIZE: usize = HEADER + CAPACITY;
-const SPAN: usize = HEADER + 2 * CAPACITY;
 
 /// Keeps what the two sides write on separate cache lines.
 #[repr(C, align(128))]
 struct Line<T>(T);
 
+/// The two sides may differ in pointer width and C library, so this holds only atomics of fixed width.
 #[repr(C)]
 struct Header {
     written: Line<AtomicU64>,
@@ -33,42 +33,24 @@ struct Header {
     mailbox: Line<Mailbox>,
 }
 
-struct Mapping(*mut u8);
+const _: () = assert!(size_of::<Header>() == 512 && offset_of!(Header, mailbox) == 384 && size_of::<Mailbox>() == 16);
 
-// SAFETY: the header is atomic, and each side touches only the bytes that the counters give it.
-unsafe impl Send for Mapping {}
+struct Mapping(MirroredMapping);
 
 impl Mapping {
-    fn new(memory: impl AsFd) -> io::Result<Self> {
-        let (access, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED | MapFlags::FIXED);
-        // SAFETY: the fixed mappings replace parts of the reservation that is made first.
-        unsafe {
-            let start = mmap_anonymous(std::ptr::null_mut(), SPAN, ProtFlags::empty(), MapFlags::PRIVATE)?;
-            let mapping = Self(start.cast());
-            mmap(start, SIZE, access, flags, &memory, 0)?;
-            mmap(start.add(SIZE), CAPACITY, access, flags, &memory, HEADER as u64)?;
-            // A forked child gets a ring of its own.
-            madvise(start, SPAN, Advice::LinuxDontFork)?;
-            Ok(mapping)
-        }
+    fn new(memory: &SharedMemory) -> io::Result<Self> {
+        MirroredMapping::new(memory, HEADER, CAPACITY).map(Self)
     }
 
     #[inline(always)]
     fn header(&self) -> &Header {
-        // SAFETY: the mapping starts with a header, for which any bytes are valid once the file was zeroed.
-        unsafe { &*self.0.cast() }
+        // SAFETY: the mapping starts with a header, for which any bytes are valid.
+        unsafe { &*self.0.start().cast() }
     }
 
     #[inline(always)]
     fn at(&self, position: u64) -> *mut u8 {
-        self.0.wrapping_add(HEADER + position as usize % CAPACITY)
-    }
-}
-
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        // SAFETY: nothing borrows from the mapping any more.
-        let _ = unsafe { munmap(self.0.cast::<c_void>(), SPAN) };
+        self.0.start().wrapping_add(HEADER + position as usize % CAPACITY)
     }
 }
 
@@ -80,14 +62,16 @@ pub struct Producer {
 }
 
 impl Producer {
-    /// A new ring, and the file to hand to its reader.
-    pub fn new() -> io::Result<(Self, OwnedFd)> {
-        if !crate::may_write(SIZE) {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
-        let memory = memfd_create("glreel-ring", MemfdFlags::CLOEXEC)?;
-        ftruncate(&memory, SIZE as u64)?;
+    // TEMPORARY: pub -> private, use connect
+    pub fn new() -> io::Result<(Self, SharedMemory)> {
+        let memory = SharedMemory::new("glreel-ring", SIZE)?;
         Ok((Self { mapping: Mapping::new(&memory)?, written: 0, limit: CAPACITY as u64 }, memory))
+    }
+
+    /// Makes a ring, and hands it to the collector that listens in `folder`. If that has died, the ring is closed.
+    pub fn connect(folder: &Path, executable: &Path) -> io::Result<Self> {
+        let (ring, memory) = Self::new()?;
+        handover::send(folder, memory, executable).map(|()| ring)
     }
 
     #[inline(always)]
@@ -109,7 +93,7 @@ impl Producer {
         self.written += bytes.len() as u64;
     }
 
-    /// The same, for `len` bytes that `fill` writes in place.
+    /// Like [`Self::write`], for `len` bytes that `fill` writes in place.
     ///
     /// # Safety
     /// As for [`Self::write`], and `fill` writes no more than there is room for.
@@ -117,11 +101,7 @@ impl Producer {
     pub unsafe fn write_with(&mut self, len: usize, fill: impl FnOnce(*mut u8)) {
         let at = self.mapping.at(self.written);
         // The reader's core had these lines last. Without this, the stores queue up behind each of them.
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch changes nothing, and cannot fault.
-        unsafe {
-            std::arch::asm!("prefetchw [{} + 1024]", in(reg) at, options(nostack, preserves_flags, readonly));
-        }
+        memory::prefetch_for_write::<1024>(at);
         fill(at);
         self.written += len as u64;
     }
@@ -131,7 +111,7 @@ impl Producer {
         self.mapping.header().written.0.store(self.written, Release);
     }
 
-    /// Whether there is no reader: it wants no more, or has died.
+    /// Whether the reader wants no more, or has died.
     pub fn is_closed(&self) -> bool {
         !self.mapping.header().reader.0.is_there()
     }
@@ -144,17 +124,12 @@ impl Producer {
 pub struct Consumer {
     mapping: Mapping,
     read: u64,
-    /// Its presence is that of the thread which made it.
+    /// The ring is open while the thread that made the consumer is present.
     not_send: PhantomData<*const ()>,
 }
 
 impl Consumer {
-    pub fn new(memory: OwnedFd) -> io::Result<Self> {
-        if fstat(&memory)?.st_size != SIZE as i64 {
-            return Err(io::ErrorKind::InvalidData.into());
-        }
-        // Done at this end, as the writer's sandbox may kill for it.
-        fchmod(&memory, Mode::RUSR | Mode::WUSR)?;
+    pub fn new(memory: &SharedMemory) -> io::Result<Self> {
         let mapping = Mapping::new(memory)?;
         // SAFETY: a ring has one reader, which stays on this thread and leaves when it is dropped.
         unsafe { mapping.header().reader.0.enter() };
@@ -188,7 +163,7 @@ impl Drop for Consumer {
 #[test]
 fn bytes_cross_the_end_in_one_piece_and_a_full_ring_refuses() {
     let (mut producer, memory) = Producer::new().unwrap();
-    let mut consumer = Consumer::new(memory).unwrap();
+    let mut consumer = Consumer::new(&memory).unwrap();
     for round in 0..4u8 {
         let bytes: Vec<u8> = (0..CAPACITY / 3 * 2).map(|at| at as u8 ^ round).collect();
         assert!(producer.has_room(bytes.len()));
@@ -205,12 +180,9 @@ fn bytes_cross_the_end_in_one_piece_and_a_full_ring_refuses() {
 }
 
 #[test]
-fn a_ring_is_private_and_closes_when_its_reader_dies() {
+fn a_ring_closes_when_its_reader_dies() {
     let (producer, memory) = Producer::new().unwrap();
-    let read_and_die = || {
-        std::mem::forget(Consumer::new(memory.try_clone().unwrap()).unwrap());
-    };
+    let read_and_die = || std::mem::forget(Consumer::new(&memory).unwrap());
     std::thread::scope(|scope| scope.spawn(read_and_die).join().unwrap());
     assert!(producer.is_closed());
-    assert_eq!(fstat(&memory).unwrap().st_mode & 0o777, 0o600);
 }

@@ -1,27 +1,21 @@
-//! Keeps a name for one writer, even before a file has it.
-//!
-//! A claim is a lock on one byte of the folder, at an offset that follows from the name. So it is the same however the
-//! path is spelled, it needs no file of its own, and the kernel drops it when the process ends in any way.
+//! Keeps a name for one writer, even before a file has that name, and however the path is spelled.
 
-use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
-use std::io;
-use std::os::fd::AsRawFd;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
 use super::draft::folder_of;
+use crate::sys::outputs::NameLock;
 
-/// As many as Linux follows.
+/// No system follows more.
 const MAX_LINKS: usize = 40;
 const ATTEMPTS: u32 = 6;
 const LONGEST_PAUSE_MICROS: u64 = 20_000;
 
 pub struct Claim {
     path: PathBuf,
-    _lock: Option<Lock>,
+    _lock: Option<NameLock>,
 }
 
 /// Where `path` leads, even by a link to a file that does not exist yet.
@@ -32,52 +26,13 @@ pub fn followed(path: &Path) -> PathBuf {
     })
 }
 
-struct Lock {
-    folder: File,
-    offset: libc::off_t,
-}
-
-impl Lock {
-    fn new(path: &Path) -> io::Result<Self> {
-        let hash = twox_hash::XxHash3_64::oneshot(path.file_name().unwrap_or_default().as_bytes());
-        let folder = File::options().read(true).custom_flags(libc::O_DIRECTORY).open(folder_of(path))?;
-        Ok(Self { folder, offset: (hash % libc::off_t::MAX as u64) as libc::off_t })
-    }
-
-    /// Gives the type of lock that the kernel answers with.
-    fn control(&self, command: libc::c_int, kind: libc::c_int) -> io::Result<libc::c_int> {
-        // SAFETY: all zeros is a valid `flock`, and these commands take a pointer to one.
-        unsafe {
-            let mut lock = libc::flock { l_type: kind as _, l_start: self.offset, l_len: 1, ..std::mem::zeroed() };
-            match libc::fcntl(self.folder.as_raw_fd(), command, &raw mut lock) {
-                -1 => Err(io::Error::last_os_error()),
-                _ => Ok(lock.l_type.into()),
-            }
-        }
-    }
-
-    /// A folder opens only for reading, which allows only shared locks. So this takes one, and then looks for others.
-    fn take_alone(path: &Path) -> io::Result<Option<Self>> {
-        let lock = Self::new(path)?;
-        lock.control(libc::F_OFD_SETLK, libc::F_RDLCK)?;
-        Ok((lock.control(libc::F_OFD_GETLK, libc::F_WRLCK)? == libc::F_UNLCK).then_some(lock))
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Closing would not do while a child that another thread is starting has a copy of the descriptor.
-        let _ = self.control(libc::F_OFD_SETLK, libc::F_UNLCK);
-    }
-}
-
 impl Claim {
-    /// Fails only if another has the name. What else is wrong with the path, the write itself will tell.
+    /// Fails only if another writer has the name. The write itself reports anything else that is wrong with the path.
     pub fn take(path: &Path) -> io::Result<Self> {
         let real = followed(path);
         for _ in 0..ATTEMPTS {
-            match Lock::take_alone(&real) {
-                // Two that start at the same instant see each other, so each steps back for a time of its own.
+            match NameLock::take(folder_of(&real), real.file_name().unwrap_or_default()) {
+                // Two writers that start at the same instant see each other, so each steps back for a time of its own.
                 Ok(None) => {
                     std::thread::sleep(Duration::from_micros(RandomState::new().hash_one(()) % LONGEST_PAUSE_MICROS))
                 }

@@ -1,35 +1,32 @@
-//! An output that has no name until it is worth one.
+//! An output that has no name until it is published.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::os::fd::AsRawFd;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::path::{Path, is_separator};
 
-use rustix::fs::{Access, AtFlags, CWD, access, linkat};
 use tempfile::{Builder, TempPath};
 
-use super::janitor::Janitor;
-use super::uninterrupted::uninterrupted;
+use crate::sys::janitor::Janitor;
+use crate::sys::outputs::{check_writable, create_nameless, give_name};
+use crate::sys::signals::uninterrupted;
 
 const HIDDEN: &str = ".glreel-";
 
 pub struct Draft {
     file: File,
-    /// Where a file must have some name, as on NFS and FAT.
+    /// The temporary name, on a file system where every file must have one.
     hidden: Option<(TempPath, Janitor)>,
 }
 
-/// Tells whether there is a file to replace. Fails if that must stay, or if nothing can have this name.
+/// Tells whether there is a file to replace. Fails if that file must stay, or if no file can have this name.
 pub fn check_replaceable(path: &Path) -> io::Result<bool> {
     match fs::metadata(path) {
         // A rename would put a plain file in the place of a device or a pipe.
         Ok(old) if !old.is_file() => Err(io::Error::other("it is not a regular file")),
-        // It would also pass over the protection of a read-only file.
-        Ok(_) => Ok(access(path, Access::WRITE_OK).map(|()| true)?),
+        // A rename would also pass over the protection of a read-only file.
+        Ok(_) => check_writable(path).map(|()| true),
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
-        Err(_) if path.file_name().is_none() || path.as_os_str().as_bytes().ends_with(b"/") => {
+        Err(_) if path.file_name().is_none() || path.to_string_lossy().ends_with(is_separator) => {
             Err(io::Error::other("it names no file"))
         }
         Err(_) => Ok(false),
@@ -44,10 +41,9 @@ impl Draft {
     /// Fails now if `path` could not be written later.
     pub fn beside(path: &Path) -> io::Result<Self> {
         check_replaceable(path)?;
-        let nameless = File::options().read(true).write(true).custom_flags(libc::O_TMPFILE).open(folder_of(path));
-        match nameless {
-            Err(error) if error.raw_os_error() == Some(libc::EOPNOTSUPP) => Self::hidden_in(folder_of(path)),
-            file => Ok(Self { file: file?, hidden: None }),
+        match create_nameless(folder_of(path))? {
+            Some(file) => Ok(Self { file, hidden: None }),
+            None => Self::hidden_in(folder_of(path)),
         }
     }
 
@@ -64,17 +60,16 @@ impl Draft {
         &self.file
     }
 
-    /// Gives it this name, in the same folder, and replaces any file there in one step.
+    /// Gives the file this name, in the same folder, and replaces any file there in one step.
     pub fn publish(self, path: &Path) -> io::Result<()> {
         if let Some((hidden, _janitor)) = self.hidden {
             // NFS may tell of a full disk only now.
             self.file.sync_data()?;
             return Ok(hidden.persist(path)?);
         }
-        let descriptor = format!("/proc/self/fd/{}", self.file.as_raw_fd());
-        let link = |name: &Path| io::Result::Ok(linkat(CWD, &descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+        let link = |name: &Path| give_name(&self.file, name);
         match link(path) {
-            // Only a rename can replace a file, and it needs a name to start from.
+            // Only a rename can replace a file, and a rename needs a name to start from.
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 uninterrupted(|| Ok(Builder::new().prefix(HIDDEN).make_in(folder_of(path), link)?.persist(path)?))
             }

@@ -1,11 +1,10 @@
 //! A temporary folder that only the user can enter.
 
-use std::fs::{self, DirBuilder};
-use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use super::janitor::Janitor;
+use crate::sys::janitor::Janitor;
+use crate::sys::outputs::create_private_folder;
 
 pub struct Scratch {
     path: PathBuf,
@@ -16,7 +15,7 @@ impl Scratch {
     pub fn new_in(parent: &Path) -> io::Result<Self> {
         let create = |path: &Path| {
             let janitor = Janitor::watch(path);
-            DirBuilder::new().mode(0o700).create(path).map(|()| janitor)
+            create_private_folder(path).map(|()| janitor)
         };
         let (_janitor, path) = tempfile::Builder::new().prefix("glreel-").make_in(parent, create)?.keep()?;
         Ok(Self { path, _janitor })

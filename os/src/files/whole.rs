@@ -2,24 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Claim, Draft, check_replaceable};
-
-/// Makes a write past `ulimit -f` an error like a full disk, where SIGXFSZ would end the process with no word of why.
-pub fn survive_size_limit() {
-    extern "C" fn carry_on(_: libc::c_int) {}
-    // A handler, unlike SIG_IGN, is not inherited by a captured program.
-    // SAFETY: the handler does nothing, and no other thread runs yet.
-    unsafe {
-        if libc::signal(libc::SIGXFSZ, carry_on as *const () as libc::sighandler_t) == libc::SIG_IGN {
-            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-        }
-    }
-}
+use super::{Claim, Draft, check_replaceable, is_same_file};
+pub use crate::sys::outputs::survive_size_limit;
 
 fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
@@ -30,7 +18,7 @@ pub fn claim(path: &Path) -> Result<Claim> {
     Claim::take(path).with_context(|| cannot_write(path))
 }
 
-/// The same for a capture. Other tools choose a replayer by the extension, so it must not promise apitrace's format.
+/// Claims the name of a capture. Other tools choose a replayer by the extension, so the name must not promise apitrace's format.
 pub fn claim_capture(path: &Path) -> Result<Claim> {
     ensure!(
         !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("trace")),
@@ -54,7 +42,7 @@ pub fn remove(path: &Path, input: &Path) -> Result<()> {
     remove().with_context(|| cannot_write(path))
 }
 
-/// The regular files directly in a folder, in order. One that does not exist has none.
+/// The regular files directly in a folder, in order. A missing folder has none.
 pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     if !folder.is_dir() {
         return Ok(Vec::new());
@@ -66,14 +54,13 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// With its parents.
+/// Creates a folder with its parents.
 pub fn create_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
 }
 
 pub fn check_not_input(path: &Path, input: &Path) -> Result<()> {
-    let identity = |path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| (file.dev(), file.ino()));
-    ensure!(identity(path).is_none_or(|old| Some(old) != identity(input)), "{}: it is the input", cannot_write(path));
+    ensure!(!is_same_file(path, input), "{}: it is the input", cannot_write(path));
     Ok(())
 }
 
@@ -94,7 +81,7 @@ impl<'a> Pending<'a> {
         self.draft.file().try_clone()
     }
 
-    /// Fills it and keeps it.
+    /// Fills the file and keeps it.
     pub fn write(self, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
         let mut out = BufWriter::new(self.draft.file());
         fill(&mut out).and_then(|()| Ok(out.flush()?)).with_context(|| cannot_write(self.destination))?;
@@ -107,7 +94,7 @@ impl<'a> Pending<'a> {
         self.keep_as(destination)
     }
 
-    /// Under another name in the same folder.
+    /// Keeps the file under another name in the same folder.
     pub fn keep_as(self, path: &Path) -> Result<()> {
         self.draft.publish(path).with_context(|| cannot_write(path))
     }
@@ -122,7 +109,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (path, input) = (folder.path().join("out"), Path::new("absent.reel"));
         fs::write(&path, "old").unwrap();
-        let ordinary = fs::metadata(&path).unwrap().mode();
+        let ordinary = fs::metadata(&path).unwrap().permissions();
 
         let failed = write(&path, input, |out| {
             out.write_all(b"half")?;
@@ -134,7 +121,7 @@ mod tests {
 
         write(&path, input, |out| Ok(out.write_all(b"new")?)).unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"new");
-        assert_eq!(fs::metadata(&path).unwrap().mode(), ordinary);
+        assert_eq!(fs::metadata(&path).unwrap().permissions(), ordinary);
     }
 
     #[test]

@@ -1,11 +1,12 @@
-//! The user's requests for a frame: Enter in the terminal, or SIGUSR1.
+//! Triggers as Enter in the terminal, or SIGUSR1.
 
 use std::io::{self, IsTerminal};
 
 use signal_hook::iterator::Signals;
 
-use crate::collector::is_readable;
+use super::program::is_readable;
 
+/// The user's requests for a frame.
 pub struct Triggers {
     signals: Signals,
     has_terminal: bool,
@@ -13,7 +14,7 @@ pub struct Triggers {
 
 /// A background job that read its terminal would be stopped.
 fn is_in_foreground() -> bool {
-    // SAFETY: these only ask for numbers.
+    // SAFETY: these calls only ask for numbers.
     unsafe { libc::tcgetpgrp(libc::STDIN_FILENO) == libc::getpgrp() }
 }
 
@@ -34,7 +35,7 @@ impl Triggers {
             && rustix::io::read(&stdin, &mut typed).is_ok_and(|len| typed[..len].contains(&b'\n'))
     }
 
-    /// Whether there was any since this was last called.
+    /// Whether the user has asked since this was last called.
     pub fn fired(&mut self) -> bool {
         (self.signals.pending().count() > 0) | self.enter_was_pressed()
     }

@@ -7,10 +7,10 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc::channel;
 use std::thread::{self, JoinHandle};
 
-/// Its input ends with no line only if we have died. A child of ours may write once more as it dies with us.
+/// The input ends with no line only if we have died. `rm` runs twice, as a child of ours may write while it dies with us.
 const SCRIPT: &str = r#"trap '' HUP INT TERM; read -r _ || rm -rf -- "$1" 2>/dev/null || rm -rf -- "$1""#;
 
-/// A shell that waits in a process group of its own. Dropping it sends it away with nothing removed.
+/// A shell that waits in a process group of its own. When this is dropped, the shell ends with nothing removed.
 pub struct Janitor(Option<(PipeWriter, JoinHandle<()>)>);
 
 impl Janitor {
@@ -21,7 +21,7 @@ impl Janitor {
             let mut shell = Command::new("/bin/sh");
             shell.args(["-c", SCRIPT, "glreel-janitor"]).arg(path).env_remove("LD_PRELOAD");
             shell.process_group(0).stdin(input).stdout(Stdio::null());
-            // As the child of another thread, it does not count among the program's processes.
+            // As the child of another thread, the shell does not count among the program's processes.
             let parent = thread::Builder::new().spawn(move || {
                 let child = shell.spawn();
                 drop(started);

@@ -1,9 +1,9 @@
 //! What the two ends of a ring tell each other beside the records, mostly about the frames that the user wants. The
 //! writer looks only where a frame ends.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::*};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::*};
 
-/// Set in every answer, so that zeroed memory holds none.
+/// This bit is set in every answer, so that zeroed memory holds none.
 const PRESENT: u64 = 1 << 63;
 const RENUMBERED: u64 = 1 << 62;
 
@@ -19,21 +19,24 @@ pub struct Answer {
 #[derive(Default)]
 pub struct Mailbox {
     answer: AtomicU64,
-    triggered: AtomicBool,
-    complete: AtomicBool,
-    allows_unusual_calls: AtomicBool,
     /// A surface, or 0.
     last_frame: AtomicU32,
+    /// The bits that follow.
+    flags: AtomicU32,
 }
 
+const TRIGGERED: u32 = 1;
+const COMPLETE: u32 = 2;
+const ALLOWS_UNUSUAL_CALLS: u32 = 4;
+
 impl Mailbox {
-    /// At the handover, for a process whose seccomp filters will not kill it for userfaultfd or membarrier.
+    /// The reader says this at the handover, if the writer's sandbox allows page tracking and barriers.
     pub fn allow_unusual_calls(&self) {
-        self.allows_unusual_calls.store(true, Release);
+        self.flags.fetch_or(ALLOWS_UNUSUAL_CALLS, Release);
     }
 
     pub fn allows_unusual_calls(&self) -> bool {
-        self.allows_unusual_calls.load(Acquire)
+        self.flags.load(Acquire) & ALLOWS_UNUSUAL_CALLS != 0
     }
 
     /// Says that this surface's front buffer is one more frame, should the process end now.
@@ -50,12 +53,12 @@ impl Mailbox {
     }
 
     pub fn trigger(&self) {
-        self.triggered.store(true, Release);
+        self.flags.fetch_or(TRIGGERED, Release);
     }
 
-    /// Answers a trigger, if there is one. It is left waiting while the previous answer is unread.
+    /// Answers a trigger, if there is one. The trigger is left waiting while the previous answer is unread.
     pub fn answer_with(&self, Answer { frame, renumbered }: Answer) -> bool {
-        let asked = self.answer.load(Acquire) == 0 && self.triggered.swap(false, Acquire);
+        let asked = self.answer.load(Acquire) == 0 && self.flags.fetch_and(!TRIGGERED, Acquire) & TRIGGERED != 0;
         if asked {
             self.answer.store(PRESENT | if renumbered { RENUMBERED } else { 0 } | frame, Release);
         }
@@ -67,13 +70,13 @@ impl Mailbox {
         (word != 0).then_some(Answer { frame: word % RENUMBERED, renumbered: word & RENUMBERED != 0 })
     }
 
-    /// Once the last wanted frame has been published.
+    /// The writer says this once the last wanted frame has been published.
     pub fn complete(&self) {
-        self.complete.store(true, Release);
+        self.flags.fetch_or(COMPLETE, Release);
     }
 
     pub fn is_complete(&self) -> bool {
-        self.complete.load(Acquire)
+        self.flags.load(Acquire) & COMPLETE != 0
     }
 }
 

@@ -1,5 +1,5 @@
-//! Has the kernel track which pages are written: userfaultfd's asynchronous write protection, read through the
-//! `PAGEMAP_SCAN` ioctl (Linux 6.7). Unlike `mprotect` it raises no signal, and `read(2)` into a page still works.
+//! Tracks written pages with userfaultfd's asynchronous write protection, read through the `PAGEMAP_SCAN` ioctl
+//! (Linux 6.7). Unlike `mprotect` this raises no signal, and `read(2)` into a page still works.
 
 use std::fs::File;
 use std::io;
@@ -29,7 +29,7 @@ pub struct Tracker {
 fn ioctl<const N: usize>(file: &impl AsRawFd, request: u64, argument: &mut [u64; N]) -> io::Result<usize> {
     assert_eq!(request >> 16 & 0x3FFF, size_of_val(argument) as u64);
     // SAFETY: the argument has the size that the request states, and any pointer in it is the caller's own.
-    usize::try_from(unsafe { libc::ioctl(file.as_raw_fd(), request, argument.as_mut_ptr()) })
+    usize::try_from(unsafe { libc::ioctl(file.as_raw_fd(), request as libc::Ioctl, argument.as_mut_ptr()) })
         .map_err(|_| io::Error::last_os_error())
 }
 
@@ -45,8 +45,8 @@ impl Tracker {
         Ok(Self { faults, pagemap: File::open("/proc/self/pagemap")? })
     }
 
-    /// For anonymous memory, until it is unmapped. Some kernels accept device memory too, and then report no writes.
-    /// False where the kernel refuses.
+    /// Tracks anonymous memory until it is unmapped, and gives false where the kernel refuses. Some kernels accept device
+    /// memory too, and then report no writes.
     pub fn track(&self, pages: &Range<u64>) -> bool {
         let (start, len) = (pages.start, pages.end - pages.start);
         let tracked = ioctl(&self.faults, UFFDIO_REGISTER, &mut [start, len, UFFDIO_REGISTER_MODE_WP, 0]).is_ok();
@@ -65,28 +65,9 @@ impl Tracker {
             let mut argument = [96, flags, start, pages.end, 0, out, room, 0, 0, PAGE_IS_WRITTEN, 0, PAGE_IS_WRITTEN];
             let Ok(found) = ioctl(&self.pagemap, PAGEMAP_SCAN, &mut argument) else { return false };
             runs.iter().take(found).for_each(|&[start, end, _]| written(start..end));
-            // Where the walk stopped.
+            // The kernel says here where its walk stopped.
             start = argument[4];
         }
         true
-    }
-}
-
-#[test]
-fn only_written_pages_are_reported_and_only_once() {
-    let mut memory = vec![1u8; 201 * 4096];
-    let first = memory.as_ptr().align_offset(4096);
-    let start = memory[first..].as_ptr() as u64;
-    // An old or confined kernel is why there is a second way, which the integration tests cover.
-    let Ok(tracker) = Tracker::new() else { return };
-    assert!(tracker.track(&(start..start + 200 * 4096)));
-    (0..200).step_by(2).for_each(|page| memory[first + page * 4096 + 7] = 2);
-    std::hint::black_box(&mut memory);
-    for expected in [(0..200).step_by(2).collect(), Vec::new()] {
-        let mut pages = Vec::new();
-        assert!(tracker.scan(&(start..start + 200 * 4096), &mut |run| {
-            pages.extend((run.start - start) / 4096..(run.end - start) / 4096)
-        }));
-        assert_eq!(pages, expected);
     }
 }

@@ -1,0 +1,3 @@
+//! Runs a program with a library of ours inside it, and follows the processes that come of it.
+
+pub use crate::sys::program::{Process, Program, gains_privileges, library_folder};

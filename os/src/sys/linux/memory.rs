@@ -1,0 +1,28 @@
+//! Probes of memory, and the C library's allocator.
+
+/// The kernel reads the signal set before it rejects the invalid request, and every sandbox allows this call.
+pub fn page_is_readable(page: usize) -> bool {
+    // SAFETY: the request is invalid, so nothing changes; `errno` is the thread's own.
+    unsafe {
+        libc::syscall(libc::SYS_rt_sigprocmask, -1, page, 0usize, 8usize);
+        *libc::__errno_location() != libc::EFAULT
+    }
+}
+
+/// The number of bytes before the first zero, or of all of them. A memory checker sees no read past the zero.
+#[inline]
+pub fn string_len(bytes: &[u8]) -> usize {
+    // SAFETY: the length is the slice's.
+    unsafe { libc::strnlen(bytes.as_ptr().cast(), bytes.len()) }
+}
+
+/// Has the allocator keep large freed blocks. Drivers allocate and free such blocks for every frame, and faulting their
+/// pages in again can take a third of a replay's time.
+pub fn keep_freed() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: these calls only set numbers.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
+    }
+}

@@ -1,0 +1,126 @@
+//! The captured program, by way of `LD_PRELOAD`, a subreaper and `pidfd`s.
+
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+use std::{env, fs, io};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{Access, StatVfsMountFlags, access, getxattr, statvfs};
+use rustix::process::*;
+
+use super::handover::Listener;
+use super::signals::Interrupt;
+
+pub(super) fn is_readable(file: &impl AsFd) -> bool {
+    poll(&mut [PollFd::new(file, PollFlags::IN)], Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
+}
+
+/// Any process of the user's, whether or not it is our child.
+pub struct Process {
+    pid: Pid,
+    /// Becomes readable when the process ends. Absent under an old kernel, or if the process had ended already.
+    pidfd: Option<OwnedFd>,
+}
+
+impl Process {
+    pub fn open(id: u32) -> io::Result<Self> {
+        let pid = Pid::from_raw(id as i32).ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(Self { pid, pidfd: pidfd_open(pid, PidfdFlags::empty()).ok() })
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.pidfd.as_ref().map_or_else(|| test_kill_process(self.pid).is_err(), is_readable)
+    }
+
+    pub fn interrupt(&self, interrupt: Interrupt) {
+        let _ = kill_process(self.pid, interrupt.0);
+    }
+}
+
+/// The process that we started, and the orphans that it leaves.
+pub struct Program {
+    process: Process,
+    status: Option<ExitStatus>,
+}
+
+impl Program {
+    /// Starts the command with `library` loaded into it and into its children. Only the main thread can do this.
+    pub fn start(command: &mut Command, library: &Path) -> io::Result<Self> {
+        // The user's own libraries come first: a sanitizer insists on that, and what an overlay draws is then recorded.
+        let mut preload = env::var_os("LD_PRELOAD").unwrap_or_default();
+        preload.push(if preload.is_empty() { "" } else { ":" });
+        preload.push(library);
+        // Orphans become children of the main thread, which is how we know that a launcher left something running.
+        set_child_subreaper(Some(getpid()))?;
+        Ok(Self { process: Process::open(command.env("LD_PRELOAD", preload).spawn()?.id())?, status: None })
+    }
+
+    /// How the program ended, as of the latest [`Self::reap`].
+    pub fn status(&self) -> Option<ExitStatus> {
+        self.status
+    }
+
+    pub fn if_running(&self) -> Option<&Process> {
+        self.status.is_none().then_some(&self.process)
+    }
+
+    /// Takes note of what has ended, and tells whether the program or any of its orphans still runs.
+    pub fn reap(&mut self) -> bool {
+        loop {
+            match wait(WaitOptions::NOHANG | WaitOptions::from_bits_retain(libc::__WNOTHREAD as u32)) {
+                Ok(Some((pid, end))) if pid == self.process.pid => {
+                    self.status = Some(ExitStatus::from_raw(end.as_raw()))
+                }
+                Ok(Some(_)) => {}
+                result => return result.is_ok(),
+            }
+        }
+    }
+
+    /// Sleeps for at most `time`. The program's end, or a sender at `listener`, cuts the sleep short.
+    pub fn sleep(&self, listener: Option<&Listener>, time: Duration) {
+        let pidfd = self.if_running().and_then(|process| process.pidfd.as_ref());
+        let wakers = [listener.map(|listener| listener.0.as_fd()), pidfd.map(AsFd::as_fd)].into_iter().flatten();
+        let mut wakers = Vec::from_iter(wakers.map(|file| PollFd::from_borrowed_fd(file, PollFlags::IN)));
+        let _ = poll(&mut wakers, Some(&time.try_into().unwrap_or_default()));
+    }
+}
+
+/// A temporary folder that can hold a folder with the library and a [`Listener`] in it.
+pub fn library_folder() -> io::Result<PathBuf> {
+    // `LD_PRELOAD` splits at spaces and colons, a socket's path holds 107 bytes, and a library must be executable.
+    let is_suitable = |folder: &PathBuf| {
+        let text = folder.as_os_str().as_bytes();
+        folder.is_absolute()
+            && text.len() < 80
+            && !text.iter().any(|byte| b" :$".contains(byte))
+            && access(folder, Access::WRITE_OK).is_ok()
+            && statvfs(folder).is_ok_and(|mount| !mount.f_flag.contains(StatVfsMountFlags::NOEXEC))
+    };
+    let folders = [Some(env::temp_dir()), env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from), Some("/tmp".into())];
+    let advice = "no temporary folder can hold a library: set TMPDIR to a short path that is not mounted noexec";
+    folders.into_iter().flatten().find(is_suitable).ok_or_else(|| io::Error::other(advice))
+}
+
+/// Whether this executable would run with more rights than the user has, which keeps our library out of it.
+pub fn gains_privileges(path: &Path) -> bool {
+    let (user, group) = (getuid().as_raw(), getgid().as_raw());
+    // The kernel grants nothing in these two cases, and the loader then preloads as usual.
+    if statvfs(path).is_ok_and(|mount| mount.f_flag.contains(StatVfsMountFlags::NOSUID))
+        || rustix::thread::no_new_privs() == Ok(true)
+    {
+        return false;
+    }
+    // Without the group's execute bit, the setgid bit only marks a file for mandatory locking.
+    const SETGID: u32 = libc::S_ISGID | libc::S_IXGRP;
+    let changes_identity = |file: fs::Metadata| {
+        file.mode() & libc::S_ISUID != 0 && file.uid() != user || file.mode() & SETGID == SETGID && file.gid() != group
+    };
+    path.metadata().is_ok_and(changes_identity)
+        || user != 0 && getxattr(path, "security.capability", &mut [0u8; 64]).is_ok()
+}
