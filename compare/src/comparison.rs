@@ -2,15 +2,13 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use image::GrayImage;
-use image_compare::{Algorithm, gray_similarity_structure};
+use glreel_pixels::Image;
 use serde::{Deserialize, Serialize};
 
-use crate::tolerance::Ignored;
-use crate::{Image, Region, Tolerance, View};
+use crate::levels::{self, UNBOUNDED};
+use crate::ssim;
+use crate::tolerance::{Region, Tolerance};
 
-/// Stands for the error between a number and an infinity or a NaN, since JSON has neither.
-const UNBOUNDED: f64 = 1e300;
 /// Above this many pixels, SSIM costs too much to work out unasked.
 const LARGE: u64 = 4096 * 4096;
 
@@ -24,15 +22,15 @@ pub struct Comparison {
     pub mismatch: Option<String>,
     /// The pixels that are not ignored.
     pub compared: u64,
-    /// Those that are off by more than the channel tolerance.
+    /// The pixels that are off by more than the channel tolerance.
     pub differing: u64,
-    /// In levels, of any compared pixel.
+    /// The largest error of any compared pixel, in levels.
     pub largest_error: f64,
     /// The first pixel that has the largest error, from the top left.
     pub worst: Option<[u32; 2]>,
     /// The channels in which pixels differ, such as "RB". It is empty for images of one channel, such as depth.
     pub channels: String,
-    /// Around the differing pixels.
+    /// The rectangle around the differing pixels.
     pub bounds: Option<Region>,
     /// The structural similarity of the least similar channel.
     pub ssim: Option<f64>,
@@ -80,56 +78,28 @@ impl Display for Comparison {
                 write!(out, "largest error {error}, within {bounds}")?
             }
         }
-        // Rounded down, so that it would pass as a threshold.
+        // The score is rounded down, so that a user can copy it as a threshold.
         self.ssim.iter().try_for_each(|ssim| write!(out, ", SSIM {:.4}", (ssim * 1e4).floor() / 1e4))
     }
 }
 
-/// The error of each channel of each pixel in a row. All NaNs are equal, as drivers differ in which they make.
-pub(crate) fn errors(a: &Image, b: &Image, y: u32) -> Vec<[f64; 4]> {
-    let error = |a: f64, b: f64| if a == b || a.is_nan() && b.is_nan() { 0.0 } else { (a - b).abs().min(UNBOUNDED) };
-    let mut row = a.levels(y);
-    for (a, b) in row.iter_mut().zip(b.levels(y)) {
-        *a = [error(a[0], b[0]), error(a[1], b[1]), error(a[2], b[2]), error(a[3], b[3])];
-    }
-    row
-}
-
-fn ssim(a: &Image, b: &Image, channels: [bool; 4], ignored: &Ignored) -> Option<f64> {
-    let (view, [width, height]) = (View::natural(&[a, b]), a.size());
-    let (a, b) = (view.rgba(a), view.rgba(b));
-    let of_channel = |channel: usize| {
-        let first = a.iter().map(|pixel| pixel[channel]).collect();
-        let second = (0..a.len()).map(|at| if ignored.has(at) { a[at][channel] } else { b[at][channel] }).collect();
-        let [first, second] = [first, second].map(|plane| GrayImage::from_raw(width, height, plane));
-        let score = gray_similarity_structure(&Algorithm::MSSIMSimple, &first?, &second?).ok()?.score;
-        // Ignored pixels are made equal, and must not make up for the others.
-        Some((1.0 - (1.0 - score) * a.len() as f64 / (a.len() as u64 - ignored.count()) as f64).max(-1.0))
-    };
-    // Rounding to 8 bits can hide a difference, but only equal images score 1.
-    let below_one = 1.0f64.next_down();
-    (0..4)
-        .filter(|&channel| channels[channel])
-        .try_fold(below_one, |least, channel| Some(least.min(of_channel(channel)?)))
-}
-
 fn measure(a: &Image, b: &Image, tolerance: &Tolerance) -> Result<Comparison, String> {
-    let ([width, height], [other_width, other_height]) = (a.size(), b.size());
-    if a.size() != b.size() {
+    let ([width, height], [other_width, other_height]) = (a.size, b.size);
+    if a.size != b.size {
         return Err(format!("the size differs: {width}x{height} against {other_width}x{other_height}"));
     }
-    if a.is_integer() != b.is_integer() {
+    if a.number.is_integer() != b.number.is_integer() {
         return Err("one holds integers, and the other does not".to_owned());
     }
-    let ignored = tolerance.ignored(a.size())?;
+    let ignored = tolerance.ignored(a.size)?;
     let compared = u64::from(width) * u64::from(height) - ignored.count();
     if compared == 0 {
         return Err("every pixel is ignored, so nothing was compared".to_owned());
     }
     let (mut differing, mut largest, [mut left, mut top, mut right, mut bottom]) = (0, [0.0; 4], [width, height, 0, 0]);
     let mut worst = None;
-    for y in (0..height).filter(|&y| !a.has_same_bytes(b, y)) {
-        for (x, errors) in (0..).zip(errors(a, b, y)) {
+    for y in 0..height {
+        for (x, errors) in (0..).zip(levels::errors(a, b, y)) {
             if errors == [0.0; 4] || ignored.has(y as usize * width as usize + x as usize) {
                 continue;
             }
@@ -146,16 +116,16 @@ fn measure(a: &Image, b: &Image, tolerance: &Tolerance) -> Result<Comparison, St
     let largest_error = largest.into_iter().fold(0.0, f64::max);
     let ssim = match largest_error {
         0.0 => Some(1.0),
-        // It would see a NaN as black.
+        // SSIM would see a NaN as black.
         UNBOUNDED.. => None,
         _ if tolerance.ssim.is_none() && compared > LARGE => None,
-        _ => ssim(a, b, largest.map(|error| error > 0.0), &ignored),
+        _ => Some(ssim::least(a, b, largest.map(|error| error > 0.0), &ignored)),
     };
-    let letters = if a.has_one_channel() && b.has_one_channel() { "" } else { "RGBA" };
+    let letters = if a.channels.count() == 1 && b.channels.count() == 1 { "" } else { "RGBA" };
     let channels = letters.chars().zip(largest).filter(|&(_, error)| error > tolerance.channel);
     Ok(Comparison {
         passed: tolerance.allows(differing, compared, ssim),
-        sizes: [a.size(), b.size()],
+        sizes: [a.size, b.size],
         mismatch: None,
         compared,
         differing,
@@ -168,7 +138,8 @@ fn measure(a: &Image, b: &Image, tolerance: &Tolerance) -> Result<Comparison, St
 }
 
 /// Compares red, green, blue and alpha. Grey counts as all three colours, and a missing alpha as opaque.
+/// Both images must be [checked](Image::checked).
 pub fn compare(a: &Image, b: &Image, tolerance: &Tolerance) -> Comparison {
-    let failed = |reason| Comparison { sizes: [a.size(), b.size()], mismatch: Some(reason), ..Comparison::default() };
+    let failed = |reason| Comparison { sizes: [a.size, b.size], mismatch: Some(reason), ..Comparison::default() };
     measure(a, b, tolerance).unwrap_or_else(failed)
 }

@@ -7,7 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Image};
+use crate::file::open_png;
+use crate::{Error, levels};
 
 /// The default is exact. Every limit that is given must hold, and `ssim` alone puts no limit on single pixels.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -82,14 +83,15 @@ impl Ignored {
     }
 }
 
-type Stencil = ([u32; 2], Vec<bool>);
+/// The size of a mask, and which of its pixels are ignored.
+type MaskPixels = ([u32; 2], Vec<bool>);
 
 /// The path of a PNG of the images' size. Its pixels that are neither black nor transparent are ignored.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "PathBuf")]
 pub struct Mask {
     path: PathBuf,
-    read: Arc<OnceLock<Result<Stencil, String>>>,
+    read: Arc<OnceLock<Result<MaskPixels, String>>>,
 }
 
 impl From<PathBuf> for Mask {
@@ -103,11 +105,10 @@ impl Mask {
         &self.path
     }
 
-    fn read(&self) -> Result<&Stencil, String> {
+    fn read(&self) -> Result<&MaskPixels, String> {
         let read = || {
-            let image = Image::open(&self.path).map_err(|error| format!("the mask: {error}"))?;
-            let pixels = (0..image.size()[1]).flat_map(|y| image.levels(y));
-            Ok((image.size(), pixels.map(|[r, g, b, a]| r + g + b > 0.0 && a > 0.0).collect()))
+            let image = open_png(&self.path).map_err(|error| format!("the mask: {error}"))?;
+            Ok((image.size, levels::pixels(&image).map(|[r, g, b, a]| r + g + b > 0.0 && a > 0.0).collect()))
         };
         self.read.get_or_init(read).as_ref().map_err(String::clone)
     }
