@@ -67,6 +67,7 @@ pub fn read(file: &[u8], channels: Channels) -> Result<Vec<u8>, String> {
         let channel = layer.channel_data.list.iter().find(|channel| channel.name.eq(name))?;
         Some(channel.sample_data.values_as_f32().collect::<Vec<_>>())
     };
-    let planes: Vec<_> = channel_names(channels).iter().map(plane).collect::<Option<_>>().ok_or("it lacks a channel")?;
+    let planes: Vec<_> =
+        channel_names(channels).iter().map(plane).collect::<Option<_>>().ok_or("it lacks a channel")?;
     Ok((0..layer.size.area()).flat_map(|at| planes.iter().flat_map(move |plane| plane[at].to_le_bytes())).collect())
 }

@@ -74,13 +74,7 @@ impl Range {
     pub fn of(image: &Image) -> Self {
         macro_rules! integers {
             ($type:ty) => {
-                scan(
-                    image,
-                    [<$type>::MIN, <$type>::MAX],
-                    <$type>::from_le_bytes,
-                    |_| true,
-                    integer,
-                )
+                scan(image, [<$type>::MIN, <$type>::MAX], <$type>::from_le_bytes, |_| true, integer)
             };
         }
         match image.element {
