@@ -4,8 +4,8 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use glreel_replay::cut::{Cut, Error, Evidence, Request, Shortfall};
 use glreel_replay::{Diagnostic, Kind, Options};
+use glreel_session::cut::{Cut, Error, Evidence, Request, Shortfall};
 use glreel_stream::compose::Composer;
 use glreel_stream::event::Event;
 use glreel_stream::{CallNumber, CaptureInfo, FrameSet, Process, ProcessInfo, ProcessWriter, Reel};

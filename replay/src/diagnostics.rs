@@ -89,7 +89,7 @@ pub struct Diagnostic {
     pub frame: FrameNumber,
     /// Whether a cut brought it along from the replay that it was made of.
     #[serde(skip)]
-    pub(crate) is_inherited: bool,
+    pub is_inherited: bool,
 }
 
 impl fmt::Display for Diagnostic {

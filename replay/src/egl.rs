@@ -121,6 +121,7 @@ impl Connection {
     }
 
     fn make_current(self, context: Option<&LiveContext>, surfaces: [Option<&Pbuffer>; 2]) -> bool {
+        GL.select();
         let [draw, read] = surfaces.map(|surface| surface.map_or(null(), |surface| surface.handle));
         // SAFETY: each handle is null or alive.
         unsafe { self.egl.MakeCurrent(self.display, draw, read, context.map_or(null(), |context| context.1)) != 0 }

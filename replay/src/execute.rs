@@ -28,11 +28,10 @@ use crate::{Kind, Replayer};
 pub use arrays::Arrays;
 pub use client_memory::ClientMemory;
 pub use commands_used::CommandsUsed;
-pub use lists::{Listing, SplitLists, names_in};
-pub use programs::{LinkOutcome, Programs, property};
+pub use lists::{Listing, SplitLists};
+pub use programs::{LinkOutcome, Programs};
 pub use recipes::{Includes, Recipes};
 pub use routes::Route;
-pub use window_buffers::reads_framebuffer;
 
 type Slots = [u64; MAX_PARAMS];
 

@@ -14,10 +14,6 @@ pub const MAX_SURFACE_PIXELS: u64 = 16384 * 16384;
 pub const MAX_ALIVE: usize = 4096;
 /// The regions of the mirror of client memory. Each takes 1 GiB of address space.
 pub const MAX_CLIENT_REGIONS: usize = 1024;
-/// Of one texture level.
-pub const MAX_LAYERS: u32 = 1 << 16;
-/// In one inventory, beyond one for each level.
-pub const MAX_LISTED_IMAGES: usize = 1 << 20;
 
 /// So many zeros, whose pages cost nothing until they are written, or why they cannot be had.
 pub fn zeroed<T: Zeroable>(count: u64) -> Result<Vec<T>, String> {

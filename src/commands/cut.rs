@@ -5,7 +5,7 @@ use std::os::fd::AsFd;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use glreel_replay::cut::Evidence;
+use glreel_session::cut::Evidence;
 use glreel_stream::{FrameSet, Reel};
 
 use crate::cutting::Job;

@@ -4,6 +4,7 @@ use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::Direction;
 use glreel_gl_api::{Cmd, frame};
+pub use glreel_inspect::Side;
 use glreel_stream::event::{ContextId, SurfaceFormat, SurfaceId};
 
 use super::{Shortfall, Windows, check_alive};
@@ -12,13 +13,6 @@ use crate::egl::{GL, Pbuffer};
 use crate::limits::{MAX_SURFACE_PIXELS, MAX_SURFACE_SIDE};
 
 pub(super) const ALL_BUFFERS: u32 = GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Side {
-    #[default]
-    Back,
-    Front,
-}
 
 pub struct Surface {
     pub format: SurfaceFormat,

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use glreel_replay::cut::{Cut, Evidence, Rolling};
+use glreel_session::cut::{Cut, Evidence, Rolling};
 use glreel_stream::{FrameNumber, Process, Reel};
 use glreel_viewer::{Update, Updates};
 

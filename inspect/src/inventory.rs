@@ -1,0 +1,219 @@
+//! Lists every image of every texture, renderbuffer and surface, whether or not it can be read.
+
+mod surfaces;
+
+use glreel_gl_api::enums::{self, *};
+use glreel_state_model::{Image, Model, Object, ObjectId, Owner, Part, Point, ShareGroup, ShareGroupId};
+use rustc_hash::FxHashMap;
+
+use crate::image::{Aspect, Identity, Location, ObjectKind, ObjectRef, StoredImage, aspects};
+use crate::limits::{MAX_LAYERS, MAX_LISTED_IMAGES};
+use crate::lookup;
+pub use surfaces::of_surface;
+
+/// Images in order of share group, kind, name, level and layer.
+#[derive(Default)]
+pub struct Inventory {
+    pub images: Vec<StoredImage>,
+    /// Objects that have no image yet.
+    pub without_storage: Vec<Identity>,
+}
+
+fn format_name(internal_format: u32) -> String {
+    // GL 1.0 took a number of components.
+    enums::label(match internal_format {
+        1 => GL_LUMINANCE,
+        2 => GL_LUMINANCE_ALPHA,
+        3 => GL_RGB,
+        4 => GL_RGBA,
+        format => format,
+    })
+}
+
+/// Of a buffer texture's format. Each has channels of one size, which its name gives (GL 4.6 table 8.16).
+fn texel_bytes(internal_format: u32) -> Option<u64> {
+    let name = enums::name(internal_format)?.strip_prefix("GL_")?;
+    let (channels, rest) = name.split_at(name.find(|letter: char| letter.is_ascii_digit())?);
+    let bits: u64 = rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()?;
+    let channels = match channels {
+        "RGBA" => 4,
+        "RGB" => 3,
+        "RG" => 2,
+        "LUMINANCE" | "LUMINANCE_ALPHA" if name.contains("ALPHA") => 2,
+        _ => 1,
+    };
+    Some(channels * bits / 8).filter(|&bytes| bytes > 0)
+}
+
+/// The buffer of a buffer texture, and how many texels of it the texture has.
+fn buffer_texels<'a>(model: &'a Model, texture: &Object, format: u32) -> Option<(&'a Object, u32)> {
+    let (_, binding) = texture.bindings().find(|&(point, _)| point == Point::Buffer { target: GL_TEXTURE_BUFFER })?;
+    let buffer = model.object(binding.object)?;
+    let bytes = match (binding.part, buffer.buffer()?.size) {
+        (Part::Range { offset, size }, whole) => size.min(whole.saturating_sub(offset)),
+        (_, whole) => whole,
+    };
+    Some((buffer, u32::try_from(bytes / texel_bytes(format)?).unwrap_or(u32::MAX))).filter(|&(_, texels)| texels > 0)
+}
+
+/// One attachment of a framebuffer.
+struct Attachment {
+    point: u32,
+    part: Part,
+    description: String,
+}
+
+impl Attachment {
+    fn all_of(group: &ShareGroup, framebuffer: &Object) -> impl Iterator<Item = (ObjectId, Self)> {
+        let owner = match framebuffer.owner() {
+            Owner::Context(context) if group.contexts().count() > 1 => format!(" of context {}", context.0),
+            _ => String::new(),
+        };
+        framebuffer.bindings().filter_map(move |(point, binding)| {
+            let Point::Attachment { attachment: point } = point else { return None };
+            let description = format!("framebuffer {}{owner} {}", framebuffer.name(), enums::label(point));
+            Some((binding.object, Self { point, part: binding.part, description }))
+        })
+    }
+
+    fn holds(&self, image: &StoredImage) -> bool {
+        let aspect = match self.point {
+            GL_DEPTH_ATTACHMENT => Aspect::Depth,
+            GL_STENCIL_ATTACHMENT => Aspect::Stencil,
+            _ => Aspect::Color,
+        };
+        let Part::Level { level, first_layer, layers, .. } = self.part else { return aspect == image.aspect };
+        let past_first = image.layer.and_then(|layer| layer.checked_sub(first_layer));
+        (aspect, level) == (image.aspect, image.level)
+            && past_first.is_some_and(|past| layers.is_none_or(|layers| past < layers))
+    }
+}
+
+/// The images of one share group, as they are gathered.
+struct GroupImages<'a> {
+    model: &'a Model,
+    group: &'a ShareGroup,
+    attachments: FxHashMap<ObjectId, Vec<Attachment>>,
+    inventory: &'a mut Inventory,
+}
+
+impl<'a> GroupImages<'a> {
+    fn new(model: &'a Model, group: &'a ShareGroup, containers: &[&Object], inventory: &'a mut Inventory) -> Self {
+        let mut attachments = FxHashMap::<_, Vec<_>>::default();
+        for (id, attachment) in containers.iter().flat_map(|container| Attachment::all_of(group, container)) {
+            attachments.entry(id).or_default().push(attachment);
+        }
+        Self { model, group, attachments, inventory }
+    }
+
+    fn add(&mut self, object: &Object) {
+        let (kind, images, egl_image, buffer_format) = match (object.texture(), object.renderbuffer()) {
+            (Some(texture), _) => (ObjectKind::Texture, &texture.images[..], texture.egl_image, texture.buffer_format),
+            (_, Some(storage)) => (ObjectKind::Renderbuffer, storage.image.as_slice(), storage.egl_image, None),
+            _ => return,
+        };
+        let identity = Identity {
+            kind,
+            share_group: self.group.id().0,
+            context: if let Owner::Context(context) = object.owner() { Some(context) } else { None },
+            name: object.name(),
+            label: object.label().map(str::to_owned),
+            target: object.target().map(enums::label),
+            deleted: object.is_deleted(),
+            generation: self.model.generation(object),
+            id: Some(object.id()),
+        };
+        let buffer = buffer_format.and_then(|format| buffer_texels(self.model, object, format));
+        let location = ObjectRef::of(self.model, object).map(|handle| {
+            Location::Object(handle, buffer.and_then(|(buffer, _)| ObjectRef::of(self.model, buffer).ok()))
+        });
+        let without_shape = StoredImage {
+            format: buffer_format.map(format_name),
+            internal_format: buffer_format.unwrap_or(GL_NONE),
+            ..StoredImage::without_shape(identity, object.target().unwrap_or(GL_RENDERBUFFER), location)
+        };
+        match (images, buffer) {
+            ([], _) if egl_image.is_some() => {
+                let location =
+                    Err("its EGL image comes from outside GL, and the capture lacks its contents".to_owned());
+                self.inventory.images.push(StoredImage { location, ..without_shape });
+            }
+            ([], Some((_, texels))) => {
+                self.inventory.images.push(StoredImage { width: Some(texels), height: Some(1), ..without_shape });
+            }
+            ([], None) if object.name() == 0 => {}
+            ([], None) => self.inventory.without_storage.push(without_shape.object),
+            (images, _) => images.iter().for_each(|image| self.add_level(object.id(), image, &without_shape)),
+        }
+    }
+
+    fn add_level(&mut self, id: ObjectId, image: &Image, without_shape: &StoredImage) {
+        let [width, height, layers] = match image.inner_size(without_shape.gl_target) {
+            [width, layers, _] if without_shape.gl_target == GL_TEXTURE_1D_ARRAY => [width, 1, layers],
+            size => size,
+        };
+        let level = StoredImage {
+            level: image.level,
+            format: Some(format_name(image.internal_format)),
+            internal_format: image.internal_format,
+            width: Some(width),
+            height: Some(height),
+            samples: image.samples,
+            ..without_shape.clone()
+        };
+        if layers > MAX_LAYERS {
+            let location = Err(format!("it has {layers} layers, which no driver allows"));
+            return self.inventory.images.push(StoredImage { location, ..level });
+        }
+        if layers > 1 && self.inventory.images.len() + layers as usize > MAX_LISTED_IMAGES {
+            let location = Err(format!("its {layers} layers are past the limit of {MAX_LISTED_IMAGES} images in all"));
+            return self.inventory.images.push(StoredImage { location, ..level });
+        }
+        let attachments = self.attachments.get(&id).map_or(&[][..], Vec::as_slice);
+        for layer in image.face..image.face + layers {
+            for &aspect in aspects(image.internal_format) {
+                let mut image = StoredImage { layer: Some(layer), aspect, ..level.clone() };
+                let holders = attachments.iter().filter(|attachment| attachment.holds(&image));
+                image.used_by = holders.map(|attachment| attachment.description.clone()).collect();
+                self.inventory.images.push(image);
+            }
+        }
+    }
+}
+
+/// The images of all textures and renderbuffers.
+pub fn of_objects(model: &Model) -> Inventory {
+    let mut inventory = Inventory::default();
+    for group in model.share_groups().filter(|group| group.is_alive()) {
+        let owners = std::iter::once(Owner::ShareGroup(group.id())).chain(group.contexts().map(Owner::Context));
+        let objects: Vec<_> =
+            owners.flat_map(|owner| model.objects(owner)).filter(|object| object.is_created()).collect();
+        let mut images = GroupImages::new(model, group, &objects, &mut inventory);
+        objects.iter().for_each(|object| images.add(object));
+    }
+    inventory
+}
+
+pub fn of_object(model: &Model, object: &Object) -> Vec<StoredImage> {
+    let mut inventory = Inventory::default();
+    if let Some(group) = lookup::group_of(model, object).and_then(|id| lookup::share_group(model, id)) {
+        GroupImages::new(model, group, &[], &mut inventory).add(object);
+    }
+    inventory.images
+}
+
+/// The images that are attached to a framebuffer.
+pub fn of_framebuffer(model: &Model, group: ShareGroupId, framebuffer: &Object) -> Vec<StoredImage> {
+    let Some(group) = lookup::share_group(model, group) else { return Vec::new() };
+    let mut inventory = Inventory::default();
+    let mut images = GroupImages::new(model, group, &[framebuffer], &mut inventory);
+    for object in framebuffer.bindings().filter_map(|(_, binding)| model.object(binding.object)) {
+        // An object at several points is listed at the first, with all of them.
+        if images.attachments.contains_key(&object.id()) {
+            images.add(object);
+            images.attachments.remove(&object.id());
+        }
+    }
+    inventory.images.retain(|image| !image.used_by.is_empty() || image.width.is_none());
+    inventory.images
+}

@@ -1,0 +1,70 @@
+//! Chooses the context that answers a question, and makes it current.
+
+use glreel_gl_api::Family;
+use glreel_gl_api::caps::Caps;
+use glreel_gl_api::dispatch::GL;
+use glreel_gl_api::enums::GL_TEXTURE_EXTERNAL_OES;
+use glreel_state_model::fact::{Argument, Question, Subject};
+use glreel_state_model::{Context, ContextId, Model, Owner};
+
+use crate::{LiveContexts, WhichContext, lookup};
+
+pub const NAMELESS: &str = "it is deleted, so no name leads to it";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct AnsweringContext {
+    /// The program's context whose names apply.
+    pub id: ContextId,
+    /// Whether the private context of its share group answers, where a bind displaces nothing of the program's.
+    pub is_private: bool,
+}
+
+impl AnsweringContext {
+    pub fn of(model: &Model, subject: Subject, question: &Question) -> Result<Self, &'static str> {
+        let programs = |id| Self { id, is_private: false };
+        let object = match subject {
+            Subject::Context(id) => return Ok(programs(id)),
+            Subject::Object(id) => model.object(id).ok_or("the object is gone")?,
+        };
+        if !object.is_created() && question.getter.family() != Family::Is {
+            return Err("only its name exists, and asking could create it");
+        }
+        let holds = |context: &&Context| {
+            context.is_alive() && context.bindings().any(|(_, binding)| binding.object == object.id())
+        };
+        let holder = || model.contexts().find(holds).map(Context::id);
+        if !lookup::has_name(object) {
+            return holder().filter(|_| !question.arguments.contains(&Argument::Subject)).map(programs).ok_or(NAMELESS);
+        }
+        let id = lookup::context_of(model, object).ok_or("no context is left that has it")?;
+        Ok(match (object.owner(), object.target()) {
+            (Owner::Context(_), _) => programs(id),
+            // Desktop GL, which the private context is, has no external textures.
+            (_, Some(GL_TEXTURE_EXTERNAL_OES)) => programs(holder().unwrap_or(id)),
+            _ => Self { id, is_private: true },
+        })
+    }
+
+    /// Runs `work` in this context, and tells it what the context can do.
+    pub fn run<T>(
+        self,
+        live: &dyn LiveContexts,
+        model: &Model,
+        work: impl FnOnce(&Caps) -> T,
+    ) -> Result<T, &'static str> {
+        let (status, context) =
+            live.context(self.id).zip(model.context(self.id)).ok_or("its context did not replay")?;
+        let (which, caps) = match status.caps {
+            _ if self.is_private => (WhichContext::Private(self.id), None),
+            _ if status.is_between_begin_and_end => return Err("its context is between glBegin and glEnd"),
+            // The first make-current sets the viewport and the draw buffer, so a new context like it answers instead.
+            None => (WhichContext::Temporary { request: context.request(), share: None }, None),
+            caps => (WhichContext::Program(self.id), caps),
+        };
+        let result = live.in_context(which, || match caps {
+            Some(caps) => work(caps),
+            None => work(&Caps::query(&GL)),
+        });
+        result.ok_or("the driver has no context to ask in")
+    }
+}

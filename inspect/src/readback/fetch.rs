@@ -1,0 +1,98 @@
+//! Reads with a shader what no GL command returns: one sample of a multisample texture, and buffer textures.
+
+use glreel_gl_api::Cmd;
+use glreel_gl_api::dispatch::GL;
+use glreel_gl_api::enums::*;
+
+use super::access::{check, context_version};
+use super::gles;
+use super::layout::Layout;
+use super::scratch::{Attached, Temporary};
+use super::shaders::{VERTEX, link, location, preamble};
+use crate::{Aspect, Number, Pixels};
+
+/// How to fetch from the texture that is bound to unit 0.
+pub struct Fetch {
+    /// The lines that open each shader.
+    pub preamble: &'static str,
+    /// The type of the sampler for floats.
+    pub sampler: &'static str,
+    /// What follows the sampler in `texelFetch`, in terms of the pixel `at` and the uniform `given`.
+    pub arguments: &'static str,
+    pub given: u32,
+}
+
+impl Fetch {
+    /// The last program stays in use in our context, which saves compiling it again for each sample. The name of its
+    /// sampler tells which one it is.
+    fn use_program(&self, prefix: &str) -> Result<u32, String> {
+        let Self { preamble, sampler, arguments, .. } = self;
+        let (current, texels) = (GL.integer(GL_CURRENT_PROGRAM) as u32, format!("texels_{prefix}{sampler}"));
+        if current != 0 && location(current, &texels) >= 0 {
+            return Ok(current);
+        }
+        let fragment = format!(
+            "{preamble}
+            uniform highp {prefix}{sampler} {texels};
+            uniform highp int given;
+            out highp {prefix}vec4 color;
+            void main() {{
+                highp ivec2 at = ivec2(gl_FragCoord.xy);
+                color = texelFetch({texels}, {arguments});
+            }}"
+        );
+        link(format!("{preamble}\n{VERTEX}"), fragment)
+    }
+
+    /// Fills this much of the bound framebuffer.
+    pub fn draw(&self, number: Number, [width, height]: [u32; 2]) -> Result<(), String> {
+        let program = self.use_program(match number {
+            Number::Uint => "u",
+            Number::Sint => "i",
+            _ => "",
+        })?;
+        let _array = Temporary::vertex_array();
+        GL.call(Cmd::glUniform1i, &[location(program, "given") as u32, self.given]);
+        GL.call(Cmd::glViewport, &[0, 0, width, height]);
+        // SAFETY: no vertex array is enabled in a context of our own.
+        unsafe { GL.glDrawArrays(GL_TRIANGLES, 0, 3) };
+        check("fetch its texels")
+    }
+
+    fn read(&self, layout: Layout, size: [u32; 2]) -> Result<Pixels, String> {
+        let format = match layout.number {
+            Number::Uint => GL_RGBA32UI,
+            Number::Sint => GL_RGBA32I,
+            _ => GL_RGBA32F,
+        };
+        let target = Temporary::renderbuffer(format, size);
+        check("make room for a copy of it")?;
+        let _framebuffer = Temporary::framebuffer(Attached::Renderbuffer(target.name), Aspect::Color)?;
+        self.draw(layout.number, size)?;
+        layout.read_fetched(size)
+    }
+}
+
+/// Of the bound `GL_TEXTURE_2D_MULTISAMPLE`.
+pub fn sample(layout: Layout, size: [u32; 2], sample: u32) -> Result<Pixels, String> {
+    Fetch { preamble: preamble(), sampler: "sampler2DMS", arguments: "at, given", given: sample }.read(layout, size)
+}
+
+/// Of the bound `GL_TEXTURE_BUFFER`. Its buffer may be mapped, or have lost its name, so it cannot simply be copied.
+pub fn buffer(layout: Layout, texels: u32) -> Result<Pixels, String> {
+    let limit = GL.integer(GL_MAX_TEXTURE_BUFFER_SIZE) as u32;
+    if texels == 0 {
+        return Err("its buffer holds no texels".to_owned());
+    } else if texels > limit {
+        return Err(format!("it has {texels} texels, and the driver reaches only {limit}"));
+    }
+    // One row would be too wide to draw.
+    let row = texels.min(GL.integer(GL_MAX_RENDERBUFFER_SIZE) as u32).max(1);
+    let fetch = Fetch { preamble: preamble(), sampler: "samplerBuffer", arguments: "at.y * given + at.x", given: row };
+    let size = [row, texels.div_ceil(row)];
+    let on_gles =
+        gles::ShaderRead { target: GL_TEXTURE_BUFFER, level: 0, layer: 0, sample: 0, size, internal_format: GL_NONE };
+    let mut bytes = if context_version().es { on_gles.read(layout) } else { fetch.read(layout, size) }?.bytes;
+    bytes.truncate(texels as usize * layout.channels.count() * layout.element().size());
+    Ok(layout.holding([texels, 1], bytes))
+}

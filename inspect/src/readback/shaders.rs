@@ -1,0 +1,50 @@
+//! Builds the programs that read what no GL command returns.
+
+use std::ffi::CString;
+use std::ptr::null;
+
+use glreel_gl_api::Cmd;
+use glreel_gl_api::dispatch::GL;
+use glreel_gl_api::enums::*;
+
+use super::access::context_version;
+
+/// One triangle that covers the viewport.
+pub const VERTEX: &str = "void main() { gl_Position = vec4(gl_VertexID % 2 * 4 - 1, gl_VertexID / 2 * 4 - 1, 0, 1); }";
+
+pub fn location(program: u32, uniform: &str) -> i32 {
+    let uniform = CString::new(uniform).expect("our names have no NUL");
+    // SAFETY: the name is terminated.
+    unsafe { GL.glGetUniformLocation(program, uniform.as_ptr().cast()) }
+}
+
+/// Links a program and puts it to use. The program is freed once another takes its place.
+pub fn link(vertex: String, fragment: String) -> Result<u32, String> {
+    let program = GL.call(Cmd::glCreateProgram, &[]) as u32;
+    for (stage, source) in [(GL_VERTEX_SHADER, vertex), (GL_FRAGMENT_SHADER, fragment)] {
+        let shader = GL.call(Cmd::glCreateShader, &[stage]) as u32;
+        let source = CString::new(source).expect("our shaders have no NUL");
+        let sources = [source.as_ptr()];
+        // SAFETY: there is one string, and it is terminated.
+        unsafe { GL.glShaderSource(shader, 1, sources.as_ptr().cast(), null()) };
+        GL.call(Cmd::glCompileShader, &[shader]);
+        GL.call(Cmd::glAttachShader, &[program, shader]);
+        GL.call(Cmd::glDeleteShader, &[shader]);
+    }
+    GL.call(Cmd::glLinkProgram, &[program]);
+    let linked = GL.get::<u32>(Cmd::glGetProgramiv, &[program, GL_LINK_STATUS]) != 0;
+    if linked {
+        GL.call(Cmd::glUseProgram, &[program]);
+    }
+    GL.call(Cmd::glDeleteProgram, &[program]);
+    linked.then_some(program).ok_or_else(|| "the driver refuses the shader that would read it".to_owned())
+}
+
+/// The lines that open a shader of desktop GL. Before version 3.2, multisample textures are an extension.
+pub fn preamble() -> &'static str {
+    match context_version().version {
+        32.. => "#version 150",
+        31 => "#version 140\n#extension GL_ARB_texture_multisample : enable",
+        _ => "#version 130\n#extension GL_ARB_texture_multisample : enable",
+    }
+}

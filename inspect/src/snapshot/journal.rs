@@ -1,0 +1,109 @@
+//! Keeps what neither the model nor GL can give back, by following the records.
+//!
+//! No module here makes a GL call. Four things are in no record, and are gone by the time of a snapshot, so the journal
+//! asks `probe` for them as they pass:
+//!
+//! - the vertices, indices and buffered pixels that a display list copies;
+//! - the exact values that `glPushAttrib` and `glPushMatrix` save;
+//! - the uniforms of a SPIR-V program, before a failed link hides them;
+//! - the stride of a transform feedback, as it begins.
+//!
+//! A journal works with [`crate::NoDriver`] too. The snapshot then names what it lacks.
+
+pub mod assembly;
+mod by_object;
+pub mod fragment_shaders;
+pub mod handles;
+pub mod images;
+pub mod lists;
+pub mod paths;
+pub mod programs;
+pub mod queries;
+pub mod settings;
+
+use glreel_state_model::{Context, Model, Object, ObjectId};
+use glreel_stream::event::{ContextId, Event, SurfaceFormat};
+use glreel_stream::{Call, Record, wire};
+use rustc_hash::FxHashMap;
+
+use crate::Inspector;
+
+/// What a snapshot needs beyond the model. Give it every record, both before and after the model and the driver.
+#[derive(Default)]
+pub struct Journal {
+    pub(super) assembly: assembly::Assembly,
+    pub(super) fragment_shaders: fragment_shaders::FragmentShaders,
+    pub(super) handles: handles::Handles,
+    pub(super) images: images::Images,
+    pub(super) lists: lists::Lists,
+    pub(super) paths: paths::Paths,
+    pub(super) programs: programs::Programs,
+    pub(super) queries: queries::Queries,
+    pub(super) settings: settings::Settings,
+    /// The format of the surface that each context last drew to, which the model forgets at a release.
+    pub(super) surface_formats: FxHashMap<ContextId, SurfaceFormat>,
+}
+
+impl Journal {
+    /// Takes a record that the model and the driver are about to take.
+    pub fn before(&mut self, record: &Record, inspector: Inspector) {
+        if let Record::Call(call) = record {
+            self.programs.before(call, inspector);
+            self.settings.before(call, inspector);
+        }
+    }
+
+    /// Takes the same record, once the model and the driver have taken it.
+    pub fn after(&mut self, record: &Record, inspector: Inspector) {
+        match record {
+            Record::Call(call) if call.error != wire::NO_CONTEXT => self.call(call, inspector),
+            Record::Event(record) => self.event(&record.event, inspector.model),
+            _ => {}
+        }
+    }
+
+    /// Most calls are of no interest to any part, and have to cost next to nothing.
+    fn call(&mut self, call: &Call, inspector: Inspector) {
+        let model = inspector.model;
+        // A display list also takes in the calls that fail.
+        self.lists.after(call, inspector);
+        if !call.had_no_effect() {
+            self.assembly.after(call);
+            self.fragment_shaders.after(call, model);
+            self.handles.after(call, model);
+            self.images.after(call, model);
+            self.paths.after(call, model);
+            self.programs.after(call, model);
+            self.queries.after(call, inspector);
+        }
+    }
+
+    fn event(&mut self, event: &Event, model: &Model) {
+        match *event {
+            Event::Snapshot { .. } => *self = Self::default(),
+            Event::MakeCurrent { context: Some(context), draw: Some(draw), .. } => {
+                let surface = model.surfaces().find(|&(id, _)| id == draw);
+                self.surface_formats.extend(surface.map(|(_, surface)| (context, surface.format)));
+            }
+            Event::ContextDestroyed { context } => {
+                self.surface_formats.remove(&context);
+                self.lists.drop_dead(model);
+                self.settings.drop_dead(model);
+            }
+            Event::ImageCreated { image, source } => _ = self.images.image_created(image, source, model),
+            _ => self.programs.note(event),
+        }
+    }
+
+    /// What has to be kept with an object, beyond what it has attached.
+    pub(super) fn needs_of_object(&self, object: &Object, model: &Model) -> Vec<ObjectId> {
+        [self.images.needs(object, model), self.queries.needs(object), self.lists.needs(object, model)].concat()
+    }
+
+    /// What has to be kept with a context that the frames use, beyond what it has bound and its default objects.
+    pub(super) fn needs_of_context(&self, context: &Context, model: &Model) -> Vec<ObjectId> {
+        // No call shows which handles a shader reads, so all are kept.
+        let handles = self.handles.of_group(context.share_group(), model).flat_map(|handle| &handle.objects);
+        handles.copied().chain(context.stacked_objects(model)).collect()
+    }
+}

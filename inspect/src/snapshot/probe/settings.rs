@@ -1,0 +1,60 @@
+//! Reads settings from the context that is current, and leaves it as it was.
+
+use glreel_gl_api::Cmd;
+use glreel_gl_api::caps::Caps;
+use glreel_gl_api::dispatch::GL;
+use glreel_gl_api::enums::*;
+use glreel_gl_api::pixels::{Direction, while_plain};
+use glreel_state_model::fact::{Argument, Question, Selector};
+
+pub type Stipple = [u8; 128];
+
+/// The model's questions about settings take only numbers, and have at most 16 values.
+pub fn ask(question: &Question) -> Option<[f64; 16]> {
+    let number =
+        |argument: &Argument| if let Argument::Number(number) = *argument { Some(number.into()) } else { None };
+    let mut slots = question.arguments.iter().map(number).collect::<Option<Vec<u64>>>()?;
+    let mut room = [0u64; 16];
+    slots.push(room.as_mut_ptr() as u64);
+    let unit = question.selectors.iter().find_map(|selector| match *selector {
+        Selector::ActiveUnit(unit) => Some(unit),
+        _ => None,
+    });
+    // SAFETY: the only pointer is to room for 16 values of the widest type.
+    let result = at_unit(unit, || unsafe { GL.invoke(question.getter, &slots) });
+    let mut values = [result as u8 as f64; 16];
+    if let Some(output) = question.getter.info().params.last().filter(|param| param.is_pointer()) {
+        let bytes = room.map(u64::to_le_bytes);
+        let elements = output.scalar.elements(bytes.as_flattened());
+        values.iter_mut().zip(elements).for_each(|(value, slot)| *value = output.scalar.to_f64(slot));
+    }
+    (GL.error() == GL_NO_ERROR).then_some(values)
+}
+
+fn at_unit<T>(unit: Option<u32>, work: impl FnOnce() -> T) -> T {
+    let Some(unit) = unit else { return work() };
+    let active = GL.integer(GL_ACTIVE_TEXTURE) as u32;
+    GL.call(Cmd::glActiveTexture, &[GL_TEXTURE0 + unit]);
+    let result = work();
+    GL.call(Cmd::glActiveTexture, &[active]);
+    result
+}
+
+pub fn is_enabled(capability: u32, unit: u32) -> Option<bool> {
+    let is_on = at_unit(Some(unit), || GL.is_enabled(capability));
+    (GL.error() == GL_NO_ERROR).then_some(is_on)
+}
+
+pub fn stipple(caps: &Caps) -> Stipple {
+    let mut pattern = [0; 128];
+    // SAFETY: packed tightly, the pattern is 32 rows of 4 bytes.
+    while_plain(&GL, caps, Direction::Pack, || unsafe { GL.glGetPolygonStipple(pattern.as_mut_ptr()) });
+    if GL.integer(GL_PACK_LSB_FIRST) == 0 { pattern } else { pattern.map(u8::reverse_bits) }
+}
+
+pub fn pixel_map(caps: &Caps, map: u32) -> Vec<f32> {
+    let mut entries = vec![0.0; GL.integer(map - GL_PIXEL_MAP_I_TO_I + GL_PIXEL_MAP_I_TO_I_SIZE).max(1) as usize];
+    // SAFETY: there is room for as many entries as the driver says that there are.
+    while_plain(&GL, caps, Direction::Pack, || unsafe { GL.glGetPixelMapfv(map, entries.as_mut_ptr()) });
+    entries
+}

@@ -1,0 +1,65 @@
+//! The values in a linked program. The model has those with a name, and only the driver has those of SPIR-V.
+
+use glreel_gl_api::caps::Caps;
+use glreel_gl_api::dispatch::GL;
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, Cmd};
+use glreel_state_model::Object;
+use glreel_state_model::restore::ProgramValues;
+use glreel_stream::event::{Profile, Resource};
+
+use crate::{Inspector, WhichContext, lookup};
+
+pub struct Uniforms {
+    pub known: ProgramValues,
+    /// False if the program may have uniforms that neither the capture nor the driver lists.
+    pub is_whole: bool,
+}
+
+/// One property of a program's resource.
+pub fn property(program: u32, interface: u32, index: u32, pname: u32) -> i32 {
+    let mut value = 0;
+    // SAFETY: one property is asked for, with room for one value.
+    unsafe { GL.glGetProgramResourceiv(program, interface, index, 1, &pname, 1, std::ptr::null_mut(), &mut value) };
+    value
+}
+
+/// Adds the resources that the capture does not list. Their numbers are set by the shader, and so are the same on any driver.
+fn add_unlisted(values: &mut ProgramValues, program: u32, listed: &[Resource], is_gles: bool) {
+    let is_listed = |interface, number| {
+        listed.iter().any(|resource| resource.interface == interface && resource.numbers.contains(&number))
+    };
+    let count = |interface| GL.get::<u32>(Cmd::glGetProgramInterfaceiv, &[program, interface, GL_ACTIVE_RESOURCES]);
+    for index in 0..count(GL_UNIFORM) {
+        let [first, glsl_type, len] =
+            [GL_LOCATION, GL_TYPE, GL_ARRAY_SIZE].map(|pname| property(program, GL_UNIFORM, index, pname));
+        for location in (first..first + len).filter(|&location| first >= 0 && !is_listed(GL_UNIFORM, location)) {
+            values.add(glsl_type as u32, location, |getter, room| {
+                // SAFETY: there is room for one element of any type.
+                unsafe { GL.invoke(getter, &[program.into(), location as u64, room.as_mut_ptr() as u64]) };
+            });
+        }
+    }
+    // GLES cannot move a storage block.
+    for interface in [GL_UNIFORM_BLOCK, GL_SHADER_STORAGE_BLOCK].into_iter().take(if is_gles { 1 } else { 2 }) {
+        let unlisted = (0..count(interface)).filter(|&index| !is_listed(interface, index as i32));
+        let binding = |index| property(program, interface, index, GL_BUFFER_BINDING) as u32;
+        values.blocks.extend(unlisted.map(|index| (interface, index, binding(index))));
+    }
+}
+
+/// The driver is asked only for a program that has resources beyond those that are `partly_listed`.
+pub fn read(Inspector { live, model }: Inspector, program: &Object, partly_listed: Option<&[Resource]>) -> Uniforms {
+    let mut known = ProgramValues::of(program);
+    let mut from_driver = |listed| {
+        let context = lookup::context_of(model, program)?;
+        let name = live.live_name(context, Class::Program, program.name())?;
+        let is_gles = model.context(context)?.request().profile == Profile::Es;
+        live.in_context(WhichContext::Private(context), || {
+            Caps::query(&GL).program_interfaces().then(|| add_unlisted(&mut known, name.name(), listed, is_gles))?;
+            (GL.error() == 0).then_some(())
+        })?
+    };
+    let is_whole = partly_listed.is_none_or(|listed| from_driver(listed).is_some());
+    Uniforms { known, is_whole }
+}

@@ -1,0 +1,168 @@
+//! What the frames after a snapshot touch, and so what the snapshot has to keep.
+
+mod clears;
+mod observed;
+
+use std::collections::BTreeSet;
+
+use glreel_gl_api::{Class, Cmd, Traits};
+use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Owner, ShareGroupId};
+use glreel_stream::event::{Event, SurfaceId};
+use glreel_stream::{Call, MemoryKind, Record};
+use rustc_hash::FxHashSet;
+
+use super::journal::Journal;
+use crate::Aspect;
+use crate::lookup::{self, group_of};
+
+use clears::Clears;
+
+/// What a snapshot keeps. It lists only what exists at the snapshot, and all that this refers to.
+#[derive(Default)]
+pub struct Usage {
+    pub objects: FxHashSet<ObjectId>,
+    /// The contexts whose state is restored. The others of their share groups are only created.
+    pub contexts: BTreeSet<ContextId>,
+    pub groups: BTreeSet<ShareGroupId>,
+    pub surfaces: BTreeSet<SurfaceId>,
+    /// The back buffers that the frames clear whole before anything can see them.
+    pub(super) cleared: Vec<(SurfaceId, Aspect)>,
+    pub(super) observed: observed::Observed,
+    pub(super) uses_front: bool,
+}
+
+/// Finds a [`Usage`] by running a copy of the model through the records that follow a snapshot.
+pub struct UsageScan {
+    usage: Usage,
+    clears: Clears,
+    model: Model,
+}
+
+impl UsageScan {
+    /// `uses_front` tells whether the program draws to or reads from a front buffer at any time.
+    pub fn new(at_snapshot: &Model, uses_front: bool) -> Self {
+        let mut model = at_snapshot.clone();
+        model.take_called_lists().count();
+        Self { usage: Usage { uses_front, ..Usage::default() }, clears: Clears::new(uses_front), model }
+    }
+
+    /// Takes the next record, whose bulk data may be skipped.
+    pub fn follow(&mut self, record: &Record) {
+        self.usage.follow(record, &self.model);
+        self.usage.observed.follow(record, &self.model);
+        self.clears.follow(record, &self.model);
+        self.model.apply(record);
+    }
+
+    /// Keeps what the records have touched, or with `keep_all`, everything.
+    pub fn finish(mut self, at_snapshot: &Model, journal: &Journal, keep_all: bool) -> Usage {
+        if keep_all {
+            let Usage { observed, uses_front, .. } = self.usage;
+            return Usage { observed, uses_front, ..Usage::everything(at_snapshot, journal) };
+        }
+        self.usage.objects.extend(self.model.take_called_lists());
+        self.usage.cleared = self.clears.cleared;
+        self.usage.close(at_snapshot, journal);
+        self.usage
+    }
+}
+
+impl Usage {
+    /// Keeps all that the model has, for frames that depend on no count and load no program binary.
+    pub fn everything(model: &Model, journal: &Journal) -> Self {
+        let mut usage = Self {
+            objects: model.all_objects().map(Object::id).collect(),
+            contexts: model.contexts().map(Context::id).collect(),
+            surfaces: model.surfaces().map(|(id, _)| id).collect(),
+            ..Self::default()
+        };
+        usage.close(model, journal);
+        usage
+    }
+
+    fn name(&mut self, model: &Model, context: ContextId, class: Class, name: u64) {
+        // `GL_ARB_shader_objects` has one type for both.
+        let either = || matches!(class, Class::Shader | Class::Program).then_some([Class::Shader, Class::Program]);
+        let found = either().unwrap_or([class; 2]).into_iter().find_map(|class| model.find(context, class, name));
+        self.objects.extend(found.map(Object::id));
+    }
+
+    /// Deleting an object needs nothing of it. But the name of a shader that is left out may still lead to the one
+    /// that the set-up made for a link, and so to whatever the driver has since given that name.
+    fn call(&mut self, call: &Call, context: ContextId, model: &Model) {
+        if !call.cmd.is(Traits::DELETES) || matches!(call.cmd, Cmd::glDeleteShader | Cmd::glDeleteObjectARB) {
+            lookup::names_in(*call).for_each(|(class, name)| self.name(model, context, class, name));
+        }
+    }
+
+    /// Before the model takes the record.
+    fn follow(&mut self, record: &Record, model: &Model) {
+        let current = model.current_context(record.place().thread).map(Context::id);
+        match (record, current) {
+            (Record::Call(call), Some(context)) => {
+                self.contexts.insert(context);
+                self.call(call, context, model);
+            }
+            (Record::Memory(memory), Some(context)) => {
+                self.contexts.insert(context);
+                if let MemoryKind::Buffer(name) = memory.kind {
+                    self.name(model, context, Class::Buffer, name.into());
+                }
+            }
+            (Record::Event(record), _) => self.event(&record.event, current, model),
+            _ => {}
+        }
+    }
+
+    fn event(&mut self, event: &Event, current: Option<ContextId>, model: &Model) {
+        match *event {
+            Event::MakeCurrent { context, draw, read } => {
+                self.contexts.extend(context);
+                self.surfaces.extend([draw, read].into_iter().flatten());
+            }
+            Event::Swap { surface, .. } | Event::SurfaceBound { surface, .. } => {
+                self.contexts.extend(current);
+                self.surfaces.insert(surface);
+            }
+            Event::ContextCreated { share: Some(share), .. } => {
+                self.groups.extend(model.context(share).map(Context::share_group))
+            }
+            Event::ImageCreated { source: Some(source), .. } => {
+                self.contexts.insert(source.context);
+                self.name(model, source.context, Class::of_kind(source.target), source.name.into());
+            }
+            _ => {}
+        }
+    }
+
+    /// Adds all that the contexts and objects refer to, and drops what the frames make themselves.
+    fn close(&mut self, model: &Model, journal: &Journal) {
+        let contexts: Vec<_> =
+            self.contexts.iter().filter_map(|&id| model.context(id)).filter(|context| context.is_alive()).collect();
+        self.groups.extend(contexts.iter().map(|context| context.share_group()));
+        let contexts: Vec<_> = contexts.into_iter().filter(|context| context.was_ever_current()).collect();
+        self.contexts = contexts.iter().map(|context| context.id()).collect();
+        let mut pending: Vec<_> = self.objects.drain().collect();
+        for context in contexts {
+            self.surfaces.extend([context.draw_surface(), context.read_surface()].into_iter().flatten());
+            pending.extend(context.bindings().map(|(_, binding)| binding.object));
+            pending.extend(
+                model.objects(Owner::Context(context.id())).filter(|object| object.name() == 0).map(Object::id),
+            );
+            pending.extend(journal.needs_of_context(context, model));
+        }
+        // Calls name paths by arrays of offsets, in many encodings.
+        let is_path = |object: &&Object| {
+            object.class() == Class::Path && self.groups.iter().any(|&group| object.owner() == Owner::ShareGroup(group))
+        };
+        pending.extend(model.all_objects().filter(is_path).map(Object::id));
+        while let Some(id) = pending.pop() {
+            let Some(object) = model.object(id).filter(|_| self.objects.insert(id)) else { continue };
+            self.groups.extend(group_of(model, object));
+            pending.extend(object.bindings().map(|(_, binding)| binding.object));
+            pending.extend(journal.needs_of_object(object, model));
+        }
+        self.groups.retain(|&id| model.share_groups().any(|group| group.id() == id && group.is_alive()));
+        self.surfaces.retain(|&id| model.surfaces().any(|(other, _)| other == id));
+    }
+}

@@ -1,0 +1,155 @@
+//! The calls that put one aspect, or some samples of it, into the bound framebuffer.
+
+use glreel_gl_api::enums::*;
+use glreel_stream::compose::{Arg, Composer};
+use glreel_stream::emit;
+use glreel_stream::event::SurfaceId;
+
+use super::copy_shader::CopyShader;
+use super::depths;
+use crate::snapshot::writer::Writer;
+use crate::{Aspect, Channels, Number, Pixels};
+
+/// What is drawn to, by its name in the set-up.
+#[derive(Clone, Copy)]
+pub enum RenderTarget {
+    Renderbuffer(u64),
+    /// A multisample texture, and for an array, the layer.
+    Texture(u64, Option<u32>),
+    /// A surface, and `GL_BACK` or `GL_FRONT`.
+    Surface(SurfaceId, u32),
+}
+
+/// A texture that is bound and holds these bytes, and that a shader can fetch from.
+fn upload(writer: &mut Writer, [storage, format, kind]: [u32; 3], [width, height]: [u32; 2], bytes: &[u8]) -> u32 {
+    let name = writer.spare_name();
+    let out = &mut *writer.out;
+    emit!(out, glGenTextures(1, Arg::array([name])));
+    emit!(out, glBindTexture(GL_TEXTURE_2D, name));
+    emit!(out, glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST));
+    emit!(out, glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST));
+    emit!(out, glTexImage2D(GL_TEXTURE_2D, 0, storage, width, height, 0, format, kind, bytes));
+    name
+}
+
+pub fn attachment_point(pixels: &Pixels) -> u32 {
+    match pixels.channels {
+        Channels::Depth => GL_DEPTH_ATTACHMENT,
+        Channels::Stencil => GL_STENCIL_ATTACHMENT,
+        _ => GL_COLOR_ATTACHMENT0,
+    }
+}
+
+/// A new framebuffer, bound to `target`, that has no colour buffer unless `point` is one.
+pub fn new_framebuffer(writer: &mut Writer, target: u32, point: u32, attached: RenderTarget) -> u32 {
+    let name = writer.spare_name();
+    let out = &mut *writer.out;
+    emit!(out, glGenFramebuffers(1, Arg::array([name])));
+    emit!(out, glBindFramebuffer(target, name));
+    match attached {
+        RenderTarget::Renderbuffer(name) => emit!(out, glFramebufferRenderbuffer(target, point, GL_RENDERBUFFER, name)),
+        RenderTarget::Texture(name, Some(layer)) => {
+            emit!(out, glFramebufferTextureLayer(target, point, name, 0, layer))
+        }
+        RenderTarget::Texture(name, None) => emit!(out, glFramebufferTexture(target, point, name, 0)),
+        RenderTarget::Surface(..) => {}
+    }
+    if point != GL_COLOR_ATTACHMENT0 {
+        emit!(out, glReadBuffer(GL_NONE));
+        emit!(out, glDrawBuffers(1, Arg::array([GL_NONE])));
+    }
+    name
+}
+
+fn cover(out: &mut Composer) {
+    emit!(out, glDrawArrays(GL_TRIANGLES, 0, 3));
+}
+
+/// Runs the program that is in use over the viewport, and leaves the state as it was.
+fn draw_aspect(out: &mut Composer, pixels: &Pixels) {
+    match pixels.channels {
+        Channels::Depth => {
+            emit!(out, glEnable(GL_DEPTH_TEST));
+            emit!(out, glDepthFunc(GL_ALWAYS));
+            cover(out);
+            emit!(out, glDepthFunc(GL_LESS));
+            emit!(out, glDisable(GL_DEPTH_TEST));
+        }
+        // A shader cannot write stencil, so each bit is a pass that discards where the bit is clear.
+        Channels::Stencil => {
+            let used = pixels.bytes.iter().fold(0, |used, byte| used | byte);
+            emit!(out, glEnable(GL_STENCIL_TEST));
+            emit!(out, glStencilOp(GL_KEEP, GL_KEEP, GL_INVERT));
+            for bit in (0..8).filter(|bit| used >> bit & 1 != 0) {
+                emit!(out, glStencilMask(1 << bit));
+                emit!(out, glDrawArrays(GL_TRIANGLES, 3 * bit, 3));
+            }
+            emit!(out, glStencilMask(u32::MAX));
+            emit!(out, glStencilOp(GL_KEEP, GL_KEEP, GL_KEEP));
+            emit!(out, glDisable(GL_STENCIL_TEST));
+        }
+        _ => {
+            emit!(out, glDisable(GL_DITHER));
+            cover(out);
+            emit!(out, glEnable(GL_DITHER));
+        }
+    }
+}
+
+/// A shader would round 32 bits of depth, flush the smallest floats to zero, and merge the two signed forms of -1.
+/// A blit between like formats does none of that.
+pub fn blit_format(pixels: &Pixels) -> Option<[u32; 3]> {
+    match (pixels.channels, pixels.number, pixels.bits[0]) {
+        (Channels::Depth, Number::Unorm, 32) => Some([GL_DEPTH_COMPONENT32, GL_DEPTH_COMPONENT, GL_UNSIGNED_INT]),
+        (Channels::R | Channels::Rg | Channels::Rgba, Number::Float, 32) => Some(pixels.as_color()),
+        (Channels::R | Channels::Rg | Channels::Rgba, Number::Snorm, _) => Some(pixels.as_color()),
+        (Channels::Rgb, Number::Snorm, 8) => Some([GL_RGB8_SNORM, GL_RGB, GL_BYTE]),
+        (Channels::Rgb, Number::Snorm, 16) => Some([GL_RGB16_SNORM, GL_RGB, GL_SHORT]),
+        _ => None,
+    }
+}
+
+pub fn blit(writer: &mut Writer, format: [u32; 3], pixels: &Pixels) {
+    let (point, [width, height]) = (attachment_point(pixels), pixels.size);
+    let texture = upload(writer, format, pixels.size, &pixels.bytes);
+    let source = new_framebuffer(writer, GL_READ_FRAMEBUFFER, point, RenderTarget::Texture(texture.into(), None));
+    let mask = if point == GL_DEPTH_ATTACHMENT { GL_DEPTH_BUFFER_BIT } else { GL_COLOR_BUFFER_BIT };
+    emit!(writer.out, glBlitFramebuffer(0, 0, width, height, 0, 0, width, height, mask, GL_NEAREST));
+    emit!(writer.out, glDeleteFramebuffers(1, Arg::array([source])));
+    emit!(writer.out, glDeleteTextures(1, Arg::array([texture])));
+}
+
+/// Draws pixels with the program that is in use. `samples` is a mask, and `under` is the depth that the target has already.
+pub fn draw(writer: &mut Writer, pixels: &Pixels, samples: Option<u32>, under: Option<&Pixels>) {
+    let shader = CopyShader::of(pixels);
+    let texture = match shader.aspect {
+        Aspect::Depth => upload(writer, [GL_R32F, GL_RED, GL_FLOAT], pixels.size, &depths::floats(pixels, under)),
+        _ => upload(writer, pixels.as_color(), pixels.size, &pixels.bytes),
+    };
+    let (array, writes_color) = (writer.spare_name(), shader.aspect == Aspect::Color);
+    // Mesa's compatibility profile clamps signed colours to 0.
+    let clamps = pixels.number == Number::Snorm && writer.caps().fixed_function;
+    let out = &mut *writer.out;
+    emit!(out, glGenVertexArrays(1, Arg::array([array])));
+    emit!(out, glBindVertexArray(array));
+    emit!(out, glViewport(0, 0, pixels.size[0], pixels.size[1]));
+    emit!(out, glColorMask(writes_color, writes_color, writes_color, writes_color));
+    if let Some(mask) = samples {
+        emit!(out, glEnable(GL_SAMPLE_MASK));
+        emit!(out, glSampleMaski(0, mask));
+    }
+    if clamps {
+        emit!(out, glClampColor(GL_CLAMP_FRAGMENT_COLOR, GL_FALSE));
+    }
+    draw_aspect(out, pixels);
+    if clamps {
+        emit!(out, glClampColor(GL_CLAMP_FRAGMENT_COLOR, GL_FIXED_ONLY));
+    }
+    if samples.is_some() {
+        emit!(out, glDisable(GL_SAMPLE_MASK));
+    }
+    emit!(out, glColorMask(true, true, true, true));
+    emit!(out, glUseProgram(0));
+    emit!(out, glDeleteVertexArrays(1, Arg::array([array])));
+    emit!(out, glDeleteTextures(1, Arg::array([texture])));
+}

@@ -1,0 +1,213 @@
+//! Textures and their views.
+
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, Cmd};
+use glreel_state_model::{Image, Object, ObjectId, Part, Texture, View};
+use glreel_stream::compose::Arg;
+use glreel_stream::emit;
+
+use super::copier::Copier;
+use super::draws::RenderTarget;
+use super::upload::Level;
+use crate::StoredImage;
+use crate::readback::{read_texels, texels};
+use crate::snapshot::journal::images::{Images, ViewOriginal, is_paletted};
+use crate::snapshot::writer::{Writer, repeat};
+
+/// Enters where the texture is made, and binds it. A default texture is bound already.
+pub fn bind(writer: &mut Writer, object: &Object, target: u32) {
+    writer.enter_owner(object);
+    if object.name() != 0 {
+        emit!(writer.out, glBindTexture(target, writer.name(object.id())));
+    }
+}
+
+/// The aspects of each layer in turn.
+fn by_layer(images: &[StoredImage]) -> impl Iterator<Item = &[StoredImage]> {
+    images.chunk_by(|one, next| one.layer == next.layer)
+}
+
+/// Uploads one level or face, and first allocates it unless it is immutable.
+fn fill_level(writer: &mut Writer, level: Level, images: &[StoredImage], is_immutable: bool) -> Result<(), String> {
+    let blocks = images.first().ok_or_else(|| "its share group is gone".to_owned());
+    let mut is_allocated = is_immutable;
+    let filled = blocks.and_then(|first| texels::read_blocks(writer.inspector.live, first)).and_then(|blocks| {
+        if let Some(blocks) = blocks {
+            level.write_blocks(writer.out, &blocks, std::mem::replace(&mut is_allocated, true));
+            return Ok(());
+        }
+        for (layer, aspects) in (0..).zip(by_layer(images)) {
+            let texels = read_texels(writer.inspector.live, aspects)?;
+            if !std::mem::replace(&mut is_allocated, true) {
+                level.allocate(writer.out, Some(&texels));
+            }
+            // A replay zeroes new storage, but reaches it by name.
+            if aspects[0].object.name == 0 || texels.bytes.iter().any(|&byte| byte != 0) {
+                level.write_layer(writer.out, layer, &texels);
+            }
+        }
+        Ok(())
+    });
+    if !is_allocated {
+        level.allocate(writer.out, None);
+    }
+    filled
+}
+
+/// Gives the bound texture its contents, and any storage that is not immutable.
+pub fn fill(writer: &mut Writer, copier: &mut Copier, object: &Object, target: u32, texture: &Texture) {
+    let stored = writer.inspector.images_of(object);
+    if target == GL_TEXTURE_2D_MULTISAMPLE || target == GL_TEXTURE_2D_MULTISAMPLE_ARRAY {
+        let name = writer.name(object.id());
+        for (layer, aspects) in (0..).zip(by_layer(&stored)) {
+            let render_target =
+                RenderTarget::Texture(name, (target == GL_TEXTURE_2D_MULTISAMPLE_ARRAY).then_some(layer));
+            let copied = copier.restore(writer, object, render_target, aspects);
+            writer.note_unread(object, copied);
+        }
+        return bind(writer, object, target);
+    }
+    let mut rest = &stored[..];
+    for &image in texture.images.iter() {
+        let is_of_image = |stored: &StoredImage| {
+            stored.level == image.level && (target != GL_TEXTURE_CUBE_MAP || stored.layer == Some(image.face))
+        };
+        let own;
+        (own, rest) = rest.split_at(rest.iter().take_while(|stored| is_of_image(stored)).count());
+        if !is_paletted(image.internal_format) {
+            let filled = fill_level(writer, Level { target, image }, own, texture.immutable);
+            writer.note_unread(object, filled);
+        }
+    }
+}
+
+/// Whether a multisample texture was made with fixed sample locations.
+fn has_fixed_samples(writer: &Writer, object: &Object) -> bool {
+    let images = writer.inspector.images_of(object);
+    // Where the driver cannot be asked, its contents cannot be read either, and that is reported.
+    images.first().is_none_or(|image| texels::has_fixed_samples(writer.inspector.live, image).unwrap_or(true))
+}
+
+/// Gives the bound texture any storage that is made in one call. `like` has the same samples.
+fn allocate_whole(writer: &mut Writer, base: Level, levels: u32, is_immutable: bool, like: &Object) {
+    if base.image.samples > 0 {
+        let has_fixed_samples = has_fixed_samples(writer, like);
+        base.allocate_samples(writer.out, is_immutable, has_fixed_samples);
+    } else if is_immutable {
+        base.allocate_levels(writer.out, levels);
+    }
+}
+
+fn levels(images: &[Image]) -> u32 {
+    images.last().map_or(0, |image| image.level + 1)
+}
+
+fn attach_buffer(writer: &mut Writer, object: &Object, format: u32) {
+    for (_, binding) in object.bindings() {
+        let buffer = writer.name(binding.object);
+        match binding.part {
+            Part::Range { offset, size } => {
+                emit!(writer.out, glTexBufferRange(GL_TEXTURE_BUFFER, format, buffer, offset, size))
+            }
+            _ => emit!(writer.out, glTexBuffer(GL_TEXTURE_BUFFER, format, buffer)),
+        }
+    }
+}
+
+/// Sets the parameters of the bound texture. They come after its uploads, which `GL_GENERATE_MIPMAP` would act on.
+pub fn set_parameters(writer: &mut Writer, journal: &Images, object: &Object) {
+    let name = writer.name(object.id());
+    object.restore_parameters(writer.out, name);
+    journal
+        .get(object.id())
+        .into_iter()
+        .flat_map(|notes| &notes.parameters)
+        .for_each(|call| repeat(writer.out, call, &[]));
+}
+
+fn create(writer: &mut Writer, journal: &Images, copier: &mut Copier, object: &Object) {
+    let (Some(target), Some(texture)) = (object.target(), object.texture()) else { return };
+    // Views and the siblings of EGL images come once their storage exists.
+    if texture.view.is_some() || texture.egl_image.is_some() {
+        return;
+    }
+    bind(writer, object, target);
+    if let Some(format) = texture.buffer_format {
+        attach_buffer(writer, object, format);
+    } else if let Some(&image) = texture.images.first() {
+        allocate_whole(writer, Level { target, image }, levels(&texture.images), texture.immutable, object);
+        if texture.images.iter().any(|image| is_paletted(image.internal_format)) {
+            let uploads = journal.get(object.id()).into_iter().flat_map(|notes| &notes.paletted_uploads);
+            uploads.for_each(|call| repeat(writer.out, call, &[]));
+        }
+        fill(writer, copier, object, target, texture);
+    }
+    set_parameters(writer, journal, object);
+}
+
+fn create_view(writer: &mut Writer, object: &Object, target: u32, images: &[Image], view: View, original: u64) {
+    let Some(&Image { internal_format, size, .. }) = images.first() else { return };
+    let layers = match target {
+        GL_TEXTURE_CUBE_MAP => 6,
+        GL_TEXTURE_1D_ARRAY => size[1],
+        GL_TEXTURE_3D => 1,
+        _ => size[2],
+    };
+    let (name, View { min_level, min_layer, .. }) = (writer.name(object.id()), view);
+    writer.enter_owner(object);
+    emit!(
+        writer.out,
+        glTextureView(name, target, original, internal_format, min_level, levels(images), min_layer, layers)
+    );
+}
+
+/// A texture that takes the place of a view's original, which is gone.
+fn create_stand_in(writer: &mut Writer, view: &Object, original: &ViewOriginal) -> u32 {
+    let (name, base) = (writer.spare_name(), Level { target: original.target, image: original.base });
+    writer.enter_owner(view);
+    emit!(writer.out, glGenTextures(1, Arg::array([name])));
+    emit!(writer.out, glBindTexture(original.target, name));
+    allocate_whole(writer, base, original.levels, true, view);
+    name
+}
+
+/// Generates every texture, and makes those that are not views.
+pub fn create_all(writer: &mut Writer, journal: &Images, copier: &mut Copier) {
+    for object in writer.objects(Class::Texture) {
+        if object.name() != 0 {
+            writer.generate(object, Cmd::glGenTextures);
+        }
+        create(writer, journal, copier, object);
+    }
+}
+
+pub fn create_views(writer: &mut Writer, journal: &Images, copier: &mut Copier) {
+    let mut stand_ins: Vec<(ObjectId, u32, &Object)> = Vec::new();
+    for object in writer.objects(Class::Texture) {
+        let (Some(target), Some(texture @ &Texture { view: Some(view), .. })) = (object.target(), object.texture())
+        else {
+            continue;
+        };
+        let is_orphan = writer.model.object(view.original).is_none();
+        let known = stand_ins.iter().find(|stand_in| stand_in.0 == view.original);
+        let original = match (known, journal.get(object.id()).and_then(|notes| notes.original.as_ref())) {
+            (Some(&(_, name, _)), _) => name.into(),
+            (None, Some(original)) if is_orphan => {
+                let name = create_stand_in(writer, object, original);
+                stand_ins.push((view.original, name, object));
+                name.into()
+            }
+            _ => writer.name(view.original),
+        };
+        create_view(writer, object, target, &texture.images, view, original);
+        bind(writer, object, target);
+        if is_orphan {
+            fill(writer, copier, object, target, texture);
+        }
+        set_parameters(writer, journal, object);
+    }
+    for (_, name, view) in stand_ins {
+        writer.enter_owner(view);
+        emit!(writer.out, glDeleteTextures(1, Arg::array([name])));
+    }
+}

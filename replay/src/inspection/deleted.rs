@@ -1,0 +1,161 @@
+//! Keeps within reach the objects that a program has deleted, but that live on because they are bound or attached.
+//!
+//! GL reads textures and renderbuffers only by name. So the delete gets a spare name in place of the real one, and its
+//! unbinding is done by hand. A buffer is really deleted, and read through a vertex array of ours that holds it.
+
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, Cmd};
+use glreel_state_model::{Model, Object, ObjectId, Point};
+use glreel_stream::{Call, Record};
+
+use crate::context::Context;
+use crate::egl::GL;
+use crate::names::{Captured, Live};
+use crate::{Error, Replayer};
+
+/// An object that a call is about to delete, and the places that the delete takes it from (GL 4.6 §5.1.2).
+struct PendingDelete {
+    id: ObjectId,
+    class: Class,
+    name: Captured,
+    points: Vec<Point>,
+    /// Each is the target of a bound framebuffer, and an attachment point.
+    attachments: Vec<(u32, u32)>,
+}
+
+fn deleted_class(call: &Call) -> Option<Class> {
+    match call.cmd.canonical() {
+        Cmd::glDeleteTextures | Cmd::glDeleteTexturesEXT => Some(Class::Texture),
+        Cmd::glDeleteRenderbuffers | Cmd::glDeleteRenderbuffersOES => Some(Class::Renderbuffer),
+        Cmd::glDeleteBuffers => Some(Class::Buffer),
+        _ => None,
+    }
+}
+
+fn pending_deletes(model: &Model, call: &Call, class: Class) -> Vec<PendingDelete> {
+    let Some(context) = model.current_context(call.place.thread) else { return Vec::new() };
+    let [draw, read] = [Point::DrawFramebuffer, Point::ReadFramebuffer].map(|point| context.bound(point));
+    // Only a context that can bind the two apart has targets for them.
+    let targets = if draw == read {
+        vec![(GL_FRAMEBUFFER, draw)]
+    } else {
+        vec![(GL_DRAW_FRAMEBUFFER, draw), (GL_READ_FRAMEBUFFER, read)]
+    };
+    let describe = |object: &Object| {
+        let id = object.id();
+        let points = context.bindings().filter(|(_, binding)| binding.object == id).map(|(point, _)| point).collect();
+        let mut attachments = Vec::new();
+        for &(target, framebuffer) in &targets {
+            for (point, binding) in framebuffer.and_then(|id| model.object(id)).into_iter().flat_map(Object::bindings) {
+                if let Point::Attachment { attachment } = point
+                    && binding.object == id
+                {
+                    attachments.push((target, attachment));
+                }
+            }
+        }
+        PendingDelete { id, class, name: Captured(object.name()), points, attachments }
+    };
+    call.elements(1).filter_map(|name| model.find(context.id(), class, name)).map(describe).collect()
+}
+
+impl PendingDelete {
+    /// Takes the object from its places by hand. Returns false if a display list would take in the calls.
+    fn unbind(&self, context: &Context) -> bool {
+        let state = &context.state;
+        if self.class == Class::Texture && !self.points.is_empty() && state.primitives.is_compiling() {
+            return false;
+        }
+        let call = |cmd, args: &[u32]| GL.call(state.caps.spelling(cmd).unwrap_or(cmd), args);
+        for &(target, attachment) in &self.attachments {
+            call(Cmd::glFramebufferRenderbuffer, &[target, attachment, GL_RENDERBUFFER, 0]);
+        }
+        for &point in &self.points {
+            match point {
+                Point::Texture { unit, target } => {
+                    let active = GL.integer(GL_ACTIVE_TEXTURE) as u32;
+                    call(Cmd::glActiveTexture, &[GL_TEXTURE0 + unit]);
+                    call(Cmd::glBindTexture, &[target, 0]);
+                    call(Cmd::glActiveTexture, &[active])
+                }
+                Point::Image { unit } => {
+                    let initial = if state.caps.es { GL_R32UI } else { GL_R8 };
+                    call(Cmd::glBindImageTexture, &[unit, 0, 0, 0, 0, GL_READ_ONLY, initial])
+                }
+                _ => call(Cmd::glBindRenderbuffer, &[GL_RENDERBUFFER, 0]),
+            };
+        }
+        true
+    }
+}
+
+fn delete(cmd: Cmd, live: Live) {
+    let name = live.name();
+    // SAFETY: each of these commands takes a count and that many names.
+    unsafe { GL.invoke(cmd, &[1, &raw const name as u64]) };
+}
+
+impl Replayer {
+    /// Gives a record to this replayer and to a model. Unlike [`Self::apply`], this lets a deleted texture,
+    /// renderbuffer or buffer be read for as long as something has it bound or attached.
+    pub fn apply_holding(&mut self, record: &Record, model: &mut Model) -> Result<(), Error> {
+        let deletes = match record {
+            Record::Call(call) => {
+                deleted_class(call).map(|class| pending_deletes(model, call, class)).unwrap_or_default()
+            }
+            _ => Vec::new(),
+        };
+        model.apply(record);
+        if !deletes.is_empty() {
+            self.windows.select_thread(record.place().thread)?;
+            self.release_held(model);
+            for object in deletes.iter().filter(|object| model.object(object.id).is_some_and(Object::is_deleted)) {
+                self.hold(object);
+            }
+        }
+        self.apply(record)
+    }
+
+    fn hold(&mut self, object: &PendingDelete) -> Option<()> {
+        let context = self.windows.current.as_deref().filter(|context| !context.state.primitives.inside)?;
+        // A call may list a name twice.
+        let live = context
+            .find(object.class, object.name)
+            .filter(|_| !context.group.borrow().held.contains_key(&object.id))?;
+        let holder = if object.class == Class::Buffer {
+            self.windows.inspect(context, || {
+                let array = GL.get::<u32>(Cmd::glGenVertexArrays, &[1]);
+                let previous = GL.integer(GL_VERTEX_ARRAY_BINDING) as u32;
+                GL.call(Cmd::glBindVertexArray, &[array]);
+                GL.call(Cmd::glBindBuffer, &[GL_ELEMENT_ARRAY_BUFFER, live.name()]);
+                GL.call(Cmd::glBindVertexArray, &[previous]);
+                Live::from_driver(array.into())
+            })?
+        } else {
+            let context = self.windows.current.as_deref_mut().filter(|context| object.unbind(context))?;
+            context.adopt(object.class, object.name).map(|_| live)?
+        };
+        self.windows.current.as_ref()?.group.borrow_mut().held.insert(object.id, (object.class, holder));
+        Some(())
+    }
+
+    /// Lets go of what has since died in the current share group. Nothing refers to it, so the moment does not matter.
+    fn release_held(&self, model: &Model) {
+        let Some(context) = self.windows.current.as_deref().filter(|context| !context.state.primitives.inside) else {
+            return;
+        };
+        let dead: Vec<_> = context.group.borrow_mut().held.extract_if(|&id, _| model.object(id).is_none()).collect();
+        let spelled = |cmd| context.state.caps.spelling(cmd).unwrap_or(cmd);
+        let mut arrays = Vec::new();
+        for (_, (class, live)) in dead {
+            match class {
+                Class::Texture => delete(Cmd::glDeleteTextures, live),
+                Class::Renderbuffer => delete(spelled(Cmd::glDeleteRenderbuffers), live),
+                _ => arrays.push(live),
+            }
+        }
+        if !arrays.is_empty() {
+            self.windows.inspect(context, || arrays.iter().for_each(|&array| delete(Cmd::glDeleteVertexArrays, array)));
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Compares the shadow state of a cut with that of the full capture.
+
+use std::collections::BTreeMap;
+
+use glreel_gl_api::Class;
+use glreel_inspect::is_generic;
+use glreel_state_model::fact::{Fact, Knowledge, Subject, Value};
+use glreel_state_model::{Model, audit};
+use glreel_stream::{Process, Record};
+
+use super::error::Error;
+use super::scope::Scope;
+
+/// The facts at one point, by the title of their subject.
+pub struct ModelState {
+    subjects: BTreeMap<String, Vec<Fact>>,
+    /// Each is a class, a deleted object's own name, and its name in the cut.
+    renamed: Vec<(Class, u64, u64)>,
+}
+
+fn words(value: &Value) -> String {
+    match value {
+        Value::Booleans(values) => format!("{values:?}"),
+        Value::Integers(values) => format!("{values:?}"),
+        Value::Floats(values) => format!("{values:?}"),
+        Value::Enums(values) => {
+            values.iter().map(|&value| glreel_gl_api::enums::label(value)).collect::<Vec<_>>().join(", ")
+        }
+        Value::Name(class, name) => format!("{} {name}", class.noun()),
+        Value::Text(text) => format!("{:?}", text.chars().take(40).collect::<String>()),
+    }
+}
+
+impl ModelState {
+    pub fn of(model: &Model, scope: &Scope) -> Self {
+        let (mut subjects, facts) = (BTreeMap::<_, Vec<_>>::new(), model.facts());
+        for facts in facts.chunk_by(|one, next| one.subject == next.subject) {
+            let title = match facts[0].subject {
+                Subject::Context(id) => scope.has_context(id).then(|| format!("context {}", id.0)),
+                Subject::Object(id) => model.object(id).and_then(|object| scope.title(object)),
+            };
+            // Of several deleted objects that had one name, none can be told from the others.
+            title
+                .into_iter()
+                .for_each(|title| _ = subjects.entry(title).and_modify(Vec::clear).or_insert_with(|| facts.to_vec()));
+        }
+        let renamed = scope
+            .renamed
+            .iter()
+            .filter_map(|(&id, &spare)| model.object(id).map(|object| (object.class(), object.name(), spare.into())));
+        Self { subjects, renamed: renamed.collect() }
+    }
+
+    /// What the cut has for a fact, unless that agrees. A value that the full capture does not tell cannot disagree.
+    fn disagreement(&self, expected: &Fact, actual: Option<&Fact>) -> Option<String> {
+        let Knowledge::Recorded(wanted) = &expected.knowledge else { return None };
+        let found = match (actual.map(|fact| &fact.knowledge), wanted) {
+            (Some(&Knowledge::Recorded(Value::Name(_, spare))), &Value::Name(class, name))
+                if self.renamed.contains(&(class, name, spare)) =>
+            {
+                return None;
+            }
+            // GL takes no blocks in a generic compressed format, so a cut has the one that the driver chose.
+            (Some(_), Value::Enums(format)) if format.iter().any(|&format| is_generic(format)) => return None,
+            (Some(Knowledge::Recorded(value)), _) if audit::agrees(expected, wanted, value) => return None,
+            (Some(Knowledge::Recorded(value)), _) => words(value),
+            // A default object is listed, with its target, from the first call that touches it.
+            (None, _) if expected.is_initial || expected.name == "target" => return None,
+            (None, _) => "missing".to_owned(),
+            (Some(_), _) => "unknown".to_owned(),
+        };
+        Some(format!("{} is {found} and not {}", expected.name, words(wanted)))
+    }
+
+    fn compare(&self, cut: &Model, when: &str, differences: &mut Vec<String>) {
+        let actual = Self::of(cut, &Scope::default());
+        for (title, expected) in &self.subjects {
+            let facts = actual.subjects.get(title).map_or(&[][..], Vec::as_slice);
+            let by_name: BTreeMap<_, _> = facts.iter().map(|fact| ((fact.section, &fact.name), fact)).collect();
+            let found = expected
+                .iter()
+                .filter_map(|fact| self.disagreement(fact, by_name.get(&(fact.section, &fact.name)).copied()));
+            differences.extend(found.map(|found| format!("{when}, in {title}, {found}")));
+        }
+    }
+}
+
+pub fn differences(cut: &Process, expected: &[[ModelState; 2]]) -> Result<Vec<String>, Error> {
+    let (mut records, mut model, mut differences) = (cut.records().skip_bulk_data(), Model::new(), Vec::new());
+    for ([at_start, at_end], frames) in expected.iter().zip(cut.frame_numbers()) {
+        let (mut has_begun, known) = (false, differences.len());
+        loop {
+            let record: Record = records.next_record()?.ok_or(Error::EndsEarly)?;
+            let place = record.place();
+            if !place.set_up && !std::mem::replace(&mut has_begun, true) {
+                at_start.compare(&model, &format!("at the start of frame {}", frames.start), &mut differences);
+            }
+            model.apply(&record);
+            if place.ends_frame && place.frame.0 + 1 == frames.end {
+                break;
+            }
+        }
+        // What differed at the start mostly still does.
+        if differences.len() == known {
+            at_end.compare(&model, &format!("after frame {}", frames.end - 1), &mut differences);
+        }
+    }
+    Ok(differences)
+}
