@@ -14,11 +14,6 @@ pub struct Device {
 }
 
 impl Device {
-    /// The same choice, for another `glreel` process.
-    pub fn arguments(&self) -> impl Iterator<Item = String> {
-        self.device.iter().map(|device| format!("--device={device}")).chain(self.core.then(|| "--core".to_owned()))
-    }
-
     pub fn options(&self) -> Options {
         let mut options = Options::default();
         (options.device, options.core) = (self.device.clone(), self.core);

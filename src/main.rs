@@ -1,34 +1,23 @@
 //! The `glreel` binary: parses the command line, runs one command, and turns its outcome into an exit status.
 
-mod caveats;
 mod commands;
-mod comparison;
-mod crash;
-mod cutting;
-mod description;
 mod device;
-mod findings;
-mod html;
-mod inert;
 mod input;
-mod json;
-mod names;
 mod outcome;
-mod player;
-mod png;
 mod point;
 mod print;
 mod progress;
-mod reach;
-mod subprocess;
-mod warnings;
-mod workers;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 use clap::error::ErrorKind;
-use glreel_os::files::whole as whole_file;
+use glreel_os::crash::{self, Cause, Crash};
+use glreel_session::console::{self, Console};
+use glreel_session::worker;
+
+#[global_allocator]
+static ALLOCATOR: crash::Allocator = crash::Allocator;
 
 /// Captures a program's OpenGL calls and replays them with no display.
 #[derive(Parser)]
@@ -38,38 +27,24 @@ struct Cli {
     command: commands::Command,
 }
 
-/// Drivers allocate and free large buffers for every frame. By default glibc hands each back to the kernel, and
-/// faulting its pages in again can take a third of a replay's time.
-fn keep_freed_memory() {
-    #[cfg(target_env = "gnu")]
-    // SAFETY: these only set numbers, and no other thread runs yet.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
-    }
-}
-
-/// Mesa prints some warnings with `printf`, which would spoil a report. Our own output does not go through C's library.
-fn send_drivers_output_to_stderr() {
-    #[cfg(target_env = "gnu")]
-    {
-        unsafe extern "C" {
-            static mut stdout: *mut libc::FILE;
-            static stderr: *mut libc::FILE;
-        }
-        // SAFETY: glibc lets a program assign to `stdout`, and no other thread runs yet.
-        unsafe { stdout = stderr };
+/// A crash of a worker is told by its parent. This process has no parent to do so, and can tell only this cause.
+fn report_lack_of_memory(crash: Crash) {
+    if crash.cause == Cause::Memory {
+        crash::exit("glreel: memory ran out; free some, or raise `ulimit -v`\n", 2);
     }
 }
 
 fn main() -> ExitCode {
-    keep_freed_memory();
-    // SAFETY: the threads of this binary read the environment only through Rust's library, and no driver runs before
-    // the first replayer is made. The viewer loads the driver before it opens its window.
-    unsafe { glreel_replay::allow_environment_changes() };
-    send_drivers_output_to_stderr();
-    crash::report();
-    whole_file::survive_size_limit();
+    glreel_os::memory::keep_freed();
+    glreel_os::files::whole::survive_size_limit();
+    console::install(Console { note: |text| print::note(text), progress: progress::show });
+    if std::env::args_os().nth(1).is_some_and(|command| command == worker::COMMAND) {
+        // SAFETY: the threads of this binary read the environment only through Rust's library, and no driver runs
+        // before the first replayer is made.
+        unsafe { glreel_replay::allow_environment_changes() };
+        return outcome::exit_code(glreel_session::serve().map(|()| outcome::Outcome::Fine));
+    }
+    crash::on_crash(report_lack_of_memory);
     outcome::exit_code(match Cli::try_parse_from(commands::retrace::command_line()) {
         Ok(cli) => cli.command.run(),
         Err(help) if !help.use_stderr() => print::results(|_| help.print()).map(|()| outcome::Outcome::Fine),

@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use glreel_session::worker::Crash;
+
 use crate::print;
 
 /// The end of a command that did its job.
@@ -26,7 +28,8 @@ pub fn exit_code(result: anyhow::Result<Outcome>) -> ExitCode {
         Ok(Outcome::Finding) => 1,
         Ok(Outcome::Status(status)) => status,
         Err(error) => {
-            print::note(format_args!("{error:#}"));
+            // A crash is about the driver, and not about the file.
+            print::note(error.downcast_ref::<Crash>().map_or_else(|| format!("{error:#}"), Crash::to_string));
             2
         }
     })

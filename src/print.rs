@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 
 use anyhow::{Context, Result};
-
-use crate::inert::Inert;
+use glreel_session::text::{self, Inert};
+use serde::Serialize;
 
 pub type Stdout = BufWriter<StdoutLock<'static>>;
 
@@ -24,7 +24,16 @@ pub fn note(text: impl Display) {
     let _ = io::stderr().write_all(format!("glreel: {}\n", Inert(text)).as_bytes());
 }
 
-/// Such as "1 call" or "2 calls", for a noun whose plural adds an s.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+/// Prints a report as JSON, or else as the text that `write` gives.
+pub fn report(report: &impl Serialize, as_json: bool, write: impl FnOnce(&mut Stdout) -> io::Result<()>) -> Result<()> {
+    if as_json { text(&text::json(report)?) } else { results(write) }
+}
+
+pub fn text(text: &str) -> Result<()> {
+    results(|out| out.write_all(text.as_bytes()))
+}
+
+/// Writes one value with no line break, as a part of a streamed document.
+pub fn json_value(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    out.write_all(text::inert_json(serde_json::to_string(value)?).as_bytes())
 }

@@ -12,35 +12,19 @@ use indicatif::{ProgressBar, ProgressStyle};
 const DELAY: Duration = Duration::from_millis(500);
 const REDRAW: Duration = Duration::from_millis(100);
 
-/// Drop it before printing, which erases the bar.
-pub struct Progress {
-    position: Arc<AtomicU64>,
-    /// Its own thread draws, so the work never reads a clock, and one slow call does not hold the bar back.
-    painter: Option<(Sender<()>, JoinHandle<()>)>,
+/// Its own thread draws, so the work never reads a clock, and one slow call does not hold the bar back.
+struct Bar(Option<(Sender<()>, JoinHandle<()>)>);
+
+/// Dropping what it gives erases the bar.
+pub fn show(label: &'static str, position: Arc<AtomicU64>, total: u64) -> Option<Box<dyn Send + Sync>> {
+    let (stop, stopped) = io::stderr().is_terminal().then(channel)?;
+    let thread = thread::Builder::new().spawn(move || paint(label, total, &position, &stopped));
+    Some(Box::new(Bar(Some((stop, thread.ok()?)))))
 }
 
-impl Progress {
-    /// `label` says what is being done, such as "replaying".
-    pub fn new(label: &'static str, total: u64) -> Self {
-        let position = Arc::<AtomicU64>::default();
-        let start = || {
-            let ((stop, stopped), position) = (channel(), position.clone());
-            let thread = thread::Builder::new().spawn(move || paint(label, total, &position, &stopped));
-            Some((stop, thread.ok()?))
-        };
-        Self { painter: io::stderr().is_terminal().then(start).flatten(), position }
-    }
-
-    /// Costs one store.
-    #[inline]
-    pub fn set(&self, position: u64) {
-        self.position.store(position, Relaxed);
-    }
-}
-
-impl Drop for Progress {
+impl Drop for Bar {
     fn drop(&mut self) {
-        if let Some((stop, thread)) = self.painter.take() {
+        if let Some((stop, thread)) = self.0.take() {
             drop(stop);
             let _ = thread.join();
         }

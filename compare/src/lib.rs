@@ -17,10 +17,6 @@ pub use file::open_png;
 pub use pictures::{SharedDisplay, heat_picture};
 pub use tolerance::{Mask, Region, Tolerance};
 
-// TEMPORARY: compare's Image, Layout, View and heat_map -> glreel_pixels::Image, SharedDisplay and heat_picture
-mod old;
-pub use old::{Channels, Element, Image, Layout, View, heat_map};
-
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -3,23 +3,12 @@
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Cmd, frame, textures};
+pub use glreel_pixels::Picture;
 use glreel_stream::event::SurfaceId;
 
 use crate::Replayer;
 use crate::egl::GL;
 use crate::windows::{Side, Surface};
-
-/// The colours of a frame.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Picture {
-    /// In pixels.
-    pub width: u32,
-    /// In pixels.
-    pub height: u32,
-    /// Three bytes a pixel, with the bottom row first, as GL has it.
-    pub rgb: Vec<u8>,
-}
 
 #[derive(Clone, Copy, Default)]
 pub enum Source {
@@ -143,11 +132,10 @@ pub fn read_framebuffer(caps: &Caps, framebuffer: u32, drawn: bool) -> Result<Pi
         GL.error();
         let read = || read_rgb(caps, [width, height], attachment).or_else(|| resolve(caps, image, attachment));
         let rgb = frame::while_reading_buffer(&GL, caps, color, read).filter(|rgb| !rgb.is_empty());
-        Ok(Picture {
-            width,
-            height,
-            rgb: rgb.ok_or("the bound framebuffer is incomplete, or GLES cannot read its format")?,
-        })
+        Ok(Picture::new(
+            [width, height],
+            rgb.ok_or("the bound framebuffer is incomplete, or GLES cannot read its format")?,
+        ))
     })
 }
 
@@ -156,7 +144,7 @@ impl Replayer {
         let surface = surface.ok_or("neither a framebuffer nor a surface is bound")?;
         let (rgba, [width, height]) =
             (self.windows.read_surface(surface, side).ok_or("the surface cannot be read")?, surface.size());
-        Ok(Picture { width, height, rgb: frame::without_alpha(&rgba) })
+        Ok(Picture::new([width, height], frame::without_alpha(&rgba)))
     }
 
     /// The picture of the frame that the latest record ended, or why it has none.

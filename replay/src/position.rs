@@ -1,110 +1,122 @@
-//! Where each replayer of this process is, kept so that a signal handler can tell it after a crash.
+//! Where each replayer is, kept so that it can still be read after the driver has crashed or hung.
 
 use std::cell::Cell;
 use std::fmt;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 use glreel_gl_api::Cmd;
-use glreel_stream::Record;
+use glreel_stream::{CallNumber, Record};
 
-/// What a replayer does, where that is not the index of a command.
-const OPENING: u32 = u32::MAX;
-const WINDOW_SYSTEM: u32 = u32::MAX - 1;
-const MEMORY: u32 = u32::MAX - 2;
+/// What a replayer is doing. Any later number is a command's index plus [`COMMAND`].
+const OPENING: u32 = 0;
+const WINDOW_SYSTEM: u32 = 1;
+const MEMORY: u32 = 2;
+const COMMAND: u32 = 3;
 
-/// The latest record of one replayer. It is aligned so that two replayers share no cache line.
-#[repr(align(64))]
-pub struct Whereabouts {
-    taken: AtomicBool,
+/// The latest record of one replayer. It prints as a phrase such as `in call 5 (glClear, frame 1)`.
+///
+/// All zeros is an unused position, so positions can lie in memory that is shared with another process. No method takes
+/// a lock or allocates, so a signal handler can read them too.
+#[derive(Default)]
+#[repr(C, align(64))]
+pub struct Position {
     call: AtomicU64,
     frame: AtomicU64,
+    /// It counts the start and the end of each record, and so is odd during one.
+    steps: AtomicU64,
     activity: AtomicU32,
-    set_up: AtomicBool,
-    finished: AtomicBool,
+    is_set_up: AtomicBool,
+    is_used: AtomicBool,
 }
 
-static SHOWN: [Whereabouts; 8] = [const { Whereabouts::new() }; 8];
-/// Shared by any further replayers, and never read.
-static SPARE: Whereabouts = Whereabouts::new();
+static PUBLISHED: OnceLock<&[Position]> = OnceLock::new();
+/// Nobody reads this one.
+static SPARE: OnceLock<Position> = OnceLock::new();
 
 thread_local! {
-    static OWN: Cell<Option<&'static Whereabouts>> = const { Cell::new(None) };
+    static OWN: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
-impl Whereabouts {
-    const fn new() -> Self {
-        Self {
-            taken: AtomicBool::new(false),
-            call: AtomicU64::new(0),
-            frame: AtomicU64::new(0),
-            activity: AtomicU32::new(OPENING),
-            set_up: AtomicBool::new(false),
-            finished: AtomicBool::new(false),
-        }
+impl Position {
+    /// Makes each later replayer keep its position in one of these, while any is unused. Only the first call counts.
+    pub fn publish(positions: &'static [Self]) {
+        PUBLISHED.get_or_init(|| positions);
     }
 
-    /// Of every replayer. Like the rest of this type, it takes no lock and allocates nothing.
-    pub fn all() -> impl Iterator<Item = &'static Self> {
-        SHOWN.iter().filter(|shown| shown.taken.load(Relaxed))
-    }
-
-    /// Of the replayer on this thread.
-    pub fn here() -> Option<&'static Self> {
+    /// The index of the published position that belongs to this thread's replayer.
+    pub fn index_here() -> Option<usize> {
         OWN.get()
     }
-}
 
-impl fmt::Display for Whereabouts {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (activity, call, frame) = (self.activity.load(Relaxed), self.call.load(Relaxed), self.frame.load(Relaxed));
-        let when = match (activity, self.set_up.load(Relaxed), self.finished.load(Relaxed)) {
-            (OPENING, ..) => return out.write_str("while the device was opened"),
-            (_, true, _) => "in the set-up before",
-            (MEMORY, ..) => "before",
-            (.., true) => "after",
-            (.., false) => "in",
-        };
-        let other = if activity == MEMORY { "a write to memory" } else { "the window system" };
-        let what = Cmd::from_index(activity as usize).map_or(other, Cmd::name);
-        write!(out, "{when} call {call} ({what}, frame {frame})")
+    /// Whether a replayer has it.
+    pub fn is_used(&self) -> bool {
+        self.is_used.load(Relaxed)
+    }
+
+    /// The call, and whether the replayer is still in the set-up before it. `None` while the device is opened.
+    pub fn call(&self) -> Option<(CallNumber, bool)> {
+        let call = (CallNumber(self.call.load(Relaxed)), self.is_set_up.load(Relaxed));
+        (self.activity.load(Relaxed) != OPENING).then_some(call)
+    }
+
+    /// A number that changes for as long as the replayer gets anywhere.
+    pub fn steps(&self) -> u64 {
+        self.steps.load(Relaxed)
     }
 }
 
-/// A replayer's hold on its [`Whereabouts`].
-pub(crate) struct Marker(&'static Whereabouts);
+impl fmt::Display for Position {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Some((call, is_set_up)) = self.call() else { return out.write_str("while the device was opened") };
+        let (activity, frame) = (self.activity.load(Relaxed), self.frame.load(Relaxed));
+        let when = match activity {
+            _ if is_set_up => "in the set-up before",
+            MEMORY => "before",
+            _ if self.steps().is_multiple_of(2) => "after",
+            _ => "in",
+        };
+        let cmd = activity.checked_sub(COMMAND).and_then(|index| Cmd::from_index(index as usize));
+        let other = if activity == MEMORY { "a write to memory" } else { "the window system" };
+        write!(out, "{when} call {call} ({}, frame {frame})", cmd.map_or(other, Cmd::name))
+    }
+}
+
+/// A replayer's hold on its [`Position`].
+pub(crate) struct Marker(&'static Position);
 
 impl Marker {
     pub fn new() -> Self {
-        let free = SHOWN.iter().find(|shown| !shown.taken.swap(true, Relaxed));
-        OWN.set(free);
-        Self(free.unwrap_or(&SPARE))
+        let published = PUBLISHED.get().copied().unwrap_or_default();
+        OWN.set(published.iter().position(|position| !position.is_used.swap(true, Relaxed)));
+        Self(OWN.get().map_or_else(|| SPARE.get_or_init(Position::default), |index| &published[index]))
     }
 
     #[inline(always)]
     pub fn begin(&self, record: &Record) {
         let (place, activity) = match record {
-            Record::Call(call) => (call.place, call.cmd.index() as u32),
+            Record::Call(call) => (call.place, COMMAND + call.cmd.index() as u32),
             Record::Memory(memory) => (memory.place, MEMORY),
             other => (other.place(), WINDOW_SYSTEM),
         };
         self.0.call.store(place.call.0, Relaxed);
         self.0.frame.store(place.frame.0, Relaxed);
         self.0.activity.store(activity, Relaxed);
-        self.0.set_up.store(place.set_up, Relaxed);
-        self.0.finished.store(false, Relaxed);
+        self.0.is_set_up.store(place.set_up, Relaxed);
+        self.0.steps.store(self.0.steps() | 1, Relaxed);
     }
 
     #[inline(always)]
     pub fn finish(&self) {
-        self.0.finished.store(true, Relaxed);
+        self.0.steps.store(self.0.steps().wrapping_add(1), Relaxed);
     }
 }
 
 impl Drop for Marker {
     fn drop(&mut self) {
-        OWN.set(OWN.get().filter(|&own| !std::ptr::eq(own, self.0)));
+        OWN.set(None);
         self.0.activity.store(OPENING, Relaxed);
-        self.0.taken.store(false, Relaxed);
+        self.0.is_used.store(false, Relaxed);
     }
 }

@@ -15,3 +15,5 @@ pub use pass::Difference;
 pub use plan::{Edit, Plan, Span};
 pub use reading::Value;
 pub use rehearsal::Rehearsal;
+
+pub const REQUESTS: &[crate::worker::Handler] = &[];

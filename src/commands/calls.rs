@@ -4,10 +4,6 @@ mod json;
 mod selection;
 mod text;
 
-use std::fs::File;
-use std::io;
-use std::os::fd::AsFd;
-
 use anyhow::Result;
 use glreel_stream::FrameSet;
 
@@ -38,12 +34,13 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    args.input.read(|opened| {
-        let process = opened.process()?;
-        let mut selection = Selection::new(process, args, stdout_is_a_file())?;
+    args.input.read(|capture| {
+        let process = capture.process()?;
+        // Unless the list goes to a file it may reach the terminal, where a progress bar would garble it.
+        let mut selection = Selection::new(process, args, glreel_os::console::stdout_is_a_file())?;
         print::results(|out| {
             if args.json {
-                json::write(out, &mut selection, opened.reel.damage())
+                json::write(out, &mut selection, capture.reel().damage())
             } else {
                 text::write(out, &mut selection, &process.frame_numbers(), args.verbose)
             }
@@ -55,12 +52,6 @@ pub fn run(args: &Args) -> Result<Outcome> {
             None if selection.found == 0 => print::note(format_args!("{file}: no call matches")),
             None => {}
         }
-        Ok(Outcome::finding_if(selection.stopped_by.is_some() || !opened.is_whole()))
+        Ok(Outcome::finding_if(selection.stopped_by.is_some() || capture.damage().is_some()))
     })
-}
-
-/// Otherwise the list may reach the terminal, perhaps through a pager, and a progress bar would garble it.
-fn stdout_is_a_file() -> bool {
-    let metadata = io::stdout().as_fd().try_clone_to_owned().and_then(|stdout| File::from(stdout).metadata());
-    metadata.is_ok_and(|metadata| metadata.is_file())
 }

@@ -3,19 +3,19 @@
 mod chosen;
 
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use anyhow::{Context, Result, bail};
-use glreel_capture::{Capture, Captured, Error, Running};
+use glreel_capture::{Capture, Captured, Error, Options, Running};
 use glreel_os::files::followed;
+use glreel_os::files::whole;
+use glreel_session::text::counted;
+use glreel_session::warnings::{self, Warning};
 use glreel_stream::{FrameEnd, FrameSet, Process, Reel};
 
 use crate::outcome::Outcome;
-use crate::print::{self, counted};
-use crate::warnings::{self, Warning};
-use crate::whole_file;
+use crate::print;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -63,7 +63,7 @@ fn tell_warnings(process: &Process) {
 
 /// As a shell gives it.
 fn exit_status(status: ExitStatus) -> Outcome {
-    Outcome::Status(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(2) as u8)
+    Outcome::Status(glreel_os::process::shell_status(status).unwrap_or(2) as u8)
 }
 
 /// Runs `finish` as soon as recording has stopped, and waits for the program. `finish` tells whether all is well.
@@ -92,10 +92,11 @@ fn conclude(
 
 pub fn run(args: &Args) -> Result<Outcome> {
     // It lasts until the counts are told, so that they are this capture's.
-    let claim = whole_file::claim_capture(&followed(&args.output))?;
-    let mut capture = Capture::new(&args.output, &args.command[0]);
-    capture.arguments = args.command[1..].to_vec();
-    (capture.digests, capture.samples, capture.reconcile) = (args.digests, !args.no_digests, args.reconcile);
+    let claim = whole::claim_capture(&followed(&args.output))?;
+    let options =
+        Options { digests: args.digests, samples: !args.no_digests, reconcile: args.reconcile, ..Options::default() };
+    let (program, arguments) = (args.command[0].clone(), args.command[1..].to_vec());
+    let capture = Capture { output: args.output.clone(), program, arguments, options };
     if args.frames.is_some() || args.trigger {
         return chosen::run(args, capture, &claim);
     }

@@ -3,18 +3,13 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use glreel_state_model::Model;
-use glreel_stream::{Error, Process, Reel};
-use serde::Serialize;
+use glreel_session::caveats;
+use glreel_session::findings::{self, Finding, Report};
+use glreel_session::text::{Inert, counted};
 
-use crate::caveats::{self, ModelDoubt};
-use crate::findings::{Checker, Finding, Kind};
-use crate::inert::Inert;
-use crate::input::{self, Input};
+use crate::input::Input;
 use crate::outcome::Outcome;
-use crate::print::counted;
-use crate::progress::Progress;
-use crate::{json, print};
+use crate::print;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,57 +18,6 @@ pub struct Args {
     /// Prints the report as JSON
     #[arg(long)]
     json: bool,
-}
-
-#[derive(Serialize)]
-struct Report {
-    calls: u64,
-    findings: Vec<Finding>,
-    doubts: Vec<ModelDoubt>,
-}
-
-fn file_finding(error: &Error) -> Finding {
-    let (kind, advice) = match error {
-        Error::Damaged { reason: "the file ends early", .. } => {
-            (Kind::IncompleteFile, "copy it again or, if `glreel capture` was itself killed, capture again")
-        }
-        _ => (Kind::DamagedFile, "copy it again, or capture again"),
-    };
-    about_file(kind, error.to_string(), advice)
-}
-
-fn about_file(kind: Kind, reason: String, advice: &str) -> Finding {
-    Finding { kind, function: None, count: 1, first_call: None, frame: None, reason, advice: advice.to_owned() }
-}
-
-fn check(reel: &Reel, process: &Process) -> Report {
-    let (mut checker, mut model) = (Checker::default(), Model::new());
-    let (mut records, progress) = (process.records().skip_bulk_data(), Progress::new("checking", process.calls()));
-    let mut calls = 0;
-    let unreadable = loop {
-        match records.next_record() {
-            Ok(Some(record)) => {
-                checker.check(&model, &record);
-                model.apply(&record);
-                calls += u64::from(record.function().is_some() && !record.place().set_up);
-                progress.set(calls);
-            }
-            end => break end.err(),
-        }
-    };
-    // Reading skipped the bulk data, and the other processes.
-    let bad_chunk = unreadable.or_else(|| reel.verify().err());
-    let mut findings = checker.take_findings();
-    findings.extend(bad_chunk.iter().chain(reel.damage()).map(file_finding));
-    findings.extend(input::cut_short(reel).map(|reason| {
-        about_file(
-            Kind::IncompleteFile,
-            reason.to_owned(),
-            "copy the trace again, unless its program crashed or was killed",
-        )
-    }));
-    findings.sort_by_key(|finding| finding.kind);
-    Report { calls, findings, doubts: caveats::doubts(&model) }
 }
 
 /// For findings that are all alike.
@@ -104,11 +48,11 @@ fn write(out: &mut impl Write, Report { calls, findings, .. }: &Report) -> io::R
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    args.input.read(|opened| {
-        let report = check(&opened.reel, opened.process()?);
-        caveats::tell_if_imported(opened.process()?);
+    args.input.read(|capture| {
+        let report = findings::check(capture)?;
+        caveats::tell_if_imported(capture.process()?);
         caveats::tell_doubts(&report.doubts);
-        if args.json { json::print(&report) } else { print::results(|out| write(out, &report)) }?;
+        print::report(&report, args.json, |out| write(out, &report))?;
         Ok(Outcome::finding_if(!report.findings.is_empty()))
     })
 }

@@ -1,21 +1,19 @@
 //! `glreel cut`: writes some frames as a capture of their own.
 
-use std::io::Write;
-use std::os::fd::AsFd;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use glreel_session::cut::Evidence;
-use glreel_stream::{FrameSet, Reel};
+use anyhow::Result;
+use glreel_os::files::whole::{self, Pending};
+use glreel_session::cutting::{Report, WriteCut};
+use glreel_session::text::{Inert, counted};
+use glreel_session::worker::Setup;
+use glreel_stream::{CallNumber, FrameSet};
 
-use crate::cutting::Job;
 use crate::device::Device;
-use crate::inert::Inert;
 use crate::input::Input;
 use crate::outcome::Outcome;
-use crate::print::{self, counted};
-use crate::whole_file::{self, Pending};
-use crate::{json, subprocess};
+use crate::print;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,56 +39,26 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let claim = whole_file::claim_capture(&args.output)?;
-    args.input.read(|opened| {
-        let (reel, process) = (&opened.reel, opened.process()?);
-        let frames = &args.frames.resolve(&process.frame_numbers())?;
-        let options = args.device.options();
-        let Args { from_call, keep_all, .. } = *args;
-        let pending = Pending::new(&claim, &args.input.file)?;
-        let report = Job { reel, process, frames, from_call, keep_all, options }.run(&pending.file()?, &args.output)?;
+    let claim = whole::claim_capture(&args.output)?;
+    args.input.read(|capture| {
+        let frames = args.frames.resolve(&capture.process()?.frame_numbers())?;
+        let mut cut = WriteCut::new(&frames, args.device.options(), &args.output);
+        (cut.from_call, cut.keep_all) = (args.from_call.map(CallNumber), args.keep_all);
+        let pending = Pending::new(&claim, capture.path())?;
+        let report = cut.run(&Setup::new("cut"), capture, &pending.file()?)?;
         pending.keep()?;
         report.tell();
-        if args.json {
-            json::print(&report)?;
-        } else {
-            print::results(|out| {
-                let (file, size) = (Inert(args.output.display()), indicatif::BinaryBytes(report.bytes));
-                let kept = counted(report.objects_kept as u64, "object");
-                writeln!(
-                    out,
-                    "Wrote {} to {file}: {size}, {kept} kept and {} left out",
-                    frames.in_words(),
-                    report.objects_left_out
-                )?;
-                match report.differences.len() {
-                    0 => writeln!(
-                        out,
-                        "Its pictures, contents and state equal the full replay's on {}",
-                        Inert(&report.driver)
-                    ),
-                    count => writeln!(out, "It differs from the full replay in {}", counted(count as u64, "way")),
-                }
-            })?;
-        }
+        print::report(&report, args.json, |out| write(out, args, &frames, &report))?;
         Ok(Outcome::finding_if(!report.is_exact()))
     })
 }
 
-/// Of the process that `cut` starts to verify its result, which is its stdin.
-#[derive(clap::Args)]
-pub struct EvidenceArgs {
-    #[arg(long)]
-    verify: bool,
-    #[command(flatten)]
-    device: Device,
-}
-
-pub fn print_evidence(args: &EvidenceArgs) -> Result<Outcome> {
-    subprocess::end_with_parent()?;
-    let cut = std::io::stdin().as_fd().try_clone_to_owned()?;
-    let (reel, mut options) = (Reel::from_file(cut.into())?, args.device.options());
-    options.verify = args.verify;
-    json::print(&Evidence::gather(reel.processes().first().context("the cut is empty")?, options)?)?;
-    Ok(Outcome::Fine)
+fn write(out: &mut impl Write, args: &Args, frames: &FrameSet, report: &Report) -> io::Result<()> {
+    let (file, size) = (Inert(args.output.display()), indicatif::BinaryBytes(report.bytes));
+    let (kept, left_out) = (counted(report.objects_kept as u64, "object"), report.objects_left_out);
+    writeln!(out, "Wrote {} to {file}: {size}, {kept} kept and {left_out} left out", frames.in_words())?;
+    match report.differences.len() {
+        0 => writeln!(out, "Its pictures, contents and state equal the full replay's on {}", Inert(&report.driver)),
+        count => writeln!(out, "It differs from the full replay in {}", counted(count as u64, "way")),
+    }
 }

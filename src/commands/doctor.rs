@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use glreel_replay::DeviceReport;
+use glreel_session::text::Inert;
 use serde::Serialize;
 
-use crate::inert::Inert;
 use crate::outcome::Outcome;
-use crate::{json, print};
+use crate::print;
 
 /// Each kind of counter, and the extension that brings it.
 const COUNTERS: [(&str, &str); 6] = [
@@ -128,16 +128,16 @@ pub fn run(args: &Args) -> Result<Outcome> {
         anyhow::Ok(Program { path: path.display().to_string(), obstacle, libraries: prediction.gl_libraries })
     });
     let program = program.transpose()?;
-    let (devices, replay_error) = match glreel_replay::survey_devices() {
+    let (devices, replay_error) = match glreel_session::devices::survey()? {
         Ok(devices) => (devices.into_iter().map(device).collect(), None),
-        Err(error) => (Vec::new(), Some(error.to_string())),
+        Err(error) => (Vec::new(), Some(error)),
     };
-    let (map_tracking, map_tracking_reason) = match glreel_capture::kernel_tracks_maps() {
+    let (map_tracking, map_tracking_reason) = match glreel_os::sandbox::check_page_tracking() {
         Ok(()) => ("kernel", "the kernel tracks writes to persistent maps (userfaultfd)".to_owned()),
         Err(error) => ("compare", format!("what each call reads of a persistent map is compared with a copy: {error}")),
     };
     let report = Report { devices, replay_error, map_tracking, map_tracking_reason, program };
-    if args.json { json::print(&report) } else { print::results(|out| write(out, &report)) }?;
+    print::report(&report, args.json, |out| write(out, &report))?;
     let replays = report.devices.iter().any(|device| device.report.error.is_none());
     Ok(Outcome::finding_if(!replays || report.program.is_some_and(|program| program.obstacle.is_some())))
 }

@@ -6,17 +6,17 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use glreel_import::Error;
+use glreel_os::files::whole::{self, Pending};
+use glreel_session::console::Progress;
+use glreel_session::text::Inert;
+use glreel_session::text::counted;
+use glreel_session::warnings::{self, Warning};
 use glreel_stream::{Imported, Reel};
 use serde::Serialize;
 
-use crate::inert::Inert;
 use crate::input::Traces;
-use crate::json;
 use crate::outcome::Outcome;
-use crate::print::{self, counted};
-use crate::progress::Progress;
-use crate::warnings::{self, Warning};
-use crate::whole_file::{self, Pending};
+use crate::print;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -59,7 +59,7 @@ fn convert(args: &Args, pending: &Pending) -> Result<()> {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    let claim = whole_file::claim_capture(&args.output)?;
+    let claim = whole::claim_capture(&args.output)?;
     let pending = Pending::new(&claim, &args.file)?;
     convert(args, &pending)?;
     let (reel, bytes) = (Reel::from_file(pending.file()?)?, pending.file()?.metadata()?.len());
@@ -73,7 +73,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     }
     report.warnings.iter().for_each(|warning| print::note(format_args!("warning: {warning}")));
     if args.json {
-        json::print(&report)?;
+        print::text(&glreel_session::text::json(&report)?)?;
     } else {
         let (frames, calls) = (counted(report.frames, "frame"), counted(report.calls, "call"));
         let (file, size) = (Inert(args.output.display()), indicatif::BinaryBytes(bytes));

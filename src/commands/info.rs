@@ -1,14 +1,13 @@
 //! `glreel info`: a summary of a capture, from its index.
 
-mod report;
 mod text;
 
 use anyhow::Result;
+use glreel_session::summary::Report;
 
-use self::report::Report;
 use crate::input::Input;
 use crate::outcome::Outcome;
-use crate::{json, print};
+use crate::print;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,9 +22,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    args.input.read(|opened| {
-        let report = Report::new(opened, args.verify);
-        if args.json { json::print(&report) } else { print::results(|out| text::write(out, &report)) }?;
+    args.input.read(|capture| {
+        let report = Report::new(capture, args.verify);
+        print::report(&report, args.json, |out| text::write(out, &report))?;
         Ok(Outcome::finding_if(!report.whole))
     })
 }

@@ -8,9 +8,10 @@ use anyhow::Result;
 use clap::{Arg, Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
+use glreel_os::files::whole;
 
 use crate::outcome::Outcome;
-use crate::{Cli, print, whole_file};
+use crate::{Cli, print};
 
 /// The reference lists an argument once if so many commands take it.
 const COMMON: usize = 4;
@@ -47,10 +48,10 @@ fn visible() -> Command {
 }
 
 fn write_man_pages(glreel: &Command, folder: &Path) -> Result<()> {
-    whole_file::create_folder(folder)?;
+    whole::create_folder(folder)?;
     for command in glreel.get_subcommands().chain([glreel]) {
         let page = Man::new(command.clone()).source(concat!("glreel ", env!("CARGO_PKG_VERSION")));
-        whole_file::write(&folder.join(page.get_filename()), Path::new(""), |out| Ok(page.render(out)?))?;
+        whole::write(&folder.join(page.get_filename()), Path::new(""), |out| Ok(page.render(out)?))?;
     }
     Ok(())
 }

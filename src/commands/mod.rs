@@ -41,18 +41,12 @@ pub enum Command {
     Dump(dump::Args),
     /// Writes some frames as a self-contained capture, and verifies it
     Cut(cut::Args),
-    #[command(hide = true)]
-    CutEvidence(cut::EvidenceArgs),
     /// Compares PNGs, folders, dumps or captures, exactly by default
     Diff(diff::Args),
     /// Replays a suite of captures, and compares their frames with goldens
     Test(test::Args),
-    #[command(hide = true)]
-    TestCase(test::child::Args),
     /// Finds the first draw whose output differs between two captures, or two drivers
     Bisect(bisect::Args),
-    #[command(hide = true)]
-    BisectSide(bisect::serve::Args),
     /// Measures the time and counters of each draw, clear, blit and dispatch
     Profile(profile::Args),
     /// Opens a window to step through the calls, images and state of a capture
@@ -77,11 +71,8 @@ impl Command {
             Self::Replay(args) => replay::run(&args),
             Self::Dump(args) => dump::run(&args),
             Self::Cut(args) => cut::run(&args),
-            Self::CutEvidence(args) => cut::print_evidence(&args),
             Self::Test(args) => test::run(&args),
-            Self::TestCase(args) => test::child::run(&args),
             Self::Bisect(args) => bisect::run(&args),
-            Self::BisectSide(args) => bisect::serve::run(&args),
             Self::Profile(args) => profile::run(&args),
             #[cfg(feature = "viewer")]
             Self::View(args) => view::run(&args),

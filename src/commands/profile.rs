@@ -14,16 +14,17 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use glreel_replay::Diagnostic;
 use glreel_session::profile::{self, Difference, Request};
-use glreel_stream::{FrameSet, Process, Reel};
+use glreel_stream::{FrameSet, Process};
 use wildmatch::WildMatch;
 
 use crate::device::Device;
 use crate::input::Input;
 use crate::outcome::Outcome;
-use crate::point::count_before;
-use crate::progress::Progress;
-use crate::whole_file::{self, Pending};
-use crate::{caveats, cutting, json, print};
+use crate::print;
+use glreel_os::files::whole::{self, Pending};
+use glreel_session::console::Progress;
+use glreel_session::stop::count_before;
+use glreel_session::{Capture, caveats, cutting};
 use report::Report;
 
 #[derive(clap::Args)]
@@ -56,12 +57,17 @@ pub struct Args {
 }
 
 /// A cut of the frames, where most of each pass would otherwise go on reaching them, and what the full replay found.
-fn shortcut(args: &Args, reel: &Reel, process: &Process, frames: &FrameSet) -> Option<(Process, Vec<Diagnostic>)> {
+fn shortcut(
+    args: &Args,
+    capture: &Capture,
+    process: &Process,
+    frames: &FrameSet,
+) -> Option<(Process, Vec<Diagnostic>)> {
     let chosen: u64 = frames.runs().iter().map(|(first, last)| last.0 - first.0 + 1).sum();
     if count_before(&process.frame_numbers(), frames.last().0 + 1) <= 2 * chosen {
         return None;
     }
-    let obstacle = match cutting::temporary(reel, process, frames, args.device.options()) {
+    let obstacle = match cutting::temporary(capture, frames, args.device.options()) {
         Ok((cut, made)) if made.is_exact() && made.not_restored.is_empty() => return Some((cut, made.diagnostics)),
         Ok(_) => "a cut of the frames would not be exact".to_owned(),
         Err(error) => format!("the frames cannot be cut ({error:#})"),
@@ -82,22 +88,22 @@ fn tell(args: &Args, process: &Process, report: &Report) -> Result<()> {
              may be of other work; `replay --loop 2 --out DIR` shows whether the frame varies by itself"
         ));
     }
-    if args.json { json::print(report) } else { print::results(|out| text::write(out, report, args.top as usize)) }
+    print::report(report, args.json, |out| text::write(out, report, args.top as usize))
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let [csv, trace] = [&args.csv, &args.trace].map(|path| std::path::absolute(path.as_ref()?).ok());
     ensure!(csv.is_none() || csv != trace, "--csv and --trace name the same file");
-    args.input.read(|opened| {
-        let process = opened.process()?;
+    args.input.read(|capture| {
+        let process = capture.process()?;
         let frames = args.frames.as_ref().map(|frames| frames.resolve(&process.frame_numbers())).transpose()?;
         // An output that cannot be written is refused before the long work.
-        let [csv, trace] = [&args.csv, &args.trace].map(|path| path.as_deref().map(whole_file::claim).transpose());
+        let [csv, trace] = [&args.csv, &args.trace].map(|path| path.as_deref().map(whole::claim).transpose());
         let claims = [csv?, trace?];
         let [csv, trace] = claims.each_ref().map(|claim| claim.as_ref().map(|it| Pending::new(it, &args.input.file)));
         let (csv, trace) = (csv.transpose()?, trace.transpose()?);
 
-        let cut = frames.as_ref().and_then(|frames| shortcut(args, &opened.reel, process, frames));
+        let cut = frames.as_ref().and_then(|frames| shortcut(args, capture, process, frames));
         let (played, mut diagnostics) = cut.unwrap_or_else(|| (process.clone(), Vec::new()));
         let survey = survey::survey(&played, frames.as_ref());
         let scope = frames.as_ref().map_or("the capture".to_owned(), FrameSet::in_words);
@@ -122,7 +128,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             pending.map(|pending| pending.write(|out| export(out, &report))).transpose()?;
         }
         tell(args, process, &report)?;
-        let damaged = report.damage.is_some() || !opened.is_whole();
+        let damaged = report.damage.is_some() || capture.damage().is_some();
         Ok(Outcome::finding_if(damaged || !report.diagnostics.is_empty() || !report.differences.is_empty()))
     })
 }

@@ -1,24 +1,21 @@
 //! `glreel retrace`: stands in for apitrace's `glretrace` and `eglretrace`, under the runners that call those.
 
-mod call_set;
-
 use std::ffi::OsString;
 use std::io::Write;
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
-use glreel_replay::{Picture, Replayer};
-use glreel_stream::{CallNumber, FrameEnd, Process, Record};
+use glreel_session::retrace::{CallSet, Retrace, Timing};
+use glreel_session::text::Inert;
+use glreel_session::worker::Setup;
+use glreel_session::{Capture, capture};
+use glreel_stream::FrameEnd;
 
 use crate::device::Device;
-use crate::inert::Inert;
-use crate::input::{Input, Traces};
+use crate::input::Traces;
 use crate::outcome::Outcome;
-use crate::player::{Manner, Player};
-use crate::{caveats, png, print, whole_file};
-use call_set::CallSet;
+use crate::print;
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]
@@ -41,8 +38,18 @@ pub struct Args {
     /// Gives every window one sample, as eglretrace does; the default under that name
     #[arg(long)]
     one_sample: bool,
-    #[command(flatten)]
-    manner: Manner,
+    /// At a swap, takes the picture from the window even while a framebuffer object is bound
+    #[arg(long)]
+    snapshot_force_backbuffer: bool,
+    /// Changes nothing: there is never a window
+    #[arg(long)]
+    headless: bool,
+    /// Changes nothing: every replay is timed, and warnings come after it
+    #[arg(long, short)]
+    benchmark: bool,
+    /// Changes nothing: one thread replays all
+    #[arg(long)]
+    singlethread: bool,
     #[command(flatten)]
     device: Device,
     // The runners pass these to time a trace, so they get a fuller refusal than other options.
@@ -65,72 +72,24 @@ pub fn command_line() -> Vec<OsString> {
     words
 }
 
-struct Snapshots<'a> {
-    args: &'a Args,
-    calls: CallSet,
-    /// Like apitrace's count, this includes those with no picture.
-    taken: u64,
-    written: u64,
-}
-
-impl<'a> Snapshots<'a> {
-    fn new(args: &'a Args) -> Option<Self> {
-        let calls = CallSet::union(&args.snapshot).or(args.snapshot_prefix.as_ref().map(|_| CallSet::frames()))?;
-        Some(Self { args, calls, taken: 0, written: 0 })
-    }
-
-    fn write(&mut self, number: u64, Picture { width, height, rgb, .. }: Picture) -> Result<()> {
-        let mut name = self.args.snapshot_prefix.clone().unwrap_or_default();
-        name.push(format!("{number:010}.png"));
-        let path = Path::new(&name);
-        if let Some(folder) = path.parent() {
-            whole_file::create_folder(folder)?;
-        }
-        png::write_rgb(path, &self.args.trace, &rgb, [width, height])?;
-        self.written += 1;
-        print::results(|out| writeln!(out, "Wrote {}", Inert(path.display())))
-    }
-
-    /// Ends the replay at the last call of the set.
-    fn after(&mut self, replayer: &mut Replayer, record: &Record) -> Result<ControlFlow<()>> {
-        if !self.calls.contains(record) {
-            return Ok(ControlFlow::Continue(()));
-        }
-        let CallNumber(call) = record.place().call;
-        match self.args.manner.picture(replayer, record) {
-            Ok(picture) => self.write(if self.args.call_nos { call } else { self.taken }, picture)?,
-            Err(reason) => print::note(format_args!("warning: call {call} has no picture: {reason}")),
-        }
-        self.taken += 1;
-        Ok(if call >= self.calls.last() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-    }
-}
-
-fn retrace(args: &Args, process: &Process) -> Result<Outcome> {
-    let mut options = args.device.options();
-    options.skip_digests = true;
-    let (mut player, mut snapshots) = (Player::new(process, options)?, Snapshots::new(args));
-    print::note(format_args!("note: replaying on {}", player.replayer.driver()));
-    let mut after = |replayer: &mut Replayer, record: &Record| match &mut snapshots {
-        Some(snapshots) => snapshots.after(replayer, record),
-        None => Ok(ControlFlow::Continue(())),
+fn retrace(args: &Args, capture: &Capture) -> Result<Outcome> {
+    let request = Retrace {
+        snapshots: CallSet::union(&args.snapshot).or(args.snapshot_prefix.as_ref().map(|_| CallSet::frames())),
+        prefix: args.snapshot_prefix.as_ref().map(Into::into).unwrap_or_default(),
+        call_numbers: args.call_nos,
+        force_back_buffer: args.snapshot_force_backbuffer,
+        loops: args.loops.map_or(0, |loops| u64::try_from(loops).unwrap_or(u64::MAX)),
+        options: args.device.options(),
     };
-    let loops = args.loops.map_or(0, |loops| u64::try_from(loops).unwrap_or(u64::MAX));
-    if player.play(&mut after)?.is_continue() && loops > 0 {
-        if !player.ends_with_swap() {
-            print::note(
-                "warning: the trace does not end with a swap, so as in apitrace --loop repeats only the calls after \
-                 its last one; `glreel replay --frames last --loop N` repeats a whole frame",
-            );
-        }
-        player.repeat_last_frame(loops, &mut after)?;
-    }
-    let (seconds, frames) = (player.finish().as_secs_f64(), player.frames);
-    caveats::tell_diagnostics(process, player.replayer.diagnostics());
+    let (mut worker, mut has_nothing) = (Setup::new("retrace").start(Some(capture))?, request.snapshots.is_some());
+    worker.send(&request, None);
+    let Timing { frames, seconds } = worker.answer::<Retrace>(&mut |path| {
+        has_nothing = false;
+        print::results(|out| writeln!(out, "Wrote {}", Inert(path.display())))
+    })?;
     let rate = frames as f64 / seconds;
     print::results(|out| writeln!(out, "Rendered {frames} frames in {seconds:.6} secs, average of {rate:.4} fps"))?;
     // The runners take any other status for a crash, and judge by the pictures, so a diagnostic is no finding here.
-    let has_nothing = snapshots.is_some_and(|snapshots| snapshots.written == 0);
     if has_nothing {
         print::note("warning: no picture was written; `glreel calls` shows which calls --snapshot can name");
     }
@@ -146,7 +105,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
     }
     let to_stdout = args.snapshot_prefix.as_ref().is_some_and(|prefix| prefix == "-");
     ensure!(!to_stdout, "--snapshot-prefix=- is not supported, as pictures go only to files; give a path");
-    let mut input = Input::new(&args.trace, None, Some(FrameEnd::SWAP));
-    input.traces = Traces { like_apitrace: true, samples_like_glretrace: !args.one_sample };
-    input.read(|opened| retrace(args, opened.process()?))
+    let mut options = Traces { like_apitrace: true }.open_options(None, Some(FrameEnd::SWAP));
+    options.import.samples_like_glretrace = !args.one_sample;
+    capture::read(&args.trace, options, |capture| retrace(args, capture))
 }

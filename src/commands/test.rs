@@ -1,32 +1,21 @@
 //! `glreel test`: replays a suite of captures, and compares their frames with goldens.
 
-mod attempt;
-mod bless;
-pub mod child;
-mod foreign;
-mod judge;
-mod merge;
-mod orphans;
-mod report;
-mod results;
-
+use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::RwLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::thread;
-use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use glreel_compare::suite::{self, Case, Selection, Shard, Suite, goldens};
-use glreel_os::files::Scratch;
-use wildmatch::WildMatch;
+use anyhow::Result;
+use glreel_compare::suite::{Shard, goldens};
+use glreel_session::suite::{self, Results, Settings, Status};
+use glreel_session::text::Inert;
 
 use crate::device::Device;
 use crate::input::Traces;
 use crate::outcome::Outcome;
-use crate::progress::Progress;
-use results::{CaseResult, Results, Status};
+use crate::print;
+
+/// A case's further messages are left to the other reports.
+const PRINTED_MESSAGES: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -76,91 +65,47 @@ pub struct Args {
     json: bool,
 }
 
-impl Args {
-    /// Whether `--filter` lets this name through.
-    fn selects(&self, name: &str) -> bool {
-        self.filter.is_empty() || self.filter.iter().any(|filter| WildMatch::new(filter).matches(name))
-    }
-}
-
-/// What follows the first of `count` things in a message.
-fn and_more(count: usize) -> String {
-    if count > 1 { format!(" (and {} more)", count - 1) } else { String::new() }
-}
-
 fn device_key(text: &str) -> Result<String, &'static str> {
     let is_plain = !text.contains('/') && goldens::path_of(text) == Path::new(text);
     is_plain.then(|| text.to_owned()).ok_or("it names a folder, so use letters, digits, -, _ and inner dots")
 }
 
-fn run_cases(args: &Args, suite: &Suite, cases: &[&Case], scratch: &Path) -> Vec<CaseResult> {
-    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
-    let progress = Progress::new("testing", cases.len() as u64);
-    let machine = RwLock::new(());
-    let run = |case: &Case| {
-        let runs_alone = case.foreign.as_ref().is_some_and(|expectation| expectation.runs_alone);
-        let _held = if runs_alone { (Some(machine.write()), None) } else { (None, Some(machine.read())) };
-        judge::run(args, suite, case, scratch)
+pub fn run(args: &Args) -> Result<Outcome> {
+    let settings = Settings {
+        traces: args.traces.as_deref(),
+        timeout: args.timeout,
+        bless: args.bless,
+        filter: &args.filter,
+        repeat: args.repeat,
+        jobs: args.jobs,
+        shard: args.shard.unwrap_or(Shard::WHOLE),
+        options: args.device.options(),
+        like_apitrace: args.windows.like_apitrace,
+        device_key: args.device_key.clone(),
+        out: args.out.as_deref(),
+        junit: args.junit.as_deref(),
     };
-    let work = || {
-        let results = std::iter::from_fn(|| cases.get(next.fetch_add(1, Relaxed)));
-        let results = results.map(|case| run(case));
-        results.inspect(|_| progress.set(done.fetch_add(1, Relaxed) as u64 + 1)).collect::<Vec<_>>()
-    };
-    let jobs = args.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from).min(cases.len());
-    thread::scope(|scope| {
-        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
-        let join = |worker: thread::ScopedJoinHandle<_>| -> Vec<_> {
-            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        };
-        workers.into_iter().flat_map(join).collect()
-    })
-}
-
-fn run_suite(args: &Args, path: &Path) -> Result<Outcome> {
-    let selection = Selection { device: args.device_key.as_deref(), traces: args.traces.as_deref() };
-    let mut suite = suite::read(path, selection).with_context(|| path.display().to_string())?;
-    ensure!(
-        !args.bless || suite.cases.iter().all(|case| case.foreign.is_none()),
-        "--bless does not write to the suite of another runner; run without it, and copy in the checksums it prints"
-    );
-    if let Some(seconds) = args.timeout {
-        suite.cases.iter_mut().for_each(|case| case.timeout = Duration::from_secs(seconds.get().into()));
-    }
-    let matches = |filter: &str, case: &Case| WildMatch::new(filter).matches(&case.name);
-    for filter in &args.filter {
-        let (found, example) = (suite.cases.iter().any(|case| matches(filter, case)), &suite.cases[0].name);
-        ensure!(found, "no case matches --filter {filter:?}; it is a glob of whole names, such as {example:?}");
-    }
-    let inputs = Vec::from_iter(suite.cases.iter().map(|case| &*case.capture).chain([path]));
-    let _claim = report::prepare_outputs(args, &inputs)?;
-    let selected = Vec::from_iter(suite.cases.iter().filter(|case| args.selects(&case.name)));
-    let shard = args.shard.unwrap_or(Shard::WHOLE);
-    let cases: Vec<_> = selected.iter().copied().filter(|case| shard.holds(&case.name)).collect();
-    let temporary = std::env::temp_dir();
-    let scratch =
-        Scratch::new_in(&temporary).with_context(|| format!("cannot write in {}; set TMPDIR", temporary.display()))?;
-    let mut cases = run_cases(args, &suite, &cases, scratch.path());
-    // One shard looks for them all, and it has to have run a case to know its device.
-    if selected.first().is_some_and(|first| first.foreign.is_none() && shard.holds(&first.name)) {
-        cases.extend(orphans::judge(args, path, &suite, &cases)?);
-    }
-    conclude(args, Results { fingerprint: suite::fingerprint(&selected), suite: suite.name.clone(), shard, cases })
-}
-
-fn conclude(args: &Args, mut results: Results) -> Result<Outcome> {
+    suite::withdraw(&settings, args.suite.as_deref(), &args.merge)?;
+    let (mut results, _claim) = match &args.suite {
+        Some(path) => suite::run(&settings, path),
+        None => suite::merge(&settings, &args.merge),
+    }?;
     results.cases.sort_by(|one, other| one.name.cmp(&other.name));
-    report::write(args, &results)?;
+    print::report(&results, args.json, |out| write_text(out, &results))?;
+    suite::write_reports(&settings, &results)?;
     if let Some(case) = results.cases.iter().find(|case| case.status == Status::Error) {
         anyhow::bail!("{}: {}", case.name, case.messages.first().map_or("", String::as_str));
     }
     Ok(Outcome::finding_if(results.cases.iter().any(|case| !case.status.is_fine())))
 }
 
-pub fn run(args: &Args) -> Result<Outcome> {
-    report::withdraw(args)?;
-    match &args.suite {
-        Some(path) => run_suite(args, path),
-        None => merge::merge(args),
+fn write_text(out: &mut impl Write, results: &Results) -> io::Result<()> {
+    for case in results.cases.iter().filter(|case| !case.messages.is_empty()) {
+        writeln!(out, "{}: {}", Inert(&case.name), case.status.words())?;
+        case.messages.iter().take(PRINTED_MESSAGES).try_for_each(|message| writeln!(out, "  {}", Inert(message)))?;
+        if case.messages.len() > PRINTED_MESSAGES {
+            writeln!(out, "  and {} more, which --json lists", case.messages.len() - PRINTED_MESSAGES)?;
+        }
     }
+    writeln!(out, "{}", Inert(results.summary()))
 }

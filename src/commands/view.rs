@@ -16,11 +16,12 @@ use glreel_stream::{FrameNumber, Process};
 use glreel_viewer::{Outline, Wish};
 
 use crate::device::Device;
-use crate::inert::Inert;
-use crate::input::{self, Input};
+use crate::input::Input;
 use crate::outcome::Outcome;
-use crate::point::{Point, Stop};
+use crate::point::Point;
 use engine::{Capture, Remote};
+use glreel_session::Stop;
+use glreel_session::text::Inert;
 
 #[derive(clap::Args)]
 #[command(after_help = "With no point given, it opens at the end of the last frame.")]
@@ -53,7 +54,7 @@ fn outline(args: &Args, process: &Process) -> Result<Outline> {
     let frames = frames_with_calls(process)?;
     let (frame, call) = match args.point.resolve(process)?.or_else(|| Stop::last_frame(process).ok()) {
         Some(Stop::EndOf(frame)) => (frame, None),
-        Some(stop) => stop.read(process, |_| {}).map(|reached| (reached.place.frame, Some(reached.place.call)))?,
+        Some(stop) => stop.read(process, &mut |_| {}).map(|reached| (reached.place.frame, Some(reached.place.call)))?,
         None => (FrameNumber(frames[0].start), None),
     };
     let file = Inert(args.input.file.file_name().unwrap_or_default().display()).to_string();
@@ -61,12 +62,14 @@ fn outline(args: &Args, process: &Process) -> Result<Outline> {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
-    args.input.read(|opened| {
-        let process = opened.process()?.clone();
+    args.input.read(|capture| {
+        let process = capture.process()?.clone();
         let outline = outline(args, &process)?;
+        // SAFETY: no driver has run yet.
+        unsafe { glreel_replay::allow_environment_changes() };
         glreel_replay::load_driver(&process)?;
-        let damage = opened.reel.damage().map(ToString::to_string).or(input::cut_short(&opened.reel).map(Into::into));
-        let capture = Capture { info: opened.reel.info().clone(), process, options: args.device.options(), damage };
+        let damage = capture.damage();
+        let capture = Capture { info: capture.reel().info().clone(), process, options: args.device.options(), damage };
         glreel_viewer::run(outline, |updates| Box::new(Remote::start(capture, args.input.file.clone(), updates)))
     })?;
     // Other threads may be inside the driver, which `exit` would tear down beneath them.

@@ -174,6 +174,10 @@ fn stalling_in<'a>(name: &str, command: &'a mut Command) -> &'a mut Command {
     command.env("LD_PRELOAD", c_fixture("faults.so")).env("FIXTURE_STALL_IN", name)
 }
 
+fn hanging_in<'a>(purpose: &str, command: &'a mut Command) -> &'a mut Command {
+    stalling_in("none", command).env("FIXTURE_HANG_IN", purpose)
+}
+
 fn name_of(words: &str) -> &str {
     words.split(' ').next().unwrap()
 }
@@ -183,7 +187,7 @@ fn a_full_disk_is_an_error_that_harms_nothing() {
     let machine = Machine::with_inputs();
     for (words, output) in WRITERS {
         machine.put_earlier(output);
-        let told = run(&mut machine.glreel_under("prlimit --fsize=300", words)).expect_status(2).stderr;
+        let told = run(&mut machine.glreel_under("prlimit --fsize=600", words)).expect_status(2).stderr;
         let error = told.lines().last().unwrap();
         let is_named = error.matches("cannot write").count() == 1 && error.matches("File too large").count() == 1;
         let is_temporary = name_of(words) == "test" || words.contains("--loop");
@@ -267,10 +271,12 @@ fn no_child_outlives_its_command() {
     for signal in [Signal::TERM, Signal::HUP, Signal::KILL] {
         for (words, child) in [
             ("cut in.reel --frames 1 -o out/cut.reel", "cut-evidence"),
+            ("replay in.reel", "replay"),
             ("test suite.toml", "test-case"),
             ("bisect in.trace --env-b SIDE=B", "bisect-side"),
         ] {
-            let started = Started::stalled_in(child, &mut machine.glreel(words));
+            let mut started = Started::new(hanging_in(child, &mut machine.glreel(words)));
+            started.wait_for("stalled ");
             kill_process(started.pid(), signal).unwrap();
             started.assert_dies_quietly_of(signal, words);
             machine.assert_unharmed(words, "out/cut.reel");

@@ -1,7 +1,6 @@
 //! A capture that crashes the driver, or asks for more memory than there is, ends in a message that names the call.
 
 use std::fs;
-use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
 use crate::support::command::{Finished, GLREEL, guarded, run};
@@ -74,9 +73,8 @@ fn a_failed_allocation_is_not_blamed_on_the_driver() {
 
 #[test]
 fn a_signal_from_outside_is_not_blamed_on_the_driver() {
-    let finished = Crashing::new(5).run("replay scene.reel");
-    assert_eq!(finished.status.signal(), Some(libc::SIGSEGV));
-    assert!(!finished.stderr.contains("glreel:"), "{}", finished.stderr);
+    let killed = format!("glreel: the replay was killed by signal: 11 (SIGSEGV) {CALL}; ");
+    Crashing::new(5).assert_error("replay scene.reel", &killed);
 }
 
 #[test]

@@ -20,7 +20,7 @@ use crate::{Inspector, lookup};
 const FIRST_SPARE_NAME: u32 = 0x7000_0000;
 
 /// Something that a snapshot does not restore as it was.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 pub struct Shortfall {
     /// Such as "the contents of texture 7".
     pub what: String,

@@ -13,7 +13,11 @@ pub mod shared_memory;
 pub mod threads;
 
 #[cfg(feature = "host")]
+pub mod child;
+#[cfg(feature = "host")]
 pub mod console;
+#[cfg(feature = "host")]
+pub mod crash;
 #[cfg(feature = "host")]
 pub mod janitor;
 #[cfg(feature = "host")]

@@ -7,7 +7,7 @@ use glreel_stream::{Call, CallNumber, Error, FrameNumber, MemoryKind, Record};
 use serde::{Serialize, Serializer};
 
 use super::selection::Selection;
-use crate::json;
+use crate::print::json_value;
 
 #[derive(Serialize)]
 struct Row<'a> {
@@ -83,9 +83,9 @@ pub fn write(out: &mut impl Write, selection: &mut Selection, damage: Option<&Er
     let mut separator = "\n";
     selection.for_each(|record| {
         out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
-        json::write(out, &row(record))
+        json_value(out, &row(record))
     })?;
     out.write_all(b"\n],\"damage\":")?;
-    json::write(out, &selection.stopped_by.as_ref().or(damage).map(Error::to_string))?;
+    json_value(out, &selection.stopped_by.as_ref().or(damage).map(Error::to_string))?;
     out.write_all(b"}\n")
 }

@@ -3,12 +3,12 @@
 use std::io;
 
 use glreel_gl_api::Cmd;
+use glreel_session::console::Progress;
+use glreel_session::stop::count_before;
 use glreel_stream::{Error, FrameNumber, FrameSet, Process, Record};
 use wildmatch::WildMatch;
 
 use super::Args;
-use crate::point::count_before;
-use crate::progress::Progress;
 
 pub struct Selection<'a> {
     process: &'a Process,

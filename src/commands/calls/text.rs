@@ -3,10 +3,10 @@
 use std::io::{Result, Write};
 use std::ops::Range;
 
+use glreel_session::text::Inert;
 use glreel_stream::Record;
 
 use super::selection::Selection;
-use crate::inert::Inert;
 
 pub fn write(
     out: &mut impl Write,

@@ -7,14 +7,16 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use glreel_capture::{Capture, Captured, Choice};
 use glreel_os::files::Claim;
+use glreel_os::files::whole::Pending;
 use glreel_replay::Options;
+use glreel_session::cutting::WriteCut;
+use glreel_session::worker::Setup;
 use glreel_stream::{FrameNumber, FrameSet, Process, Reel};
 
 use super::{Args, conclude, tell_warnings};
-use crate::cutting::Job;
+use crate::input::Traces;
 use crate::outcome::Outcome;
 use crate::print;
-use crate::whole_file::Pending;
 
 /// The wanted frames that the process has, and whether that is all of them.
 fn among(wanted: &[(FrameNumber, FrameNumber)], process: &Process) -> (Option<FrameSet>, bool) {
@@ -36,19 +38,12 @@ fn choose(args: &Args, captured: &Captured, reel: &Reel) -> Result<(usize, Vec<(
 }
 
 /// Tells whether the cut is exact. One that is not never takes the place of an earlier file.
-fn write_cut(
-    args: &Args,
-    output: &Claim,
-    reel: &Reel,
-    process: &Process,
-    full: &Path,
-    frames: &FrameSet,
-) -> Result<bool> {
-    let pending = Pending::new(output, full)?;
-    let mut options = Options::default();
-    options.verify = true;
-    let job = Job { reel, process, frames, from_call: None, keep_all: false, options };
-    let report = job.run(&pending.file()?, &args.output)?;
+fn write_cut(args: &Args, output: &Claim, full: &glreel_session::Capture, frames: &FrameSet) -> Result<bool> {
+    let pending = Pending::new(output, full.path())?;
+    let (mut options, mut setup) = (Options::default(), Setup::new("cut"));
+    // Ctrl-C is for the program, and glreel outlives it.
+    (options.verify, setup.launch.is_detached) = (true, true);
+    let report = WriteCut::new(frames, options, &args.output).run(&setup, full, &pending.file()?)?;
     report.tell();
     let written = if report.is_exact() || !output.path().exists() {
         pending.keep()?;
@@ -70,18 +65,17 @@ fn write_cut(
 
 /// Tells whether the user now has exactly what was asked for.
 fn deliver(args: &Args, output: &Claim, captured: &Captured, full: &Path) -> Result<bool> {
-    let reel = Reel::open(full)?;
-    let (number, wanted) = choose(args, captured, &reel)?;
-    let process = &reel.processes()[number];
-    let process = process.clone().with_frame_end(args.frame_end.unwrap_or(process.frame_end()));
-    tell_warnings(&process);
-    let (frames, has_all) = among(&wanted, &process);
+    let (number, wanted) = choose(args, captured, &Reel::open(full)?)?;
+    let full = glreel_session::Capture::open(full, Traces::default().open_options(Some(number), args.frame_end))?;
+    let process = full.process()?;
+    tell_warnings(process);
+    let (frames, has_all) = among(&wanted, process);
     let drawn = FrameSet::of(&process.frame_numbers()).map_or("no whole frame".to_owned(), |all| all.in_words());
     let frames = frames.with_context(|| format!("the program ended before any wanted frame, having drawn {drawn}"))?;
     if !has_all {
         print::note(format_args!("warning: the program ended before the last wanted frame, having drawn {drawn}"));
     }
-    Ok(write_cut(args, output, &reel, &process, full, &frames).context("the cut failed")? && has_all)
+    Ok(write_cut(args, output, &full, &frames).context("the cut failed")? && has_all)
 }
 
 fn record(args: &Args, output: &Claim, capture: &Capture) -> Result<Outcome> {
@@ -106,7 +100,7 @@ pub fn run(args: &Args, mut capture: Capture, output: &Claim) -> Result<Outcome>
     capture.check_output()?;
     let full = Claim::free_beside(&args.output, "full");
     capture.output = full.path().to_owned();
-    capture.choice = Some(args.frames.clone().map_or(Choice::Triggered, Choice::Frames));
-    capture.frame_end = args.frame_end;
+    capture.options.choice = Some(args.frames.clone().map_or(Choice::Triggered, Choice::Frames));
+    capture.options.frame_end = args.frame_end;
     record(args, output, &capture)
 }

@@ -3,12 +3,11 @@
 use std::fmt::Display;
 use std::io::{Result, Write};
 
+use glreel_session::summary::{Chosen, Context, ProcessRow, Report, Surface};
+use glreel_session::text::Inert;
+use glreel_session::text::counted;
 use glreel_stream::event::{ContextRequest, Profile, SurfaceFormat, SurfaceKind};
 use glreel_stream::{Ending, Imported};
-
-use super::report::{Chosen, Context, ProcessRow, Report, Surface};
-use crate::inert::Inert;
-use crate::print::counted;
 
 pub fn write(out: &mut impl Write, report: &Report) -> Result<()> {
     let words: Vec<_> = report.program.iter().map(|word| quoted_if_needed(word)).collect();

@@ -7,7 +7,7 @@ use glreel_state_model::{Context, ContextId, Model, Point, ShareGroupId};
 use glreel_stream::Call;
 use rustc_hash::FxHashMap;
 
-use crate::reach::Draw;
+use glreel_session::reach::Draw;
 
 /// What the calls of a display list leave behind.
 #[derive(Default)]

@@ -7,7 +7,7 @@ use glreel_session::profile::{CPU, GPU, Value};
 use serde_json::json;
 
 use super::report::{Report, path};
-use crate::inert::Inert;
+use glreel_session::text::Inert;
 
 /// A spreadsheet takes a cell that starts with one of these signs for a formula, unless an apostrophe comes first.
 fn text_cell(text: &str) -> String {
@@ -50,7 +50,7 @@ pub fn trace(mut out: &mut dyn Write, report: &Report) -> Result<()> {
         let mut emit = |phase: &str, name: &str, nanoseconds: u64, args: serde_json::Value| {
             let time = nanoseconds as f64 / 1000.0;
             out.write_all(b",\n")?;
-            crate::json::write(
+            crate::print::json_value(
                 &mut out,
                 &json!({"ph": phase, "pid": 1, "tid": track, "name": name, "ts": time, "args": args}),
             )

@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::effects::Effects;
 use super::queries::Queries;
 use super::titles::Titles;
-use crate::reach::Draw;
+use glreel_session::reach::Draw;
 
 /// What the capture says of a draw.
 pub struct Described {

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use glreel_session::profile::{CPU, GPU};
 
 use super::report::{Report, Row, Total, Unavailable, path};
-use crate::inert::Inert;
-use crate::print::counted;
+use glreel_session::text::Inert;
+use glreel_session::text::counted;
 
 const MISSING: &str = "n/a";
 

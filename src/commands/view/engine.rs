@@ -19,9 +19,9 @@ use super::snapshots::{Snapshots, Source};
 use super::state::Describer;
 use super::stepper::Stepper;
 use super::{picture, resources};
-use crate::caveats;
-use crate::inert::Inert;
-use crate::png::{self, BitDepth, ColorType, Shape};
+use glreel_session::caveats;
+use glreel_session::png;
+use glreel_session::text::Inert;
 
 /// A step shorter than this is finished even if it is outdated, so that a key held down keeps the picture moving.
 const PATIENCE: Duration = Duration::from_millis(200);
@@ -76,8 +76,7 @@ impl Backend for Remote {
     }
 
     fn save(&self, path: &Path, size: [u32; 2], rgba: &[u8]) -> Result<()> {
-        let shape = Shape { size, color: ColorType::Rgba, depth: BitDepth::Eight };
-        png::write(path, &self.input, shape, |y, row| row.copy_from_slice(&rgba[y * row.len()..][..row.len()]))
+        png::write_rgba(path, &self.input, size, rgba)
     }
 }
 

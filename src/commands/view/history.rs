@@ -16,8 +16,8 @@ use super::lister::is_row;
 use super::picture;
 use super::snapshots::Source;
 use super::stepper::Stepper;
-use crate::inert::Inert;
-use crate::reach::Draw;
+use glreel_session::reach::Draw;
+use glreel_session::text::Inert;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 /// Words in the names of the commands after which a draw can write an image that is neither attached nor bound.

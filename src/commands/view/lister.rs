@@ -11,10 +11,10 @@ use glreel_stream::{FrameNumber, Process, Record};
 use glreel_viewer::{Finding, Listing, Row};
 use rustc_hash::FxHashMap;
 
-use crate::description::value::Shortened;
-use crate::findings::{Checker, Kind};
-use crate::inert::Inert;
-use crate::reach::Draw;
+use glreel_session::findings::{Checker, Kind};
+use glreel_session::reach::Draw;
+use glreel_session::text::Inert;
+use glreel_session::text::Shortened;
 
 /// How many checkpoints are spread over a capture.
 const CHECKPOINTS: u64 = 32;

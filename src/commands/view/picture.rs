@@ -7,7 +7,7 @@ use glreel_stream::CallNumber;
 use glreel_viewer::{ImageKey, Picture};
 
 use super::stepper::Stepper;
-use crate::inert::Inert;
+use glreel_session::text::Inert;
 
 pub fn pixels(replayer: &Replayer, image: &StoredImage) -> Result<Pixels, String> {
     if replayer.is_between_begin_and_end() {

@@ -7,10 +7,10 @@ use glreel_viewer::{Context, Entry, Framebuffer, Group, ImageKey, ImageObject, L
 
 use super::picture;
 use super::stepper::Stepper;
-use crate::description::identity;
-use crate::description::snapshot::Snapshot;
-use crate::inert::Inert;
-use crate::print::counted;
+use glreel_session::description::identity;
+use glreel_session::description::snapshot::Snapshot;
+use glreel_session::text::Inert;
+use glreel_session::text::counted;
 
 fn labelled(title: impl std::fmt::Display, label: Option<&str>) -> String {
     label.map_or_else(|| title.to_string(), |label| format!("{title} \"{}\"", Inert(label)))

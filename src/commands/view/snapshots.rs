@@ -12,7 +12,7 @@ use glreel_stream::{FrameNumber, Process, Reel};
 use glreel_viewer::{Update, Updates};
 
 use super::engine::{Capture, Wishes};
-use crate::cutting;
+use glreel_session::cutting;
 
 /// How many snapshots are kept, and how many bytes of temporary files they may take.
 const KEPT: (usize, u64) = (64, 1 << 30);

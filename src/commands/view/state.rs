@@ -8,11 +8,11 @@ use glreel_viewer::{Program, Subject, Value};
 use rustc_hash::FxHashMap;
 
 use super::stepper::Stepper;
-use crate::description::changes::{Node, changed_values, nodes};
-use crate::description::identity;
-use crate::description::snapshot::Snapshot;
-use crate::description::value::Marked;
-use crate::inert::Inert;
+use glreel_session::description::changes::{Node, changed_values, nodes};
+use glreel_session::description::identity;
+use glreel_session::description::snapshot::Snapshot;
+use glreel_session::description::value::Marked;
+use glreel_session::text::Inert;
 
 /// By the title of their subject, which unlike its id is the same in every replay.
 type Facts = FxHashMap<String, Vec<Fact>>;

@@ -11,7 +11,7 @@ use std::time::Duration;
 use glreel_stream::{Record, Reel};
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, kill_process_group, prlimit};
 
-use super::{EARLIER, Machine, Started, files_in, stalling_in};
+use super::{EARLIER, Machine, Started, files_in, hanging_in};
 use crate::support::command::run;
 
 const CAPTURE: &str = "capture -o out/new.reel ./scenes upload_for_each_byte";
@@ -127,7 +127,7 @@ fn a_signal_ends_the_program_and_finishes_the_file() {
 #[test]
 fn ctrl_c_during_the_cut_ends_only_the_program() {
     let (machine, words) = (Machine::bare(), CAPTURE.replace("-o", "--frames 1 -o"));
-    let mut recording = Recording::start(stalling_in("cut-evidence", &mut machine.glreel(&words)));
+    let mut recording = Recording::start(hanging_in("cut-evidence", &mut machine.glreel(&words)));
     recording.draw(3);
     let verifier = Pid::from_raw(recording.glreel.wait_for("stalled ").parse().unwrap()).unwrap();
     kill_process_group(recording.glreel.pid(), Signal::INT).unwrap();

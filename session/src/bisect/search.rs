@@ -1,0 +1,155 @@
+//! Steps both sides together until they part. A later draw can hide a difference, so no draw may be jumped over.
+
+use std::ops::Range;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use glreel_stream::{FrameSet, Process};
+
+use super::judge::Judge;
+use super::messages::Explanation;
+use super::pair::{Failure, Pair, Side};
+use super::report::{Report, Verdict};
+use super::stepper::{Explain, GiveAccount, Next, Start};
+use super::values;
+use crate::comparison::{self, Entry};
+use crate::console::{Progress, note};
+use crate::stop::count_before;
+
+pub struct Bisect<'a> {
+    pub sides: [Side; 2],
+    pub judge: Judge,
+    /// How long a side may spend on one call.
+    pub timeout: Duration,
+    /// Whether to compare draws only from the first frame that ends differently.
+    pub quick: bool,
+    /// The folder for the report's page and pictures.
+    pub out: Option<&'a Path>,
+}
+
+struct Search<'a> {
+    bisect: &'a Bisect<'a>,
+    report: Report,
+    /// The frames of side A, by which progress is shown.
+    held: Vec<Range<u64>>,
+}
+
+/// Where two sides parted.
+struct Parting {
+    frame: u64,
+    /// Whether each side has a step there.
+    has_step: [bool; 2],
+    is_draw: bool,
+    /// None if the steps do not correspond.
+    outputs: Vec<Entry>,
+}
+
+impl<'a> Search<'a> {
+    fn start(&mut self, frames: &[Range<u64>], each_draw: bool) -> Result<Pair<'a>> {
+        let Bisect { sides, timeout, .. } = self.bisect;
+        let mut pair = Pair::start(sides, *timeout)?;
+        let starts =
+            sides.each_ref().map(|side| Start { options: side.options.clone(), frames: frames.into(), each_draw });
+        pair.ask_each(starts.each_ref())?;
+        self.take_accounts(&mut pair).map(|()| pair)
+    }
+
+    fn take_accounts(&mut self, pair: &mut Pair) -> Result<()> {
+        let accounts = pair.ask(&GiveAccount)?;
+        self.report.sides.iter_mut().zip(accounts).for_each(|(side, account)| side.account = account);
+        Ok(())
+    }
+
+    fn walk(&mut self, pair: &mut Pair, out: Option<&Path>) -> Result<Option<Parting>> {
+        let progress = Progress::new("comparing", count_before(&self.held, u64::MAX));
+        loop {
+            let steps = pair.ask(&Next)?;
+            let Some(frame) = steps.iter().flatten().map(|step| step.frame).min() else { return Ok(None) };
+            let has_step = steps.each_ref().map(Option::is_some);
+            let (a, b) = match steps {
+                [Some(a), Some(b)] if (a.frame, &a.command) == (b.frame, &b.command) => (a, b),
+                _ => return Ok(Some(Parting { frame, has_step, is_draw: false, outputs: Vec::new() })),
+            };
+            let findings = self.bisect.judge.compare(pair, "output", [&a.outputs, &b.outputs], out)?;
+            self.report.add_unreadable(findings.unreadable, a.call);
+            let is_draw = a.command.is_some();
+            if !findings.differing.is_empty() {
+                return Ok(Some(Parting { frame, has_step, is_draw, outputs: findings.differing }));
+            }
+            *(if is_draw { &mut self.report.draws_agreeing } else { &mut self.report.frames_agreeing }) += 1;
+            self.report.tolerated += u64::from(findings.tolerated);
+            progress.set(count_before(&self.held, frame));
+        }
+    }
+
+    fn explain(&mut self, pair: &mut Pair, parting: Parting, out: Option<&Path>) -> Result<Verdict> {
+        let [a, b]: [Explanation; 2] = pair.ask(&Explain)?;
+        if parting.outputs.is_empty() {
+            let [has_a, has_b] = parting.has_step;
+            return Ok(Verdict::Diverged { a: has_a.then_some(a.location), b: has_b.then_some(b.location) });
+        }
+        let inputs = self.bisect.judge.compare(pair, "input", [&a.inputs, &b.inputs], out)?;
+        self.report.add_unreadable(inputs.unreadable, a.location.call);
+        Ok(Verdict::Differs {
+            is_draw: parting.is_draw,
+            state: values::changes(&a.state, &b.state),
+            a: a.location,
+            b: b.location,
+            outputs: parting.outputs,
+            inputs: inputs.differing,
+            inputs_tolerated: inputs.tolerated,
+        })
+    }
+
+    fn find(&mut self, mut frames: Vec<Range<u64>>) -> Result<Verdict> {
+        if self.bisect.quick {
+            let mut pair = self.start(&frames, false)?;
+            let parting = self.walk(&mut pair, None)?;
+            self.take_accounts(&mut pair)?;
+            // Where every frame ends alike, what is left is the draws after the last end.
+            let first = parting.map_or(self.held.last().map_or(0, |frames| frames.end), |parting| parting.frame);
+            frames.iter_mut().for_each(|frames| frames.start = frames.start.max(first));
+            frames.retain(|frames| !frames.is_empty());
+            if frames.is_empty() {
+                return Ok(Verdict::Same);
+            }
+        }
+        let (mut pair, out) = (self.start(&frames, true)?, self.bisect.out);
+        let parting = self.walk(&mut pair, out)?;
+        self.take_accounts(&mut pair)?;
+        parting.map_or(Ok(Verdict::Same), |parting| self.explain(&mut pair, parting, out))
+    }
+}
+
+/// Those that were chosen or, where a side is a cut, that both have. Otherwise all, the unended last one included.
+fn frames_to_compare(chosen: Option<&FrameSet>, processes: [&Process; 2]) -> Result<Vec<Range<u64>>> {
+    if chosen.is_none() && !processes.iter().any(|process| process.is_cut()) {
+        return Ok(Vec::from_iter(std::iter::once(0..u64::MAX)));
+    }
+    let [a, b] = processes.map(Process::frame_numbers);
+    let overlaps = a.iter().flat_map(|a| b.iter().map(|b| a.start.max(b.start)..a.end.min(b.end)));
+    let common: Vec<_> = overlaps.filter(|frames| !frames.is_empty()).collect();
+    ensure!(!common.is_empty(), "the two sides have no whole frame in common; `glreel info` lists the frames of each");
+    let Some(chosen) = chosen else { return Ok(common) };
+    Ok(chosen.resolve(&common)?.runs().into_iter().map(|(first, last)| first.0..last.0 + 1).collect())
+}
+
+impl Bisect<'_> {
+    pub fn run(&self, frames: Option<&FrameSet>) -> Result<Report> {
+        let captures = self.sides.each_ref().map(|side| &side.capture);
+        let processes = [captures[0].process()?, captures[1].process()?];
+        let frames = frames_to_compare(frames, processes)?;
+        let _claim = self.out.map(|out| comparison::reserve(out, &captures.map(|it| it.path()))).transpose()?;
+        let (report, held) = (Report::new(&self.sides, self.quick), processes[0].frame_numbers());
+        let mut search = Search { bisect: self, report, held };
+        let verdict = search
+            .find(frames)
+            .or_else(|error| error.downcast::<Failure>().map(|failure| Verdict::Failed { failure }))?;
+        let compared = search.report.draws_agreeing + search.report.frames_agreeing;
+        ensure!(compared > 0 || !matches!(verdict, Verdict::Same), "there is no draw and no frame to compare");
+        let report = Report { verdict, ..search.report };
+        report.warnings().iter().for_each(|warning| note(format_args!("warning: {warning}")));
+        self.out.map_or(Ok(()), |out| report.write_page(out)).map(|()| report)
+    }
+}

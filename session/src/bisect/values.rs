@@ -1,0 +1,161 @@
+//! The state that a draw can reach, as text that two sides can compare.
+
+use std::collections::HashMap;
+
+use glreel_gl_api::Class;
+use glreel_gl_api::enums::{self, GL_COMPUTE_SHADER, GL_FRAGMENT_SHADER};
+use glreel_state_model::fact::{Fact, Knowledge, Subject, Value};
+use glreel_state_model::{ContextId, Point};
+use serde::Serialize;
+
+use super::messages::StateValue;
+use super::resources::title;
+use crate::Session;
+use crate::description::value::Marked;
+use crate::reach::Reached;
+
+/// How many characters of a line of source are shown.
+const SHORT_LINE: usize = 200;
+
+fn known(fact: &Fact) -> Option<&Value> {
+    match &fact.knowledge {
+        Knowledge::Recorded(value) | Knowledge::Queried(value) => Some(value),
+        Knowledge::Unknown(_) => None,
+    }
+}
+
+/// The units that the programs' samplers name; `None` where any unit may be used.
+fn sampled_units(reached: &[Reached], facts: &[Fact]) -> Option<Vec<i64>> {
+    let mut sources = reached.iter().flat_map(|reached| reached.object.sources()).flatten();
+    sources.find(|(stage, _)| matches!(*stage, GL_FRAGMENT_SHADER | GL_COMPUTE_SHADER))?;
+    facts.iter().find(|fact| fact.section == "resources")?;
+    let is_sampler = |fact: &&Fact| matches!(known(fact), Some(Value::Enums(kinds)) if kinds.iter().any(|&kind| enums::label(kind).contains("SAMPLER")));
+    let mut units = Vec::new();
+    for declared in facts.iter().filter(|fact| fact.section == "resources").filter(is_sampler) {
+        let name = declared.name.strip_prefix("uniform ")?.strip_suffix(" type")?;
+        let is_element = |fact: &&Fact| {
+            (fact.subject, fact.section) == (declared.subject, "uniforms")
+                && fact.name.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
+        };
+        for element in facts.iter().filter(is_element) {
+            let Value::Integers(values) = known(element)? else { return None };
+            units.extend(values);
+        }
+    }
+    Some(units)
+}
+
+/// Asks the driver for what the calls do not tell, and drops from `reached` the textures that no sampler names.
+pub fn gather(session: &Session, context: ContextId, reached: &mut Vec<Reached>) -> Vec<StateValue> {
+    let subject = |reached: &Reached| Subject::Object(reached.object.id());
+    let mut facts = session.model().facts();
+    facts.retain(|fact| {
+        fact.subject == Subject::Context(context) || reached.iter().any(|it| subject(it) == fact.subject)
+    });
+    // Shaders count as they were linked, and the limits of two drivers differ at every draw.
+    facts.retain(|fact| !fact.name.starts_with("attached shader") && fact.section != "limits");
+    session.query(&mut facts);
+    if let Some(units) = sampled_units(reached, &facts) {
+        reached.retain(|reached| match reached.point {
+            Point::Texture { unit, .. } | Point::Sampler { unit } => units.contains(&unit.into()),
+            _ => true,
+        });
+    }
+    let objects = reached.iter().map(|reached| (subject(reached), reached.slot.as_str(), title(reached.object)));
+    let mut values = Vec::new();
+    for (subject, slot, object) in
+        objects.chain([(Subject::Context(context), "context", format!("context {}", context.0))])
+    {
+        let mut stages = HashMap::new();
+        for fact in facts.iter().filter(|fact| fact.subject == subject) {
+            // A linked shader goes by its stage, since its name may differ between two runs.
+            let name = match fact.name.split_once(' ').filter(|_| fact.section == "as linked") {
+                Some((stage, _)) => match *stages.entry(stage).and_modify(|count| *count += 1).or_insert(1) {
+                    1 => stage.to_owned(),
+                    count => format!("{stage} no. {count}"),
+                },
+                None => fact.name.clone(),
+            };
+            values.push(StateValue {
+                slot: slot.to_owned(),
+                object: object.clone(),
+                section: fact.section.to_owned(),
+                name,
+                text: if let Some(Value::Text(text)) = known(fact) { text.clone() } else { Marked(fact).text(true) },
+                is_initial: fact.is_initial,
+                is_queried: matches!(fact.knowledge, Knowledge::Queried(_)),
+            });
+        }
+    }
+    values
+}
+
+pub fn programs(reached: &[Reached]) -> Vec<String> {
+    let is_program = |reached: &&Reached| matches!(reached.object.class(), Class::Program | Class::AssemblyProgram);
+    let mut titles: Vec<_> = reached.iter().filter(is_program).map(|reached| title(reached.object)).collect();
+    titles.dedup();
+    titles
+}
+
+#[derive(Serialize)]
+pub struct Changed {
+    pub slot: String,
+    pub object: String,
+    pub section: String,
+    pub name: String,
+    /// Absent where a side has no such value.
+    pub a: Option<String>,
+    pub b: Option<String>,
+    /// Whether a driver gave it, and not the calls.
+    pub queried: bool,
+}
+
+/// Of a source, only the first line that differs.
+fn telling_parts(texts: [&str; 2]) -> [String; 2] {
+    if !texts.iter().any(|text| text.contains('\n')) {
+        return texts.map(str::to_owned);
+    }
+    let same = texts[0].split('\n').zip(texts[1].split('\n')).take_while(|(a, b)| a == b).count();
+    texts.map(|text| {
+        let line = text.split('\n').nth(same).map_or("(the end)", str::trim);
+        format!("line {}: {}", same + 1, String::from_iter(line.chars().take(SHORT_LINE)))
+    })
+}
+
+/// A value that only one side lists counts unless it is initial there, or its owner is missing from the other.
+pub fn changes(a: &[StateValue], b: &[StateValue]) -> Vec<Changed> {
+    fn key(value: &StateValue) -> (&str, &str, &str) {
+        (&value.slot, &value.section, &value.name)
+    }
+    let change = |value: &StateValue, [a, b]: [Option<String>; 2], queried| {
+        let StateValue { slot, object, section, name, .. } = value;
+        Changed {
+            slot: slot.clone(),
+            object: object.clone(),
+            section: section.clone(),
+            name: name.clone(),
+            a,
+            b,
+            queried,
+        }
+    };
+    let counts_alone =
+        |value: &StateValue, others: &[StateValue]| !value.is_initial && others.iter().any(|it| it.slot == value.slot);
+    let mut unmatched: HashMap<_, _> = b.iter().map(|value| (key(value), value)).collect();
+    let mut changes = Vec::new();
+    for value in a {
+        match unmatched.remove(&key(value)) {
+            Some(other) if other.text != value.text => {
+                let texts = telling_parts([&value.text, &other.text]).map(Some);
+                changes.push(change(value, texts, value.is_queried || other.is_queried));
+            }
+            None if counts_alone(value, b) => {
+                changes.push(change(value, [Some(value.text.clone()), None], value.is_queried))
+            }
+            _ => {}
+        }
+    }
+    let rest = b.iter().filter(|value| unmatched.contains_key(&key(value)) && counts_alone(value, a));
+    changes.extend(rest.map(|value| change(value, [None, Some(value.text.clone())], value.is_queried)));
+    changes
+}

@@ -1,0 +1,167 @@
+//! The contexts, objects and values at one point of a capture, as the reports of `glreel state`.
+
+mod audit;
+mod diff;
+mod history;
+mod moment;
+mod roles;
+mod tree;
+
+use std::io::{self, Write};
+
+use anyhow::{Result, bail, ensure};
+use glreel_replay::{Diagnostic, Options};
+use glreel_state_model::Model;
+use glreel_stream::Process;
+use serde::{Deserialize, Serialize};
+
+use crate::caveats::{self, ModelDoubt};
+use crate::console::note;
+use crate::description::snapshot::Snapshot;
+use crate::text::{self, counted};
+use crate::worker::{Handler, Host, Request};
+use crate::{Session, Stop};
+use audit::AuditReport;
+use diff::Diff;
+use history::History;
+pub use history::ObjectName;
+use moment::Moment;
+
+pub const REQUESTS: &[Handler] = &[Handler::of::<Live>()];
+
+/// How a report is written.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Form {
+    /// Whether text has the values that are still initial too, and long ones whole.
+    pub all: bool,
+    pub json: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    /// It is inert.
+    pub text: String,
+    /// Whether it comes with no caveat and no mismatch.
+    pub is_fine: bool,
+}
+
+/// What every report has around its own part.
+#[derive(Serialize)]
+struct Document<'a, T> {
+    point: Moment,
+    #[serde(flatten)]
+    body: T,
+    diagnostics: &'a [Diagnostic],
+    doubts: Vec<ModelDoubt>,
+}
+
+impl<T: Serialize> Document<'_, T> {
+    fn new(point: Moment, model: &Model, body: T) -> Self {
+        Self { point, body, diagnostics: &[], doubts: caveats::doubts(model) }
+    }
+
+    fn write(&self, form: Form, write: impl FnOnce(&mut Vec<u8>, &T) -> io::Result<()>) -> Result<Report> {
+        caveats::tell_doubts(&self.doubts);
+        let (mut out, is_fine) = (Vec::new(), self.diagnostics.is_empty() && self.doubts.is_empty());
+        if form.json {
+            return Ok(Report { text: text::json(self)?, is_fine });
+        }
+        writeln!(out, "As of {}", self.point).and_then(|()| write(&mut out, &self.body))?;
+        Ok(Report { text: String::from_utf8(out)?, is_fine })
+    }
+}
+
+fn model_at(process: &Process, stop: &Stop) -> Result<(Moment, Model)> {
+    let mut model = Model::new();
+    let stopped = stop.read(process, &mut |record| model.apply(record))?;
+    Ok((Moment::new(stop, stopped), model))
+}
+
+/// These reports need no driver.
+impl Form {
+    pub fn recorded(self, process: &Process, stop: &Stop) -> Result<Report> {
+        let (point, model) = model_at(process, stop)?;
+        if matches!(stop, Stop::End) && !model.contexts().any(|context| context.is_alive()) {
+            note("note: no context is left at the end; try --frame last");
+        }
+        let facts = model.facts();
+        let document = Document::new(point, &model, Snapshot::new(&model, &facts));
+        document.write(self, |out, snapshot| tree::write(out, snapshot, self.all))
+    }
+
+    /// What changed between the moment after a call and the stop.
+    pub fn diff(self, process: &Process, stop: &Stop, call: u64) -> Result<Report> {
+        let mut ends = [model_at(process, &Stop::after(process, call)?)?, model_at(process, stop)?];
+        ends.sort_by_key(|(moment, _)| moment.calls_done());
+        let facts = ends.each_ref().map(|(_, model)| model.facts());
+        let [(since, old), (point, new)] = ends;
+        let diff = Diff::new(since, &Snapshot::new(&old, &facts[0]), &Snapshot::new(&new, &facts[1]));
+        Document::new(point, &new, diff).write(self, |out, diff| diff.write(out, self.all))
+    }
+
+    pub fn history(self, process: &Process, stop: &Stop, object: ObjectName) -> Result<Report> {
+        let (mut history, mut model) = (History::new(object), Model::new());
+        let point = Moment::new(stop, stop.read(process, &mut |record| history.apply(&mut model, record))?);
+        ensure!(!history.is_empty(), "there had been no {object} as of {point}");
+        Document::new(point, &model, history).write(self, |out, history| history.write(out, self.all))
+    }
+}
+
+/// Replays to a stop, or else to the program's teardown, and asks the driver.
+#[derive(Serialize, Deserialize)]
+pub struct Live {
+    pub stop: Option<Stop>,
+    /// Whether to ask for the values that are unknown.
+    pub fills: bool,
+    /// Whether to compare the values that are known.
+    pub audits: bool,
+    pub form: Form,
+    pub options: Options,
+}
+
+#[derive(Serialize)]
+struct Answered<'a> {
+    driver: String,
+    #[serde(flatten)]
+    snapshot: Option<Snapshot<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    audit: Option<AuditReport<'a>>,
+}
+
+impl Request for Live {
+    type Event = ();
+    type Answer = Report;
+
+    fn serve(self, host: &mut Host) -> Result<Report> {
+        let (capture, all) = (host.capture()?, self.form.all);
+        let process = capture.process()?;
+        let stop = self.stop.map_or_else(|| moment::before_teardown(process), Ok)?;
+        let mut session = Session::new(process, self.options)?;
+        let point = Moment::new(&stop, session.seek(&stop)?);
+        let (model, diagnostics) = (session.model(), session.diagnostics());
+        let mut facts = model.facts();
+        // The audit comes first, as the filled values would only be compared with themselves.
+        let audit = self.audits.then(|| session.audit(&facts));
+        if let Some(audit) = audit.as_ref().filter(|audit| audit.compared == 0) {
+            let why = audit.unasked.first().map_or("no context is alive", |unasked| &unasked.reason);
+            bail!("nothing could be compared as of {point}: {why}; choose another --frame or --call");
+        }
+        if self.fills {
+            for (reason, count) in audit::reasons(&session.query(&mut facts)) {
+                note(format_args!("note: {} left unknown: {reason}", counted(count, "value")));
+            }
+        }
+        let answered = Answered {
+            driver: session.replayer().driver(),
+            snapshot: self.fills.then(|| Snapshot::new(model, &facts)),
+            audit: audit.as_ref().map(|audit| AuditReport::new(model, audit)),
+        };
+        caveats::tell_diagnostics(process, diagnostics);
+        let report =
+            Document { diagnostics, ..Document::new(point, model, answered) }.write(self.form, |out, it| {
+                it.snapshot.iter().try_for_each(|snapshot| tree::write(out, snapshot, all))?;
+                it.audit.iter().try_for_each(|audit| audit.write(out, &it.driver, all))
+            })?;
+        Ok(Report { is_fine: report.is_fine && audit.is_none_or(|audit| audit.mismatches.is_empty()), ..report })
+    }
+}

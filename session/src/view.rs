@@ -1,0 +1,3 @@
+//! The replay behind the window.
+
+pub const REQUESTS: &[crate::worker::Handler] = &[];
