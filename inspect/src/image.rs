@@ -1,16 +1,17 @@
 //! The description of one image: whose it is, and where the driver has it.
 
 use glreel_gl_api::Class;
-use glreel_gl_api::enums::{self, *};
+use glreel_gl_api::enums::GL_NONE;
+use glreel_pixels::Aspect;
 use glreel_state_model::{ContextId, Model, Object, ObjectId};
 use glreel_stream::CallNumber;
 use glreel_stream::event::SurfaceId;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{LiveContexts, LiveName, Side, lookup};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(into = "&str")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum ObjectKind {
     Texture,
     Renderbuffer,
@@ -23,24 +24,6 @@ impl From<ObjectKind> for &str {
             ObjectKind::Texture => "texture",
             ObjectKind::Renderbuffer => "renderbuffer",
             ObjectKind::Surface => "surface",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(into = "&str")]
-pub enum Aspect {
-    Color,
-    Depth,
-    Stencil,
-}
-
-impl From<Aspect> for &str {
-    fn from(aspect: Aspect) -> Self {
-        match aspect {
-            Aspect::Color => "color",
-            Aspect::Depth => "depth",
-            Aspect::Stencil => "stencil",
         }
     }
 }
@@ -131,16 +114,6 @@ impl ObjectRef {
     }
 }
 
-pub(crate) fn aspects(internal_format: u32) -> &'static [Aspect] {
-    let name = enums::name(internal_format).unwrap_or_default();
-    match (name.contains("DEPTH"), name.contains("STENCIL")) {
-        (true, true) => &[Aspect::Depth, Aspect::Stencil],
-        (true, false) => &[Aspect::Depth],
-        (false, true) => &[Aspect::Stencil],
-        (false, false) => &[Aspect::Color],
-    }
-}
-
 impl StoredImage {
     pub(crate) fn without_shape(object: Identity, gl_target: u32, location: Result<Location, String>) -> Self {
         Self {
@@ -160,15 +133,4 @@ impl StoredImage {
             location,
         }
     }
-}
-
-/// Whether the driver chooses the compression, so that blocks cannot be given in this format.
-pub fn is_generic(format: u32) -> bool {
-    matches!(
-        format,
-        GL_COMPRESSED_ALPHA..=GL_COMPRESSED_RGBA
-            | GL_COMPRESSED_RED
-            | GL_COMPRESSED_RG
-            | GL_COMPRESSED_SRGB..=GL_COMPRESSED_SLUMINANCE_ALPHA
-    )
 }

@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use glreel_gl_api::{Class, Cmd, Traits};
+use glreel_pixels::Image;
 use glreel_state_model::fact::{Driver, Fact, Value};
 use glreel_state_model::{Context, Model, Object, Point};
 use glreel_stream::Call;
 use glreel_stream::event::SurfaceId;
 
 use crate::inventory::{self, Inventory};
-use crate::{LiveContexts, Pixels, StoredImage, questions, readback};
+use crate::{LiveContexts, StoredImage, questions, readback};
 
 /// Lists, reads and asks, and leaves the program's state as it is. An error is the reason why something is unavailable.
 #[derive(Clone, Copy)]
@@ -77,7 +78,7 @@ impl<'a> Inspector<'a> {
     }
 
     /// The contents of an image. No record may have been executed since the image was listed.
-    pub fn read_image(&self, image: &StoredImage) -> Result<Pixels, String> {
+    pub fn read_image(&self, image: &StoredImage) -> Result<Image, String> {
         readback::read_image(self.live, image)
     }
 

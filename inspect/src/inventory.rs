@@ -3,10 +3,11 @@
 mod surfaces;
 
 use glreel_gl_api::enums::{self, *};
+use glreel_pixels::{Aspect, Format};
 use glreel_state_model::{Image, Model, Object, ObjectId, Owner, Part, Point, ShareGroup, ShareGroupId};
 use rustc_hash::FxHashMap;
 
-use crate::image::{Aspect, Identity, Location, ObjectKind, ObjectRef, StoredImage, aspects};
+use crate::image::{Identity, Location, ObjectKind, ObjectRef, StoredImage};
 use crate::limits::{MAX_LAYERS, MAX_LISTED_IMAGES};
 use crate::lookup;
 pub use surfaces::of_surface;
@@ -30,21 +31,6 @@ fn format_name(internal_format: u32) -> String {
     })
 }
 
-/// Of a buffer texture's format. Each has channels of one size, which its name gives (GL 4.6 table 8.16).
-fn texel_bytes(internal_format: u32) -> Option<u64> {
-    let name = enums::name(internal_format)?.strip_prefix("GL_")?;
-    let (channels, rest) = name.split_at(name.find(|letter: char| letter.is_ascii_digit())?);
-    let bits: u64 = rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()?;
-    let channels = match channels {
-        "RGBA" => 4,
-        "RGB" => 3,
-        "RG" => 2,
-        "LUMINANCE" | "LUMINANCE_ALPHA" if name.contains("ALPHA") => 2,
-        _ => 1,
-    };
-    Some(channels * bits / 8).filter(|&bytes| bytes > 0)
-}
-
 /// The buffer of a buffer texture, and how many texels of it the texture has.
 fn buffer_texels<'a>(model: &'a Model, texture: &Object, format: u32) -> Option<(&'a Object, u32)> {
     let (_, binding) = texture.bindings().find(|&(point, _)| point == Point::Buffer { target: GL_TEXTURE_BUFFER })?;
@@ -53,7 +39,8 @@ fn buffer_texels<'a>(model: &'a Model, texture: &Object, format: u32) -> Option<
         (Part::Range { offset, size }, whole) => size.min(whole.saturating_sub(offset)),
         (_, whole) => whole,
     };
-    Some((buffer, u32::try_from(bytes / texel_bytes(format)?).unwrap_or(u32::MAX))).filter(|&(_, texels)| texels > 0)
+    Some((buffer, u32::try_from(bytes / u64::from(Format::of(format).texel_bytes()?)).unwrap_or(u32::MAX)))
+        .filter(|&(_, texels)| texels > 0)
 }
 
 /// One attachment of a framebuffer.
@@ -171,7 +158,7 @@ impl<'a> GroupImages<'a> {
         }
         let attachments = self.attachments.get(&id).map_or(&[][..], Vec::as_slice);
         for layer in image.face..image.face + layers {
-            for &aspect in aspects(image.internal_format) {
+            for &aspect in Format::of(image.internal_format).aspects {
                 let mut image = StoredImage { layer: Some(layer), aspect, ..level.clone() };
                 let holders = attachments.iter().filter(|attachment| attachment.holds(&image));
                 image.used_by = holders.map(|attachment| attachment.description.clone()).collect();

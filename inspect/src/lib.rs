@@ -3,22 +3,20 @@
 //! The state model says what exists, and an implementation of [`LiveContexts`] leads to the driver that has the
 //! contents. Start at [`Inspector`], or at [`snapshot`].
 
-mod blocks;
+mod glsl;
 mod image;
 mod inspector;
 mod inventory;
 pub mod limits;
 mod live;
 pub mod lookup;
-mod pixels;
 mod questions;
 mod readback;
 pub mod snapshot;
 
-pub use image::{Aspect, Identity, ObjectKind, StoredImage, is_generic};
+pub use image::{Identity, ObjectKind, StoredImage};
 pub use inspector::Inspector;
 pub use inventory::Inventory;
 pub use live::{
     Asked, CapturedNames, ContextStatus, LiveContexts, LiveName, LiveSurface, NoDriver, Side, WhichContext,
 };
-pub use pixels::{Channels, Element, Number, Pixels};

@@ -7,20 +7,21 @@ mod depth_samples;
 mod external;
 mod fetch;
 mod gles;
-mod layout;
 mod level;
 mod renderbuffer;
 mod scratch;
 mod shaders;
 pub mod texels;
 mod texture;
+mod transfer;
 
 use glreel_gl_api::Cmd;
 use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
+use glreel_pixels::{Aspect, Image};
 
 use crate::image::Location;
-use crate::{LiveContexts, LiveName, ObjectKind, Pixels, StoredImage};
+use crate::{LiveContexts, LiveName, ObjectKind, StoredImage};
 use access::{check_shown, with_object, with_surface};
 pub use buffer::read_buffer;
 use texels::Texels;
@@ -54,7 +55,7 @@ pub fn each_sample(live: &dyn LiveContexts, image: StoredImage) -> Vec<StoredIma
     (0..count).map(|sample| StoredImage { sample: Some(sample), samples: count, ..image.clone() }).collect()
 }
 
-pub fn read_image(live: &dyn LiveContexts, image: &StoredImage) -> Result<Pixels, String> {
+pub fn read_image(live: &dyn LiveContexts, image: &StoredImage) -> Result<Image, String> {
     let (object, buffer) = match image.location.clone()? {
         Location::Object(object, _) if image.gl_target == GL_TEXTURE_EXTERNAL_OES => {
             return external::read(live, object, image);
@@ -78,7 +79,7 @@ pub fn read_image(live: &dyn LiveContexts, image: &StoredImage) -> Result<Pixels
 pub fn read_texels(live: &dyn LiveContexts, aspects: &[StoredImage]) -> Result<Texels, String> {
     match aspects {
         [image]
-            if (image.aspect, image.object.kind) == (crate::Aspect::Color, ObjectKind::Texture)
+            if (image.aspect, image.object.kind) == (Aspect::Color, ObjectKind::Texture)
                 && image.gl_target != GL_TEXTURE_EXTERNAL_OES =>
         {
             texels::read_color(live, image)

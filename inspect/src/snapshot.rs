@@ -8,7 +8,6 @@
 
 mod journal;
 mod probe;
-mod stages;
 mod usage;
 mod write;
 mod writer;

@@ -22,7 +22,10 @@ use crate::windows::Windows;
 
 // TEMPORARY: glreel_replay::X -> glreel_inspect::X
 #[doc(hidden)]
-pub use glreel_inspect::{Aspect, Channels, Element, Identity, Inventory, Number, ObjectKind, Pixels, StoredImage};
+pub use {
+    glreel_inspect::{Identity, Inventory, ObjectKind, StoredImage},
+    glreel_pixels::{Aspect, Channels, Element, Image as Pixels, Number},
+};
 
 fn run_in(windows: &Windows, context: WhichContext, work: &mut dyn FnMut()) -> Option<()> {
     match context {

@@ -1,10 +1,11 @@
 //! Lists the colour, depth and stencil of windows, pbuffers and pixmaps.
 
 use glreel_gl_api::enums::{self, *};
+use glreel_pixels::Format;
 use glreel_state_model::Model;
 use glreel_stream::event::{SurfaceFormat, SurfaceId};
 
-use crate::image::{Location, aspects};
+use crate::image::Location;
 use crate::{Identity, LiveSurface, ObjectKind, Side, StoredImage};
 
 /// A surface has no internal format, so this is the nearest.
@@ -52,7 +53,7 @@ pub fn of_surface(model: &Model, id: SurfaceId, surface: &LiveSurface) -> Vec<St
         let (format, samples) = (Some(enums::label(internal_format)), surface.format.samples);
         let without_shape = StoredImage::without_shape(identity, GL_NONE, location);
         let image = StoredImage { format, internal_format, width, height, samples, ..without_shape };
-        aspects(internal_format).iter().map(move |&aspect| StoredImage { aspect, ..image.clone() })
+        Format::of(internal_format).aspects.iter().map(move |&aspect| StoredImage { aspect, ..image.clone() })
     };
     let (color, at) = (color_format(&surface.format), |side| Ok(Location::Surface(id, side)));
     let mut all: Vec<_> = images("back", color, at(Side::Back)).collect();

@@ -11,7 +11,7 @@ use super::asking::{Asking, check};
 
 /// More values than any getter writes without being told a size. The most is an evaluator's control points.
 const ROOM: usize = 1 << 14;
-/// In values of 8 bytes. A longer text is taken for a fault.
+/// The room for a text, in values of 8 bytes. A longer text is taken for a fault.
 const MAX_TEXT: usize = 1 << 24;
 
 /// Where getters write.

@@ -3,11 +3,10 @@
 use glreel_gl_api::Cmd;
 use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
+use glreel_pixels::{Aspect, Layout};
 
 use super::access::check;
-use super::layout::Layout;
 use super::scratch::{Attached, Temporary, attachment_point};
-use crate::Aspect;
 
 /// One aspect of a framebuffer, which is bound for reading.
 pub struct ReadFramebuffer {
@@ -19,7 +18,7 @@ pub struct ReadFramebuffer {
     pub samples: u32,
 }
 
-/// Of the framebuffer that is bound for reading.
+/// A parameter of an attachment of the framebuffer that is bound for reading.
 pub fn attachment(point: u32, pname: u32) -> u32 {
     GL.get(Cmd::glGetFramebufferAttachmentParameteriv, &[GL_READ_FRAMEBUFFER, point, pname])
 }

@@ -4,12 +4,12 @@
 use glreel_gl_api::Cmd;
 use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
+use glreel_pixels::{Aspect, Channels, Image, Layout, Number};
 
 use super::access::check;
-use super::layout::Layout;
 use super::scratch::{Attached, Temporary};
 use super::shaders;
-use crate::{Aspect, Channels, Number, Pixels};
+use super::transfer;
 
 const FRAGMENT: &str = "uniform sampler2D depths;
 out vec4 color;
@@ -42,16 +42,16 @@ impl Bounds {
     }
 }
 
-fn words(pixels: &Pixels) -> Vec<u32> {
+fn words(pixels: &Image) -> Vec<u32> {
     pixels.bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
 }
 
 /// Draws a depth of its own choice at each pixel.
 struct DepthTester {
     size: [u32; 2],
-    /// Has the samples as its depth, and a colour that shows where a test passed.
+    /// A framebuffer that has the samples as its depth, and a colour that shows where a test passed.
     multisampled: Temporary,
-    /// The same formats, with one sample.
+    /// A framebuffer with the same formats, and one sample.
     plain: Temporary,
     _objects: [Temporary; 5],
 }
@@ -101,10 +101,10 @@ impl DepthTester {
         GL.call(Cmd::glBlitFramebuffer, &[0, 0, width, height, 0, 0, width, height, mask, GL_NEAREST]);
     }
 
-    fn read(&self, channels: Channels, bits: u32) -> Result<Pixels, String> {
+    fn read(&self, channels: Channels, bits: u32) -> Result<Image, String> {
         check("test its samples")?;
         GL.call(Cmd::glBindFramebuffer, &[GL_FRAMEBUFFER, self.plain.name]);
-        Layout::new(channels, &[bits], GL_UNSIGNED_NORMALIZED)?.read_pixels(self.size)
+        transfer::read_pixels(Layout::uniform(channels, Number::Unorm, bits), self.size)
     }
 
     /// A byte for each pixel, which is 0 where the depth fails the test against this sample.
@@ -153,7 +153,7 @@ impl DepthTester {
 }
 
 /// Makes exact what a shader fetched from one sample of a 2D multisample texture. Any other format is exact already.
-pub fn refine(texture: u32, samples: u32, sample: u32, fetched: Pixels) -> Result<Pixels, String> {
+pub fn refine(texture: u32, samples: u32, sample: u32, fetched: Image) -> Result<Image, String> {
     if (fetched.channels, fetched.number, fetched.bits[0]) != (Channels::Depth, Number::Unorm, 32) {
         return Ok(fetched);
     }
@@ -177,5 +177,5 @@ pub fn refine(texture: u32, samples: u32, sample: u32, fetched: Pixels) -> Resul
     if is_equal.contains(&0) {
         tester.find_unreached(&mut depths, &is_equal, &bounds)?;
     }
-    Ok(Pixels { bytes: depths.into_iter().flat_map(u32::to_le_bytes).collect(), ..fetched })
+    Ok(Image { bytes: depths.into_iter().flat_map(u32::to_le_bytes).collect(), ..fetched })
 }

@@ -5,21 +5,22 @@ use std::ptr::null;
 use glreel_gl_api::Cmd;
 use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::{self, *};
+use glreel_pixels::{Aspect, Format, Image, Layout, Number};
 use glreel_stream::event::{ContextRequest, Profile};
 
 use super::access::with_object;
 use super::fetch::Fetch;
-use super::layout::Layout;
 use super::level::Level;
 use super::scratch::{Attached, Temporary};
+use super::transfer;
 use crate::image::ObjectRef;
-use crate::{Aspect, LiveContexts, LiveName, Number, Pixels, StoredImage, WhichContext};
+use crate::{LiveContexts, LiveName, StoredImage, WhichContext};
 
 /// An external texture answers no questions, so this asks about another of the same format.
 fn layout(format: u32) -> Result<Layout, String> {
     let refusal =
         || format!("an external texture is read by a shader, which cannot give {} exactly", enums::label(format));
-    if enums::label(format).contains("SRGB") {
+    if Format::of(format).srgb {
         return Err(refusal());
     }
     let _example = Temporary::texture(GL_TEXTURE_2D);
@@ -37,7 +38,7 @@ fn layout(format: u32) -> Result<Layout, String> {
     Level { target: GL_TEXTURE_2D, level: 0 }.layout(Aspect::Color)
 }
 
-/// In a GLES context that ends afterwards, and takes its bindings with it.
+/// Draws the texture to `target`, in a GLES context that ends afterwards and takes its bindings with it.
 fn copy(texture: LiveName, target: &Temporary, size: [u32; 2]) -> Result<(), String> {
     GL.call(Cmd::glBindTexture, &[GL_TEXTURE_EXTERNAL_OES, texture.name()]);
     let preamble = "#version 300 es\n#extension GL_OES_EGL_image_external_essl3 : require";
@@ -46,7 +47,7 @@ fn copy(texture: LiveName, target: &Temporary, size: [u32; 2]) -> Result<(), Str
     fetch.draw(Number::Float, size)
 }
 
-pub fn read(live: &dyn LiveContexts, texture: ObjectRef, image: &StoredImage) -> Result<Pixels, String> {
+pub fn read(live: &dyn LiveContexts, texture: ObjectRef, image: &StoredImage) -> Result<Image, String> {
     let size: [u32; 2] = image.width.zip(image.height).ok_or("the capture does not tell its size")?.into();
     let (layout, name, target) = with_object(live, texture, |name| {
         Ok((layout(image.internal_format)?, name, Temporary::renderbuffer(GL_RGBA32F, size)))
@@ -59,6 +60,6 @@ pub fn read(live: &dyn LiveContexts, texture: ObjectRef, image: &StoredImage) ->
         let target = target;
         copied.ok_or("the driver makes no GLES 3 context in its share group")??;
         let _framebuffer = Temporary::framebuffer(Attached::Renderbuffer(target.name), Aspect::Color)?;
-        layout.read_fetched(size)
+        transfer::read_fetched(layout, size)
     })
 }

@@ -3,13 +3,14 @@
 use glreel_gl_api::Cmd;
 use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
+use glreel_pixels::{Aspect, Image, Layout, Number};
 
 use super::access::{check, context_version};
 use super::gles;
-use super::layout::Layout;
 use super::scratch::{Attached, Temporary};
 use super::shaders::{VERTEX, link, location, preamble};
-use crate::{Aspect, Number, Pixels};
+use super::transfer;
+use crate::glsl;
 
 /// How to fetch from the texture that is bound to unit 0.
 pub struct Fetch {
@@ -46,11 +47,7 @@ impl Fetch {
 
     /// Fills this much of the bound framebuffer.
     pub fn draw(&self, number: Number, [width, height]: [u32; 2]) -> Result<(), String> {
-        let program = self.use_program(match number {
-            Number::Uint => "u",
-            Number::Sint => "i",
-            _ => "",
-        })?;
+        let program = self.use_program(glsl::prefix(number))?;
         let _array = Temporary::vertex_array();
         GL.call(Cmd::glUniform1i, &[location(program, "given") as u32, self.given]);
         GL.call(Cmd::glViewport, &[0, 0, width, height]);
@@ -59,7 +56,7 @@ impl Fetch {
         check("fetch its texels")
     }
 
-    fn read(&self, layout: Layout, size: [u32; 2]) -> Result<Pixels, String> {
+    fn read(&self, layout: Layout, size: [u32; 2]) -> Result<Image, String> {
         let format = match layout.number {
             Number::Uint => GL_RGBA32UI,
             Number::Sint => GL_RGBA32I,
@@ -69,17 +66,17 @@ impl Fetch {
         check("make room for a copy of it")?;
         let _framebuffer = Temporary::framebuffer(Attached::Renderbuffer(target.name), Aspect::Color)?;
         self.draw(layout.number, size)?;
-        layout.read_fetched(size)
+        transfer::read_fetched(layout, size)
     }
 }
 
-/// Of the bound `GL_TEXTURE_2D_MULTISAMPLE`.
-pub fn sample(layout: Layout, size: [u32; 2], sample: u32) -> Result<Pixels, String> {
+/// Reads one sample of the bound `GL_TEXTURE_2D_MULTISAMPLE`.
+pub fn sample(layout: Layout, size: [u32; 2], sample: u32) -> Result<Image, String> {
     Fetch { preamble: preamble(), sampler: "sampler2DMS", arguments: "at, given", given: sample }.read(layout, size)
 }
 
-/// Of the bound `GL_TEXTURE_BUFFER`. Its buffer may be mapped, or have lost its name, so it cannot simply be copied.
-pub fn buffer(layout: Layout, texels: u32) -> Result<Pixels, String> {
+/// Reads the bound `GL_TEXTURE_BUFFER`, whose buffer may be mapped or have lost its name, and so cannot be copied.
+pub fn buffer(layout: Layout, texels: u32) -> Result<Image, String> {
     let limit = GL.integer(GL_MAX_TEXTURE_BUFFER_SIZE) as u32;
     if texels == 0 {
         return Err("its buffer holds no texels".to_owned());
@@ -94,5 +91,5 @@ pub fn buffer(layout: Layout, texels: u32) -> Result<Pixels, String> {
         gles::ShaderRead { target: GL_TEXTURE_BUFFER, level: 0, layer: 0, sample: 0, size, internal_format: GL_NONE };
     let mut bytes = if context_version().es { on_gles.read(layout) } else { fetch.read(layout, size) }?.bytes;
     bytes.truncate(texels as usize * layout.channels.count() * layout.element().size());
-    Ok(layout.holding([texels, 1], bytes))
+    Ok(Image::new([texels, 1], layout, bytes))
 }

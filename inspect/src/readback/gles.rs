@@ -4,15 +4,15 @@
 use glreel_gl_api::Cmd;
 use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
+use glreel_pixels::{Aspect, Channels, Format, Image, Layout, Number};
 
 use super::access::{check, context_version};
 use super::blit::ReadFramebuffer;
-use super::layout::{Layout, read_words};
 use super::level::{Layer, Level};
 use super::scratch::{Attached, Temporary};
 use super::shaders;
-use crate::blocks::Block;
-use crate::{Aspect, Channels, Number, Pixels};
+use super::transfer::{self, read_words};
+use crate::glsl;
 
 /// A cube has no `texelFetch`, so this points at the middle of a texel (GL 4.6, table 8.19).
 const TOWARDS: &str = "vec3 towards() {
@@ -39,11 +39,7 @@ fn fetching(target: u32) -> Result<[&'static str; 3], String> {
 /// The last program stays in use, and the name of its sampler tells which one it is.
 fn use_program(target: u32, number: Number) -> Result<u32, String> {
     let [sampler, function, arguments] = fetching(target)?;
-    let (prefix, to_bits) = match number {
-        Number::Uint => ("u", "uvec4"),
-        Number::Sint => ("i", "uvec4"),
-        _ => ("", "floatBitsToUint"),
-    };
+    let (prefix, to_bits) = (glsl::prefix(number), if number.is_integer() { "uvec4" } else { "floatBitsToUint" });
     let (current, texels) = (GL.integer(GL_CURRENT_PROGRAM) as u32, format!("bits_{prefix}{sampler}"));
     if current != 0 && shaders::location(current, &texels) >= 0 {
         return Ok(current);
@@ -112,25 +108,11 @@ fn while_plain<T>(target: u32, level: u32, aspect: Aspect, work: impl FnOnce() -
 pub struct ShaderRead {
     pub target: u32,
     pub level: u32,
-    /// With six for each cube.
+    /// The layer, of which each cube has six.
     pub layer: u32,
     pub sample: u32,
     pub size: [u32; 2],
     pub internal_format: u32,
-}
-
-fn is_srgb(format: u32) -> bool {
-    matches!(
-        format,
-        GL_SRGB..=GL_COMPRESSED_SRGB_ALPHA_S3TC_DXT5_EXT
-            | GL_SR8_EXT
-            | GL_SRG8_EXT
-            | GL_COMPRESSED_SRGB_ALPHA_BPTC_UNORM
-            | GL_COMPRESSED_SRGB8_ETC2
-            | GL_COMPRESSED_SRGB8_PUNCHTHROUGH_ALPHA1_ETC2
-            | GL_COMPRESSED_SRGB8_ALPHA8_ETC2_EAC
-            | GL_COMPRESSED_SRGB8_ALPHA8_ASTC_4x4..=GL_COMPRESSED_SRGB8_ALPHA8_ASTC_12x12
-    )
 }
 
 /// Undoes a shader's decoding. Eight bits come through both ways unchanged.
@@ -143,7 +125,7 @@ fn encode_srgb(words: &mut [u8]) {
 }
 
 impl ShaderRead {
-    pub fn read(self, layout: Layout) -> Result<Pixels, String> {
+    pub fn read(self, layout: Layout) -> Result<Image, String> {
         let Self { target, level, size: size @ [width, height], .. } = self;
         let program = use_program(target, layout.number)?;
         let bits = Temporary::renderbuffer(GL_RGBA32UI, size);
@@ -159,10 +141,10 @@ impl ShaderRead {
             unsafe { GL.glDrawArrays(GL_TRIANGLES, 0, 3) };
             check("fetch its texels").and_then(|()| read_words(size, GL_RGBA_INTEGER, GL_UNSIGNED_INT))
         })?;
-        if is_srgb(self.internal_format) {
+        if Format::of(self.internal_format).srgb {
             encode_srgb(&mut words);
         }
-        Ok(layout.of_shader_words(size, &words))
+        Ok(transfer::of_shader_words(layout, size, &words))
     }
 }
 
@@ -184,14 +166,14 @@ impl Layer {
         Ok(ShaderRead { target: GL_TEXTURE_CUBE_MAP, layer: target - GL_TEXTURE_CUBE_MAP_POSITIVE_X, ..read })
     }
 
-    pub fn read_by_shader(&self, layout: Layout, sample: u32) -> Result<Pixels, String> {
+    pub fn read_by_shader(&self, layout: Layout, sample: u32) -> Result<Image, String> {
         ShaderRead { sample, ..self.shader_read()? }.read(layout)
     }
 
     /// The blocks of each layer of this level, or of this face. A copy takes a block to a texel of the same size.
     pub fn copy_blocks(&self) -> Result<Vec<u8>, String> {
         let ShaderRead { target, level, layer, size: [width, height], internal_format, .. } = self.shader_read()?;
-        let block = Block::of(internal_format).filter(|_| context_version().version >= 32);
+        let block = Format::of(internal_format).block().filter(|_| context_version().version >= 32);
         let block = block.ok_or("this GLES has no way to read its compressed blocks")?;
         let (count, mut bytes) = (block.count(self.size), Vec::new());
         let copy = flat_texture(if block.bytes == 8 { GL_RG32UI } else { GL_RGBA32UI }, count)?;
@@ -209,7 +191,7 @@ impl Layer {
     }
 }
 
-/// Bound, and complete whatever its format.
+/// A 2D texture that is bound, and is complete whatever its format.
 fn flat_texture(format: u32, [width, height]: [u32; 2]) -> Result<Temporary, String> {
     let texture = Temporary::texture(GL_TEXTURE_2D);
     GL.call(Cmd::glTexStorage2D, &[GL_TEXTURE_2D, 1, format, width, height]);
@@ -220,8 +202,8 @@ fn flat_texture(format: u32, [width, height]: [u32; 2]) -> Result<Temporary, Str
 }
 
 impl ReadFramebuffer {
-    /// Resolved, if it has several samples. GLES does that only between equal formats.
-    pub fn read_by_blit(&self, internal_format: u32) -> Result<Pixels, String> {
+    /// Reads through a copy, which resolves any samples. GLES does that only between equal formats.
+    pub fn read_by_blit(&self, internal_format: u32) -> Result<Image, String> {
         // Like desktop GL, this averages the stored values of sRGB, unless the driver refuses the choice.
         GL.call(Cmd::glDisable, &[GL_FRAMEBUFFER_SRGB]);
         GL.error();
@@ -229,11 +211,11 @@ impl ReadFramebuffer {
         drop(self.blit_to(Attached::Flat(copy.name), false)?);
         let read =
             ShaderRead { target: GL_TEXTURE_2D, level: 0, layer: 0, sample: 0, size: self.size, internal_format };
-        Ok(Pixels { resolved: self.samples > 0, ..read.read(self.layout)? })
+        Ok(Image { resolved: self.samples > 0, ..read.read(self.layout)? })
     }
 
     /// GLES does not blit to a multisample image.
-    pub fn read_sample_of(&self, renderbuffer: u32, internal_format: u32, sample: u32) -> Result<Pixels, String> {
+    pub fn read_sample_of(&self, renderbuffer: u32, internal_format: u32, sample: u32) -> Result<Image, String> {
         const TARGET: u32 = GL_TEXTURE_2D_MULTISAMPLE;
         if context_version().version < 32 {
             return Err("single samples of a renderbuffer need GLES 3.2, which this driver lacks".to_owned());
@@ -251,8 +233,8 @@ impl ReadFramebuffer {
         &self,
         internal_format: u32,
         sample: Option<u32>,
-        read_sample: impl Fn(u32) -> Result<Pixels, String>,
-    ) -> Result<Pixels, String> {
+        read_sample: impl Fn(u32) -> Result<Image, String>,
+    ) -> Result<Image, String> {
         match sample {
             Some(sample) if sample >= self.samples.max(1) => {
                 Err(format!("the replay has only {} samples for it", self.samples.max(1)))
@@ -260,7 +242,7 @@ impl ReadFramebuffer {
             Some(sample) if self.samples > 0 => read_sample(sample),
             // llvmpipe resolves depth to its first sample too, but can change the last of 24 bits on the way.
             None if self.samples > 0 && self.layout.channels == Channels::Depth => read_sample(0)
-                .map(|first| Pixels { resolved: true, ..first })
+                .map(|first| Image { resolved: true, ..first })
                 .or_else(|_| self.read_by_blit(internal_format)),
             _ => self.read_by_blit(internal_format),
         }

@@ -3,10 +3,11 @@
 use glreel_gl_api::Cmd;
 use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
+use glreel_pixels::{Aspect, Channels, Format, Layout};
 
 use super::access::{check_size, context_version};
-use super::layout::Layout;
-use crate::{Aspect, Channels, Number, StoredImage};
+use super::transfer;
+use crate::StoredImage;
 
 /// The queries for the size and type of each colour channel.
 const CHANNELS: [(u32, u32); 6] = [
@@ -33,8 +34,10 @@ impl Level {
     pub fn layout(self, aspect: Aspect) -> Result<Layout, String> {
         let get = |pname| self.get(pname);
         match aspect {
-            Aspect::Depth => Layout::new(Channels::Depth, &[get(GL_TEXTURE_DEPTH_SIZE)], get(GL_TEXTURE_DEPTH_TYPE)),
-            Aspect::Stencil => Layout::new(Channels::Stencil, &[get(GL_TEXTURE_STENCIL_SIZE)], GL_NONE),
+            Aspect::Depth => {
+                transfer::reported_layout(Channels::Depth, &[get(GL_TEXTURE_DEPTH_SIZE)], get(GL_TEXTURE_DEPTH_TYPE))
+            }
+            Aspect::Stencil => transfer::reported_layout(Channels::Stencil, &[get(GL_TEXTURE_STENCIL_SIZE)], GL_NONE),
             Aspect::Color => {
                 if let Some(layout) = luminance(get(GL_TEXTURE_INTERNAL_FORMAT)).filter(|_| context_version().es) {
                     return Ok(layout);
@@ -45,7 +48,7 @@ impl Level {
                 let stored = bits.into_iter().zip(CHANNELS).find(|&(bits, _)| bits > 0);
                 let kind = stored.map_or(GL_NONE, |(_, (_, kind))| get(kind));
                 // A driver that has no other kind of value refuses that question.
-                Layout::color(bits, if GL.error() == 0 { kind } else { GL_UNSIGNED_NORMALIZED })
+                transfer::color_layout(bits, if GL.error() == 0 { kind } else { GL_UNSIGNED_NORMALIZED })
             }
         }
     }
@@ -91,16 +94,7 @@ impl Layer {
 
 /// The layout of a format of luminance, about which GLES answers no questions.
 fn luminance(internal_format: u32) -> Option<Layout> {
-    let (channels, number, bits) = match internal_format {
-        GL_LUMINANCE | GL_LUMINANCE8 => (Channels::Luminance, Number::Unorm, 8),
-        GL_LUMINANCE16F_ARB => (Channels::Luminance, Number::Float, 16),
-        GL_LUMINANCE32F_ARB => (Channels::Luminance, Number::Float, 32),
-        GL_LUMINANCE_ALPHA | GL_LUMINANCE4_ALPHA4 | GL_LUMINANCE8_ALPHA8 => {
-            (Channels::LuminanceAlpha, Number::Unorm, 8)
-        }
-        GL_LUMINANCE_ALPHA16F_ARB => (Channels::LuminanceAlpha, Number::Float, 16),
-        GL_LUMINANCE_ALPHA32F_ARB => (Channels::LuminanceAlpha, Number::Float, 32),
-        _ => return None,
-    };
-    Some(Layout { channels, number, bits: std::array::from_fn(|at| if at < channels.count() { bits } else { 0 }) })
+    let Layout { channels, number, bits } = Format::of(internal_format).layout;
+    matches!(channels, Channels::Luminance | Channels::LuminanceAlpha)
+        .then(|| Layout::uniform(channels, number, bits[0].max(8)))
 }

@@ -3,22 +3,26 @@
 use glreel_gl_api::Cmd;
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::{self, *};
+use glreel_gl_api::enums::*;
+use glreel_pixels::{Aspect, Channels, Format, Image, Layout};
 
 use super::access::{check, check_size, context_version};
 use super::blit::{ReadFramebuffer, attachment};
-use super::layout::Layout;
 use super::scratch::{Attached, Temporary, attachment_point};
+use super::transfer;
 use super::{depth_samples, fetch};
-use crate::{Aspect, Channels, LiveName, Pixels, StoredImage};
+use crate::{LiveName, StoredImage};
 
 /// The bits of luminance and of intensity, for which a framebuffer has no query.
 fn legacy_bits(internal_format: u32) -> [u32; 2] {
-    let name = enums::name(internal_format).unwrap_or_default();
-    let number = name.split(|character: char| !character.is_ascii_digit()).find_map(|digits| digits.parse().ok());
+    let Layout { channels, bits, .. } = Format::of(internal_format).layout;
     // A driver may store more than was asked for.
-    let bits = number.unwrap_or(8u32).next_multiple_of(8);
-    ["LUMINANCE", "INTENSITY"].map(|channel| if name.contains(channel) { bits } else { 0 })
+    let bits = bits[0].max(1).next_multiple_of(8);
+    match channels {
+        Channels::Luminance | Channels::LuminanceAlpha => [bits, 0],
+        Channels::Intensity => [0, bits],
+        _ => [0, 0],
+    }
 }
 
 fn layout(point: u32, image: &StoredImage) -> Result<Layout, String> {
@@ -28,32 +32,34 @@ fn layout(point: u32, image: &StoredImage) -> Result<Layout, String> {
     }
     let kind = get(GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE);
     match image.aspect {
-        Aspect::Depth => Layout::new(Channels::Depth, &[get(GL_FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE)], kind),
-        Aspect::Stencil => Layout::new(Channels::Stencil, &[get(GL_FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE)], kind),
+        Aspect::Depth => transfer::reported_layout(Channels::Depth, &[get(GL_FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE)], kind),
+        Aspect::Stencil => {
+            transfer::reported_layout(Channels::Stencil, &[get(GL_FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE)], kind)
+        }
         Aspect::Color => {
             let [red, green, blue, alpha] = [0, 1, 2, 3].map(|at| get(GL_FRAMEBUFFER_ATTACHMENT_RED_SIZE + at));
             let [luminance, intensity] = legacy_bits(image.internal_format);
-            Layout::color([red, green, blue, alpha, luminance, intensity], kind)
+            transfer::color_layout([red, green, blue, alpha, luminance, intensity], kind)
         }
     }
 }
 
 impl ReadFramebuffer {
-    fn resolve(&self) -> Result<Pixels, String> {
+    fn resolve(&self) -> Result<Image, String> {
         // llvmpipe resolves depth to its first sample too, but can change the last of 24 bits on the way.
         if self.layout.channels == Channels::Depth
             && self.layout.bits[0] == 24
             && let Ok(first) = self.sample(0)
         {
-            return Ok(Pixels { resolved: true, ..first });
+            return Ok(Image { resolved: true, ..first });
         }
         let copy = Temporary::renderbuffer(self.storage(), self.size);
         let _framebuffer = self.blit_to(Attached::Renderbuffer(copy.name), false)?;
-        Ok(Pixels { resolved: true, ..self.layout.read_pixels(self.size)? })
+        Ok(Image { resolved: true, ..transfer::read_pixels(self.layout, self.size)? })
     }
 
     /// Even a texture is copied first, so that the program's parameters have no say and need not be changed.
-    fn sample(&self, sample: u32) -> Result<Pixels, String> {
+    fn sample(&self, sample: u32) -> Result<Image, String> {
         const TARGET: u32 = GL_TEXTURE_2D_MULTISAMPLE;
         if sample >= self.samples {
             return Err(format!("the replay has only {} samples for it", self.samples));
@@ -80,9 +86,9 @@ impl ReadFramebuffer {
         Ok(pixels)
     }
 
-    pub fn read(&self, sample: Option<u32>) -> Result<Pixels, String> {
+    pub fn read(&self, sample: Option<u32>) -> Result<Image, String> {
         match (self.samples, sample) {
-            (0, None | Some(0)) => self.layout.read_pixels(self.size),
+            (0, None | Some(0)) => transfer::read_pixels(self.layout, self.size),
             (0, Some(_)) => Err("the replay has only one sample for it".to_owned()),
             (_, None) => self.resolve(),
             (_, Some(sample)) => self.sample(sample),
@@ -90,7 +96,7 @@ impl ReadFramebuffer {
     }
 }
 
-fn read_renderbuffer(name: u32, image: &StoredImage) -> Result<Pixels, String> {
+fn read_renderbuffer(name: u32, image: &StoredImage) -> Result<Image, String> {
     check("bind it")?;
     let get = |pname| GL.get::<u32>(Cmd::glGetRenderbufferParameteriv, &[GL_RENDERBUFFER, pname]);
     let size = check_size([image.width, image.height], [GL_RENDERBUFFER_WIDTH, GL_RENDERBUFFER_HEIGHT].map(get))?;
@@ -104,7 +110,7 @@ fn read_renderbuffer(name: u32, image: &StoredImage) -> Result<Pixels, String> {
     source.read(image.sample)
 }
 
-pub fn read(renderbuffer: LiveName, image: &StoredImage) -> Result<Pixels, String> {
+pub fn read(renderbuffer: LiveName, image: &StoredImage) -> Result<Image, String> {
     GL.call(Cmd::glBindRenderbuffer, &[GL_RENDERBUFFER, renderbuffer.name()]);
     let pixels = read_renderbuffer(renderbuffer.name(), image);
     // A binding here would keep it alive after the program deletes it.
@@ -112,8 +118,8 @@ pub fn read(renderbuffer: LiveName, image: &StoredImage) -> Result<Pixels, Strin
     pixels
 }
 
-/// From the current read surface, which must be the draw surface too, as only that tells its samples.
-pub fn read_bound(image: &StoredImage) -> Result<Pixels, String> {
+/// Reads the current read surface, which must be the draw surface too, as only that tells its samples.
+pub fn read_bound(image: &StoredImage) -> Result<Image, String> {
     GL.call(Cmd::glBindFramebuffer, &[GL_FRAMEBUFFER, 0]);
     let point = match image.aspect {
         Aspect::Depth => GL_DEPTH,

@@ -3,11 +3,11 @@
 use glreel_gl_api::Cmd;
 use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::{self, *};
+use glreel_pixels::Aspect;
 
 use super::access::context_version;
-use crate::Aspect;
 
-/// An object that is deleted with this, which also unbinds it.
+/// An object that is deleted, and so also unbound, on drop.
 pub struct Temporary {
     pub name: u32,
     delete: Cmd,
@@ -18,14 +18,14 @@ impl Temporary {
         Self { name: GL.get(generate, &[1]), delete }
     }
 
-    /// Bound to `target`.
+    /// A texture that is bound to `target`.
     pub fn texture(target: u32) -> Self {
         let texture = Self::new(Cmd::glGenTextures, Cmd::glDeleteTextures);
         GL.call(Cmd::glBindTexture, &[target, texture.name]);
         texture
     }
 
-    /// With one sample.
+    /// A renderbuffer with one sample.
     pub fn renderbuffer(format: u32, [width, height]: [u32; 2]) -> Self {
         let renderbuffer = Self::new(Cmd::glGenRenderbuffers, Cmd::glDeleteRenderbuffers);
         GL.call(Cmd::glBindRenderbuffer, &[GL_RENDERBUFFER, renderbuffer.name]);
@@ -33,15 +33,15 @@ impl Temporary {
         renderbuffer
     }
 
-    /// Bound.
+    /// A vertex array that is bound.
     pub fn vertex_array() -> Self {
         let array = Self::new(Cmd::glGenVertexArrays, Cmd::glDeleteVertexArrays);
         GL.call(Cmd::glBindVertexArray, &[array.name]);
         array
     }
 
-    /// Bound for both drawing and reading. Depth and stencil are attached together where `image` has both, since
-    /// llvmpipe blits one alone by way of a shader, which rounds depth.
+    /// A framebuffer that is bound for drawing and reading. Depth and stencil are attached together where `image` has
+    /// both, since llvmpipe blits one alone by way of a shader, which rounds depth.
     pub fn framebuffer(image: Attached, aspect: Aspect) -> Result<Self, String> {
         let alone = || Self::attach(image, attachment_point(aspect));
         if aspect == Aspect::Color {
@@ -90,7 +90,7 @@ impl Drop for Temporary {
     }
 }
 
-/// By live name.
+/// An image to attach, by the live name of its object.
 #[derive(Clone, Copy)]
 pub enum Attached {
     Renderbuffer(u32),

@@ -3,13 +3,14 @@
 use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Cmd, pixels};
+use glreel_pixels::{Aspect, Channels, Element, Format, Image, Number};
 
 use super::access::{check, check_shown, check_size, context_version, in_own_context, with_object};
-use super::layout::{Layout, receive};
 use super::level::{Layer, Level};
 use super::scratch::Temporary;
-use crate::image::{Location, aspects};
-use crate::{Aspect, Channels, Element, LiveContexts, Number, Pixels, StoredImage, WhichContext};
+use super::transfer::receive;
+use crate::image::Location;
+use crate::{LiveContexts, StoredImage, WhichContext};
 
 /// One layer, tightly packed, with the format and type of its upload.
 pub struct Texels {
@@ -24,95 +25,42 @@ pub struct Blocks {
     pub bytes: Vec<u8>,
 }
 
-impl Layout {
-    fn upload_format(self) -> u32 {
-        let is_integer = matches!(self.number, Number::Uint | Number::Sint);
-        let choose = |plain, integer| if is_integer { integer } else { plain };
-        match self.channels {
-            Channels::Depth => GL_DEPTH_COMPONENT,
-            Channels::Stencil => GL_STENCIL_INDEX,
-            Channels::Alpha => choose(GL_ALPHA, GL_ALPHA_INTEGER),
-            Channels::Luminance => choose(GL_LUMINANCE, GL_LUMINANCE_INTEGER_EXT),
-            Channels::LuminanceAlpha => choose(GL_LUMINANCE_ALPHA, GL_LUMINANCE_ALPHA_INTEGER_EXT),
-            channels => self.color_format(channels.count()),
+/// Converts an image to a format and stored type, as `glGetTexImage` would give it.
+fn packed(mut image: Image, format: u32, kind: u32) -> Texels {
+    let (count, step) = (image.channels.count(), image.element.size());
+    let element_max = u32::MAX >> (32 - 8 * step);
+    let field = |element: &[u8], bits: u32| {
+        let value = element.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
+        if image.number == Number::Uint { value } else { (value * ((1 << bits) - 1) + element_max / 2) / element_max }
+    };
+    let fields = |pixel| <[u8]>::chunks_exact(pixel, step).zip(image.bits);
+    let append = |word: u32, (element, bits)| word << bits | field(element, bits);
+    let pixels = image.bytes.chunks_exact(count * step);
+    let bytes = match kind {
+        GL_UNSIGNED_SHORT_5_6_5 | GL_UNSIGNED_SHORT_4_4_4_4 | GL_UNSIGNED_SHORT_5_5_5_1 => {
+            pixels.flat_map(|pixel| (fields(pixel).fold(0, append) as u16).to_le_bytes()).collect()
         }
-    }
-
-    /// The type that holds the stored bits as they are, which is also one that GLES takes.
-    fn stored_type(self) -> u32 {
-        match (self.number, self.bits) {
-            (Number::Unorm, [5, 6, 5, 0]) => GL_UNSIGNED_SHORT_5_6_5,
-            (Number::Unorm, [4, 4, 4, 4]) => GL_UNSIGNED_SHORT_4_4_4_4,
-            (Number::Unorm, [5, 5, 5, 1]) => GL_UNSIGNED_SHORT_5_5_5_1,
-            (_, [10, 10, 10, 2]) => GL_UNSIGNED_INT_2_10_10_10_REV,
-            (Number::Float, [11, 11, 10, 0]) => GL_UNSIGNED_INT_10F_11F_11F_REV,
-            (Number::Float, [9, 9, 9, 0]) => GL_UNSIGNED_INT_5_9_9_9_REV,
-            (Number::Float, [16, ..]) => GL_HALF_FLOAT,
-            _ => self.transfer_type(),
+        GL_UNSIGNED_INT_2_10_10_10_REV => {
+            pixels.flat_map(|pixel| fields(pixel).rev().fold(0, append).to_le_bytes()).collect()
         }
-    }
-}
-
-impl Pixels {
-    pub(crate) fn is_zero(&self) -> bool {
-        self.bytes.iter().all(|&byte| byte == 0)
-    }
-
-    fn layout(&self) -> Layout {
-        Layout { channels: self.channels, number: self.number, bits: self.bits }
-    }
-
-    /// In a format and stored type, as `glGetTexImage` would give them.
-    fn packed(mut self, format: u32, kind: u32) -> Texels {
-        let (count, step) = (self.channels.count(), self.element.size());
-        let element_max = u32::MAX >> (32 - 8 * step);
-        let field = |element: &[u8], bits: u32| {
-            let value = element.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
-            if self.number == Number::Uint {
-                value
-            } else {
-                (value * ((1 << bits) - 1) + element_max / 2) / element_max
+        GL_HALF_FLOAT => {
+            let floats = image.bytes.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word));
+            floats.flat_map(|value| half::f16::from_f32(value).to_le_bytes()).collect()
+        }
+        // The packed floats are uploaded as whole ones, which lose nothing.
+        _ => {
+            if format == GL_BGRA {
+                image.bytes.chunks_exact_mut(count).for_each(|pixel| pixel.swap(0, 2));
             }
-        };
-        let fields = |pixel| <[u8]>::chunks_exact(pixel, step).zip(self.bits);
-        let append = |word: u32, (element, bits)| word << bits | field(element, bits);
-        let pixels = self.bytes.chunks_exact(count * step);
-        let bytes = match kind {
-            GL_UNSIGNED_SHORT_5_6_5 | GL_UNSIGNED_SHORT_4_4_4_4 | GL_UNSIGNED_SHORT_5_5_5_1 => {
-                pixels.flat_map(|pixel| (fields(pixel).fold(0, append) as u16).to_le_bytes()).collect()
-            }
-            GL_UNSIGNED_INT_2_10_10_10_REV => {
-                pixels.flat_map(|pixel| fields(pixel).rev().fold(0, append).to_le_bytes()).collect()
-            }
-            GL_HALF_FLOAT => {
-                let floats = self.bytes.as_chunks().0.iter().map(|&word| f32::from_le_bytes(word));
-                floats.flat_map(|value| half::f16::from_f32(value).to_le_bytes()).collect()
-            }
-            // The packed floats are uploaded as whole ones, which lose nothing.
-            _ => {
-                if format == GL_BGRA {
-                    self.bytes.chunks_exact_mut(count).for_each(|pixel| pixel.swap(0, 2));
-                }
-                return Texels { format, kind: self.layout().transfer_type(), bytes: self.bytes };
-            }
-        };
-        Texels { format, kind, bytes }
-    }
-
-    /// The internal format, format and type of a texture that has these channels in order from red on.
-    pub(crate) fn as_color(&self) -> [u32; 3] {
-        let count = self.channels.count();
-        let channels = [Channels::R, Channels::Rg, Channels::Rgb, Channels::Rgba][count - 1];
-        // GLES uploads ten bits a channel only if they are packed.
-        let bits = if self.bits == [10, 10, 10, 2] { [16; 4] } else { self.bits };
-        let layout = Layout { channels, bits, ..self.layout() };
-        [layout.color_storage(), layout.color_format(count), layout.transfer_type()]
-    }
+            return Texels { format, kind: image.layout().transfer_type(), bytes: image.bytes };
+        }
+    };
+    Texels { format, kind, bytes }
 }
 
 impl Texels {
-    /// From each aspect of a layer.
-    pub(crate) fn join(mut aspects: Vec<Pixels>) -> Result<Self, String> {
+    /// Joins the aspects of one layer.
+    pub fn join(mut aspects: Vec<Image>) -> Result<Self, String> {
         let mut last = aspects.pop().ok_or("it has no image")?;
         let Some(depth) = aspects.pop() else {
             let layout = last.layout();
@@ -143,7 +91,7 @@ impl Texels {
         let is_bgra = matches!(internal_format, GL_BGRA | GL_BGRA8_EXT);
         let (format, kind) = (if is_bgra { GL_BGRA } else { layout.upload_format() }, layout.stored_type());
         if context_version().es {
-            return Ok(layer.read(layout)?.packed(format, kind));
+            return Ok(packed(layer.read(layout)?, format, kind));
         }
         let size = pixels::bits_per_pixel(format, kind).ok_or("its pixels have no known size")? as usize / 8;
         // SAFETY: there is room for a layer of this format and type, and this context has no pack buffer.
@@ -190,12 +138,7 @@ pub fn has_fixed_samples(live: &dyn LiveContexts, image: &StoredImage) -> Result
 }
 
 /// Each aspect of an EGL image that no texture or renderbuffer shows.
-pub fn read_egl_image(
-    live: &dyn LiveContexts,
-    handle: u64,
-    format: u32,
-    size: [u32; 2],
-) -> Result<Vec<Pixels>, String> {
+pub fn read_egl_image(live: &dyn LiveContexts, handle: u64, format: u32, size: [u32; 2]) -> Result<Vec<Image>, String> {
     let image = live.egl_image(handle).ok_or("the call that made it did not replay")?;
     let read = || {
         let texture = Temporary::texture(GL_TEXTURE_2D);
@@ -205,7 +148,7 @@ pub fn read_egl_image(
         let level = Level { target: GL_TEXTURE_2D, level: 0 };
         check_size(size.map(Some), level.shape().0)?;
         let layer = Layer { texture: texture.name, level, size, index: 0, of: 1 };
-        aspects(format).iter().map(|&aspect| layer.read(level.layout(aspect)?)).collect()
+        Format::of(format).aspects.iter().map(|&aspect| layer.read(level.layout(aspect)?)).collect()
     };
     live.in_context(WhichContext::Unshared(None), || in_own_context(read))
         .ok_or("the driver has no context to read it")?

@@ -5,15 +5,16 @@ use std::ffi::c_void;
 
 use glreel_gl_api::Cmd;
 use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::{self, *};
+use glreel_gl_api::enums::*;
+use glreel_pixels::{Aspect, Channels, Codec, Format, Image, Layout, Number, Storage};
 
 use super::access::{check, context_version};
 use super::blit::ReadFramebuffer;
 use super::fetch;
-use super::layout::{Layout, receive};
 use super::level::{Layer, Level};
 use super::scratch::{Attached, Temporary};
-use crate::{Aspect, Channels, LiveName, Number, Pixels, StoredImage};
+use super::transfer::{self, receive};
+use crate::{LiveName, StoredImage};
 
 impl Layer {
     /// Whether the driver can leave out the other layers. A default texture has no name to ask by.
@@ -76,7 +77,7 @@ impl Layer {
 
     /// Mesa 22.3 has a fallback, for RGB transfers and for levels that no draw has yet gathered into one resource. It
     /// returns uninitialised memory for ETC2, EAC and ASTC, and clamps signed LATC. A lone 2D level avoids it.
-    fn decode_copy(&self, format: u32, layout: Layout) -> Result<Pixels, String> {
+    fn decode_copy(&self, format: u32, layout: Layout) -> Result<Image, String> {
         let (blocks, [width, height]) = (self.blocks()?, self.size.map(|side| side as i32));
         let (copy, len) = (Temporary::texture(GL_TEXTURE_2D), blocks.len() as i32);
         // SAFETY: the length is at most that of `blocks`, and this context has no unpack buffer.
@@ -89,24 +90,32 @@ impl Layer {
         }
         let step = layout.element().size();
         let rgba = copy.read_directly(Layout { channels: Channels::Rgba, ..layout })?.bytes;
-        Ok(layout
-            .holding(self.size, rgba.chunks_exact(4 * step).flat_map(|pixel| &pixel[..3 * step]).copied().collect()))
+        Ok(Image::new(
+            self.size,
+            layout,
+            rgba.chunks_exact(4 * step).flat_map(|pixel| &pixel[..3 * step]).copied().collect(),
+        ))
     }
 
-    pub fn read(&self, layout: Layout) -> Result<Pixels, String> {
+    pub fn read(&self, layout: Layout) -> Result<Image, String> {
         if context_version().es {
             return self.read_by_shader(layout, 0);
         }
         let format = self.level.get(GL_TEXTURE_INTERNAL_FORMAT);
-        let name = enums::name(format).unwrap_or_default();
-        let at_risk = ["ETC2", "EAC", "ASTC", "COMPRESSED_SIGNED"].iter().any(|family| name.contains(family));
+        let at_risk = match Format::of(format) {
+            Format { storage: Storage::Compressed(Codec::Etc2 | Codec::Astc, _), .. } => true,
+            Format { storage: Storage::Compressed(..), layout, .. } => layout.number == Number::Snorm,
+            _ => false,
+        };
         if at_risk { self.decode_copy(format, layout) } else { self.read_directly(layout) }
     }
 
-    fn read_directly(&self, layout: Layout) -> Result<Pixels, String> {
+    fn read_directly(&self, layout: Layout) -> Result<Image, String> {
         if layout.channels != Channels::Stencil || self.level.get(GL_TEXTURE_DEPTH_SIZE) == 0 {
             // SAFETY: `read` makes room for this size, and this context has no pack buffer.
-            return layout.read(self.size, |format, kind, room, len| unsafe { self.get(format, kind, room, len) });
+            return transfer::read(layout, self.size, |format, kind, room, len| unsafe {
+                self.get(format, kind, room, len)
+            });
         }
         // Before GL 4.4, stencil comes only together with its depth.
         let (kind, step, at) = match self.level.get(GL_TEXTURE_DEPTH_TYPE) {
@@ -115,11 +124,11 @@ impl Layer {
         };
         // SAFETY: a pixel of this type has `step` bytes, and this context has no pack buffer.
         let both = receive(self.size, step, |room, len| unsafe { self.get(GL_DEPTH_STENCIL, kind, room, len) })?;
-        Ok(layout.holding(self.size, both.chunks_exact(step).map(|pixel| pixel[at]).collect()))
+        Ok(Image::new(self.size, layout, both.chunks_exact(step).map(|pixel| pixel[at]).collect()))
     }
 }
 
-fn read_bound(texture: u32, image: &StoredImage) -> Result<Pixels, String> {
+fn read_bound(texture: u32, image: &StoredImage) -> Result<Image, String> {
     check("bind it")?;
     if image.gl_target == GL_TEXTURE_BUFFER {
         let level = Level { target: GL_TEXTURE_BUFFER, level: 0 };
@@ -136,7 +145,7 @@ fn read_bound(texture: u32, image: &StoredImage) -> Result<Pixels, String> {
         && !context_version().es
     {
         if let Ok(_framebuffer) = Temporary::framebuffer(layer, Aspect::Depth) {
-            return layout.read_pixels(size);
+            return transfer::read_pixels(layout, size);
         }
         GL.error();
     }
@@ -159,7 +168,7 @@ fn read_bound(texture: u32, image: &StoredImage) -> Result<Pixels, String> {
 }
 
 /// [`LiveName::NONE`] is the current context's default texture.
-pub fn read(texture: LiveName, image: &StoredImage) -> Result<Pixels, String> {
+pub fn read(texture: LiveName, image: &StoredImage) -> Result<Image, String> {
     GL.call(Cmd::glBindTexture, &[image.gl_target, texture.name()]);
     let pixels = read_bound(texture.name(), image);
     // A binding here would keep it alive after the program deletes it.

@@ -6,13 +6,13 @@ mod observed;
 use std::collections::BTreeSet;
 
 use glreel_gl_api::{Class, Cmd, Traits};
+use glreel_pixels::Aspect;
 use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Owner, ShareGroupId};
 use glreel_stream::event::{Event, SurfaceId};
 use glreel_stream::{Call, MemoryKind, Record};
 use rustc_hash::FxHashSet;
 
 use super::journal::Journal;
-use crate::Aspect;
 use crate::lookup::{self, group_of};
 
 use clears::Clears;
@@ -95,7 +95,7 @@ impl Usage {
         }
     }
 
-    /// Before the model takes the record.
+    /// Takes a record that the model is about to take.
     fn follow(&mut self, record: &Record, model: &Model) {
         let current = model.current_context(record.place().thread).map(Context::id);
         match (record, current) {

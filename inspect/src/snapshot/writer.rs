@@ -181,8 +181,8 @@ impl<'a> Writer<'a> {
         self.describe(context, like);
     }
 
-    /// The same with desktop GL 3.2 core or later, for what the program's kind of context cannot do. A cut that uses
-    /// it needs a driver with desktop GL.
+    /// Like [`Self::enter_group`] with desktop GL 3.2 core or later, for what the program's kind of context cannot do.
+    /// A set-up that uses this needs a driver with desktop GL.
     pub fn enter_desktop(&mut self, group: ShareGroupId, surface: Option<SurfaceId>) {
         let request = ContextRequest { profile: Profile::Core, major: 3, minor: 2, ..ContextRequest::default() };
         let context = self.own_context(group, true, request);

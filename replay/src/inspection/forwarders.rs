@@ -1,6 +1,7 @@
 // TEMPORARY: Replayer::X -> glreel_inspect::Inspector::X
 
-use glreel_inspect::{Inspector, Inventory, Pixels, StoredImage};
+use glreel_inspect::{Inspector, Inventory, StoredImage};
+use glreel_pixels::Image;
 use glreel_state_model::fact::{Driver, Fact, Value};
 use glreel_state_model::{Context, Model, Object};
 use glreel_stream::Call;
@@ -26,7 +27,7 @@ impl crate::Replayer {
     pub fn each_sample(&self, image: StoredImage) -> Vec<StoredImage> {
         Inspector::new(self, &Model::new()).each_sample(image)
     }
-    pub fn read_image(&self, image: &StoredImage) -> Result<Pixels, String> {
+    pub fn read_image(&self, image: &StoredImage) -> Result<Image, String> {
         Inspector::new(self, &Model::new()).read_image(image)
     }
     pub fn read_buffer(&self, model: &Model, buffer: &Object, range: std::ops::Range<u64>) -> Result<Vec<u8>, String> {

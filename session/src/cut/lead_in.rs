@@ -65,7 +65,7 @@ impl UnderWay {
         }
     }
 
-    /// After the model has taken the record at `here`. `before` is the last mark for a snapshot.
+    /// Takes the record at `here`, which the model has just taken. `before` is the last mark for a snapshot.
     fn follow(&mut self, record: &Record, model: &Model, before: Mark, here: Mark) {
         self.after_note = match record {
             Record::Call(call) => {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use glreel_gl_api::Class;
-use glreel_inspect::is_generic;
+use glreel_pixels::{Format, Storage};
 use glreel_state_model::fact::{Fact, Knowledge, Subject, Value};
 use glreel_state_model::{Model, audit};
 use glreel_stream::{Process, Record};
@@ -61,7 +61,11 @@ impl ModelState {
                 return None;
             }
             // GL takes no blocks in a generic compressed format, so a cut has the one that the driver chose.
-            (Some(_), Value::Enums(format)) if format.iter().any(|&format| is_generic(format)) => return None,
+            (Some(_), Value::Enums(format))
+                if format.iter().any(|&format| Format::of(format).storage == Storage::GenericCompressed) =>
+            {
+                return None;
+            }
             (Some(Knowledge::Recorded(value)), _) if audit::agrees(expected, wanted, value) => return None,
             (Some(Knowledge::Recorded(value)), _) => words(value),
             // A default object is listed, with its target, from the first call that touches it.

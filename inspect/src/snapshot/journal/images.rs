@@ -6,6 +6,7 @@ use std::rc::Rc;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::textures::bind_target;
 use glreel_gl_api::{Class, Cmd, Family, Traits};
+use glreel_pixels::{Format, Storage};
 use glreel_state_model::{Context, Image, Model, Object, ObjectId, Owner, Point};
 use glreel_stream::Call;
 use glreel_stream::event::ImageSource;
@@ -61,7 +62,7 @@ pub struct Images {
 }
 
 pub fn is_paletted(format: u32) -> bool {
-    (GL_PALETTE4_RGB8_OES..=GL_PALETTE8_RGB5_A1_OES).contains(&format)
+    Format::of(format).storage == Storage::Paletted
 }
 
 /// The texture or renderbuffer that a call has just acted on.

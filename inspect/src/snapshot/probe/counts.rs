@@ -9,8 +9,8 @@ use glreel_state_model::{Context, Feedback, Model, Object, Point};
 use super::subroutines::Selected;
 use super::uniforms::property;
 use crate::Inspector;
+use crate::glsl::with_version;
 use crate::lookup::{bound_feedback, owning_context, program_of_stage};
-use crate::snapshot::stages::with_version;
 
 /// The most vertex streams that any driver has.
 pub const STREAMS: usize = 4;

@@ -9,7 +9,7 @@ use glreel_state_model::{ContextId, Object};
 use glreel_stream::event::Resource;
 
 use crate::LiveContexts;
-use crate::snapshot::stages::has_stage;
+use crate::glsl::has_stage;
 
 /// The selection of the current context: for each stage that has any, the index at each location.
 pub struct Selected(pub Vec<(u32, Vec<u32>)>);

@@ -3,14 +3,13 @@
 
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd, Meaning, Traits};
+use glreel_pixels::Aspect;
 use glreel_state_model::{Context, Model, Point};
 use glreel_stream::event::{Event, SurfaceId};
 use glreel_stream::{Call, Record};
 use rustc_hash::FxHashSet;
 
-use crate::Aspect;
-
-/// Each with its bit, and the starts of the names of the values that can keep a clear from reaching all of it.
+/// Each aspect with its bit, and the settings that can keep a clear from reaching all of that aspect.
 const ASPECTS: [(Aspect, u32, &[&str]); 3] = [
     (Aspect::Color, GL_COLOR_BUFFER_BIT, &["GL_COLOR_WRITEMASK"]),
     (Aspect::Depth, GL_DEPTH_BUFFER_BIT, &["GL_DEPTH_WRITEMASK"]),
@@ -77,7 +76,7 @@ impl Clears {
         }
     }
 
-    /// Before the model takes the record.
+    /// Takes a record that the model is about to take.
     pub fn follow(&mut self, record: &Record, model: &Model) {
         match (record, model.current_context(record.place().thread)) {
             (Record::Call(call), Some(context)) => self.call(call, context),

@@ -19,7 +19,7 @@ pub struct Observed {
 }
 
 impl Observed {
-    /// Before the model takes the record.
+    /// Takes a record that the model is about to take.
     pub fn follow(&mut self, record: &Record, model: &Model) {
         match (record, model.current_context(record.place().thread)) {
             (Record::Call(call), Some(context)) if !call.had_no_effect() => self.call(call, context, model),

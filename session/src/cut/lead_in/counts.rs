@@ -143,7 +143,7 @@ impl Counts {
         }
     }
 
-    /// After the model has taken the call.
+    /// Takes a call that the model has just taken.
     pub fn follow(&mut self, call: &Call, model: &Model, before: Mark, here: Mark) {
         let Some(context) = model.current_context(call.place.thread).filter(|_| !call.had_no_effect()) else { return };
         let is_listed = context.open_list().is_some() && !call.cmd.is(Traits::NEVER_LISTED);

@@ -1,6 +1,7 @@
 //! Draws contents into what no upload reaches: renderbuffers, surfaces and the samples of multisample textures.
 
 use glreel_gl_api::enums::*;
+use glreel_pixels::{Channels, Element, Format, Image};
 use glreel_state_model::{Object, ShareGroupId};
 use glreel_stream::compose::Arg;
 use glreel_stream::emit;
@@ -9,8 +10,8 @@ use glreel_stream::event::SurfaceId;
 use super::copy_shader::CopyShader;
 use super::depths;
 use super::draws::{RenderTarget, attachment_point, blit, blit_format, draw, new_framebuffer};
+use crate::StoredImage;
 use crate::snapshot::writer::Writer;
-use crate::{Channels, Element, Pixels, StoredImage};
 
 /// A render target, and the context in which it is drawn to.
 #[derive(Clone, Copy)]
@@ -27,8 +28,8 @@ pub struct Copier {
     programs: Vec<((ShareGroupId, bool, CopyShader), u32)>,
 }
 
-pub fn is_srgb(image: &StoredImage) -> bool {
-    image.format.as_ref().is_some_and(|format| format.contains("SRGB"))
+pub fn is_zero(pixels: &Image) -> bool {
+    pixels.bytes.iter().all(|&byte| byte == 0)
 }
 
 fn enter(writer: &mut Writer, group: ShareGroupId, is_desktop: bool, surface: Option<SurfaceId>) {
@@ -46,7 +47,12 @@ impl Copier {
     ) -> Result<(), String> {
         let group = writer.group_of(object).ok_or("its share group is gone")?;
         aspects.iter().try_for_each(|image| {
-            self.restore_aspect(writer, Destination { group, target, is_srgb: is_srgb(image) }, image, true)
+            self.restore_aspect(
+                writer,
+                Destination { group, target, is_srgb: Format::of(image.internal_format).srgb },
+                image,
+                true,
+            )
         })
     }
 
@@ -69,8 +75,8 @@ impl Copier {
             self.restore_32_bit_depth(writer, to, &all, image.samples > 0, is_blank);
             return Ok(());
         }
-        let mut copy = |writer: &mut Writer, pixels: &Pixels, mask| {
-            if !(is_blank && pixels.is_zero()) {
+        let mut copy = |writer: &mut Writer, pixels: &Image, mask| {
+            if !(is_blank && is_zero(pixels)) {
                 self.copy(writer, to, pixels, image.samples.gt(&0).then_some(mask));
             }
         };
@@ -89,7 +95,7 @@ impl Copier {
         &mut self,
         writer: &mut Writer,
         to: Destination,
-        samples: &[Pixels],
+        samples: &[Image],
         is_multisample: bool,
         is_blank: bool,
     ) {
@@ -98,7 +104,7 @@ impl Copier {
             Self::with_target(writer, to, under, is_multisample, |writer, _| blit(writer, format, under));
         }
         for (at, pixels) in samples.iter().enumerate() {
-            let is_there = under.as_ref().map_or(is_blank && pixels.is_zero(), |under| under.bytes == pixels.bytes);
+            let is_there = under.as_ref().map_or(is_blank && is_zero(pixels), |under| under.bytes == pixels.bytes);
             let like_it = (0..).zip(samples).filter(|(_, other)| other.bytes == pixels.bytes);
             let mask = like_it.fold(0u32, |mask, (bit, _): (u32, _)| mask | 1 << bit);
             if !is_there && mask.trailing_zeros() as usize == at {
@@ -108,7 +114,7 @@ impl Copier {
     }
 
     /// Enters the program's kind of context where that can draw these pixels exactly. True if it cannot.
-    fn enter_for(writer: &mut Writer, to: Destination, pixels: &Pixels, is_multisample: bool) -> bool {
+    fn enter_for(writer: &mut Writer, to: Destination, pixels: &Image, is_multisample: bool) -> bool {
         if let RenderTarget::Surface(surface, _) = to.target {
             writer.enter_desktop(to.group, Some(surface));
             return true;
@@ -132,7 +138,7 @@ impl Copier {
     fn with_target(
         writer: &mut Writer,
         to: Destination,
-        pixels: &Pixels,
+        pixels: &Image,
         is_multisample: bool,
         work: impl FnOnce(&mut Writer, bool),
     ) {
@@ -155,9 +161,9 @@ impl Copier {
         &mut self,
         writer: &mut Writer,
         to: Destination,
-        pixels: &Pixels,
+        pixels: &Image,
         samples: Option<u32>,
-        under: Option<&Pixels>,
+        under: Option<&Image>,
     ) {
         Self::with_target(writer, to, pixels, samples.is_some(), |writer, is_desktop| {
             self.use_program(writer, (to.group, is_desktop, CopyShader::of(pixels)));
@@ -166,7 +172,7 @@ impl Copier {
     }
 
     /// Stencil has to be zero before. `samples` is a mask, for a target that has several.
-    pub fn copy(&mut self, writer: &mut Writer, to: Destination, pixels: &Pixels, samples: Option<u32>) {
+    pub fn copy(&mut self, writer: &mut Writer, to: Destination, pixels: &Image, samples: Option<u32>) {
         match blit_format(pixels).filter(|_| !matches!(to.target, RenderTarget::Surface(..)) && samples.is_none()) {
             Some(format) => Self::with_target(writer, to, pixels, false, |writer, _| blit(writer, format, pixels)),
             None => self.draw(writer, to, pixels, samples, None),

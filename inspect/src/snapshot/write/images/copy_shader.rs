@@ -1,10 +1,11 @@
 //! The programs that copy the bound texture to one aspect of a framebuffer.
 
 use glreel_gl_api::enums::*;
+use glreel_pixels::{Aspect, Channels, Image};
 use glreel_stream::emit;
 
+use crate::glsl;
 use crate::snapshot::writer::Writer;
-use crate::{Aspect, Channels, Number, Pixels};
 
 /// Each three vertices cover the viewport, and the number of the triangle is the bit of stencil that it draws.
 const VERTEX: &str = "flat out highp int bit;
@@ -23,12 +24,7 @@ pub struct CopyShader {
 }
 
 impl CopyShader {
-    pub fn of(pixels: &Pixels) -> Self {
-        let prefix = match pixels.number {
-            Number::Uint => "u",
-            Number::Sint => "i",
-            _ => "",
-        };
+    pub fn of(pixels: &Image) -> Self {
         let (aspect, swizzle) = match pixels.channels {
             Channels::Depth => (Aspect::Depth, "r"),
             Channels::Stencil => (Aspect::Stencil, "r"),
@@ -37,7 +33,7 @@ impl CopyShader {
             Channels::LuminanceAlpha => (Aspect::Color, "rrrg"),
             _ => (Aspect::Color, "rgba"),
         };
-        Self { aspect, prefix, swizzle }
+        Self { aspect, prefix: glsl::prefix(pixels.number), swizzle }
     }
 
     fn fragment(self) -> String {

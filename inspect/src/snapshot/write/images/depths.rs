@@ -1,11 +1,11 @@
 //! Depths as the floats that a fragment shader writes, and the 32-bit values that no float gives.
 
-use crate::{Channels, Element, Number, Pixels};
+use glreel_pixels::{Channels, Element, Image, Number};
 
 /// The shader discards a fragment with this depth.
 const DISCARDED: f32 = -1.0;
 
-pub fn is_32_bit(pixels: &Pixels) -> bool {
+pub fn is_32_bit(pixels: &Image) -> bool {
     (pixels.channels, pixels.number, pixels.bits[0]) == (Channels::Depth, Number::Unorm, 32)
 }
 
@@ -19,7 +19,7 @@ fn rounding(stored: [u8; 4]) -> u64 {
 
 /// What has to be blitted under these samples of 32-bit depth, if drawing them would round any. Only a clear or a blit
 /// gives such a value, and as those set all samples of a pixel, no pixel has two.
-pub fn undrawable(samples: &[Pixels]) -> Option<Pixels> {
+pub fn undrawable(samples: &[Image]) -> Option<Image> {
     let first = samples.first().filter(|first| is_32_bit(first))?;
     let mut worst = first.bytes.as_chunks().0.to_vec();
     for sample in samples {
@@ -27,11 +27,11 @@ pub fn undrawable(samples: &[Pixels]) -> Option<Pixels> {
             *worst = std::cmp::max_by_key(depth, *worst, |&depth| rounding(depth));
         }
     }
-    worst.iter().any(|&depth| rounding(depth) > 0).then(|| Pixels { bytes: worst.into_flattened(), ..*first })
+    worst.iter().any(|&depth| rounding(depth) > 0).then(|| Image { bytes: worst.into_flattened(), ..*first })
 }
 
-/// For a texture of `GL_R32F`. The pixels that equal what is `under` them already are left alone.
-pub fn floats(pixels: &Pixels, under: Option<&Pixels>) -> Vec<u8> {
+/// The depths as the texels of a `GL_R32F` texture. The pixels that equal what is `under` them already are left alone.
+pub fn floats(pixels: &Image, under: Option<&Image>) -> Vec<u8> {
     if pixels.element == Element::F32 {
         return pixels.bytes.clone();
     }

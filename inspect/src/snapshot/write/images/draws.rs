@@ -1,6 +1,7 @@
 //! The calls that put one aspect, or some samples of it, into the bound framebuffer.
 
 use glreel_gl_api::enums::*;
+use glreel_pixels::{Aspect, Channels, Image, Layout, Number};
 use glreel_stream::compose::{Arg, Composer};
 use glreel_stream::emit;
 use glreel_stream::event::SurfaceId;
@@ -8,7 +9,6 @@ use glreel_stream::event::SurfaceId;
 use super::copy_shader::CopyShader;
 use super::depths;
 use crate::snapshot::writer::Writer;
-use crate::{Aspect, Channels, Number, Pixels};
 
 /// What is drawn to, by its name in the set-up.
 #[derive(Clone, Copy)]
@@ -32,7 +32,15 @@ fn upload(writer: &mut Writer, [storage, format, kind]: [u32; 3], [width, height
     name
 }
 
-pub fn attachment_point(pixels: &Pixels) -> u32 {
+/// The internal format, format and type of a texture that has an image's channels in order from red on.
+fn as_color(pixels: &Image) -> [u32; 3] {
+    // GLES uploads ten bits a channel only if they are packed.
+    let bits = if pixels.bits == [10, 10, 10, 2] { [16; 4] } else { pixels.bits };
+    let layout = Layout { channels: Channels::first(pixels.channels.count()), bits, ..pixels.layout() };
+    [layout.color_storage(), layout.upload_format(), layout.transfer_type()]
+}
+
+pub fn attachment_point(pixels: &Image) -> u32 {
     match pixels.channels {
         Channels::Depth => GL_DEPTH_ATTACHMENT,
         Channels::Stencil => GL_STENCIL_ATTACHMENT,
@@ -66,7 +74,7 @@ fn cover(out: &mut Composer) {
 }
 
 /// Runs the program that is in use over the viewport, and leaves the state as it was.
-fn draw_aspect(out: &mut Composer, pixels: &Pixels) {
+fn draw_aspect(out: &mut Composer, pixels: &Image) {
     match pixels.channels {
         Channels::Depth => {
             emit!(out, glEnable(GL_DEPTH_TEST));
@@ -98,18 +106,18 @@ fn draw_aspect(out: &mut Composer, pixels: &Pixels) {
 
 /// A shader would round 32 bits of depth, flush the smallest floats to zero, and merge the two signed forms of -1.
 /// A blit between like formats does none of that.
-pub fn blit_format(pixels: &Pixels) -> Option<[u32; 3]> {
+pub fn blit_format(pixels: &Image) -> Option<[u32; 3]> {
     match (pixels.channels, pixels.number, pixels.bits[0]) {
         (Channels::Depth, Number::Unorm, 32) => Some([GL_DEPTH_COMPONENT32, GL_DEPTH_COMPONENT, GL_UNSIGNED_INT]),
-        (Channels::R | Channels::Rg | Channels::Rgba, Number::Float, 32) => Some(pixels.as_color()),
-        (Channels::R | Channels::Rg | Channels::Rgba, Number::Snorm, _) => Some(pixels.as_color()),
+        (Channels::R | Channels::Rg | Channels::Rgba, Number::Float, 32) => Some(as_color(pixels)),
+        (Channels::R | Channels::Rg | Channels::Rgba, Number::Snorm, _) => Some(as_color(pixels)),
         (Channels::Rgb, Number::Snorm, 8) => Some([GL_RGB8_SNORM, GL_RGB, GL_BYTE]),
         (Channels::Rgb, Number::Snorm, 16) => Some([GL_RGB16_SNORM, GL_RGB, GL_SHORT]),
         _ => None,
     }
 }
 
-pub fn blit(writer: &mut Writer, format: [u32; 3], pixels: &Pixels) {
+pub fn blit(writer: &mut Writer, format: [u32; 3], pixels: &Image) {
     let (point, [width, height]) = (attachment_point(pixels), pixels.size);
     let texture = upload(writer, format, pixels.size, &pixels.bytes);
     let source = new_framebuffer(writer, GL_READ_FRAMEBUFFER, point, RenderTarget::Texture(texture.into(), None));
@@ -120,11 +128,11 @@ pub fn blit(writer: &mut Writer, format: [u32; 3], pixels: &Pixels) {
 }
 
 /// Draws pixels with the program that is in use. `samples` is a mask, and `under` is the depth that the target has already.
-pub fn draw(writer: &mut Writer, pixels: &Pixels, samples: Option<u32>, under: Option<&Pixels>) {
+pub fn draw(writer: &mut Writer, pixels: &Image, samples: Option<u32>, under: Option<&Image>) {
     let shader = CopyShader::of(pixels);
     let texture = match shader.aspect {
         Aspect::Depth => upload(writer, [GL_R32F, GL_RED, GL_FLOAT], pixels.size, &depths::floats(pixels, under)),
-        _ => upload(writer, pixels.as_color(), pixels.size, &pixels.bytes),
+        _ => upload(writer, as_color(pixels), pixels.size, &pixels.bytes),
     };
     let (array, writes_color) = (writer.spare_name(), shader.aspect == Aspect::Color);
     // Mesa's compatibility profile clamps signed colours to 0.

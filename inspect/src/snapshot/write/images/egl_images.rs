@@ -4,22 +4,22 @@ use std::collections::BTreeMap;
 
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd};
-use glreel_state_model::{Image, Object, ShareGroupId};
+use glreel_pixels::{Format, Image};
+use glreel_state_model::{Image as ImageShape, Object, ShareGroupId};
 use glreel_stream::compose::Arg;
 use glreel_stream::emit;
 use glreel_stream::event::{Event, ImageSource};
 
-use super::copier::{Copier, Destination};
+use super::copier::{Copier, Destination, is_zero};
 use super::draws::RenderTarget;
 use super::upload::Level;
 use super::{renderbuffers, textures};
-use crate::Pixels;
 use crate::readback::texels::{Texels, read_egl_image};
 use crate::snapshot::journal::images::{EglImage, EglImageOrigin, Images, source_object};
 use crate::snapshot::writer::{Writer, describe};
 
 /// Reads an image through a sibling if it has one, as the image itself may be destroyed.
-fn read(writer: &Writer, egl_image: &EglImage, shape: Image, siblings: &[&Object]) -> Result<Vec<Pixels>, String> {
+fn read(writer: &Writer, egl_image: &EglImage, shape: ImageShape, siblings: &[&Object]) -> Result<Vec<Image>, String> {
     let inspector = writer.inspector;
     match siblings.iter().min_by_key(|sibling| sibling.target() == Some(GL_TEXTURE_EXTERNAL_OES)) {
         Some(sibling) => inspector.images_of(sibling).iter().map(|image| inspector.read_image(image)).collect(),
@@ -49,8 +49,8 @@ fn create_from_stand_in(
         writer.call_spelled(Cmd::glGenRenderbuffers, &[1.into(), Arg::array([name])]);
         renderbuffers::bind(writer, name.into());
         renderbuffers::allocate(writer, image);
-        let is_srgb = label(image.internal_format).contains("SRGB");
-        for pixels in contents.iter().flatten().filter(|pixels| !pixels.is_zero()) {
+        let is_srgb = Format::of(image.internal_format).srgb;
+        for pixels in contents.iter().flatten().filter(|pixels| !is_zero(pixels)) {
             copier.copy(
                 writer,
                 Destination { group, target: RenderTarget::Renderbuffer(name.into()), is_srgb },

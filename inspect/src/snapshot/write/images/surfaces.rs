@@ -1,6 +1,7 @@
 //! The contents of windows, pbuffers and pixmaps.
 
 use glreel_gl_api::enums::*;
+use glreel_pixels::{Aspect, Channels, Image, Layout, Number};
 use glreel_state_model::Context;
 use glreel_stream::emit;
 use glreel_stream::event::{Event, SurfaceId};
@@ -8,7 +9,6 @@ use glreel_stream::event::{Event, SurfaceId};
 use super::copier::{Copier, Destination};
 use super::draws::RenderTarget;
 use crate::snapshot::writer::Writer;
-use crate::{Aspect, Channels, Element, Number, Pixels};
 
 /// Adds up the accumulation buffer a bit at a time, from a back buffer that is black or white in each channel.
 /// True if that has drawn to the back buffer.
@@ -32,9 +32,8 @@ fn accumulate(writer: &mut Writer, copier: &mut Copier, id: SurfaceId, back: Des
     let is_shown = |at: usize| has_alpha || at % 4 != 3;
     for bit in (0..16).filter(|bit| used >> bit & 1 != 0) {
         let plane = |(at, value): (usize, &i16)| if is_shown(at) && value >> bit & 1 != 0 { u8::MAX } else { 0 };
-        let (channels, number, element) = (Channels::Rgba, Number::Unorm, Element::U8);
         let bytes = values.iter().enumerate().map(plane).collect();
-        let pixels = Pixels { size, channels, number, element, bits: [8; 4], resolved: false, bytes };
+        let pixels = Image::new(size, Layout::uniform(Channels::Rgba, Number::Unorm, 8), bytes);
         copier.copy(writer, back, &pixels, None);
         writer.enter(context);
         // The product is truncated, so the half keeps rounding from reaching the whole part.

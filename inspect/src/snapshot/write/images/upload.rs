@@ -2,10 +2,10 @@
 
 use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
+use glreel_pixels::{Aspect, Format, Storage};
 use glreel_state_model::Image;
 use glreel_stream::compose::{Arg, Composer};
 
-use crate::image::{Aspect, aspects, is_generic};
 use crate::readback::texels::{Blocks, Texels};
 
 /// One image of the texture that is bound to `target`.
@@ -17,7 +17,7 @@ pub struct Level {
 
 /// A format and type that suit an internal format, for an allocation with no pixels.
 fn any_transfer(internal_format: u32) -> (u32, u32) {
-    match aspects(internal_format) {
+    match Format::of(internal_format).aspects {
         [Aspect::Color] => (GL_RGBA, GL_UNSIGNED_BYTE),
         [Aspect::Depth] => (GL_DEPTH_COMPONENT, GL_UNSIGNED_INT),
         [Aspect::Stencil] => (GL_STENCIL_INDEX, GL_UNSIGNED_BYTE),
@@ -90,9 +90,11 @@ impl Level {
         self.call(out, commands, &numbers, Some(texels.bytes[..].into()));
     }
 
-    /// Also allocates a level that is not immutable.
+    /// Uploads compressed blocks, and with them allocates a level that is not immutable.
     pub fn write_blocks(self, out: &mut Composer, blocks: &Blocks, is_immutable: bool) {
-        let format = if is_generic(self.image.internal_format) { blocks.format } else { self.image.internal_format };
+        // GL takes no blocks in a format for which the driver chooses the compression.
+        let is_generic = Format::of(self.image.internal_format).storage == Storage::GenericCompressed;
+        let format = if is_generic { blocks.format } else { self.image.internal_format };
         let (size, len) = (&self.image.inner_size(self.target)[..self.dimensions()], blocks.bytes.len() as u32);
         let data = Some(blocks.bytes[..].into());
         if is_immutable {

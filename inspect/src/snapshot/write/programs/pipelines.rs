@@ -6,7 +6,7 @@ use glreel_state_model::restore::STAGES;
 use glreel_state_model::{Object, Point};
 use glreel_stream::emit;
 
-use crate::snapshot::stages::has_stage;
+use crate::glsl::has_stage;
 use crate::snapshot::writer::Writer;
 
 pub fn create(writer: &mut Writer, pipeline: &Object) {

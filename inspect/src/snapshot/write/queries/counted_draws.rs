@@ -7,9 +7,9 @@ use glreel_state_model::{Context, Object};
 use glreel_stream::compose::{Arg, Composer};
 use glreel_stream::emit;
 
+use crate::glsl::with_version;
 use crate::snapshot::journal::queries::Queries;
 use crate::snapshot::probe::counts::STREAMS;
-use crate::snapshot::stages::with_version;
 use crate::snapshot::writer::Writer;
 
 /// The side of the square that samples are drawn to.

@@ -1,7 +1,8 @@
-//! What a context's version allows of shaders.
+//! What shaders of our own need to know of a context and of an image.
 
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
+use glreel_pixels::Number;
 
 pub fn has_stage(caps: &Caps, shader_type: u32) -> bool {
     match shader_type {
@@ -26,4 +27,12 @@ pub fn with_version(caps: &Caps, body: &str) -> String {
         _ => "130",
     };
     format!("#version {version}\n{body}")
+}
+/// What GLSL puts before its vector and sampler types for this kind of number.
+pub fn prefix(number: Number) -> &'static str {
+    match number {
+        Number::Uint => "u",
+        Number::Sint => "i",
+        _ => "",
+    }
 }
