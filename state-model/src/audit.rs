@@ -1,17 +1,24 @@
 //! Puts facts to a live driver: to fill in what the stream does not tell, and to check what it does.
 
-use crate::Model;
-use crate::fact::{Driver, Fact, Knowledge, Value};
+use glreel_gl_api::enums::{GL_EYE_PLANE, GL_POSITION, GL_SPOT_DIRECTION};
 
+use crate::Model;
+use crate::fact::{Driver, Fact, Item, Knowledge, Value};
+
+/// What [`audit`] found.
 #[derive(Clone, Debug, Default)]
 pub struct Audit {
     /// How many recorded values the driver gave an answer for, mismatches included.
     pub compared: usize,
+    /// The facts that the driver contradicts.
     pub mismatches: Vec<Mismatch>,
+    /// The facts that the driver could not be asked for.
     pub unasked: Vec<Unasked>,
 }
 
+/// A recorded fact, and the other value that the driver gave.
 #[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub struct Mismatch {
     pub fact: Fact,
     pub driver: Value,
@@ -19,6 +26,7 @@ pub struct Mismatch {
 
 /// A fact that has a question, and got no answer.
 #[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub struct Unasked {
     pub fact: Fact,
     pub reason: String,
@@ -64,9 +72,9 @@ const ROUNDING: f64 = 4.0 * f32::EPSILON as f64;
 /// Each product of matrices adds its own rounding, and drivers differ in the order of the sums.
 const MATRIX_ROUNDING: f64 = 256.0 * f32::EPSILON as f64;
 
-/// Whether a matrix took it to eye space.
+/// Whether a matrix took the value to eye space.
 fn is_transformed(fact: &Fact) -> bool {
-    ["GL_CLIP_PLANE", "GL_EYE_PLANE", "GL_POSITION", "GL_SPOT_DIRECTION"].iter().any(|name| fact.name.contains(name))
+    matches!(fact.key.item, Item::ClipPlane(_)) || matches!(fact.key.pname(), Some(GL_EYE_PLANE | GL_POSITION | GL_SPOT_DIRECTION))
 }
 
 /// Whether two values of a fact are the same, but for a driver's rounding.

@@ -1,26 +1,16 @@
 //! Contexts and share groups.
 
 use glreel_gl_api::Class;
-use glreel_stream::event::{ContextRequest, Driver, SurfaceId};
+use glreel_gl_api::caps::Caps;
+use glreel_stream::event::{ContextRequest, Driver, Profile, SurfaceId};
+use glreel_stream::owned::OwnedCall;
 
+use crate::attribute_stacks::AttributeStacks;
 use crate::binding::Bindings;
-use crate::calls::attribute_stacks::Stacks;
-use crate::calls::framebuffers::Framebuffer;
-use crate::calls::lists::Compilation;
-use crate::program::Outcome;
+use crate::program::LinkOutcome;
 use crate::settings::Settings;
 use crate::store::Store;
-use crate::{Binding, ContextId, ObjectId, Owner, Point};
-
-/// Share groups are numbered from 1 within a process, in order of creation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ShareGroupId(pub u32);
-
-impl ShareGroupId {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize - 1
-    }
-}
+use crate::{Binding, ContextId, Framebuffer, ObjectId, Owner, Point, ShareGroupId};
 
 /// The contexts that share objects. The objects live while any of the contexts does.
 #[derive(Clone)]
@@ -36,12 +26,12 @@ impl ShareGroup {
         self.id
     }
 
-    /// Those that are alive, oldest first.
+    /// Its contexts that are alive, oldest first.
     pub fn contexts(&self) -> impl Iterator<Item = ContextId> {
         self.contexts.iter().copied()
     }
 
-    /// Whether any of its contexts is.
+    /// Whether any of its contexts is alive.
     pub fn is_alive(&self) -> bool {
         !self.contexts.is_empty()
     }
@@ -68,6 +58,14 @@ impl ShareGroup {
     }
 }
 
+/// A list between `glNewList` and `glEndList`.
+#[derive(Clone)]
+pub(crate) struct Compilation {
+    pub name: u32,
+    pub mode: u32,
+    pub calls: Vec<OwnedCall>,
+}
+
 /// A context that the program created, whether or not it still exists.
 #[derive(Clone)]
 pub struct Context {
@@ -86,11 +84,11 @@ pub struct Context {
     pub(crate) active_unit: u32,
     pub(crate) client_active_unit: u32,
     pub(crate) between_begin_and_end: bool,
-    pub(crate) next_link: Option<Outcome>,
+    pub(crate) next_link: Option<LinkOutcome>,
     pub(crate) default_framebuffer: Framebuffer,
     pub(crate) list_base: u32,
     pub(crate) compilation: Option<Compilation>,
-    pub(crate) stacks: Stacks,
+    pub(crate) stacks: AttributeStacks,
     pub(crate) settings: Settings,
 }
 
@@ -114,7 +112,7 @@ impl Context {
             default_framebuffer: Framebuffer::default(),
             list_base: 0,
             compilation: None,
-            stacks: Stacks::default(),
+            stacks: AttributeStacks::default(),
             settings: Settings::default(),
         }
     }
@@ -139,7 +137,7 @@ impl Context {
         !self.deleted || self.thread.is_some()
     }
 
-    #[doc(hidden)]
+    /// Whether any thread has made it current.
     pub fn was_ever_current(&self) -> bool {
         self.ever_current
     }
@@ -163,35 +161,62 @@ impl Context {
     pub fn bound(&self, point: Point) -> Option<ObjectId> {
         self.bindings.get(point)
     }
-}
 
-#[doc(hidden)]
-impl Context {
+    /// The API, version and flags that the program asked for.
     pub fn request(&self) -> ContextRequest {
         self.request
     }
 
-    /// Known once it has been current. The extensions are dropped when it ends.
+    /// The driver is known once the context has been current. Its extensions are dropped when the context ends.
     pub fn driver(&self) -> Option<&Driver> {
         self.driver.as_ref()
     }
 
-    pub fn caps(&self) -> glreel_gl_api::caps::Caps {
-        crate::settings::caps(self)
-    }
+/// Its version and extensions. Until a context has been current, it has only what the program asked for.
+pub fn caps(&self) -> Caps {
+    let request = self.request;
+    let (mut caps, is_core) = match &self.driver {
+        Some(driver) => {
+            let extensions = driver.extensions.split_whitespace().map(str::to_owned).collect();
+            // The program of an imported trace may never have asked, and may then have used any version.
+            let version = match (driver.version.as_str(), request.profile) {
+                ("", Profile::Es) if request.major < 2 => "OpenGL ES 1.1",
+                ("", Profile::Es) => "OpenGL ES 3.2",
+                ("", _) => "4.5",
+                (version, _) => version,
+            };
+            (Caps { extensions, ..Caps::from_version(version) }, driver.version.contains("Core Profile"))
+        }
+        None => {
+            let version = request.major.saturating_mul(10).saturating_add(request.minor);
+            let es = request.profile == Profile::Es;
+            (Caps { es, version: if es && version > 0 { version } else { version.max(21) }, ..Caps::default() }, false)
+        }
+    };
+    caps.fixed_function = match caps.has("GL_ARB_compatibility") {
+        _ if caps.es => caps.version < 20,
+        true => true,
+        false => !is_core && request.profile != Profile::Core && !(request.forward_compatible && request.major >= 3),
+    };
+    caps
+}
 
+    /// The surface that it draws to while it is current.
     pub fn draw_surface(&self) -> Option<SurfaceId> {
         self.surfaces[0]
     }
 
+    /// The surface that it reads from while it is current.
     pub fn read_surface(&self) -> Option<SurfaceId> {
         self.surfaces[1]
     }
 
+    /// The unit of `glClientActiveTexture`, from 0.
     pub fn client_active_unit(&self) -> u32 {
         self.client_active_unit
     }
 
+    /// The buffers that are selected in framebuffer 0.
     pub fn default_framebuffer(&self) -> &Framebuffer {
         &self.default_framebuffer
     }
@@ -201,16 +226,24 @@ impl Context {
         self.settings.word(capability) != 0
     }
 
-    /// The facts that are no bindings.
-    pub fn settings_facts(&self) -> Vec<crate::fact::Fact> {
-        let mut facts = Vec::new();
-        crate::settings::facts(self, &mut facts);
-        facts
-    }
-
-    /// If so, the driver answers no questions.
+    /// Whether a `glBegin` is open. The driver answers no questions then.
     pub fn is_between_begin_and_end(&self) -> bool {
         self.between_begin_and_end
+    }
+
+    /// The value of `glListBase`.
+    pub fn list_base(&self) -> u32 {
+        self.list_base
+    }
+
+    /// The depth of the server's attribute stack.
+    pub fn attribute_depth(&self) -> usize {
+        self.stacks.server.len()
+    }
+
+    /// Whether a display list pushed that level of the server's stack, from 0.
+    pub fn was_pushed_by_list(&self, level: usize) -> bool {
+        self.stacks.server[level].is_listed
     }
 
     /// The name of the display list that is being compiled.

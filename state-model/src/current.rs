@@ -1,12 +1,25 @@
 //! What a call acts on: the current context, and the objects that its names reach.
 
-use glreel_gl_api::{Class, Traits};
+use glreel_gl_api::{Class, Meaning, Traits};
 use glreel_stream::Call;
 
-use crate::calls::Handler;
-use crate::model::Doubts;
+use crate::doubt::Doubts;
 use crate::store::Store;
 use crate::{Binding, Context, ObjectId, Owner, Point, ShareGroup};
+
+/// Mirrors a call of some command.
+pub(crate) type Handler = fn(&mut Current, &Call);
+
+/// The handler of a canonical command, from a table whose rows are some commands and their handler.
+macro_rules! routes {
+    ($cmd:expr; $($($name:ident)+ => $handler:expr,)*) => {
+        match $cmd {
+            $($(Cmd::$name)|+ => Some::<Handler>($handler),)*
+            _ => None,
+        }
+    };
+}
+pub(crate) use routes;
 
 pub(crate) struct Current<'a> {
     pub context: &'a mut Context,
@@ -116,4 +129,16 @@ pub(crate) fn name(call: &Call, position: usize) -> u64 {
 #[inline]
 pub(crate) fn count(call: &Call, position: usize) -> Option<u32> {
     call.arg::<i32>(position).try_into().ok()
+}
+
+/// Whether the first argument names the object that a call acts on, where other commands take the bound one.
+#[inline]
+pub(crate) fn names_subject(call: &Call, class: Class) -> bool {
+    call.cmd.info().params[0].meaning == Meaning::Name(class)
+}
+
+/// The position of a call's last parameter.
+#[inline]
+pub(crate) fn last(call: &Call) -> usize {
+    call.args().slots.len() - 1
 }

@@ -25,33 +25,33 @@ struct Stack {
 #[derive(Clone, Default)]
 pub struct DebugGroups(FxHashMap<ContextId, Stack>);
 
-enum Step<'a> {
+enum Action<'a> {
     Push(&'a [u8]),
     Pop,
     Mark(&'a [u8]),
 }
 
-fn step<'a>(call: &Call<'a>) -> Option<Step<'a>> {
+fn action<'a>(call: &Call<'a>) -> Option<Action<'a>> {
     Some(match call.cmd.canonical() {
-        Cmd::glPushDebugGroup => Step::Push(call.text(3)),
-        Cmd::glPushGroupMarkerEXT => Step::Push(call.text(1)),
-        Cmd::glPopDebugGroup | Cmd::glPopGroupMarkerEXT => Step::Pop,
-        Cmd::glInsertEventMarkerEXT | Cmd::glStringMarkerGREMEDY => Step::Mark(call.text(1)),
-        Cmd::glDebugMessageInsert if call.arg::<u32>(1) == GL_DEBUG_TYPE_MARKER => Step::Mark(call.text(5)),
+        Cmd::glPushDebugGroup => Action::Push(call.text(3)),
+        Cmd::glPushGroupMarkerEXT => Action::Push(call.text(1)),
+        Cmd::glPopDebugGroup | Cmd::glPopGroupMarkerEXT => Action::Pop,
+        Cmd::glInsertEventMarkerEXT | Cmd::glStringMarkerGREMEDY => Action::Mark(call.text(1)),
+        Cmd::glDebugMessageInsert if call.arg::<u32>(1) == GL_DEBUG_TYPE_MARKER => Action::Mark(call.text(5)),
         _ => return None,
     })
 }
 
 impl Stack {
-    fn take(&mut self, step: Step) {
+    fn take(&mut self, action: Action) {
         let text = |bytes: &[u8]| String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_NAME)]).into_owned();
         self.marker = None;
-        match step {
-            Step::Push(name) if self.open.len() < MAX_DEPTH => self.open.push(text(name)),
-            Step::Push(_) => self.excess += 1,
-            Step::Pop if self.excess > 0 => self.excess -= 1,
-            Step::Pop => drop(self.open.pop()),
-            Step::Mark(name) => self.marker = Some(text(name)),
+        match action {
+            Action::Push(name) if self.open.len() < MAX_DEPTH => self.open.push(text(name)),
+            Action::Push(_) => self.excess += 1,
+            Action::Pop if self.excess > 0 => self.excess -= 1,
+            Action::Pop => drop(self.open.pop()),
+            Action::Mark(name) => self.marker = Some(text(name)),
         }
     }
 }
@@ -61,10 +61,10 @@ impl DebugGroups {
     pub fn apply(&mut self, record: &Record, model: &Model) {
         match record {
             Record::Call(call) if !call.had_no_effect() => {
-                if let Some(step) = step(call)
+                if let Some(action) = action(call)
                     && let Some(context) = model.current_context(call.place.thread)
                 {
-                    self.0.entry(context.id()).or_default().take(step);
+                    self.0.entry(context.id()).or_default().take(action);
                 }
             }
             // A cut's set-up opens its groups afresh.
@@ -73,7 +73,7 @@ impl DebugGroups {
         }
     }
 
-    /// Outermost first.
+    /// The names of the open groups of a context, outermost first.
     pub fn open(&self, context: ContextId) -> &[String] {
         self.0.get(&context).map_or(&[], |stack| &stack.open)
     }

@@ -3,16 +3,20 @@
 
 use glreel_gl_api::{Class, Cmd};
 
+pub use crate::key::{Item, Key, Property, Section};
 use crate::{ContextId, Model, ObjectId};
 
 /// What a fact is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub enum Subject {
     Context(ContextId),
     Object(ObjectId),
 }
 
+/// The value of a fact.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub enum Value {
     Booleans(Vec<bool>),
     Integers(Vec<i64>),
@@ -23,34 +27,46 @@ pub enum Value {
     Text(String),
 }
 
+/// A value with where it came from, or why there is none.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Knowledge {
-    /// It follows from the recorded calls, or from the specification's initial state.
+    /// The value follows from the recorded calls, or from the specification's initial state.
     Recorded(Value),
-    /// A live driver gave it.
+    /// A live driver gave the value.
     Queried(Value),
     /// Why the stream does not tell.
     Unknown(&'static str),
 }
 
+/// One value of a context or an object.
 #[derive(Clone, Debug)]
 pub struct Fact {
+    /// The context or object that has the value.
     pub subject: Subject,
-    /// A heading in lower case, such as "bindings", "blending" or "uniforms".
-    pub section: &'static str,
-    /// Unique within the subject and section, and the same at any point of the capture: `GL_DEPTH_FUNC`,
-    /// `GL_LIGHT2 GL_DIFFUSE`, `unit 3 GL_TEXTURE_BINDING_2D`, `tints[1]`.
-    pub name: String,
+    /// Which of the subject's values this is.
+    pub key: Key,
+    /// The text of the key's section.
+    pub section: &'static str, // TEMPORARY: section -> key.section
+    /// The text of the key.
+    pub name: String, // TEMPORARY: name -> key.to_string()
+    /// The value, as far as it is known.
     pub knowledge: Knowledge,
-    /// Whether it still is as the subject began, so that a short listing can leave it out.
+    /// Whether the value still is as the subject began, so that a short listing can leave it out.
     pub is_initial: bool,
-    /// Absent where GL has no query for it.
+    /// Absent where GL has no query for the value.
     pub question: Option<Question>,
+}
+
+impl Fact {
+    pub(crate) fn new(subject: Subject, key: Key, knowledge: Knowledge, is_initial: bool, question: Option<Question>) -> Self {
+        Self { subject, section: key.section.as_str(), name: key.to_string(), key, knowledge, is_initial, question }
+    }
 }
 
 /// One argument of a getter.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Argument {
+    /// An enum or an index.
     Number(u32),
     /// The live name of the subject, which is an object.
     Subject,
@@ -62,6 +78,7 @@ pub enum Argument {
 
 /// The kind of [`Value`] that an answer is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub enum Shape {
     Booleans,
     Integers,
@@ -74,7 +91,9 @@ pub enum Shape {
 /// State that a getter goes through, and that is set for the question and then put back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Selector {
+    /// This unit is active, as by `glActiveTexture`.
     ActiveUnit(u32),
+    /// This unit is active, as by `glClientActiveTexture`.
     ClientActiveUnit(u32),
     /// The subject, a vertex array, transform feedback or framebuffer, is bound.
     Bound,
@@ -83,12 +102,15 @@ pub enum Selector {
 /// How to ask a driver for a fact.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Question {
-    /// The answer is what it writes to its last parameter or, if that is no pointer, its result.
+    /// The answer is what the getter writes to its last parameter or, if that is no pointer, its result.
     pub getter: Cmd,
-    /// Those before the output.
+    /// The arguments before the output.
     pub arguments: Vec<Argument>,
+    /// What to select meanwhile.
     pub selectors: Vec<Selector>,
+    /// The kind of the answer.
     pub shape: Shape,
+    /// How many numbers the answer has.
     pub count: usize,
 }
 
@@ -96,18 +118,4 @@ pub struct Question {
 pub trait Driver {
     /// The answer to each fact's question, in captured names, or why it cannot be asked.
     fn answer(&mut self, model: &Model, facts: &[&Fact]) -> Vec<Result<Value, String>>;
-}
-
-impl Model {
-    /// Those of each context that is alive, and then of each object, in a stable order.
-    #[doc(hidden)]
-    pub fn facts(&self) -> Vec<Fact> {
-        let mut facts = Vec::new();
-        for context in self.contexts().filter(|context| context.is_alive()) {
-            crate::facts::of_context(self, context, &mut facts);
-            crate::settings::facts(context, &mut facts);
-        }
-        crate::facts::of_objects(self, &mut facts);
-        facts
-    }
 }

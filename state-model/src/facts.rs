@@ -1,10 +1,11 @@
-//! Bindings and objects as facts: a module for each family, all writing to one kind of sheet.
+//! Lists the model as facts, with a module for each family of state.
 
 mod bindings;
 mod buffers;
 mod framebuffers;
+mod list;
 mod programs;
-mod sheet;
+pub mod settings;
 mod textures;
 mod vertex_arrays;
 
@@ -12,20 +13,38 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd};
 use rustc_hash::FxHashMap;
 
+use crate::key::{Property, Section, gl};
 use crate::fact::{Argument, Fact, Shape, Subject, Value};
 use crate::{Context, Model, Object, Owner};
-use sheet::{Abilities, Sheet, ask, boolean, enumerant};
-pub(crate) use sheet::{Since, named};
+use list::{CommonCaps, FactList, ask, boolean, enumerant};
 
-pub(crate) fn of_context(model: &Model, context: &Context, facts: &mut Vec<Fact>) {
-    let abilities = Abilities::of([context]);
-    let sheet = &mut Sheet::new(model, &abilities, Subject::Context(context.id), facts);
-    bindings::of_context(sheet, context);
-    framebuffers::of_default(sheet, context);
+impl Model {
+    /// The facts of each context that is alive, and then of each object, in a stable order.
+    pub fn facts(&self) -> Vec<Fact> {
+        let mut facts = Vec::new();
+        for context in self.contexts().filter(|context| context.is_alive()) {
+            let common = CommonCaps::of([context]);
+            let out = &mut FactList::new(self, &common, Subject::Context(context.id), &mut facts);
+            bindings::of_context(out, context);
+            framebuffers::of_default(out, context);
+            settings::of_context(context, &mut facts);
+        }
+        of_objects(self, &mut facts);
+        facts
+    }
 }
 
-/// Those of contexts, of share groups and of the process, in that order.
-pub(crate) fn of_objects(model: &Model, facts: &mut Vec<Fact>) {
+impl Context {
+    /// Its facts, apart from its bindings and its default framebuffer.
+    pub fn settings_facts(&self) -> Vec<Fact> {
+        let mut facts = Vec::new();
+        settings::of_context(self, &mut facts);
+        facts
+    }
+}
+
+/// Lists the objects of contexts, of share groups and of the process, in that order.
+fn of_objects(model: &Model, facts: &mut Vec<Fact>) {
     let mut objects: Vec<_> = model.store.iter().collect();
     objects.sort_by_key(|object| {
         let owner = match object.owner {
@@ -35,45 +54,45 @@ pub(crate) fn of_objects(model: &Model, facts: &mut Vec<Fact>) {
         };
         (owner, object.class, object.name, object.deleted, object.target)
     });
-    let (mut by_owner, out_of_reach) = (FxHashMap::default(), Abilities::of([]));
+    let (mut by_owner, out_of_reach) = (FxHashMap::default(), CommonCaps::of([]));
     for object in objects {
-        let abilities = by_owner.entry(object.owner).or_insert_with(|| abilities(model, object.owner));
+        let common = by_owner.entry(object.owner).or_insert_with(|| common_caps(model, object.owner));
         let has_name = !object.deleted || model.store.named(object.owner, object.class, object.name) == Some(object.id);
-        let abilities = if has_name { &*abilities } else { &out_of_reach };
-        of_object(&mut Sheet::new(model, abilities, Subject::Object(object.id), facts), object);
+        let common = if has_name { &*common } else { &out_of_reach };
+        of_object(&mut FactList::new(model, common, Subject::Object(object.id), facts), object);
     }
 }
 
-fn abilities(model: &Model, owner: Owner) -> Abilities {
+fn common_caps(model: &Model, owner: Owner) -> CommonCaps {
     let ids = match owner {
         Owner::Context(id) => vec![id],
         Owner::ShareGroup(id) => model.groups[id.index()].contexts.clone(),
         Owner::Process => Vec::new(),
     };
-    Abilities::of(ids.into_iter().filter_map(|id| model.context(id)).filter(|context| context.is_alive()))
+    CommonCaps::of(ids.into_iter().filter_map(|id| model.context(id)).filter(|context| context.is_alive()))
 }
 
-fn of_object(sheet: &mut Sheet, object: &Object) {
-    identity(sheet, object);
+fn of_object(out: &mut FactList, object: &Object) {
+    identity(out, object);
     // Most questions would create the object, or fail.
     if !object.created {
         return;
     }
     match object.class {
-        Class::Buffer => buffers::of_buffer(sheet, object),
-        Class::TransformFeedback => buffers::of_feedback(sheet, object),
-        Class::Texture => textures::of_texture(sheet, object),
-        Class::Sampler => textures::of_sampler(sheet, object),
-        Class::Renderbuffer => framebuffers::of_renderbuffer(sheet, object),
-        Class::Framebuffer => framebuffers::of_framebuffer(sheet, object),
-        Class::VertexArray => vertex_arrays::of_vertex_array(sheet, object),
-        Class::Shader => programs::of_shader(sheet, object),
-        Class::Program => programs::of_program(sheet, object),
-        Class::Pipeline => programs::of_pipeline(sheet, object),
-        Class::AssemblyProgram => programs::of_assembly(sheet, object),
+        Class::Buffer => buffers::of_buffer(out, object),
+        Class::TransformFeedback => buffers::of_feedback(out, object),
+        Class::Texture => textures::of_texture(out, object),
+        Class::Sampler => textures::of_sampler(out, object),
+        Class::Renderbuffer => framebuffers::of_renderbuffer(out, object),
+        Class::Framebuffer => framebuffers::of_framebuffer(out, object),
+        Class::VertexArray => vertex_arrays::of_vertex_array(out, object),
+        Class::Shader => programs::of_shader(out, object),
+        Class::Program => programs::of_program(out, object),
+        Class::Pipeline => programs::of_pipeline(out, object),
+        Class::AssemblyProgram => programs::of_assembly(out, object),
         // Asking would wait for the GPU, or write to a bound query buffer.
-        Class::Query => sheet.unknown("GL_QUERY_RESULT", "the GPU counts it", None),
-        Class::Sync => sheet.unknown("GL_SYNC_STATUS", "it depends on timing", None),
+        Class::Query => out.unknown(gl!(GL_QUERY_RESULT), "the GPU counts it", None),
+        Class::Sync => out.unknown(gl!(GL_SYNC_STATUS), "it depends on timing", None),
         _ => {}
     }
 }
@@ -100,23 +119,23 @@ fn tests(class: Class) -> (Option<Cmd>, Option<u32>) {
     }
 }
 
-fn identity(sheet: &mut Sheet, object: &Object) {
-    sheet.section = "identity";
+fn identity(out: &mut FactList, object: &Object) {
+    out.section = Section::Identity;
     let (test, identifier) = tests(object.class);
     if object.name != 0 {
         let question = test.and_then(|test| ask(test, [Argument::Subject], Shape::Booleans));
-        sheet.changed("exists", boolean(object.created), question);
+        out.changed(Property::Exists, boolean(object.created), question);
     }
     if object.deleted {
-        sheet.changed("deleted", boolean(true), None);
+        out.changed(Property::Deleted, boolean(true), None);
     }
     if let Some(target) = object.target.filter(|_| object.class != Class::Shader) {
-        sheet.changed("target", enumerant(target), None);
+        out.changed(Property::Target, enumerant(target), None);
     }
     if let Some(label) = object.label() {
         let question = identifier.filter(|_| object.created).and_then(|identifier| {
             ask(Cmd::glGetObjectLabel, [Argument::Number(identifier), Argument::Subject], Shape::Text)
         });
-        sheet.changed("label", Value::Text(label.to_owned()), question);
+        out.changed(Property::Label, Value::Text(label.to_owned()), question);
     }
 }

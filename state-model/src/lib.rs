@@ -22,49 +22,50 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-#[doc(hidden)]
-pub mod audit;
+// Plain data.
+mod attribute_stacks;
 mod binding;
-#[doc(hidden)]
-mod calls;
 mod context;
-mod current;
-#[doc(hidden)]
-pub mod debug_groups;
-#[doc(hidden)]
-pub mod fact;
-mod facts;
-mod model;
+mod doubt;
+mod framebuffer;
+mod id;
+mod key;
 mod object;
 mod parameters;
 mod program;
-#[doc(hidden)]
-pub mod restore;
-#[doc(hidden)]
 mod settings;
-#[doc(hidden)]
+mod since;
 mod storage;
 mod store;
+mod surface;
+mod uniforms;
+mod vertex_array;
+
+// What records do to that data.
+mod calls;
+mod current;
+mod model;
+
+// What is read from a model.
+pub mod audit;
+pub mod debug_groups;
+pub mod fact;
+mod facts;
+pub mod restore;
+
 #[cfg(test)]
 mod tests;
-mod uniforms;
-mod window_system;
 
 pub use binding::Binding;
-pub use context::{Context, ShareGroup, ShareGroupId};
+pub use context::{Context, ShareGroup};
+pub use doubt::Doubt;
+pub use framebuffer::{FRAMEBUFFER_PARAMETERS, Framebuffer};
 pub use glreel_gl_api::Class;
 pub use glreel_gl_api::bindings::{Part, Point};
 pub use glreel_stream::event::ContextId;
+pub use id::{ObjectId, Owner, ShareGroupId};
 pub use model::Model;
-pub use object::{Object, ObjectId, Owner};
-
-// Shared between glreel's own crates, and free to change.
-#[doc(hidden)]
-pub use {
-    calls::framebuffers::{FRAMEBUFFER_PARAMETERS, Framebuffer},
-    calls::vertex_arrays::{Array, Numbers},
-    model::Doubt,
-    object::Feedback,
-    storage::{Buffer, Image, MappedRange, Renderbuffer, Texture, View},
-    window_system::Surface,
-};
+pub use object::{Feedback, Object};
+pub use storage::{Buffer, Image, MappedRange, Renderbuffer, Texture, View};
+pub use surface::Surface;
+pub use vertex_array::{Array, Numbers};

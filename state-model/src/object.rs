@@ -6,30 +6,10 @@ use glreel_gl_api::Class;
 use glreel_stream::owned::OwnedCall;
 
 use crate::binding::Bindings;
-use crate::calls::framebuffers::Framebuffer;
-use crate::calls::vertex_arrays::Arrays;
 use crate::parameters::Parameters;
 use crate::program::{Code, Program, Shader};
-use crate::{Array, Binding, Buffer, ContextId, Image, Point, Renderbuffer, ShareGroupId, Texture};
-
-/// The identity of an object. Unlike a name, it does not pass to a later object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ObjectId {
-    pub(crate) slot: u32,
-    pub(crate) generation: u32,
-}
-
-/// Whose namespace an object is in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Owner {
-    /// For the classes that contexts share.
-    ShareGroup(ShareGroupId),
-    /// For the classes that belong to a context, and for default objects.
-    Context(ContextId),
-    /// For EGL images.
-    Process,
-}
+use crate::vertex_array::Arrays;
+use crate::{Array, Binding, Buffer, Framebuffer, Image, ObjectId, Owner, Point, Renderbuffer, Texture};
 
 /// An object that exists, or a name that was generated for one.
 #[derive(Clone)]
@@ -68,8 +48,9 @@ pub(crate) enum State {
     EglImage(Option<Box<Image>>),
 }
 
+/// Whether a transform feedback object is recording.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[doc(hidden)]
+#[allow(missing_docs, reason = "they are GL's words")]
 pub enum Feedback {
     #[default]
     Inactive,
@@ -95,7 +76,7 @@ impl State {
         }
     }
 
-    /// Those of a vertex array, in order.
+    /// The arrays of a vertex array, in order.
     pub fn arrays(&self) -> Vec<(Point, Array)> {
         let Self::VertexArray(arrays) = self else { return Vec::new() };
         let mut all: Vec<_> = arrays.iter().map(|(&point, &array)| (point, array)).collect();
@@ -154,18 +135,18 @@ impl Object {
     pub fn bound(&self, point: Point) -> Option<ObjectId> {
         self.bindings.get(point)
     }
-}
 
-#[doc(hidden)]
-impl Object {
+    /// The storage, if this is a texture.
     pub fn texture(&self) -> Option<&Texture> {
         if let State::Texture(texture) = &self.state { Some(texture) } else { None }
     }
 
+    /// The storage, if this is a renderbuffer.
     pub fn renderbuffer(&self) -> Option<&Renderbuffer> {
         if let State::Renderbuffer(renderbuffer) = &self.state { Some(renderbuffer) } else { None }
     }
 
+    /// The storage and the mapping, if this is a buffer.
     pub fn buffer(&self) -> Option<&Buffer> {
         if let State::Buffer(buffer) = &self.state { Some(buffer) } else { None }
     }
@@ -196,10 +177,12 @@ impl Object {
         }
     }
 
+    /// The draw buffers, read buffer and parameters, if this is a framebuffer.
     pub fn framebuffer(&self) -> Option<&Framebuffer> {
         if let State::Framebuffer(framebuffer) = &self.state { Some(framebuffer) } else { None }
     }
 
+    /// The state, if this is a transform feedback object.
     pub fn feedback(&self) -> Option<Feedback> {
         if let State::Feedback(feedback) = self.state { Some(feedback) } else { None }
     }
@@ -208,9 +191,7 @@ impl Object {
     pub fn arrays(&self) -> Vec<(Point, Array)> {
         self.state.arrays()
     }
-}
 
-impl Object {
     pub(crate) fn texture_mut(&mut self) -> Option<&mut Texture> {
         if let State::Texture(texture) = &mut self.state { Some(texture) } else { None }
     }

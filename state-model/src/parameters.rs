@@ -5,7 +5,8 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::{Cmd, Scalar};
 use glreel_stream::Call;
 
-use crate::facts::Since;
+use crate::key::{Property, gl};
+use crate::since::Since;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
@@ -27,7 +28,7 @@ pub(crate) enum Scope {
 
 pub(crate) struct Parameter {
     pub pname: u32,
-    pub name: &'static str,
+    pub name: Property,
     pub kind: Kind,
     pub initial: f64,
     pub scope: Scope,
@@ -38,7 +39,7 @@ macro_rules! parameters {
     ($($pname:ident: $kind:expr, $initial:expr, $scope:ident, $since:expr;)*) => {
         &[$(Parameter {
             pname: $pname,
-            name: stringify!($pname),
+            name: gl!($pname),
             kind: { use Kind::*; $kind },
             initial: $initial as f64,
             scope: Scope::$scope,

@@ -3,9 +3,22 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use glreel_gl_api::enums::*;
 use glreel_stream::event::Resource;
 
 use crate::uniforms::Uniforms;
+
+/// Each type of shader, with its bit for `glUseProgramStages`.
+pub const STAGES: [(u32, u32); 8] = [
+    (GL_VERTEX_SHADER, GL_VERTEX_SHADER_BIT),
+    (GL_TESS_CONTROL_SHADER, GL_TESS_CONTROL_SHADER_BIT),
+    (GL_TESS_EVALUATION_SHADER, GL_TESS_EVALUATION_SHADER_BIT),
+    (GL_GEOMETRY_SHADER, GL_GEOMETRY_SHADER_BIT),
+    (GL_FRAGMENT_SHADER, GL_FRAGMENT_SHADER_BIT),
+    (GL_COMPUTE_SHADER, GL_COMPUTE_SHADER_BIT),
+    (GL_TASK_SHADER_NV, GL_TASK_SHADER_BIT_NV),
+    (GL_MESH_SHADER_NV, GL_MESH_SHADER_BIT_NV),
+];
 
 #[derive(Clone, Default)]
 pub(crate) struct Shader {
@@ -22,7 +35,7 @@ pub(crate) enum Code {
 
 /// What capture saw of the link that comes next.
 #[derive(Clone)]
-pub(crate) struct Outcome {
+pub(crate) struct LinkOutcome {
     pub program: u32,
     pub linked: bool,
     pub resources: Arc<[Resource]>,
@@ -35,9 +48,9 @@ pub(crate) struct Program {
     pub stages: u32,
     pub separable: bool,
     pub binary_retrievable: bool,
-    /// For the next link.
+    /// The varyings that the next link will take.
     pub varyings: Option<Varyings>,
-    /// The last one, whether or not it succeeded.
+    /// The last link, whether or not it succeeded.
     pub link: Option<Link>,
 }
 
@@ -49,13 +62,13 @@ pub(crate) struct Varyings {
 
 #[derive(Clone, Default)]
 pub(crate) struct Link {
-    /// Absent if capture did not see it.
+    /// Absent if capture did not see how the link ended.
     pub succeeded: Option<bool>,
     /// Absent for a program binary.
     pub shaders: Option<Vec<LinkedShader>>,
     pub varyings: Option<Varyings>,
     pub resources: Arc<[Resource]>,
-    /// Whether it may have resources that are not listed.
+    /// Whether the program may have resources that are not listed.
     pub is_partial: bool,
     pub uniforms: Uniforms,
     /// By interface and block index. Only those that a call has set.

@@ -1,15 +1,20 @@
 //! The model as calls that would set it again, for the state that needs no driver to be read.
+//!
+//! This module follows the needs of `glreel cut`, and may change in any release.
 
 mod arrays;
+mod attribute_stacks;
 mod feeds;
+mod lacking;
 mod parameters;
 mod programs;
-mod reset;
+mod readings;
+mod settings;
 
-pub use crate::settings::lacking::{follows, lacks};
-pub use crate::settings::readings::{Ask, Readings};
-pub use crate::settings::restore::SettingsWriter;
-pub use arrays::arrays;
+pub use crate::program::STAGES;
+pub use arrays::{arrays, reset_arrays};
 pub use feeds::{Feed, feeds};
-pub use programs::{ProgramValues, STAGES};
-pub use reset::reset_arrays;
+pub use lacking::{follows, lacks};
+pub use programs::ProgramValues;
+pub use readings::{Ask, Readings};
+pub use settings::SettingsWriter;

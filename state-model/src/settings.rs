@@ -1,66 +1,43 @@
-//! The state of a context that is not a binding. [`table`] lists the values, and [`setters`] what changes them.
+//! The state of a context that is not a binding. [`table`] lists the values.
 
-mod arguments;
-mod attributes;
-mod facts;
-pub(crate) mod lacking;
-mod lighting;
-mod matrices;
-pub(crate) mod readings;
-pub(crate) mod restore;
-mod row;
-mod setters;
-mod steps;
-mod table;
+pub mod cell;
+pub mod matrices;
+pub mod row;
+pub mod steps;
+pub mod table;
 
-use glreel_gl_api::Cmd;
+use std::ops::Range;
+
 use glreel_gl_api::enums::*;
 
-pub(crate) use self::attributes::{is_current_value, replaces};
-pub(crate) use self::facts::{caps, facts};
+use self::cell::Cell;
 use self::row::{Of, Row};
 use crate::Surface;
-use crate::calls::Handler;
-
-pub(crate) fn route(canonical: Cmd) -> Option<Handler> {
-    setters::route(canonical).or_else(|| matrices::route(canonical)).or_else(|| attributes::route(canonical))
-}
 
 /// GL has these in attribute groups, but Mesa does not restore them.
-const DISPUTED: [u32; 4] = [GL_COLOR_SUM, GL_PROVOKING_VERTEX, GL_SAMPLE_SHADING, GL_MIN_SAMPLE_SHADING_VALUE];
-
-/// A value has at most four numbers, each exact in an `f64`.
-type Vector = [f64; 4];
-
-#[derive(Clone, Copy, PartialEq)]
-enum Cell {
-    Known(Vector),
-    /// A generic attribute that only this getter reads back unconverted.
-    Typed(Cmd, Vector),
-    Unknown(&'static str),
-}
+pub const DISPUTED: [u32; 4] = [GL_COLOR_SUM, GL_PROVOKING_VERTEX, GL_SAMPLE_SHADING, GL_MIN_SAMPLE_SHADING_VALUE];
 
 /// What has been set of one row.
 #[derive(Clone, Default, PartialEq)]
-struct Cells {
-    all: Option<Cell>,
-    indexed: Vec<Option<Cell>>,
+pub struct Cells {
+    pub all: Option<Cell>,
+    pub indexed: Vec<Option<Cell>>,
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Settings {
+pub struct Settings {
     /// By position in the table, and only as long as it has to be.
-    rows: Vec<Cells>,
-    matrices: matrices::Stacks,
-    /// Of the first surface, which gives the viewport and the scissor box their initial size.
-    first_size: Option<[u32; 2]>,
-    /// Of the present surface.
-    stencil_bits: u32,
+    pub rows: Vec<Cells>,
+    pub matrices: matrices::Stacks,
+    /// The size of the first surface, which gives the viewport and the scissor box their initial size.
+    pub first_size: Option<[u32; 2]>,
+    /// The stencil bits of the present surface.
+    pub stencil_bits: u32,
 }
 
 /// Attribute groups: a `glPushAttrib` mask in the low half, and a `glPushClientAttrib` mask in the high half.
 #[derive(Clone, Copy)]
-pub(crate) struct Groups(u64);
+pub struct Groups(u64);
 
 impl Groups {
     pub fn server(mask: u32) -> Self {
@@ -71,14 +48,14 @@ impl Groups {
         Self(u64::from(mask) << 32)
     }
 
-    fn contain(self, row: &Row) -> bool {
+    pub fn contain(self, row: &Row) -> bool {
         self.0 & row.groups != 0
     }
 }
 
 /// The values of some attribute groups.
 #[derive(Clone)]
-pub(crate) struct Saved {
+pub struct Saved {
     groups: Groups,
     rows: Vec<(usize, Cells)>,
 }
@@ -102,7 +79,7 @@ impl Settings {
     }
 
     pub fn save(&mut self, groups: Groups) -> Saved {
-        lighting::track_color(self);
+        self.track_color();
         let is_saved =
             |(cells, row): &(&Cells, &Row)| groups.contain(row) && (cells.all.is_some() || !cells.indexed.is_empty());
         let rows = self.rows.iter().zip(row::all()).filter(is_saved);
@@ -110,7 +87,7 @@ impl Settings {
     }
 
     pub fn restore(&mut self, saved: Saved) {
-        lighting::track_color(self);
+        self.track_color();
         let disputed = DISPUTED.map(|pname| Row::plain(pname).map(|row| (row, self.get(row, 0))));
         self.overlay(saved);
         for (row, before) in disputed.into_iter().flatten() {
@@ -120,7 +97,7 @@ impl Settings {
         }
     }
 
-    fn overlay(&mut self, saved: Saved) {
+    pub fn overlay(&mut self, saved: Saved) {
         for (cells, _) in self.rows.iter_mut().zip(row::all()).filter(|(_, row)| saved.groups.contain(row)) {
             *cells = Cells::default();
         }
@@ -130,7 +107,7 @@ impl Settings {
     }
 
     #[inline]
-    fn cells(&mut self, row: &Row) -> &mut Cells {
+    pub fn cells(&mut self, row: &Row) -> &mut Cells {
         if self.rows.len() <= row.position {
             self.rows.resize_with(row.position + 1, Cells::default);
         }
@@ -139,7 +116,7 @@ impl Settings {
 
     /// With no index, every instance of the row is set.
     #[inline]
-    fn put(&mut self, row: &Row, index: Option<u32>, cell: Cell) {
+    pub fn put(&mut self, row: &Row, index: Option<u32>, cell: Cell) {
         let cells = self.cells(row);
         match index {
             None => {
@@ -156,7 +133,7 @@ impl Settings {
         }
     }
 
-    fn forget(&mut self, pnames: &[u32], reason: &'static str) {
+    pub fn forget(&mut self, pnames: &[u32], reason: &'static str) {
         for row in pnames.iter().copied().filter_map(Row::plain) {
             self.put(row, None, Cell::Unknown(reason));
         }
@@ -164,26 +141,44 @@ impl Settings {
 
     /// `None` until a call sets it.
     #[inline]
-    fn given(&self, row: &Row, index: u32) -> Option<Cell> {
+    pub fn given(&self, row: &Row, index: u32) -> Option<Cell> {
         let cells = self.rows.get(row.position)?;
         cells.indexed.get(index as usize).copied().flatten().or(cells.all)
     }
 
     #[inline]
-    fn get(&self, row: &Row, index: u32) -> Cell {
+    pub fn get(&self, row: &Row, index: u32) -> Cell {
         self.given(row, index).unwrap_or_else(|| self.initial(row, index))
     }
 
     /// A value that is one enum, integer or boolean.
     #[inline]
-    pub(crate) fn word(&self, pname: u32) -> u32 {
+    pub fn word(&self, pname: u32) -> u32 {
         match Row::plain(pname).map(|row| self.get(row, 0)) {
             Some(Cell::Known([value, ..])) => value as u32,
             _ => 0,
         }
     }
 
-    fn initial(&self, row: &Row, index: u32) -> Cell {
+    pub fn has_raster_position(&self) -> bool {
+        Row::plain(GL_CURRENT_RASTER_POSITION).is_some_and(|row| self.given(row, 0).is_some())
+    }
+
+    pub fn has_stipple(&self) -> bool {
+        Row::find(Of::Pattern, GL_POLYGON_STIPPLE).is_some_and(|row| self.given(row, 0).is_some())
+    }
+
+/// Copies the current colour to the materials that follow it. To keep `glColor` cheap, this happens only before
+/// they are read or stop following.
+pub fn track_color(&mut self) {
+    let Some(color) = Row::plain(GL_CURRENT_COLOR).filter(|_| self.word(GL_COLOR_MATERIAL) != 0) else { return };
+    let color = self.get(color, 0);
+    for row in material_rows(self.word(GL_COLOR_MATERIAL_PARAMETER)) {
+        faces(self.word(GL_COLOR_MATERIAL_FACE)).for_each(|face| self.put(row, Some(face), color));
+    }
+}
+
+    pub fn initial(&self, row: &Row, index: u32) -> Cell {
         let [width, height] = self.first_size.unwrap_or_default().map(f64::from);
         Cell::Known(match (row.of, row.pname) {
             _ if row.initial.is_empty() => return Cell::Unknown("the driver chooses it"),
@@ -196,3 +191,19 @@ impl Settings {
         })
     }
 }
+
+/// The front is 0, and the back is 1.
+pub fn faces(face: u32) -> Range<u32> {
+    match face {
+        GL_FRONT => 0..1,
+        GL_BACK => 1..2,
+        GL_FRONT_AND_BACK => 0..2,
+        _ => 0..0,
+    }
+}
+
+pub fn material_rows(pname: u32) -> impl Iterator<Item = &'static Row> {
+    let pnames = if pname == GL_AMBIENT_AND_DIFFUSE { GL_AMBIENT..=GL_DIFFUSE } else { pname..=pname };
+    pnames.filter_map(|pname| Row::find(Of::Material, pname))
+}
+

@@ -11,6 +11,7 @@ pub(crate) const MAX_LEVELS: u32 = 32;
 /// One face of one texture level, or a renderbuffer's storage.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "a field with no comment is the GL parameter of its name")]
 pub struct Image {
     pub level: u32,
     /// From 0 for `GL_TEXTURE_CUBE_MAP_POSITIVE_X`. A cube map array has its faces in its depth instead.
@@ -26,12 +27,15 @@ pub struct Image {
     pub transfer: Option<(u32, u32)>,
 }
 
+/// The storage of a texture.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Texture {
     /// By level and then face. None is empty.
     pub images: Vec<Image>,
+    /// Whether the storage came from `glTexStorage` or a relative.
     pub immutable: bool,
+    /// Present for a texture that `glTextureView` made.
     pub view: Option<View>,
     /// The internal format of a buffer texture, which has a binding in place of images.
     pub buffer_format: Option<u32>,
@@ -40,7 +44,9 @@ pub struct Texture {
     pub(crate) parameters: Parameters,
 }
 
+/// Where a texture view lies in the storage that it shares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "a field with no comment is the GL parameter of its name")]
 pub struct View {
     /// The texture that first had the storage, which outlives it.
     pub original: ObjectId,
@@ -48,27 +54,33 @@ pub struct View {
     pub min_layer: u32,
 }
 
+/// The storage of a renderbuffer.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Renderbuffer {
+    /// Absent until a call gives it storage.
     pub image: Option<Image>,
-    /// As for a texture.
+    /// As [`Texture::egl_image`].
     pub egl_image: Option<u64>,
 }
 
+/// The storage and the mapping of a buffer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "a field with no comment is the GL parameter of its name")]
 pub struct Buffer {
     pub size: u64,
     /// The usage hint or, for immutable storage, the flags.
     pub usage: u32,
     pub immutable: bool,
-    /// The one that its storage was made through, by which drivers place it and keep track of its readers.
+    /// The target that the storage was made through. Drivers place a buffer, and track its readers, by that target.
     pub target: Option<u32>,
     pub mapped: Option<MappedRange>,
 }
 
+/// The bytes of a buffer that are mapped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "a field with no comment is the GL parameter of its name")]
 pub struct MappedRange {
     pub offset: u64,
     pub len: u64,
@@ -121,6 +133,7 @@ impl Image {
 }
 
 impl Texture {
+    /// The image of a level and face, if a call has defined one.
     pub fn image(&self, level: u32, face: u32) -> Option<&Image> {
         self.images.iter().find(|image| (image.level, image.face) == (level, face))
     }

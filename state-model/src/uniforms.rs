@@ -86,10 +86,11 @@ pub(crate) struct Uniform<'a> {
 }
 
 impl Uniform<'_> {
-    pub fn name(&self, resources: &[Resource]) -> Option<String> {
+    /// The name of the uniform and, if that is an array, the index of this element.
+    pub fn name<'a>(&self, resources: &'a [Resource]) -> Option<(&'a str, Option<u32>)> {
         let (position, index) = self.origin?;
         let Resource { name, numbers, .. } = &resources[position as usize];
-        Some(if numbers.len() == 1 && index == 0 { name.clone() } else { format!("{name}[{index}]") })
+        Some((name, (numbers.len() != 1 || index != 0).then_some(index)))
     }
 }
 

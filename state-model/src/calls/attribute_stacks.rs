@@ -1,17 +1,16 @@
-//! `glPushAttrib` and `glPushClientAttrib`, for the state that the model has. A stack keeps no object alive.
-
-mod restore;
+//! `glPushAttrib` and `glPushClientAttrib`, for the state that the model has.
 
 use glreel_gl_api::enums::*;
 use glreel_stream::Call;
 
-use super::vertex_arrays::Arrays;
 use super::{bindings, framebuffers};
+use crate::attribute_stacks::{ClientEntry, PIXEL_BUFFERS, SavedArrays, SavedTextures, ServerEntry};
 use crate::binding::Bindings;
 use crate::current::Current;
 use crate::object::State;
 use crate::parameters::Parameters;
 use crate::settings::{Groups, Saved};
+use crate::vertex_array::Arrays;
 use crate::{ObjectId, Part, Point};
 
 /// Drivers allow 16. A push in a display list overflows with no recorded error, so there that limit is assumed.
@@ -19,60 +18,6 @@ const USUAL_DEPTH: usize = 16;
 const MAX_DEPTH: usize = 256;
 
 const ARRAY_BUFFER: Point = Point::Buffer { target: GL_ARRAY_BUFFER };
-const PIXEL_BUFFERS: [Point; 2] =
-    [Point::Buffer { target: GL_PIXEL_PACK_BUFFER }, Point::Buffer { target: GL_PIXEL_UNPACK_BUFFER }];
-
-#[derive(Clone, Default)]
-pub struct Stacks {
-    server: Vec<ServerEntry>,
-    client: Vec<ClientEntry>,
-}
-
-impl Stacks {
-    /// Of the server's stack, and of the client's.
-    pub fn depths(&self) -> [usize; 2] {
-        [self.server.len(), self.client.len()]
-    }
-}
-
-#[derive(Clone)]
-struct ServerEntry {
-    mask: u32,
-    /// Whether a display list pushed it.
-    is_listed: bool,
-    settings: Saved,
-    textures: Option<SavedTextures>,
-    list_base: Option<u32>,
-    draw_buffers: Option<Selection<Vec<u32>>>,
-    read_buffer: Option<Selection<u32>>,
-}
-
-/// A framebuffer and the buffers selected in it. They come back only if it is still bound, as no other may have them.
-type Selection<T> = (Option<ObjectId>, Option<T>);
-
-#[derive(Clone)]
-struct SavedTextures {
-    active_unit: u32,
-    names: Vec<(Point, u64)>,
-    parameters: Vec<(ObjectId, Parameters)>,
-}
-
-#[derive(Clone)]
-struct ClientEntry {
-    mask: u32,
-    settings: Saved,
-    pixel_buffers: Option<[Option<ObjectId>; 2]>,
-    arrays: Option<SavedArrays>,
-}
-
-#[derive(Clone)]
-struct SavedArrays {
-    client_active_unit: u32,
-    array_buffer: Option<ObjectId>,
-    vertex_array: ObjectId,
-    state: State,
-    buffers: Bindings,
-}
 
 fn is_texture(point: Point) -> bool {
     matches!(point, Point::Texture { .. })

@@ -4,39 +4,33 @@ use glreel_gl_api::Class;
 use glreel_gl_api::enums::*;
 use glreel_stream::Call;
 
-use crate::current::{Current, name};
+use crate::current::{Current, name, names_subject};
 use crate::object::State;
 use crate::{Buffer, Feedback, MappedRange, Point};
 
-/// How the first parameter of a command picks its buffer, framebuffer or renderbuffer.
-#[derive(Clone, Copy)]
-pub enum By {
-    Target,
-    Name,
-}
-
-fn subject<'a>(gl: &'a mut Current, call: &Call, by: By) -> Option<&'a mut Buffer> {
-    let id = match (by, call.arg(0)) {
-        (By::Name, _) => gl.obtain(Class::Buffer, name(call, 0)),
-        (By::Target, target @ GL_ELEMENT_ARRAY_BUFFER) => {
+/// The buffer that a call names, or that is bound to its target.
+fn subject<'a>(gl: &'a mut Current, call: &Call) -> Option<&'a mut Buffer> {
+    let id = match (Point::Buffer { target: call.arg(0) }) {
+        _ if names_subject(call, Class::Buffer) => gl.obtain(Class::Buffer, name(call, 0)),
+        Point::ELEMENTS => {
             let array = gl.container(Point::VertexArray);
-            gl.store[array].bound(Point::Buffer { target })
+            gl.store[array].bound(Point::ELEMENTS)
         }
-        (By::Target, target) => gl.context.bound(Point::Buffer { target }),
+        point => gl.context.bound(point),
     };
     gl.store[id?].buffer_mut()
 }
 
 /// The usage or flags stand at position `usage_at`, if the command has any. New storage ends any mapping.
-pub fn allocate(gl: &mut Current, call: &Call, by: By, usage_at: Option<usize>, immutable: bool) {
-    if let Some(buffer) = subject(gl, call, by) {
-        let (usage, target) = (usage_at.map_or(0, |at| call.arg(at)), matches!(by, By::Target).then(|| call.arg(0)));
+pub fn allocate(gl: &mut Current, call: &Call, usage_at: Option<usize>, immutable: bool) {
+    if let Some(buffer) = subject(gl, call) {
+        let (usage, target) = (usage_at.map_or(0, |at| call.arg(at)), (!names_subject(call, Class::Buffer)).then(|| call.arg(0)));
         *buffer = Buffer { size: call.arg(1), usage, immutable, target, mapped: None };
     }
 }
 
-pub fn map(gl: &mut Current, call: &Call, by: By) {
-    let Some(buffer) = subject(gl, call, by) else { return };
+pub fn map(gl: &mut Current, call: &Call) {
+    let Some(buffer) = subject(gl, call) else { return };
     let whole = |access| MappedRange { offset: 0, len: buffer.size, access };
     buffer.mapped = Some(match call.args().slots[1..] {
         [offset, len, access] => MappedRange { offset, len, access: access as u32 },
@@ -48,8 +42,8 @@ pub fn map(gl: &mut Current, call: &Call, by: By) {
     });
 }
 
-pub fn unmap(gl: &mut Current, call: &Call, by: By) {
-    if let Some(buffer) = subject(gl, call, by) {
+pub fn unmap(gl: &mut Current, call: &Call) {
+    if let Some(buffer) = subject(gl, call) {
         buffer.mapped = None;
     }
 }

@@ -5,9 +5,11 @@ use glreel_gl_api::{Class, Cmd, Scalar, Traits};
 use glreel_stream::Call;
 use glreel_stream::owned::OwnedCall;
 
+use super::current_values::{is_current_value, replaces};
+use crate::context::Compilation;
 use crate::current::{Current, name};
 use crate::object::State;
-use crate::{Context, Doubt, settings};
+use crate::{Context, Doubt};
 
 /// `GL_MAX_LIST_NESTING`: the least that GL allows, and what drivers have. Deeper calls are ignored.
 const MAX_NESTING: u32 = 64;
@@ -15,14 +17,6 @@ const MAX_NESTING: u32 = 64;
 const MAX_LISTED_CALLS: u32 = 1 << 20;
 /// How far back a call that has become needless is looked for.
 const LOOK_BACK: usize = 16;
-
-/// A list between `glNewList` and `glEndList`.
-#[derive(Clone)]
-pub struct Compilation {
-    pub name: u32,
-    pub mode: u32,
-    calls: Vec<OwnedCall>,
-}
 
 /// Adds a call to the open list, if it belongs there. Returns whether that is all that happens to it.
 ///
@@ -40,8 +34,8 @@ impl Compilation {
         let ends = call.cmd == Cmd::glEnd;
         let recent = self.calls.iter().map(OwnedCall::as_call).enumerate().rev().take(LOOK_BACK);
         let needless = recent
-            .take_while(|(_, earlier)| earlier.cmd == Cmd::glBegin || settings::is_current_value(earlier.cmd))
-            .find(|(_, earlier)| if ends { earlier.cmd == Cmd::glBegin } else { settings::replaces(call, earlier) })
+            .take_while(|(_, earlier)| earlier.cmd == Cmd::glBegin || is_current_value(earlier.cmd))
+            .find(|(_, earlier)| if ends { earlier.cmd == Cmd::glBegin } else { replaces(call, earlier) })
             .map(|(position, _)| position);
         if let Some(position) = needless {
             self.calls.remove(position);

@@ -4,7 +4,7 @@ use glreel_gl_api::bindings::delete_unbinds;
 use glreel_gl_api::{Class, Meaning};
 use glreel_stream::Call;
 
-use crate::current::{Current, count, name};
+use crate::current::{Current, count, last, name};
 use crate::{Doubt, ObjectId, Point};
 
 /// One small call can ask for billions of names, so ranges are listed only up to this many objects in all.
@@ -12,16 +12,22 @@ const MAX_OBJECTS_WITH_RANGES: usize = 1 << 17;
 
 /// The names in a call's last parameter.
 fn names<'a>(call: &Call<'a>) -> impl Iterator<Item = u64> + use<'a> {
-    call.elements(call.cmd.info().params.len() - 1).filter(|&name| name != 0)
+    call.elements(last(call)).filter(|&name| name != 0)
+}
+
+/// The class of the names in a call's last parameter.
+fn class(call: &Call) -> Option<Class> {
+    if let Meaning::Name(class) = call.cmd.info().params.last()?.meaning { Some(class) } else { None }
 }
 
 /// An array that alone passes the limit is cut as a range is.
 fn new_names<'a>(gl: &mut Current, call: &Call<'a>) -> impl Iterator<Item = u64> + use<'a> {
-    let len = call.data(call.cmd.info().params.len() - 1).len() / 4;
+    let len = call.data(last(call)).len() / 4;
     names(call).take(if len > MAX_OBJECTS_WITH_RANGES { room(gl, call, len as u32) as usize } else { usize::MAX })
 }
 
-pub fn generate(gl: &mut Current, call: &Call, class: Class) {
+pub fn generate(gl: &mut Current, call: &Call) {
+    let Some(class) = class(call) else { return };
     for name in new_names(gl, call) {
         gl.store.generate(gl.owner(class), class, name);
     }
@@ -33,7 +39,9 @@ pub fn create_one(gl: &mut Current, class: Class, name: u64, target: Option<u32>
     Some(id)
 }
 
-pub fn create(gl: &mut Current, call: &Call, class: Class, target: Option<u32>) {
+/// A command with three parameters takes a target first.
+pub fn create(gl: &mut Current, call: &Call) {
+    let (Some(class), target) = (class(call), (last(call) == 2).then(|| call.arg(0))) else { return };
     for name in new_names(gl, call) {
         create_one(gl, class, name, target);
     }
@@ -79,7 +87,9 @@ pub fn create_by_use(gl: &mut Current, call: &Call) {
     }
 }
 
-pub fn delete(gl: &mut Current, call: &Call, class: Class) {
+pub fn delete(gl: &mut Current, call: &Call) {
+    // `glDeleteObjectARB` takes a shader or a program, and those draw their names from one pool.
+    let class = class(call).unwrap_or(Class::Program);
     for name in names(call) {
         if let Some(id) = gl.find(class, name) {
             unbind(gl, id);
@@ -120,7 +130,7 @@ fn unbind(gl: &mut Current, id: ObjectId) {
 
 /// The text is the call's last parameter. Null removes the label.
 pub fn label(gl: &mut Current, call: &Call, class: Class, name: u64) {
-    let text = call.text(call.cmd.info().params.len() - 1);
+    let text = call.text(last(call));
     if let Some(id) = gl.find(class, name) {
         gl.store[id].label = (!text.is_empty()).then(|| String::from_utf8_lossy(text).into());
     }

@@ -9,20 +9,9 @@ use glreel_stream::Call;
 use super::names;
 use crate::current::{Current, name};
 use crate::object::State;
-use crate::program::{Code, Link, LinkedShader, Program, Shader, Varyings};
+use crate::program::{Code, Link, LinkedShader, Program, STAGES, Shader, Varyings};
 use crate::uniforms::Uniforms;
 use crate::{Binding, Doubt, ObjectId, Point};
-
-pub const STAGES: [(u32, u32); 8] = [
-    (GL_VERTEX_SHADER, GL_VERTEX_SHADER_BIT),
-    (GL_TESS_CONTROL_SHADER, GL_TESS_CONTROL_SHADER_BIT),
-    (GL_TESS_EVALUATION_SHADER, GL_TESS_EVALUATION_SHADER_BIT),
-    (GL_GEOMETRY_SHADER, GL_GEOMETRY_SHADER_BIT),
-    (GL_FRAGMENT_SHADER, GL_FRAGMENT_SHADER_BIT),
-    (GL_COMPUTE_SHADER, GL_COMPUTE_SHADER_BIT),
-    (GL_TASK_SHADER_NV, GL_TASK_SHADER_BIT_NV),
-    (GL_MESH_SHADER_NV, GL_MESH_SHADER_BIT_NV),
-];
 
 fn stage_bit(shader_type: u32) -> u32 {
     STAGES.iter().find(|stage| stage.0 == shader_type).map_or(0, |stage| stage.1)

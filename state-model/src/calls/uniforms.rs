@@ -4,8 +4,7 @@ use glreel_gl_api::{Class, Cmd, Meaning, Traits};
 use glreel_stream::Call;
 use glreel_stream::event::Resource;
 
-use super::Handler;
-use crate::current::{Current, name};
+use crate::current::{Current, Handler, name};
 use crate::program::Link;
 use crate::{ObjectId, Point};
 

@@ -7,7 +7,9 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd, textures};
 
 use super::buffers;
-use super::sheet::{Sheet, Since, get, through};
+use super::list::{FactList, get, through};
+use crate::key::{Item, Property, Section, gl};
+use crate::since::Since;
 use crate::fact::Selector;
 use crate::{Context, Part, Point};
 
@@ -31,8 +33,8 @@ const UNITS: Since = Since(13, 10, &["GL_ARB_multitexture"]);
 const USUAL_UNITS: u32 = 8;
 
 macro_rules! points {
-    ($($pname:ident: $point:expr, $class:ident, $since:expr;)*) => {
-        &[$(($pname, stringify!($pname), $point, Class::$class, $since)),*]
+    ($($pname:ident: $point:expr, $since:expr;)*) => {
+        &[$(($pname, gl!($pname), $point, $since)),*]
     };
 }
 
@@ -40,29 +42,29 @@ const fn buffer(target: u32) -> Point {
     Point::Buffer { target }
 }
 
-const POINTS: &[(u32, &str, Point, Class, Since)] = points! {
-    GL_CURRENT_PROGRAM: Point::Program, Program, Since(20, 20, &[]);
-    GL_PROGRAM_PIPELINE_BINDING: Point::Pipeline, Pipeline, PIPELINES;
-    GL_VERTEX_ARRAY_BINDING: Point::VertexArray, VertexArray,
+const POINTS: &[(u32, Property, Point, Since)] = points! {
+    GL_CURRENT_PROGRAM: Point::Program, Since(20, 20, &[]);
+    GL_PROGRAM_PIPELINE_BINDING: Point::Pipeline, PIPELINES;
+    GL_VERTEX_ARRAY_BINDING: Point::VertexArray,
         Since(30, 30, &["GL_ARB_vertex_array_object", "GL_OES_vertex_array_object"]);
-    GL_DRAW_FRAMEBUFFER_BINDING: Point::DrawFramebuffer, Framebuffer, FRAMEBUFFERS;
-    GL_READ_FRAMEBUFFER_BINDING: Point::ReadFramebuffer, Framebuffer, READ_FRAMEBUFFER;
-    GL_RENDERBUFFER_BINDING: Point::Renderbuffer, Renderbuffer, FRAMEBUFFERS;
-    GL_TRANSFORM_FEEDBACK_BINDING: Point::TransformFeedback, TransformFeedback, FEEDBACK_OBJECTS;
-    GL_ARRAY_BUFFER_BINDING: buffer(GL_ARRAY_BUFFER), Buffer, BUFFERS;
-    GL_PIXEL_PACK_BUFFER_BINDING: buffer(GL_PIXEL_PACK_BUFFER), Buffer, PIXEL_BUFFERS;
-    GL_PIXEL_UNPACK_BUFFER_BINDING: buffer(GL_PIXEL_UNPACK_BUFFER), Buffer, PIXEL_BUFFERS;
-    GL_COPY_READ_BUFFER_BINDING: buffer(GL_COPY_READ_BUFFER), Buffer, COPY_BUFFERS;
-    GL_COPY_WRITE_BUFFER_BINDING: buffer(GL_COPY_WRITE_BUFFER), Buffer, COPY_BUFFERS;
-    GL_UNIFORM_BUFFER_BINDING: buffer(GL_UNIFORM_BUFFER), Buffer, UNIFORM_BUFFERS;
-    GL_SHADER_STORAGE_BUFFER_BINDING: buffer(GL_SHADER_STORAGE_BUFFER), Buffer, STORAGE_BUFFERS;
-    GL_ATOMIC_COUNTER_BUFFER_BINDING: buffer(GL_ATOMIC_COUNTER_BUFFER), Buffer, COUNTER_BUFFERS;
-    GL_TRANSFORM_FEEDBACK_BUFFER_BINDING: buffer(GL_TRANSFORM_FEEDBACK_BUFFER), Buffer, FEEDBACK;
-    GL_TEXTURE_BUFFER_BINDING: buffer(GL_TEXTURE_BUFFER), Buffer, TEXTURE_BUFFERS;
-    GL_DRAW_INDIRECT_BUFFER_BINDING: buffer(GL_DRAW_INDIRECT_BUFFER), Buffer, Since(40, 31, &["GL_ARB_draw_indirect"]);
-    GL_DISPATCH_INDIRECT_BUFFER_BINDING: buffer(GL_DISPATCH_INDIRECT_BUFFER), Buffer, COMPUTE;
-    GL_QUERY_BUFFER_BINDING: buffer(GL_QUERY_BUFFER), Buffer, Since(44, NEVER, &["GL_ARB_query_buffer_object"]);
-    GL_PARAMETER_BUFFER_BINDING: buffer(GL_PARAMETER_BUFFER), Buffer, Since(46, NEVER, &["GL_ARB_indirect_parameters"]);
+    GL_DRAW_FRAMEBUFFER_BINDING: Point::DrawFramebuffer, FRAMEBUFFERS;
+    GL_READ_FRAMEBUFFER_BINDING: Point::ReadFramebuffer, READ_FRAMEBUFFER;
+    GL_RENDERBUFFER_BINDING: Point::Renderbuffer, FRAMEBUFFERS;
+    GL_TRANSFORM_FEEDBACK_BINDING: Point::TransformFeedback, FEEDBACK_OBJECTS;
+    GL_ARRAY_BUFFER_BINDING: buffer(GL_ARRAY_BUFFER), BUFFERS;
+    GL_PIXEL_PACK_BUFFER_BINDING: buffer(GL_PIXEL_PACK_BUFFER), PIXEL_BUFFERS;
+    GL_PIXEL_UNPACK_BUFFER_BINDING: buffer(GL_PIXEL_UNPACK_BUFFER), PIXEL_BUFFERS;
+    GL_COPY_READ_BUFFER_BINDING: buffer(GL_COPY_READ_BUFFER), COPY_BUFFERS;
+    GL_COPY_WRITE_BUFFER_BINDING: buffer(GL_COPY_WRITE_BUFFER), COPY_BUFFERS;
+    GL_UNIFORM_BUFFER_BINDING: buffer(GL_UNIFORM_BUFFER), UNIFORM_BUFFERS;
+    GL_SHADER_STORAGE_BUFFER_BINDING: buffer(GL_SHADER_STORAGE_BUFFER), STORAGE_BUFFERS;
+    GL_ATOMIC_COUNTER_BUFFER_BINDING: buffer(GL_ATOMIC_COUNTER_BUFFER), COUNTER_BUFFERS;
+    GL_TRANSFORM_FEEDBACK_BUFFER_BINDING: buffer(GL_TRANSFORM_FEEDBACK_BUFFER), FEEDBACK;
+    GL_TEXTURE_BUFFER_BINDING: buffer(GL_TEXTURE_BUFFER), TEXTURE_BUFFERS;
+    GL_DRAW_INDIRECT_BUFFER_BINDING: buffer(GL_DRAW_INDIRECT_BUFFER), Since(40, 31, &["GL_ARB_draw_indirect"]);
+    GL_DISPATCH_INDIRECT_BUFFER_BINDING: buffer(GL_DISPATCH_INDIRECT_BUFFER), COMPUTE;
+    GL_QUERY_BUFFER_BINDING: buffer(GL_QUERY_BUFFER), Since(44, NEVER, &["GL_ARB_query_buffer_object"]);
+    GL_PARAMETER_BUFFER_BINDING: buffer(GL_PARAMETER_BUFFER), Since(46, NEVER, &["GL_ARB_indirect_parameters"]);
 };
 
 pub fn texture_target(target: u32) -> Since {
@@ -95,94 +97,94 @@ pub fn has_layers(target: u32) -> bool {
     )
 }
 
-pub fn of_context(sheet: &mut Sheet, context: &Context) {
-    sheet.section = "bindings";
-    for &(pname, name, point, class, since) in POINTS {
-        sheet.binding(name, class, context.bound(point), sheet.given(since, get(Cmd::glGetIntegerv, &[pname])));
+pub fn of_context(out: &mut FactList, context: &Context) {
+    out.section = Section::Bindings;
+    for &(pname, name, point, since) in POINTS {
+        out.binding(name, point.class(), context.bound(point), out.given(since, get(Cmd::glGetIntegerv, &[pname])));
     }
-    element_buffer(sheet, context);
-    texture_units(sheet, context);
+    element_buffer(out, context);
+    texture_units(out, context);
     for (target, since) in [
         (GL_UNIFORM_BUFFER, UNIFORM_BUFFERS),
         (GL_SHADER_STORAGE_BUFFER, STORAGE_BUFFERS),
         (GL_ATOMIC_COUNTER_BUFFER, COUNTER_BUFFERS),
     ] {
-        buffers::indexed(sheet, &context.bindings, target, sheet.has(since).then_some(&[]));
+        buffers::indexed(out, &context.bindings, target, out.has(since).then_some(&[]));
     }
     for (point, binding) in context.bindings() {
-        rare_point(sheet, point, binding);
+        rare_point(out, point, binding);
     }
 }
 
-/// It is the vertex array's, but programs think of it as the context's.
-fn element_buffer(sheet: &mut Sheet, context: &Context) {
-    let store = &sheet.model.store;
+/// The element buffer is the vertex array's, but programs think of it as the context's.
+fn element_buffer(out: &mut FactList, context: &Context) {
+    let store = &out.model.store;
     let default = || context.defaults.iter().copied().find(|&id| store[id].class == Class::VertexArray);
     let array = context.bound(Point::VertexArray).or_else(default);
     let bound = array.and_then(|id| store[id].bound(buffer(GL_ELEMENT_ARRAY_BUFFER)));
-    let question = sheet.given(BUFFERS, get(Cmd::glGetIntegerv, &[GL_ELEMENT_ARRAY_BUFFER_BINDING]));
-    sheet.binding("GL_ELEMENT_ARRAY_BUFFER_BINDING", Class::Buffer, bound, question);
+    let question = out.given(BUFFERS, get(Cmd::glGetIntegerv, &[GL_ELEMENT_ARRAY_BUFFER_BINDING]));
+    out.binding(gl!(GL_ELEMENT_ARRAY_BUFFER_BINDING), Class::Buffer, bound, question);
 }
 
-fn texture_units(sheet: &mut Sheet, context: &Context) {
-    let question = sheet.given(UNITS, get(Cmd::glGetIntegerv, &[GL_ACTIVE_TEXTURE]));
-    sheet.choice("GL_ACTIVE_TEXTURE", GL_TEXTURE0 + context.active_unit, GL_TEXTURE0, question);
+fn texture_units(out: &mut FactList, context: &Context) {
+    let question = out.given(UNITS, get(Cmd::glGetIntegerv, &[GL_ACTIVE_TEXTURE]));
+    out.choice(gl!(GL_ACTIVE_TEXTURE), GL_TEXTURE0 + context.active_unit, GL_TEXTURE0, question);
     let used = context.bindings.iter().filter_map(|(point, _)| match point {
         Point::Texture { unit, .. } | Point::Sampler { unit } => Some(unit),
         _ => None,
     });
-    let usual = if sheet.has(Since(20, 20, &[])) { USUAL_UNITS } else { 1 };
+    let usual = if out.has(Since(20, 20, &[])) { USUAL_UNITS } else { 1 };
     for unit in used.chain(0..usual).collect::<BTreeSet<_>>() {
         let selector = (unit != context.active_unit).then_some(Selector::ActiveUnit(unit));
         let question = |pname| through(selector.as_slice(), get(Cmd::glGetIntegerv, &[pname]));
         for (target, pname) in textures::TARGETS {
-            let name = format!("unit {unit} {}", label(target).replace("GL_TEXTURE_", "GL_TEXTURE_BINDING_"));
-            let question = sheet.given(texture_target(target), question(pname));
-            sheet.binding(name, Class::Texture, context.bound(Point::Texture { unit, target }), question);
+            let name = Item::TextureUnit(unit).with(Property::of(pname));
+            let question = out.given(texture_target(target), question(pname));
+            out.binding(name, Class::Texture, context.bound(Point::Texture { unit, target }), question);
         }
-        let question = sheet.given(Since(33, 30, &["GL_ARB_sampler_objects"]), question(GL_SAMPLER_BINDING));
+        let question = out.given(Since(33, 30, &["GL_ARB_sampler_objects"]), question(GL_SAMPLER_BINDING));
         let sampler = context.bound(Point::Sampler { unit });
-        sheet.binding(format!("unit {unit} GL_SAMPLER_BINDING"), Class::Sampler, sampler, question);
+        out.binding(Item::TextureUnit(unit).with(gl!(GL_SAMPLER_BINDING)), Class::Sampler, sampler, question);
     }
 }
 
 /// Points that are listed only while something is bound to them.
-fn rare_point(sheet: &mut Sheet, point: Point, binding: crate::Binding) {
+fn rare_point(out: &mut FactList, point: Point, binding: crate::Binding) {
     let (name, question) = match point {
-        Point::Image { unit } => return image_unit(sheet, unit, binding),
+        Point::Image { unit } => return image_unit(out, unit, binding),
         Point::Query { target, index: 0 } => {
-            (format!("{} GL_CURRENT_QUERY", label(target)), get(Cmd::glGetQueryiv, &[target, GL_CURRENT_QUERY]))
+            (Item::Target { target, index: 0 }.with(gl!(GL_CURRENT_QUERY)), get(Cmd::glGetQueryiv, &[target, GL_CURRENT_QUERY]))
         }
         Point::Query { target, index } => (
-            format!("{} {index} GL_CURRENT_QUERY", label(target)),
+            Item::Target { target, index }.with(gl!(GL_CURRENT_QUERY)),
             get(Cmd::glGetQueryIndexediv, &[target, index, GL_CURRENT_QUERY]),
         ),
         Point::AssemblyProgram { target } => (
-            format!("{} GL_PROGRAM_BINDING_ARB", label(target)),
+            Item::Target { target, index: 0 }.with(gl!(GL_PROGRAM_BINDING_ARB)),
             get(Cmd::glGetProgramivARB, &[target, GL_PROGRAM_BINDING_ARB]),
         ),
-        Point::ConditionalRender => ("conditional render".to_owned(), None),
-        Point::FragmentShader => ("GL_FRAGMENT_SHADER_ATI".to_owned(), None),
-        Point::Stage { shader_type } => (label(shader_type), None),
-        Point::ActiveProgram => ("GL_ACTIVE_PROGRAM_EXT".to_owned(), None),
+        Point::ConditionalRender => (Property::ConditionalRender.into(), None),
+        Point::FragmentShader => (gl!(GL_FRAGMENT_SHADER_ATI).into(), None),
+        Point::Stage { shader_type } => (Item::Stage(shader_type).into(), None),
+        Point::ActiveProgram => (gl!(GL_ACTIVE_PROGRAM_EXT).into(), None),
         _ => return,
     };
-    sheet.binding(name, sheet.model.store[binding.object].class, Some(binding.object), question);
+    out.binding(name, out.model.store[binding.object].class, Some(binding.object), question);
 }
 
-fn image_unit(sheet: &mut Sheet, unit: u32, binding: crate::Binding) {
+fn image_unit(out: &mut FactList, unit: u32, binding: crate::Binding) {
     let Part::ImageUnit { level, layer, access, format } = binding.part else { return };
-    let name = |what| format!("image {unit} GL_IMAGE_BINDING_{what}");
+    let name = |property| Item::ImageUnit(unit).with(property);
     let question = |pname| get(Cmd::glGetIntegeri_v, &[pname, unit]);
-    sheet.binding(name("NAME"), Class::Texture, Some(binding.object), question(GL_IMAGE_BINDING_NAME));
-    sheet.number(name("LEVEL"), level.into(), question(GL_IMAGE_BINDING_LEVEL));
+    out.binding(name(gl!(GL_IMAGE_BINDING_NAME)), Class::Texture, Some(binding.object), question(GL_IMAGE_BINDING_NAME));
+    out.number(name(gl!(GL_IMAGE_BINDING_LEVEL)), level.into(), question(GL_IMAGE_BINDING_LEVEL));
     // Other textures ignore both (GL 4.6 §8.26).
-    if sheet.model.store[binding.object].target.is_some_and(has_layers) {
-        sheet.flag(name("LAYERED"), layer.is_none(), question(GL_IMAGE_BINDING_LAYERED));
+    if out.model.store[binding.object].target.is_some_and(has_layers) {
+        out.flag(name(gl!(GL_IMAGE_BINDING_LAYERED)), layer.is_none(), question(GL_IMAGE_BINDING_LAYERED));
         if let Some(layer) = layer {
-            sheet.number(name("LAYER"), layer.into(), question(GL_IMAGE_BINDING_LAYER));
+            out.number(name(gl!(GL_IMAGE_BINDING_LAYER)), layer.into(), question(GL_IMAGE_BINDING_LAYER));
         }
     }
-    sheet.choice(name("ACCESS"), access, GL_READ_ONLY, question(GL_IMAGE_BINDING_ACCESS));
-    sheet.choice(name("FORMAT"), format, GL_NONE, question(GL_IMAGE_BINDING_FORMAT));
+    out.choice(name(gl!(GL_IMAGE_BINDING_ACCESS)), access, GL_READ_ONLY, question(GL_IMAGE_BINDING_ACCESS));
+    out.choice(name(gl!(GL_IMAGE_BINDING_FORMAT)), format, GL_NONE, question(GL_IMAGE_BINDING_FORMAT));
 }

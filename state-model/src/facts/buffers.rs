@@ -5,18 +5,20 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd};
 
 use super::bindings::{FEEDBACK, FEEDBACK_OBJECTS};
-use super::sheet::{Sheet, Since, get, get_of, named, through};
+use super::list::{FactList, get, get_of, through};
 use crate::binding::Bindings;
+use crate::key::{Item, Section, gl, named};
+use crate::since::Since;
 use crate::fact::{Argument, Selector};
 use crate::{Feedback, MappedRange, Object, Part, Point};
 
 const STORAGE: Since = Since(44, NEVER, &["GL_ARB_buffer_storage", "GL_EXT_buffer_storage"]);
 const RANGES: Since = Since(30, 30, &["GL_ARB_map_buffer_range"]);
 
-pub fn of_buffer(sheet: &mut Sheet, object: &Object) {
+pub fn of_buffer(out: &mut FactList, object: &Object) {
     let Some(buffer) = object.buffer() else { return };
-    sheet.section = "storage";
-    let getter = sheet.widest(Cmd::glGetBufferParameteri64v, Cmd::glGetBufferParameteriv);
+    out.section = Section::Storage;
+    let getter = out.widest(Cmd::glGetBufferParameteri64v, Cmd::glGetBufferParameteriv);
     let wide = |pname| get_of(getter, Argument::BoundTo(GL_ARRAY_BUFFER), &[pname]);
     let narrow = |pname| get_of(Cmd::glGetBufferParameteriv, Argument::BoundTo(GL_ARRAY_BUFFER), &[pname]);
     // GL 4.6 §6.2, table 6.3.
@@ -25,25 +27,25 @@ pub fn of_buffer(sheet: &mut Sheet, object: &Object) {
         (false, 0) => (GL_STATIC_DRAW, 0),
         (false, usage) => (usage, GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_DYNAMIC_STORAGE_BIT),
     };
-    sheet.number("GL_BUFFER_SIZE", buffer.size, wide(GL_BUFFER_SIZE));
-    sheet.choice("GL_BUFFER_USAGE", usage, GL_STATIC_DRAW, narrow(GL_BUFFER_USAGE));
-    let question = sheet.given(STORAGE, narrow(GL_BUFFER_IMMUTABLE_STORAGE));
-    sheet.flag("GL_BUFFER_IMMUTABLE_STORAGE", buffer.immutable, question);
+    out.number(gl!(GL_BUFFER_SIZE), buffer.size, wide(GL_BUFFER_SIZE));
+    out.choice(gl!(GL_BUFFER_USAGE), usage, GL_STATIC_DRAW, narrow(GL_BUFFER_USAGE));
+    let question = out.given(STORAGE, narrow(GL_BUFFER_IMMUTABLE_STORAGE));
+    out.flag(gl!(GL_BUFFER_IMMUTABLE_STORAGE), buffer.immutable, question);
     if buffer.immutable {
-        sheet.number("GL_BUFFER_STORAGE_FLAGS", flags.into(), sheet.given(STORAGE, narrow(GL_BUFFER_STORAGE_FLAGS)));
+        out.number(gl!(GL_BUFFER_STORAGE_FLAGS), flags.into(), out.given(STORAGE, narrow(GL_BUFFER_STORAGE_FLAGS)));
     }
-    let question = sheet.given(Since(15, 30, &["GL_OES_mapbuffer"]), narrow(GL_BUFFER_MAPPED));
-    sheet.flag("GL_BUFFER_MAPPED", buffer.mapped.is_some(), question);
+    let question = out.given(Since(15, 30, &["GL_OES_mapbuffer"]), narrow(GL_BUFFER_MAPPED));
+    out.flag(gl!(GL_BUFFER_MAPPED), buffer.mapped.is_some(), question);
     if let Some(MappedRange { offset, len, access }) = buffer.mapped {
         let pnames = named![GL_BUFFER_MAP_OFFSET, GL_BUFFER_MAP_LENGTH, GL_BUFFER_ACCESS_FLAGS];
         for ((pname, name), value) in pnames.into_iter().zip([offset, len, access.into()]) {
-            sheet.number(name, value, sheet.given(RANGES, wide(pname)));
+            out.number(name, value, out.given(RANGES, wide(pname)));
         }
     }
 }
 
 /// The points of one target that are in use, and always the first. With no `selectors`, nothing can be asked.
-pub fn indexed(sheet: &mut Sheet, bindings: &Bindings, target: u32, selectors: Option<&[Selector]>) {
+pub fn indexed(out: &mut FactList, bindings: &Bindings, target: u32, selectors: Option<&[Selector]>) {
     let [name, start, size] = match target {
         GL_UNIFORM_BUFFER => named![GL_UNIFORM_BUFFER_BINDING, GL_UNIFORM_BUFFER_START, GL_UNIFORM_BUFFER_SIZE],
         GL_SHADER_STORAGE_BUFFER => {
@@ -63,12 +65,12 @@ pub fn indexed(sheet: &mut Sheet, bindings: &Bindings, target: u32, selectors: O
         _ => None,
     });
     let empty_first = bindings.get(Point::IndexedBuffer { target, index: 0 }).is_none().then_some((0, None));
-    let wide = sheet.widest(Cmd::glGetInteger64i_v, Cmd::glGetIntegeri_v);
+    let wide = out.widest(Cmd::glGetInteger64i_v, Cmd::glGetIntegeri_v);
     for (index, binding) in empty_first.into_iter().chain(used) {
         let question = |getter, pname| through(selectors?, get(getter, &[pname, index]));
         let buffer = binding.map(|binding| binding.object);
-        sheet.binding(
-            format!("index {index} {}", name.1),
+        out.binding(
+            Item::Index(index).with(name.1),
             Class::Buffer,
             buffer,
             question(Cmd::glGetIntegeri_v, name.0),
@@ -79,14 +81,14 @@ pub fn indexed(sheet: &mut Sheet, bindings: &Bindings, target: u32, selectors: O
             None => continue,
         };
         for ((pname, name), value) in [start, size].into_iter().zip(range) {
-            sheet.number(format!("index {index} {name}"), value, question(wide, pname));
+            out.number(Item::Index(index).with(name), value, question(wide, pname));
         }
     }
 }
 
-pub fn of_feedback(sheet: &mut Sheet, object: &Object) {
-    let (Some(state), Some(context)) = (object.feedback(), sheet.context_of(object)) else { return };
-    let store = &sheet.model.store;
+pub fn of_feedback(out: &mut FactList, object: &Object) {
+    let (Some(state), Some(context)) = (object.feedback(), out.context_of(object)) else { return };
+    let store = &out.model.store;
     let default = || context.defaults.iter().copied().find(|&id| store[id].class == Class::TransformFeedback);
     // No other can be bound while one is active (GL 4.6 §13.3.1).
     let selectors: Option<&[Selector]> = match context.bound(Point::TransformFeedback).or_else(default) {
@@ -95,11 +97,11 @@ pub fn of_feedback(sheet: &mut Sheet, object: &Object) {
         _ if state == Feedback::Active => None,
         _ => Some(&[Selector::Bound]),
     };
-    sheet.section = "feedback";
+    out.section = Section::Feedback;
     let pnames = named![GL_TRANSFORM_FEEDBACK_ACTIVE, GL_TRANSFORM_FEEDBACK_PAUSED];
     for ((pname, name), value) in pnames.into_iter().zip([state != Feedback::Inactive, state == Feedback::Paused]) {
         let question = selectors.and_then(|selectors| through(selectors, get(Cmd::glGetIntegerv, &[pname])));
-        sheet.flag(name, value, sheet.given(FEEDBACK_OBJECTS, question));
+        out.flag(name, value, out.given(FEEDBACK_OBJECTS, question));
     }
-    indexed(sheet, &object.bindings, GL_TRANSFORM_FEEDBACK_BUFFER, selectors.filter(|_| sheet.has(FEEDBACK)));
+    indexed(out, &object.bindings, GL_TRANSFORM_FEEDBACK_BUFFER, selectors.filter(|_| out.has(FEEDBACK)));
 }

@@ -5,7 +5,9 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd, Scalar};
 
 use super::bindings::{COMPUTE, FEEDBACK, PIPELINES};
-use super::sheet::{Sheet, Since, ask, boolean, get_of, integer, shaped};
+use super::list::{Name, FactList, ask, boolean, get_of, integer, shaped};
+use crate::key::{Item, Property, Section, gl};
+use crate::since::Since;
 use crate::fact::{Argument, Question, Shape, Value};
 use crate::object::State;
 use crate::program::{Code, Link, Varyings};
@@ -16,121 +18,120 @@ fn text(text: &str) -> Value {
     Value::Text(text.to_owned())
 }
 
-fn code(sheet: &mut Sheet, name: String, code: &Code) {
+fn code(out: &mut FactList, name: Name, code: &Code) {
     match code {
-        Code::Source(source) => sheet.changed(name, text(source), None),
-        Code::Binary => sheet.unknown(name, "it was loaded as a binary", None),
+        Code::Source(source) => out.changed(name, text(source), None),
+        Code::Binary => out.unknown(name, "it was loaded as a binary", None),
     }
 }
 
-pub fn of_shader(sheet: &mut Sheet, object: &Object) {
+pub fn of_shader(out: &mut FactList, object: &Object) {
     let State::Shader(shader) = &object.state else { return };
-    sheet.section = "shader";
+    out.section = Section::Shader;
     let get = |pname| get_of(Cmd::glGetShaderiv, Argument::Subject, &[pname]);
     if let Some(shader_type) = object.target {
-        sheet.choice("GL_SHADER_TYPE", shader_type, GL_NONE, get(GL_SHADER_TYPE));
+        out.choice(gl!(GL_SHADER_TYPE), shader_type, GL_NONE, get(GL_SHADER_TYPE));
     }
     let question = shaped(get(GL_COMPILE_STATUS), Shape::Booleans);
     match shader.compiled {
-        Some(_) => sheet.unknown("GL_COMPILE_STATUS", "the driver's compiler decides", question),
-        None => sheet.flag("GL_COMPILE_STATUS", false, question),
+        Some(_) => out.unknown(gl!(GL_COMPILE_STATUS), "the driver's compiler decides", question),
+        None => out.flag(gl!(GL_COMPILE_STATUS), false, question),
     }
     if let Some(source) = &shader.source {
-        sheet.changed("source", text(source), ask(Cmd::glGetShaderSource, [Argument::Subject], Shape::Text));
+        out.changed(Property::Source, text(source), ask(Cmd::glGetShaderSource, [Argument::Subject], Shape::Text));
     }
     // It is listed only where it tells more than the source does.
     match &shader.compiled {
         Some(Code::Source(compiled)) if Some(compiled) == shader.source.as_ref() => {}
-        Some(compiled) => code(sheet, "compiled source".to_owned(), compiled),
+        Some(compiled) => code(out, Property::CompiledSource.into(), compiled),
         None => {}
     }
 }
 
-pub fn of_program(sheet: &mut Sheet, object: &Object) {
+pub fn of_program(out: &mut FactList, object: &Object) {
     let State::Program(program) = &object.state else { return };
-    sheet.section = "program";
+    out.section = Section::Program;
     let get = |pname| get_of(Cmd::glGetProgramiv, Argument::Subject, &[pname]);
-    sheet.number("GL_ATTACHED_SHADERS", object.bindings().count() as u64, get(GL_ATTACHED_SHADERS));
+    out.number(gl!(GL_ATTACHED_SHADERS), object.bindings().count() as u64, get(GL_ATTACHED_SHADERS));
     for (_, binding) in object.bindings() {
-        let name = format!("attached shader {}", sheet.model.store[binding.object].name);
-        sheet.binding(name, Class::Shader, Some(binding.object), None);
+        let name = Item::AttachedShader(out.model.store[binding.object].name);
+        out.binding(name, Class::Shader, Some(binding.object), None);
     }
     let succeeded = program.link.as_ref().map_or(Some(false), |link| link.succeeded);
     let question = shaped(get(GL_LINK_STATUS), Shape::Booleans);
     match succeeded {
-        Some(linked) => sheet.known("GL_LINK_STATUS", boolean(linked), program.link.is_none(), question),
-        None => sheet.unknown("GL_LINK_STATUS", "capture did not see how the link ended", question),
+        Some(linked) => out.known(gl!(GL_LINK_STATUS), boolean(linked), program.link.is_none(), question),
+        None => out.unknown(gl!(GL_LINK_STATUS), "capture did not see how the link ended", question),
     }
     // Mesa says that an unlinked program is not separable, and a binary brings a flag of its own.
     let is_from_source = succeeded == Some(true) && program.link.as_ref().is_some_and(|link| link.shaders.is_some());
-    let question = sheet.given(PIPELINES, get(GL_PROGRAM_SEPARABLE)).filter(|_| is_from_source);
-    sheet.flag("GL_PROGRAM_SEPARABLE", program.separable, question);
-    sheet.flag("GL_PROGRAM_BINARY_RETRIEVABLE_HINT", program.binary_retrievable, None);
+    let question = out.given(PIPELINES, get(GL_PROGRAM_SEPARABLE)).filter(|_| is_from_source);
+    out.flag(gl!(GL_PROGRAM_SEPARABLE), program.separable, question);
+    out.flag(gl!(GL_PROGRAM_BINARY_RETRIEVABLE_HINT), program.binary_retrievable, None);
     if let Some(next) = &program.varyings {
         let is_linked = program.link.as_ref().is_some_and(|link| link.varyings.as_ref() == Some(next));
-        let question = sheet.given(FEEDBACK, get(GL_TRANSFORM_FEEDBACK_BUFFER_MODE));
-        varyings(sheet, next, question.filter(|_| is_linked && is_from_source));
+        let question = out.given(FEEDBACK, get(GL_TRANSFORM_FEEDBACK_BUFFER_MODE));
+        varyings(out, next, question.filter(|_| is_linked && is_from_source));
     }
     if let Some(link) = &program.link {
-        sources(sheet, link, program.varyings.as_ref());
-        resources(sheet, link);
-        uniforms(sheet, link);
+        sources(out, link, program.varyings.as_ref());
+        resources(out, link);
+        uniforms(out, link);
     }
 }
 
-fn varyings(sheet: &mut Sheet, varyings: &Varyings, question: Option<Question>) {
-    sheet.changed("GL_TRANSFORM_FEEDBACK_VARYINGS", text(&varyings.names.join(", ")), None);
-    sheet.choice("GL_TRANSFORM_FEEDBACK_BUFFER_MODE", varyings.buffer_mode, GL_INTERLEAVED_ATTRIBS, question);
+fn varyings(out: &mut FactList, varyings: &Varyings, question: Option<Question>) {
+    out.changed(gl!(GL_TRANSFORM_FEEDBACK_VARYINGS), text(&varyings.names.join(", ")), None);
+    out.choice(gl!(GL_TRANSFORM_FEEDBACK_BUFFER_MODE), varyings.buffer_mode, GL_INTERLEAVED_ATTRIBS, question);
 }
 
-fn sources(sheet: &mut Sheet, link: &Link, next_varyings: Option<&Varyings>) {
-    sheet.section = "as linked";
-    let Some(shaders) = &link.shaders else { return sheet.unknown("sources", "it was loaded as a binary", None) };
+fn sources(out: &mut FactList, link: &Link, next_varyings: Option<&Varyings>) {
+    out.section = Section::AsLinked;
+    let Some(shaders) = &link.shaders else { return out.unknown(Property::Sources, "it was loaded as a binary", None) };
     for shader in shaders {
-        let name = format!("{} {}", label(shader.shader_type), shader.name);
+        let name = Item::LinkedShader { shader_type: shader.shader_type, name: shader.name };
         match &shader.code {
-            Some(compiled) => code(sheet, name, compiled),
-            None => sheet.unknown(name, "it had not been compiled", None),
+            Some(compiled) => code(out, name.into(), compiled),
+            None => out.unknown(name, "it had not been compiled", None),
         }
     }
     if let Some(linked) = link.varyings.as_ref().filter(|&linked| Some(linked) != next_varyings) {
-        varyings(sheet, linked, None);
+        varyings(out, linked, None);
     }
 }
 
-fn resources(sheet: &mut Sheet, link: &Link) {
-    sheet.section = "resources";
+fn resources(out: &mut FactList, link: &Link) {
+    out.section = Section::Resources;
     for resource in link.resources.iter() {
-        let (interface, name) = (resource.interface, &resource.name);
-        let (noun, number) = match interface {
-            GL_UNIFORM => ("uniform".to_owned(), "location"),
-            GL_PROGRAM_INPUT => ("input".to_owned(), "location"),
-            GL_PROGRAM_OUTPUT => ("output".to_owned(), "location"),
-            GL_UNIFORM_BLOCK => ("uniform block".to_owned(), "index"),
-            GL_SHADER_STORAGE_BLOCK => ("storage block".to_owned(), "index"),
-            _ => (label(interface), "number"),
+        let interface = resource.interface;
+        let item = Item::Resource { interface, name: resource.name.clone() };
+        let number = match interface {
+            GL_UNIFORM | GL_PROGRAM_INPUT | GL_PROGRAM_OUTPUT => Property::Location,
+            GL_UNIFORM_BLOCK | GL_SHADER_STORAGE_BLOCK => Property::Index,
+            _ => Property::Number,
         };
         let numbers = Value::Integers(resource.numbers.iter().map(|&number| number.into()).collect());
-        sheet.changed(format!("{noun} {name} {number}"), numbers, None);
-        sheet.choice(format!("{noun} {name} type"), resource.kind, GL_NONE, None);
+        out.changed(item.with(number), numbers, None);
+        out.choice(item.with(Property::Type), resource.kind, GL_NONE, None);
         if let (GL_UNIFORM_BLOCK | GL_SHADER_STORAGE_BLOCK, &[index]) = (interface, &resource.numbers[..]) {
-            let (index, name) = (index as u32, format!("{noun} {name} binding"));
+            let (index, name) = (index as u32, item.with(Property::Binding));
             let question =
                 get_of(Cmd::glGetActiveUniformBlockiv, Argument::Subject, &[index, GL_UNIFORM_BLOCK_BINDING])
                     .filter(|_| interface == GL_UNIFORM_BLOCK);
             match link.block_bindings.get(&(interface, index)) {
-                Some(&binding) => sheet.changed(name, integer(binding), question),
-                None => sheet.unknown(name, "no call has set it, and the shader may", question),
+                Some(&binding) => out.changed(name, integer(binding), question),
+                None => out.unknown(name, "no call has set it, and the shader may", question),
             }
         }
     }
 }
 
-fn uniforms(sheet: &mut Sheet, link: &Link) {
-    sheet.section = "uniforms";
+fn uniforms(out: &mut FactList, link: &Link) {
+    out.section = Section::Uniforms;
     for value in link.uniforms.values().filter(|value| value.location >= 0) {
-        let (Uniform { kind, location, bytes, .. }, known) = (&value, value.name(&link.resources));
-        let (kind, name) = (*kind, known.clone().unwrap_or_else(|| format!("location {location}")));
+        let Uniform { kind, location, bytes, .. } = value;
+        let known = value.name(&link.resources).map(|(name, element)| Item::Uniform { name: name.to_owned(), element });
+        let name = known.clone().unwrap_or(Item::Location(location));
         let (getter, shape) = match kind.scalar {
             _ if kind.is_boolean => (Cmd::glGetUniformiv, Shape::Booleans),
             Scalar::F32 => (Cmd::glGetUniformfv, Shape::Floats),
@@ -141,11 +142,11 @@ fn uniforms(sheet: &mut Sheet, link: &Link) {
             _ => (Cmd::glGetUniformiv, Shape::Integers),
         };
         let question = known
-            .and_then(|name| ask(getter, [Argument::Subject, Argument::Uniform(name)], shape))
+            .and_then(|name| ask(getter, [Argument::Subject, Argument::Uniform(name.to_string())], shape))
             .map(|question| Question { count: kind.components(), ..question });
         match bytes {
-            Some(bytes) => sheet.changed(name, uniform(kind, shape, bytes), question),
-            None => sheet.unknown(name, "no call has set it, and it may have an initialiser", question),
+            Some(bytes) => out.changed(name, uniform(kind, shape, bytes), question),
+            None => out.unknown(name, "no call has set it, and it may have an initialiser", question),
         }
     }
 }
@@ -159,9 +160,9 @@ fn uniform(kind: Type, shape: Shape, bytes: &[u8]) -> Value {
     }
 }
 
-pub fn of_pipeline(sheet: &mut Sheet, object: &Object) {
+pub fn of_pipeline(out: &mut FactList, object: &Object) {
     const TESSELLATION: Since = Since(40, 32, &["GL_ARB_tessellation_shader"]);
-    sheet.section = "stages";
+    out.section = Section::Stages;
     let get = |pname| get_of(Cmd::glGetProgramPipelineiv, Argument::Subject, &[pname]);
     for (shader_type, since) in [
         (GL_VERTEX_SHADER, Since::ALWAYS),
@@ -173,21 +174,21 @@ pub fn of_pipeline(sheet: &mut Sheet, object: &Object) {
         (GL_TASK_SHADER_NV, Since(NEVER, NEVER, &["GL_NV_mesh_shader"])),
         (GL_MESH_SHADER_NV, Since(NEVER, NEVER, &["GL_NV_mesh_shader"])),
     ] {
-        let (program, question) = (object.bound(Point::Stage { shader_type }), sheet.given(since, get(shader_type)));
-        match program.map(|id| &sheet.model.store[id].state) {
+        let (program, question) = (object.bound(Point::Stage { shader_type }), out.given(since, get(shader_type)));
+        match program.map(|id| &out.model.store[id].state) {
             Some(State::Program(program)) if program.stages == u32::MAX => {
                 let reason = "a program binary does not tell its stages";
-                sheet.unknown(label(shader_type), reason, shaped(question, Shape::Name(Class::Program)));
+                out.unknown(Item::Stage(shader_type), reason, shaped(question, Shape::Name(Class::Program)));
             }
-            _ => sheet.binding(label(shader_type), Class::Program, program, question),
+            _ => out.binding(Item::Stage(shader_type), Class::Program, program, question),
         }
     }
-    sheet.binding("GL_ACTIVE_PROGRAM", Class::Program, object.bound(Point::ActiveProgram), get(GL_ACTIVE_PROGRAM));
+    out.binding(gl!(GL_ACTIVE_PROGRAM), Class::Program, object.bound(Point::ActiveProgram), get(GL_ACTIVE_PROGRAM));
 }
 
-pub fn of_assembly(sheet: &mut Sheet, object: &Object) {
-    sheet.section = "program";
+pub fn of_assembly(out: &mut FactList, object: &Object) {
+    out.section = Section::Program;
     if let State::Assembly(source) = &object.state {
-        sheet.changed("source", text(source), None);
+        out.changed(Property::Source, text(source), None);
     }
 }

@@ -5,7 +5,9 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd};
 
 use super::bindings::texture_target;
-use super::sheet::{Sheet, Since, boolean, enumerant, get_of, integer, named, shaped};
+use super::list::{FactList, boolean, enumerant, get_of, integer, shaped};
+use crate::key::{Item, Property, Section, gl, named};
+use crate::since::Since;
 use crate::fact::{Argument, Question, Shape, Value};
 use crate::object::State;
 use crate::parameters::{Border, Kind, PARAMETERS, Parameters, Scope};
@@ -33,7 +35,7 @@ impl Getters {
     }
 }
 
-pub fn of_sampler(sheet: &mut Sheet, object: &Object) {
+pub fn of_sampler(out: &mut FactList, object: &Object) {
     let State::Sampler(values) = &object.state else { return };
     let getters = Getters {
         subject: Some(Argument::Subject),
@@ -42,14 +44,14 @@ pub fn of_sampler(sheet: &mut Sheet, object: &Object) {
         signed: Cmd::glGetSamplerParameterIiv,
         unsigned: Cmd::glGetSamplerParameterIuiv,
     };
-    parameters(sheet, object, values, &getters, |scope| scope == Scope::Sampling);
+    parameters(out, object, values, &getters, |scope| scope == Scope::Sampling);
 }
 
-pub fn of_texture(sheet: &mut Sheet, object: &Object) {
+pub fn of_texture(out: &mut FactList, object: &Object) {
     let (Some(texture), Some(target)) = (object.texture(), object.target) else { return };
-    let can_bind = sheet.has(texture_target(target));
+    let can_bind = out.has(texture_target(target));
     if target == GL_TEXTURE_BUFFER {
-        return buffer_texture(sheet, object, texture, can_bind);
+        return buffer_texture(out, object, texture, can_bind);
     }
     let getters = Getters {
         subject: can_bind.then_some(Argument::BoundTo(target)),
@@ -59,10 +61,10 @@ pub fn of_texture(sheet: &mut Sheet, object: &Object) {
         unsigned: Cmd::glGetTexParameterIuiv,
     };
     let is_sampled = !matches!(target, GL_TEXTURE_2D_MULTISAMPLE | GL_TEXTURE_2D_MULTISAMPLE_ARRAY);
-    parameters(sheet, object, &texture.parameters, &getters, |scope| is_sampled || scope == Scope::Texture);
-    storage(sheet, texture, &getters);
+    parameters(out, object, &texture.parameters, &getters, |scope| is_sampled || scope == Scope::Texture);
+    storage(out, texture, &getters);
     for image in &texture.images {
-        level(sheet, target, image, can_bind && target != GL_TEXTURE_EXTERNAL_OES, texture.egl_image.is_some());
+        level(out, target, image, can_bind && target != GL_TEXTURE_EXTERNAL_OES, texture.egl_image.is_some());
     }
 }
 
@@ -84,8 +86,8 @@ fn may_be_clamped(object: &Object, values: &Parameters, pname: u32) -> bool {
     }
 }
 
-fn parameters(sheet: &mut Sheet, object: &Object, values: &Parameters, getters: &Getters, has: impl Fn(Scope) -> bool) {
-    sheet.section = "parameters";
+fn parameters(out: &mut FactList, object: &Object, values: &Parameters, getters: &Getters, has: impl Fn(Scope) -> bool) {
+    out.section = Section::Parameters;
     for parameter in PARAMETERS.iter().filter(|parameter| has(parameter.scope)) {
         let (pname, initial) = (parameter.pname, parameter.initial_for(object.target));
         let number = values.get(pname).unwrap_or(initial);
@@ -96,12 +98,12 @@ fn parameters(sheet: &mut Sheet, object: &Object, values: &Parameters, getters: 
             Kind::Float => (Value::Floats(vec![number]), getters.float, Shape::Floats),
         };
         let can_ask =
-            (parameter.scope != Scope::Legacy || sheet.has_fixed_function()) && !may_be_clamped(object, values, pname);
-        let question = sheet.given(parameter.since, getters.ask(getter, pname, shape)).filter(|_| can_ask);
-        sheet.known(parameter.name, value, number == initial, question);
+            (parameter.scope != Scope::Legacy || out.has_fixed_function()) && !may_be_clamped(object, values, pname);
+        let question = out.given(parameter.since, getters.ask(getter, pname, shape)).filter(|_| can_ask);
+        out.known(parameter.name, value, number == initial, question);
     }
     if has(Scope::Sampling) {
-        let ask = |getter, shape| sheet.given(BORDERS, getters.ask(getter, GL_TEXTURE_BORDER_COLOR, shape));
+        let ask = |getter, shape| out.given(BORDERS, getters.ask(getter, GL_TEXTURE_BORDER_COLOR, shape));
         let integers = |color: [i64; 4], getter| (Value::Integers(color.into()), ask(getter, Shape::Integers));
         let (value, question) = match values.border.unwrap_or(Border::Float([0.0; 4])) {
             Border::Signed(color) => integers(color.map(i64::from), getters.signed),
@@ -112,35 +114,35 @@ fn parameters(sheet: &mut Sheet, object: &Object, values: &Parameters, getters: 
                 ask(getters.float, Shape::Floats).filter(|_| color.iter().all(|part| (0.0..=1.0).contains(part))),
             ),
         };
-        sheet.known("GL_TEXTURE_BORDER_COLOR", value, values.border.is_none(), question);
+        out.known(gl!(GL_TEXTURE_BORDER_COLOR), value, values.border.is_none(), question);
     }
 }
 
-fn storage(sheet: &mut Sheet, texture: &Texture, getters: &Getters) {
-    sheet.section = "storage";
+fn storage(out: &mut FactList, texture: &Texture, getters: &Getters) {
+    out.section = Section::Storage;
     let ask = |pname| getters.ask(getters.integer, pname, Shape::Integers);
     if let Some(image) = texture.egl_image {
-        sheet.changed("EGL image", Value::Name(Class::EglImage, image), None);
+        out.changed(Property::EglImage, Value::Name(Class::EglImage, image), None);
         if texture.images.is_empty() {
-            sheet.unknown("images", "their memory came from outside GL", None);
+            out.unknown(Property::Images, "their memory came from outside GL", None);
         }
-        return sheet.flag("GL_TEXTURE_IMMUTABLE_FORMAT", texture.immutable, None);
+        return out.flag(gl!(GL_TEXTURE_IMMUTABLE_FORMAT), texture.immutable, None);
     }
-    let question = sheet.given(Since(42, 30, &["GL_ARB_texture_storage"]), ask(GL_TEXTURE_IMMUTABLE_FORMAT));
-    sheet.flag("GL_TEXTURE_IMMUTABLE_FORMAT", texture.immutable, question);
+    let question = out.given(Since(42, 30, &["GL_ARB_texture_storage"]), ask(GL_TEXTURE_IMMUTABLE_FORMAT));
+    out.flag(gl!(GL_TEXTURE_IMMUTABLE_FORMAT), texture.immutable, question);
     // A view takes this number from its original (GL 4.6 §8.18).
     if texture.immutable && texture.view.is_none() {
-        let question = sheet.given(Since(43, 30, &["GL_ARB_texture_view"]), ask(GL_TEXTURE_IMMUTABLE_LEVELS));
-        sheet.number("GL_TEXTURE_IMMUTABLE_LEVELS", levels(texture).into(), question);
+        let question = out.given(Since(43, 30, &["GL_ARB_texture_view"]), ask(GL_TEXTURE_IMMUTABLE_LEVELS));
+        out.number(gl!(GL_TEXTURE_IMMUTABLE_LEVELS), levels(texture).into(), question);
     }
     let Some(view) = texture.view else { return };
-    if sheet.model.object(view.original).is_some_and(|original| !original.deleted) {
-        sheet.binding("view of", Class::Texture, Some(view.original), None);
+    if out.model.object(view.original).is_some_and(|original| !original.deleted) {
+        out.binding(Property::ViewOf, Class::Texture, Some(view.original), None);
     }
     let pnames = named![GL_TEXTURE_VIEW_MIN_LEVEL, GL_TEXTURE_VIEW_NUM_LEVELS, GL_TEXTURE_VIEW_MIN_LAYER];
     for ((pname, name), value) in pnames.into_iter().zip([view.min_level, levels(texture), view.min_layer]) {
-        let question = sheet.given(Since(43, NEVER, &["GL_ARB_texture_view", "GL_OES_texture_view"]), ask(pname));
-        sheet.changed(name, integer(value), question);
+        let question = out.given(Since(43, NEVER, &["GL_ARB_texture_view", "GL_OES_texture_view"]), ask(pname));
+        out.changed(name, integer(value), question);
     }
 }
 
@@ -165,58 +167,53 @@ pub fn is_specific(format: u32) -> bool {
     )
 }
 
-fn level(sheet: &mut Sheet, target: u32, image: &Image, can_ask: bool, is_shared: bool) {
-    let (image_target, place) = match target {
-        GL_TEXTURE_CUBE_MAP => {
-            let face = ["+X", "-X", "+Y", "-Y", "+Z", "-Z"][image.face as usize % 6];
-            (GL_TEXTURE_CUBE_MAP_POSITIVE_X + image.face, format!("level {} {face}", image.level))
-        }
-        _ => (target, format!("level {}", image.level)),
-    };
-    let name = |pname: &str| format!("{place} {pname}");
+fn level(out: &mut FactList, target: u32, image: &Image, can_ask: bool, is_shared: bool) {
+    let face = (target == GL_TEXTURE_CUBE_MAP).then_some(image.face);
+    let image_target = face.map_or(target, |face| GL_TEXTURE_CUBE_MAP_POSITIVE_X + face);
+    let name = |property| Item::Level { level: image.level, face }.with(property);
     let ask = |pname| {
         get_of(Cmd::glGetTexLevelParameteriv, Argument::BoundTo(image_target), &[image.level, pname])
             .filter(|_| can_ask)
     };
     let is_array = target != GL_TEXTURE_3D && target != GL_TEXTURE_CUBE_MAP && super::bindings::has_layers(target);
     let extents = named![GL_TEXTURE_WIDTH, GL_TEXTURE_HEIGHT, GL_TEXTURE_DEPTH].into_iter().zip(image.size);
-    for ((pname, text), extent) in extents.take(texel_dimensions(target) + usize::from(is_array)) {
+    for ((pname, property), extent) in extents.take(texel_dimensions(target) + usize::from(is_array)) {
         // Mesa strips borders, and then tells the size without them.
-        sheet.changed(name(text), integer(extent), ask(pname).filter(|_| image.border == 0));
+        out.changed(name(property), integer(extent), ask(pname).filter(|_| image.border == 0));
     }
-    sheet.number(name("GL_TEXTURE_BORDER"), image.border.into(), None);
+    out.number(name(gl!(GL_TEXTURE_BORDER)), image.border.into(), None);
     let question = shaped(ask(GL_TEXTURE_INTERNAL_FORMAT), Shape::Enums);
     let is_exact = is_specific(image.internal_format) && !is_shared;
-    sheet.changed(name("GL_TEXTURE_INTERNAL_FORMAT"), enumerant(image.internal_format), question.filter(|_| is_exact));
+    out.changed(name(gl!(GL_TEXTURE_INTERNAL_FORMAT)), enumerant(image.internal_format), question.filter(|_| is_exact));
     if !is_specific(image.internal_format) {
         let sizes = match image.internal_format {
             GL_DEPTH_COMPONENT | GL_DEPTH_STENCIL => &named![GL_TEXTURE_DEPTH_SIZE][..],
             _ => &named![GL_TEXTURE_RED_SIZE, GL_TEXTURE_GREEN_SIZE, GL_TEXTURE_BLUE_SIZE, GL_TEXTURE_ALPHA_SIZE],
         };
-        sizes.iter().for_each(|&(pname, text)| sheet.unknown(name(text), DRIVER_PICKS, ask(pname)));
+        sizes.iter().for_each(|&(pname, property)| out.unknown(name(property), DRIVER_PICKS, ask(pname)));
     }
     if image.samples != 0 {
-        sheet.changed(name("samples requested"), integer(image.samples), None);
-        sheet.unknown(name("GL_TEXTURE_SAMPLES"), DRIVER_PICKS, ask(GL_TEXTURE_SAMPLES));
+        out.changed(name(Property::SamplesRequested), integer(image.samples), None);
+        out.unknown(name(gl!(GL_TEXTURE_SAMPLES)), DRIVER_PICKS, ask(GL_TEXTURE_SAMPLES));
     }
 }
 
-fn buffer_texture(sheet: &mut Sheet, object: &Object, texture: &Texture, can_bind: bool) {
-    sheet.section = "storage";
+fn buffer_texture(out: &mut FactList, object: &Object, texture: &Texture, can_bind: bool) {
+    out.section = Section::Storage;
     let ask = |pname| {
         get_of(Cmd::glGetTexLevelParameteriv, Argument::BoundTo(GL_TEXTURE_BUFFER), &[0, pname]).filter(|_| can_bind)
     };
     let point = Point::Buffer { target: GL_TEXTURE_BUFFER };
-    let question = sheet.given(Since(31, 32, &[]), ask(GL_TEXTURE_BUFFER_DATA_STORE_BINDING));
-    sheet.binding("GL_TEXTURE_BUFFER_DATA_STORE_BINDING", Class::Buffer, object.bound(point), question);
+    let question = out.given(Since(31, 32, &[]), ask(GL_TEXTURE_BUFFER_DATA_STORE_BINDING));
+    out.binding(gl!(GL_TEXTURE_BUFFER_DATA_STORE_BINDING), Class::Buffer, object.bound(point), question);
     if let Some(format) = texture.buffer_format {
-        let question = sheet.given(Since(31, 32, &[]), ask(GL_TEXTURE_INTERNAL_FORMAT));
-        sheet.choice("GL_TEXTURE_INTERNAL_FORMAT", format, GL_NONE, question);
+        let question = out.given(Since(31, 32, &[]), ask(GL_TEXTURE_INTERNAL_FORMAT));
+        out.choice(gl!(GL_TEXTURE_INTERNAL_FORMAT), format, GL_NONE, question);
     }
     if let Some(Part::Range { offset, size }) = object.bindings().next().map(|(_, binding)| binding.part) {
         let pnames = named![GL_TEXTURE_BUFFER_OFFSET, GL_TEXTURE_BUFFER_SIZE];
         for ((pname, name), value) in pnames.into_iter().zip([offset, size]) {
-            sheet.number(name, value, sheet.given(Since(43, 32, &["GL_ARB_texture_buffer_range"]), ask(pname)));
+            out.number(name, value, out.given(Since(43, 32, &["GL_ARB_texture_buffer_range"]), ask(pname)));
         }
     }
 }

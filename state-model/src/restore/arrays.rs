@@ -1,4 +1,4 @@
-//! The calls that give the bound vertex array its formats, buffers and switches.
+//! The calls that give the bound vertex array its formats, buffers and switches, and that take them away again.
 
 use glreel_gl_api::enums::*;
 use glreel_stream::compose::Composer;
@@ -64,6 +64,8 @@ fn generic(out: &mut Composer, index: u32, array: &Array, buffer: u64, is_pointe
     }
 }
 
+/// Writes the calls that set `arrays` in the bound vertex array.
+///
 /// The vertex array has to be in its initial state, with client unit 0 active and no array buffer bound, and those two
 /// are left so. `buffer` names the buffer at a point, or gives 0. The element buffer is the caller's to bind.
 pub fn arrays(out: &mut Composer, arrays: &[(Point, Array)], buffer: impl Fn(Point) -> u64, takes_client_arrays: bool) {
@@ -84,5 +86,24 @@ pub fn arrays(out: &mut Composer, arrays: &[(Point, Array)], buffer: impl Fn(Poi
     }
     if bound != 0 {
         emit!(out, glBindBuffer(GL_ARRAY_BUFFER, 0));
+    }
+}
+
+/// Undoes [`arrays`], under the same conditions.
+pub fn reset_arrays(out: &mut Composer, arrays: &[(Point, Array)]) {
+    for &(point, array) in arrays {
+        self::arrays(out, &[(point, Array { was_pointed: true, ..Array::initial(point) })], |_| 0, true);
+        match point {
+            Point::VertexBuffer { index } => {
+                array.enabled.then(|| emit!(out, glDisableVertexAttribArray(index)));
+                (array.divisor != 0).then(|| emit!(out, glVertexAttribDivisor(index, 0)));
+            }
+            Point::FixedArray { array: kind, unit } if array.enabled => {
+                (unit != 0).then(|| emit!(out, glClientActiveTexture(GL_TEXTURE0 + unit)));
+                emit!(out, glDisableClientState(kind));
+                (unit != 0).then(|| emit!(out, glClientActiveTexture(GL_TEXTURE0)));
+            }
+            _ => {}
+        }
     }
 }

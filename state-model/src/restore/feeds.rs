@@ -2,15 +2,18 @@
 
 use glreel_gl_api::Class;
 
-use crate::calls::vertex_arrays::packed_size;
+use crate::vertex_array::packed_size;
 use crate::{Array, Context, Model, ObjectId, Point};
 
 /// An enabled array.
 pub struct Feed {
+    /// Absent for a client array.
     pub buffer: Option<ObjectId>,
-    /// Of element 0. With no buffer, a client address.
+    /// The offset of element 0. With no buffer, a client address.
     pub offset: u64,
+    /// The bytes from one element to the next.
     pub step: u64,
+    /// The bytes of one element.
     pub element_size: u64,
     point: Point,
     format: Array,
@@ -26,6 +29,7 @@ impl Feed {
     }
 }
 
+/// The enabled arrays of a context's bound vertex array.
 pub fn feeds(context: &Context, model: &Model) -> Vec<Feed> {
     let mut candidates = context.bound(Point::VertexArray).into_iter().chain(context.defaults.iter().copied());
     let found = candidates.find_map(|id| model.object(id).filter(|object| object.class == Class::VertexArray));

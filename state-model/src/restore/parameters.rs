@@ -41,15 +41,14 @@ impl Parameters {
         out.call(setter, &[subject.into(), GL_TEXTURE_BORDER_COLOR.into(), color]);
     }
 
-    /// Those that calls have set, for the texture that is bound to `target`.
+    /// Writes the parameters that calls have set, for the texture that is bound to `target`.
     pub(crate) fn restore_texture(&self, out: &mut Composer, target: u32) {
         self.restore(out, OF_TEXTURE, target.into());
     }
 }
 
-#[doc(hidden)]
 impl Object {
-    /// Sets those that calls have set: of a texture that is bound to its target, or of a sampler that has this name.
+    /// Writes the parameters that calls have set, for a texture that is bound to its target or a sampler of this name.
     pub fn restore_parameters(&self, out: &mut Composer, name: u64) {
         match (&self.state, self.target) {
             (State::Texture(texture), Some(target)) => texture.parameters.restore_texture(out, target),

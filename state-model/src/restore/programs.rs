@@ -9,9 +9,6 @@ use crate::Object;
 use crate::object::State;
 use crate::uniforms::{Type, Uniform};
 
-/// Each type of shader, with its bit for `glUseProgramStages`.
-pub const STAGES: [(u32, u32); 8] = crate::calls::programs::STAGES;
-
 /// Consecutive elements of one uniform.
 struct Run {
     kind: Type,
@@ -46,6 +43,7 @@ fn command(form: &str, kind: Type) -> Cmd {
 }
 
 impl ProgramValues {
+    /// The values of a program. Any other object has none.
     pub fn of(program: &Object) -> Self {
         let mut values = Self::default();
         let State::Program(program) = &program.state else { return values };
@@ -73,7 +71,7 @@ impl ProgramValues {
         self.runs.push(Run { kind, location, bytes });
     }
 
-    /// It leaves no program in use.
+    /// Writes the calls that set the values in the program of this name, and then leaves no program in use.
     pub fn restore(&self, out: &mut Composer, program: u64) {
         for &(interface, index, binding) in &self.blocks {
             match interface {

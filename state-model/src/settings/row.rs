@@ -2,19 +2,21 @@
 
 use std::sync::LazyLock;
 
+use glreel_gl_api::Cmd;
 use glreel_gl_api::caps::{Caps, NEVER};
-use glreel_gl_api::enums::GL_ENABLE_BIT;
+use glreel_gl_api::enums::*;
 use rustc_hash::FxHashMap;
 
 use super::table;
+use crate::key::{Property, Section};
 
 #[derive(Clone, Copy)]
 pub struct Row {
     pub position: usize,
-    pub section: &'static str,
+    pub section: Section,
     /// As in [`super::Groups`].
     pub groups: u64,
-    pub name: &'static str,
+    pub name: Property,
     pub pname: u32,
     pub kind: Kind,
     /// Empty where the driver chooses.
@@ -150,6 +152,32 @@ impl Row {
     #[inline]
     pub fn plain(pname: u32) -> Option<&'static Self> {
         Self::find(Of::Context, pname)
+    }
+
+    /// How many numbers the value has.
+    pub fn count(&self) -> usize {
+        if self.initial.is_empty() { glreel_gl_api::pname::count(self.pname) } else { self.initial.len() }
+    }
+
+    /// For a value that is set by its `pname`: one of the commands that take it.
+    pub fn setter(&self) -> Option<Cmd> {
+        Some(match (self.pname, self.section) {
+            _ if self.kind == Kind::Switch => return None,
+            (GL_POINT_SIZE | GL_ZOOM_X | GL_ZOOM_Y, _) => return None,
+            (GL_PIXEL_MAP_I_TO_I_SIZE..=GL_PIXEL_MAP_A_TO_A_SIZE, _) => return None,
+            (GL_CLAMP_VERTEX_COLOR | GL_CLAMP_FRAGMENT_COLOR | GL_CLAMP_READ_COLOR, _) => Cmd::glClampColor,
+            (GL_LIGHT_MODEL_LOCAL_VIEWER..=GL_LIGHT_MODEL_AMBIENT | GL_LIGHT_MODEL_COLOR_CONTROL, _) => {
+                Cmd::glLightModelfv
+            }
+            (GL_PATCH_DEFAULT_INNER_LEVEL | GL_PATCH_DEFAULT_OUTER_LEVEL, _) => Cmd::glPatchParameterfv,
+            (GL_PATCH_VERTICES, _) => Cmd::glPatchParameteri,
+            (_, Section::Points) => Cmd::glPointParameterfv,
+            (_, Section::Hints) => Cmd::glHint,
+            (_, Section::PixelStore) => Cmd::glPixelStorei,
+            (_, Section::PixelTransfer) => Cmd::glPixelTransferf,
+            (_, Section::Fog) => Cmd::glFogfv,
+            _ => return None,
+        })
     }
 }
 

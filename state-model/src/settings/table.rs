@@ -5,6 +5,7 @@ use glreel_gl_api::enums::*;
 
 use super::row::Of::*;
 use super::row::{Api, Kind, Row};
+use crate::key::{Section, gl};
 
 const ALL: Api = Api::since(0, 0, &[]).and_es1();
 const DESKTOP: Api = Api::since(0, NEVER, &[]);
@@ -45,14 +46,14 @@ const fn client(bit: u32) -> u64 {
 /// Under a section and its attribute groups, a row is: name, kind, initial value, API, and what has one each.
 /// A switch in any group of `glPushAttrib` is in `GL_ENABLE_BIT` too.
 macro_rules! rows {
-    ($($section:literal, $groups:expr => {
+    ($($section:ident, $groups:expr => {
         $($name:ident $kind:ident [$($initial:expr),*] $api:ident $(per $of:expr)?;)*
     })*) => {
         &[$($(Row {
             position: 0,
-            section: $section,
+            section: Section::$section,
             groups: $groups as u64,
-            name: stringify!($name),
+            name: gl!($name),
             pname: $name,
             kind: Kind::$kind,
             initial: &[$($initial as f64),*],
@@ -63,7 +64,7 @@ macro_rules! rows {
 }
 
 pub static ROWS: &[Row] = rows! {
-    "current values", GL_CURRENT_BIT => {
+    CurrentValues, GL_CURRENT_BIT => {
         GL_CURRENT_VERTEX_ATTRIB Float [0, 0, 0, 1] SHADERS per Attribute;
         GL_CURRENT_COLOR Color [1, 1, 1, 1] FIXED;
         GL_CURRENT_SECONDARY_COLOR Color [0, 0, 0, 1] LEGACY_14;
@@ -77,15 +78,15 @@ pub static ROWS: &[Row] = rows! {
         GL_CURRENT_RASTER_COLOR Float [1, 1, 1, 1] LEGACY;
         GL_CURRENT_RASTER_DISTANCE Float [0] LEGACY;
     }
-    "viewport", GL_VIEWPORT_BIT => {
+    Viewport, GL_VIEWPORT_BIT => {
         GL_VIEWPORT Float [0, 0, 0, 0] ALL per Viewport;
         GL_DEPTH_RANGE Fraction [0, 1] ALL per Viewport;
     }
-    "scissor", GL_SCISSOR_BIT => {
+    Scissor, GL_SCISSOR_BIT => {
         GL_SCISSOR_TEST Switch [0] ALL per Viewport;
         GL_SCISSOR_BOX Integer [0, 0, 0, 0] ALL per Viewport;
     }
-    "transformation", GL_TRANSFORM_BIT => {
+    Transformation, GL_TRANSFORM_BIT => {
         GL_MATRIX_MODE Enum [GL_MODELVIEW] FIXED;
         GL_NORMALIZE Switch [0] FIXED;
         GL_RESCALE_NORMAL Switch [0] FIXED;
@@ -102,7 +103,7 @@ pub static ROWS: &[Row] = rows! {
         GL_CLIP_DISTANCE6 Switch [0] GL_30;
         GL_CLIP_DISTANCE7 Switch [0] GL_30;
     }
-    "blending", GL_COLOR_BUFFER_BIT => {
+    Blending, GL_COLOR_BUFFER_BIT => {
         GL_BLEND Switch [0] ALL per DrawBuffer;
         GL_BLEND_SRC_RGB Enum [GL_ONE] BLENDING per DrawBuffer;
         GL_BLEND_DST_RGB Enum [GL_ZERO] BLENDING per DrawBuffer;
@@ -112,7 +113,7 @@ pub static ROWS: &[Row] = rows! {
         GL_BLEND_EQUATION_ALPHA Enum [GL_FUNC_ADD] SHADERS per DrawBuffer;
         GL_BLEND_COLOR FragmentColor [0, 0, 0, 0] SHADERS;
     }
-    "color buffer", GL_COLOR_BUFFER_BIT => {
+    ColorBuffer, GL_COLOR_BUFFER_BIT => {
         GL_COLOR_WRITEMASK Boolean [1, 1, 1, 1] ALL per DrawBuffer;
         GL_COLOR_CLEAR_VALUE FragmentColor [0, 0, 0, 0] ALL;
         GL_DITHER Switch [1] ALL;
@@ -129,10 +130,10 @@ pub static ROWS: &[Row] = rows! {
         GL_CLAMP_READ_COLOR Enum [GL_FIXED_ONLY] GL_30;
         GL_CLAMP_FRAGMENT_COLOR Enum [GL_FIXED_ONLY] COLOR_CLAMP;
     }
-    "color buffer", GL_ACCUM_BUFFER_BIT => {
+    ColorBuffer, GL_ACCUM_BUFFER_BIT => {
         GL_ACCUM_CLEAR_VALUE SignedFraction [0, 0, 0, 0] LEGACY;
     }
-    "depth", GL_DEPTH_BUFFER_BIT => {
+    Depth, GL_DEPTH_BUFFER_BIT => {
         GL_DEPTH_TEST Switch [0] ALL;
         GL_DEPTH_FUNC Enum [GL_LESS] ALL;
         GL_DEPTH_WRITEMASK Boolean [1] ALL;
@@ -140,7 +141,7 @@ pub static ROWS: &[Row] = rows! {
         GL_DEPTH_BOUNDS_TEST_EXT Switch [0] DEPTH_BOUNDS;
         GL_DEPTH_BOUNDS_EXT Fraction [0, 1] DEPTH_BOUNDS;
     }
-    "stencil", GL_STENCIL_BUFFER_BIT => {
+    Stencil, GL_STENCIL_BUFFER_BIT => {
         GL_STENCIL_TEST Switch [0] ALL;
         GL_STENCIL_CLEAR_VALUE Integer [0] ALL;
         GL_STENCIL_FUNC Enum [GL_ALWAYS] ALL per StencilFace;
@@ -160,7 +161,7 @@ pub static ROWS: &[Row] = rows! {
         GL_STENCIL_TEST_TWO_SIDE_EXT Switch [0] TWO_SIDE;
         GL_ACTIVE_STENCIL_FACE_EXT Enum [GL_FRONT] TWO_SIDE;
     }
-    "polygons", GL_POLYGON_BIT => {
+    Polygons, GL_POLYGON_BIT => {
         GL_CULL_FACE Switch [0] ALL;
         GL_CULL_FACE_MODE Enum [GL_BACK] ALL;
         GL_FRONT_FACE Enum [GL_CCW] ALL;
@@ -174,17 +175,17 @@ pub static ROWS: &[Row] = rows! {
         GL_POLYGON_OFFSET_CLAMP Float [0] OFFSET_CLAMP;
         GL_POLYGON_STIPPLE Switch [0] LEGACY;
     }
-    "polygons", GL_POLYGON_STIPPLE_BIT => {
+    Polygons, GL_POLYGON_STIPPLE_BIT => {
         GL_POLYGON_STIPPLE Integer [u32::MAX] LEGACY per Pattern;
     }
-    "lines", GL_LINE_BIT => {
+    Lines, GL_LINE_BIT => {
         GL_LINE_WIDTH Float [1] ALL;
         GL_LINE_SMOOTH Switch [0] DESKTOP_ES1;
         GL_LINE_STIPPLE Switch [0] LEGACY;
         GL_LINE_STIPPLE_REPEAT Integer [1] LEGACY;
         GL_LINE_STIPPLE_PATTERN Integer [0xffff] LEGACY;
     }
-    "points", GL_POINT_BIT => {
+    Points, GL_POINT_BIT => {
         GL_POINT_SIZE Float [1] DESKTOP_ES1;
         GL_POINT_SMOOTH Switch [0] FIXED;
         GL_POINT_SPRITE Switch [0] LEGACY_20;
@@ -195,10 +196,10 @@ pub static ROWS: &[Row] = rows! {
         GL_POINT_SPRITE_COORD_ORIGIN Enum [GL_UPPER_LEFT] GL_20;
         GL_COORD_REPLACE Boolean [0] LEGACY_20 per Environment(GL_POINT_SPRITE);
     }
-    "points", GL_ENABLE_BIT => {
+    Points, GL_ENABLE_BIT => {
         GL_PROGRAM_POINT_SIZE Switch [0] GL_20;
     }
-    "multisampling", GL_MULTISAMPLE_BIT => {
+    Multisampling, GL_MULTISAMPLE_BIT => {
         GL_MULTISAMPLE Switch [1] DESKTOP_ES1;
         GL_SAMPLE_ALPHA_TO_COVERAGE Switch [0] ALL;
         GL_SAMPLE_ALPHA_TO_ONE Switch [0] DESKTOP_ES1;
@@ -208,31 +209,31 @@ pub static ROWS: &[Row] = rows! {
         GL_SAMPLE_SHADING Switch [0] SAMPLE_SHADING;
         GL_MIN_SAMPLE_SHADING_VALUE Fraction [0] SAMPLE_SHADING;
     }
-    "multisampling", 0 => {
+    Multisampling, 0 => {
         GL_SAMPLE_MASK Switch [0] SAMPLE_MASK;
         GL_SAMPLE_MASK_VALUE Integer [u32::MAX] SAMPLE_MASK per MaskWord;
     }
-    "primitives", client(GL_CLIENT_VERTEX_ARRAY_BIT) => {
+    Primitives, client(GL_CLIENT_VERTEX_ARRAY_BIT) => {
         GL_PRIMITIVE_RESTART Switch [0] GL_31;
         GL_PRIMITIVE_RESTART_INDEX Integer [0] GL_31;
         GL_PRIMITIVE_RESTART_FIXED_INDEX Switch [0] FIXED_RESTART;
     }
-    "primitives", GL_LIGHTING_BIT => {
+    Primitives, GL_LIGHTING_BIT => {
         GL_PROVOKING_VERTEX Enum [GL_LAST_VERTEX_CONVENTION] GL_32;
     }
-    "primitives", 0 => {
+    Primitives, 0 => {
         GL_RASTERIZER_DISCARD Switch [0] GL_ES_30;
         GL_PATCH_VERTICES Integer [3] PATCHES;
         GL_PATCH_DEFAULT_OUTER_LEVEL Float [1, 1, 1, 1] GL_40;
         GL_PATCH_DEFAULT_INNER_LEVEL Float [1, 1] GL_40;
         GL_RENDER_MODE Enum [GL_RENDER] LEGACY;
     }
-    "assembly programs", GL_ENABLE_BIT => {
+    AssemblyPrograms, GL_ENABLE_BIT => {
         GL_VERTEX_PROGRAM_ARB Switch [0] VERTEX_PROGRAMS;
         GL_VERTEX_PROGRAM_TWO_SIDE Switch [0] LEGACY_20;
         GL_FRAGMENT_PROGRAM_ARB Switch [0] FRAGMENT_PROGRAMS;
     }
-    "hints", GL_HINT_BIT => {
+    Hints, GL_HINT_BIT => {
         GL_LINE_SMOOTH_HINT Enum [GL_DONT_CARE] DESKTOP_ES1;
         GL_POLYGON_SMOOTH_HINT Enum [GL_DONT_CARE] DESKTOP;
         GL_TEXTURE_COMPRESSION_HINT Enum [GL_DONT_CARE] DESKTOP;
@@ -242,7 +243,7 @@ pub static ROWS: &[Row] = rows! {
         GL_FOG_HINT Enum [GL_DONT_CARE] FIXED;
         GL_GENERATE_MIPMAP_HINT Enum [GL_DONT_CARE] FIXED;
     }
-    "pixel store", client(GL_CLIENT_PIXEL_STORE_BIT) => {
+    PixelStore, client(GL_CLIENT_PIXEL_STORE_BIT) => {
         GL_UNPACK_ALIGNMENT Integer [4] ALL;
         GL_UNPACK_ROW_LENGTH Integer [0] SUBIMAGES;
         GL_UNPACK_SKIP_PIXELS Integer [0] SUBIMAGES;
@@ -268,7 +269,7 @@ pub static ROWS: &[Row] = rows! {
         GL_PACK_COMPRESSED_BLOCK_DEPTH Integer [0] GL_42;
         GL_PACK_COMPRESSED_BLOCK_SIZE Integer [0] GL_42;
     }
-    "pixel transfer", GL_PIXEL_MODE_BIT => {
+    PixelTransfer, GL_PIXEL_MODE_BIT => {
         GL_MAP_COLOR Boolean [0] LEGACY;
         GL_MAP_STENCIL Boolean [0] LEGACY;
         GL_INDEX_SHIFT Integer [0] LEGACY;
@@ -286,7 +287,7 @@ pub static ROWS: &[Row] = rows! {
         GL_ZOOM_X Float [1] LEGACY;
         GL_ZOOM_Y Float [1] LEGACY;
     }
-    "pixel transfer", 0 => {
+    PixelTransfer, 0 => {
         GL_PIXEL_MAP_I_TO_I_SIZE Integer [1] LEGACY;
         GL_PIXEL_MAP_S_TO_S_SIZE Integer [1] LEGACY;
         GL_PIXEL_MAP_I_TO_R_SIZE Integer [1] LEGACY;
@@ -298,7 +299,7 @@ pub static ROWS: &[Row] = rows! {
         GL_PIXEL_MAP_B_TO_B_SIZE Integer [1] LEGACY;
         GL_PIXEL_MAP_A_TO_A_SIZE Integer [1] LEGACY;
     }
-    "lighting", GL_LIGHTING_BIT => {
+    Lighting, GL_LIGHTING_BIT => {
         GL_LIGHTING Switch [0] FIXED;
         GL_SHADE_MODEL Enum [GL_SMOOTH] FIXED;
         GL_COLOR_MATERIAL Switch [0] FIXED;
@@ -328,7 +329,7 @@ pub static ROWS: &[Row] = rows! {
         GL_LINEAR_ATTENUATION Float [0] FIXED per Light;
         GL_QUADRATIC_ATTENUATION Float [0] FIXED per Light;
     }
-    "materials", GL_LIGHTING_BIT => {
+    Materials, GL_LIGHTING_BIT => {
         GL_AMBIENT Color [0.2, 0.2, 0.2, 1] FIXED per Material;
         GL_DIFFUSE Color [0.8, 0.8, 0.8, 1] FIXED per Material;
         GL_SPECULAR Color [0, 0, 0, 1] FIXED per Material;
@@ -336,7 +337,7 @@ pub static ROWS: &[Row] = rows! {
         GL_SHININESS Float [0] FIXED per Material;
         GL_COLOR_INDEXES Float [0, 1, 1] LEGACY per Material;
     }
-    "fog", GL_FOG_BIT => {
+    Fog, GL_FOG_BIT => {
         GL_FOG Switch [0] FIXED;
         GL_FOG_MODE Enum [GL_EXP] FIXED;
         GL_FOG_COLOR FragmentColor [0, 0, 0, 0] FIXED;
@@ -347,10 +348,10 @@ pub static ROWS: &[Row] = rows! {
         GL_FOG_COORD_SRC Enum [GL_FRAGMENT_DEPTH] LEGACY_14;
         GL_COLOR_SUM Switch [0] LEGACY_14;
     }
-    "texturing", 0 => {
+    Texturing, 0 => {
         GL_TEXTURE_CUBE_MAP_SEAMLESS Switch [0] GL_32;
     }
-    "texturing", GL_TEXTURE_BIT => {
+    Texturing, GL_TEXTURE_BIT => {
         GL_TEXTURE_1D Switch [0] LEGACY per Unit;
         GL_TEXTURE_2D Switch [0] FIXED per Unit;
         GL_TEXTURE_3D Switch [0] LEGACY per Unit;
@@ -383,7 +384,7 @@ pub static ROWS: &[Row] = rows! {
         GL_OPERAND1_ALPHA Enum [GL_SRC_ALPHA] FIXED per Environment(GL_TEXTURE_ENV);
         GL_OPERAND2_ALPHA Enum [GL_SRC_ALPHA] FIXED per Environment(GL_TEXTURE_ENV);
     }
-    "evaluators", GL_EVAL_BIT => {
+    Evaluators, GL_EVAL_BIT => {
         GL_AUTO_NORMAL Switch [0] LEGACY;
         GL_MAP1_GRID_SEGMENTS Integer [1] LEGACY;
         GL_MAP1_GRID_DOMAIN Float [0, 1] LEGACY;
@@ -408,7 +409,7 @@ pub static ROWS: &[Row] = rows! {
         GL_MAP2_TEXTURE_COORD_3 Switch [0] LEGACY;
         GL_MAP2_TEXTURE_COORD_4 Switch [0] LEGACY;
     }
-    "limits", 0 => {
+    Limits, 0 => {
         GL_MAX_TEXTURE_SIZE Integer [] ALL;
         GL_MAX_3D_TEXTURE_SIZE Integer [] SUBIMAGES;
         GL_MAX_CUBE_MAP_TEXTURE_SIZE Integer [] SHADERS;
@@ -425,3 +426,21 @@ pub static ROWS: &[Row] = rows! {
         GL_MAX_LIGHTS Integer [] FIXED;
     }
 };
+
+/// Rows that one command sets together, in the order of its arguments.
+pub const FACTORS: [u32; 4] = [GL_BLEND_SRC_RGB, GL_BLEND_DST_RGB, GL_BLEND_SRC_ALPHA, GL_BLEND_DST_ALPHA];
+pub const EQUATIONS: [u32; 2] = [GL_BLEND_EQUATION_RGB, GL_BLEND_EQUATION_ALPHA];
+pub const OFFSET: [u32; 3] = [GL_POLYGON_OFFSET_FACTOR, GL_POLYGON_OFFSET_UNITS, GL_POLYGON_OFFSET_CLAMP];
+
+/// The rows of the front, and those of the back.
+pub type Faces = [&'static [u32]; 2];
+pub const STENCIL_TEST: Faces = [
+    &[GL_STENCIL_FUNC, GL_STENCIL_REF, GL_STENCIL_VALUE_MASK],
+    &[GL_STENCIL_BACK_FUNC, GL_STENCIL_BACK_REF, GL_STENCIL_BACK_VALUE_MASK],
+];
+pub const STENCIL_OPERATIONS: Faces = [
+    &[GL_STENCIL_FAIL, GL_STENCIL_PASS_DEPTH_FAIL, GL_STENCIL_PASS_DEPTH_PASS],
+    &[GL_STENCIL_BACK_FAIL, GL_STENCIL_BACK_PASS_DEPTH_FAIL, GL_STENCIL_BACK_PASS_DEPTH_PASS],
+];
+pub const STENCIL_MASK: Faces = [&[GL_STENCIL_WRITEMASK], &[GL_STENCIL_BACK_WRITEMASK]];
+

@@ -25,9 +25,9 @@ fn changes(sections: &[&str], trace: &str) -> String {
             Knowledge::Recorded(value) => format!("{value:?}"),
             _ => "unknown".to_owned(),
         };
-        format!("{subject}: {} = {value}{}", fact.name, if fact.question.is_some() { "" } else { " (not asked)" })
+        format!("{subject}: {} = {value}{}", fact.key, if fact.question.is_some() { "" } else { " (not asked)" })
     };
-    let wanted = |(_, fact): &(String, Fact)| !fact.is_initial && sections.contains(&fact.section);
+    let wanted = |(_, fact): &(String, Fact)| !fact.is_initial && sections.contains(&fact.key.section.as_str());
     facts("4.6", trace).into_iter().filter(wanted).map(line).collect::<Vec<_>>().join("\n")
 }
 
@@ -216,7 +216,7 @@ fn a_context_is_asked_only_for_what_it_has() {
         facts("OpenGL ES 2.0", "glTexImage2D(GL_TEXTURE_2D, 0, GL_RGB, 2, 2, 0, GL_RGB, GL_UNSIGNED_BYTE, NULL)");
     let asked = facts.iter().map(|(_, fact)| fact).filter(|fact| fact.question.is_some());
     let sections = ["bindings", "parameters", "storage"];
-    let names = asked.filter(|fact| sections.contains(&fact.section)).map(|fact| fact.name.as_str());
+    let names = asked.filter(|fact| sections.contains(&fact.key.section.as_str())).map(|fact| fact.key.to_string());
     let names: Vec<_> = names.filter(|name| !name.starts_with("unit") || name.starts_with("unit 0")).collect();
     assert_snapshot!(names.join("\n"), @r#"
     GL_CURRENT_PROGRAM

@@ -6,12 +6,10 @@ use insta::assert_snapshot;
 use super::run;
 use crate::fact::{Fact, Knowledge, Value};
 use crate::object::State;
-use crate::{Class, ContextId, settings};
+use crate::{Class, Context, ContextId};
 
 fn facts(trace: &str) -> Vec<Fact> {
-    let mut facts = Vec::new();
-    run(trace).contexts().for_each(|context| settings::facts(context, &mut facts));
-    facts
+    run(trace).contexts().flat_map(Context::settings_facts).collect()
 }
 
 fn line(fact: &Fact) -> String {
@@ -26,7 +24,7 @@ fn line(fact: &Fact) -> String {
         Knowledge::Recorded(Value::Booleans(values)) => format!("{values:?}"),
         other => format!("{other:?}"),
     };
-    format!("{} = {value}\n", fact.name)
+    format!("{} = {value}\n", fact.key)
 }
 
 /// What the calls change in a compatibility context.
@@ -38,7 +36,7 @@ fn changes(calls: &str) -> String {
 #[test]
 fn only_the_first_surface_sizes_the_viewport() {
     let facts = facts("context 1\nwindow 1 64x48\nwindow 2 8x8\ncurrent 1\ncurrent 1 on 1\ncurrent 1 on 2");
-    let boxes = facts.iter().filter(|fact| ["GL_VIEWPORT", "GL_SCISSOR_BOX"].contains(&&*fact.name));
+    let boxes = facts.iter().filter(|fact| ["GL_VIEWPORT", "GL_SCISSOR_BOX"].contains(&&*fact.key.to_string()));
     assert_snapshot!(boxes.map(line).collect::<String>(), @r#"
     GL_VIEWPORT = [0.0, 0.0, 64.0, 48.0]
     GL_SCISSOR_BOX = [0, 0, 64, 48]
@@ -47,7 +45,7 @@ fn only_the_first_surface_sizes_the_viewport() {
 
 #[test]
 fn a_context_has_only_the_state_of_its_api() {
-    let has = |context, name| facts(context).iter().any(|fact| fact.name == name);
+    let has = |context, name| facts(context).iter().any(|fact| fact.key.to_string() == name);
     let in_each = |name| ["context 1", "context 1 core", "context 1 es"].map(|context| has(context, name));
     assert_eq!(in_each("GL_DEPTH_FUNC"), [true, true, true]);
     assert_eq!(in_each("GL_POLYGON_MODE"), [true, true, false]);

@@ -5,10 +5,8 @@ use std::sync::LazyLock;
 use glreel_gl_api::{Cmd, Scalar};
 use glreel_stream::Call;
 
-use super::row::{Kind, Row};
-use super::{Cell, Vector};
-
-pub const UNRECORDED: &str = "the capture lacks the values that set it";
+use crate::settings::cell::{Cell, UNRECORDED, Vector};
+use crate::settings::row::{Kind, Row};
 
 /// The first `N` numbers from a position on, and how many there were.
 #[inline]

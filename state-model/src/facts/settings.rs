@@ -2,22 +2,28 @@
 
 use std::ops::Range;
 
+use glreel_gl_api::Cmd;
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, pname};
-use glreel_stream::event::Profile;
 
-use super::arguments::UNRECORDED;
-use super::matrices::{self, IDENTITY};
-use super::row::{self, Kind, Of, Row};
-use super::{Cell, Settings, lighting, table};
-use crate::fact::{Argument, Fact, Knowledge, Question, Selector, Shape, Subject, Value};
+use crate::fact::{Argument, Fact, Item, Key, Knowledge, Property, Question, Section, Selector, Shape, Subject, Value};
+use crate::key::named;
+use crate::settings::cell::{Cell, UNRECORDED};
+use crate::settings::matrices::{self, IDENTITY};
+use crate::settings::row::{self, Kind, Of, Row};
+use crate::settings::{Settings, table};
 use crate::{Context, Point};
 
-pub(crate) fn facts(context: &Context, out: &mut Vec<Fact>) {
+/// These are shown under names that follow the pattern of the other stacks, and that GL does not have.
+const PROGRAM_MATRIX: [(u32, Property); 2] = [
+    (GL_CURRENT_MATRIX_ARB, Property::Gl(GL_CURRENT_MATRIX_ARB, "GL_CURRENT_MATRIX")),
+    (GL_CURRENT_MATRIX_STACK_DEPTH_ARB, Property::Gl(GL_CURRENT_MATRIX_STACK_DEPTH_ARB, "GL_CURRENT_STACK_DEPTH")),
+];
+
+pub fn of_context(context: &Context, out: &mut Vec<Fact>) {
     let mut settings = context.settings.clone();
-    lighting::track_color(&mut settings);
-    let listing = Listing { context, settings, caps: caps(context) };
+    settings.track_color();
+    let listing = Listing { context, settings, caps: context.caps() };
     for row in row::all().iter().filter(|row| row.api.is_in(&listing.caps)) {
         out.extend(listing.instances(row).map(|index| listing.fact(row, index)));
     }
@@ -29,36 +35,7 @@ pub(crate) fn facts(context: &Context, out: &mut Vec<Fact>) {
     }
 }
 
-/// Until a context has been current, it has only what was asked for.
-pub fn caps(context: &Context) -> Caps {
-    let request = context.request;
-    let (mut caps, is_core) = match &context.driver {
-        Some(driver) => {
-            let extensions = driver.extensions.split_whitespace().map(str::to_owned).collect();
-            // The program of an imported trace may never have asked, and may then have used any version.
-            let version = match (driver.version.as_str(), request.profile) {
-                ("", Profile::Es) if request.major < 2 => "OpenGL ES 1.1",
-                ("", Profile::Es) => "OpenGL ES 3.2",
-                ("", _) => "4.5",
-                (version, _) => version,
-            };
-            (Caps { extensions, ..Caps::from_version(version) }, driver.version.contains("Core Profile"))
-        }
-        None => {
-            let version = request.major.saturating_mul(10).saturating_add(request.minor);
-            let es = request.profile == Profile::Es;
-            (Caps { es, version: if es && version > 0 { version } else { version.max(21) }, ..Caps::default() }, false)
-        }
-    };
-    caps.fixed_function = match caps.has("GL_ARB_compatibility") {
-        _ if caps.es => caps.version < 20,
-        true => true,
-        false => !is_core && request.profile != Profile::Core && !(request.forward_compatible && request.major >= 3),
-    };
-    caps
-}
-
-pub(super) fn question(getter: Cmd, arguments: &[u32], unit: Option<u32>, shape: Shape, count: usize) -> Question {
+pub fn question(getter: Cmd, arguments: &[u32], unit: Option<u32>, shape: Shape, count: usize) -> Question {
     let arguments = arguments.iter().copied().map(Argument::Number).collect();
     Question { getter, arguments, selectors: unit.map(Selector::ActiveUnit).into_iter().collect(), shape, count }
 }
@@ -73,13 +50,9 @@ fn shape(row: &Row, cell: Cell) -> Shape {
     }
 }
 
-pub(super) fn count(row: &Row) -> usize {
-    if row.initial.is_empty() { pname::count(row.pname) } else { row.initial.len() }
-}
-
 fn knowledge(row: &Row, cell: Cell) -> Knowledge {
     let values = match cell {
-        Cell::Known(values) | Cell::Typed(_, values) => values.into_iter().take(count(row)),
+        Cell::Known(values) | Cell::Typed(_, values) => values.into_iter().take(row.count()),
         Cell::Unknown(reason) => return Knowledge::Unknown(reason),
     };
     Knowledge::Recorded(match shape(row, cell) {
@@ -108,7 +81,7 @@ impl Listing<'_> {
         if self.caps.version >= 30 { 8 } else { 2 }
     }
 
-    /// Those that every such context has, and any more that were set.
+    /// The instances of a row that every such context has, and any more that were set.
     fn instances(&self, row: &Row) -> Range<u32> {
         let set = self.settings.rows.get(row.position).map_or(0, |cells| cells.indexed.len() as u32);
         let least = match row.of {
@@ -135,14 +108,9 @@ impl Listing<'_> {
     fn fact(&self, row: &Row, index: u32) -> Fact {
         let cell = self.settings.get(row, index);
         let (seen, can_ask) = self.as_seen(row, cell);
-        Fact {
-            subject: Subject::Context(self.context.id),
-            section: row.section,
-            name: name(row, index),
-            knowledge: knowledge(row, seen),
-            is_initial: knowledge(row, cell) == knowledge(row, self.settings.initial(row, index)),
-            question: question_for(&self.caps, row, index, cell).filter(|_| can_ask),
-        }
+        let is_initial = knowledge(row, cell) == knowledge(row, self.settings.initial(row, index));
+        let question = question_for(&self.caps, row, index, cell).filter(|_| can_ask);
+        Fact::new(Subject::Context(self.context.id), key(row, index), knowledge(row, seen), is_initial, question)
     }
 
     /// A value after the clamps that depend on other state, and whether a getter gives it so.
@@ -172,69 +140,61 @@ impl Listing<'_> {
         (seen, true)
     }
 
-    fn integer(&self, section: &'static str, name: String, value: i64, initial: i64, ask: Option<Question>) -> Fact {
-        let (subject, knowledge) =
-            (Subject::Context(self.context.id), Knowledge::Recorded(Value::Integers(vec![value])));
-        Fact { subject, section, name, knowledge, is_initial: value == initial, question: ask }
+    fn recorded(&self, key: Key, value: Value, is_initial: bool, question: Option<Question>) -> Fact {
+        Fact::new(Subject::Context(self.context.id), key, Knowledge::Recorded(value), is_initial, question)
     }
 
     /// GL can be asked only for the top of a stack, and for a program matrix only in its mode.
     fn matrix_stack(&self, position: u32, out: &mut Vec<Fact>) {
         let stack = self.settings.matrices.stack(position);
-        let is_untouched = stack == [Some(IDENTITY)];
-        let (stem, pnames, unit) = match position {
-            matrices::MODELVIEW => ("GL_MODELVIEW".into(), Some([GL_MODELVIEW_MATRIX, GL_MODELVIEW_STACK_DEPTH]), None),
-            matrices::PROJECTION => {
-                ("GL_PROJECTION".into(), Some([GL_PROJECTION_MATRIX, GL_PROJECTION_STACK_DEPTH]), None)
-            }
-            _ if is_untouched && position >= matrices::TEXTURE + self.units() => return,
+        let (item, [top, depth]) = match position {
+            matrices::MODELVIEW => (Item::Whole, named![GL_MODELVIEW_MATRIX, GL_MODELVIEW_STACK_DEPTH]),
+            matrices::PROJECTION => (Item::Whole, named![GL_PROJECTION_MATRIX, GL_PROJECTION_STACK_DEPTH]),
+            _ if stack == [Some(IDENTITY)] && position >= matrices::TEXTURE + self.units() => return,
             matrices::TEXTURE..matrices::PROGRAM => {
-                let unit = position - matrices::TEXTURE;
-                (format!("unit {unit} GL_TEXTURE"), Some([GL_TEXTURE_MATRIX, GL_TEXTURE_STACK_DEPTH]), Some(unit))
+                (Item::TextureUnit(position - matrices::TEXTURE), named![GL_TEXTURE_MATRIX, GL_TEXTURE_STACK_DEPTH])
             }
-            _ => (format!("GL_MATRIX{}_ARB GL_CURRENT", position - matrices::PROGRAM), None, None),
+            _ => (Item::ProgramMatrix(position - matrices::PROGRAM), PROGRAM_MATRIX),
         };
-        for (level, matrix) in stack.iter().rev().enumerate() {
+        let unit = if let Item::TextureUnit(unit) = item { Some(unit) } else { None };
+        let key = |property| Key { section: Section::Matrices, item: item.clone(), property };
+        let ask = |getter, pname, shape, count| {
+            (position < matrices::PROGRAM).then(|| question(getter, &[pname], unit, shape, count))
+        };
+        for (below, matrix) in stack.iter().rev().enumerate() {
+            let (property, question) = match (below, top.1) {
+                (1.., Property::Gl(_, name)) => (Property::Pushed(name, (stack.len() - below) as u32), None),
+                _ => (top.1, ask(Cmd::glGetFloatv, top.0, Shape::Floats, 16)),
+            };
             let value = matrix.map(|matrix| Value::Floats(matrix.map(single).to_vec()));
-            let pname = pnames.filter(|_| level == 0).map(|[matrix, _]| matrix);
-            out.push(Fact {
-                subject: Subject::Context(self.context.id),
-                section: "matrices",
-                name: match level {
-                    0 => format!("{stem}_MATRIX"),
-                    _ => format!("{stem}_MATRIX at depth {}", stack.len() - level),
-                },
-                knowledge: value.map_or(Knowledge::Unknown(UNRECORDED), Knowledge::Recorded),
-                is_initial: *matrix == Some(IDENTITY),
-                question: pname.map(|pname| question(Cmd::glGetFloatv, &[pname], unit, Shape::Floats, 16)),
-            });
+            let knowledge = value.map_or(Knowledge::Unknown(UNRECORDED), Knowledge::Recorded);
+            let subject = Subject::Context(self.context.id);
+            out.push(Fact::new(subject, key(property), knowledge, *matrix == Some(IDENTITY), question));
         }
-        let ask = pnames.map(|[_, depth]| question(Cmd::glGetIntegerv, &[depth], unit, Shape::Integers, 1));
-        out.push(self.integer("matrices", format!("{stem}_STACK_DEPTH"), stack.len() as i64, 1, ask));
+        let question = ask(Cmd::glGetIntegerv, depth.0, Shape::Integers, 1);
+        out.push(self.recorded(key(depth.1), Value::Integers(vec![stack.len() as i64]), stack.len() == 1, question));
     }
 
     fn lists_and_stacks(&self, out: &mut Vec<Fact>) {
         let context = self.context;
-        let [server, client] = context.stacks.depths().map(|depth| depth as i64);
-        let ask = |pname, shape| Some(question(Cmd::glGetIntegerv, &[pname], None, shape, 1));
-        let integers = [
-            ("attribute stacks", GL_ATTRIB_STACK_DEPTH, server),
-            ("attribute stacks", GL_CLIENT_ATTRIB_STACK_DEPTH, client),
-            ("display lists", GL_LIST_BASE, (context.list_base as i32).into()),
-            ("display lists", GL_LIST_INDEX, context.open_list().unwrap_or(0).into()),
-        ];
-        for (section, pname, value) in integers {
-            out.push(self.integer(section, label(pname), value, 0, ask(pname, Shape::Integers)));
+        for (section, pname, number) in [
+            (Section::AttributeStacks, GL_ATTRIB_STACK_DEPTH, context.stacks.server.len() as i64),
+            (Section::AttributeStacks, GL_CLIENT_ATTRIB_STACK_DEPTH, context.stacks.client.len() as i64),
+            (Section::DisplayLists, GL_LIST_BASE, (context.list_base as i32).into()),
+            (Section::DisplayLists, GL_LIST_INDEX, context.open_list().unwrap_or(0).into()),
+            (Section::DisplayLists, GL_LIST_MODE, context.compilation.as_ref().map_or(0, |list| list.mode.into())),
+        ] {
+            let (value, shape) = match pname {
+                GL_LIST_MODE => (Value::Enums(vec![number as u32]), Shape::Enums),
+                _ => (Value::Integers(vec![number]), Shape::Integers),
+            };
+            let key = Key { section, item: Item::Whole, property: Property::of(pname) };
+            out.push(self.recorded(key, value, number == 0, Some(question(Cmd::glGetIntegerv, &[pname], None, shape, 1))));
         }
-        let mode = context.compilation.as_ref().map_or(GL_NONE, |list| list.mode);
-        out.push(Fact {
-            knowledge: Knowledge::Recorded(Value::Enums(vec![mode])),
-            ..self.integer("display lists", label(GL_LIST_MODE), mode.into(), 0, ask(GL_LIST_MODE, Shape::Enums))
-        });
     }
 }
 
-pub(super) fn question_for(caps: &Caps, row: &Row, index: u32, cell: Cell) -> Option<Question> {
+pub fn question_for(caps: &Caps, row: &Row, index: u32, cell: Cell) -> Option<Question> {
     let (shape, pname) = (shape(row, cell), row.pname);
     let either = |floats, integers| if shape == Shape::Floats { floats } else { integers };
     let (plain, indexed) = match row.kind {
@@ -242,12 +202,12 @@ pub(super) fn question_for(caps: &Caps, row: &Row, index: u32, cell: Cell) -> Op
         Kind::Boolean => (Cmd::glGetBooleanv, Cmd::glGetBooleani_v),
         _ => (either(Cmd::glGetFloatv, Cmd::glGetIntegerv), either(Cmd::glGetFloati_v, Cmd::glGetIntegeri_v)),
     };
-    let ask = |getter, arguments: &[u32], unit| Some(question(getter, arguments, unit, shape, count(row)));
+    let ask = |getter, arguments: &[u32], unit| Some(question(getter, arguments, unit, shape, row.count()));
     match (row.of, cell) {
         (Of::Pattern, _) => None,
         // GLES 1 has only the older names for the blend factors.
         (Of::DrawBuffer, _) if caps.es && caps.fixed_function && row.kind == Kind::Enum => {
-            ask(plain, &[if row.name.contains("SRC") { GL_BLEND_SRC } else { GL_BLEND_DST }], None)
+            ask(plain, &[if matches!(pname, GL_BLEND_SRC_RGB | GL_BLEND_SRC_ALPHA) { GL_BLEND_SRC } else { GL_BLEND_DST }], None)
         }
         (Of::DrawBuffer | Of::Viewport, _) if index == 0 => ask(plain, &[pname], None),
         (Of::DrawBuffer | Of::Viewport | Of::MaskWord, _) => ask(indexed, &[pname, index], None),
@@ -268,20 +228,23 @@ pub(super) fn question_for(caps: &Caps, row: &Row, index: u32, cell: Cell) -> Op
     }
 }
 
-pub(super) fn name(row: &Row, index: u32) -> String {
-    let name = row.name;
-    match (row.of, index) {
-        (Of::Pattern, _) => format!("{name} pattern"),
-        (Of::Context, _) | (Of::DrawBuffer | Of::Viewport | Of::StencilFace | Of::MaskWord, 0) => name.to_owned(),
-        (Of::DrawBuffer, _) => format!("draw buffer {index} {name}"),
-        (Of::Viewport, _) => format!("viewport {index} {name}"),
-        (Of::StencilFace, _) => format!("GL_BACK {name}"),
-        (Of::MaskWord, _) => format!("word {index} {name}"),
-        (Of::Attribute, _) => format!("attribute {index} {name}"),
-        (Of::Unit | Of::Environment(_), _) => format!("unit {index} {name}"),
-        (Of::Coordinate, _) => format!("unit {} {} {name}", index / 4, label(GL_S + index % 4)),
-        (Of::Light, _) => format!("GL_LIGHT{index} {name}"),
-        (Of::Material, _) => format!("{} {name}", label(GL_FRONT + index)),
-        (Of::Plane, _) => format!("GL_CLIP_PLANE{index}"),
-    }
+fn key(row: &Row, index: u32) -> Key {
+    let item = match (row.of, index) {
+        (Of::Context | Of::Pattern, _) | (Of::DrawBuffer | Of::Viewport | Of::StencilFace | Of::MaskWord, 0) => Item::Whole,
+        (Of::DrawBuffer, _) => Item::DrawBuffer(index),
+        (Of::Viewport, _) => Item::Viewport(index),
+        (Of::StencilFace | Of::Material, _) => Item::Face(GL_FRONT + index),
+        (Of::MaskWord, _) => Item::MaskWord(index),
+        (Of::Attribute, _) => Item::Attribute(index),
+        (Of::Unit | Of::Environment(_), _) => Item::TextureUnit(index),
+        (Of::Coordinate, _) => Item::TexCoord { unit: index / 4, coordinate: GL_S + index % 4 },
+        (Of::Light, _) => Item::Light(index),
+        (Of::Plane, _) => Item::ClipPlane(index),
+    };
+    let property = match row.of {
+        Of::Pattern => Property::StipplePattern,
+        Of::Plane => Property::Value,
+        _ => row.name,
+    };
+    Key { section: row.section, item, property }
 }

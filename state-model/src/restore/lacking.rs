@@ -4,8 +4,8 @@ use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
 use glreel_stream::Call;
 
-use super::matrices;
-use super::row::{Kind, Of, Row};
+use crate::settings::matrices;
+use crate::settings::row::{Kind, Of, Row};
 
 /// Whether the model acts on any call of a command.
 pub fn follows(cmd: Cmd) -> bool {

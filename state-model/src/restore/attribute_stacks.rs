@@ -5,40 +5,17 @@ use glreel_gl_api::enums::*;
 use glreel_stream::compose::{Arg, Composer};
 use glreel_stream::emit;
 
-use super::{PIXEL_BUFFERS, SavedArrays, SavedTextures, ServerEntry, Stacks};
-use crate::calls::framebuffers::Framebuffer;
-use crate::object::State;
+use super::arrays::{arrays, reset_arrays};
+use super::readings::Readings;
+use super::settings::SettingsWriter;
+use crate::attribute_stacks::{PIXEL_BUFFERS, SavedArrays, SavedTextures, ServerEntry};
 use crate::parameters::{Border, PARAMETERS, Parameters};
-use crate::restore::{Readings, SettingsWriter, arrays, reset_arrays};
-use crate::{Context, Model, Object, ObjectId, Point};
+use crate::{Context, Framebuffer, Model, Object, ObjectId, Point};
 
 /// The name of an object in the set-up.
 type Name<'a> = &'a dyn Fn(ObjectId) -> u64;
 
-const ELEMENTS: Point = Point::Buffer { target: GL_ELEMENT_ARRAY_BUFFER };
-
-impl Stacks {
-    pub(crate) fn has_saved_list_base(&self) -> bool {
-        self.server.iter().any(|entry| entry.list_base.is_some_and(|base| base != 0))
-    }
-}
-
-#[doc(hidden)]
 impl Context {
-    pub fn list_base(&self) -> u32 {
-        self.list_base
-    }
-
-    /// Of the server's attribute stack.
-    pub fn attribute_depth(&self) -> usize {
-        self.stacks.server.len()
-    }
-
-    /// Whether a display list pushed that level of the server's stack, from 0.
-    pub fn was_pushed_by_list(&self, level: usize) -> bool {
-        self.stacks.server[level].is_listed
-    }
-
     /// The objects that a pop would bind.
     pub fn stacked_objects(&self, model: &Model) -> Vec<ObjectId> {
         let mut ids = Vec::new();
@@ -81,8 +58,7 @@ fn select_draw_buffers(out: &mut Composer, buffers: &[u32]) {
 }
 
 fn framebuffer(model: &Model, id: Option<ObjectId>) -> Option<(ObjectId, &Framebuffer)> {
-    let object = model.object(id?)?;
-    if let State::Framebuffer(state) = &object.state { Some((object.id, state)) } else { None }
+    id.zip(model.object(id?)?.framebuffer())
 }
 
 /// Enters the framebuffers and buffers that a push saved or, once it is made, leaves them. The buffers of the default
@@ -187,8 +163,8 @@ impl SettingsWriter<'_> {
         }
         reset_arrays(out, &from.0);
         arrays(out, &to.0, |point| to.1.get(point).map_or(0, name), true);
-        if from.1.get(ELEMENTS) != to.1.get(ELEMENTS) {
-            emit!(out, glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, to.1.get(ELEMENTS).map_or(0, name)));
+        if from.1.get(Point::ELEMENTS) != to.1.get(Point::ELEMENTS) {
+            emit!(out, glBindBuffer(GL_ELEMENT_ARRAY_BUFFER, to.1.get(Point::ELEMENTS).map_or(0, name)));
         }
         match enters {
             true => select(out, saved.client_active_unit, saved.array_buffer),

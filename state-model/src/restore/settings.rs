@@ -1,17 +1,18 @@
 //! The settings of a context as the calls that would set them again.
 
-mod calls;
+mod commands;
 
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
 use glreel_stream::compose::Composer;
 use glreel_stream::emit;
 
-use super::matrices::{self, IDENTITY};
 use super::readings::{self, INITIAL, Raster, Readings};
-use super::row::{self, Row};
-use super::{Cell, Cells, Saved, Settings, lighting};
 use crate::Context;
+use crate::settings::cell::Cell;
+use crate::settings::matrices::{self, IDENTITY};
+use crate::settings::row::{self, Row};
+use crate::settings::{Cells, Saved, Settings};
 
 /// Takes a new context, through the states that its attribute stacks have saved, to the state of a modelled one.
 /// Between two of its steps, unit 0 is active and the matrices are untouched.
@@ -32,6 +33,7 @@ fn put_word(settings: &mut Settings, pname: u32, value: u32) {
 }
 
 impl<'a> SettingsWriter<'a> {
+    /// A writer of the settings of `context`, for a new context that has `caps`.
     pub fn new(context: &'a Context, caps: &Caps) -> Self {
         let written = Settings { first_size: context.settings.first_size, ..Settings::default() };
         Self { context, caps: caps.clone(), written, unit: 0, shortfalls: Vec::new() }
@@ -110,7 +112,7 @@ impl<'a> SettingsWriter<'a> {
         self.select_unit(out, 0);
         if follows_color {
             emit!(out, glEnable(GL_COLOR_MATERIAL));
-            lighting::track_color(&mut wanted);
+            wanted.track_color();
         }
         // What is unknown took no call.
         for row in row::all() {
@@ -128,11 +130,12 @@ impl<'a> SettingsWriter<'a> {
     /// [`Readings::read_matrices`] has read.
     pub fn finish(&mut self, out: &mut Composer, readings: &Readings, matrices: &Readings) {
         let mut wanted = self.context.settings.clone();
-        lighting::track_color(&mut wanted);
+        wanted.track_color();
         self.reach(out, wanted, Some(readings));
         self.settle_current_values(out);
         self.matrices(out, matrices);
-        if self.context.list_base != 0 || self.context.stacks.has_saved_list_base() {
+        let mut saved_bases = self.context.stacks.server.iter().filter_map(|entry| entry.list_base);
+        if self.context.list_base != 0 || saved_bases.any(|base| base != 0) {
             emit!(out, glListBase(self.context.list_base));
         }
         if let mode @ (GL_SELECT | GL_FEEDBACK) = self.written.word(GL_RENDER_MODE) {
@@ -152,7 +155,7 @@ impl<'a> SettingsWriter<'a> {
         }
     }
 
-    /// They come last, so that lights and planes are given in eye space.
+    /// Matrices come last, so that lights and planes are given in eye space.
     fn matrices(&mut self, out: &mut Composer, readings: &Readings) {
         let (stacks, wanted_mode) = (&self.context.settings.matrices, self.written.word(GL_MATRIX_MODE));
         let mut selected = wanted_mode;

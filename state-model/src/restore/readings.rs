@@ -5,16 +5,19 @@ use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
 use glreel_stream::Call;
 
-use super::facts::{question, question_for};
-use super::matrices::{self, Matrix};
-use super::row::{self, Kind, Of, Row};
-use super::{Cell, DISPUTED, Groups, Settings, Vector, lighting};
 use crate::Context;
-use crate::fact::{Question, Shape};
+use crate::calls::matrices::position_of;
+use crate::fact::{Question, Section, Shape};
+use crate::facts::settings::{question, question_for};
+use crate::settings::cell::{Cell, Vector};
+use crate::settings::matrices::{self, Matrix};
+use crate::settings::row::{self, Kind, Of, Row};
+use crate::settings::{DISPUTED, Groups, Settings};
 
 /// Puts a question to the live context. `None` if the driver refuses it.
 pub type Ask<'a> = &'a mut dyn FnMut(&Question) -> Option<[f64; 16]>;
 
+/// The values that a live driver gave, where it may hold other bits than the model.
 #[derive(Clone, Default)]
 pub struct Readings {
     cells: Vec<(&'static Row, u32, Vector)>,
@@ -40,11 +43,11 @@ fn is_inexact(row: &Row, cell: Cell) -> bool {
     let is_converted = matches!(row.kind, Kind::Color) || row.of == Of::Attribute;
     let is_transformed = matches!(row.pname, GL_POSITION | GL_SPOT_DIRECTION | GL_CLIP_PLANE0 | GL_EYE_PLANE);
     match cell {
-        _ if row.name.starts_with("GL_CURRENT_RASTER") => false,
+        _ if (GL_CURRENT_RASTER_COLOR..=GL_CURRENT_RASTER_DISTANCE).contains(&row.pname) => false,
         _ if is_transformed && row.kind == Kind::Float => true,
         Cell::Known(values) => is_converted && values.iter().any(|&value| f64::from(value as f32) != value),
         Cell::Typed(..) => false,
-        Cell::Unknown(_) => is_converted || row.section == "current values" || DISPUTED.contains(&row.pname),
+        Cell::Unknown(_) => is_converted || row.section == Section::CurrentValues || DISPUTED.contains(&row.pname),
     }
 }
 
@@ -69,21 +72,11 @@ fn raster(caps: &Caps, ask: Ask) -> Option<Raster> {
     Some(Raster { position, is_valid, sources: plain.into_iter().chain(units).filter_map(source).collect() })
 }
 
-impl Settings {
-    pub(super) fn has_raster_position(&self) -> bool {
-        Row::plain(GL_CURRENT_RASTER_POSITION).is_some_and(|row| self.given(row, 0).is_some())
-    }
-
-    pub(super) fn has_stipple(&self) -> bool {
-        Row::find(Of::Pattern, GL_POLYGON_STIPPLE).is_some_and(|row| self.given(row, 0).is_some())
-    }
-}
-
 impl Readings {
     /// Reads the groups of a `glPushAttrib` mask. `caps` are those of the live context.
     pub fn read(context: &Context, mask: u32, caps: &Caps, ask: Ask) -> Self {
         let mut settings = Settings { rows: context.settings.rows.clone(), ..Settings::default() };
-        lighting::track_color(&mut settings);
+        settings.track_color();
         let is_set = |row: &&Row| settings.rows.get(row.position).is_some_and(|cells| *cells != Default::default());
         let mut cells = Vec::new();
         for row in row::all().iter().filter(is_set).filter(|row| Groups::server(mask).contain(row)) {
@@ -117,7 +110,7 @@ impl Readings {
         let stacks = &context.settings.matrices;
         for (position, _) in stacks.steps().filter(|(_, steps)| steps.is_top_lost()) {
             if push.is_some_and(|call| {
-                matrices::position_of(call, &context.settings, context.active_unit) != Some(position)
+                position_of(call, context) != Some(position)
             }) {
                 continue;
             }

@@ -8,13 +8,12 @@ use glreel_gl_api::{Cmd, Scalar, Traits};
 use glreel_stream::Call;
 use glreel_stream::event::Profile;
 
-use super::arguments::{UNRECORDED, normalize, numbers, scale};
-use super::row::{Kind, Of, Row};
-use super::{Cell, Vector};
+use super::arguments::{normalize, numbers, scale};
 use crate::Point;
-use crate::calls::Handler;
-use crate::current::Current;
+use crate::current::{Current, Handler};
 use crate::object::State;
+use crate::settings::cell::{Cell, UNRECORDED, Vector};
+use crate::settings::row::{Kind, Of, Row};
 
 /// The start of a command's name, the value that it sets, and the array that feeds that value.
 const FAMILIES: [(&str, u32, u32); 9] = [

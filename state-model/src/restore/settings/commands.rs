@@ -1,4 +1,4 @@
-//! Which command sets each row: the inverse of [`crate::settings::setters`].
+//! Which command sets each row: the inverse of `calls::settings`.
 
 use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
@@ -6,10 +6,10 @@ use glreel_stream::compose::{Arg, Composer};
 use glreel_stream::emit;
 
 use super::{SettingsWriter, put_word};
-use crate::settings::facts::count;
+use crate::settings::cell::Cell;
 use crate::settings::row::{Kind, Of, Row};
-use crate::settings::setters::{EQUATIONS, FACTORS, OFFSET, STENCIL_MASK, STENCIL_OPERATIONS, STENCIL_TEST};
-use crate::settings::{Cell, Cells, Settings};
+use crate::settings::table::{EQUATIONS, FACTORS, OFFSET, STENCIL_MASK, STENCIL_OPERATIONS, STENCIL_TEST};
+use crate::settings::{Cells, Settings};
 
 /// A command whose arguments are the values of some rows, and its form for one draw buffer or viewport.
 const GROUPED: &[(Cmd, Option<Cmd>, &[u32])] = &[
@@ -69,7 +69,7 @@ fn values(pnames: &[u32], cell: impl Fn(&Row) -> Cell) -> Option<Vec<f64>> {
     let mut all = Vec::new();
     for row in rows(pnames) {
         let Cell::Known(values) = cell(row) else { return None };
-        all.extend(&values[..count(row)]);
+        all.extend(&values[..row.count()]);
     }
     Some(all)
 }
@@ -89,7 +89,7 @@ impl SettingsWriter<'_> {
         rows(pnames).any(|row| wanted.given(row, index) != self.written.given(row, index))
     }
 
-    /// The oldest command that says it is used, as every context that can have the values has that one.
+    /// Uses the oldest command that can set the values, since every context that can have them has that command.
     fn set_group(&self, out: &mut Composer, cmd: Cmd, index: &[u32], pnames: &[u32], values: &[f64]) {
         let (es, is_alike) = (self.caps.es, values[..values.len() / 2] == values[values.len() / 2..]);
         let cmd = match (cmd, values) {
@@ -168,25 +168,6 @@ impl SettingsWriter<'_> {
         }
     }
 
-    /// The command that takes the name of a row.
-    fn named(row: &Row) -> Option<Cmd> {
-        let starts = |prefix| row.name.starts_with(prefix);
-        Some(match row.section {
-            _ if GROUPED.iter().any(|(_, _, pnames)| pnames.contains(&row.pname)) => return None,
-            _ if starts("GL_PIXEL_MAP_") => return None,
-            _ if starts("GL_CLAMP_") => Cmd::glClampColor,
-            _ if starts("GL_LIGHT_MODEL_") => Cmd::glLightModelfv,
-            _ if starts("GL_PATCH_DEFAULT_") => Cmd::glPatchParameterfv,
-            _ if starts("GL_PATCH_") => Cmd::glPatchParameteri,
-            "points" => Cmd::glPointParameterfv,
-            "hints" => Cmd::glHint,
-            "pixel store" => Cmd::glPixelStorei,
-            "pixel transfer" => Cmd::glPixelTransferf,
-            "fog" => Cmd::glFogfv,
-            _ => return None,
-        })
-    }
-
     /// Sets each instance of a row that has a command to itself.
     pub(super) fn single(&mut self, out: &mut Composer, row: &Row, wanted: &Settings) {
         for index in 0..row.of.capacity() {
@@ -201,7 +182,7 @@ impl SettingsWriter<'_> {
                 (Of::Context, _) if row.kind == Kind::Switch => (switch, &[pname], None),
                 (Of::Unit, _) if row.kind == Kind::Switch => (switch, &[pname], Some(index)),
                 (Of::Unit, _) => (Cmd::glMultiTexCoord4f, &[GL_TEXTURE0 + index], None),
-                (Of::Context, _) => match Self::named(row) {
+                (Of::Context, _) => match row.setter() {
                     Some(cmd) => (cmd, &[pname], None),
                     None => continue,
                 },
@@ -225,7 +206,7 @@ impl SettingsWriter<'_> {
                 (Of::DrawBuffer | Of::Viewport | Of::StencilFace | Of::Pattern, _) => continue,
             };
             unit.into_iter().for_each(|unit| self.select_unit(out, unit));
-            call(out, cmd, first, &values[..count(row)]);
+            call(out, cmd, first, &values[..row.count()]);
         }
     }
 }

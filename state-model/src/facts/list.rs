@@ -2,36 +2,25 @@
 
 use std::cell::RefCell;
 
-use glreel_gl_api::caps::{Caps, NEVER};
+use glreel_gl_api::caps::Caps;
 use glreel_gl_api::{Class, Cmd, Traits};
 use rustc_hash::FxHashMap;
 
-use crate::fact::{Argument, Fact, Knowledge, Question, Selector, Shape, Subject, Value};
+use crate::fact::{Argument, Fact, Item, Key, Knowledge, Property, Question, Section, Selector, Shape, Subject, Value};
+use crate::since::Since;
 use crate::{Context, Model, Object, ObjectId, Owner};
 
-/// The GL version, GLES version or any of the extensions that bring some state.
-#[derive(Clone, Copy)]
-pub(crate) struct Since(pub u32, pub u32, pub &'static [&'static str]);
-
-impl Since {
-    pub const ALWAYS: Self = Self(10, 10, &[]);
-
-    pub const fn only(extensions: &'static [&'static str]) -> Self {
-        Self(NEVER, NEVER, extensions)
-    }
-}
-
 /// What every one of some contexts can do, since any of them may be the one that is asked.
-pub struct Abilities {
+pub struct CommonCaps {
     caps: Vec<Caps>,
     spellings: RefCell<FxHashMap<Cmd, Option<Cmd>>>,
 }
 
-impl Abilities {
-    /// A context that no driver has described does not count. With none that does, nothing can be asked.
+impl CommonCaps {
+    /// Only the contexts that a driver has described count. Without any, nothing can be asked.
     pub fn of<'a>(contexts: impl IntoIterator<Item = &'a Context>) -> Self {
         let described = contexts.into_iter().filter(|context| context.driver.is_some());
-        Self { caps: described.map(crate::settings::caps).collect(), spellings: RefCell::default() }
+        Self { caps: described.map(Context::caps).collect(), spellings: RefCell::default() }
     }
 
     fn all(&self, test: impl Fn(&Caps) -> bool) -> bool {
@@ -49,29 +38,50 @@ impl Abilities {
     }
 }
 
-pub struct Sheet<'a> {
+/// The [`Key`] of a fact within the present section.
+pub struct Name(Item, Property);
+
+impl From<Property> for Name {
+    fn from(property: Property) -> Self {
+        Self(Item::Whole, property)
+    }
+}
+
+impl From<Item> for Name {
+    fn from(item: Item) -> Self {
+        Self(item, Property::Value)
+    }
+}
+
+impl Item {
+    pub(super) fn with(&self, property: Property) -> Name {
+        Name(self.clone(), property)
+    }
+}
+
+pub struct FactList<'a> {
     pub model: &'a Model,
-    pub section: &'static str,
-    abilities: &'a Abilities,
+    pub section: Section,
+    caps: &'a CommonCaps,
     subject: Subject,
     facts: &'a mut Vec<Fact>,
 }
 
-impl<'a> Sheet<'a> {
-    pub fn new(model: &'a Model, abilities: &'a Abilities, subject: Subject, facts: &'a mut Vec<Fact>) -> Self {
-        Self { model, section: "", abilities, subject, facts }
+impl<'a> FactList<'a> {
+    pub fn new(model: &'a Model, caps: &'a CommonCaps, subject: Subject, facts: &'a mut Vec<Fact>) -> Self {
+        Self { model, section: Section::Identity, caps, subject, facts }
     }
 
     pub fn has(&self, Since(gl, es, extensions): Since) -> bool {
-        self.abilities.all(|caps| caps.since(gl, es, extensions))
+        self.caps.all(|caps| caps.since(gl, es, extensions))
     }
 
     pub fn has_fixed_function(&self) -> bool {
-        self.abilities.all(|caps| caps.fixed_function)
+        self.caps.all(|caps| caps.fixed_function)
     }
 
     pub fn has_command(&self, cmd: Cmd) -> bool {
-        self.abilities.spelling(cmd).is_some()
+        self.caps.spelling(cmd).is_some()
     }
 
     /// The question, if the state that it asks for exists here.
@@ -89,21 +99,22 @@ impl<'a> Sheet<'a> {
         if let Owner::Context(id) = object.owner { self.model.context(id) } else { None }
     }
 
-    fn push(&mut self, name: String, knowledge: Knowledge, is_initial: bool, question: Option<Question>) {
+    fn push(&mut self, name: Name, knowledge: Knowledge, is_initial: bool, question: Option<Question>) {
         let question = question
-            .and_then(|question| Some(Question { getter: self.abilities.spelling(question.getter)?, ..question }));
+            .and_then(|question| Some(Question { getter: self.caps.spelling(question.getter)?, ..question }));
         // Untouched state that cannot be asked for is state that the context lacks.
         if question.is_some() || !is_initial {
             self.add(name, knowledge, is_initial, question);
         }
     }
 
-    /// Lists it as it is, whatever the context has.
-    pub fn add(&mut self, name: String, knowledge: Knowledge, is_initial: bool, question: Option<Question>) {
-        self.facts.push(Fact { subject: self.subject, section: self.section, name, knowledge, is_initial, question });
+    /// Lists a fact as it is, whatever the context has.
+    pub fn add(&mut self, name: Name, knowledge: Knowledge, is_initial: bool, question: Option<Question>) {
+        let key = Key { section: self.section, item: name.0, property: name.1 };
+        self.facts.push(Fact::new(self.subject, key, knowledge, is_initial, question));
     }
 
-    pub fn known(&mut self, name: impl Into<String>, value: Value, is_initial: bool, question: Option<Question>) {
+    pub fn known(&mut self, name: impl Into<Name>, value: Value, is_initial: bool, question: Option<Question>) {
         let count = match &value {
             Value::Booleans(values) => values.len(),
             Value::Integers(values) => values.len(),
@@ -115,29 +126,29 @@ impl<'a> Sheet<'a> {
         self.push(name.into(), Knowledge::Recorded(value), is_initial, question);
     }
 
-    pub fn changed(&mut self, name: impl Into<String>, value: Value, question: Option<Question>) {
+    pub fn changed(&mut self, name: impl Into<Name>, value: Value, question: Option<Question>) {
         self.known(name, value, false, question);
     }
 
-    pub fn unknown(&mut self, name: impl Into<String>, reason: &'static str, question: Option<Question>) {
+    pub fn unknown(&mut self, name: impl Into<Name>, reason: &'static str, question: Option<Question>) {
         self.push(name.into(), Knowledge::Unknown(reason), false, question);
     }
 
     /// An integer that begins as 0.
-    pub fn number(&mut self, name: impl Into<String>, value: u64, question: Option<Question>) {
+    pub fn number(&mut self, name: impl Into<Name>, value: u64, question: Option<Question>) {
         self.known(name, integer(value as i64), value == 0, question);
     }
 
     /// A boolean that begins as false.
-    pub fn flag(&mut self, name: impl Into<String>, value: bool, question: Option<Question>) {
+    pub fn flag(&mut self, name: impl Into<Name>, value: bool, question: Option<Question>) {
         self.known(name, boolean(value), !value, shaped(question, Shape::Booleans));
     }
 
-    pub fn choice(&mut self, name: impl Into<String>, value: u32, initial: u32, question: Option<Question>) {
+    pub fn choice(&mut self, name: impl Into<Name>, value: u32, initial: u32, question: Option<Question>) {
         self.known(name, enumerant(value), value == initial, shaped(question, Shape::Enums));
     }
 
-    pub fn binding(&mut self, name: impl Into<String>, class: Class, id: Option<ObjectId>, question: Option<Question>) {
+    pub fn binding(&mut self, name: impl Into<Name>, class: Class, id: Option<ObjectId>, question: Option<Question>) {
         let object = id.and_then(|id| self.model.object(id));
         let question = shaped(question, Shape::Name(class));
         self.known(name, Value::Name(class, object.map_or(0, Object::name)), object.is_none(), question);
@@ -179,9 +190,3 @@ pub fn integer(value: impl Into<i64>) -> Value {
 pub fn enumerant(value: u32) -> Value {
     Value::Enums(vec![value])
 }
-
-/// Enums with their names, since many values have several.
-macro_rules! named {
-    ($($pname:ident),* $(,)?) => { [$(($pname, stringify!($pname))),*] };
-}
-pub(crate) use named;

@@ -3,30 +3,17 @@
 use glreel_gl_api::Class;
 use glreel_gl_api::enums::*;
 use glreel_stream::Place;
-use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceFormat, SurfaceId, SurfaceKind};
+use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceId};
 
-use crate::current::Current;
 use crate::object::State;
-use crate::program::Outcome;
-use crate::{Context, ContextId, Doubt, Image, Model, Owner, Point, ShareGroup, ShareGroupId, storage};
+use crate::program::LinkOutcome;
+use crate::{Context, ContextId, Doubt, Image, Model, Owner, Point, ShareGroup, ShareGroupId, Surface, storage};
 
 /// Bounds what a damaged snapshot can cost. Past it, a cut numbers its share groups afresh.
 const MAX_SHARE_GROUPS: u32 = 1 << 16;
 
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-#[doc(hidden)]
-pub struct Surface {
-    pub kind: SurfaceKind,
-    pub width: u32,
-    pub height: u32,
-    pub format: SurfaceFormat,
-    /// Destroyed, but still current.
-    pub deleted: bool,
-}
-
 impl Model {
-    pub(crate) fn event(&mut self, event: &Event, place: Place) {
+    pub(super) fn event(&mut self, event: &Event, place: Place) {
         match *event {
             Event::ContextCreated { context, share, request } => self.create_context(context, share, request, place),
             Event::ContextDescribed { context, ref driver } => {
@@ -57,7 +44,7 @@ impl Model {
             Event::Linked { program, linked, ref resources, partial } => {
                 if let Some(&position) = self.threads.get(&place.thread) {
                     self.contexts[position].next_link =
-                        Some(Outcome { program, linked, resources: resources[..].into(), partial });
+                        Some(LinkOutcome { program, linked, resources: resources[..].into(), partial });
                 }
             }
             _ => {}
@@ -174,9 +161,7 @@ impl Model {
     fn bind_surface(&mut self, surface: SurfaceId, alpha: bool, place: Place) -> Option<()> {
         let (Surface { width, height, .. }, format) =
             (*self.surfaces.get(&surface)?, if alpha { GL_RGBA } else { GL_RGB });
-        let context = &mut self.contexts[*self.threads.get(&place.thread)?];
-        let (group, store, doubts) = (&self.groups[context.group.index()], &mut self.store, &mut self.doubts);
-        let mut gl = Current { context, group, store, doubts, list_depth: 0, listed_calls: 0 };
+        let mut gl = self.current(place.thread)?;
         let bound = gl.context.bound(Point::Texture { unit: gl.context.active_unit, target: GL_TEXTURE_2D });
         let id = bound.unwrap_or_else(|| gl.default_object(Class::Texture, Some(GL_TEXTURE_2D)));
         let (size, transfer) = ([width, height, 1], Some((format, GL_UNSIGNED_BYTE)));

@@ -1,0 +1,33 @@
+//! The identities of objects and of what owns them.
+
+use glreel_stream::event::ContextId;
+
+/// The identity of an object. Unlike a name, it does not pass to a later object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ObjectId {
+    pub(crate) slot: u32,
+    pub(crate) generation: u32,
+}
+
+/// Whose namespace an object is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Owner {
+    /// For the classes that contexts share.
+    ShareGroup(ShareGroupId),
+    /// For the classes that belong to a context, and for default objects.
+    Context(ContextId),
+    /// For EGL images.
+    Process,
+}
+
+/// Share groups are numbered from 1 within a process, in order of creation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ShareGroupId(pub u32);
+
+impl ShareGroupId {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize - 1
+    }
+}
+
