@@ -3,7 +3,7 @@
 mod call;
 mod container;
 mod limits;
-mod source;
+mod reader;
 mod values;
 
 use std::collections::VecDeque;
@@ -12,7 +12,7 @@ use std::io::Seek;
 
 use crate::Error;
 pub use call::{Call, Node, Value};
-use source::{Source, Stop, damaged};
+use reader::{Reader, Stop, damaged};
 use values::{Definitions, Values};
 
 const NEWEST_VERSION: u64 = 6;
@@ -34,7 +34,7 @@ pub struct Function {
 }
 
 pub struct Trace<'a> {
-    source: Source<'a>,
+    reader: Reader<'a>,
     header: Header,
     values: Values,
     ids: Definitions,
@@ -49,16 +49,16 @@ pub struct Trace<'a> {
     unreturned: Option<(u64, usize)>,
 }
 
-fn read_header(source: &mut Source, header: &mut Header) -> source::Result<u64> {
-    let version = source.integer()?;
+fn read_header(reader: &mut Reader, header: &mut Header) -> reader::Result<u64> {
+    let version = reader.integer()?;
     if version != NEWEST_VERSION {
         return Ok(version);
     }
-    let semantic_version = source.integer()?;
-    while let name = source.string(MAX_NAME)?
+    let semantic_version = reader.integer()?;
+    while let name = reader.string(MAX_NAME)?
         && !name.is_empty()
     {
-        match (name.as_str(), source.string(MAX_PROPERTY)?) {
+        match (name.as_str(), reader.string(MAX_PROPERTY)?) {
             ("process.name", path) => header.executable = path,
             ("process.commandLine", line) => header.command = line.split_whitespace().map(str::to_owned).collect(),
             _ => {}
@@ -74,8 +74,8 @@ impl<'a> Trace<'a> {
     pub fn open(mut file: &'a File) -> Result<Self, Error> {
         file.rewind()?;
         let (container, contents) = container::open(file)?;
-        let (mut source, mut header) = (Source::new(contents), Header { container, ..Header::default() });
-        header.version = match read_header(&mut source, &mut header).map_err(|stop| *stop) {
+        let (mut reader, mut header) = (Reader::new(contents), Header { container, ..Header::default() });
+        header.version = match read_header(&mut reader, &mut header).map_err(|stop| *stop) {
             Ok(version @ ..=NEWEST_VERSION) => version as u32,
             // Any compressed text starts with a larger number.
             Ok(version @ ..9) => return Err(Error::Newer(version)),
@@ -85,7 +85,7 @@ impl<'a> Trace<'a> {
         let mut values = Values::default();
         values.version = header.version;
         let (ids, functions, entered, open, latest, whole_calls, stop, unreturned) = Default::default();
-        Ok(Self { source, header, values, ids, functions, entered, open, latest, whole_calls, stop, unreturned })
+        Ok(Self { reader, header, values, ids, functions, entered, open, latest, whole_calls, stop, unreturned })
     }
 
     /// Gives every blob as empty, which is much faster.
@@ -95,18 +95,18 @@ impl<'a> Trace<'a> {
     }
 
     #[inline(always)]
-    fn enter(&mut self) -> source::Result<()> {
+    fn enter(&mut self) -> reader::Result<()> {
         let mut call = self.latest.take().unwrap_or_default();
-        call.thread = if self.header.version >= 4 { self.source.integer()? as u32 } else { 0 };
-        call.function = self.ids.get(&mut self.source, |source| {
-            let name = source.string(MAX_NAME)?;
-            let params = limits::PARAMS.check(values::skip_names(source, |_| Ok(0))?)?;
+        call.thread = if self.header.version >= 4 { self.reader.integer()? as u32 } else { 0 };
+        call.function = self.ids.get(&mut self.reader, |reader| {
+            let name = reader.string(MAX_NAME)?;
+            let params = limits::PARAMS.check(values::skip_names(reader, |_| Ok(0))?)?;
             limits::FUNCTIONS.check(self.functions.len() as u64 + 1)?;
             self.functions.push(Function { name, params: params as usize });
             Ok(self.functions.len() as u64 - 1)
         })? as usize;
         call.reset(self.functions[call.function].params);
-        self.values.details(&mut self.source, &mut call)?;
+        self.values.details(&mut self.reader, &mut call)?;
         limits::OPEN_CALLS.check(self.open.len() as u64 + 1)?;
         let (values, bytes) = self.values.held;
         self.values.held = (values + call.nodes.len() as u64, bytes + call.data_len);
@@ -119,14 +119,14 @@ impl<'a> Trace<'a> {
     }
 
     #[inline(always)]
-    fn leave(&mut self) -> source::Result<()> {
-        let number = self.source.integer()?;
+    fn leave(&mut self) -> reader::Result<()> {
+        let number = self.reader.integer()?;
         let Ok(position) = self.open.binary_search_by_key(&number, |call| call.number) else {
             return damaged("a call returns that never began");
         };
         let (call, (values, bytes)) = (&mut self.open[position], self.values.held);
         self.values.held = (values - call.nodes.len() as u64, bytes - call.data_len);
-        self.values.details(&mut self.source, call)?;
+        self.values.details(&mut self.reader, call)?;
         call.has_returned = true;
         self.latest = self.open.remove(position);
         self.whole_calls += 1;
@@ -134,10 +134,10 @@ impl<'a> Trace<'a> {
     }
 
     #[inline(always)]
-    fn read_until_return(&mut self) -> source::Result<()> {
+    fn read_until_return(&mut self) -> reader::Result<()> {
         let within_event = |stop: Box<Stop>| if matches!(*stop, Stop::End) { Stop::Truncated.into() } else { stop };
         loop {
-            match self.source.byte()? {
+            match self.reader.byte()? {
                 0 => self.enter().map_err(within_event)?,
                 1 => return self.leave().map_err(within_event),
                 _ => return damaged("an event has an unknown type"),

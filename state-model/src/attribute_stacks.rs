@@ -55,4 +55,3 @@ pub struct SavedArrays {
     pub state: State,
     pub buffers: Bindings,
 }
-

@@ -74,7 +74,8 @@ const MATRIX_ROUNDING: f64 = 256.0 * f32::EPSILON as f64;
 
 /// Whether a matrix took the value to eye space.
 fn is_transformed(fact: &Fact) -> bool {
-    matches!(fact.key.item, Item::ClipPlane(_)) || matches!(fact.key.pname(), Some(GL_EYE_PLANE | GL_POSITION | GL_SPOT_DIRECTION))
+    matches!(fact.key.item, Item::ClipPlane(_))
+        || matches!(fact.key.pname(), Some(GL_EYE_PLANE | GL_POSITION | GL_SPOT_DIRECTION))
 }
 
 /// Whether two values of a fact are the same, but for a driver's rounding.

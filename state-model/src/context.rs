@@ -172,34 +172,39 @@ impl Context {
         self.driver.as_ref()
     }
 
-/// Its version and extensions. Until a context has been current, it has only what the program asked for.
-pub fn caps(&self) -> Caps {
-    let request = self.request;
-    let (mut caps, is_core) = match &self.driver {
-        Some(driver) => {
-            let extensions = driver.extensions.split_whitespace().map(str::to_owned).collect();
-            // The program of an imported trace may never have asked, and may then have used any version.
-            let version = match (driver.version.as_str(), request.profile) {
-                ("", Profile::Es) if request.major < 2 => "OpenGL ES 1.1",
-                ("", Profile::Es) => "OpenGL ES 3.2",
-                ("", _) => "4.5",
-                (version, _) => version,
-            };
-            (Caps { extensions, ..Caps::from_version(version) }, driver.version.contains("Core Profile"))
-        }
-        None => {
-            let version = request.major.saturating_mul(10).saturating_add(request.minor);
-            let es = request.profile == Profile::Es;
-            (Caps { es, version: if es && version > 0 { version } else { version.max(21) }, ..Caps::default() }, false)
-        }
-    };
-    caps.fixed_function = match caps.has("GL_ARB_compatibility") {
-        _ if caps.es => caps.version < 20,
-        true => true,
-        false => !is_core && request.profile != Profile::Core && !(request.forward_compatible && request.major >= 3),
-    };
-    caps
-}
+    /// Its version and extensions. Until a context has been current, it has only what the program asked for.
+    pub fn caps(&self) -> Caps {
+        let request = self.request;
+        let (mut caps, is_core) = match &self.driver {
+            Some(driver) => {
+                let extensions = driver.extensions.split_whitespace().map(str::to_owned).collect();
+                // The program of an imported trace may never have asked, and may then have used any version.
+                let version = match (driver.version.as_str(), request.profile) {
+                    ("", Profile::Es) if request.major < 2 => "OpenGL ES 1.1",
+                    ("", Profile::Es) => "OpenGL ES 3.2",
+                    ("", _) => "4.5",
+                    (version, _) => version,
+                };
+                (Caps { extensions, ..Caps::from_version(version) }, driver.version.contains("Core Profile"))
+            }
+            None => {
+                let version = request.major.saturating_mul(10).saturating_add(request.minor);
+                let es = request.profile == Profile::Es;
+                (
+                    Caps { es, version: if es && version > 0 { version } else { version.max(21) }, ..Caps::default() },
+                    false,
+                )
+            }
+        };
+        caps.fixed_function = match caps.has("GL_ARB_compatibility") {
+            _ if caps.es => caps.version < 20,
+            true => true,
+            false => {
+                !is_core && request.profile != Profile::Core && !(request.forward_compatible && request.major >= 3)
+            }
+        };
+        caps
+    }
 
     /// The surface that it draws to while it is current.
     pub fn draw_surface(&self) -> Option<SurfaceId> {

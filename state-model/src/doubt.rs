@@ -37,4 +37,3 @@ impl Doubts {
         self.0.contains_key(&doubt)
     }
 }
-

@@ -58,7 +58,13 @@ pub struct Fact {
 }
 
 impl Fact {
-    pub(crate) fn new(subject: Subject, key: Key, knowledge: Knowledge, is_initial: bool, question: Option<Question>) -> Self {
+    pub(crate) fn new(
+        subject: Subject,
+        key: Key,
+        knowledge: Knowledge,
+        is_initial: bool,
+        question: Option<Question>,
+    ) -> Self {
         Self { subject, section: key.section.as_str(), name: key.to_string(), key, knowledge, is_initial, question }
     }
 }

@@ -13,8 +13,8 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd};
 use rustc_hash::FxHashMap;
 
-use crate::key::{Property, Section, gl};
 use crate::fact::{Argument, Fact, Shape, Subject, Value};
+use crate::key::{Property, Section, gl};
 use crate::{Context, Model, Object, Owner};
 use list::{CommonCaps, FactList, ask, boolean, enumerant};
 

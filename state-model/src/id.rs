@@ -30,4 +30,3 @@ impl ShareGroupId {
         self.0 as usize - 1
     }
 }
-

@@ -99,7 +99,10 @@ pub enum Item {
     /// An indexed buffer binding point.
     Index(u32),
     /// A target of queries or of assembly programs.
-    Target { target: u32, index: u32 },
+    Target {
+        target: u32,
+        index: u32,
+    },
     DrawBuffer(u32),
     Viewport(u32),
     /// A word of the sample mask.
@@ -107,25 +110,43 @@ pub enum Item {
     Face(u32),
     Light(u32),
     ClipPlane(u32),
-    TexCoord { unit: u32, coordinate: u32 },
+    TexCoord {
+        unit: u32,
+        coordinate: u32,
+    },
     /// The stack of `GL_MATRIXn_ARB`.
     ProgramMatrix(u32),
     Attribute(u32),
     VertexBuffer(u32),
-    FixedArray { array: u32, unit: u32 },
+    FixedArray {
+        array: u32,
+        unit: u32,
+    },
     /// An image of a texture. Only a cube map has faces, which count from 0.
-    Level { level: u32, face: Option<u32> },
+    Level {
+        level: u32,
+        face: Option<u32>,
+    },
     Attachment(u32),
     /// The program for a type of shader.
     Stage(u32),
     /// The shader of this name, as a program has it now.
     AttachedShader(u64),
     /// A shader as the last link took it.
-    LinkedShader { shader_type: u32, name: u64 },
+    LinkedShader {
+        shader_type: u32,
+        name: u64,
+    },
     /// What a link made of a uniform, input, output, block or subroutine.
-    Resource { interface: u32, name: String },
+    Resource {
+        interface: u32,
+        name: String,
+    },
     /// A uniform, or one element of an array of them.
-    Uniform { name: String, element: Option<u32> },
+    Uniform {
+        name: String,
+        element: Option<u32>,
+    },
     /// A uniform whose name the capture does not tell.
     Location(i32),
 }
@@ -192,7 +213,8 @@ impl Display for Item {
             Self::MaskWord(index) => write!(out, "word {index}"),
             Self::Light(index) => write!(out, "GL_LIGHT{index}"),
             Self::ClipPlane(index) => write!(out, "GL_CLIP_PLANE{index}"),
-            Self::TexCoord { unit, coordinate: value } | Self::FixedArray { array: value @ GL_TEXTURE_COORD_ARRAY, unit } => {
+            Self::TexCoord { unit, coordinate: value }
+            | Self::FixedArray { array: value @ GL_TEXTURE_COORD_ARRAY, unit } => {
                 write!(out, "unit {unit} {}", label(value))
             }
             Self::ProgramMatrix(index) => write!(out, "GL_MATRIX{index}_ARB"),

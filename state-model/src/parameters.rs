@@ -2,7 +2,7 @@
 
 use glreel_gl_api::caps::NEVER;
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Scalar};
+use glreel_gl_api::{Cmd, Encoding, Scalar};
 use glreel_stream::Call;
 
 use crate::key::{Property, gl};
@@ -137,7 +137,7 @@ pub(crate) enum Border {
     Unsigned([u32; 4]),
 }
 
-/// Only those that a call has set.
+/// The parameters that a call has set.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Parameters {
     pub values: Vec<(u32, f64)>,
@@ -163,7 +163,7 @@ impl Parameters {
     pub fn apply(&mut self, call: &Call, at: usize, unchecked: bool) {
         let (pname, scalar) = (call.arg(at), call.cmd.info().params[at + 1].scalar);
         let mut values = call.elements(at + 1).map(|slot| scalar.to_f64(slot));
-        let is_fixed = matches!(call.cmd.canonical(), Cmd::glTexParameterx | Cmd::glTexParameterxv);
+        let is_fixed = call.cmd.encoding() == Encoding::Fixed;
         match pname {
             GL_TEXTURE_BORDER_COLOR => {
                 if let Ok(color) = <[f64; 4]>::try_from(values.take(4).collect::<Vec<_>>()) {
@@ -189,7 +189,7 @@ impl Parameters {
 fn border(cmd: Cmd, scalar: Scalar, color: [f64; 4]) -> Border {
     match scalar {
         Scalar::U32 => Border::Unsigned(color.map(|value| value as u32)),
-        Scalar::I32 if cmd.name().contains("ParameterI") => Border::Signed(color.map(|value| value as i32)),
+        Scalar::I32 if cmd.encoding() == Encoding::Integer => Border::Signed(color.map(|value| value as i32)),
         Scalar::I32 => Border::Float(color.map(|value| (value / f64::from(i32::MAX)).max(-1.0) as f32)),
         _ => Border::Float(color.map(|value| value as f32)),
     }

@@ -168,15 +168,15 @@ impl Settings {
         Row::find(Of::Pattern, GL_POLYGON_STIPPLE).is_some_and(|row| self.given(row, 0).is_some())
     }
 
-/// Copies the current colour to the materials that follow it. To keep `glColor` cheap, this happens only before
-/// they are read or stop following.
-pub fn track_color(&mut self) {
-    let Some(color) = Row::plain(GL_CURRENT_COLOR).filter(|_| self.word(GL_COLOR_MATERIAL) != 0) else { return };
-    let color = self.get(color, 0);
-    for row in material_rows(self.word(GL_COLOR_MATERIAL_PARAMETER)) {
-        faces(self.word(GL_COLOR_MATERIAL_FACE)).for_each(|face| self.put(row, Some(face), color));
+    /// Copies the current colour to the materials that follow it. To keep `glColor` cheap, this happens only before
+    /// they are read or stop following.
+    pub fn track_color(&mut self) {
+        let Some(color) = Row::plain(GL_CURRENT_COLOR).filter(|_| self.word(GL_COLOR_MATERIAL) != 0) else { return };
+        let color = self.get(color, 0);
+        for row in material_rows(self.word(GL_COLOR_MATERIAL_PARAMETER)) {
+            faces(self.word(GL_COLOR_MATERIAL_FACE)).for_each(|face| self.put(row, Some(face), color));
+        }
     }
-}
 
     pub fn initial(&self, row: &Row, index: u32) -> Cell {
         let [width, height] = self.first_size.unwrap_or_default().map(f64::from);
@@ -206,4 +206,3 @@ pub fn material_rows(pname: u32) -> impl Iterator<Item = &'static Row> {
     let pnames = if pname == GL_AMBIENT_AND_DIFFUSE { GL_AMBIENT..=GL_DIFFUSE } else { pname..=pname };
     pnames.filter_map(|pname| Row::find(Of::Material, pname))
 }
-

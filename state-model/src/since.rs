@@ -13,4 +13,3 @@ impl Since {
         Self(NEVER, NEVER, extensions)
     }
 }
-

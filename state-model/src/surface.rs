@@ -14,4 +14,3 @@ pub struct Surface {
     /// Destroyed, but still current.
     pub deleted: bool,
 }
-

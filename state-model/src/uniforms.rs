@@ -6,7 +6,7 @@ mod unlisted;
 use std::collections::BTreeMap;
 
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Len, Pass, Scalar};
+use glreel_gl_api::{Cmd, Len, Pass, Scalar};
 use glreel_stream::Call;
 use glreel_stream::event::Resource;
 
@@ -53,6 +53,18 @@ impl Type {
         Self { scalar, is_boolean: (GL_BOOL..=GL_BOOL_VEC4).contains(&kind), columns, rows }
     }
 
+    /// The `glGetUniform*` that reads it unconverted.
+    pub fn getter(self) -> Cmd {
+        match self.scalar {
+            Scalar::F32 => Cmd::glGetUniformfv,
+            Scalar::F64 => Cmd::glGetUniformdv,
+            Scalar::U32 => Cmd::glGetUniformuiv,
+            Scalar::I64 => Cmd::glGetUniformi64vARB,
+            Scalar::U64 => Cmd::glGetUniformui64vARB,
+            _ => Cmd::glGetUniformiv,
+        }
+    }
+
     pub fn components(self) -> usize {
         usize::from(self.columns * self.rows)
     }
@@ -94,8 +106,8 @@ impl Uniform<'_> {
     }
 }
 
-/// What a call sets.
-struct Setting<'a> {
+/// The values that a call gives.
+struct Upload<'a> {
     scalar: Scalar,
     components: usize,
     count: usize,
@@ -175,29 +187,29 @@ impl Uniforms {
     #[inline]
     pub fn set(&mut self, call: &Call, at: usize) -> Option<()> {
         let mut gathered = [0; 32];
-        let setting = Setting::of(call, at, &mut gathered)?;
-        if !self.handles.is_empty() && setting.scalar == Scalar::I32 {
-            self.locations(call.arg(at), setting.count).iter().for_each(|location| _ = self.handles.remove(location));
+        let upload = Upload::of(call, at, &mut gathered)?;
+        if !self.handles.is_empty() && upload.scalar == Scalar::I32 {
+            self.locations(call.arg(at), upload.count).iter().for_each(|location| _ = self.handles.remove(location));
         }
         if let Some(unlisted) = &mut self.unlisted {
-            return unlisted.set(call.arg(at), setting.kind(call)?, &setting);
+            return unlisted.set(call.arg(at), upload.kind(call), &upload);
         }
         let first = *self.positions.get(call.arg::<u32>(at) as usize)? as usize;
         let Element { kind, left, offset, .. } = *self.elements.get(first)?;
-        let Setting { scalar, components, is_matrix, .. } = setting;
+        let Upload { scalar, components, is_matrix, .. } = upload;
         let fits = scalar == kind.scalar || kind.is_boolean && scalar != Scalar::F64;
         if !fits || components != kind.components() || is_matrix != (kind.columns > 1) {
             return None;
         }
-        let count = setting.count.min(left);
-        let data = setting.data.get(..count * components * scalar.size());
+        let count = upload.count.min(left);
+        let data = upload.data.get(..count * components * scalar.size());
         self.elements[first..][..count].iter_mut().for_each(|element| element.is_set = data.is_some());
-        setting.store(kind, data?, &mut self.bytes[offset..][..count * kind.size()]);
+        upload.store(kind, data?, &mut self.bytes[offset..][..count * kind.size()]);
         Some(())
     }
 }
 
-impl<'a> Setting<'a> {
+impl<'a> Upload<'a> {
     #[inline(always)]
     fn of(call: &Call<'a>, at: usize, gathered: &'a mut [u8; 32]) -> Option<Self> {
         let params = call.cmd.info().params;
@@ -217,10 +229,10 @@ impl<'a> Setting<'a> {
         Some(Self { scalar, components, count, is_matrix, is_by_row: is_matrix && call.arg::<u8>(at + 2) != 0, data })
     }
 
-    /// The type that the call suits. Only its name tells a 2x3 matrix from a 3x2 one.
-    fn kind(&self, call: &Call) -> Option<Type> {
-        let columns = if self.is_matrix { call.cmd.name().bytes().find(u8::is_ascii_digit)? - b'0' } else { 1 };
-        Some(Type { scalar: self.scalar, is_boolean: false, columns, rows: self.components as u8 / columns })
+    /// The type that the call suits.
+    fn kind(&self, call: &Call) -> Type {
+        let (columns, rows) = call.cmd.shape();
+        Type { scalar: self.scalar, is_boolean: false, columns, rows }
     }
 
     #[inline(always)]

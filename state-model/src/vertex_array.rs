@@ -96,4 +96,3 @@ pub(crate) fn packed_size(size: u32, kind: u32) -> u32 {
         _ => 4 * components,
     }
 }
-

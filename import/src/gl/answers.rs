@@ -5,10 +5,10 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::{Args, Cmd};
 use glreel_stream::event::Profile;
 
-use super::{Step, state};
+use crate::config::Field;
 use crate::trace::Call;
-use crate::translator::Translator;
-use crate::window::Field;
+use crate::translator::{Step, Translator};
+use crate::window_system::surfaces;
 
 /// apitrace adds these to every driver's.
 const MADE_UP: [&str; 5] = [
@@ -22,24 +22,24 @@ const MAX_STRING: usize = 64 << 10;
 
 pub fn step(cmd: Cmd) -> Option<Step> {
     Some(match cmd.canonical() {
-        Cmd::glGetError => blame,
+        Cmd::glGetError => attribute_error,
         Cmd::glGetString | Cmd::glGetStringi => learn_string,
         Cmd::glGetIntegerv | Cmd::glGetFramebufferAttachmentParameteriv => learn_format,
         Cmd::glEGLImageTargetTexture2DOES => |translator, _, args| {
-            state(translator).has_shared_image = translator.windows.shared_images.contains(&args.slots[1]);
+            translator.state().has_shared_image = translator.windows.shared_images.contains(&args.slots[1]);
         },
         _ => return None,
     })
 }
 
 /// An error is a call's own if no other call came between it and the `glGetError` before.
-fn blame(translator: &mut Translator, call: &Call, _: Args) {
+fn attribute_error(translator: &mut Translator, call: &Call, _: Args) {
     let error = call.result().integer() as u32;
-    if let (1, number) = std::mem::take(&mut state(translator).unchecked)
+    if let (1, number) = std::mem::take(&mut translator.state().unchecked)
         && (GL_INVALID_ENUM..=GL_INVALID_FRAMEBUFFER_OPERATION).contains(&error)
         && !translator.options.like_apitrace
     {
-        translator.hindsight.errors.insert(number, error);
+        translator.lookahead.errors.insert(number, error);
     }
 }
 
@@ -53,14 +53,14 @@ fn learn_format(translator: &mut Translator, call: &Call, args: Args) {
     let (pname, attachment) = (args.named("pname").unwrap_or(0), args.named("attachment").unwrap_or(0));
     let answer = Field::of_gl(pname, attachment).zip(call.arg(args.slots.len() - 1).first());
     if let Some((field, value)) = answer.filter(|_| is_answered) {
-        translator.state_surface(field, value.integer() as u32);
+        surfaces::learn_field(translator, field, value.integer() as u32);
     }
 }
 
 fn learn_string(translator: &mut Translator, call: &Call, args: Args) {
-    let text = call.result().text().filter(|text| translator.is_surveying() && text.len() <= MAX_STRING);
+    let text = call.result().text().filter(|text| translator.is_first_pass() && text.len() <= MAX_STRING);
     let (Some(text), Some(context)) = (text, translator.windows.context()) else { return };
-    let driver = translator.hindsight.driver(context.request);
+    let driver = translator.lookahead.driver(context.request);
     match args.at(0u8) {
         GL_VENDOR => text.clone_into(&mut driver.vendor),
         GL_RENDERER => text.clone_into(&mut driver.renderer),

@@ -7,8 +7,8 @@ use glreel_gl_api::{Args, Cmd, Image, MAX_PARAMS, Param, Pass, Scalar, Slot, Tra
 use glreel_stream::encode::{Blocks, Encoder};
 use glreel_stream::limits;
 
-use super::State;
 use crate::trace::{Call, Node, Value};
+use crate::windows::GlState;
 
 const UNRECORDED: &str = "apitrace did not record its data";
 const TOO_SHORT: &str = "apitrace recorded less data than GL reads";
@@ -53,7 +53,7 @@ pub struct Arguments<'a> {
     call: &'a Call,
     args: Args<'a>,
     /// Absent with no context.
-    state: Option<&'a mut State>,
+    state: Option<&'a mut GlState>,
     scratch: &'a mut Vec<u8>,
     /// The address that a client array was given, and its contents.
     pub client_array: Option<(u64, &'a [u8])>,
@@ -63,7 +63,7 @@ pub struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     #[inline(always)]
-    pub fn new(call: &'a Call, args: Args<'a>, state: Option<&'a mut State>, scratch: &'a mut Vec<u8>) -> Self {
+    pub fn new(call: &'a Call, args: Args<'a>, state: Option<&'a mut GlState>, scratch: &'a mut Vec<u8>) -> Self {
         Self { call, args, state, scratch, client_array: None, lack: None }
     }
 

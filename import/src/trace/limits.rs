@@ -1,6 +1,6 @@
 //! The most that a trace may hold of each thing, far above real use. Reading ends where one is passed.
 
-use super::source::{Result, damaged};
+use super::reader::{Result, damaged};
 
 #[derive(Clone, Copy)]
 pub struct Limit {

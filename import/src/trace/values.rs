@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::call::{Call, Node};
 use super::limits;
-use super::source::{Result, Source, Stop, damaged};
+use super::reader::{Reader, Result, Stop, damaged};
 
 /// What each id stands for. A definition follows the first use of its id.
 #[derive(Default)]
@@ -14,13 +14,13 @@ pub struct Definitions(FxHashMap<u64, u64>);
 
 impl Definitions {
     #[inline(always)]
-    pub fn get(&mut self, source: &mut Source, define: impl FnOnce(&mut Source) -> Result<u64>) -> Result<u64> {
-        let id = source.integer()?;
+    pub fn get(&mut self, reader: &mut Reader, define: impl FnOnce(&mut Reader) -> Result<u64>) -> Result<u64> {
+        let id = reader.integer()?;
         if let Some(&known) = self.0.get(&id) {
             return Ok(known);
         }
         limits::DEFINITIONS.check(self.0.len() as u64 + 1)?;
-        Ok(*self.0.entry(id).or_insert(define(source)?))
+        Ok(*self.0.entry(id).or_insert(define(reader)?))
     }
 }
 
@@ -37,29 +37,29 @@ pub struct Values {
 }
 
 #[inline(always)]
-fn signed(source: &mut Source) -> Result<u64> {
-    match source.byte()? {
-        3 => Ok(source.integer()?.wrapping_neg()),
-        4 => source.integer(),
+fn signed(reader: &mut Reader) -> Result<u64> {
+    match reader.byte()? {
+        3 => Ok(reader.integer()?.wrapping_neg()),
+        4 => reader.integer(),
         _ => damaged("an enum's value is no integer"),
     }
 }
 
 /// Skips a counted list of names, each followed by whatever `after` reads, and gives the count.
 #[cold]
-pub fn skip_names(source: &mut Source, after: fn(&mut Source) -> Result<u64>) -> Result<u64> {
-    let count = source.count(limits::ITEMS)?;
-    (0..count).try_for_each(|_| source.skip_string().and_then(|()| after(source)).map(drop))?;
+pub fn skip_names(reader: &mut Reader, after: fn(&mut Reader) -> Result<u64>) -> Result<u64> {
+    let count = reader.count(limits::ITEMS)?;
+    (0..count).try_for_each(|_| reader.skip_string().and_then(|()| after(reader)).map(drop))?;
     Ok(count)
 }
 
 #[cold]
-fn skip_frame(source: &mut Source) -> Result<u64> {
+fn skip_frame(reader: &mut Reader) -> Result<u64> {
     loop {
-        match source.byte()? {
+        match reader.byte()? {
             0 => return Ok(0),
-            1..=3 => source.skip_string()?,
-            4 | 5 => drop(source.integer()?),
+            1..=3 => reader.skip_string()?,
+            4 | 5 => drop(reader.integer()?),
             _ => return damaged("a backtrace has an unknown part"),
         }
     }
@@ -67,11 +67,11 @@ fn skip_frame(source: &mut Source) -> Result<u64> {
 
 impl Values {
     /// Reads a string or a blob, and gives the start and length of what is kept of it.
-    fn data(&self, source: &mut Source, call: &mut Call, is_skipped: bool) -> Result<(usize, usize)> {
-        let (start, len) = (call.bytes.len(), source.count(limits::DATA)?);
+    fn data(&self, reader: &mut Reader, call: &mut Call, is_skipped: bool) -> Result<(usize, usize)> {
+        let (start, len) = (call.bytes.len(), reader.count(limits::DATA)?);
         call.data_len += len;
         limits::DATA.check(self.held.1 + call.data_len)?;
-        source.pieces(len, |piece| {
+        reader.pieces(len, |piece| {
             let piece = if is_skipped { &[] } else { piece };
             call.bytes.try_reserve(piece.len()).map_err(|_| {
                 let reason = format!("there is not enough memory for the {} MiB of one call's data", len >> 20);
@@ -85,87 +85,87 @@ impl Values {
 
     /// A value is given its place only once it is whole, as a call is still used if the trace ends within its return.
     #[inline]
-    pub fn details(&mut self, source: &mut Source, call: &mut Call) -> Result<()> {
+    pub fn details(&mut self, reader: &mut Reader, call: &mut Call) -> Result<()> {
         loop {
-            match source.byte()? {
+            match reader.byte()? {
                 0 => return Ok(()),
                 1 => {
-                    let position = source.integer()? as usize;
+                    let position = reader.integer()? as usize;
                     if position >= call.args.len() {
                         return damaged("a call has more arguments than its function");
                     }
                     let node = call.nodes.len();
-                    self.value(source, call, 0)?;
+                    self.value(reader, call, 0)?;
                     call.args[position] = node;
                 }
                 2 => {
                     let node = call.nodes.len();
-                    self.value(source, call, 0)?;
+                    self.value(reader, call, 0)?;
                     call.result = node;
                 }
-                3 => call.thread = source.integer()? as u32,
+                3 => call.thread = reader.integer()? as u32,
                 4 => {
-                    (0..source.count(limits::ITEMS)?).try_for_each(|_| self.frames.get(source, skip_frame).map(drop))?
+                    (0..reader.count(limits::ITEMS)?).try_for_each(|_| self.frames.get(reader, skip_frame).map(drop))?
                 }
-                5 => call.is_fake = source.integer()? & 1 != 0,
+                5 => call.is_fake = reader.integer()? & 1 != 0,
                 _ => return damaged("a call has an unknown part"),
             }
         }
     }
 
     #[inline(always)]
-    fn value(&mut self, source: &mut Source, call: &mut Call, depth: usize) -> Result<()> {
+    fn value(&mut self, reader: &mut Reader, call: &mut Call, depth: usize) -> Result<()> {
         limits::VALUES.check(self.held.0 + call.nodes.len() as u64)?;
-        let node = match source.byte()? {
+        let node = match reader.byte()? {
             0 => Node::Null,
             truth @ (1 | 2) => Node::Integer((truth - 1).into()),
-            3 => Node::Integer(source.integer()?.wrapping_neg()),
-            4 => Node::Integer(source.integer()?),
-            5 => Node::F32(f32::from_le_bytes(source.array()?)),
-            6 => Node::F64(f64::from_le_bytes(source.array()?)),
+            3 => Node::Integer(reader.integer()?.wrapping_neg()),
+            4 => Node::Integer(reader.integer()?),
+            5 => Node::F32(f32::from_le_bytes(reader.array()?)),
+            6 => Node::F64(f64::from_le_bytes(reader.array()?)),
             9 if self.version >= 3 => {
-                self.enums.get(source, |source| skip_names(source, signed))?;
-                Node::Integer(signed(source)?)
+                self.enums.get(reader, |reader| skip_names(reader, signed))?;
+                Node::Integer(signed(reader)?)
             }
-            13 => Node::Pointer(source.integer()?),
-            tag => return self.larger_value(tag, source, call, depth),
+            13 => Node::Pointer(reader.integer()?),
+            tag => return self.larger_value(tag, reader, call, depth),
         };
         call.nodes.push(node);
         Ok(())
     }
 
     #[inline(never)]
-    fn larger_value(&mut self, tag: u8, source: &mut Source, call: &mut Call, depth: usize) -> Result<()> {
+    fn larger_value(&mut self, tag: u8, reader: &mut Reader, call: &mut Call, depth: usize) -> Result<()> {
         limits::DEPTH.check(depth as u64 + 1)?;
         let node = match tag {
-            7 => self.data(source, call, false).map(|(start, len)| Node::Text { start, len })?,
-            8 => self.data(source, call, self.skips_blobs).map(|(start, len)| Node::Blob { start, len })?,
+            7 => self.data(reader, call, false).map(|(start, len)| Node::Text { start, len })?,
+            8 => self.data(reader, call, self.skips_blobs).map(|(start, len)| Node::Blob { start, len })?,
             // Before format 3, each value of an enum had an id of its own.
-            9 => Node::Integer(self.enums.get(source, |source| source.skip_string().and_then(|()| signed(source)))?),
+            9 => Node::Integer(self.enums.get(reader, |reader| reader.skip_string().and_then(|()| signed(reader)))?),
             10 => {
-                self.masks.get(source, |source| skip_names(source, |source| source.integer()))?;
-                Node::Integer(source.integer()?)
+                self.masks.get(reader, |reader| skip_names(reader, |reader| reader.integer()))?;
+                Node::Integer(reader.integer()?)
             }
             11 | 12 => {
-                let members = |source: &mut Source| source.skip_string().and_then(|()| skip_names(source, |_| Ok(0)));
+                let members = |reader: &mut Reader| reader.skip_string().and_then(|()| skip_names(reader, |_| Ok(0)));
                 let count =
-                    if tag == 11 { source.count(limits::VALUES)? } else { self.structures.get(source, members)? };
+                    if tag == 11 { reader.count(limits::VALUES)? } else { self.structures.get(reader, members)? };
                 let list = call.nodes.len();
                 call.nodes.push(Node::Missing);
-                (0..count).try_for_each(|_| self.value(source, call, depth + 1))?;
+                (0..count).try_for_each(|_| self.value(reader, call, depth + 1))?;
                 call.nodes[list] = Node::List { end: call.nodes.len() };
                 return Ok(());
             }
             // A form for people to read, and then the real value.
             14 => {
                 let readable = call.nodes.len();
-                self.value(source, call, depth + 1)?;
+                self.value(reader, call, depth + 1)?;
                 call.nodes.truncate(readable);
-                return self.value(source, call, depth + 1);
+                return self.value(reader, call, depth + 1);
             }
             // No function that matters takes a wide string.
-            15 => (0..source.count(limits::ITEMS)?)
-                .try_for_each(|_| source.integer().map(drop))
+            15 => (0..reader.count(limits::ITEMS)?)
+                .try_for_each(|_| reader.integer().map(drop))
                 .map(|()| Node::Missing)?,
             _ => return damaged("a value has an unknown type"),
         };

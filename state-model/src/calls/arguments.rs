@@ -1,8 +1,6 @@
 //! The arguments of a call as numbers, whatever their type and whether or not they come in an array.
 
-use std::sync::LazyLock;
-
-use glreel_gl_api::{Cmd, Scalar};
+use glreel_gl_api::{Cmd, Encoding, Scalar};
 use glreel_stream::Call;
 
 use crate::settings::cell::{Cell, UNRECORDED, Vector};
@@ -29,14 +27,7 @@ pub fn numbers<const N: usize>(call: &Call, from: usize) -> ([f64; N], usize) {
 /// What a command's real numbers are multiplied by: they may be 16.16 fixed point.
 #[inline]
 pub fn scale(cmd: Cmd) -> f64 {
-    static IS_FIXED: LazyLock<Box<[bool]>> = LazyLock::new(|| {
-        let is_fixed = |cmd: Cmd| {
-            cmd.name().trim_end_matches("OES").trim_end_matches('v').ends_with('x')
-                && cmd.info().params.iter().any(|param| param.scalar == Scalar::I32)
-        };
-        Cmd::all().map(is_fixed).collect()
-    });
-    if IS_FIXED[cmd.index()] { 1.0 / 65536.0 } else { 1.0 }
+    if cmd.encoding() == Encoding::Fixed { 1.0 / 65536.0 } else { 1.0 }
 }
 
 /// An integer as a colour or normal component (GL 2.1, table 2.9).

@@ -24,7 +24,8 @@ fn subject<'a>(gl: &'a mut Current, call: &Call) -> Option<&'a mut Buffer> {
 /// The usage or flags stand at position `usage_at`, if the command has any. New storage ends any mapping.
 pub fn allocate(gl: &mut Current, call: &Call, usage_at: Option<usize>, immutable: bool) {
     if let Some(buffer) = subject(gl, call) {
-        let (usage, target) = (usage_at.map_or(0, |at| call.arg(at)), (!names_subject(call, Class::Buffer)).then(|| call.arg(0)));
+        let (usage, target) =
+            (usage_at.map_or(0, |at| call.arg(at)), (!names_subject(call, Class::Buffer)).then(|| call.arg(0)));
         *buffer = Buffer { size: call.arg(1), usage, immutable, target, mapped: None };
     }
 }

@@ -1,10 +1,9 @@
-//! Current vertex attributes, and the calls that leave them unknown. Hundreds of commands set them, so each is
-//! understood from its name.
+//! Current vertex attributes, and the calls that leave them unknown.
 
 use std::sync::LazyLock;
 
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Scalar, Traits};
+use glreel_gl_api::{Cmd, Encoding, Family, Scalar, Traits};
 use glreel_stream::Call;
 use glreel_stream::event::Profile;
 
@@ -15,17 +14,17 @@ use crate::object::State;
 use crate::settings::cell::{Cell, UNRECORDED, Vector};
 use crate::settings::row::{Kind, Of, Row};
 
-/// The start of a command's name, the value that it sets, and the array that feeds that value.
-const FAMILIES: [(&str, u32, u32); 9] = [
-    ("glColor", GL_CURRENT_COLOR, GL_COLOR_ARRAY),
-    ("glSecondaryColor", GL_CURRENT_SECONDARY_COLOR, GL_SECONDARY_COLOR_ARRAY),
-    ("glNormal", GL_CURRENT_NORMAL, GL_NORMAL_ARRAY),
-    ("glTexCoord", GL_CURRENT_TEXTURE_COORDS, GL_TEXTURE_COORD_ARRAY),
-    ("glMultiTexCoord", GL_CURRENT_TEXTURE_COORDS, GL_TEXTURE_COORD_ARRAY),
-    ("glFogCoord", GL_CURRENT_FOG_COORD, GL_FOG_COORD_ARRAY),
-    ("glIndex", GL_CURRENT_INDEX, GL_INDEX_ARRAY),
-    ("glEdgeFlag", GL_EDGE_FLAG, GL_EDGE_FLAG_ARRAY),
-    ("glVertexAttrib", GL_CURRENT_VERTEX_ATTRIB, GL_NONE),
+/// A family of commands, the value that they set, and the array that feeds that value.
+const FAMILIES: [(Family, u32, u32); 9] = [
+    (Family::Color, GL_CURRENT_COLOR, GL_COLOR_ARRAY),
+    (Family::SecondaryColor, GL_CURRENT_SECONDARY_COLOR, GL_SECONDARY_COLOR_ARRAY),
+    (Family::Normal, GL_CURRENT_NORMAL, GL_NORMAL_ARRAY),
+    (Family::TexCoord, GL_CURRENT_TEXTURE_COORDS, GL_TEXTURE_COORD_ARRAY),
+    (Family::MultiTexCoord, GL_CURRENT_TEXTURE_COORDS, GL_TEXTURE_COORD_ARRAY),
+    (Family::FogCoord, GL_CURRENT_FOG_COORD, GL_FOG_COORD_ARRAY),
+    (Family::Index, GL_CURRENT_INDEX, GL_INDEX_ARRAY),
+    (Family::EdgeFlag, GL_EDGE_FLAG, GL_EDGE_FLAG_ARRAY),
+    (Family::VertexAttrib, GL_CURRENT_VERTEX_ATTRIB, GL_NONE),
 ];
 const EVALUATED: [u32; 4] = [GL_CURRENT_COLOR, GL_CURRENT_NORMAL, GL_CURRENT_TEXTURE_COORDS, GL_CURRENT_INDEX];
 const RASTER: [u32; 4] =
@@ -39,11 +38,11 @@ struct Form {
     /// If the first argument is an index, the one that means 0.
     first_index: Option<u32>,
     size: usize,
-    encoding: Encoding,
+    conversion: Conversion,
 }
 
 #[derive(Clone, Copy)]
-enum Encoding {
+enum Conversion {
     Scaled(f64),
     Normalized(Scalar),
     Half,
@@ -52,42 +51,35 @@ enum Encoding {
     Typed(Cmd),
 }
 
-fn parse(cmd: Cmd) -> Option<Form> {
-    let &(family, pname, _) = FAMILIES.iter().find(|family| cmd.name().starts_with(family.0))?;
-    let (row, suffix) = (Row::plain(pname)?, &cmd.name()[family.len()..]);
-    let scalar = cmd.info().params.last()?.scalar;
-    let is_half = suffix.ends_with("hNV") || suffix.ends_with("hvNV");
-    // The other suffixes are of attributes that no current driver has.
-    let is_foreign = ["SUN", "ATI", "ARB", "NV"].iter().any(|vendor| suffix.ends_with(vendor)) && !is_half;
-    if !cmd.is(Traits::IN_BEGIN) || is_foreign || suffix.starts_with("s") && row.of == Of::Attribute {
-        return None;
-    }
-    let encoding = match suffix.bytes().next() {
-        Some(b'P') => Encoding::Packed,
-        Some(b'L') => Encoding::Typed(Cmd::glGetVertexAttribLdv),
-        Some(b'I') if scalar.is_signed() => Encoding::Typed(Cmd::glGetVertexAttribIiv),
-        Some(b'I') => Encoding::Typed(Cmd::glGetVertexAttribIuiv),
-        _ if is_half => Encoding::Half,
-        _ if scale(cmd) == 1.0 && (row.kind == Kind::Color || suffix.starts_with("4N")) => Encoding::Normalized(scalar),
-        _ => Encoding::Scaled(scale(cmd)),
+fn form_of(cmd: Cmd) -> Option<Form> {
+    let &(family, pname, _) = FAMILIES.iter().find(|family| family.0 == cmd.family() && cmd.is(Traits::IN_BEGIN))?;
+    let (row, scalar) = (Row::plain(pname)?, cmd.info().params.last()?.scalar);
+    let conversion = match cmd.encoding() {
+        Encoding::Packed => Conversion::Packed,
+        Encoding::Long => Conversion::Typed(Cmd::glGetVertexAttribLdv),
+        Encoding::Integer if scalar.is_signed() => Conversion::Typed(Cmd::glGetVertexAttribIiv),
+        Encoding::Integer => Conversion::Typed(Cmd::glGetVertexAttribIuiv),
+        Encoding::Half => Conversion::Half,
+        Encoding::Normalized => Conversion::Normalized(scalar),
+        Encoding::Plain if row.kind == Kind::Color => Conversion::Normalized(scalar),
+        _ => Conversion::Scaled(scale(cmd)),
     };
     let first_index = match family {
-        "glMultiTexCoord" => Some(GL_TEXTURE0),
-        "glVertexAttrib" => Some(0),
+        Family::MultiTexCoord => Some(GL_TEXTURE0),
+        Family::VertexAttrib => Some(0),
         _ => None,
     };
-    let size = suffix.chars().find_map(|character| character.to_digit(5)).unwrap_or(1) as usize;
-    Some(Form { row, first_index, size, encoding })
+    Some(Form { row, first_index, size: cmd.shape().1.into(), conversion })
 }
 
 #[inline]
 fn form(cmd: Cmd) -> Option<&'static Form> {
     static FORMS: LazyLock<Box<[Option<Form>]>> =
-        LazyLock::new(|| Cmd::all().map(|cmd| parse(cmd.canonical())).collect());
+        LazyLock::new(|| Cmd::all().map(|cmd| form_of(cmd.canonical())).collect());
     FORMS[cmd.index()].as_ref()
 }
 
-/// Whether all that it does is set one current value.
+/// Whether all that a command does is set one current value.
 pub fn is_current_value(cmd: Cmd) -> bool {
     form(cmd).is_some()
 }
@@ -99,13 +91,12 @@ pub fn replaces(call: &Call, earlier: &Call) -> bool {
 }
 
 pub fn route(cmd: Cmd) -> Option<Handler> {
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| cmd.name().starts_with(prefix));
     Some(match cmd {
         Cmd::glBitmap => |gl, _| gl.context.settings.forget(&[GL_CURRENT_RASTER_POSITION], RASTERIZED),
         _ if is_current_value(cmd) => set,
         _ if cmd.is(Traits::DRAW) => |gl, _| draw(gl),
-        _ if starts(&["glRasterPos", "glWindowPos"]) => |gl, _| gl.context.settings.forget(&RASTER, RASTERIZED),
-        _ if starts(&["glEvalCoord", "glEvalMesh", "glEvalPoint"]) => {
+        _ if cmd.family() == Family::RasterPos => |gl, _| gl.context.settings.forget(&RASTER, RASTERIZED),
+        _ if cmd.family() == Family::Eval => {
             |gl, _| gl.context.settings.forget(&EVALUATED, "drivers differ on whether an evaluator changes it")
         }
         _ => return None,
@@ -117,17 +108,17 @@ fn set(gl: &mut Current, call: &Call) {
     let index = form.first_index.map_or(0, |first| call.arg::<u32>(0).wrapping_sub(first));
     let ((given, count), size) = (numbers::<4>(call, form.first_index.is_some().into()), form.size);
     let complete = |values: Vector| std::array::from_fn(|at| if at < size { values[at] } else { (at == 3).into() });
-    let cell = match form.encoding {
-        Encoding::Packed => match unpack(call, form) {
+    let cell = match form.conversion {
+        Conversion::Packed => match unpack(call, form) {
             Some(values) => Cell::Known(complete(values)),
             None => Cell::Unknown("the model does not unpack its type"),
         },
         _ if count < size => Cell::Unknown(UNRECORDED),
-        Encoding::Scaled(scale) => Cell::Known(complete(given.map(|value| value * scale))),
-        Encoding::Normalized(scalar) => Cell::Known(complete(given.map(|value| normalize(scalar, value)))),
-        Encoding::Half => Cell::Known(complete(given.map(|bits| half(bits as u16)))),
-        Encoding::Typed(Cmd::glGetVertexAttribLdv) if size < 4 => Cell::Unknown("GL leaves part of it undefined"),
-        Encoding::Typed(getter) => Cell::Typed(getter, complete(given)),
+        Conversion::Scaled(scale) => Cell::Known(complete(given.map(|value| value * scale))),
+        Conversion::Normalized(scalar) => Cell::Known(complete(given.map(|value| normalize(scalar, value)))),
+        Conversion::Half => Cell::Known(complete(given.map(|bits| half(bits as u16)))),
+        Conversion::Typed(Cmd::glGetVertexAttribLdv) if size < 4 => Cell::Unknown("GL leaves part of it undefined"),
+        Conversion::Typed(getter) => Cell::Typed(getter, complete(given)),
     };
     gl.context.settings.put(form.row, Some(index), cell);
 }

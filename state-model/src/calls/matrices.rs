@@ -2,8 +2,8 @@
 
 use std::array::from_fn;
 
-use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, Traits};
 use glreel_stream::Call;
 
 use super::arguments::{numbers, scale};
@@ -47,7 +47,7 @@ fn select(gl: &mut Current, call: &Call) {
 
 /// The direct forms name their stack first.
 fn is_direct(call: &Call) -> bool {
-    call.cmd.name().starts_with("glMatrix")
+    call.cmd.is(Traits::DIRECT)
 }
 
 /// The position of the stack that a call acts on.
@@ -112,4 +112,3 @@ fn multiply<const N: usize>(gl: &mut Current, call: &Call, step: Cmd, make: impl
         });
     }
 }
-

@@ -273,4 +273,3 @@ fn color_material(gl: &mut Current, call: &Call) {
 fn may_fail_unseen(gl: &Current) -> bool {
     gl.context.between_begin_and_end || gl.list_depth > 0
 }
-

@@ -1,6 +1,6 @@
 //! The calls that set uniforms and the bindings of blocks.
 
-use glreel_gl_api::{Class, Cmd, Meaning, Traits};
+use glreel_gl_api::{Class, Cmd, Family, Traits};
 use glreel_stream::Call;
 use glreel_stream::event::Resource;
 
@@ -8,20 +8,14 @@ use crate::current::{Current, Handler, name};
 use crate::program::Link;
 use crate::{ObjectId, Point};
 
-/// There are hundreds of them, and their parameters tell all that differs.
+/// Hundreds of commands set uniforms, and their parameters tell all that differs.
 pub fn route(cmd: Cmd) -> Option<Handler> {
-    match cmd {
-        Cmd::glUniformHandleui64ARB | Cmd::glUniformHandleui64vARB => return Some(set_current_handles),
-        Cmd::glProgramUniformHandleui64ARB | Cmd::glProgramUniformHandleui64vARB => return Some(set_named_handles),
-        _ => {}
-    }
-    let at = cmd.info().params.iter().position(|param| param.meaning == Meaning::Location)?;
-    let form = cmd.name().strip_prefix(if at == 0 { "glUniform" } else { "glProgramUniform" })?;
-    let sets_numbers = form.starts_with(['1', '2', '3', '4']) || form.starts_with("Matrix");
-    (sets_numbers && !cmd.is(Traits::UNRECORDED) && cmd.canonical() == cmd).then_some(if at == 0 {
-        set_current
-    } else {
-        set_named
+    Some(match cmd {
+        Cmd::glUniformHandleui64ARB | Cmd::glUniformHandleui64vARB => set_current_handles,
+        Cmd::glProgramUniformHandleui64ARB | Cmd::glProgramUniformHandleui64vARB => set_named_handles,
+        _ if cmd.family() != Family::Uniform || cmd.is(Traits::UNRECORDED) || cmd.canonical() != cmd => return None,
+        _ if cmd.is(Traits::DIRECT) => set_named,
+        _ => set_current,
     })
 }
 
@@ -30,7 +24,7 @@ fn link<'a>(gl: &'a mut Current, program: Option<ObjectId>) -> Option<&'a mut Li
     gl.store[program?].program_mut()?.link.as_mut()
 }
 
-/// With no program in use, the pipeline's active one takes them (GL 4.6 §7.6.1).
+/// With no program in use, the pipeline's active program takes uniforms (GL 4.6 §7.6.1).
 #[inline]
 fn current_link<'a>(gl: &'a mut Current) -> Option<&'a mut Link> {
     let program = gl.context.bound(Point::Program).or_else(|| match gl.context.bound(Point::Pipeline) {
@@ -66,8 +60,8 @@ fn set_named(gl: &mut Current, call: &Call) {
 
 pub fn bind_block(gl: &mut Current, call: &Call, interface: u32) {
     if let Some(link) = link(gl, gl.find(Class::Program, name(call, 0)))
-        && let is_it = (|block: &Resource| block.interface == interface && block.numbers == [call.arg::<i32>(1)])
-        && (link.is_partial || link.resources.iter().any(is_it))
+        && let is_block = (|block: &Resource| block.interface == interface && block.numbers == [call.arg::<i32>(1)])
+        && (link.is_partial || link.resources.iter().any(is_block))
     {
         link.block_bindings.insert((interface, call.arg(1)), call.arg(2));
     }

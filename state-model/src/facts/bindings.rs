@@ -8,9 +8,9 @@ use glreel_gl_api::{Class, Cmd, textures};
 
 use super::buffers;
 use super::list::{FactList, get, through};
+use crate::fact::Selector;
 use crate::key::{Item, Property, Section, gl};
 use crate::since::Since;
-use crate::fact::Selector;
 use crate::{Context, Part, Point};
 
 pub const FRAMEBUFFERS: Since =
@@ -152,9 +152,10 @@ fn texture_units(out: &mut FactList, context: &Context) {
 fn rare_point(out: &mut FactList, point: Point, binding: crate::Binding) {
     let (name, question) = match point {
         Point::Image { unit } => return image_unit(out, unit, binding),
-        Point::Query { target, index: 0 } => {
-            (Item::Target { target, index: 0 }.with(gl!(GL_CURRENT_QUERY)), get(Cmd::glGetQueryiv, &[target, GL_CURRENT_QUERY]))
-        }
+        Point::Query { target, index: 0 } => (
+            Item::Target { target, index: 0 }.with(gl!(GL_CURRENT_QUERY)),
+            get(Cmd::glGetQueryiv, &[target, GL_CURRENT_QUERY]),
+        ),
         Point::Query { target, index } => (
             Item::Target { target, index }.with(gl!(GL_CURRENT_QUERY)),
             get(Cmd::glGetQueryIndexediv, &[target, index, GL_CURRENT_QUERY]),
@@ -176,7 +177,12 @@ fn image_unit(out: &mut FactList, unit: u32, binding: crate::Binding) {
     let Part::ImageUnit { level, layer, access, format } = binding.part else { return };
     let name = |property| Item::ImageUnit(unit).with(property);
     let question = |pname| get(Cmd::glGetIntegeri_v, &[pname, unit]);
-    out.binding(name(gl!(GL_IMAGE_BINDING_NAME)), Class::Texture, Some(binding.object), question(GL_IMAGE_BINDING_NAME));
+    out.binding(
+        name(gl!(GL_IMAGE_BINDING_NAME)),
+        Class::Texture,
+        Some(binding.object),
+        question(GL_IMAGE_BINDING_NAME),
+    );
     out.number(name(gl!(GL_IMAGE_BINDING_LEVEL)), level.into(), question(GL_IMAGE_BINDING_LEVEL));
     // Other textures ignore both (GL 4.6 §8.26).
     if out.model.store[binding.object].target.is_some_and(has_layers) {

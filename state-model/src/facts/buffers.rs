@@ -7,9 +7,9 @@ use glreel_gl_api::{Class, Cmd};
 use super::bindings::{FEEDBACK, FEEDBACK_OBJECTS};
 use super::list::{FactList, get, get_of, through};
 use crate::binding::Bindings;
+use crate::fact::{Argument, Selector};
 use crate::key::{Item, Section, gl, named};
 use crate::since::Since;
-use crate::fact::{Argument, Selector};
 use crate::{Feedback, MappedRange, Object, Part, Point};
 
 const STORAGE: Since = Since(44, NEVER, &["GL_ARB_buffer_storage", "GL_EXT_buffer_storage"]);
@@ -69,12 +69,7 @@ pub fn indexed(out: &mut FactList, bindings: &Bindings, target: u32, selectors: 
     for (index, binding) in empty_first.into_iter().chain(used) {
         let question = |getter, pname| through(selectors?, get(getter, &[pname, index]));
         let buffer = binding.map(|binding| binding.object);
-        out.binding(
-            Item::Index(index).with(name.1),
-            Class::Buffer,
-            buffer,
-            question(Cmd::glGetIntegeri_v, name.0),
-        );
+        out.binding(Item::Index(index).with(name.1), Class::Buffer, buffer, question(Cmd::glGetIntegeri_v, name.0));
         let range = match binding.map(|binding| binding.part) {
             Some(Part::Range { offset, size }) => [offset, size],
             Some(_) => [0, 0],

@@ -7,10 +7,10 @@ use glreel_gl_api::{Class, Cmd};
 use super::bindings::{READ_FRAMEBUFFER, has_layers};
 use super::list::{FactList, enumerant, get, get_of, integer, shaped, through};
 use super::textures::{DRIVER_PICKS, is_specific};
-use crate::key::{Item, Property, Section, gl, named};
-use crate::since::Since;
 use crate::fact::{Argument, Knowledge, Selector, Shape, Value};
+use crate::key::{Item, Property, Section, gl, named};
 use crate::object::State;
+use crate::since::Since;
 use crate::{Binding, Context, FRAMEBUFFER_PARAMETERS, Framebuffer, Object, Part, Point};
 
 const DRAW_BUFFERS: Since = Since(20, 30, &["GL_ARB_draw_buffers", "GL_EXT_draw_buffers"]);
@@ -53,9 +53,9 @@ fn buffers(state: &Framebuffer, initial: u32) -> Vec<(u32, u32, u32)> {
         Some([]) => &[GL_NONE],
         Some(buffers) => buffers,
     };
-    let draw = (0..).zip(draw).map(|(index, &buffer)| {
-        (GL_DRAW_BUFFER0 + index, buffer, if index == 0 { initial } else { GL_NONE })
-    });
+    let draw = (0..)
+        .zip(draw)
+        .map(|(index, &buffer)| (GL_DRAW_BUFFER0 + index, buffer, if index == 0 { initial } else { GL_NONE }));
     draw.chain([(GL_READ_BUFFER, state.read_buffer.unwrap_or(initial), initial)]).collect()
 }
 

@@ -100,8 +100,8 @@ impl<'a> FactList<'a> {
     }
 
     fn push(&mut self, name: Name, knowledge: Knowledge, is_initial: bool, question: Option<Question>) {
-        let question = question
-            .and_then(|question| Some(Question { getter: self.caps.spelling(question.getter)?, ..question }));
+        let question =
+            question.and_then(|question| Some(Question { getter: self.caps.spelling(question.getter)?, ..question }));
         // Untouched state that cannot be asked for is state that the context lacks.
         if question.is_some() || !is_initial {
             self.add(name, knowledge, is_initial, question);

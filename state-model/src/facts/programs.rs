@@ -5,12 +5,12 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd, Scalar};
 
 use super::bindings::{COMPUTE, FEEDBACK, PIPELINES};
-use super::list::{Name, FactList, ask, boolean, get_of, integer, shaped};
-use crate::key::{Item, Property, Section, gl};
-use crate::since::Since;
+use super::list::{FactList, Name, ask, boolean, get_of, integer, shaped};
 use crate::fact::{Argument, Question, Shape, Value};
+use crate::key::{Item, Property, Section, gl};
 use crate::object::State;
 use crate::program::{Code, Link, Varyings};
+use crate::since::Since;
 use crate::uniforms::{Type, Uniform};
 use crate::{Object, Point};
 
@@ -132,17 +132,13 @@ fn uniforms(out: &mut FactList, link: &Link) {
         let Uniform { kind, location, bytes, .. } = value;
         let known = value.name(&link.resources).map(|(name, element)| Item::Uniform { name: name.to_owned(), element });
         let name = known.clone().unwrap_or(Item::Location(location));
-        let (getter, shape) = match kind.scalar {
-            _ if kind.is_boolean => (Cmd::glGetUniformiv, Shape::Booleans),
-            Scalar::F32 => (Cmd::glGetUniformfv, Shape::Floats),
-            Scalar::F64 => (Cmd::glGetUniformdv, Shape::Floats),
-            Scalar::U32 => (Cmd::glGetUniformuiv, Shape::Integers),
-            Scalar::I64 => (Cmd::glGetUniformi64vARB, Shape::Integers),
-            Scalar::U64 => (Cmd::glGetUniformui64vARB, Shape::Integers),
-            _ => (Cmd::glGetUniformiv, Shape::Integers),
+        let shape = match kind.scalar {
+            _ if kind.is_boolean => Shape::Booleans,
+            Scalar::F32 | Scalar::F64 => Shape::Floats,
+            _ => Shape::Integers,
         };
         let question = known
-            .and_then(|name| ask(getter, [Argument::Subject, Argument::Uniform(name.to_string())], shape))
+            .and_then(|name| ask(kind.getter(), [Argument::Subject, Argument::Uniform(name.to_string())], shape))
             .map(|question| Question { count: kind.components(), ..question });
         match bytes {
             Some(bytes) => out.changed(name, uniform(kind, shape, bytes), question),

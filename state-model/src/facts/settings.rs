@@ -189,7 +189,12 @@ impl Listing<'_> {
                 _ => (Value::Integers(vec![number]), Shape::Integers),
             };
             let key = Key { section, item: Item::Whole, property: Property::of(pname) };
-            out.push(self.recorded(key, value, number == 0, Some(question(Cmd::glGetIntegerv, &[pname], None, shape, 1))));
+            out.push(self.recorded(
+                key,
+                value,
+                number == 0,
+                Some(question(Cmd::glGetIntegerv, &[pname], None, shape, 1)),
+            ));
         }
     }
 }
@@ -206,9 +211,11 @@ pub fn question_for(caps: &Caps, row: &Row, index: u32, cell: Cell) -> Option<Qu
     match (row.of, cell) {
         (Of::Pattern, _) => None,
         // GLES 1 has only the older names for the blend factors.
-        (Of::DrawBuffer, _) if caps.es && caps.fixed_function && row.kind == Kind::Enum => {
-            ask(plain, &[if matches!(pname, GL_BLEND_SRC_RGB | GL_BLEND_SRC_ALPHA) { GL_BLEND_SRC } else { GL_BLEND_DST }], None)
-        }
+        (Of::DrawBuffer, _) if caps.es && caps.fixed_function && row.kind == Kind::Enum => ask(
+            plain,
+            &[if matches!(pname, GL_BLEND_SRC_RGB | GL_BLEND_SRC_ALPHA) { GL_BLEND_SRC } else { GL_BLEND_DST }],
+            None,
+        ),
         (Of::DrawBuffer | Of::Viewport, _) if index == 0 => ask(plain, &[pname], None),
         (Of::DrawBuffer | Of::Viewport | Of::MaskWord, _) => ask(indexed, &[pname, index], None),
         (Of::Context | Of::StencilFace, _) => ask(plain, &[pname], None),
@@ -230,7 +237,9 @@ pub fn question_for(caps: &Caps, row: &Row, index: u32, cell: Cell) -> Option<Qu
 
 fn key(row: &Row, index: u32) -> Key {
     let item = match (row.of, index) {
-        (Of::Context | Of::Pattern, _) | (Of::DrawBuffer | Of::Viewport | Of::StencilFace | Of::MaskWord, 0) => Item::Whole,
+        (Of::Context | Of::Pattern, _) | (Of::DrawBuffer | Of::Viewport | Of::StencilFace | Of::MaskWord, 0) => {
+            Item::Whole
+        }
         (Of::DrawBuffer, _) => Item::DrawBuffer(index),
         (Of::Viewport, _) => Item::Viewport(index),
         (Of::StencilFace | Of::Material, _) => Item::Face(GL_FRONT + index),

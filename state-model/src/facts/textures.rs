@@ -3,14 +3,15 @@
 use glreel_gl_api::caps::NEVER;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd};
+use glreel_pixels::{Format, Storage};
 
 use super::bindings::texture_target;
 use super::list::{FactList, boolean, enumerant, get_of, integer, shaped};
-use crate::key::{Item, Property, Section, gl, named};
-use crate::since::Since;
 use crate::fact::{Argument, Question, Shape, Value};
+use crate::key::{Item, Property, Section, gl, named};
 use crate::object::State;
 use crate::parameters::{Border, Kind, PARAMETERS, Parameters, Scope};
+use crate::since::Since;
 use crate::storage::texel_dimensions;
 use crate::{Image, Object, Part, Point, Texture};
 
@@ -86,7 +87,13 @@ fn may_be_clamped(object: &Object, values: &Parameters, pname: u32) -> bool {
     }
 }
 
-fn parameters(out: &mut FactList, object: &Object, values: &Parameters, getters: &Getters, has: impl Fn(Scope) -> bool) {
+fn parameters(
+    out: &mut FactList,
+    object: &Object,
+    values: &Parameters,
+    getters: &Getters,
+    has: impl Fn(Scope) -> bool,
+) {
     out.section = Section::Parameters;
     for parameter in PARAMETERS.iter().filter(|parameter| has(parameter.scope)) {
         let (pname, initial) = (parameter.pname, parameter.initial_for(object.target));
@@ -148,23 +155,14 @@ fn storage(out: &mut FactList, texture: &Texture, getters: &Getters) {
 
 /// Whether a driver gives back this internal format as it got it. Generic and unsized ones may become specific.
 pub fn is_specific(format: u32) -> bool {
-    !matches!(
-        format,
-        0..=4
-            | GL_STENCIL_INDEX..=GL_LUMINANCE_ALPHA
-            | GL_INTENSITY
-            | GL_RG
-            | GL_BGRA
-            | GL_BGRA8_EXT
-            | GL_DEPTH_STENCIL
-            | GL_SRGB
-            | GL_SRGB_ALPHA
-            | GL_COMPRESSED_ALPHA..=GL_COMPRESSED_RGBA
-            | GL_COMPRESSED_RED
-            | GL_COMPRESSED_RG
-            | GL_COMPRESSED_SRGB..=GL_COMPRESSED_SLUMINANCE_ALPHA
-            | GL_PALETTE4_RGB8_OES..=GL_PALETTE8_RGB5_A1_OES
-    )
+    match format {
+        GL_NONE | GL_BGRA8_EXT => false,
+        // These have no size, but drivers give them back all the same.
+        GL_SLUMINANCE | GL_SLUMINANCE_ALPHA | GL_RED_SNORM..=GL_RGBA_SNORM | GL_ALPHA_SNORM..=GL_INTENSITY_SNORM => {
+            true
+        }
+        _ => matches!(Format::of(format).storage, Storage::Sized | Storage::Compressed(..) | Storage::Unknown),
+    }
 }
 
 fn level(out: &mut FactList, target: u32, image: &Image, can_ask: bool, is_shared: bool) {

@@ -1,7 +1,7 @@
 //! Which calls set context state that the model does not keep.
 
-use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, Family, Traits};
 use glreel_stream::Call;
 
 use crate::settings::matrices;
@@ -15,9 +15,7 @@ pub fn follows(cmd: Cmd) -> bool {
 /// Whether a call of a command that the model follows sets a value that it does not keep.
 pub fn lacks(call: &Call) -> bool {
     let canonical = call.cmd.canonical();
-    let name = canonical.name();
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
-    let at = usize::from(name.starts_with("glMultiTex"));
+    let (family, at) = (canonical.family(), usize::from(canonical.is(Traits::DIRECT)));
     match canonical {
         Cmd::glEnable | Cmd::glDisable | Cmd::glEnablei | Cmd::glDisablei => match call.arg(0) {
             GL_VERTEX_ARRAY..=GL_EDGE_FLAG_ARRAY | GL_FOG_COORD_ARRAY | GL_SECONDARY_COLOR_ARRAY => false,
@@ -26,15 +24,9 @@ pub fn lacks(call: &Call) -> bool {
         Cmd::glEnableClientState | Cmd::glDisableClientState => call.arg::<u32>(0) == GL_PRIMITIVE_RESTART_NV,
         Cmd::glMatrixMode => matrices::position(call.arg(0), 0).is_none(),
         Cmd::glClearColorIiEXT | Cmd::glClearColorIuiEXT | Cmd::glPolygonOffsetEXT => true,
-        _ if starts(&["glHint", "glPixelStore", "glPixelTransfer", "glPointParameter", "glLightModel"])
-            || starts(&["glFogf", "glFogi", "glFogx"]) =>
-        {
-            Row::plain(call.arg(0)).is_none()
-        }
-        _ if starts(&["glTexEnv", "glMultiTexEnv"]) => {
-            Row::find(Of::Environment(call.arg(at)), call.arg(at + 1)).is_none()
-        }
-        _ if starts(&["glTexGen", "glMultiTexGen"]) => !(GL_S..=GL_Q).contains(&call.arg(at)),
+        _ if family == Family::Setting => Row::plain(call.arg(0)).is_none(),
+        _ if family == Family::TexEnv => Row::find(Of::Environment(call.arg(at)), call.arg(at + 1)).is_none(),
+        _ if family == Family::TexGen => !(GL_S..=GL_Q).contains(&call.arg(at)),
         _ => false,
     }
 }

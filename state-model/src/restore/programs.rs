@@ -1,7 +1,7 @@
 //! The calls that give a linked program its uniform values and block bindings.
 
+use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Scalar};
 use glreel_stream::compose::{Arg, Composer};
 use glreel_stream::emit;
 
@@ -24,22 +24,6 @@ pub struct ProgramValues {
     handles: Vec<(i32, u64)>,
     /// Each is an interface, an index and a binding.
     pub blocks: Vec<(u32, u32, u32)>,
-}
-
-/// How a command's name ends for arrays of this type.
-fn suffix(scalar: Scalar) -> &'static str {
-    match scalar {
-        Scalar::F32 => "fv",
-        Scalar::F64 => "dv",
-        Scalar::U32 => "uiv",
-        Scalar::I64 => "i64vARB",
-        Scalar::U64 => "ui64vARB",
-        _ => "iv",
-    }
-}
-
-fn command(form: &str, kind: Type) -> Cmd {
-    Cmd::by_name(&format!("{form}{}", suffix(kind.scalar))).expect("each GLSL type has its commands")
 }
 
 impl ProgramValues {
@@ -66,7 +50,7 @@ impl ProgramValues {
     /// Adds an element that the model lacks. `read` is given its `glGetUniform*`, and room for the largest matrix.
     pub fn add(&mut self, glsl_type: u32, location: i32, read: impl FnOnce(Cmd, &mut [u64; 16])) {
         let (kind, mut words) = (Type::of(glsl_type), [0; 16]);
-        read(command("glGetUniform", kind), &mut words);
+        read(kind.getter(), &mut words);
         let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take(kind.size()).collect();
         self.runs.push(Run { kind, location, bytes });
     }
@@ -85,15 +69,13 @@ impl ProgramValues {
         emit!(out, glUseProgram(program));
         for &Run { kind, location, ref bytes } in &self.runs {
             let mut args = vec![Arg::from(location), (bytes.len() / kind.size()).into(), bytes[..].into()];
-            let form = match (kind.columns, kind.rows) {
-                (1, rows) => format!("glUniform{rows}"),
-                (columns, rows) if columns == rows => format!("glUniformMatrix{rows}"),
-                (columns, rows) => format!("glUniformMatrix{columns}x{rows}"),
-            };
             if kind.columns > 1 {
                 args.insert(2, false.into());
             }
-            out.call(command(&form, kind), &args);
+            out.call(
+                Cmd::uniform_setter(kind.scalar, (kind.columns, kind.rows)).expect("each GLSL type has its setter"),
+                &args,
+            );
         }
         self.handles.iter().for_each(|&(location, handle)| emit!(out, glUniformHandleui64ARB(location, handle)));
         emit!(out, glUseProgram(0));

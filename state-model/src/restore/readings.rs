@@ -109,9 +109,7 @@ impl Readings {
     pub fn read_matrices(&mut self, context: &Context, push: Option<&Call>, ask: Ask) {
         let stacks = &context.settings.matrices;
         for (position, _) in stacks.steps().filter(|(_, steps)| steps.is_top_lost()) {
-            if push.is_some_and(|call| {
-                position_of(call, context) != Some(position)
-            }) {
+            if push.is_some_and(|call| position_of(call, context) != Some(position)) {
                 continue;
             }
             let live = match position {

@@ -15,4 +15,3 @@ pub enum Cell {
     Typed(Cmd, Vector),
     Unknown(&'static str),
 }
-

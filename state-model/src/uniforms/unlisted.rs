@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use glreel_gl_api::enums::GL_UNIFORM;
 use glreel_stream::event::Resource;
 
-use super::{MAX_LOCATION, Setting, Type, Uniform};
+use super::{MAX_LOCATION, Type, Uniform, Upload};
 
 #[derive(Clone)]
 struct Element {
@@ -32,8 +32,8 @@ impl Unlisted {
         Self { named: named.collect(), elements: BTreeMap::new() }
     }
 
-    pub(super) fn set(&mut self, first: i32, kind: Type, setting: &Setting) -> Option<()> {
-        let values = setting.data.chunks_exact(kind.size()).take(setting.count.min(MAX_LOCATION));
+    pub(super) fn set(&mut self, first: i32, kind: Type, upload: &Upload) -> Option<()> {
+        let values = upload.data.chunks_exact(kind.size()).take(upload.count.min(MAX_LOCATION));
         for (location, value) in (Some(first).filter(|&first| first >= 0)?..i32::MAX).zip(values) {
             if location != first && self.named.get(&location).is_some_and(|&(_, is_later)| !is_later) {
                 break;
@@ -42,7 +42,7 @@ impl Unlisted {
                 self.elements.entry(location).or_insert(Element { kind, bytes: Vec::new(), continues: false });
             (element.kind, element.continues) = (kind, element.continues || location != first);
             element.bytes.resize(value.len(), 0);
-            setting.store(kind, value, &mut element.bytes);
+            upload.store(kind, value, &mut element.bytes);
         }
         Some(())
     }

@@ -3,13 +3,13 @@
 use glreel_stream::event::{ContextId, ContextRequest, Driver, Profile, SurfaceId};
 use rustc_hash::FxHashMap;
 
-use crate::gl::Link;
-use crate::window::{Config, ConfigId};
+use crate::config::Configs;
+use crate::link::Link;
 
 #[derive(Default)]
-pub struct Hindsight {
+pub struct Lookahead {
     pub first_sizes: FxHashMap<SurfaceId, [u32; 2]>,
-    pub configs: FxHashMap<ConfigId, Config>,
+    pub configs: Configs,
     /// From a share group to the one that `wglShareLists` joined it to. Each is named by its first context.
     pub joined_groups: FxHashMap<ContextId, ContextId>,
     /// By the number of the call that links.
@@ -22,7 +22,7 @@ pub struct Hindsight {
     drivers: [Driver; 4],
 }
 
-impl Hindsight {
+impl Lookahead {
     pub fn driver(&mut self, request: ContextRequest) -> &mut Driver {
         &mut self.drivers[match (request.profile, request.major) {
             (Profile::Compatibility, _) => 0,

@@ -2,11 +2,12 @@
 
 use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceKind};
 
-use super::config::Field;
-use super::surfaces::Request;
-use super::{ConfigId, Handler, attribute, attributes};
+use super::attributes::{attribute, attributes};
+use super::contexts;
+use super::surfaces::{self, SurfaceRequest};
+use crate::config::{ConfigId, Field};
 use crate::trace::Call;
-use crate::translator::Translator;
+use crate::translator::{Handler, Translator};
 
 const EGL_NONE: u32 = 0x3038;
 const EGL_HEIGHT: u32 = 0x3056;
@@ -30,20 +31,20 @@ pub fn handler(function: &str) -> Option<Handler> {
         "eglChooseConfig" => |translator, call, _| {
             let count = call.arg(4).first().filter(|_| call.succeeded())?.integer() as usize;
             let request = attributes(call.arg(1), EGL_NONE).filter_map(Field::of);
-            translator.offer_configs(call.arg(2).integers().take(count).map(ConfigId::Handle), request);
+            translator.lookahead.configs.offer(call.arg(2).integers().take(count).map(ConfigId::Handle), request);
             None
         },
         "eglGetConfigAttrib" => |translator, call, _| {
             let answer = (call.integer(2) as u32, call.arg(3).first().filter(|_| call.succeeded())?.integer() as u32);
-            translator.state_config(ConfigId::Handle(call.integer(1)), Field::of(answer));
+            translator.lookahead.configs.learn(ConfigId::Handle(call.integer(1)), Field::of(answer));
             None
         },
         "eglCreateContext" => |translator, call, _| {
             let is_gles = !translator.windows.thread.1.binds_desktop_gl;
             let request = ContextRequest::of_egl(|key| attribute(call.arg(3), EGL_NONE, key), is_gles);
-            translator.create_context(call, call.integer(2), request, Some(ConfigId::Handle(call.integer(1))))
+            contexts::create(translator, call, call.integer(2), request, Some(ConfigId::Handle(call.integer(1))))
         },
-        "eglDestroyContext" => |translator, call, _| translator.destroy_context(call.integer(1)),
+        "eglDestroyContext" => |translator, call, _| contexts::destroy(translator, call.integer(1)),
         "eglCreateWindowSurface"
         | "eglCreatePlatformWindowSurface"
         | "eglCreatePlatformWindowSurfaceEXT"
@@ -51,10 +52,11 @@ pub fn handler(function: &str) -> Option<Handler> {
         | "eglCreatePlatformPixmapSurface"
         | "eglCreatePlatformPixmapSurfaceEXT"
         | "eglCreatePbufferSurface" => create_surface,
-        "eglDestroySurface" => |translator, call, _| translator.destroy_surface(call.integer(1)),
+        "eglDestroySurface" => |translator, call, _| surfaces::destroy(translator, call.integer(1)),
         "eglQuerySurface" => |translator, call, _| {
             let axis = [EGL_WIDTH, EGL_HEIGHT].iter().position(|&key| key == call.integer(2) as u32)?;
-            translator.measure(
+            surfaces::measure(
+                translator,
                 call.integer(1),
                 axis,
                 call.arg(3).first().filter(|_| call.succeeded())?.integer() as u32,
@@ -64,17 +66,17 @@ pub fn handler(function: &str) -> Option<Handler> {
         "eglTerminate" => terminate,
         "eglMakeCurrent" => |translator, call, function| {
             let surfaces = [call.integer(1), call.integer(2)];
-            call.succeeded().then(|| translator.make_current(function, call.integer(3), surfaces))?
+            call.succeeded().then(|| contexts::make_current(translator, function, call.integer(3), surfaces))?
         },
         "eglReleaseThread" => |translator, _, function| {
             translator.windows.thread.1.binds_desktop_gl = false;
-            translator.make_current(function, 0, [0; 2])
+            contexts::make_current(translator, function, 0, [0; 2])
         },
         "eglSwapBuffers"
         | "eglSwapBuffersWithDamageKHR"
         | "eglSwapBuffersWithDamageEXT"
-        | "eglSwapBuffersRegionNOK" => |translator, call, _| translator.swap(call.integer(1)),
-        "eglPostSubBufferNV" => |translator, call, _| translator.swap_part(call),
+        | "eglSwapBuffersRegionNOK" => |translator, call, _| surfaces::swap(translator, call.integer(1)),
+        "eglPostSubBufferNV" => |translator, call, _| surfaces::swap_part(translator, call),
         "eglWaitClient" | "eglWaitGL" => |_, _, _| Some(Event::Waited),
         "eglClientWaitSync" | "eglClientWaitSyncKHR" => {
             |_, call, _| (call.result().integer() == EGL_CONDITION_SATISFIED).then_some(Event::Waited)
@@ -84,9 +86,9 @@ pub fn handler(function: &str) -> Option<Handler> {
             translator.windows.shared_images.remove(&call.integer(1));
             Some(Event::ImageDestroyed { image: call.integer(1) })
         },
-        "eglBindTexImage" => {
-            |translator, call, function| call.succeeded().then(|| translator.bind_pbuffer(function, call.integer(1)))?
-        }
+        "eglBindTexImage" => |translator, call, function| {
+            call.succeeded().then(|| surfaces::bind_pbuffer(translator, function, call.integer(1)))?
+        },
         _ => return None,
     })
 }
@@ -94,7 +96,7 @@ pub fn handler(function: &str) -> Option<Handler> {
 fn create_surface(translator: &mut Translator, call: &Call, function: &str) -> Option<Event> {
     let kind = SurfaceKind::of_egl(function);
     let get = |key| attribute(call.arg(if kind == SurfaceKind::Pbuffer { 2 } else { 3 }), EGL_NONE, key);
-    let request = Request {
+    let request = SurfaceRequest {
         kind,
         config: Some(ConfigId::Handle(call.integer(1))),
         size: (kind == SurfaceKind::Pbuffer).then(|| [EGL_WIDTH, EGL_HEIGHT].map(|key| get(key).unwrap_or(0))),
@@ -103,7 +105,7 @@ fn create_surface(translator: &mut Translator, call: &Call, function: &str) -> O
         srgb: Some(get(EGL_GL_COLORSPACE) == Some(EGL_GL_COLORSPACE_SRGB)),
         double_buffered: Some(kind == SurfaceKind::Window && get(EGL_RENDER_BUFFER) != Some(EGL_SINGLE_BUFFER)),
     };
-    translator.create_surface(call.result().integer(), request)
+    surfaces::create(translator, call.result().integer(), request)
 }
 
 fn terminate(translator: &mut Translator, call: &Call, _: &str) -> Option<Event> {

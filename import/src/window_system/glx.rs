@@ -2,11 +2,12 @@
 
 use glreel_stream::event::{ContextRequest, Event, SurfaceKind};
 
-use super::config::Field;
-use super::surfaces::Request;
-use super::{ConfigId, Handler, attribute, attributes};
+use super::attributes::{attribute, attributes};
+use super::contexts;
+use super::surfaces::{self, SurfaceRequest};
+use crate::config::{ConfigId, Field};
 use crate::trace::{Call, Value};
-use crate::translator::Translator;
+use crate::translator::{Handler, Translator};
 
 const GLX_DOUBLEBUFFER: u32 = 5;
 /// `glXChooseVisual` takes these with no value: `GLX_USE_GL`, `GLX_RGBA`, `GLX_DOUBLEBUFFER` and `GLX_STEREO`.
@@ -21,7 +22,7 @@ pub fn handler(function: &str) -> Option<Handler> {
         "glXChooseVisual" => choose_visual,
         "glXChooseFBConfig" | "glXChooseFBConfigSGIX" => |translator, call, _| {
             let request = attributes(call.arg(2), 0).filter_map(Field::of);
-            translator.offer_configs(call.result().integers().map(ConfigId::Handle), request);
+            translator.lookahead.configs.offer(call.result().integers().map(ConfigId::Handle), request);
             None
         },
         "glXGetConfig" => |translator, call, _| state(translator, call, visual(call.arg(1))),
@@ -29,14 +30,14 @@ pub fn handler(function: &str) -> Option<Handler> {
             |translator, call, _| state(translator, call, config(call))
         }
         "glXGetVisualFromFBConfig" | "glXGetVisualFromFBConfigSGIX" => |translator, call, _| {
-            translator.copy_config(config(call), visual(call.result()));
+            translator.lookahead.configs.copy(config(call), visual(call.result()));
             None
         },
         "glXCreateContext"
         | "glXCreateNewContext"
         | "glXCreateContextWithConfigSGIX"
         | "glXCreateContextAttribsARB" => create_context,
-        "glXDestroyContext" => |translator, call, _| translator.destroy_context(call.integer(1)),
+        "glXDestroyContext" => |translator, call, _| contexts::destroy(translator, call.integer(1)),
         "glXCreateWindow"
         | "glXCreatePixmap"
         | "glXCreateGLXPixmap"
@@ -47,17 +48,18 @@ pub fn handler(function: &str) -> Option<Handler> {
         | "glXDestroyPixmap"
         | "glXDestroyGLXPixmap"
         | "glXDestroyPbuffer"
-        | "glXDestroyGLXPbufferSGIX" => |translator, call, _| translator.destroy_surface(call.integer(1)),
+        | "glXDestroyGLXPbufferSGIX" => |translator, call, _| surfaces::destroy(translator, call.integer(1)),
         "glXQueryDrawable" => query_drawable,
         "glXMakeCurrent" => |translator, call, function| {
-            call.succeeded().then(|| translator.make_current(function, call.integer(2), [call.integer(1); 2]))?
+            call.succeeded()
+                .then(|| contexts::make_current(translator, function, call.integer(2), [call.integer(1); 2]))?
         },
         "glXMakeContextCurrent" | "glXMakeCurrentReadSGI" => |translator, call, function| {
             let surfaces = [call.integer(1), call.integer(2)];
-            call.succeeded().then(|| translator.make_current(function, call.integer(3), surfaces))?
+            call.succeeded().then(|| contexts::make_current(translator, function, call.integer(3), surfaces))?
         },
-        "glXSwapBuffers" | "glXSwapBuffersMscOML" => |translator, call, _| translator.swap(call.integer(1)),
-        "glXCopySubBufferMESA" => |translator, call, _| translator.swap_part(call),
+        "glXSwapBuffers" | "glXSwapBuffersMscOML" => |translator, call, _| surfaces::swap(translator, call.integer(1)),
+        "glXCopySubBufferMESA" => |translator, call, _| surfaces::swap_part(translator, call),
         "glXWaitGL" => |_, _, _| Some(Event::Waited),
         _ => return None,
     })
@@ -79,14 +81,14 @@ fn choose_visual(translator: &mut Translator, call: &Call, _: &str) -> Option<Ev
         key => Some((key, numbers.next()?)),
     });
     let request = [(GLX_DOUBLEBUFFER, 0)].into_iter().chain(request).filter_map(Field::of);
-    translator.offer_configs([visual(call.result())], request);
+    translator.lookahead.configs.offer([visual(call.result())], request);
     None
 }
 
 /// These return 0 for success.
 fn state(translator: &mut Translator, call: &Call, id: ConfigId) -> Option<Event> {
     let value = call.arg(3).first().filter(|_| call.result().integer() == 0)?.integer();
-    translator.state_config(id, Field::of((call.integer(2) as u32, value as u32)));
+    translator.lookahead.configs.learn(id, Field::of((call.integer(2) as u32, value as u32)));
     None
 }
 
@@ -97,7 +99,7 @@ fn create_context(translator: &mut Translator, call: &Call, function: &str) -> O
         _ => (config(call), 3),
     };
     let request = ContextRequest::of_arb(|key| attribute(call.arg(4), 0, key));
-    translator.create_context(call, call.integer(share), request, Some(config))
+    contexts::create(translator, call, call.integer(share), request, Some(config))
 }
 
 fn create_surface(translator: &mut Translator, call: &Call, function: &str) -> Option<Event> {
@@ -109,16 +111,19 @@ fn create_surface(translator: &mut Translator, call: &Call, function: &str) -> O
         _ => (SurfaceKind::Pixmap, None),
     };
     let config = if function == "glXCreateGLXPixmap" { visual(call.arg(1)) } else { config(call) };
-    let created =
-        translator.create_surface(call.result().integer(), Request { size, ..Request::new(kind, Some(config)) });
+    let created = surfaces::create(
+        translator,
+        call.result().integer(),
+        SurfaceRequest { size, ..SurfaceRequest::new(kind, Some(config)) },
+    );
     if kind == SurfaceKind::Window {
-        translator.alias_surface(call.result().integer(), call.integer(2));
+        surfaces::alias(translator, call.result().integer(), call.integer(2));
     }
     created
 }
 
 fn query_drawable(translator: &mut Translator, call: &Call, _: &str) -> Option<Event> {
     let axis = [GLX_WIDTH, GLX_HEIGHT].iter().position(|&key| key == call.integer(2) as u32)?;
-    translator.measure(call.integer(1), axis, call.arg(3).first()?.integer() as u32);
+    surfaces::measure(translator, call.integer(1), axis, call.arg(3).first()?.integer() as u32);
     None
 }

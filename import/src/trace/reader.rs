@@ -23,13 +23,13 @@ pub fn damaged<T>(reason: &str) -> Result<T> {
     Err(Box::new(Stop::Damaged(reason.to_owned())))
 }
 
-pub struct Source<'a> {
+pub struct Reader<'a> {
     reader: Box<dyn Read + 'a>,
     buffer: Vec<u8>,
     at: usize,
 }
 
-impl<'a> Source<'a> {
+impl<'a> Reader<'a> {
     pub fn new(reader: Box<dyn Read + 'a>) -> Self {
         Self { reader, buffer: Vec::new(), at: 0 }
     }

@@ -1,11 +1,8 @@
 //! A trace does not record the format of a window, so that is inferred from what the program asked for and was told.
 
 use glreel_gl_api::enums::*;
-use glreel_stream::event::{SurfaceFormat, SurfaceId, SurfaceKind};
-
-use super::Context;
-use super::surfaces::Request;
-use crate::translator::Translator;
+use glreel_stream::event::{SurfaceFormat, SurfaceId};
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ConfigId {
@@ -85,16 +82,16 @@ const DONT_CARE: u32 = u32::MAX;
 
 /// By [`Field`].
 #[derive(Clone, Copy, Default)]
-pub struct Config {
+struct Config {
     stated: [Option<u32>; FIELDS],
-    /// The most that any request which it met asked for.
+    /// The most that any request which this configuration met asked for.
     requested: [Option<u32>; FIELDS],
-    /// Whether it came first for a request for none. GLX and EGL put first what has none.
+    /// Whether the configuration came first for a request for none. GLX and EGL put first what has none.
     declined: [bool; FIELDS],
 }
 
 impl Config {
-    /// Where nothing is known, it is what apitrace's replayer uses.
+    /// Where nothing is known, the format is what apitrace's replayer uses.
     fn format(&self) -> SurfaceFormat {
         let is_absent = |at: usize| self.declined[at] && self.requested[at] == Some(0);
         let stated = |field: Field| self.stated[field as usize].or(is_absent(field as usize).then_some(0));
@@ -119,69 +116,40 @@ impl Config {
     }
 }
 
-impl Translator<'_> {
-    pub(super) fn format(&self, surface: SurfaceId, config: Option<ConfigId>) -> SurfaceFormat {
-        let known = |id| self.hindsight.configs.get(&id).copied();
+/// What the trace tells of each configuration.
+#[derive(Default)]
+pub struct Configs(FxHashMap<ConfigId, Config>);
+
+impl Configs {
+    pub fn format(&self, surface: SurfaceId, config: Option<ConfigId>, like_apitrace: bool) -> SurfaceFormat {
+        let known = |id| self.0.get(&id).copied();
         let (own, config) = (known(ConfigId::Surface(surface)), config.and_then(known).unwrap_or_default());
         let stated = std::array::from_fn(|field| config.stated[field].or(own.and_then(|own| own.stated[field])));
         let format = Config { stated, ..config }.format();
         let SurfaceFormat { srgb, double_buffered, .. } = format;
-        if self.options.like_apitrace {
-            SurfaceFormat { srgb, double_buffered, ..Config::default().format() }
-        } else {
-            format
-        }
+        if like_apitrace { SurfaceFormat { srgb, double_buffered, ..Config::default().format() } } else { format }
     }
 
-    /// glretrace learns samples only from a configuration that has a handle or a number. It keeps the visual of the
-    /// first context of each version and profile for all the others, and for their surfaces.
-    pub(super) fn samples_of_glretrace(&self, request: &Request) -> u32 {
-        let contexts = &self.windows.contexts;
-        let kind = |context: &Context| (context.request.profile, context.request.major, context.request.minor);
-        let first = contexts.last().and_then(|last| contexts.iter().find(|context| kind(context) == kind(last)));
-        let is_egl = request.srgb.is_some();
-        let config = match (request.config, first) {
-            // It gives an EGL context no samples, and a pbuffer of GLX or WGL has no context to take them from.
-            (_, Some(_)) if is_egl => None,
-            _ if !is_egl && request.kind == SurfaceKind::Pbuffer => None,
-            (Some(ConfigId::PixelFormat(_)), _) | (_, None) => request.config,
-            (_, Some(first)) => first.config,
-        };
-        let config = config.filter(|config| !matches!(config, ConfigId::Visual(_)));
-        let Some(Config { stated, requested, .. }) = config.and_then(|config| self.hindsight.configs.get(&config))
-        else {
-            return 0;
-        };
-        // It heeds only a request that also names sample buffers, and no answer of EGL's.
+    /// glretrace heeds only a request that also names sample buffers, and no answer of EGL's.
+    pub fn samples_of_glretrace(&self, id: ConfigId, is_egl: bool) -> u32 {
+        let Some(Config { stated, requested, .. }) = self.0.get(&id) else { return 0 };
         let asked = requested[Field::Samples as usize].filter(|_| requested[Field::SampleBuffers as usize] > Some(0));
         stated[Field::Samples as usize].filter(|_| !is_egl).or(asked).filter(|&samples| samples > 1).unwrap_or(0)
     }
 
-    /// GL said so of the current surface. An answer that no surface could give is what a failed call left.
-    pub(crate) fn state_surface(&mut self, field: Field, value: u32) {
-        let least = if matches!(field, Field::Red | Field::Green | Field::Blue) { 4 } else { 0 };
-        if let Some(surface) = self.windows.thread.1.draw.filter(|_| (least..=32).contains(&value)) {
-            self.state_config(ConfigId::Surface(surface), [(field, value)]);
-        }
-    }
-
-    /// The driver said so.
-    pub(super) fn state_config(&mut self, id: ConfigId, fields: impl IntoIterator<Item = (Field, u32)>) {
+    /// The driver told the program these fields of a configuration.
+    pub fn learn(&mut self, id: ConfigId, fields: impl IntoIterator<Item = (Field, u32)>) {
         for (field, value) in fields {
-            self.hindsight.configs.entry(id).or_default().stated[field as usize] = Some(value);
+            self.0.entry(id).or_default().stated[field as usize] = Some(value);
         }
     }
 
     /// The driver offered these configurations for a request.
-    pub(super) fn offer_configs(
-        &mut self,
-        ids: impl IntoIterator<Item = ConfigId>,
-        request: impl IntoIterator<Item = (Field, u32)>,
-    ) {
+    pub fn offer(&mut self, ids: impl IntoIterator<Item = ConfigId>, request: impl IntoIterator<Item = (Field, u32)>) {
         let mut requested = [None; FIELDS];
         request.into_iter().for_each(|(field, value)| requested[field as usize] = Some(value));
         for (place, id) in ids.into_iter().enumerate() {
-            let known = self.hindsight.configs.entry(id).or_default();
+            let known = self.0.entry(id).or_default();
             known.requested = std::array::from_fn(|field| known.requested[field].max(requested[field]));
             if place == 0 && matches!(id, ConfigId::Handle(_)) {
                 for field in [Field::Alpha, Field::Depth, Field::Stencil] {
@@ -191,9 +159,9 @@ impl Translator<'_> {
         }
     }
 
-    pub(super) fn copy_config(&mut self, from: ConfigId, to: ConfigId) {
-        if let Some(&config) = self.hindsight.configs.get(&from) {
-            self.hindsight.configs.entry(to).or_insert(config);
+    pub fn copy(&mut self, from: ConfigId, to: ConfigId) {
+        if let Some(&config) = self.0.get(&from) {
+            self.0.entry(to).or_insert(config);
         }
     }
 }
