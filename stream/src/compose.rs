@@ -8,8 +8,9 @@ use crate::encode::{Blocks, Encoder, KnownBlocks, block_prefix, number_record, t
 use crate::event::Event;
 use crate::{Call, CallNumber, MemoryKind, Pointer, Record};
 
-/// Takes whole records. One that can fail keeps its error for the end.
+/// Takes whole records. A sink that can fail keeps its error for the end.
 pub trait Sink {
+    /// Takes the next records.
     fn append(&mut self, records: &[u8]);
 }
 
@@ -22,12 +23,13 @@ impl Sink for Vec<u8> {
 /// An argument. A number is converted to the type of its parameter.
 #[derive(Clone, Debug)]
 pub enum Arg<'a> {
-    /// For a pointer, null or an offset.
+    /// An integer, an enum or a boolean. For a pointer, it is null or an offset.
     Integer(i64),
+    /// A real number.
     Float(f64),
     /// The elements of an array.
     Numbers(Vec<f64>),
-    /// Pixels are packed tightly, and text ends in a zero byte.
+    /// The bytes behind a pointer. Pixels are packed tightly, and text ends in a zero byte.
     Data(Cow<'a, [u8]>),
     /// An output that is not kept.
     Omitted,
@@ -61,6 +63,7 @@ impl From<&str> for Arg<'_> {
 }
 
 impl Arg<'_> {
+    /// An array of numbers.
     pub fn array<T: Into<f64>>(elements: impl IntoIterator<Item = T>) -> Self {
         Self::Numbers(elements.into_iter().map(Into::into).collect())
     }
@@ -87,7 +90,6 @@ fn slot_of(scalar: Scalar, number: f64) -> u64 {
 
 /// Writes an injected call: `emit!(out, glBindTexture(GL_TEXTURE_2D, name))`, with `= result` if it returns a name.
 #[macro_export]
-#[doc(hidden)]
 macro_rules! emit {
     ($out:expr, $cmd:ident($($arg:expr),* $(,)?) $(= $result:expr)?) => {{
         let args = [$($crate::compose::Arg::from($arg)),*];
@@ -120,17 +122,20 @@ pub struct Composer<S: ?Sized = dyn Sink> {
 }
 
 impl<S: Sink> Composer<S> {
+    /// Starts at call 0 on thread 0.
     pub fn new(sink: S) -> Self {
         let output = Output { known: KnownBlocks::default(), sink };
         Self { encoder: Encoder::default(), thread: 0, next_call: 0, output }
     }
 
+    /// Gives the sink back, which has every record.
     pub fn into_sink(self) -> S {
         self.output.sink
     }
 }
 
 impl<S: Sink + ?Sized> Composer<S> {
+    /// The sink, which has every record so far.
     pub fn sink(&mut self) -> &mut S {
         &mut self.output.sink
     }
@@ -140,7 +145,7 @@ impl<S: Sink + ?Sized> Composer<S> {
         self.encoder.clear();
     }
 
-    /// Of the records that follow.
+    /// Sets the thread of the records that follow.
     pub fn thread(&mut self, thread: u32) {
         if std::mem::replace(&mut self.thread, thread) != thread {
             self.output.sink.append(&thread_record(thread));
@@ -156,7 +161,7 @@ impl<S: Sink + ?Sized> Composer<S> {
         }
     }
 
-    /// `encode` begins a call, and writes its arguments and result. False if it is too large, and so is dropped.
+    /// `encode` begins a call, and writes its arguments and result. Returns false if the call is too large to keep.
     #[inline(always)]
     pub fn write_call(&mut self, encode: impl FnOnce(&mut Encoder, &mut dyn Blocks)) -> bool {
         encode(&mut self.encoder, &mut &mut self.output);
@@ -166,11 +171,12 @@ impl<S: Sink + ?Sized> Composer<S> {
         fits
     }
 
-    /// An injected call.
+    /// Writes an injected call.
     pub fn call(&mut self, cmd: Cmd, args: &[Arg]) {
         self.call_returning(cmd, args, 0);
     }
 
+    /// Writes an injected call that has a result.
     pub fn call_returning(&mut self, cmd: Cmd, args: &[Arg], result: u64) {
         assert_eq!(args.len(), cmd.info().params.len(), "the arguments of {cmd:?}");
         self.encoder.begin_call(cmd, 0, true);
@@ -184,7 +190,7 @@ impl<S: Sink + ?Sized> Composer<S> {
         }
     }
 
-    /// A gap in place of a record that was too large, which takes its number if it was a call of this function.
+    /// Writes a gap in place of a record that was too large. With a function, the gap takes the number of the call.
     #[cold]
     fn dropped(&mut self, function: Option<&str>) {
         let gap = Event::Gap {
@@ -220,7 +226,7 @@ impl<S: Sink + ?Sized> Composer<S> {
         }
     }
 
-    /// False if it is too large, and so is dropped.
+    /// Writes an event, which counts as a call if it has a function. Returns false if it is too large to keep.
     pub fn window_system_call(&mut self, function: Option<&str>, event: &Event) -> bool {
         let fits = self.encoder.event(function, event);
         self.next_call = self.next_call.wrapping_add((fits && function.is_some()).into());
@@ -228,12 +234,13 @@ impl<S: Sink + ?Sized> Composer<S> {
         fits
     }
 
+    /// Writes bytes that the program stored with no call.
     pub fn memory(&mut self, kind: MemoryKind, at: u64, bytes: &[u8]) {
         self.encoder.memory(kind, at, bytes, &mut &mut self.output);
         self.flush();
     }
 
-    /// A copy with the same error and result, on the present thread, in which some arguments may be others.
+    /// Copies a call to the present thread, with the arguments at some positions replaced.
     pub fn copy_call(&mut self, call: &Call, replaced: &[(usize, Arg)]) {
         self.encoder.begin_call(call.cmd, call.error, call.injected);
         for (at, param) in call.cmd.info().params.iter().enumerate() {
@@ -252,7 +259,7 @@ impl<S: Sink + ?Sized> Composer<S> {
         self.end_call(call.cmd, call.result);
     }
 
-    /// A copy on the record's own thread, with its number. A call of an unknown command becomes a gap.
+    /// Copies a record with its thread and number. A call of an unknown command becomes a gap.
     pub fn copy(&mut self, record: &Record) {
         self.go_to(record.place().thread, record.place().call);
         match record {

@@ -35,6 +35,7 @@ impl Default for KnownBlocks {
 }
 
 impl KnownBlocks {
+    /// What a block is known by.
     pub fn hash(bytes: &[u8]) -> u128 {
         twox_hash::XxHash3_128::oneshot(bytes)
     }
@@ -61,6 +62,7 @@ pub fn block_prefix(len: usize) -> [u8; 8] {
     (u64::from(header) | (len as u64) << 32).to_le_bytes()
 }
 
+/// The record that switches to a thread.
 pub fn thread_record(thread: u32) -> [u8; 8] {
     (u64::from(wire::THREAD) | 2 << 16 | u64::from(thread) << 32).to_le_bytes()
 }
@@ -69,6 +71,7 @@ pub(crate) fn number_record(call: CallNumber) -> Vec<u8> {
     [&(u32::from(wire::CALL_NUMBER) | 3 << 16).to_le_bytes()[..], &call.0.to_le_bytes()].concat()
 }
 
+/// A buffer of records, written one argument at a time.
 #[derive(Default)]
 pub struct Encoder {
     bytes: Vec<u8>,
@@ -77,11 +80,13 @@ pub struct Encoder {
 }
 
 impl Encoder {
+    /// The records so far.
     #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
+    /// Empties the buffer.
     #[inline(always)]
     pub fn clear(&mut self) {
         self.bytes.clear();
@@ -113,7 +118,7 @@ impl Encoder {
         }
     }
 
-    /// Closes the open record. One past the format's limit is dropped, and then this is false.
+    /// Closes the open record. Returns false, and drops the record, if it passes the format's limit.
     #[inline(always)]
     pub fn end(&mut self) -> bool {
         match u16::try_from((self.bytes.len() - self.start) / 4) {
@@ -134,6 +139,7 @@ impl Encoder {
         true
     }
 
+    /// Writes an argument that is no pointer, or the result.
     #[inline(always)]
     pub fn value(&mut self, param: &Param, slot: u64) {
         match wire::letter(param) {
@@ -171,6 +177,7 @@ impl Encoder {
         self.inline(wire::OFFSETS, bytes);
     }
 
+    /// Writes the data behind a pointer: in the record if it is short, and otherwise as blocks.
     #[inline(always)]
     pub fn data(&mut self, bytes: &[u8], blocks: &mut impl Blocks) {
         if bytes.len() <= wire::MAX_INLINE {
@@ -211,7 +218,7 @@ impl Encoder {
         self.end();
     }
 
-    /// As many records as the bytes need.
+    /// Writes bytes that the program stored with no call, in as many records as they need.
     pub fn memory(&mut self, kind: MemoryKind, at: u64, bytes: &[u8], blocks: &mut impl Blocks) {
         let (bytes, rest) = bytes.split_at(bytes.len().min(wire::MAX_DATA as usize));
         match kind {

@@ -20,12 +20,14 @@ pub struct SurfaceId(pub u32);
 pub const FIRST_OWN: u32 = 1 << 31;
 
 impl ContextId {
+    /// Whether glreel made it for a cut's set-up, and not the program.
     pub fn is_own(self) -> bool {
         self.0 >= FIRST_OWN
     }
 }
 
 impl SurfaceId {
+    /// Whether glreel made it for a cut's set-up, and not the program.
     pub fn is_own(self) -> bool {
         self.0 >= FIRST_OWN
     }
@@ -41,15 +43,17 @@ pub(crate) struct Framed<F, E> {
 
 #[cfg(feature = "file")]
 impl Framed<String, Event> {
-    /// From the body of an event record. Fails with what is wrong.
+    /// Parses the body of an event record, or says what is wrong with it.
     pub fn parse(body: &[u8]) -> Result<Self, &'static str> {
         crate::limits::RECORD.check(body.len() as u64).and(crate::limits::check_brackets(body))?;
         serde_json::from_slice(body).map_err(|_| "a record is malformed")
     }
 }
 
+/// Something that happened, other than a GL call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "kebab-case")]
+#[allow(missing_docs, reason = "`docs/format.md` describes the fields")]
 pub enum Event {
     ContextCreated {
         context: ContextId,
@@ -82,7 +86,7 @@ pub enum Event {
     SurfaceDestroyed {
         surface: SurfaceId,
     },
-    /// On the record's thread.
+    /// The record's thread has these current from here on.
     MakeCurrent {
         context: Option<ContextId>,
         draw: Option<SurfaceId>,
@@ -116,7 +120,7 @@ pub enum Event {
         program: u32,
         linked: bool,
         resources: Vec<Resource>,
-        /// Whether it lists only what the program asked about, with no types, and an array as its first element.
+        /// Whether `resources` has only what the program asked about, with no types, and an array as its first element.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         partial: bool,
     },
@@ -167,11 +171,12 @@ impl Event {
         ("frontBufferShown", Self::Swap { surface, region: Some([0; 4]) })
     }
 
+    /// Whether this is a digest that a replay can be verified against.
     pub fn is_comparable_digest(&self) -> bool {
         matches!(self, Self::Digest { of: DigestKind::Frame | DigestKind::Readback, .. })
     }
 
-    /// Whether the index repeats it, so that it can be known without reading the calls.
+    /// Whether the index repeats the event, so that it can be known without reading the calls.
     #[cfg(feature = "file")]
     pub(crate) fn is_landmark(&self) -> bool {
         use Event::*;
@@ -186,8 +191,10 @@ impl Event {
     }
 }
 
+/// The API of a context.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[allow(missing_docs, reason = "the names say it all")]
 pub enum Profile {
     #[default]
     Compatibility,
@@ -195,8 +202,10 @@ pub enum Profile {
     Es,
 }
 
+/// The kind of context that the program asked for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub struct ContextRequest {
     pub profile: Profile,
     pub major: u32,
@@ -206,8 +215,10 @@ pub struct ContextRequest {
     pub robust: bool,
 }
 
+/// A context's `glGetString` answers, and the settings that the driver ran with.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub struct Driver {
     pub vendor: String,
     pub renderer: String,
@@ -218,17 +229,20 @@ pub struct Driver {
     pub settings: DriverSettings,
 }
 
+/// The kind of a drawable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[allow(missing_docs, reason = "the names say it all")]
 pub enum SurfaceKind {
     Window,
     Pbuffer,
     Pixmap,
 }
 
-/// Sizes are in bits.
+/// The buffers of a surface. Sizes are in bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub struct SurfaceFormat {
     pub red: u32,
     pub green: u32,
@@ -245,6 +259,7 @@ pub struct SurfaceFormat {
 
 /// The texture level or renderbuffer behind an EGL image. `target` is a GL target, with a cube map's face.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub struct ImageSource {
     pub context: ContextId,
     pub target: u32,
@@ -258,7 +273,7 @@ pub struct ImageSource {
 pub struct Resource {
     /// A program interface, such as `GL_UNIFORM`, `GL_PROGRAM_INPUT` or `GL_UNIFORM_BLOCK`.
     pub interface: u32,
-    /// With no final `[0]`.
+    /// The name, with no final `[0]`.
     pub name: String,
     /// A GLSL type, or 0.
     #[serde(default)]
@@ -267,13 +282,14 @@ pub struct Resource {
     pub numbers: Vec<i32>,
 }
 
+/// What a digest is the hash of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum DigestKind {
-    /// Of a frame's red, green and blue bytes, bottom row first.
+    /// A frame's red, green and blue bytes, bottom row first.
     Frame,
-    /// Of tightly packed data that the program read.
+    /// Tightly packed data that the program read.
     Readback,
-    /// Of the program binary that the next call takes or loads; it names the binary, and is never compared.
+    /// The program binary that the next call takes or loads. The hash names the binary, and is never compared.
     ProgramBinary,
 }

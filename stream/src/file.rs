@@ -7,17 +7,13 @@ mod index;
 mod process;
 mod records;
 mod reel;
-#[doc(hidden)]
 mod summary;
-#[doc(hidden)]
 mod writer;
 
 pub use process::Process;
 pub use records::Records;
 pub use reel::Reel;
-#[doc(hidden)]
 pub use summary::{CaptureInfo, Ending, Imported, Landmark, ProcessInfo};
-#[doc(hidden)]
 pub use writer::{ProcessWriter, Writer};
 
 /// The format version that this release writes, and the newest that it reads.

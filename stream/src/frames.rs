@@ -39,12 +39,12 @@ impl FrameEnd {
         Self(self.0 | other.0)
     }
 
-    #[doc(hidden)]
+    /// Whether the two have any calls in common.
     pub const fn includes(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
-    #[doc(hidden)]
+    /// Whether a GL command ends a frame.
     pub const fn is_at(self, cmd: Cmd) -> bool {
         match cmd.canonical() {
             Cmd::glReadPixels | Cmd::glReadnPixels => self.includes(Self::READ_PIXELS),
@@ -124,7 +124,7 @@ impl FrameSet {
         Ok(Self(ranges))
     }
 
-    /// `None` if there are no frames.
+    /// The frames of some ranges, unless there are none.
     pub fn of(frames: &[Range<u64>]) -> Option<Self> {
         let ranges = frames.iter().filter(|range| !range.is_empty()).map(|range| (range.start, range.end - 1));
         Some(Self(ranges.collect())).filter(|set| !set.0.is_empty())

@@ -4,6 +4,7 @@ use glreel_gl_api::{Cmd, Pass, Scalar};
 
 /// A size, and what to say of a file that passes it.
 #[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub struct Limit {
     pub bytes: u64,
     pub refusal: &'static str,
@@ -26,21 +27,23 @@ mod unit {
 }
 
 limits! {
-    /// Parsed JSON can take 32 times the memory of its text.
+    /// A chunk's summary. Parsed JSON can take 32 times the memory of its text.
     SUMMARY: "a chunk's summary", 8 MiB;
-    /// It is compressed, so this is what a tiny file can make a reader parse. A larger one is rebuilt from the chunks.
+    /// The index is compressed, so a tiny file can make a reader parse this much. A larger index is rebuilt instead.
     INDEX: "the index", 8 MiB;
+    /// The contents of a chunk, packed or not.
     PAYLOAD: "a chunk", 64 MiB;
-    /// A reader may decompress a whole one for each block that it needs.
+    /// A chunk of blocks. A reader may decompress a whole one for each block that it needs.
     BLOCKS_PAYLOAD: "a chunk of blocks", 2 MiB;
+    /// One record, without its blocks.
     RECORD: "a record", 4 MiB;
-    /// Behind one pointer.
+    /// The pixels or buffer contents behind one pointer.
     BULK_DATA: "the data of a call", 8 GiB;
-    /// Behind one pointer. Unlike bulk data, readers copy it and step through it.
+    /// Any other data behind one pointer. Unlike bulk data, readers copy this and step through it.
     TEXT_OR_ARRAY: "a call's text or array", 64 MiB;
 }
 
-/// For a summary, an index or an event. While it is parsed, an array of two bytes can take three hundred.
+/// Checks a summary, an index or an event. While JSON is parsed, an array of two bytes can take three hundred.
 pub fn check_brackets(json: &[u8]) -> Result<(), &'static str> {
     const MOST: usize = 500_000;
     if json.len() > MOST && json.iter().filter(|byte| matches!(byte, b'[' | b'{')).count() > MOST {
@@ -50,12 +53,12 @@ pub fn check_brackets(json: &[u8]) -> Result<(), &'static str> {
 }
 
 impl Limit {
-    /// Fails with the refusal.
+    /// Fails with the refusal if a size passes the limit.
     pub fn check(self, bytes: u64) -> Result<(), &'static str> {
         if bytes <= self.bytes { Ok(()) } else { Err(self.refusal) }
     }
 
-    /// For each pointer of a command.
+    /// The limit for each pointer of a command.
     pub fn of_data(cmd: Cmd) -> Self {
         let has_bulk = cmd.info().params.iter().any(|param| match param.pass {
             Pass::Unpack(_) | Pass::Pack(_) => true,

@@ -5,6 +5,7 @@ use glreel_gl_api::{Cmd, Pass};
 use crate::record::{Buffers, SKIPPED, Span};
 use crate::{Call, Place, Pointer, wire};
 
+/// A [`Call`] that owns its arguments.
 #[derive(Clone)]
 pub struct OwnedCall {
     place: Place,
@@ -23,6 +24,7 @@ impl OwnedCall {
         Self::copy(call, false)
     }
 
+    /// A copy of everything.
     pub fn new(call: &Call) -> Self {
         Self::copy(call, true)
     }
@@ -50,7 +52,7 @@ impl OwnedCall {
         Self { place, cmd, error, injected, result, slots: slots.into(), spans, bytes: bytes.into() }
     }
 
-    /// Its data has no particular alignment.
+    /// Borrows it as a call, whose data has no particular alignment.
     #[inline]
     pub fn as_call(&self) -> Call<'_> {
         let Self { place, cmd, error, injected, result, .. } = *self;

@@ -92,7 +92,7 @@ pub struct EventRecord {
     pub place: Place,
     /// Such as `glXSwapBuffers`; absent for an observation.
     pub function: Option<String>,
-    #[doc(hidden)]
+    /// What happened.
     pub event: Event,
 }
 

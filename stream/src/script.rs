@@ -28,11 +28,13 @@ pub use forgery::{Forgery, compressed};
 
 /// Records on their way into a file of one process.
 #[derive(Default)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub struct Script {
     pub encoder: Encoder,
     pub sink: Sink,
 }
 
+/// The records so far, with their blocks.
 #[derive(Default)]
 pub struct Sink {
     known: KnownBlocks,
@@ -175,11 +177,13 @@ impl Script {
         self.encoder.clear();
     }
 
+    /// Switches to a thread.
     pub fn thread(&mut self, thread: u32) {
         self.drain();
         self.sink.records.extend(thread_record(thread));
     }
 
+    /// Adds the records of some lines.
     pub fn lines(&mut self, text: &str) -> &mut Self {
         text.lines()
             .map(str::trim)
@@ -188,6 +192,7 @@ impl Script {
         self
     }
 
+    /// Writes the records as a file.
     pub fn write<W: Write>(&mut self, out: W) -> W {
         self.drain();
         let mut writer = Writer::new(out, CaptureInfo::default()).expect("a header");
@@ -196,6 +201,7 @@ impl Script {
         writer.finish(Ending::default()).expect("an index")
     }
 
+    /// Opens the records as a capture.
     pub fn open(&mut self) -> Reel {
         Reel::from_file(self.write::<File>(tempfile::tempfile().expect("a temporary file"))).expect("a capture")
     }

@@ -2,29 +2,32 @@
 
 use glreel_gl_api::{Cmd, Param, Scalar};
 
-pub const THREAD: u16 = 1;
+pub(crate) const THREAD: u16 = 1;
+/// The opcode of an event.
 pub const EVENT: u16 = 2;
-pub const CLIENT_MEMORY: u16 = 3;
-pub const BUFFER_MEMORY: u16 = 4;
-pub const BLOCK: u16 = 5;
-pub const CALL_NUMBER: u16 = 6;
+pub(crate) const CLIENT_MEMORY: u16 = 3;
+pub(crate) const BUFFER_MEMORY: u16 = 4;
+pub(crate) const BLOCK: u16 = 5;
+pub(crate) const CALL_NUMBER: u16 = 6;
 /// Opcodes from here on are GL commands, which each chunk names.
-pub const FIRST_COMMAND: u16 = 32;
-pub const OPCODES: usize = 1 << 14;
+pub(crate) const FIRST_COMMAND: u16 = 32;
+pub(crate) const OPCODES: usize = 1 << 14;
 
-pub const FAILED: u32 = 1 << 14;
-pub const INJECTED: u32 = 1 << 15;
+pub(crate) const FAILED: u32 = 1 << 14;
+pub(crate) const INJECTED: u32 = 1 << 15;
 
 // The low three bits of a pointer's first word. The rest is the length of inline data.
-pub const NULL: u32 = 0;
-pub const ADDRESS: u32 = 1;
-pub const INLINE: u32 = 2;
+pub(crate) const NULL: u32 = 0;
+pub(crate) const ADDRESS: u32 = 1;
+pub(crate) const INLINE: u32 = 2;
+/// The kind of a pointer whose data is in blocks.
 pub const STORED: u32 = 3;
-pub const OMITTED: u32 = 4;
-pub const OFFSETS: u32 = 5;
+pub(crate) const OMITTED: u32 = 4;
+pub(crate) const OFFSETS: u32 = 5;
 
 /// Data longer than this goes into blocks, each stored once.
 pub const MAX_INLINE: usize = 8 << 10;
+/// The size of every block but the last of some data.
 pub const BLOCK_BYTES: usize = 64 << 10;
 /// The most data behind one pointer.
 pub const MAX_DATA: u64 = crate::limits::BULK_DATA.bytes;
@@ -32,6 +35,7 @@ pub const MAX_DATA: u64 = crate::limits::BULK_DATA.bytes;
 /// The error recorded for a call made on a thread with no current context. No GL error has this value.
 pub const NO_CONTEXT: u32 = u32::MAX;
 
+/// The opcode that this release writes for a command.
 pub const fn opcode(cmd: Cmd) -> u16 {
     FIRST_COMMAND + cmd.index() as u16
 }
@@ -53,15 +57,18 @@ pub(crate) fn letters(cmd: Cmd) -> impl Iterator<Item = u8> {
     cmd.info().params.iter().chain([&cmd.info().result]).map(letter)
 }
 
+/// The [`letter`] of each parameter, and then of the result.
 pub fn signature(cmd: Cmd) -> String {
     letters(cmd).map(char::from).collect()
 }
 
 /// One record, not yet decoded.
 pub struct Raw<'a> {
+    /// The opcode, the flags and the length.
     pub header: u32,
+    /// What follows the header.
     pub body: &'a [u8],
-    /// With the header.
+    /// The bytes of the record, with the header.
     pub len: usize,
 }
 
@@ -77,6 +84,7 @@ impl<'a> Raw<'a> {
         Some(Self { header, body: bytes.get(start..len)?, len })
     }
 
+    /// What kind of record it is, or which command.
     #[inline(always)]
     pub fn opcode(&self) -> u16 {
         self.header as u16 % OPCODES as u16

@@ -6,22 +6,25 @@ use crate::wire;
 
 const NONE: u8 = u8::MAX;
 
+/// Where the arguments of one command stand in its record.
 #[derive(Clone, Copy)]
 pub struct Layout {
     opcode: u16,
-    /// In bytes, with the header and without the array's data.
+    /// The bytes of the record, with the header and without the array's data.
     len: u8,
     /// A bit for each value that takes eight bytes.
     wide: u8,
-    /// Of the array, or of each part that its count counts. 0 if there is no array.
+    /// The size of the array, or of each part that its count counts. 0 if there is no array.
     array_bytes: u16,
     count_at: u8,
     location_at: u8,
 }
 
+/// # Safety
+/// `to` has room for `from`, and does not overlap it.
 #[inline(never)]
 unsafe fn copy_any(from: &[u8], to: *mut u8) {
-    // SAFETY: the caller has room.
+    // SAFETY: the caller promises the room.
     unsafe { to.copy_from_nonoverlapping(from.as_ptr(), from.len()) };
 }
 
@@ -29,7 +32,7 @@ impl Layout {
     /// How many bytes past a record [`Self::write`] may overwrite.
     pub const SPILL: usize = 8;
 
-    /// `None` for a command of any other shape.
+    /// The layout of a command, or `None` for a command of any other shape.
     pub const fn of(cmd: Cmd) -> Option<Self> {
         let params = cmd.info().params;
         if params.len() > u8::BITS as usize || wire::letter(&cmd.info().result) != b'v' {
@@ -61,6 +64,7 @@ impl Layout {
         Some(layout)
     }
 
+    /// Whether the last argument is an array.
     #[inline(always)]
     pub fn has_array(&self) -> bool {
         self.array_bytes != 0
@@ -75,6 +79,7 @@ impl Layout {
         (!is_ignored && size <= wire::MAX_INLINE as u64).then_some((count, size as usize))
     }
 
+    /// The bytes that the record takes with this array.
     #[inline(always)]
     pub fn record_len(&self, array: &[u8]) -> usize {
         usize::from(self.len) + array.len().next_multiple_of(4)

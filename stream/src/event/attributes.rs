@@ -50,6 +50,7 @@ impl ContextRequest {
         Self::of(keys.map(&get), get(ARB_CONTEXT_PROFILE_MASK) == Some(ARB_ES_PROFILE))
     }
 
+    /// For `eglCreateContext`.
     pub fn of_egl(get: impl Fn(u32) -> Option<u32>, is_gles: bool) -> Self {
         let keys =
             [EGL_CONTEXT_MAJOR_VERSION, EGL_CONTEXT_MINOR_VERSION, EGL_CONTEXT_FLAGS, EGL_CONTEXT_OPENGL_PROFILE_MASK];

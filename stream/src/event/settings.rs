@@ -70,7 +70,7 @@ const NAMES: &[&str] = &[
     "__GL_LOG_MAX_ANISO",
 ];
 
-/// It holds a list of all the extensions that a driver has.
+/// A value must be able to list all the extensions that a driver has.
 const MAX_VALUE_BYTES: usize = 32 << 10;
 
 /// Values by the names of their variables. Those from a file can be anything, until [`Self::is_allowed`] passes them.
@@ -78,7 +78,7 @@ const MAX_VALUE_BYTES: usize = 32 << 10;
 pub struct DriverSettings(pub BTreeMap<String, String>);
 
 impl DriverSettings {
-    /// Those that are in force in this process.
+    /// The settings that are in force in this process.
     pub fn from_environment() -> Self {
         let values = NAMES.iter().filter_map(|&name| Some((name.to_owned(), std::env::var(name).ok()?)));
         Self(values.filter(|(_, value)| !value.is_empty()).collect())
@@ -90,6 +90,7 @@ impl DriverSettings {
         NAMES.contains(&name) && value.len() <= MAX_VALUE_BYTES && value.bytes().all(is_plain)
     }
 
+    /// Whether no variable is set.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

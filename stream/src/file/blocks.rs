@@ -1,12 +1,15 @@
 //! Finds stored blocks by number, keeping the chunks that were used last.
 
+use std::fs::File;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
 
 use rustc_hash::FxHashMap;
 
 use super::chunk::Head;
-use super::{Error, Process};
+use super::Error;
+use super::summary::BlocksSummary;
 use crate::limits;
 use crate::wire::{self, Raw};
 
@@ -16,6 +19,13 @@ const LEAST_COST: usize = 16 << 10;
 /// How many chunks are decompressed before they are asked for. Blocks are first used in the order of the file.
 const AHEAD: usize = 32;
 
+/// The chunks that hold the blocks of one process, each with its offset.
+#[derive(Clone)]
+pub(super) struct BlockChunks {
+    pub file: Arc<File>,
+    pub list: Arc<Vec<(u64, BlocksSummary)>>,
+}
+
 struct Cached {
     raw: Vec<u8>,
     blocks: Vec<Range<usize>>,
@@ -23,10 +33,10 @@ struct Cached {
 }
 
 impl Cached {
-    fn load(process: &Process, position: usize) -> Result<Self, Error> {
-        let (head, mut raw) = (Head::read(&process.file, process.blocks[position].0)?, Vec::new());
+    fn load(chunks: &BlockChunks, position: usize) -> Result<Self, Error> {
+        let (head, mut raw) = (Head::read(&chunks.file, chunks.list[position].0)?, Vec::new());
         head.check_payload(limits::BLOCKS_PAYLOAD)?;
-        head.unpack(&process.file, &mut raw)?;
+        head.unpack(&chunks.file, &mut raw)?;
         let (mut blocks, mut at) = (Vec::new(), 0);
         while at < raw.len() {
             let block = Raw::first(&raw[at..]).filter(|record| record.opcode() == wire::BLOCK).and_then(|record| {
@@ -47,7 +57,7 @@ impl Cached {
 }
 
 pub struct BlockStore {
-    process: Process,
+    chunks: BlockChunks,
     cache: FxHashMap<usize, Cached>,
     cached_bytes: usize,
     clock: u64,
@@ -56,15 +66,15 @@ pub struct BlockStore {
 }
 
 impl BlockStore {
-    pub fn new(process: Process) -> Self {
-        Self { process, cache: FxHashMap::default(), cached_bytes: 0, clock: 0, ahead: None }
+    pub(super) fn new(chunks: BlockChunks) -> Self {
+        Self { chunks, cache: FxHashMap::default(), cached_bytes: 0, clock: 0, ahead: None }
     }
 
-    /// Whatever that thread cannot give is loaded here when it is needed, with its error.
+    /// Starts a thread that loads chunks. A chunk that the thread cannot give is loaded again when needed, with its error.
     pub fn read_ahead_from(&mut self, first: usize) {
-        let ((done, loaded), process) = (sync_channel(AHEAD), self.process.clone());
-        let load = move |position| Cached::load(&process, position).ok();
-        let positions = first..self.process.blocks.len();
+        let ((done, loaded), chunks) = (sync_channel(AHEAD), self.chunks.clone());
+        let load = move |position| Cached::load(&chunks, position).ok();
+        let positions = first..self.chunks.list.len();
         if !positions.is_empty() {
             let _ = std::thread::Builder::new()
                 .spawn(move || positions.map(load).try_for_each(|cached| done.send(cached)).is_ok());
@@ -86,7 +96,7 @@ impl BlockStore {
             }
             _ => self.read_ahead_from(position + 1),
         }
-        let cached = early.map_or_else(|| Cached::load(&self.process, position), Ok)?;
+        let cached = early.map_or_else(|| Cached::load(&self.chunks, position), Ok)?;
         self.cached_bytes += cached.cost();
         self.cache.insert(position, cached);
         Ok(())
@@ -94,7 +104,7 @@ impl BlockStore {
 
     /// `None` if the file has no such block.
     pub fn get(&mut self, number: u32) -> Result<Option<&[u8]>, Error> {
-        let Some(position) = self.process.blocks.partition_point(|(_, summary)| summary.first <= number).checked_sub(1)
+        let Some(position) = self.chunks.list.partition_point(|(_, summary)| summary.first <= number).checked_sub(1)
         else {
             return Ok(None);
         };
@@ -104,7 +114,7 @@ impl BlockStore {
         self.clock += 1;
         let cached = self.cache.get_mut(&position).expect("it was just loaded");
         cached.last_use = self.clock;
-        let within = number.wrapping_sub(self.process.blocks[position].1.first) as usize;
+        let within = number.wrapping_sub(self.chunks.list[position].1.first) as usize;
         Ok(cached.blocks.get(within).map(|range| &cached.raw[range.clone()]))
     }
 }

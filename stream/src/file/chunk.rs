@@ -2,7 +2,8 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::FileExt;
+
+use glreel_os::files::read_exact_at;
 
 use super::Error;
 use super::summary::Summary;
@@ -55,7 +56,7 @@ pub fn invalid(reason: &'static str) -> io::Error {
 }
 
 fn read_exactly(file: &File, bytes: &mut [u8], at: u64, offset: u64) -> Result<(), Error> {
-    file.read_exact_at(bytes, at).map_err(|error| match error.kind() {
+    read_exact_at(file, bytes, at).map_err(|error| match error.kind() {
         io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput => {
             Error::Damaged { offset, reason: "the file ends early" }
         }

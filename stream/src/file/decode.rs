@@ -6,7 +6,7 @@ use glreel_gl_api::{Cmd, MAX_PARAMS, Pass, Scalar};
 
 use super::blocks::BlockStore;
 use super::summary::CommandUse;
-use super::{Error, Process};
+use super::Error;
 use crate::limits::{self, Limit};
 use crate::record::{SKIPPED, Span};
 use crate::{FrameEnd, wire};
@@ -86,9 +86,9 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub fn new(process: Process) -> Self {
+    pub fn new(blocks: BlockStore) -> Self {
         let (slots, spans) = Default::default();
-        Self { slots, spans, stored: Vec::new(), skip_bulk: false, failure: None, blocks: BlockStore::new(process) }
+        Self { slots, spans, stored: Vec::new(), skip_bulk: false, failure: None, blocks }
     }
 
     #[inline(always)]

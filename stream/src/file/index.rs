@@ -1,7 +1,8 @@
 //! Finds the chunks of a file: from its index, or else by walking it as far as it is whole.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
+
+use glreel_os::files::read_exact_at;
 
 use super::Error;
 use super::chunk::{self, Head};
@@ -24,7 +25,7 @@ pub fn read(file: &File, len: u64) -> (Vec<Entry>, Option<Error>) {
 /// `None` unless the file has a sound end, and all its chunks can be listed.
 fn of_finished(file: &File, len: u64) -> Option<Vec<Entry>> {
     let mut trailer = [0; chunk::TRAILER as usize];
-    file.read_exact_at(&mut trailer, len.checked_sub(chunk::TRAILER)?).ok()?;
+    read_exact_at(file, &mut trailer, len.checked_sub(chunk::TRAILER)?).ok()?;
     let offset = u64::from_le_bytes(trailer.strip_suffix(chunk::END_MAGIC)?.try_into().ok()?);
     let head = Head::read(file, offset).ok().filter(|head| head.end() + chunk::TRAILER == len)?;
     let summary = head.parse_summary().ok().filter(|summary| matches!(summary, Summary::End(_)))?;

@@ -122,7 +122,6 @@ impl Process {
     }
 
     /// How many digests there are to verify a replay against.
-    #[doc(hidden)]
     pub fn digests(&self) -> u64 {
         self.sum(|summary| summary.digests)
     }
@@ -133,25 +132,21 @@ impl Process {
     }
 
     /// How often the program itself called each GL command that this release knows.
-    #[doc(hidden)]
     pub fn program_command_counts(&self) -> BTreeMap<&str, u64> {
         self.count_commands(|summary, used| !summary.set_up && used.known().is_some())
     }
 
     /// How often each command occurs that is read as [`crate::Record::Unknown`], by its name or by its parameters.
-    #[doc(hidden)]
     pub fn unknown_command_counts(&self) -> BTreeMap<&str, u64> {
         self.count_commands(|_, used| used.known().is_none())
     }
 
     /// How many GL calls a cut's set-ups make.
-    #[doc(hidden)]
     pub fn set_up_calls(&self) -> u64 {
         self.count_commands(|summary, _| summary.set_up).into_values().fold(0, u64::saturating_add)
     }
 
     /// How much of the file a cut's set-ups take, with their bulk data, which lies just before their calls.
-    #[doc(hidden)]
     pub fn set_up_bytes(&self) -> u64 {
         let end = |chunk: &CallsChunk| Head::read(&self.file, chunk.offset).map_or(chunk.offset, |head| head.end());
         let start = |at: usize| at.checked_sub(1).map_or(chunk::FIRST_CHUNK, |before| end(&self.chunks[before]));
@@ -170,13 +165,12 @@ impl Process {
         counts
     }
 
-    #[doc(hidden)]
+    /// The events that the index repeats: the lives of contexts and surfaces, gaps, escapes and snapshots.
     pub fn landmarks(&self) -> impl Iterator<Item = &Landmark> {
         self.chunks.iter().flat_map(|chunk| &chunk.summary.landmarks)
     }
 
     /// Its calls in parts that can be counted and read by themselves. Their frame numbers mean nothing.
-    #[doc(hidden)]
     pub fn by_chunk(&self) -> impl Iterator<Item = Self> {
         self.chunks.iter().map(|chunk| Self { chunks: Arc::new(vec![chunk.clone()]), ..self.clone() })
     }

@@ -2,6 +2,7 @@
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
+use super::blocks::{BlockChunks, BlockStore};
 use super::chunk::Head;
 use super::decode::{Arguments, Cursor, Failure, Plan};
 use super::{Error, Process};
@@ -52,7 +53,7 @@ impl Loader {
 
 impl Records {
     pub(super) fn new(process: Process) -> Self {
-        let arguments = Arguments::new(process.clone());
+        let arguments = Arguments::new(BlockStore::new(BlockChunks { file: process.file.clone(), list: process.blocks.clone() }));
         let (bytes, plans, place) = Default::default();
         Self { process, loader: None, next_chunk: 0, bytes, at: 0, plans, place, arguments, event: None }
     }
@@ -81,7 +82,6 @@ impl Records {
     }
 
     /// Begins to decompress at once, so that it goes on while the caller opens a driver. Set any other option first.
-    #[doc(hidden)]
     pub fn started(mut self) -> Self {
         // A failure comes up again at the first record.
         self.loader = Loader::start(self.process.clone(), self.next_chunk).ok();

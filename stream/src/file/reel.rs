@@ -1,9 +1,10 @@
 //! Opens a file, and sorts its chunks by process.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
+
+use glreel_os::files::read_at;
 
 use super::chunk::{self, Head};
 use super::process::CallsChunk;
@@ -31,7 +32,7 @@ impl Reel {
     /// Like [`Self::open`], for a file that is open already or has no name.
     pub fn from_file(file: File) -> Result<Self, Error> {
         let (len, mut start) = (file.metadata()?.len(), [0; 64]);
-        let read = file.read_at(&mut start, 0)?;
+        let read = read_at(&file, &mut start, 0)?;
         crate::lfs::check(&start[..read])?;
         let version = start[..read].strip_prefix(chunk::MAGIC).and_then(|rest| rest.first_chunk().copied());
         let version = match version.map(u32::from_le_bytes) {
@@ -89,12 +90,12 @@ impl Reel {
         self.version
     }
 
-    #[doc(hidden)]
+    /// What the file says of the whole capture.
     pub fn info(&self) -> &CaptureInfo {
         &self.info
     }
 
-    #[doc(hidden)]
+    /// How the program ended, unless the file was never finished.
     pub fn ending(&self) -> Option<Ending> {
         self.ending
     }
@@ -109,7 +110,7 @@ impl Reel {
         self.offsets.iter().try_for_each(|&offset| Head::read(&self.file, offset)?.packed(&self.file).map(drop))
     }
 
-    /// In the order of their first calls.
+    /// The processes, in the order of their first calls.
     pub fn processes(&self) -> &[Process] {
         &self.processes
     }

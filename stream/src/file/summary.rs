@@ -28,12 +28,15 @@ pub(super) struct Entry {
     pub summary: Summary,
 }
 
+/// What a file says of the whole capture.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CaptureInfo {
     /// The release that wrote the file.
     pub glreel: String,
+    /// The command line of the program.
     pub command: Vec<String>,
+    /// Present if the capture was converted from a trace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub imported: Option<Imported>,
 }
@@ -41,6 +44,7 @@ pub struct CaptureInfo {
 /// The apitrace file that a capture was converted from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub struct Imported {
     pub format: u32,
     pub container: String,
@@ -48,8 +52,10 @@ pub struct Imported {
     pub cut_short: Option<String>,
 }
 
+/// What a file says of one process.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub struct ProcessInfo {
     pub pid: u32,
     pub executable: String,
@@ -61,6 +67,7 @@ pub struct ProcessInfo {
 /// How the program ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub struct Ending {
     pub status: Option<i32>,
     pub signal: Option<i32>,
@@ -114,8 +121,9 @@ impl CommandUse {
     }
 }
 
-/// An event, with the number of the call at or after it.
+/// An event that the index repeats, with the number of the call at or after it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names say it all")]
 pub struct Landmark {
     pub call: CallNumber,
     #[serde(flatten)]
@@ -155,7 +163,7 @@ pub(super) struct Tally {
     pub counts: Box<[u32; wire::OPCODES]>,
     /// The thread of the latest record.
     pub thread: u32,
-    /// Of the records that are landmarks.
+    /// The bytes of the records that are landmarks.
     pub landmark_bytes: usize,
     /// The number of the latest call that was given one, and how many calls came before it.
     renumbered: Option<(u64, u64)>,

@@ -18,15 +18,16 @@ const CALLS_CHUNK: usize = 8 << 20;
 const BLOCKS_CHUNK: usize = 1 << 20;
 /// With these, and then the largest record, a summary is still within its limit.
 const LANDMARK_BYTES: usize = 1 << 20;
-/// Of records that are copied at a time.
+/// How many bytes of records are copied at a time.
 const PIECE: usize = 16 << 10;
 
+/// Writes a file of any number of processes.
 pub struct Writer<W> {
-    sink: Sink<W>,
+    sink: ChunkWriter<W>,
     streams: Vec<Stream>,
 }
 
-struct Sink<W> {
+struct ChunkWriter<W> {
     out: W,
     offset: u64,
     index: Vec<Entry>,
@@ -44,7 +45,7 @@ struct Stream {
     blocks_summary: BlocksSummary,
 }
 
-impl<W: Write> Sink<W> {
+impl<W: Write> ChunkWriter<W> {
     fn chunk(&mut self, summary: Summary, raw: &[u8]) -> io::Result<()> {
         self.packed.clear();
         self.packed.reserve(zstd::zstd_safe::compress_bound(raw.len()));
@@ -65,7 +66,7 @@ impl Stream {
     fn take_calls(&mut self, records: &[u8]) -> io::Result<usize> {
         let Some(first) = Raw::first(records).filter(|raw| raw.opcode() != wire::BLOCK) else { return Ok(0) };
         limits::RECORD.check(first.len as u64).map_err(chunk::invalid)?;
-        // They come from another core's cache, from where copying is much faster than stepping through them.
+        // The records come from another core's cache, from where copying is much faster than stepping through them.
         self.piece.clear();
         self.piece.extend_from_slice(&records[..records.len().min(first.len + PIECE)]);
         let mut len = 0;
@@ -82,7 +83,7 @@ impl Stream {
         Ok(len)
     }
 
-    fn write_blocks(&mut self, sink: &mut Sink<impl Write>) -> io::Result<()> {
+    fn write_blocks(&mut self, sink: &mut ChunkWriter<impl Write>) -> io::Result<()> {
         if !self.blocks.is_empty() {
             sink.chunk(Summary::Blocks(self.blocks_summary), &self.blocks)?;
             self.blocks.clear();
@@ -92,7 +93,7 @@ impl Stream {
     }
 
     /// Blocks go first, so that no call in the file lacks its data.
-    fn write_calls(&mut self, sink: &mut Sink<impl Write>) -> io::Result<()> {
+    fn write_calls(&mut self, sink: &mut ChunkWriter<impl Write>) -> io::Result<()> {
         self.write_blocks(sink)?;
         let Some(calls) = self.calls.take() else { return Ok(()) };
         sink.packed = calls.finish()?;
@@ -112,11 +113,12 @@ impl Stream {
 }
 
 impl<W: Write> Writer<W> {
+    /// Starts a file.
     pub fn new(mut out: W, info: CaptureInfo) -> io::Result<Self> {
         out.write_all(&[&chunk::MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat())?;
         let mut compressor = zstd::bulk::Compressor::new(LEVEL)?;
         compressor.window_log(CALLS_CHUNK.ilog2())?;
-        let mut sink = Sink { out, offset: chunk::FIRST_CHUNK, index: Vec::new(), compressor, packed: Vec::new() };
+        let mut sink = ChunkWriter { out, offset: chunk::FIRST_CHUNK, index: Vec::new(), compressor, packed: Vec::new() };
         sink.chunk(Summary::Capture(info), &[])?;
         Ok(Self { sink, streams: Vec::new() })
     }
@@ -167,6 +169,7 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
+    /// Ends a set-up. The calls that follow count again.
     pub fn end_set_up(&mut self, process: usize) -> io::Result<()> {
         self.streams[process].write_calls(&mut self.sink)?;
         self.streams[process].tally.summary.set_up = false;
@@ -195,6 +198,7 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
+    /// Writes what is left and the index, and gives the output back.
     pub fn finish(mut self, ending: Ending) -> io::Result<W> {
         self.flush()?;
         let (offset, index) = (self.sink.offset, serde_json::to_vec(&self.sink.index)?);
@@ -221,7 +225,7 @@ impl<W: Write> ProcessWriter<W> {
         Ok(Self { process: writer.add_process(process)?, writer, failure: None })
     }
 
-    /// With the number of the process. Fails if any record so far could not be written.
+    /// The writer, with the number of the process. Fails if any record so far could not be written.
     pub fn writer(&mut self) -> io::Result<(&mut Writer<W>, usize)> {
         match &self.failure {
             Some(error) => Err(io::Error::new(error.kind(), error.to_string())),
@@ -229,6 +233,7 @@ impl<W: Write> ProcessWriter<W> {
         }
     }
 
+    /// As [`Writer::finish`].
     pub fn finish(mut self, ending: Ending) -> io::Result<W> {
         self.writer()?;
         self.writer.finish(ending)

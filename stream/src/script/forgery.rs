@@ -8,9 +8,11 @@ pub fn compressed(bytes: &[u8]) -> Vec<u8> {
     zstd::bulk::compress(bytes, -5).expect("any bytes compress")
 }
 
+/// A file that is put together chunk by chunk, with no checks.
 pub struct Forgery {
+    /// The file so far.
     pub bytes: Vec<u8>,
-    /// Of each chunk so far.
+    /// The offset of each chunk so far.
     pub offsets: Vec<u64>,
 }
 
@@ -21,6 +23,7 @@ impl Default for Forgery {
 }
 
 impl Forgery {
+    /// Adds a chunk.
     pub fn chunk(mut self, summary: impl AsRef<[u8]>, payload: &[u8]) -> Self {
         let packed = compressed(payload);
         self.offsets.push(self.bytes.len() as u64);
@@ -29,7 +32,7 @@ impl Forgery {
         self
     }
 
-    /// With no index, a reader walks the chunks.
+    /// Ends the file. With no index, a reader walks the chunks.
     pub fn end(self, index: &[u8]) -> Vec<u8> {
         let offset = self.bytes.len() as u64;
         [&self.chunk(r#"{"end":{}}"#, index).bytes[..], &offset.to_le_bytes(), chunk::END_MAGIC].concat()
