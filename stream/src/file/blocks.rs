@@ -7,8 +7,8 @@ use std::sync::mpsc::{Receiver, sync_channel};
 
 use rustc_hash::FxHashMap;
 
-use super::chunk::Head;
 use super::Error;
+use super::chunk::Head;
 use super::summary::BlocksSummary;
 use crate::limits;
 use crate::wire::{self, Raw};

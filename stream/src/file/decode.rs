@@ -4,9 +4,9 @@ use std::io;
 
 use glreel_gl_api::{Cmd, MAX_PARAMS, Pass, Scalar};
 
+use super::Error;
 use super::blocks::BlockStore;
 use super::summary::CommandUse;
-use super::Error;
 use crate::limits::{self, Limit};
 use crate::record::{SKIPPED, Span};
 use crate::{FrameEnd, wire};

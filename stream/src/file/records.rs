@@ -53,7 +53,8 @@ impl Loader {
 
 impl Records {
     pub(super) fn new(process: Process) -> Self {
-        let arguments = Arguments::new(BlockStore::new(BlockChunks { file: process.file.clone(), list: process.blocks.clone() }));
+        let arguments =
+            Arguments::new(BlockStore::new(BlockChunks { file: process.file.clone(), list: process.blocks.clone() }));
         let (bytes, plans, place) = Default::default();
         Self { process, loader: None, next_chunk: 0, bytes, at: 0, plans, place, arguments, event: None }
     }

@@ -118,7 +118,8 @@ impl<W: Write> Writer<W> {
         out.write_all(&[&chunk::MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat())?;
         let mut compressor = zstd::bulk::Compressor::new(LEVEL)?;
         compressor.window_log(CALLS_CHUNK.ilog2())?;
-        let mut sink = ChunkWriter { out, offset: chunk::FIRST_CHUNK, index: Vec::new(), compressor, packed: Vec::new() };
+        let mut sink =
+            ChunkWriter { out, offset: chunk::FIRST_CHUNK, index: Vec::new(), compressor, packed: Vec::new() };
         sink.chunk(Summary::Capture(info), &[])?;
         Ok(Self { sink, streams: Vec::new() })
     }
