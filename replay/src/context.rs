@@ -1,10 +1,17 @@
 //! What a replay keeps per context and per share group.
 
+pub mod arrays;
+pub mod handles;
+pub mod lists;
+pub mod programs;
+pub mod route;
+
 use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
 use glreel_gl_api::buffers::Mapping;
 use glreel_gl_api::caps::Caps;
+use glreel_gl_api::dispatch::{GL, Gl};
 use glreel_gl_api::enums::*;
 use glreel_gl_api::primitives::{Primitives, UnbalancedLists};
 use glreel_gl_api::{Args, Class, Cmd};
@@ -12,10 +19,16 @@ use glreel_state_model::ObjectId;
 use glreel_stream::event::{ContextId, Profile};
 use rustc_hash::FxHashMap;
 
-use crate::egl::{GL, LiveContext};
-use crate::execute::handles::Handles;
-use crate::execute::{Arrays, Includes, Listing, Programs, Route, SplitLists};
+use crate::backend::LiveContext;
+use crate::diagnostics::Kind;
 use crate::names::{Captured, Live, Names};
+use crate::skip::Skip;
+use crate::sources::Includes;
+use arrays::Arrays;
+use handles::Handles;
+use lists::{ListState, SplitLists};
+use programs::Programs;
+use route::Route;
 
 #[derive(Default)]
 pub struct Group {
@@ -33,15 +46,17 @@ pub struct Group {
     pub inspector: Option<Rc<LiveContext>>,
     /// The contexts of a cut's set-up. Mesa crashes when it frees some kinds of shader code whose maker is gone.
     pub retired: Vec<Rc<LiveContext>>,
-    /// The memory of `GL_AMD_pinned_memory` buffers. It is declared last, to outlive the inspector.
+    /// The memory of `GL_AMD_pinned_memory` buffers. This is declared last, to outlive the inspector.
     pub pinned: FxHashMap<Live, memmap2::MmapMut>,
 }
 
 pub struct Context {
     pub id: ContextId,
     pub live: Rc<LiveContext>,
+    /// The dispatch table of `live`.
+    pub gl: &'static Gl,
     pub group: Rc<RefCell<Group>>,
-    /// The program has destroyed it, and it only lives until it is released.
+    /// Whether the program has destroyed the context, which then only lives until it is released.
     pub destroyed: bool,
     /// The captured profile, where this context has another: core for compatibility, or compatibility for GLES.
     pub stands_in_for: Option<Profile>,
@@ -50,18 +65,18 @@ pub struct Context {
 
 #[derive(Default)]
 pub struct State {
-    /// Known from the first time that it is current.
+    /// What the context supports, which is known from the first time that it is current.
     pub caps: Caps,
     pub captured_caps: Caps,
     pub names: Names,
-    /// By command, each worked out on first use.
+    /// The route of each command, worked out on first use.
     pub routes: Vec<Option<Route>>,
     pub primitives: Primitives,
     pub arrays: Arrays,
-    pub lists: Listing,
+    pub lists: ListState,
     /// The buffer bound for `GL_AMD_pinned_memory`, which no query gives.
     pub pinned_buffer: Option<Live>,
-    /// Whether it has been current on a surface.
+    /// Whether the context has been current on a surface.
     pub has_drawn: bool,
 }
 
@@ -81,9 +96,68 @@ fn generator(class: Class) -> Option<Cmd> {
     })
 }
 
+impl State {
+    /// Whether calls of our own would execute: no primitive is open, and no display list would take them.
+    pub fn takes_own_calls(&self) -> bool {
+        !self.primitives.inside && !self.primitives.is_compiling()
+    }
+
+    /// The extensions that the captured driver had and this one lacks.
+    pub fn missing_extensions(&self) -> impl Iterator<Item = &str> {
+        self.captured_caps.extensions.difference(&self.caps.extensions).map(String::as_str)
+    }
+
+    /// A clause on the missing extensions, to follow an error that they may explain.
+    pub fn missing_extensions_clause(&self) -> String {
+        const NAMED: usize = 6;
+        let mut missing: Vec<_> = self.missing_extensions().collect();
+        missing.sort_unstable();
+        match missing.len() {
+            0 => String::new(),
+            1..=NAMED => format!(" (this driver lacks {})", missing.join(", ")),
+            count => {
+                format!(" (this driver lacks {count} of the captured one's extensions, which `replay --json` lists)")
+            }
+        }
+    }
+
+    /// Makes a GLES or old desktop context take the calls of the core one in which a cut draws its contents.
+    fn pass_for_desktop(&mut self) {
+        // A context that has no vertex arrays needs none.
+        for cmd in [Cmd::glGenVertexArrays, Cmd::glBindVertexArray, Cmd::glDeleteVertexArrays] {
+            self.routes[cmd.index()] = self.caps.spelling(cmd).is_none().then_some(Route::Ignored);
+        }
+        if !self.caps.es {
+            return;
+        }
+        // A GLES surface has one colour buffer.
+        self.routes[Cmd::glDrawBuffer.index()] = Some(Route::Ignored);
+        if self.caps.has("GL_EXT_sRGB_write_control") {
+            GL.call(Cmd::glDisable, &[GL_FRAMEBUFFER_SRGB]);
+        }
+    }
+}
+
 impl Context {
-    /// Makes a stand-in start as the captured kind of context does.
-    pub fn take_on_captured_defaults(&mut self) {
+    pub fn new(id: ContextId, live: LiveContext, group: Rc<RefCell<Group>>, stands_in_for: Option<Profile>) -> Self {
+        Self {
+            id,
+            gl: live.functions(),
+            live: Rc::new(live),
+            group,
+            destroyed: false,
+            stands_in_for,
+            state: State::default(),
+        }
+    }
+
+    /// Prepares a context that has been made current, if that is for the first time. True if it is.
+    pub fn initialize(&mut self) -> bool {
+        if !self.state.routes.is_empty() {
+            return false;
+        }
+        (self.state.caps, self.state.routes) = (Caps::query(&GL), vec![None; Cmd::COUNT]);
+        // A stand-in has to start as the captured kind of context does.
         match self.stands_in_for {
             Some(Profile::Compatibility) => {
                 let default_array = self.adopt(Class::VertexArray, Captured(0)).unwrap_or(Live::NONE);
@@ -96,11 +170,24 @@ impl Context {
                     GL.call(Cmd::glEnable, &[always_on]);
                 }
             }
-            _ => {}
+            Some(Profile::Core) => self.state.pass_for_desktop(),
+            None => {}
         }
+        true
     }
 
-    /// After a call that [`Primitives::follows`]. `lists` is the array of a `glCallLists`.
+    /// A list cannot end within a primitive that it executes, and drivers are slow on one that is split.
+    pub fn can_split_list(&self) -> bool {
+        self.state.lists.open.as_ref().is_some_and(|open| open.can_split)
+            && !self.state.primitives.is_within_primitive()
+    }
+
+    /// Comes before a call goes to the driver, in case the program has a list open.
+    pub fn continue_list(&mut self, cmd: Cmd) {
+        self.state.lists.continue_piece(cmd, || self.group.borrow_mut().split_lists.new_piece_name());
+    }
+
+    /// Follows a call for which [`Primitives::follows`] holds. `lists` is the array of a `glCallLists`.
     pub fn follow_primitives(&mut self, args: Args, lists: &[u8]) {
         let unbalanced = || RefMut::map(self.group.borrow_mut(), |group| &mut group.lists);
         self.state.primitives.executed(args, || lists, unbalanced);
@@ -115,6 +202,15 @@ impl Context {
         let own =
             own.filter(|&live| class != Class::Framebuffer || !self.group.borrow().names.is_deleted(class, name, live));
         own.or_else(|| self.group.borrow().names.get(class, name))
+    }
+
+    /// Finds the live name of a captured one, or adopts the name.
+    #[inline(always)]
+    pub fn translate(&mut self, class: Class, name: u64) -> Result<Live, Skip> {
+        let live = self.find(class, Captured(name)).or_else(|| self.adopt(class, Captured(name)));
+        live.ok_or_else(|| {
+            Skip::because(Kind::UnknownObject, format_args!("it names a {} that no recorded call made", class.noun()))
+        })
     }
 
     /// Outside the core profile a program may use a name that it never generated, which then gets a new live one.

@@ -43,7 +43,7 @@ pub enum Kind {
     TooLarge,
 }
 
-/// Its name, as JSON and a suite's `allow` have it.
+/// Prints the kind's name, as JSON and a suite's `allow` have it.
 impl fmt::Display for Kind {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(out)
@@ -51,7 +51,7 @@ impl fmt::Display for Kind {
 }
 
 impl Kind {
-    pub(crate) fn advice(self) -> &'static str {
+    fn advice(self) -> &'static str {
         match self {
             Self::Differs => "on the driver that made the capture, look for undefined behaviour or an escaped call",
             Self::Gap | Self::Unrecorded => "upgrade glreel, or hide the extension from the program and capture again",
@@ -73,7 +73,7 @@ impl Kind {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Diagnostic {
-    /// What it is about.
+    /// What the diagnostic is about.
     pub kind: Kind,
     /// The command or window-system function, or words for a record that is no call.
     pub function: String,
@@ -83,11 +83,11 @@ pub struct Diagnostic {
     pub advice: String,
     /// How often it happened.
     pub count: u64,
-    /// Where it first happened.
+    /// The call at which it first happened.
     pub first_call: CallNumber,
-    /// Of the first call.
+    /// The frame of the first call.
     pub frame: FrameNumber,
-    /// Whether a cut brought it along from the replay that it was made of.
+    /// Whether a cut brought the diagnostic along from the replay that the cut was made of.
     #[serde(skip)]
     pub is_inherited: bool,
 }
@@ -102,22 +102,30 @@ impl fmt::Display for Diagnostic {
 
 #[derive(Default)]
 pub struct Diagnostics {
+    /// The place of the record that is being replayed.
+    pub place: Place,
     all: Vec<Diagnostic>,
     positions: FxHashMap<(Kind, String, String), usize>,
 }
 
 impl Diagnostics {
-    pub fn add(&mut self, place: Place, kind: Kind, function: &str, reason: &str, advice: &str) {
-        self.count(place, kind, [function, reason, advice], false);
+    /// Adds a diagnostic with the usual advice for its kind.
+    #[cold]
+    pub fn report(&mut self, kind: Kind, function: &str, reason: &str) {
+        self.add(kind, function, reason, kind.advice());
+    }
+
+    pub fn add(&mut self, kind: Kind, function: &str, reason: &str, advice: &str) {
+        self.count(kind, [function, reason, advice], false);
     }
 
     /// A kind that only a later release knows counts as a gap.
-    pub fn inherit(&mut self, place: Place, kind: &str, function: &str, reason: &str, advice: &str) {
+    pub fn inherit(&mut self, kind: &str, function: &str, reason: &str, advice: &str) {
         let kind = Kind::deserialize(StrDeserializer::<Error>::new(kind)).unwrap_or(Kind::Gap);
-        self.count(place, kind, [function, reason, advice], true);
+        self.count(kind, [function, reason, advice], true);
     }
 
-    fn count(&mut self, place: Place, kind: Kind, [function, reason, advice]: [&str; 3], is_inherited: bool) {
+    fn count(&mut self, kind: Kind, [function, reason, advice]: [&str; 3], is_inherited: bool) {
         let key = (kind, function.to_owned(), reason.to_owned());
         let overflow =
             || self.all.iter().rposition(|other| other.kind == kind).filter(|_| self.all.len() >= MAX_DISTINCT);
@@ -126,7 +134,7 @@ impl Diagnostics {
             return;
         }
         let (_, function, reason) = key.clone();
-        let (first_call, frame, advice) = (place.call, place.frame, advice.to_owned());
+        let (first_call, frame, advice) = (self.place.call, self.place.frame, advice.to_owned());
         self.positions.insert(key, self.all.len());
         self.all.push(Diagnostic { kind, function, reason, advice, count: 1, first_call, frame, is_inherited });
     }

@@ -1,58 +1,54 @@
 //! Compares a replay with the digests of what the program showed and read back.
 
+use glreel_gl_api::Cmd;
+use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, frame};
-use glreel_stream::event::{ContextId, DigestKind, Driver};
-use glreel_stream::wire;
+use glreel_stream::event::{DigestKind, Driver};
 
-use crate::egl::GL;
-use crate::{Kind, Replayer};
+use crate::diagnostics::{Diagnostics, Kind};
+use crate::options::Options;
 
-#[derive(Default)]
 pub struct Digests {
+    /// The digest that came before the call that is being replayed.
+    pub expected: Option<(DigestKind, u64)>,
+    /// How many digests have been compared.
+    pub compared: u64,
     /// Whether each context so far has had the renderer and version that it had in the capture.
     is_same_driver: Option<bool>,
-    compared: u64,
+    on_any_driver: bool,
+    /// Two drivers seldom round alike, so by default digests are compared only on the one that made the capture.
+    on_same_driver: bool,
 }
 
-impl Replayer {
-    /// After a context's first make-current.
-    pub(crate) fn compare_driver(&mut self, context: ContextId, captured: &Driver) {
-        if self.windows.current.as_ref().is_some_and(|current| current.id == context) {
-            let is_same = |name, captured: &str| GL.string(Cmd::glGetString, &[name]) == captured;
-            let is_same = is_same(GL_RENDERER, &captured.renderer) && is_same(GL_VERSION, &captured.version);
-            *self.digests.is_same_driver.get_or_insert(true) &= is_same;
-        }
+impl Digests {
+    pub fn new(options: &Options) -> Self {
+        let (on_any_driver, on_same_driver) = (options.verify, !options.skip_digests);
+        Self { expected: None, compared: 0, is_same_driver: None, on_any_driver, on_same_driver }
     }
 
-    /// Compares with the digest that came before this call, if there was one. Two drivers seldom round alike, so by
-    /// default that is done only on the one that made the capture.
-    pub(crate) fn verify(&mut self, function: &str, digest: impl FnOnce(&mut Self) -> Option<u64>) {
-        let is_wanted = self.options.verify || self.is_on_captured_driver() && !self.options.skip_digests;
-        let Some((of, expected)) = self.notes.digest.take().filter(|_| is_wanted) else { return };
-        self.digests.compared += 1;
-        if digest(self) != Some(expected) {
-            let what = if of == DigestKind::Frame { "the frame differs" } else { "the data that it read back differs" };
-            self.report(Kind::Differs, function, format_args!("{what} from what the program got"));
-        }
+    pub fn forget(&mut self) {
+        (self.expected, self.compared, self.is_same_driver) = (None, 0, None);
     }
 
-    /// After a swap. Of a region that is copied to the front, the digest covers no more.
-    pub(crate) fn verify_frame(&mut self, function: &str, region: Option<[i32; 4]>) {
-        let region = region.filter(|&region| region != [0; 4]);
-        self.verify(function, |replayer| {
-            let picture = replayer.picture().ok()?;
-            Some(wire::digest(&frame::crop(picture.rgb, [picture.width, picture.height], region)))
-        });
+    /// Compares the current context's driver with the one that the context had in the capture.
+    pub fn compare_driver(&mut self, captured: &Driver) {
+        let is_same = |name, captured: &str| GL.string(Cmd::glGetString, &[name]) == captured;
+        let is_same = is_same(GL_RENDERER, &captured.renderer) && is_same(GL_VERSION, &captured.version);
+        *self.is_same_driver.get_or_insert(true) &= is_same;
     }
 
-    /// Whether the driver has the renderer and version of the one that made the capture.
     pub fn is_on_captured_driver(&self) -> bool {
-        self.digests.is_same_driver == Some(true)
+        self.is_same_driver == Some(true)
     }
 
-    /// How many digests have been compared.
-    pub fn verified(&self) -> u64 {
-        self.digests.compared
+    /// Takes the expected digest, if there is one, and reports a result of `digest` that differs.
+    pub fn verify(&mut self, diagnostics: &mut Diagnostics, function: &str, digest: impl FnOnce() -> Option<u64>) {
+        let is_wanted = self.on_any_driver || self.on_same_driver && self.is_on_captured_driver();
+        let Some((of, expected)) = self.expected.take().filter(|_| is_wanted) else { return };
+        self.compared += 1;
+        if digest() != Some(expected) {
+            let what = if of == DigestKind::Frame { "the frame differs" } else { "the data that it read back differs" };
+            diagnostics.report(Kind::Differs, function, &format!("{what} from what the program got"));
+        }
     }
 }

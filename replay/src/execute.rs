@@ -1,117 +1,108 @@
-//! Executes GL calls: names are translated, and each pointer is checked against the size that GL will use.
+//! Executes records: names are translated, and each pointer is checked against the size that GL will use.
+//!
+//! A plain call goes straight to the driver, and any other through [`steps`]. The modules below each have one concern
+//! and take only what that needs. Only `steps` and `lists::run`, which replay calls within a call, see the executor.
 
+mod arguments;
 mod arrays;
-mod client_memory;
-mod color_buffers;
-mod commands_used;
+mod binaries;
 mod gles;
-pub mod handles;
+mod handles;
 mod lists;
+mod live_call;
 mod maps;
-mod pointers;
 mod programs;
-mod recipes;
 mod routes;
 mod steps;
 mod waits;
 mod window_buffers;
 mod zeroing;
 
-use glreel_gl_api::{Args, Class, Len, MAX_PARAMS, Meaning, Pass, Slot, enums};
-use glreel_stream::event::DigestKind;
-use glreel_stream::{Call, Memory, MemoryKind, Pointer, wire};
+use glreel_gl_api::{Args, Cmd, MAX_PARAMS, Traits, enums, frame};
+use glreel_inspect::Side;
+use glreel_stream::event::{DigestKind, Event};
+use glreel_stream::{Call, EventRecord, Memory, MemoryKind, Pointer, Process, wire};
 
-use crate::context::Context;
-use crate::egl::GL;
-use crate::names::{Captured, Live};
-use crate::{Kind, Replayer};
-pub use arrays::Arrays;
-pub use client_memory::ClientMemory;
-pub use commands_used::CommandsUsed;
-pub use lists::{Listing, SplitLists};
-pub use programs::{LinkOutcome, Programs};
-pub use recipes::{Includes, Recipes};
-pub use routes::Route;
+use crate::client_memory::ClientMemory;
+use crate::context::route::Route;
+use crate::device::Device;
+use crate::diagnostics::{Diagnostics, Kind};
+use crate::digests::Digests;
+use crate::error::Error;
+use crate::options::Options;
+use crate::picture::{self, FrameTarget};
+use crate::skip::malformed;
+use crate::window_system::{WindowSystem, events};
+use binaries::Binaries;
+use lists::policy::ListPolicy;
+use programs::LinkOutcome;
 
-type Slots = [u64; MAX_PARAMS];
-
-/// Why a call is not made.
-enum Skip {
-    /// It would have no effect.
-    Quietly,
-    Because(Kind, String),
+pub struct Executor {
+    pub system: WindowSystem,
+    pub diagnostics: Diagnostics,
+    pub digests: Digests,
+    pub client_memory: ClientMemory,
+    /// What the latest record that could end a frame showed.
+    pub shown: FrameTarget,
+    /// What the records before this call have said about its link.
+    link: Option<LinkOutcome>,
+    binaries: Binaries,
+    list_policy: ListPolicy,
+    loads_binaries: bool,
+    zeroes_storage: bool,
+    /// Whether the capture has every GL error that the program got.
+    has_errors: bool,
 }
 
-impl Skip {
-    fn because(kind: Kind, reason: impl std::fmt::Display) -> Self {
-        Self::Because(kind, format!("{reason}, so it was skipped"))
-    }
-}
-
-fn malformed(reason: &str) -> Skip {
-    Skip::because(Kind::Malformed, reason)
-}
-
-fn too_large(reason: String) -> Skip {
-    Skip::because(Kind::TooLarge, reason)
-}
-
-impl Context {
-    #[inline(always)]
-    fn translate(&mut self, class: Class, name: u64) -> Result<Live, Skip> {
-        let live = self.find(class, Captured(name)).or_else(|| self.adopt(class, Captured(name)));
-        live.ok_or_else(|| {
-            Skip::because(Kind::UnknownObject, format_args!("it names a {} that no recorded call made", class.noun()))
-        })
-    }
-
-    /// Fills the slots of a call whose pointers are only arrays of numbers. False if it needs more than that.
-    #[inline(always)]
-    fn prepare_plain(&self, call: &Call, slots: &mut Slots) -> bool {
-        let args = call.args();
-        for (at, (param, &slot)) in call.cmd.info().params.iter().zip(args.slots).enumerate().take(MAX_PARAMS) {
-            let elements = match (param.pass, param.meaning) {
-                (Pass::In(Len::Fixed(count)), _) => count.into(),
-                (Pass::In(Len::Arg(count, times)), _) => args.at::<u64>(count).saturating_mul(times.into()),
-                (_, Meaning::Name(class)) => {
-                    let Some(live) = self.find(class, Captured(slot)) else { return false };
-                    slots[at] = live.slot();
-                    continue;
-                }
-                // That binding cannot be asked for, so it has to be followed.
-                (_, Meaning::Enum(_)) if slot == u64::from(enums::GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD) => {
-                    return false;
-                }
-                (_, Meaning::Location) if self.group.borrow().programs.any_moved() => return false,
-                _ => {
-                    slots[at] = slot;
-                    continue;
-                }
-            };
-            match call.pointer(at) {
-                Pointer::Data(bytes) if bytes.len() as u64 >= elements.saturating_mul(param.scalar.size() as u64) => {
-                    slots[at] = bytes.as_ptr().to_slot();
-                }
-                _ => return false,
-            }
+impl Executor {
+    pub fn new(device: Device, process: &Process, options: &Options) -> Self {
+        let used: Vec<_> = process.command_counts().into_keys().filter_map(Cmd::by_name).collect();
+        let makes_handles = used.iter().any(|cmd| cmd.is(Traits::MAKES_HANDLE));
+        let loads_binaries = used.iter().any(|cmd| cmd.canonical() == Cmd::glProgramBinary);
+        let zeroes_itself = device.renderer.starts_with("llvmpipe") && device.vendor.starts_with("Mesa");
+        let system = WindowSystem::new(device, process, options.core, makes_handles);
+        Self {
+            diagnostics: Diagnostics::default(),
+            digests: Digests::new(options),
+            client_memory: ClientMemory::default(),
+            shown: FrameTarget::default(),
+            link: None,
+            binaries: Binaries::new(loads_binaries),
+            list_policy: ListPolicy::new(process, &used, system.keeps_front, makes_handles),
+            loads_binaries,
+            zeroes_storage: options.always_zero_storage || !zeroes_itself,
+            has_errors: !process.is_imported(),
+            system,
         }
-        true
     }
-}
 
-impl Replayer {
+    /// Goes back to before the first record.
+    pub fn rewind(&mut self) -> Result<(), Error> {
+        (self.diagnostics, self.shown, self.link) = Default::default();
+        self.digests.forget();
+        self.free_everything(self.loads_binaries)
+    }
+
+    fn free_everything(&mut self, loads_binaries: bool) -> Result<(), Error> {
+        self.system.clear()?;
+        (self.client_memory, self.binaries) = (ClientMemory::default(), Binaries::new(loads_binaries));
+        Ok(())
+    }
+
     #[inline(always)]
-    pub(crate) fn call(&mut self, call: &Call) {
-        if let Some(context) = &mut self.windows.current
+    pub fn call(&mut self, call: &Call) {
+        if let Some(context) = &mut self.system.current
             && let Some(&Some(Route::Plain(cmd, change, until))) = context.state.routes.get(call.cmd.index())
             && context.state.lists.phase < until
             && call.error == 0
             && let mut slots = [0; MAX_PARAMS]
-            && context.prepare_plain(call, &mut slots)
+            && arguments::translate_plain(call, context, &mut slots)
         {
+            // Taking the table from the context saves looking up the thread's.
+            let gl = context.gl;
             // SAFETY: each pointer is to as much data as the command reads.
-            unsafe { GL.invoke(cmd, &slots) };
-            let error = context.state.primitives.allows_asking().then(|| GL.error());
+            unsafe { gl.invoke(cmd, &slots) };
+            let error = context.state.primitives.allows_asking().then(|| gl.error());
             if let Some(change) = change {
                 context.state.arrays.follow(change, Args { cmd, slots: &slots }, error == Some(0));
             }
@@ -126,62 +117,95 @@ impl Replayer {
     #[inline(never)]
     fn call_with_steps(&mut self, call: &Call) {
         if call.place.ends_frame {
-            let read = call.cmd.position("format").is_some();
-            self.shown =
-                if read { crate::picture::Source::ReadFramebuffer } else { crate::picture::Source::DrawFramebuffer };
+            let reads = call.cmd.position("format").is_some();
+            self.shown = if reads { FrameTarget::ReadFramebuffer } else { FrameTarget::DrawFramebuffer };
         }
-        if let Err(Skip::Because(kind, reason)) = self.run(call) {
-            self.report(kind, call.cmd.name(), reason);
+        if let Err(skip) = steps::run(self, call) {
+            skip.report(&mut self.diagnostics, call.cmd.name());
         }
-        if let Some((DigestKind::Readback, _)) = self.notes.digest {
-            // It was skipped or it failed, so it did not read what the program got.
-            self.verify(call.cmd.name(), |_| None);
+        if let Some((DigestKind::Readback, _)) = self.digests.expected {
+            // The call was skipped or failed, so it did not read what the program got.
+            self.digests.verify(&mut self.diagnostics, call.cmd.name(), || None);
         }
-        if self.notes.digest.is_some() || self.notes.link.is_some() {
-            self.notes = Default::default();
-        }
+        (self.link, self.digests.expected) = (None, None);
     }
 
     #[cold]
     fn report_error(&mut self, call: &Call, error: u32) {
-        if self.windows.current.as_ref().is_some_and(|context| context.state.lists.may_fail) {
+        let Some(context) = self.system.current.as_ref().filter(|context| !context.state.lists.may_fail) else {
             return;
-        }
+        };
+        let (function, label) = (call.cmd.name(), enums::label(error));
         if !self.has_errors {
-            let reason = format!("it raised {}, and apitrace does not record whether it did", enums::label(error));
+            let reason = format!("it raised {label}, and apitrace does not record whether it did");
             let advice = "if the program ran with no errors, replay on the driver that made the trace";
-            return self.diagnostics.add(self.place, Kind::PossibleGlError, call.cmd.name(), &reason, advice);
+            return self.diagnostics.add(Kind::PossibleGlError, function, &reason, advice);
         }
-        let (mut kind, mut reason) =
-            (Kind::GlError, format!("it raised {}, which it did not in the capture", enums::label(error)));
-        if error == enums::GL_INVALID_FRAMEBUFFER_OPERATION {
-            (kind, reason) = (
+        let (kind, reason) = match error {
+            enums::GL_INVALID_FRAMEBUFFER_OPERATION => (
                 Kind::IncompleteFramebuffer,
                 "its framebuffer is incomplete, which it was not in the capture".to_owned(),
-            );
-        }
-        let lacking =
-            self.windows.current.as_ref().map(|context| routes::lacking_extensions(&context.state)).unwrap_or_default();
-        self.report(kind, call.cmd.name(), format_args!("{reason}{lacking}"));
+            ),
+            _ => (Kind::GlError, format!("it raised {label}, which it did not in the capture")),
+        };
+        self.diagnostics.report(kind, function, &(reason + &context.state.missing_extensions_clause()));
     }
 
-    pub(crate) fn memory(&mut self, memory: &Memory) {
-        let written = match (memory.data, memory.kind, &self.windows.current) {
+    pub fn memory(&mut self, memory: &Memory) {
+        let written = match (memory.data, memory.kind, &self.system.current) {
             (Pointer::Data(bytes), MemoryKind::Client, _) => self.client_memory.write(memory.at, bytes),
             (Pointer::Data(bytes), MemoryKind::Buffer(name), Some(context)) => {
                 maps::write(context, name, memory.at, bytes)
             }
             _ => Err(malformed("it has no data or no context")),
         };
-        if let Err(Skip::Because(kind, reason)) = written {
-            self.report(kind, "a write to memory", reason);
+        if let Err(skip) = written {
+            skip.report(&mut self.diagnostics, "a write to memory");
         }
     }
-}
 
-/// Whether a call did nothing when it was captured, and so should do nothing on any driver.
-fn is_void(call: &Call, context: &Context) -> bool {
-    // A list keeps a call that failed as it was compiled, and it may succeed when the list is run.
-    let listed = context.state.primitives.is_compiling() && !call.cmd.is(glreel_gl_api::Traits::NEVER_LISTED);
-    call.had_no_effect() && (call.error == wire::NO_CONTEXT || !listed)
+    pub fn event(&mut self, record: &EventRecord) -> Result<(), Error> {
+        let function = record.function.as_deref().unwrap_or("the window system");
+        match &record.event {
+            &Event::Linked { linked, ref resources, partial, .. } => {
+                self.link = Some(LinkOutcome { linked, resources: resources.clone(), partial })
+            }
+            Event::Digest { of, hash } => self.digests.expected = Some((*of, *hash)),
+            Event::Escaped { function, binding, repaired: false, .. } => {
+                let reason = format!("a call that sets {binding} escaped the capture before it");
+                self.diagnostics.add(Kind::Gap, function, &reason, "capture again with --reconcile");
+            }
+            // A cut's set-up may load binaries of its own.
+            Event::Snapshot { .. } => self.free_everything(true)?,
+            Event::Inherited { kind, function, reason, advice } => {
+                self.diagnostics.inherit(kind, function, reason, advice)
+            }
+            Event::Gap { function, reason, advice } => self.diagnostics.add(Kind::Gap, function, reason, advice),
+            event => {
+                if let Some(shortfall) = events::apply(&mut self.system, event)? {
+                    self.diagnostics.report(Kind::Unsupported, function, &shortfall);
+                }
+            }
+        }
+        let current = self.system.current.as_ref().map(|context| context.id);
+        match record.event {
+            Event::Swap { surface, region } => {
+                self.shown = FrameTarget::Surface(surface, if region.is_some() { Side::Front } else { Side::Back });
+                self.verify_frame(function, region.filter(|&region| region != [0; 4]));
+            }
+            Event::ContextDescribed { context, ref driver } if current == Some(context) => {
+                self.digests.compare_driver(driver)
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Where a swap only copies a region to the front, the digest covers no more than that.
+    fn verify_frame(&mut self, function: &str, region: Option<[i32; 4]>) {
+        self.digests.verify(&mut self.diagnostics, function, || {
+            let picture = picture::of(&mut self.system, self.shown).ok()?;
+            Some(wire::digest(&frame::crop(picture.rgb, [picture.width, picture.height], region)))
+        });
+    }
 }

@@ -2,13 +2,13 @@
 //! cut draws in desktop GL to the GLES context that stands in where the two cannot share.
 
 use glreel_gl_api::caps::Caps;
+use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Cmd, Scalar};
 use glreel_stream::Call;
 
-use super::Skip;
-use super::pointers::Prepared;
-use crate::egl::GL;
+use super::live_call::LiveCall;
+use crate::skip::Skip;
 
 /// GLES encodes to sRGB wherever the target is sRGB, so the stand-in has that enabled. But Mesa makes every desktop
 /// surface sRGB, so it is off while this lives, for a call that draws to a surface that was linear.
@@ -42,7 +42,7 @@ fn with_version(source: &[u8]) -> Option<Vec<u8>> {
     (!source.split(|&byte| byte == b'\n').any(names_version)).then(|| [b"#version 100\n", source, b"\0"].concat())
 }
 
-pub fn adapt(call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
+pub fn adapt(call: &Call, prepared: &mut LiveCall) -> Result<(), Skip> {
     if let Some(at) = call.cmd.position("type").filter(|&at| call.arg::<u32>(at) == GL_HALF_FLOAT_OES) {
         prepared.slots[at] = GL_HALF_FLOAT.into();
     }
@@ -55,7 +55,7 @@ pub fn adapt(call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
 }
 
 /// `source` is terminated.
-fn replace_source(prepared: &mut Prepared, source: &[u8]) -> Result<(), Skip> {
+fn replace_source(prepared: &mut LiveCall, source: &[u8]) -> Result<(), Skip> {
     let text = prepared.copy_of(source)?;
     let texts = prepared.array_of(Scalar::Address, [text].into_iter())?;
     prepared.slots[1..4].copy_from_slice(&[1, texts, 0]);
@@ -63,7 +63,7 @@ fn replace_source(prepared: &mut Prepared, source: &[u8]) -> Result<(), Skip> {
 }
 
 /// A cut's own shaders are written in what GLSL 1.50 has in common with GLSL 1.30 and GLSL ES 3.00.
-pub fn adapt_painter(caps: &Caps, call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
+pub fn adapt_cut_shader(caps: &Caps, call: &Call, prepared: &mut LiveCall) -> Result<(), Skip> {
     if call.cmd.canonical() == Cmd::glShaderSource
         && let Some(body) = call.texts(2).collect::<Vec<_>>().concat().strip_prefix(b"#version 150")
     {

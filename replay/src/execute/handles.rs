@@ -3,49 +3,24 @@
 //! A handle is any 64-bit number, and Mesa's count from 1, so no value shows by itself that it is one. A value is only
 //! translated where a shader can take it for a handle. Where the driver gives the captured handles, nothing is done.
 
-mod buffers;
-mod layout;
-
-use std::rc::Rc;
-
-use glreel_gl_api::{Class, Cmd, Meaning, Scalar, Traits};
+use glreel_gl_api::buffers::{self, MapRole};
+use glreel_gl_api::dispatch::GL;
+use glreel_gl_api::enums::*;
+use glreel_gl_api::resources::SUBROUTINE_STAGES;
+use glreel_gl_api::{Args, Class, Cmd, Meaning, Pass, Scalar, Traits};
 use glreel_stream::Call;
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pointers::Prepared;
-use super::{Skip, programs};
-use crate::Kind;
+use super::live_call::LiveCall;
+use crate::client_memory::ClientMemory;
 use crate::context::Context;
+use crate::context::handles::ClientHandles;
+use crate::diagnostics::Kind;
 use crate::names::Live;
-pub(super) use buffers::{ClientHandles, before_call, before_write, translate_inputs};
+use crate::shaders::program_in_use;
+use crate::skip::Skip;
 
-struct Handle {
-    live: u64,
-    was_resident: bool,
-}
-
-/// Those of one share group.
-#[derive(Default)]
-pub struct Handles {
-    by_captured: FxHashMap<u64, Handle>,
-    any_moved: bool,
-    /// The programs whose sources show that they use none.
-    bound_only: FxHashSet<Live>,
-    layouts: FxHashMap<Live, Rc<layout::Layout>>,
-    buffers: FxHashMap<Live, buffers::Translated>,
-}
-
-pub fn makes(cmd: Cmd) -> bool {
-    matches!(cmd.canonical(), Cmd::glGetTextureHandleARB | Cmd::glGetTextureSamplerHandleARB | Cmd::glGetImageHandleARB)
-}
-
-pub fn makes_resident(cmd: Cmd) -> bool {
+fn makes_resident(cmd: Cmd) -> bool {
     matches!(cmd.canonical(), Cmd::glMakeTextureHandleResidentARB | Cmd::glMakeImageHandleResidentARB)
-}
-
-pub fn sets_residency(cmd: Cmd) -> bool {
-    makes_resident(cmd)
-        || matches!(cmd.canonical(), Cmd::glMakeTextureHandleNonResidentARB | Cmd::glMakeImageHandleNonResidentARB)
 }
 
 fn sets_sampler(cmd: Cmd) -> bool {
@@ -58,7 +33,7 @@ fn sets_sampler(cmd: Cmd) -> bool {
     )
 }
 
-/// Whether it sets a uniform or a current attribute to values that a shader can make a sampler or an image of.
+/// Whether a command sets a uniform or current attribute to values that a shader can make a sampler or image of.
 pub fn sets_wide_values(cmd: Cmd) -> bool {
     let params = cmd.info().params;
     let is_input = cmd.is(Traits::IN_BEGIN) || params.iter().any(|param| param.meaning == Meaning::Location);
@@ -82,86 +57,72 @@ pub fn sets_wide_values(cmd: Cmd) -> bool {
 }
 
 pub fn may_be_in_arguments(cmd: Cmd) -> bool {
-    sets_residency(cmd) || sets_wide_values(cmd)
+    cmd.is(Traits::SETS_RESIDENCY) || sets_wide_values(cmd)
+}
+
+/// The positions of the arguments that give the buffers whose contents a command uses. No position means any.
+fn touched(cmd: Cmd) -> Option<&'static [usize]> {
+    Some(match cmd.canonical() {
+        Cmd::glCopyBufferSubData | Cmd::glCopyNamedBufferSubData | Cmd::glNamedCopyBufferSubDataEXT => &[0, 1],
+        Cmd::glBufferSubData
+        | Cmd::glNamedBufferSubData
+        | Cmd::glGetBufferSubData
+        | Cmd::glGetNamedBufferSubData
+        | Cmd::glClearBufferData
+        | Cmd::glClearBufferSubData
+        | Cmd::glClearNamedBufferData
+        | Cmd::glClearNamedBufferSubData => &[0],
+        _ if MapRole::of(cmd).is_some() => &[0],
+        // What shaders write can be read after these.
+        Cmd::glMemoryBarrier
+        | Cmd::glMemoryBarrierByRegion
+        | Cmd::glEndTransformFeedback
+        | Cmd::glPauseTransformFeedback => &[],
+        _ if cmd.info().params.iter().any(|param| matches!(param.pass, Pass::Pack(_))) => &[],
+        _ => return None,
+    })
 }
 
 /// Whether a capture that makes handles needs steps for a command.
 pub fn has_steps(cmd: Cmd) -> bool {
-    makes(cmd) || may_be_in_arguments(cmd) || cmd.is(Traits::DISPATCH) || buffers::touches(cmd)
+    cmd.is(Traits::MAKES_HANDLE) || may_be_in_arguments(cmd) || cmd.is(Traits::DISPATCH) || touched(cmd).is_some()
 }
 
-impl Handles {
-    #[inline]
-    pub fn any_moved(&self) -> bool {
-        self.any_moved
-    }
-
-    fn live(&self, captured: u64) -> u64 {
-        self.by_captured.get(&captured).map_or(captured, |handle| handle.live)
-    }
-
-    /// After a link. `is_bound_only` if the program cannot use a handle.
-    pub fn linked(&mut self, program: Live, is_bound_only: bool) {
-        if is_bound_only {
-            self.bound_only.insert(program);
-        } else {
-            self.bound_only.remove(&program);
-        }
-        if self.layouts.remove(&program).is_some() {
-            self.search_again();
-        }
-    }
-}
-
-/// Whether a shader's source rules out handles. Every extension that has them must be named in it.
-pub fn is_bound_only(source: &[u8]) -> bool {
-    let source = String::from_utf8_lossy(source);
-    let signs = ["_bindless_texture", "GL_NV_gpu_shader5", "_shading_language_include"];
-    !source.is_empty() && !signs.iter().any(|sign| source.contains(sign))
-}
-
-/// After a call that succeeded.
+/// Follows a call that succeeded.
 pub fn follow(context: &Context, call: &Call, result: u64) {
-    let handles = &mut context.group.borrow_mut().handles;
-    if makes(call.cmd) && call.result != 0 {
-        if handles.by_captured.get(&call.result).is_none_or(|handle| handle.live != result) {
-            handles.by_captured.insert(call.result, Handle { live: result, was_resident: false });
-            handles.any_moved |= result != call.result;
-            handles.search_again();
-        }
-    } else if makes_resident(call.cmd)
-        && let Some(handle) = handles.by_captured.get_mut(&call.arg(0))
-        && !std::mem::replace(&mut handle.was_resident, true)
-    {
-        handles.search_again();
+    if call.cmd.is(Traits::MAKES_HANDLE) && call.result != 0 {
+        context.group.borrow_mut().handles.made(call.result, result);
+    } else if makes_resident(call.cmd) {
+        context.group.borrow_mut().handles.made_resident(call.arg(0));
     }
 }
 
 /// The program that reads the values of a call, unless that cannot be asked.
-fn reader(context: &Context, call: &Call, prepared: &Prepared) -> Option<Live> {
+fn reader(context: &Context, call: &Call, prepared: &LiveCall) -> Option<Live> {
     if call.cmd.info().params[0].meaning == Meaning::Name(Class::Program) {
         return Some(Live::from_driver(prepared.slots[0]));
     }
-    (!context.state.primitives.inside).then(|| programs::in_use(&context.state, None))
+    (!context.state.primitives.inside).then(|| program_in_use(&context.state.caps, None))
 }
 
-pub(super) fn translate_arguments(context: &Context, call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
+pub fn translate_arguments(context: &Context, call: &Call, prepared: &mut LiveCall) -> Result<(), Skip> {
     let (handles, params) = (&context.group.borrow().handles, call.cmd.info().params);
-    if sets_residency(call.cmd) {
+    if call.cmd.is(Traits::SETS_RESIDENCY) {
         let unknown = || Skip::because(Kind::UnknownObject, "it names a handle that no recorded call made");
-        prepared.slots[0] = handles.by_captured.get(&call.arg(0)).ok_or_else(unknown)?.live;
+        prepared.slots[0] = handles.live(call.arg(0)).ok_or_else(unknown)?;
     }
-    if !handles.any_moved || !sets_wide_values(call.cmd) {
+    if !handles.any_moved() || !sets_wide_values(call.cmd) {
         return Ok(());
     }
     let (last, scalar) = (params.len() - 1, params[params.len() - 1].scalar);
     // A current attribute outlasts the program in use, and little but a handle needs 64 bits there.
     let is_certain = sets_sampler(call.cmd) || call.cmd.is(Traits::IN_BEGIN) && scalar.size() == 8;
-    if !is_certain && reader(context, call, prepared).is_some_and(|program| handles.bound_only.contains(&program)) {
+    if !is_certain && reader(context, call, prepared).is_some_and(|program| handles.is_bound_only(program)) {
         return Ok(());
     }
+    let translate = |value| handles.live(value).unwrap_or(value);
     if params[last].is_pointer() {
-        let live = Scalar::U64.elements(call.data(last)).map(|value| handles.live(value));
+        let live = Scalar::U64.elements(call.data(last)).map(translate);
         if !call.data(last).is_empty() {
             prepared.slots[last] = prepared.array_of(Scalar::U64, live)?;
         }
@@ -171,11 +132,54 @@ pub(super) fn translate_arguments(context: &Context, call: &Call, prepared: &mut
     for values in prepared.slots[first..=last].chunks_exact_mut(8 / scalar.size()) {
         match values {
             [low, high] => {
-                let live = handles.live(*low | *high << 32);
+                let live = translate(*low | *high << 32);
                 (*low, *high) = (live & u64::from(u32::MAX), live >> 32);
             }
-            _ => values[0] = handles.live(values[0]),
+            _ => values[0] = translate(values[0]),
         }
     }
     Ok(())
+}
+
+/// Puts live handles into the inputs of a call that may run shaders, where some handle has moved.
+pub fn translate_inputs(
+    context: &Context,
+    memory: &mut ClientMemory,
+    prepared: &LiveCall,
+) -> Result<ClientHandles, Skip> {
+    let (handles, caps) = (&mut context.group.borrow_mut().handles, &context.state.caps);
+    if !caps.program_interfaces() {
+        let reason = "without GL_ARB_program_interface_query, the handles that it reads from buffers cannot be found";
+        return Err(Skip::because(Kind::Unsupported, reason));
+    }
+    let (dispatches, mut replaced) = (prepared.cmd.is(Traits::DISPATCH), ClientHandles::default());
+    let stages = SUBROUTINE_STAGES.iter().map(|row| row.0).filter(|&stage| (stage == GL_COMPUTE_SHADER) == dispatches);
+    let mut programs: Vec<_> = stages.map(|stage| program_in_use(caps, Some(stage))).collect();
+    programs.retain(|&program| program != Live::NONE);
+    programs.dedup();
+    for program in programs {
+        if !handles.is_bound_only(program) {
+            // SAFETY: the call's pointers have been checked.
+            unsafe { handles.translate_inputs(caps, program, prepared.args(), (memory, &mut replaced)) };
+        } else if dispatches {
+            // The program may copy handles as plain numbers, which then have to be captured ones.
+            handles.put_all_back(caps);
+        }
+    }
+    Ok(replaced)
+}
+
+/// Puts the captured handles back into the buffers that a call with these live arguments reads or writes.
+pub fn before_call(context: &Context, args: Args) {
+    let (handles, caps) = (&mut context.group.borrow_mut().handles, &context.state.caps);
+    let Some(positions) = touched(args.cmd).filter(|_| handles.any_in_buffers()) else { return };
+    if positions.is_empty() {
+        handles.put_all_back(caps);
+    }
+    for &at in positions {
+        let is_target = matches!(args.cmd.info().params[at].meaning, Meaning::Enum(_));
+        let buffer =
+            Live::from_driver(if is_target { buffers::bound(&GL, args.at(at)).into() } else { args.slots[at] });
+        handles.put_back(caps, buffer);
+    }
 }

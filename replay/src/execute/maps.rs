@@ -1,20 +1,20 @@
 //! Follows which buffers are mapped, and applies what the program wrote into them.
 
 use glreel_gl_api::buffers::{self, MapRole, Mapping};
+use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd};
 use glreel_stream::Call;
 use memmap2::MmapMut;
 
-use super::pointers::Prepared;
-use super::{Skip, malformed};
-use crate::Kind;
+use super::live_call::LiveCall;
 use crate::context::Context;
-use crate::egl::GL;
+use crate::diagnostics::Kind;
 use crate::names::{Captured, Live};
+use crate::skip::{Skip, malformed};
 
 /// A mapping is forgotten before the call that ends it, as a driver may end it and then fail.
-pub fn before(context: &mut Context, call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
+pub fn before(context: &mut Context, call: &Call, prepared: &mut LiveCall) -> Result<(), Skip> {
     let Some(role) = MapRole::of(prepared.cmd).filter(|&role| role != MapRole::Flush) else { return Ok(()) };
     let maps = &mut context.group.borrow_mut().maps;
     if buffers::pins_memory(prepared.args()) {
@@ -34,12 +34,12 @@ pub fn before(context: &mut Context, call: &Call, prepared: &mut Prepared) -> Re
     Ok(())
 }
 
-fn subject(prepared: &Prepared) -> Live {
+fn subject(prepared: &LiveCall) -> Live {
     Live::from_driver(buffers::subject(&GL, prepared.args()).into())
 }
 
-/// After a call that succeeded. Gives the mapping that it began.
-pub fn after(context: &mut Context, prepared: &mut Prepared, result: u64) -> Option<Mapping> {
+/// Follows a call that succeeded, and gives the mapping that the call began.
+pub fn after(context: &mut Context, prepared: &mut LiveCall, result: u64) -> Option<Mapping> {
     if prepared.cmd.canonical() == Cmd::glBindBuffer
         && prepared.slots[0] == u64::from(GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD)
     {
@@ -60,8 +60,11 @@ pub fn after(context: &mut Context, prepared: &mut Prepared, result: u64) -> Opt
 
 pub fn write(context: &Context, buffer: u32, offset: u64, bytes: &[u8]) -> Result<(), Skip> {
     let live = context.find(Class::Buffer, Captured(buffer.into())).unwrap_or(Live::NONE);
-    super::handles::before_write(context, live);
     let group = &mut *context.group.borrow_mut();
+    // The write must not be overtaken by the copy that restores the buffer's captured handles.
+    if group.handles.put_back(&context.state.caps, live) {
+        GL.call(Cmd::glFinish, &[]);
+    }
     let whole = |memory: &mut MmapMut| Mapping {
         address: memory.as_mut_ptr() as u64,
         offset: 0,

@@ -5,84 +5,35 @@
 
 use std::ffi::CString;
 
+use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::resources::{Linked, SUBROUTINE_STAGES};
 use glreel_gl_api::{Class, Cmd, Meaning, Scalar};
 use glreel_stream::Call;
-use glreel_stream::event::{Event, Resource};
+use glreel_stream::event::Resource;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pointers::Prepared;
-use super::recipes::Recipe;
-use super::steps::current;
-use super::{Skip, handles, routes};
-use crate::context::{Context, State};
-use crate::egl::GL;
+use super::live_call::LiveCall;
+use crate::context::Context;
+use crate::context::programs::Numbers;
+use crate::diagnostics::Kind;
 use crate::names::Live;
-use crate::{Kind, Replayer};
+use crate::shaders::{is_linked, program_in_use, why_not_linked};
+use crate::skip::Skip;
+use crate::sources::ProgramSources;
 
-/// From an interface and a captured number to the live one, which is -1 where this linker removed the resource.
-type Numbers = FxHashMap<(u32, i32), i32>;
-
-/// What an [`Event::Linked`] says of the next link.
-#[derive(Clone)]
+/// What the capture says of the next link.
 pub struct LinkOutcome {
     pub linked: bool,
     pub resources: Vec<Resource>,
     pub partial: bool,
 }
 
-impl LinkOutcome {
-    pub fn of(event: &Event) -> Option<Self> {
-        let Event::Linked { linked, ref resources, partial, .. } = *event else { return None };
-        Some(Self { linked, resources: resources.clone(), partial })
-    }
-}
-
-/// The programs of a share group in which some number has moved.
-#[derive(Default)]
-pub struct Programs(FxHashMap<Live, Numbers>);
-
-impl Programs {
-    #[inline(always)]
-    pub fn any_moved(&self) -> bool {
-        !self.0.is_empty()
-    }
-
-    /// `None` where this linker removed the resource.
-    pub fn live_number(&self, program: Live, interface: u32, captured: u32) -> Option<u32> {
-        let Some(numbers) = self.0.get(&program) else { return Some(captured) };
-        (*numbers.get(&(interface, captured as i32))?).try_into().ok()
-    }
-}
-
 pub fn has_steps(cmd: Cmd) -> bool {
     matches!(cmd.canonical(), Cmd::glLinkProgram | Cmd::glCreateShaderProgramv | Cmd::glCreateShaderProgramEXT)
 }
 
-/// The program that a call with no program argument acts on: for one stage, or for uniforms.
-pub fn in_use(state: &State, stage: Option<u32>) -> Live {
-    let program = match GL.integer(GL_CURRENT_PROGRAM) as u32 {
-        0 if state.caps.since(41, 31, &["GL_ARB_separate_shader_objects", "GL_EXT_separate_shader_objects"]) => {
-            match GL.integer(GL_PROGRAM_PIPELINE_BINDING) as u32 {
-                0 => 0,
-                pipeline => GL.get(Cmd::glGetProgramPipelineiv, &[pipeline, stage.unwrap_or(GL_ACTIVE_PROGRAM)]),
-            }
-        }
-        program => program,
-    };
-    Live::from_driver(program.into())
-}
-
-/// One property of one resource. Needs GL 4.3 or GLES 3.1.
-pub fn property(program: u32, interface: u32, index: u32, pname: u32) -> i32 {
-    let mut value = 0;
-    // SAFETY: one property is asked for, with room for one value.
-    unsafe { GL.glGetProgramResourceiv(program, interface, index, 1, &pname, 1, std::ptr::null_mut(), &mut value) };
-    value
-}
-
-pub fn translate_numbers(context: &Context, call: &Call, prepared: &mut Prepared) -> Result<(), Skip> {
+pub fn translate_numbers(context: &Context, call: &Call, prepared: &mut LiveCall) -> Result<(), Skip> {
     let (group, params) = (context.group.borrow(), call.cmd.info().params);
     if !group.programs.any_moved() {
         return Ok(());
@@ -96,7 +47,7 @@ pub fn translate_numbers(context: &Context, call: &Call, prepared: &mut Prepared
             _ => continue,
         };
         let named = (params[0].meaning == Meaning::Name(Class::Program)).then(|| Live::from_driver(prepared.slots[0]));
-        let program = named.unwrap_or_else(|| in_use(&context.state, stage));
+        let program = named.unwrap_or_else(|| program_in_use(&context.state.caps, stage));
         let Some(numbers) = group.programs.0.get(&program) else { continue };
         let live = |interface, captured: u64| {
             numbers.get(&(interface, captured as i32)).copied().filter(|&live| live >= 0).map(|live| live as u64)
@@ -119,57 +70,6 @@ pub fn translate_numbers(context: &Context, call: &Call, prepared: &mut Prepared
         (prepared.slots[1], prepared.slots[at]) = (count.into(), prepared.array_of(Scalar::U32, indices.into_iter())?);
     }
     Ok(())
-}
-
-pub fn is_linked(program: Live) -> bool {
-    GL.get::<u32>(Cmd::glGetProgramiv, &[program.name(), GL_LINK_STATUS]) != 0
-}
-
-/// The first line of a program's or shader's log.
-fn log(getter: Cmd, object: u32) -> Option<String> {
-    let (mut text, mut len) = ([0u8; 400], 0i32);
-    // SAFETY: the size is the buffer's.
-    unsafe { GL.invoke(getter, &[object.into(), text.len() as u64, &raw mut len as u64, text.as_mut_ptr() as u64]) };
-    String::from_utf8_lossy(text.get(..len as usize)?).lines().find(|line| !line.trim().is_empty()).map(str::to_owned)
-}
-
-pub fn attached_shaders(program: Live) -> Vec<u32> {
-    let mut shaders = vec![0; GL.get::<u32>(Cmd::glGetProgramiv, &[program.name(), GL_ATTACHED_SHADERS]) as usize];
-    // SAFETY: the size is the array's.
-    unsafe {
-        GL.glGetAttachedShaders(program.name(), shaders.len() as i32, std::ptr::null_mut(), shaders.as_mut_ptr())
-    };
-    shaders
-}
-
-pub fn shader_source(shader: u32) -> Vec<u8> {
-    let (mut text, mut len) =
-        (vec![0; GL.get::<u32>(Cmd::glGetShaderiv, &[shader, GL_SHADER_SOURCE_LENGTH]) as usize], 0);
-    // SAFETY: the size is the buffer's.
-    unsafe { GL.glGetShaderSource(shader, text.len() as i32, &mut len, text.as_mut_ptr()) };
-    text.truncate(len as usize);
-    text
-}
-
-/// Whether a program certainly has no use for a bindless handle. A separable one may pass it on to another.
-fn is_bound_only(program: Live) -> bool {
-    let shaders = attached_shaders(program);
-    let is_separable = GL.get::<u32>(Cmd::glGetProgramiv, &[program.name(), GL_PROGRAM_SEPARABLE]) != 0;
-    // A driver with no separable programs refuses that question.
-    GL.error();
-    !is_separable
-        && !shaders.is_empty()
-        && shaders.into_iter().all(|shader| handles::is_bound_only(&shader_source(shader)))
-}
-
-fn why_not_linked(program: Live) -> String {
-    let failed = attached_shaders(program)
-        .into_iter()
-        .find(|&shader| GL.get::<u32>(Cmd::glGetShaderiv, &[shader, GL_COMPILE_STATUS]) == 0);
-    failed
-        .and_then(|shader| log(Cmd::glGetShaderInfoLog, shader))
-        .or_else(|| log(Cmd::glGetProgramInfoLog, program.name()))
-        .unwrap_or_default()
 }
 
 /// Binds the attributes and outputs to their captured locations, if any is elsewhere. True if a new link is needed.
@@ -239,50 +139,51 @@ fn add_unlisted(linked: Linked, numbers: &mut Numbers) {
     stated.into_iter().for_each(|key| _ = numbers.entry(key).or_insert(key.1));
 }
 
-impl Replayer {
-    pub(super) fn follow_program(&mut self, call: &Call, prepared: &Prepared, result: u64) -> Result<(), Skip> {
-        if call.cmd.canonical() == Cmd::glLinkProgram {
-            let program = Live::from_driver(prepared.slots[0]);
-            return self.linked(program, || _ = GL.call(Cmd::glLinkProgram, &[program.name()]));
+/// Compares the link that a call of one of [`has_steps`] has made with the captured one.
+pub fn follow(context: &Context, call: &Call, program: Live, outcome: Option<LinkOutcome>) -> Result<(), Skip> {
+    check_link(context, program, outcome, &|| match call.cmd.canonical() {
+        Cmd::glLinkProgram => _ = GL.call(Cmd::glLinkProgram, &[program.name()]),
+        _ => {
+            let includes = context.group.borrow().includes.clone();
+            ProgramSources::of_one_stage(call, includes.clone()).link(program, &includes);
         }
-        let program = Live::from_driver(result);
-        let includes = current(&mut self.windows)?.group.borrow().includes.clone();
-        self.linked(program, || Recipe::of_one_stage(call, includes.clone()).link(program, &includes))
-    }
+    })
+}
 
-    /// Compares a link with the captured one. `link_again` repeats it, after locations were bound.
-    pub(super) fn linked(&mut self, program: Live, link_again: impl FnOnce()) -> Result<(), Skip> {
-        let context = current(&mut self.windows)?;
-        if self.commands_used.makes_handles && is_linked(program) {
-            context.group.borrow_mut().handles.linked(program, is_bound_only(program));
-        }
-        let Some(LinkOutcome { linked: true, resources, partial }) = self.notes.link.take() else { return Ok(()) };
-        let linked = Linked { gl: &GL, caps: &context.state.caps, program: program.name() };
-        if is_linked(program) && bind_locations(linked, &resources) {
-            link_again();
-            // Built-in variables refuse a binding, which is not the next call's error.
-            GL.error();
-        }
-        if !is_linked(program) {
-            let (why, lacking) = (why_not_linked(program), routes::lacking_extensions(&context.state));
-            let before = if partial {
-                "the trace shows no failure to link, but it fails"
-            } else {
-                "the program linked in the capture, but not"
-            };
-            return Err(Skip::Because(Kind::LinkFailed, format!("{before} here: {why}{lacking}")));
-        }
-        let (mut numbers, programs) = (compare(linked, &resources), &mut context.group.borrow_mut().programs.0);
-        if numbers.iter().all(|(&(_, captured), &live)| captured == live) {
-            programs.remove(&program);
-        } else {
-            if partial {
-                add_unlisted(linked, &mut numbers);
-            }
-            programs.insert(program, numbers);
-        }
-        // Asking about an interface that this driver lacks is an error, which is not the next call's.
+/// Compares a link with the captured one. `link_again` repeats the link, after locations were bound.
+pub fn check_link(
+    context: &Context,
+    program: Live,
+    outcome: Option<LinkOutcome>,
+    link_again: &dyn Fn(),
+) -> Result<(), Skip> {
+    context.group.borrow_mut().handles.linked(program);
+    let Some(LinkOutcome { linked: true, resources, partial }) = outcome else { return Ok(()) };
+    let linked = Linked { gl: &GL, caps: &context.state.caps, program: program.name() };
+    if is_linked(program) && bind_locations(linked, &resources) {
+        link_again();
+        // Built-in variables refuse a binding, which is not the next call's error.
         GL.error();
-        Ok(())
     }
+    if !is_linked(program) {
+        let (why, lacking) = (why_not_linked(program), context.state.missing_extensions_clause());
+        let before = if partial {
+            "the trace shows no failure to link, but it fails"
+        } else {
+            "the program linked in the capture, but not"
+        };
+        return Err(Skip::Because(Kind::LinkFailed, format!("{before} here: {why}{lacking}")));
+    }
+    let (mut numbers, programs) = (compare(linked, &resources), &mut context.group.borrow_mut().programs.0);
+    if numbers.iter().all(|(&(_, captured), &live)| captured == live) {
+        programs.remove(&program);
+    } else {
+        if partial {
+            add_unlisted(linked, &mut numbers);
+        }
+        programs.insert(program, numbers);
+    }
+    // Asking about an interface that this driver lacks is an error, which is not the next call's.
+    GL.error();
+    Ok(())
 }

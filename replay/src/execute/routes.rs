@@ -1,27 +1,19 @@
 //! Decides, once per context and command, how its calls are replayed.
 
+use glreel_gl_api::buffers::MapRole;
+use glreel_gl_api::primitives::Primitives;
 use glreel_gl_api::{Class, Cmd, Len, Meaning, Pass, Traits};
+use glreel_stream::FrameEnd;
 use glreel_stream::event::Profile;
 
-use super::arrays::Change;
-use super::lists::{self, Phase};
-use super::{CommandsUsed, Skip, handles, pointers, steps};
-use crate::Kind;
+use super::{arguments, binaries, handles, lists, programs, waits, zeroing};
+use crate::context::arrays::ArrayChange;
+use crate::context::lists::Phase;
+use crate::context::route::Route;
 use crate::context::{Context, State};
+use crate::diagnostics::Kind;
 use crate::names::keeps_its_number;
-
-#[derive(Clone, Copy)]
-pub enum Route {
-    /// It changes nothing that a replay shows.
-    Ignored,
-    Unrecorded,
-    Unsupported,
-    Legacy,
-    /// To this command, which may be an alias, with only names to translate and arrays of numbers to check.
-    /// From that phase of compiling a display list on, the call may have to be held back.
-    Plain(Cmd, Option<Change>, Phase),
-    Stepped(Cmd),
-}
+use crate::skip::Skip;
 
 fn is_ignored(cmd: Cmd) -> bool {
     let info = cmd.info();
@@ -31,11 +23,24 @@ fn is_ignored(cmd: Cmd) -> bool {
         || matches!(cmd.canonical(), Cmd::glDebugMessageCallback | Cmd::glDebugMessageCallbackAMD)
 }
 
-/// Labels and markers are for a debugger's eyes, so a driver that lacks them loses nothing.
-fn is_annotation(cmd: Cmd) -> bool {
-    ["Marker", "Label", "Debug", "FrameTerminator", "MaxShaderCompilerThreads"]
-        .iter()
-        .any(|word| cmd.name().contains(word))
+const ANY_FRAME_END: FrameEnd = FrameEnd::READ_PIXELS.or(FrameEnd::FINISH).or(FrameEnd::FLUSH);
+
+/// Whether something has to be done before or after a call of this command.
+fn has_steps(cmd: Cmd) -> bool {
+    cmd.is(Traits::RENDER | Traits::DRAW | Traits::CREATES | Traits::DELETES | Traits::READS_FRAMEBUFFER)
+        || ANY_FRAME_END.is_at(cmd)
+        || Primitives::follows(cmd)
+        || MapRole::of(cmd).is_some()
+        || programs::has_steps(cmd)
+        || binaries::has_steps(cmd)
+        || waits::has_steps(cmd)
+        || zeroing::allocates(cmd)
+        || glreel_gl_api::frame::selects_color_buffer(cmd)
+        || checks_framebuffer(cmd)
+}
+
+pub fn checks_framebuffer(cmd: Cmd) -> bool {
+    matches!(cmd.canonical(), Cmd::glCheckFramebufferStatus | Cmd::glCheckNamedFramebufferStatus)
 }
 
 fn is_plain(cmd: Cmd) -> bool {
@@ -45,59 +50,46 @@ fn is_plain(cmd: Cmd) -> bool {
         (Pass::In(Len::Fixed(_) | Len::Arg(..)), meaning) => !matches!(meaning, Meaning::Name(_)),
         (pass, _) => pass == Pass::Value,
     };
-    cmd.info().params.iter().all(plain) && !steps::has_steps(cmd) && pointers::indexed_range(cmd).is_none()
+    cmd.info().params.iter().all(plain) && !has_steps(cmd) && arguments::indexed_range(cmd).is_none()
 }
 
-impl Route {
-    pub(super) fn of(cmd: Cmd, context: &Context, used: &CommandsUsed) -> Self {
-        let State { caps, captured_caps, .. } = &context.state;
-        // A driver that took a command without advertising it will take it again. Markers may be a tool's own.
-        let is_described = captured_caps.version != 0 && !captured_caps.extensions.is_empty();
-        let unadvertised = || is_described && captured_caps.spelling(cmd).is_none() && !is_annotation(cmd);
-        match caps.spelling(cmd).or_else(|| unadvertised().then_some(cmd)) {
-            _ if is_ignored(cmd) => Self::Ignored,
-            _ if cmd.is(Traits::UNRECORDED) => Self::Unrecorded,
-            _ if cmd.is(Traits::LEGACY) && context.stands_in_for == Some(Profile::Compatibility) => Self::Legacy,
-            // These are replayed by linking from source.
-            None if cmd.canonical() == Cmd::glProgramBinary => Self::Stepped(cmd),
-            None if is_annotation(cmd) => Self::Ignored,
-            None => Self::Unsupported,
-            Some(spelling) if used.makes_handles && handles::has_steps(cmd) => Self::Stepped(spelling),
-            Some(spelling) if is_plain(cmd) => {
-                let until = if lists::may_hold(cmd) { Phase::Compiling } else { Phase::BetweenPieces };
-                Self::Plain(spelling, Change::of(cmd), until)
-            }
-            Some(spelling) => Self::Stepped(spelling),
+/// `makes_handles` tells whether the capture makes any bindless handle.
+pub fn choose(cmd: Cmd, context: &Context, makes_handles: bool) -> Route {
+    let State { caps, captured_caps, .. } = &context.state;
+    // A driver that took a command without advertising it will take it again. Markers may be a tool's own.
+    let is_described = captured_caps.version != 0 && !captured_caps.extensions.is_empty();
+    let unadvertised = || is_described && captured_caps.spelling(cmd).is_none() && !cmd.is(Traits::ANNOTATION);
+    match caps.spelling(cmd).or_else(|| unadvertised().then_some(cmd)) {
+        _ if is_ignored(cmd) => Route::Ignored,
+        _ if cmd.is(Traits::UNRECORDED) => Route::Unrecorded,
+        _ if cmd.is(Traits::LEGACY) && context.stands_in_for == Some(Profile::Compatibility) => Route::Legacy,
+        // A binary is replayed by linking from source, so the driver need not have the command.
+        None if cmd.canonical() == Cmd::glProgramBinary => Route::Stepped(cmd),
+        // Labels and markers are for a debugger's eyes, so a driver that lacks them loses nothing.
+        None if cmd.is(Traits::ANNOTATION) => Route::Ignored,
+        None => Route::Unsupported,
+        Some(spelling) if makes_handles && handles::has_steps(cmd) => Route::Stepped(spelling),
+        Some(spelling) if is_plain(cmd) => {
+            let until = if lists::may_hold(cmd) { Phase::Compiling } else { Phase::BetweenPieces };
+            Route::Plain(spelling, ArrayChange::of(cmd), until)
         }
-    }
-
-    /// The command to call.
-    pub(super) fn command(self, cmd: Cmd, state: &State) -> Result<Cmd, Skip> {
-        let skipped = |kind, why: &str| Err(Skip::because(kind, why));
-        match self {
-            Self::Plain(cmd, ..) | Self::Stepped(cmd) => Ok(cmd),
-            Self::Ignored => Err(Skip::Quietly),
-            Self::Unrecorded => skipped(Kind::Unrecorded, "glreel cannot record what it does"),
-            Self::Legacy => skipped(Kind::Legacy, "it is unsupported in the core profile"),
-            Self::Unsupported => {
-                let had: Vec<_> =
-                    cmd.info().providers().filter(|provider| state.captured_caps.provides(provider)).collect();
-                let providers = if had.is_empty() { cmd.info().providers().collect() } else { had };
-                skipped(Kind::Unsupported, &format!("the driver lacks {}", providers.join(" and ")))
-            }
-        }
+        Some(spelling) => Route::Stepped(spelling),
     }
 }
 
-/// A clause on the extensions that the captured driver had and this one lacks, as they may explain an error.
-pub fn lacking_extensions(state: &State) -> String {
-    const NAMED: usize = 6;
-    let mut lacking: Vec<_> =
-        state.captured_caps.extensions.difference(&state.caps.extensions).map(String::as_str).collect();
-    lacking.sort_unstable();
-    match lacking.len() {
-        0 => String::new(),
-        1..=NAMED => format!(" (this driver lacks {})", lacking.join(", ")),
-        count => format!(" (this driver lacks {count} of the captured one's extensions, which `replay --json` lists)"),
+/// The command to call in place of `cmd`, or why there is none.
+pub fn command(route: Route, cmd: Cmd, state: &State) -> Result<Cmd, Skip> {
+    let skipped = |kind, why: &str| Err(Skip::because(kind, why));
+    match route {
+        Route::Plain(cmd, ..) | Route::Stepped(cmd) => Ok(cmd),
+        Route::Ignored => Err(Skip::Quietly),
+        Route::Unrecorded => skipped(Kind::Unrecorded, "glreel cannot record what it does"),
+        Route::Legacy => skipped(Kind::Legacy, "it is unsupported in the core profile"),
+        Route::Unsupported => {
+            let had: Vec<_> =
+                cmd.info().providers().filter(|provider| state.captured_caps.provides(provider)).collect();
+            let providers = if had.is_empty() { cmd.info().providers().collect() } else { had };
+            skipped(Kind::Unsupported, &format!("the driver lacks {}", providers.join(" and ")))
+        }
     }
 }

@@ -2,15 +2,15 @@
 
 use std::time::{Duration, Instant};
 
+use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd, Pass};
 use glreel_stream::{Call, Pointer};
 
-use super::Skip;
-use super::pointers::Prepared;
-use crate::Kind;
+use super::live_call::LiveCall;
 use crate::context::Context;
-use crate::egl::GL;
+use crate::diagnostics::Kind;
+use crate::skip::Skip;
 
 const DEADLINE: Duration = Duration::from_secs(60);
 
@@ -35,7 +35,7 @@ fn wait_for_fence(cmd: Cmd, fence: u64, timeout: Duration) -> Result<u64, Skip> 
 fn wait_for_query(getter: Cmd, query: u32) -> Result<u64, Skip> {
     let start = Instant::now();
     loop {
-        // If the query is invalid, the driver leaves this alone and there is nothing to wait for.
+        // If the query is invalid, the driver leaves the value alone and there is nothing to wait for.
         let mut available = u64::MAX;
         // SAFETY: no query buffer is bound, and the result has at most eight bytes.
         unsafe { GL.invoke(getter, &[query.into(), GL_QUERY_RESULT_AVAILABLE.into(), &raw mut available as u64]) };
@@ -49,7 +49,7 @@ fn wait_for_query(getter: Cmd, query: u32) -> Result<u64, Skip> {
     }
 }
 
-pub fn invoke(call: &Call, prepared: &Prepared) -> Result<u64, Skip> {
+pub fn invoke(call: &Call, prepared: &LiveCall) -> Result<u64, Skip> {
     if call.cmd.canonical() == Cmd::glClientWaitSync {
         let finished = matches!(call.result as u32, GL_ALREADY_SIGNALED | GL_CONDITION_SATISFIED);
         return wait_for_fence(prepared.cmd, prepared.slots[0], if finished { DEADLINE } else { Duration::ZERO });

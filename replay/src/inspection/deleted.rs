@@ -3,15 +3,16 @@
 //! GL reads textures and renderbuffers only by name. So the delete gets a spare name in place of the real one, and its
 //! unbinding is done by hand. A buffer is really deleted, and read through a vertex array of ours that holds it.
 
+use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, bindings};
 use glreel_state_model::{Model, Object, ObjectId, Point};
 use glreel_stream::{Call, Record};
 
 use crate::context::Context;
-use crate::egl::GL;
+use crate::error::Error;
 use crate::names::{Captured, Live};
-use crate::{Error, Replayer};
+use crate::window_system::WindowSystem;
 
 /// An object that a call is about to delete, and the places that the delete takes it from (GL 4.6 §5.1.2).
 struct PendingDelete {
@@ -19,17 +20,13 @@ struct PendingDelete {
     class: Class,
     name: Captured,
     points: Vec<Point>,
-    /// Each is the target of a bound framebuffer, and an attachment point.
+    /// The target of each bound framebuffer that has the object, and the attachment point.
     attachments: Vec<(u32, u32)>,
 }
 
 fn deleted_class(call: &Call) -> Option<Class> {
-    match call.cmd.canonical() {
-        Cmd::glDeleteTextures | Cmd::glDeleteTexturesEXT => Some(Class::Texture),
-        Cmd::glDeleteRenderbuffers | Cmd::glDeleteRenderbuffersOES => Some(Class::Renderbuffer),
-        Cmd::glDeleteBuffers => Some(Class::Buffer),
-        _ => None,
-    }
+    bindings::deleted_class(call.cmd)
+        .filter(|class| matches!(class, Class::Texture | Class::Renderbuffer | Class::Buffer))
 }
 
 fn pending_deletes(model: &Model, call: &Call, class: Class) -> Vec<PendingDelete> {
@@ -95,67 +92,61 @@ fn delete(cmd: Cmd, live: Live) {
     unsafe { GL.invoke(cmd, &[1, &raw const name as u64]) };
 }
 
-impl Replayer {
-    /// Gives a record to this replayer and to a model. Unlike [`Self::apply`], this lets a deleted texture,
-    /// renderbuffer or buffer be read for as long as something has it bound or attached.
-    pub fn apply_holding(&mut self, record: &Record, model: &mut Model) -> Result<(), Error> {
-        let deletes = match record {
-            Record::Call(call) => {
-                deleted_class(call).map(|class| pending_deletes(model, call, class)).unwrap_or_default()
-            }
-            _ => Vec::new(),
-        };
-        model.apply(record);
-        if !deletes.is_empty() {
-            self.windows.select_thread(record.place().thread)?;
-            self.release_held(model);
-            for object in deletes.iter().filter(|object| model.object(object.id).is_some_and(Object::is_deleted)) {
-                self.hold(object);
-            }
+/// Gives a record to a model, and keeps hold of what it deletes there that lives on. The replay is to take it next.
+pub fn follow(system: &mut WindowSystem, record: &Record, model: &mut Model) -> Result<(), Error> {
+    let deletes = match record {
+        Record::Call(call) => deleted_class(call).map(|class| pending_deletes(model, call, class)).unwrap_or_default(),
+        _ => Vec::new(),
+    };
+    model.apply(record);
+    if !deletes.is_empty() {
+        system.select_thread(record.place().thread)?;
+        release_held(system, model);
+        for object in deletes.iter().filter(|object| model.object(object.id).is_some_and(Object::is_deleted)) {
+            hold(system, object);
         }
-        self.apply(record)
     }
+    Ok(())
+}
 
-    fn hold(&mut self, object: &PendingDelete) -> Option<()> {
-        let context = self.windows.current.as_deref().filter(|context| !context.state.primitives.inside)?;
-        // A call may list a name twice.
-        let live = context
-            .find(object.class, object.name)
-            .filter(|_| !context.group.borrow().held.contains_key(&object.id))?;
-        let holder = if object.class == Class::Buffer {
-            self.windows.inspect(context, || {
-                let array = GL.get::<u32>(Cmd::glGenVertexArrays, &[1]);
-                let previous = GL.integer(GL_VERTEX_ARRAY_BINDING) as u32;
-                GL.call(Cmd::glBindVertexArray, &[array]);
-                GL.call(Cmd::glBindBuffer, &[GL_ELEMENT_ARRAY_BUFFER, live.name()]);
-                GL.call(Cmd::glBindVertexArray, &[previous]);
-                Live::from_driver(array.into())
-            })?
-        } else {
-            let context = self.windows.current.as_deref_mut().filter(|context| object.unbind(context))?;
-            context.adopt(object.class, object.name).map(|_| live)?
-        };
-        self.windows.current.as_ref()?.group.borrow_mut().held.insert(object.id, (object.class, holder));
-        Some(())
+fn hold(system: &mut WindowSystem, object: &PendingDelete) -> Option<()> {
+    let context = system.current.as_deref().filter(|context| !context.state.primitives.inside)?;
+    // A call may list a name twice.
+    let live =
+        context.find(object.class, object.name).filter(|_| !context.group.borrow().held.contains_key(&object.id))?;
+    let holder = if object.class == Class::Buffer {
+        system.in_share_group(context, || {
+            let array = GL.get::<u32>(Cmd::glGenVertexArrays, &[1]);
+            let previous = GL.integer(GL_VERTEX_ARRAY_BINDING) as u32;
+            GL.call(Cmd::glBindVertexArray, &[array]);
+            GL.call(Cmd::glBindBuffer, &[GL_ELEMENT_ARRAY_BUFFER, live.name()]);
+            GL.call(Cmd::glBindVertexArray, &[previous]);
+            Live::from_driver(array.into())
+        })?
+    } else {
+        let context = system.current.as_deref_mut().filter(|context| object.unbind(context))?;
+        context.adopt(object.class, object.name).map(|_| live)?
+    };
+    system.current.as_ref()?.group.borrow_mut().held.insert(object.id, (object.class, holder));
+    Some(())
+}
+
+/// Lets go of what has since died in the current share group. Nothing refers to it, so the moment does not matter.
+fn release_held(system: &WindowSystem, model: &Model) {
+    let Some(context) = system.current.as_deref().filter(|context| !context.state.primitives.inside) else {
+        return;
+    };
+    let dead: Vec<_> = context.group.borrow_mut().held.extract_if(|&id, _| model.object(id).is_none()).collect();
+    let spelled = |cmd| context.state.caps.spelling(cmd).unwrap_or(cmd);
+    let mut arrays = Vec::new();
+    for (_, (class, live)) in dead {
+        match class {
+            Class::Texture => delete(Cmd::glDeleteTextures, live),
+            Class::Renderbuffer => delete(spelled(Cmd::glDeleteRenderbuffers), live),
+            _ => arrays.push(live),
+        }
     }
-
-    /// Lets go of what has since died in the current share group. Nothing refers to it, so the moment does not matter.
-    fn release_held(&self, model: &Model) {
-        let Some(context) = self.windows.current.as_deref().filter(|context| !context.state.primitives.inside) else {
-            return;
-        };
-        let dead: Vec<_> = context.group.borrow_mut().held.extract_if(|&id, _| model.object(id).is_none()).collect();
-        let spelled = |cmd| context.state.caps.spelling(cmd).unwrap_or(cmd);
-        let mut arrays = Vec::new();
-        for (_, (class, live)) in dead {
-            match class {
-                Class::Texture => delete(Cmd::glDeleteTextures, live),
-                Class::Renderbuffer => delete(spelled(Cmd::glDeleteRenderbuffers), live),
-                _ => arrays.push(live),
-            }
-        }
-        if !arrays.is_empty() {
-            self.windows.inspect(context, || arrays.iter().for_each(|&array| delete(Cmd::glDeleteVertexArrays, array)));
-        }
+    if !arrays.is_empty() {
+        system.in_share_group(context, || arrays.iter().for_each(|&array| delete(Cmd::glDeleteVertexArrays, array)));
     }
 }

@@ -42,12 +42,12 @@ pub struct Profile {
     pub driver: String,
     pub is_software: bool,
     pub metrics: Vec<String>,
-    /// By draw, and then by metric.
+    /// The values by draw, and then by metric.
     pub values: Vec<Vec<Option<Value>>>,
-    /// By draw: whether it was slow enough in the warm-up to have compiled a shader.
+    /// For each draw, whether it was slow enough in the warm-up to have compiled a shader.
     pub suspects: Vec<bool>,
     pub unavailable: Vec<Unavailable>,
-    /// All that the driver offers.
+    /// Every vendor counter that the driver offers.
     pub vendor_counters: Vec<String>,
     /// The first of each pass that has any.
     pub differences: Vec<Difference>,

@@ -6,6 +6,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use glreel_gl_api::Cmd;
+use glreel_gl_api::caps::Caps;
+use glreel_gl_api::dispatch::GL;
+use glreel_inspect::{LiveContexts, WhichContext};
 use glreel_replay::{Diagnostic, Options, Replayer};
 use glreel_stream::event::ContextId;
 use glreel_stream::{FrameNumber, Process, wire};
@@ -118,30 +121,37 @@ impl<'a> Passes<'a> {
     /// `progress` is told how many passes are done.
     pub fn new(process: &'a Process, plan: &'a Plan, mut options: Options, progress: &'a dyn Fn(u64)) -> Result<Self> {
         options.skip_digests = true;
-        let (replayer, lock) = (Replayer::new(process, options)?, driver::kernel_lock(Path::new("/proc")));
+        let replayer = Replayer::new(process, options)?;
+        let lock = driver::kernel_lock(Path::new("/proc"), glreel_os::process::is_administrator());
         let (done, drivers, pictures, differences, diagnostics) = Default::default();
         Ok(Self { process, plan, progress, done, replayer, lock, drivers, pictures, differences, diagnostics })
     }
 
     pub fn vendor_counters(&self) -> Counters {
-        let name = self.replayer.device().to_owned();
-        let list = |gl, caps: &_| Counters::of(&Driver { gl, caps: Clone::clone(caps), name, lock: self.lock });
-        let listed = self.replayer.in_private_context(list);
+        let contexts: &dyn LiveContexts = &self.replayer;
+        let listed =
+            contexts.in_context(WhichContext::Unshared(None), || Counters::of(&self.new_driver(Caps::query(&GL))));
         listed.unwrap_or_else(|| Counters::none("the driver gave no context to ask for them".to_owned()))
     }
 
     /// The driver of the current context, unless no call of our own can be made in that context now.
     fn driver(&mut self) -> Result<Rc<Driver>, &'static str> {
-        let context = self.replayer.current_context().ok_or(NOT_REPLAYED)?;
-        if context.is_compiling_list {
+        let id = self.replayer.current_context().ok_or(NOT_REPLAYED)?;
+        let context = self.replayer.context(id).ok_or(NOT_REPLAYED)?;
+        if context.is_compiling {
             return Err(IN_A_LIST);
         }
-        if context.is_in_primitive {
+        if context.is_between_begin_and_end {
             return Err("a primitive is still open, and GL takes no query within one");
         }
-        let (gl, name, lock) = (context.gl, self.replayer.device(), self.lock);
-        let new = || Rc::new(Driver { gl, caps: context.caps.clone(), name: name.to_owned(), lock });
-        Ok(self.drivers.entry(context.id).or_insert_with(new).clone())
+        if !self.drivers.contains_key(&id) {
+            self.drivers.insert(id, Rc::new(self.new_driver(context.caps.ok_or(NOT_REPLAYED)?.clone())));
+        }
+        Ok(self.drivers[&id].clone())
+    }
+
+    fn new_driver(&self, caps: Caps) -> Driver {
+        Driver { gl: &GL, caps, name: self.replayer.device().to_owned(), lock: self.lock }
     }
 
     fn problems(&self) -> u64 {

@@ -53,7 +53,7 @@ fn counted(driver: &Driver, wanted: Option<&dyn Fn(&str) -> bool>) -> (Vec<Strin
 fn a_time_is_the_median_of_the_passes_that_were_not_disjoint() {
     assert_eq!(timed(&[(9000, false), (10, false), (30, false)]), Ok(Value::Whole(30)));
     assert_eq!(timed(&[(10, false), (7000, true), (7000, true), (7000, true), (20, false)]), Ok(Value::Whole(15)));
-    // It was disjoint before the draw, which does not matter.
+    // The timer was disjoint before the draw, which does not matter.
     STATE.with_borrow_mut(|state| state.is_disjoint = true);
     assert_eq!(timed(&[(40, false)]), Ok(Value::Whole(40)));
 }
@@ -127,15 +127,11 @@ fn permission_denied_is_given_only_where_the_kernel_is_the_cause() {
 fn the_kernel_setting_locks_out_all_but_root() {
     let proc = tempfile::tempdir().unwrap();
     let (proc, setting) = (proc.path(), proc.path().join("sys/dev/i915/perf_stream_paranoid"));
-    assert_eq!(kernel_lock(proc), None);
+    assert_eq!(kernel_lock(proc, false), None);
     fs::create_dir_all(setting.parent().unwrap()).unwrap();
     for (value, lock) in [("0\n", None), ("1\n", Some(SETTING))] {
         fs::write(&setting, value).unwrap();
-        assert_eq!(kernel_lock(proc), lock);
+        assert_eq!(kernel_lock(proc, false), lock);
     }
-    fs::create_dir(proc.join("self")).unwrap();
-    for (users, lock) in [("0\t1000", Some(SETTING)), ("1000\t0", None)] {
-        fs::write(proc.join("self/status"), format!("Name:\tglreel\nUid:\t{users}\t0\t0\n")).unwrap();
-        assert_eq!(kernel_lock(proc), lock);
-    }
+    assert_eq!(kernel_lock(proc, true), None);
 }

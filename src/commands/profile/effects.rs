@@ -75,7 +75,7 @@ fn has_side_effects(draw: Draw, context: &Context, model: &Model) -> bool {
 }
 
 impl Effects {
-    /// After the model has taken the call.
+    /// Follows a call, after the model has taken it.
     pub fn follow(&mut self, position: u64, call: &Call, context: &Context) {
         match (call.cmd.canonical(), context.open_list().map(|list| (context.share_group(), list))) {
             (Cmd::glNewList, Some(list)) => drop(self.lists.insert(list, List::default())),
@@ -95,7 +95,7 @@ impl Effects {
         self.list_call >= Some(position)
     }
 
-    /// For the draw that `call` ends, and that began at record `first`.
+    /// How to rehearse the draw that `call` ends, and that began at record `first`.
     pub fn rehearsal(
         &self,
         draw: Draw,
@@ -113,7 +113,7 @@ impl Effects {
             _ if feeds_back || has_side_effects(draw, context, model) => None,
             Cmd::glCallList => is_harmless(call.arg(0)).then_some(Rehearsal::ScissoredLegacy),
             _ if self.has_called_list_since(first) => None,
-            // Its replay may not heed the scissor.
+            // The replay of an accumulation may not heed the scissor.
             Cmd::glAccum => None,
             Cmd::glEnd | Cmd::glBitmap => Some(Rehearsal::ScissoredLegacy),
             _ => Some(Rehearsal::Scissored),

@@ -16,7 +16,7 @@ struct Run {
     target: u32,
     begin: u64,
     end: Option<u64>,
-    /// Those within it, as positions in the plan.
+    /// The draws within the query, as positions in the plan.
     draws: Vec<usize>,
     has_uncounted_draws: bool,
     /// The records that begin conditional rendering on it.
@@ -39,7 +39,7 @@ pub struct Queries {
 }
 
 impl Queries {
-    /// After the model has taken the call, which had an effect.
+    /// Follows a call that had an effect, after the model has taken it.
     pub fn follow(&mut self, position: u64, call: &Call, context: &Context, model: &Model) {
         let (cmd, id) = (call.cmd.canonical(), context.id());
         let query = |at| model.find(id, Class::Query, call.arg::<u32>(at).into()).map(|query| query.id());
@@ -93,7 +93,7 @@ impl Queries {
         }
     }
 
-    /// At a cut's set-up.
+    /// Forgets the queries that are live, at a cut's set-up.
     pub fn start_again(&mut self) {
         (self.active, self.latest, self.conditions) = Default::default();
     }

@@ -18,12 +18,12 @@ use glreel_session::reach::Draw;
 
 /// What the capture says of a draw.
 pub struct Described {
-    /// The one that ends it.
+    /// The call that ends the draw.
     pub call: CallNumber,
     pub frame: FrameNumber,
     pub cmd: Cmd,
     pub context: ContextId,
-    /// Outermost first.
+    /// The open debug groups, outermost first.
     pub groups: Rc<[String]>,
     /// A clear or blit has none.
     pub program: Option<String>,
@@ -36,7 +36,7 @@ pub struct Described {
 #[derive(Default)]
 pub struct Survey {
     pub plan: Plan,
-    /// As many as the plan has.
+    /// A description of each draw in the plan.
     pub draws: Vec<Described>,
     /// Why reading stopped early.
     pub damage: Option<String>,
@@ -141,7 +141,7 @@ impl Surveyor {
     }
 }
 
-/// Of these frames, or else of everything, whether or not a frame ends after it.
+/// Finds the draws of these frames, or else every draw, whether or not a frame ends after it.
 pub fn survey(process: &Process, frames: Option<&FrameSet>) -> Survey {
     let (titles, mut records) = (Titles::new(process), process.records());
     let mut surveyor = Surveyor { frames: frames.cloned(), titles, ..Surveyor::default() };

@@ -21,7 +21,7 @@ impl Titles {
         Self { has_several_contexts: contexts.collect::<FxHashSet<_>>().len() > 1, ..Self::default() }
     }
 
-    /// At a cut's set-up, which makes the same objects anew.
+    /// Forgets the objects so far, at a cut's set-up, which makes the same ones anew.
     pub fn start_again(&mut self) {
         self.holders.clear();
     }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{calls_lists, translated_names};
 
-/// With more open at once, the capture is taken to be beyond reading ahead.
+/// With more lists open at once, the capture is taken to be beyond reading ahead.
 const MAX_OPEN: usize = 16;
 
 #[derive(Default)]
@@ -22,9 +22,9 @@ pub struct Forecast {
 }
 
 #[derive(Default)]
-struct Reading {
+struct Scan {
     forecast: Forecast,
-    /// Each is a thread and a list.
+    /// The lists that are open, each after its thread.
     open: Vec<(u32, u32)>,
     /// The lists that name each texture.
     users: FxHashMap<u64, FxHashSet<u32>>,
@@ -40,8 +40,8 @@ fn changed_textures(cmd: Cmd) -> Option<usize> {
     cmd.is(Traits::CREATES | Traits::DELETES).then(at)?
 }
 
-impl Reading {
-    fn call(&mut self, call: &Call, is_always_late: &impl Fn(&Call) -> bool) {
+impl Scan {
+    fn call(&mut self, call: &Call, is_always_late: &dyn Fn(&Call) -> bool) {
         let thread = call.place.thread;
         if calls_lists(call.cmd) && !self.changed.is_empty() {
             self.forecast.remade.extend(std::mem::take(&mut self.changed));
@@ -71,7 +71,7 @@ impl Reading {
         }
     }
 
-    fn part(&mut self, part: &Process, is_always_late: &impl Fn(&Call) -> bool) {
+    fn part(&mut self, part: &Process, is_always_late: &dyn Fn(&Call) -> bool) {
         let used: Vec<_> = part.command_counts().into_keys().filter_map(Cmd::by_name).collect();
         let matters = |&cmd: &Cmd| cmd == Cmd::glNewList || !self.users.is_empty() && changed_textures(cmd).is_some();
         if self.open.is_empty() && !used.iter().any(matters) {
@@ -94,10 +94,10 @@ impl Reading {
 
 impl Forecast {
     /// `is_always_late` tells the calls that split a list whatever becomes of its textures.
-    pub fn of(process: &Process, is_always_late: impl Fn(&Call) -> bool) -> Self {
-        let mut reading = Reading::default();
-        process.by_chunk().for_each(|part| reading.part(&part, &is_always_late));
-        let Reading { mut forecast, users, mut callers, .. } = reading;
+    pub fn of(process: &Process, is_always_late: &dyn Fn(&Call) -> bool) -> Self {
+        let mut scan = Scan::default();
+        process.by_chunk().for_each(|part| scan.part(&part, is_always_late));
+        let Scan { mut forecast, users, mut callers, .. } = scan;
         let of_textures = forecast.remade.iter().filter_map(|name| users.get(name)).flatten().copied();
         let mut pending: Vec<_> = of_textures.chain(forecast.split.drain()).collect();
         while let Some(list) = pending.pop() {
@@ -111,7 +111,7 @@ impl Forecast {
         self.is_unknown || self.remade.contains(&texture)
     }
 
-    /// For `glCallList` and `glCallLists`.
+    /// Whether a `glCallList` or `glCallLists` may reach a list that is split.
     pub fn calls_split_list(&self, call: &Call) -> bool {
         self.is_unknown
             || if call.cmd == Cmd::glCallList { self.split.contains(&call.arg(0)) } else { !self.split.is_empty() }

@@ -2,30 +2,30 @@
 
 use glreel_gl_api::Cmd;
 use glreel_gl_api::caps::Caps;
+use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
 
-use crate::egl::GL;
-use crate::inspection::state::{draw_target, set_clear_depth, spelled, while_drawing_to};
+use crate::framebuffers::{draw_target, set_clear_depth, spelled, while_drawing_to};
 
 /// A call that lets a clear through, and the one that undoes it.
-struct Change {
+struct Override {
     cmd: [Cmd; 2],
     args: [Vec<u32>; 2],
 }
 
 /// All that can keep a clear from reaching every pixel. Where there are several scissors or masks, the first counts.
-fn obstacles(caps: &Caps) -> Vec<Change> {
-    let set = |cmd, first: &[u32], open: &[u32], own: &[u32]| Change {
+fn obstacles(caps: &Caps) -> Vec<Override> {
+    let set = |cmd, first: &[u32], open: &[u32], own: &[u32]| Override {
         cmd: [cmd; 2],
         args: [open, own].map(|values| [first, values].concat()),
     };
     let disable = |commands: [Cmd; 2], args: &[u32]| {
         let cmd = commands.map(|cmd| spelled(caps, cmd));
-        GL.is_enabled(args[0]).then(|| Change { cmd, args: [args.to_vec(), args.to_vec()] })
+        GL.is_enabled(args[0]).then(|| Override { cmd, args: [args.to_vec(), args.to_vec()] })
     };
     let (depth, stencil) = (GL.integer(GL_DEPTH_WRITEMASK) as u32, GL.integer(GL_STENCIL_WRITEMASK) as u32);
     let color = GL.integers::<4>(GL_COLOR_WRITEMASK).map(|channel| channel as u32);
-    let mut changes = vec![
+    let mut overrides = vec![
         set(Cmd::glDepthMask, &[], &[GL_TRUE], &[depth]),
         match caps.spelling(Cmd::glColorMaski) {
             Some(indexed) => set(indexed, &[0], &[GL_TRUE; 4], &color),
@@ -33,18 +33,18 @@ fn obstacles(caps: &Caps) -> Vec<Change> {
         },
     ];
     // A query clamps a mask of all ones, so one that is open already is left alone.
-    changes.extend((stencil & 0xff != 0xff).then(|| match caps.shaders() {
+    overrides.extend((stencil & 0xff != 0xff).then(|| match caps.shaders() {
         true => set(Cmd::glStencilMaskSeparate, &[GL_FRONT], &[0xff], &[stencil]),
         false => set(Cmd::glStencilMask, &[], &[0xff], &[stencil]),
     }));
-    changes.extend(match caps.spelling(Cmd::glScissorIndexed) {
+    overrides.extend(match caps.spelling(Cmd::glScissorIndexed) {
         Some(_) => disable([Cmd::glDisablei, Cmd::glEnablei], &[GL_SCISSOR_TEST, 0]),
         None => disable([Cmd::glDisable, Cmd::glEnable], &[GL_SCISSOR_TEST]),
     });
     if caps.since(30, 30, &["GL_EXT_transform_feedback"]) {
-        changes.extend(disable([Cmd::glDisable, Cmd::glEnable], &[GL_RASTERIZER_DISCARD]));
+        overrides.extend(disable([Cmd::glDisable, Cmd::glEnable], &[GL_RASTERIZER_DISCARD]));
     }
-    changes
+    overrides
 }
 
 /// Before GL 3.0 and GLES 3.0, a clear takes its values from the context.
@@ -83,8 +83,8 @@ fn clear(caps: &Caps, point: u32, buffer: u32, mask: u32) {
 
 /// `attach` is given a framebuffer's target and an attachment point. The points that do not suit the image are refused.
 pub fn each_aspect(caps: &Caps, attach: impl Fn(u32, u32)) {
-    let (changes, target) = (obstacles(caps), draw_target(caps));
-    let apply = |way: usize| changes.iter().for_each(|change| _ = GL.call(change.cmd[way], &change.args[way]));
+    let (overrides, target) = (obstacles(caps), draw_target(caps));
+    let apply = |way: usize| overrides.iter().for_each(|one| _ = GL.call(one.cmd[way], &one.args[way]));
     apply(0);
     for (point, buffer, mask) in [
         (GL_COLOR_ATTACHMENT0, GL_COLOR, GL_COLOR_BUFFER_BIT),
@@ -107,7 +107,7 @@ pub fn each_aspect(caps: &Caps, attach: impl Fn(u32, u32)) {
     apply(1);
 }
 
-/// Of a framebuffer with no colour. Before GL 4.1 that is complete only with no buffer selected.
+/// Whether the bound framebuffer, which has no colour, is complete. Before GL 4.1 it must have no buffer selected.
 fn is_complete(caps: &Caps, target: u32) -> bool {
     if !caps.es {
         let framebuffer = GL.integer(GL_DRAW_FRAMEBUFFER_BINDING) as u32;

@@ -1,61 +1,18 @@
 //! Zeroes the new images of a texture: by `glClearTexImage`, or else by an upload, or else through a framebuffer.
 
 use glreel_gl_api::caps::Caps;
+use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::{self, Direction};
 use glreel_gl_api::{Args, Cmd, textures};
+use glreel_pixels::{Block, Format};
 
-use super::{clear, zeros};
-use crate::egl::GL;
-use crate::inspection::blocks::Block;
-use crate::inspection::state::spelled;
-
-pub const ALLOCATORS: &[Cmd] = &[
-    Cmd::glTexImage1D,
-    Cmd::glTexImage2D,
-    Cmd::glTexImage3D,
-    Cmd::glTexImage2DMultisample,
-    Cmd::glTexImage3DMultisample,
-    Cmd::glTexImage2DMultisampleCoverageNV,
-    Cmd::glTexImage3DMultisampleCoverageNV,
-    Cmd::glTexStorage1D,
-    Cmd::glTexStorage2D,
-    Cmd::glTexStorage3D,
-    Cmd::glTexStorage2DMultisample,
-    Cmd::glTexStorage3DMultisample,
-    Cmd::glTexStorageAttribs2DEXT,
-    Cmd::glTexStorageAttribs3DEXT,
-    Cmd::glTextureImage1DEXT,
-    Cmd::glTextureImage2DEXT,
-    Cmd::glTextureImage3DEXT,
-    Cmd::glTextureImage2DMultisampleNV,
-    Cmd::glTextureImage3DMultisampleNV,
-    Cmd::glTextureImage2DMultisampleCoverageNV,
-    Cmd::glTextureImage3DMultisampleCoverageNV,
-    Cmd::glTextureStorage1D,
-    Cmd::glTextureStorage2D,
-    Cmd::glTextureStorage3D,
-    Cmd::glTextureStorage2DMultisample,
-    Cmd::glTextureStorage3DMultisample,
-    Cmd::glTextureStorage1DEXT,
-    Cmd::glTextureStorage2DEXT,
-    Cmd::glTextureStorage3DEXT,
-    Cmd::glTextureStorage2DMultisampleEXT,
-    Cmd::glTextureStorage3DMultisampleEXT,
-    Cmd::glMultiTexImage1DEXT,
-    Cmd::glMultiTexImage2DEXT,
-    Cmd::glMultiTexImage3DEXT,
-    Cmd::glCompressedTexImage1D,
-    Cmd::glCompressedTexImage2D,
-    Cmd::glCompressedTexImage3D,
-    Cmd::glCompressedTextureImage2DEXT,
-    Cmd::glCompressedTextureImage3DEXT,
-    Cmd::glCompressedMultiTexImage2DEXT,
-    Cmd::glCompressedMultiTexImage3DEXT,
-];
+use super::clear;
+use super::zeros::zeros;
+use crate::framebuffers::spelled;
 
 /// The driver refuses each transfer that does not suit a texture, and GLES takes only one or two. So each is tried.
-/// Those with both depth and stencil come before those with one.
+/// The formats with both depth and stencil come before those with one.
 const FORMATS: [u32; 15] = [
     GL_RGBA,
     GL_RGBA_INTEGER,
@@ -96,14 +53,16 @@ fn transfers() -> impl Iterator<Item = (u32, u32)> {
 /// What one call has allocated.
 pub struct NewTexture {
     name: u32,
-    /// With the face of a cube map. The direct-state commands of GL 4.5 name none.
+    /// The target, which for a cube map is one face. The direct-state commands of GL 4.5 name none.
     target: Option<u32>,
     first_level: u32,
     levels: u32,
-    /// Of the first level, without a border.
+    /// The size of the first level, without a border.
     size: [u32; 3],
     dimensions: usize,
     internal_format: u32,
+    /// The blocks of a compressed format.
+    block: Option<Block>,
     transfer: Option<(u32, u32)>,
 }
 
@@ -129,6 +88,7 @@ impl NewTexture {
             |axis| matches!((target, axis), (Some(GL_TEXTURE_1D_ARRAY), 1) | (Some(GL_TEXTURE_2D_ARRAY), 2));
         let inner =
             |axis: usize| sides[axis].map_or(1, |side| side.saturating_sub(2 * border * u32::from(!is_layers(axis))));
+        let internal_format = args.any(&["internalformat", "internalFormat"])?;
         Some(Self {
             name,
             target,
@@ -136,7 +96,8 @@ impl NewTexture {
             levels: args.named::<u32>("levels").unwrap_or(1).min(32),
             size: [0, 1, 2].map(inner),
             dimensions: sides.iter().flatten().count(),
-            internal_format: args.any(&["internalformat", "internalFormat"])?,
+            internal_format,
+            block: Format::of(internal_format).block(),
             transfer: args.named("format").zip(args.named("type")),
         })
     }
@@ -229,7 +190,7 @@ impl NewTexture {
         }
     }
 
-    /// False if the texture is not of this target.
+    /// Binds the texture to a target and zeroes it. False if the texture is not of this target.
     fn zero_as(&self, caps: &Caps, target: u32) -> bool {
         let previous = binding(target).map_or(0, |binding| GL.integer(binding) as u32);
 
@@ -241,7 +202,7 @@ impl NewTexture {
         match target {
             GL_TEXTURE_2D_MULTISAMPLE | GL_TEXTURE_2D_MULTISAMPLE_ARRAY => self.clear_samples(caps, target),
             _ => pixels::while_plain(&GL, caps, Direction::Unpack, || {
-                let _ = Block::of(self.internal_format).is_some_and(|block| self.upload_blocks(caps, target, block))
+                let _ = self.block.is_some_and(|block| self.upload_blocks(caps, target, block))
                     || self.try_transfers(|format, kind| self.upload_pixels(caps, target, format, kind));
             }),
         }
@@ -250,9 +211,7 @@ impl NewTexture {
     }
 
     pub fn zero(&self, caps: &Caps) {
-        let can_clear = self.name != 0
-            && Block::of(self.internal_format).is_none()
-            && caps.spelling(Cmd::glClearTexImage).is_some();
+        let can_clear = self.name != 0 && self.block.is_none() && caps.spelling(Cmd::glClearTexImage).is_some();
         if self.size.contains(&0) || can_clear && self.try_transfers(|format, kind| self.clear(caps, format, kind)) {
             return;
         }

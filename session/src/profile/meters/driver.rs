@@ -23,10 +23,7 @@ pub struct Driver {
 }
 
 /// Finds [`Driver::lock`] in the folder where Linux mounts `/proc`. Other systems have no such files, and so no lock.
-pub fn kernel_lock(proc: &Path) -> Option<&'static str> {
-    let status = std::fs::read_to_string(proc.join("self/status")).unwrap_or_default();
-    // The line gives the real user, and then the effective one.
-    let is_root = status.lines().any(|line| line.starts_with("Uid:") && line.split_whitespace().nth(2) == Some("0"));
+pub fn kernel_lock(proc: &Path, is_root: bool) -> Option<&'static str> {
     let is_set = |setting: &&str| {
         std::fs::read_to_string(proc.join("sys").join(setting.replace('.', "/"))).is_ok_and(|text| text.trim() != "0")
     };

@@ -8,7 +8,7 @@ use crate::profile::reading::Value;
 
 const DISJOINT_TIMER: &str = "GL_EXT_disjoint_timer_query";
 
-/// Asking clears the flag.
+/// Whether the timer was disturbed since this was last asked.
 fn was_disjoint(driver: &Driver) -> bool {
     driver.caps.has(DISJOINT_TIMER) && driver.gl.integer(GL_GPU_DISJOINT_EXT) != 0
 }

@@ -16,7 +16,7 @@ pub struct State {
     pub refuses_counters: bool,
     pub hides_counters: bool,
     error: u32,
-    /// By query, from 1.
+    /// The timestamp of each query. Queries count from 1.
     stamps: Vec<u64>,
     selected: Vec<u32>,
 }
@@ -26,7 +26,7 @@ thread_local! {
 }
 
 const GROUP: u32 = 5;
-/// Each with its type for AMD, and then for Intel.
+/// Each counter's name, its type for AMD, and its type for Intel.
 const COUNTERS: [(&str, u32, u32); 3] = [
     ("waves\0", GL_UNSIGNED_INT, GL_PERFQUERY_COUNTER_DATA_UINT32_INTEL),
     ("cycles\0", GL_UNSIGNED_INT64_AMD, GL_PERFQUERY_COUNTER_DATA_UINT64_INTEL),
@@ -45,7 +45,7 @@ fn fill<T>(to: *mut T, room: u32, values: &[T]) -> u32 {
     count as u32
 }
 
-/// In another order than they were selected in.
+/// The counters come in another order than they were selected in.
 fn monitor_result(state: &State) -> Vec<u8> {
     let entry = |&counter: &u32| [&GROUP.to_ne_bytes()[..], &counter.to_ne_bytes(), &value(counter)].concat();
     state.selected.iter().rev().flat_map(entry).collect()
