@@ -1,3 +1,27 @@
-//! The replay behind the window.
+//! The engine behind the window. `docs/view.md` describes what it shows.
+//!
+//! The window gives a [`Client`] each [`Selection`], and gets [`Update`]s back. The client lists the calls itself, as
+//! that needs no driver. All that does need one runs in a worker, which the client replaces after a crash.
 
-pub const REQUESTS: &[crate::worker::Handler] = &[];
+mod checkpoint;
+mod client;
+mod engine;
+mod history;
+mod images;
+mod list;
+mod lister;
+mod messages;
+mod picture;
+mod resources;
+mod snapshots;
+mod state;
+mod stepper;
+mod target;
+
+pub use client::Client;
+pub use glreel_replay::Options;
+pub use images::{ImageKey, ImageObject, Texel, channel_names};
+pub use list::{CallList, Finding, Row};
+pub use messages::*;
+
+pub const REQUESTS: &[crate::worker::Handler] = &[crate::worker::Handler::of::<engine::Show>()];

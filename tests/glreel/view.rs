@@ -1,5 +1,6 @@
 //! `view` under Xvfb: real keys and clicks go in, and the screen's own pixels come out.
 
+use std::fs::File;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
@@ -55,7 +56,7 @@ const SCENE: &str = "context 1
     glEnd()
     swap 1";
 
-struct Session {
+struct Window {
     viewer: Child,
     server: Xvfb,
     /// The viewer works here, and the server keeps its screen here.
@@ -74,16 +75,19 @@ fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-impl Session {
+impl Window {
     fn open(capture: &Capture) -> Self {
+        Self::of(glreel("view").arg(capture.path()))
+    }
+
+    fn of(view: &mut Command) -> Self {
         let (folder, screen) = (new_folder(), format!("{}x{}x24", SCREEN[0], SCREEN[1]));
         let server = Xvfb::with(["-screen", "0", &screen, "-fbdir", folder.path().to_str().unwrap()]);
-        let mut view = glreel("view");
-        view.arg(capture.path()).env("DISPLAY", &server.display).env("WINIT_X11_SCALE_FACTOR", "1");
-        let session = Self { viewer: view.current_dir(folder.path()).spawn().unwrap(), server, folder };
+        view.env("DISPLAY", &server.display).env("WINIT_X11_SCALE_FACTOR", "1");
+        let window = Self { viewer: view.current_dir(folder.path()).spawn().unwrap(), server, folder };
         // There is no window manager to give it the keyboard.
-        run(&mut session.xdotool("search --sync --onlyvisible --name glreel windowfocus --sync")).expect_status(0);
-        session
+        run(&mut window.xdotool("search --sync --onlyvisible --name glreel windowfocus --sync")).expect_status(0);
+        window
     }
 
     fn xdotool(&self, words: &str) -> Command {
@@ -110,10 +114,15 @@ impl Session {
     }
 
     #[track_caller]
-    fn expect(&self, title: &str, color: [u8; 3]) {
+    fn expect_title(&self, title: &str) {
         wait_for(title, || {
             run(&mut self.xdotool("getwindowfocus getwindowname")).stdout.starts_with(title).then_some(())
         });
+    }
+
+    #[track_caller]
+    fn expect(&self, title: &str, color: [u8; 3]) {
+        self.expect_title(title);
         wait_for(&format!("{color:?} as {title}"), || (self.screen()[MIDDLE.into()].0 == color).then_some(()));
     }
 
@@ -135,7 +144,7 @@ impl Session {
     }
 }
 
-impl Drop for Session {
+impl Drop for Window {
     fn drop(&mut self) {
         // `timeout` passes it on. An error means only that it has gone already.
         if let Ok(None) = self.viewer.try_wait() {
@@ -151,43 +160,92 @@ impl Drop for Session {
 #[test]
 fn it_steps_to_a_draw_follows_an_attachment_and_lists_a_pixels_history() {
     let capture = Capture::scripted(SCENE);
-    let mut session = Session::open(&capture);
-    session.expect("surface 1 back after call 30 - scene.reel", MAGENTA);
-    session.expect_in_panel(&[RED, GREEN, MAGENTA]);
+    let mut window = Window::open(&capture);
+    window.expect("surface 1 back after call 30 - scene.reel", MAGENTA);
+    window.expect_in_panel(&[RED, GREEN, MAGENTA]);
 
-    session.press("Left Up");
-    session.expect("surface 1 back after call 28", YELLOW);
-    session.press("Left Left Left");
-    session.expect("surface 1 back after call 19", BLUE);
-    session.expect_in_panel(&[RED, GREEN, BLUE]);
+    window.press("Left Up");
+    window.expect("surface 1 back after call 28", YELLOW);
+    window.press("Left Left Left");
+    window.expect("surface 1 back after call 19", BLUE);
+    window.expect_in_panel(&[RED, GREEN, BLUE]);
 
     // The last link is that of framebuffer 3, and links are the only light blue text.
     let is_link = |&(_, [red, green, blue]): &(_, [u8; 3])| blue > 200 && green > 120 && red < 110;
-    let ([x, y], _) = session.panel().into_iter().rfind(is_link).unwrap();
-    session.click([x, y - 4]);
-    session.expect("texture 7 after call 19", RED);
+    let ([x, y], _) = window.panel().into_iter().rfind(is_link).unwrap();
+    window.click([x, y - 4]);
+    window.expect("texture 7 after call 19", RED);
 
-    session.press("ctrl+s");
-    let saved = session.folder.path().join("call-19-texture-7.png");
+    window.press("ctrl+s");
+    let saved = window.folder.path().join("call-19-texture-7.png");
     let saved = wait_for("its dialog", || {
-        session.press("Return");
+        window.press("Return");
         image::open(&saved).ok()
     });
     assert_eq!(saved.to_rgb8(), RgbImage::from_pixel(4, 4, RED.into()));
-    session.expect("texture 7 after call 19", RED);
+    window.expect("texture 7 after call 19", RED);
 
-    session.press("t Right");
-    session.expect("surface 1 back after call 21", YELLOW);
-    session.click(MIDDLE);
+    window.press("t Right");
+    window.expect("surface 1 back after call 21", YELLOW);
+    window.click(MIDDLE);
     // The green rectangle misses the pixel.
-    session.expect_in_panel(&[BLUE, YELLOW, MAGENTA]);
+    window.expect_in_panel(&[BLUE, YELLOW, MAGENTA]);
 
-    session.press("Prior");
-    session.expect("surface 1 back after call 18", [0; 3]);
-    session.press("Left");
-    session.expect("texture 7 after call 15", RED);
-    session.press("ctrl+q");
-    assert!(session.viewer.wait().unwrap().success());
+    window.press("Prior");
+    window.expect("surface 1 back after call 18", [0; 3]);
+    window.press("Left");
+    window.expect("texture 7 after call 15", RED);
+    window.press("ctrl+q");
+    assert!(window.viewer.wait().unwrap().success());
+}
+
+/// Call 9 crashes the driver of `hostile/crashing_driver.c`.
+const CRASHING_SCENE: &str = "context 1
+    window 1 8x8
+    current 1 on 1
+    glClearColor(0, 0, 1, 1)
+    swap 1
+    glClear(GL_COLOR_BUFFER_BIT)
+    glColor3f(1, 1, 0)
+    glRectf(-1, -1, 1, 1)
+    glColor3f(0, 1, 0)
+    glLineWidth(1)
+    glRectf(-1, -1, 1, 1)
+    swap 1";
+
+#[test]
+fn it_outlives_a_crash_of_the_driver_and_steps_up_to_that_call() {
+    const CRASH: &str = "the driver crashed with SIGSEGV in call 9 (glLineWidth, frame 1)";
+    let (capture, folder) = (Capture::scripted(CRASHING_SCENE), new_folder());
+    let (driver, log) = (crate::hostile::crashing_driver(folder.path()), folder.path().join("log"));
+    let open = |arguments: &[&str]| {
+        let mut view = glreel("view");
+        Window::of(view.arg(capture.path()).args(arguments).env("LD_PRELOAD", &driver).stderr(File::create(&log).unwrap()))
+    };
+    let crashes = || std::fs::read_to_string(&log).unwrap().matches(CRASH).count();
+
+    let mut window = open(&[]);
+    window.expect_title(CRASH);
+    std::thread::sleep(Duration::from_secs(1));
+    assert_eq!(crashes(), 1, "no worker starts until the next selection");
+    window.screen().save("/tmp/pixels-1.png").unwrap();
+    window.press("Up Up Up");
+    window.expect("surface 1 back after call 8", YELLOW);
+    let before = crashes();
+    window.click(MIDDLE);
+    window.expect_in_panel(&[BLUE, YELLOW]);
+    window.screen().save("/tmp/pixels-2.png").unwrap();
+    assert_eq!(crashes(), before, "the history stops short of the crash");
+    window.press("Down");
+    window.expect_title(CRASH);
+    window.press("Home");
+    window.expect("surface 1 back after call 5", BLUE);
+    window.press("ctrl+q");
+    assert!(window.viewer.wait().unwrap().success());
+
+    // The snapshot of the frame crashes, although the selected call comes before the crash.
+    open(&["--call", "7"]).expect("surface 1 back after call 7", YELLOW);
+    assert_eq!(crashes(), 1);
 }
 
 #[test]

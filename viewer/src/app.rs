@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use egui::{CentralPanel, Key, Modifiers, ScrollArea, SidePanel, TopBottomPanel, Ui};
+use glreel_session::view::{CallDetails, CallList, Client, Overview, Selection, Update};
+use glreel_stream::CallNumber;
 
 use crate::panels::calls::Calls;
 use crate::panels::frames::Frames;
@@ -11,7 +13,6 @@ use crate::panels::image::ImagePanel;
 use crate::panels::resources::Resources;
 use crate::panels::state::State;
 use crate::panels::{self, program};
-use crate::{Backend, Listing, Moment, Outline, Update, Wish};
 
 const KEYS: &str =
     "Up, Down: call    Left, Right: draw    PgUp, PgDn: frame    /: search    T: render target    F: fit";
@@ -32,15 +33,18 @@ const TABS: [(Tab, &str, Key); 4] = [
 ];
 
 pub struct App {
-    backend: Box<dyn Backend>,
+    client: Client,
     file: String,
-    /// The panels change this, and the backend is told once they are through.
-    wish: Wish,
-    told: Wish,
+    /// The panels change this, and the client is told once they are through.
+    selection: Selection,
+    told: Selection,
     status: String,
+    /// Why the selected call cannot be shown.
     failure: Option<String>,
-    listing: Option<Arc<Listing>>,
-    moment: Option<Moment>,
+    /// The latest crash. It stays in sight, since it names the call to step up to.
+    crash: Option<String>,
+    list: Option<Arc<CallList>>,
+    details: Option<CallDetails>,
     tab: Tab,
     frames: Frames,
     calls: Calls,
@@ -52,18 +56,19 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(Outline { file, frames, start }: Outline, backend: Box<dyn Backend>) -> Self {
-        backend.wish(start.clone());
-        let (status, failure, listing, moment, calls, image, resources, state, history) = Default::default();
+    pub fn new(Overview { file, frames, start }: Overview, client: Client) -> Self {
+        client.select(start.clone());
+        let (status, failure, crash, list, details, calls, image, resources, state, history) = Default::default();
         Self {
-            backend,
+            client,
             file,
             told: start.clone(),
-            wish: start,
+            selection: start,
             status,
             failure,
-            listing,
-            moment,
+            crash,
+            list,
+            details,
             tab: Tab::Resources,
             frames: Frames(frames),
             calls,
@@ -79,27 +84,43 @@ impl App {
         match update {
             Update::Status(status) => self.status = status,
             Update::Failure(failure) => self.failure = Some(failure),
-            Update::Listing(listing) => self.listing = Some(listing),
-            Update::Picture(picture) => {
-                self.failure = None;
-                self.image.take(picture);
+            Update::Crash(crash) => {
+                if self.image.call().is_none() || self.image.call() != self.selected_call() {
+                    self.failure = Some(crash.clone());
+                }
+                self.history.interrupt();
+                (self.crash, self.status) = (Some(crash), String::new());
             }
-            Update::Moment(moment) => {
-                self.resources.forget_all_but(&moment);
+            Update::Calls(list) => self.list = Some(list),
+            Update::Image(image) => {
+                self.failure = None;
+                self.image.take(image);
+            }
+            Update::Details(details) => {
+                self.resources.forget_all_but(&details);
                 self.state.invalidate();
-                self.moment = Some(moment);
+                self.details = Some(details);
             }
             Update::Thumbnail(call, key, thumbnail) => self.resources.take(context, call, key, thumbnail),
-            Update::History(probe, news) => self.history.take(probe, news),
+            Update::History(picked, update) => self.history.take(picked, update),
         }
     }
 
-    fn listing(&self) -> Option<Arc<Listing>> {
-        self.listing.clone().filter(|listing| listing.frame == self.wish.frame)
+    fn list(&self) -> Option<Arc<CallList>> {
+        self.list.clone().filter(|list| list.frame == self.selection.frame)
+    }
+
+    fn selected_call(&self) -> Option<CallNumber> {
+        self.list().and_then(|list| Some(list.rows()[list.position(self.selection.call)?].call))
     }
 
     pub fn title(&self) -> String {
-        let shown = self.image.title().filter(|_| self.failure.is_none());
+        let shown = match &self.failure {
+            None => self.image.title(),
+            // The advice after the semicolon would not fit.
+            Some(failure) if self.failure == self.crash => failure.split(';').next().map(str::to_owned),
+            Some(_) => None,
+        };
         format!("{}{} - glreel", shown.map(|shown| shown + " - ").unwrap_or_default(), self.file)
     }
 
@@ -109,17 +130,17 @@ impl App {
             return;
         }
         let presses = |key| context.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
-        self.frames.step(&mut self.wish, presses(Key::PageDown) - presses(Key::PageUp));
-        if let Some(listing) = self.listing() {
+        self.frames.step(&mut self.selection, presses(Key::PageDown) - presses(Key::PageUp));
+        if let Some(list) = self.list() {
             let ends = (presses(Key::End) - presses(Key::Home)).signum() * isize::MAX;
             let calls = ends.saturating_add(presses(Key::ArrowDown) - presses(Key::ArrowUp));
-            self.calls.step(&listing, &mut self.wish, calls);
-            Calls::step_draws(&listing, &mut self.wish, presses(Key::ArrowRight) - presses(Key::ArrowLeft));
+            self.calls.step(&list, &mut self.selection, calls);
+            Calls::step_draws(&list, &mut self.selection, presses(Key::ArrowRight) - presses(Key::ArrowLeft));
         }
         self.calls.wants_search |=
             presses(Key::Slash) > 0 || context.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::F));
         if presses(Key::T) > 0 {
-            self.wish.image = None;
+            self.selection.image = None;
         }
         if presses(Key::F) > 0 {
             self.image.fit();
@@ -128,7 +149,10 @@ impl App {
     }
 
     fn show_status(&self, ui: &mut Ui) {
-        if let Some(Moment { warnings, .. }) = self.moment.as_ref().filter(|moment| !moment.warnings.is_empty()) {
+        if let Some(crash) = self.crash.as_ref().filter(|_| self.crash != self.failure) {
+            ui.colored_label(panels::ERROR, format!("Earlier, {crash}"));
+        }
+        if let Some(CallDetails { warnings, .. }) = self.details.as_ref().filter(|details| !details.warnings.is_empty()) {
             ScrollArea::vertical().max_height(54.0).auto_shrink([false, true]).show(ui, |ui| {
                 warnings.iter().for_each(|warning| _ = ui.colored_label(panels::WARNING, warning));
             });
@@ -141,44 +165,44 @@ impl App {
         ui.add_space(4.0);
         ui.horizontal(|ui| TABS.iter().for_each(|&(tab, name, _)| _ = ui.selectable_value(&mut self.tab, tab, name)));
         ui.separator();
-        let listing = self.listing();
-        match (self.tab, self.moment.as_ref().filter(|_| self.failure.is_none())) {
-            (Tab::Pixel, _) => self.history.show(ui, listing.as_deref(), &mut self.wish),
+        let list = self.list();
+        match (self.tab, self.details.as_ref().filter(|_| self.failure.is_none())) {
+            (Tab::Pixel, _) => self.history.show(ui, list.as_deref(), &mut self.selection),
             (_, None) => {}
-            (Tab::Resources, Some(moment)) => self.resources.show(ui, moment, self.image.key(), &mut self.wish),
-            (Tab::State, Some(moment)) => self.state.show(ui, moment),
-            (Tab::Program, Some(moment)) => program::show(ui, &moment.programs),
+            (Tab::Resources, Some(details)) => self.resources.show(ui, details, self.image.key(), &mut self.selection),
+            (Tab::State, Some(details)) => self.state.show(ui, details),
+            (Tab::Program, Some(details)) => program::show(ui, &details.programs),
         }
     }
 
     pub fn show(&mut self, context: &egui::Context) {
         self.take_keys(context);
         let width = context.content_rect().width();
-        TopBottomPanel::top("frames").show(context, |ui| self.frames.show(ui, &mut self.wish));
+        TopBottomPanel::top("frames").show(context, |ui| self.frames.show(ui, &mut self.selection));
         TopBottomPanel::bottom("status").show(context, |ui| self.show_status(ui));
-        let listing = self.listing();
+        let list = self.list();
         SidePanel::left("calls").default_width(0.29 * width).show(context, |ui| {
-            self.calls.show(ui, listing.as_ref(), &mut self.wish);
+            self.calls.show(ui, list.as_ref(), &mut self.selection);
         });
         SidePanel::right("tabs").default_width(0.25 * width).show(context, |ui| {
-            // Lest a wide row widen the panel.
+            // A child keeps a wide row from widening the panel.
             let mut inner = ui.new_child(egui::UiBuilder::new().max_rect(ui.max_rect()));
             self.show_tabs(&mut inner);
             ui.allocate_rect(ui.max_rect(), egui::Sense::hover());
         });
-        let selected = listing.and_then(|listing| Some(listing.rows()[listing.position(self.wish.call)?].call));
+        let selected = self.selected_call();
         CentralPanel::default().show(context, |ui| match &self.failure {
             Some(failure) => panels::notice(ui, failure),
-            None => self.image.show(ui, self.moment.as_ref(), selected, &mut self.wish, &*self.backend),
+            None => self.image.show(ui, self.details.as_ref(), selected, &mut self.selection, &self.client),
         });
-        self.wish.probe.take_if(|probe| probe.frame != self.wish.frame);
-        if self.wish != self.told {
-            if self.wish.probe != self.told.probe {
-                self.history = PixelHistory::of(self.wish.probe.clone(), self.image.place_of(&self.wish.probe));
-                self.tab = if self.wish.probe.is_some() { Tab::Pixel } else { self.tab };
+        self.selection.picked.take_if(|picked| picked.frame != self.selection.frame);
+        if self.selection != self.told {
+            if self.selection.picked != self.told.picked {
+                self.history = PixelHistory::of(self.selection.picked.clone(), self.image.place_of(&self.selection.picked));
+                self.tab = if self.selection.picked.is_some() { Tab::Pixel } else { self.tab };
             }
-            self.told = self.wish.clone();
-            self.backend.wish(self.wish.clone());
+            self.told = self.selection.clone();
+            self.client.select(self.selection.clone());
             context.request_repaint();
         }
     }

@@ -1,18 +1,10 @@
-//! The window of `glreel view`. It only shows: it tells a [`Backend`] what is selected, and takes [`Update`]s back.
+//! The window of `glreel view`. It only shows: it tells the session's client what is selected, and takes updates back.
 //!
-//! Nothing here is public API.
-
-#![doc(hidden)]
+//! The replay runs in a worker process, so the window outlives a crash of the driver.
 
 mod app;
-mod images;
-mod listing;
-mod look;
-mod messages;
+mod filter;
 mod panels;
 mod window;
 
-pub use images::{ImageKey, ImageObject, Texel, Thumbnail};
-pub use listing::{Finding, Listing, Row};
-pub use messages::*;
-pub use window::{Updates, run};
+pub use window::run;

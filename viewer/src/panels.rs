@@ -10,12 +10,11 @@ pub mod resources;
 mod saving;
 pub mod state;
 
-use egui::{Color32, FontId, Label, RichText, TextStyle, Theme, Ui};
-
-use crate::{Link, Value, Wish};
+use egui::{Color32, ColorImage, FontId, Label, RichText, TextStyle, TextureHandle, TextureOptions, Theme, Ui};
+use glreel_session::view::{ImageLink, Selection, StateValue};
 
 pub const WARNING: Color32 = Color32::from_rgb(255, 190, 90);
-const ERROR: Color32 = Color32::from_rgb(255, 120, 110);
+pub const ERROR: Color32 = Color32::from_rgb(255, 120, 110);
 const CHANGED: Color32 = Color32::from_rgb(255, 230, 110);
 const HEADING: Color32 = Color32::from_rgb(140, 220, 160);
 const CODE: FontId = FontId::monospace(12.0);
@@ -37,15 +36,21 @@ pub fn notice(ui: &mut Ui, text: &str) {
     ui.centered_and_justified(|ui| ui.add(Label::new(RichText::new(text).color(WARNING)).wrap()));
 }
 
-/// Clicking it opens the image.
-fn link(ui: &mut Ui, link: &Link, wish: &mut Wish) {
+/// Uploads a picture whose pixels stay sharp when it is enlarged. `rgba` has the top row first.
+fn load_texture(context: &egui::Context, size: [u32; 2], rgba: &[u8]) -> TextureHandle {
+    let options = TextureOptions { minification: egui::TextureFilter::Linear, ..TextureOptions::NEAREST };
+    context.load_texture("image", ColorImage::from_rgba_unmultiplied(size.map(|side| side as usize), rgba), options)
+}
+
+/// A link that opens its image.
+fn link(ui: &mut Ui, link: &ImageLink, selection: &mut Selection) {
     if ui.link(format!("{}: {}", link.slot, link.image)).clicked() {
-        wish.image = Some(link.image.clone());
+        selection.image = Some(link.image.clone());
     }
 }
 
-fn value_text(value: &Value) -> RichText {
-    let Value { name, text, was, is_initial, .. } = value;
+fn value_text(value: &StateValue) -> RichText {
+    let StateValue { name, text, was, is_initial, .. } = value;
     match was {
         Some(was) => RichText::new(format!("{name} = {text}  (was {was})")).color(CHANGED),
         None if *is_initial => RichText::new(format!("{name} = {text}")).weak(),

@@ -3,11 +3,13 @@
 use std::num::NonZeroU32;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::mpsc::{Receiver, channel};
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
 use egui_glow::EguiGlow;
+use glreel_session::view::{Client, Options, Overview, Update};
+use glreel_session::{Capture, Stop};
 use glutin::config::ConfigTemplateBuilder;
 use glutin::context::{ContextApi, ContextAttributesBuilder, PossiblyCurrentContext};
 use glutin::display::GetGlDisplay;
@@ -21,36 +23,19 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy}
 use winit::window::{Window, WindowId};
 
 use crate::app::App;
-use crate::{Backend, Outline, Update};
 
 const SIZE: LogicalSize<f64> = LogicalSize::new(1500.0, 900.0);
 
-/// The way to the window, from any thread.
-#[derive(Clone)]
-pub struct Updates {
-    queue: Sender<Update>,
-    /// Takes the time at which to paint.
-    alarm: EventLoopProxy<Instant>,
-}
-
-impl Updates {
-    pub fn send(&self, update: Update) {
-        // A failure means that the window has closed.
-        let _ = self.queue.send(update);
-        let _ = self.alarm.send_event(Instant::now());
-    }
-}
-
-/// In the order in which they must be dropped.
-struct Screen {
+/// The fields are in the order in which they must be dropped.
+struct OpenWindow {
     egui: EguiGlow,
     surface: Surface<WindowSurface>,
     context: PossiblyCurrentContext,
     window: Window,
 }
 
-impl Screen {
-    fn open(events: &ActiveEventLoop, alarm: EventLoopProxy<Instant>) -> Result<Self> {
+impl OpenWindow {
+    fn open(events: &ActiveEventLoop, repaint_timer: EventLoopProxy<Instant>) -> Result<Self> {
         let mut size = SIZE;
         if let Some(monitor) = events.primary_monitor().or_else(|| events.available_monitors().next()) {
             let room: LogicalSize<f64> = monitor.size().to_logical(monitor.scale_factor());
@@ -77,7 +62,7 @@ impl Screen {
         // SAFETY: the window outlives the surface.
         let surface = unsafe { display.create_window_surface(&config, &attributes) }?;
         let context = context.make_current(&surface)?;
-        // Without it the window merely paints more often than it needs to.
+        // Without vsync the window merely paints more often than it needs to.
         let _ = surface.set_swap_interval(&context, SwapInterval::Wait(NonZeroU32::MIN));
         // SAFETY: the context is current.
         let gl = unsafe { glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name)) };
@@ -85,7 +70,7 @@ impl Screen {
         let egui = EguiGlow::new(events, Arc::new(gl), None, Some(window.scale_factor() as f32), false);
         crate::panels::set_style(&egui.egui_ctx);
         egui.egui_ctx.set_request_repaint_callback(move |request| {
-            Instant::now().checked_add(request.delay).map(|time| alarm.send_event(time));
+            Instant::now().checked_add(request.delay).map(|time| repaint_timer.send_event(time));
         });
         Ok(Self { egui, surface, context, window })
     }
@@ -98,17 +83,18 @@ impl Screen {
     }
 }
 
-impl Drop for Screen {
+impl Drop for OpenWindow {
     fn drop(&mut self) {
         self.egui.destroy();
     }
 }
 
-struct Shell {
+struct EventHandler {
     app: App,
     updates: Receiver<Update>,
-    alarm: EventLoopProxy<Instant>,
-    screen: Option<Screen>,
+    /// Takes the time at which to paint.
+    repaint_timer: EventLoopProxy<Instant>,
+    open: Option<OpenWindow>,
     title: String,
     result: Result<()>,
 }
@@ -133,25 +119,25 @@ fn opening<T>(open: impl FnOnce() -> Result<T>) -> Result<T> {
     ))
 }
 
-impl Shell {
+impl EventHandler {
     fn fail(&mut self, events: &ActiveEventLoop, error: anyhow::Error) {
         self.result = Err(error);
         events.exit();
     }
 }
 
-impl ApplicationHandler<Instant> for Shell {
+impl ApplicationHandler<Instant> for EventHandler {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        match opening(|| Screen::open(events, self.alarm.clone())) {
-            Ok(screen) => self.screen = Some(screen),
+        match opening(|| OpenWindow::open(events, self.repaint_timer.clone())) {
+            Ok(open) => self.open = Some(open),
             Err(error) => self.fail(events, error),
         }
     }
 
     fn new_events(&mut self, events: &ActiveEventLoop, cause: StartCause) {
-        if let (StartCause::ResumeTimeReached { .. }, Some(screen)) = (cause, &self.screen) {
+        if let (StartCause::ResumeTimeReached { .. }, Some(open)) = (cause, &self.open) {
             events.set_control_flow(ControlFlow::Wait);
-            screen.window.request_redraw();
+            open.window.request_redraw();
         }
     }
 
@@ -162,18 +148,18 @@ impl ApplicationHandler<Instant> for Shell {
     }
 
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(screen) = &mut self.screen else { return };
+        let Some(open) = &mut self.open else { return };
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => return events.exit(),
-            WindowEvent::Resized(_) => screen.window.resize_surface(&screen.surface, &screen.context),
+            WindowEvent::Resized(_) => open.window.resize_surface(&open.surface, &open.context),
             WindowEvent::RedrawRequested => {
-                self.updates.try_iter().for_each(|update| self.app.take(update, &screen.egui.egui_ctx));
-                let painted = screen.paint(&mut self.app);
-                // After painting, so that it names what is on the screen.
+                self.updates.try_iter().for_each(|update| self.app.take(update, &open.egui.egui_ctx));
+                let painted = open.paint(&mut self.app);
+                // The title is set after painting, so that it names what is on the screen.
                 if let title = self.app.title()
                     && title != self.title
                 {
-                    screen.window.set_title(&title);
+                    open.window.set_title(&title);
                     self.title = title;
                 }
                 return match painted {
@@ -184,22 +170,25 @@ impl ApplicationHandler<Instant> for Shell {
             }
             _ => {}
         }
-        if screen.egui.on_window_event(&screen.window, &event).repaint {
-            screen.window.request_redraw();
+        if open.egui.on_window_event(&open.window, &event).repaint {
+            open.window.request_redraw();
         }
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        self.screen = None;
+        self.open = None;
     }
 }
 
-/// Returns when the window is closed. `start` is only called if there is a display.
-pub fn run(outline: Outline, start: impl FnOnce(Updates) -> Box<dyn Backend>) -> Result<()> {
+/// Opens the window at `stop`, or else at the end of the last frame, and returns when it is closed.
+pub fn run(capture: &Capture, stop: Option<Stop>, options: Options) -> Result<()> {
+    let overview = Overview::of(capture, stop)?;
     let events = opening(|| Ok(EventLoop::with_user_event().build()?))?;
-    let ((queue, updates), alarm) = (channel(), events.create_proxy());
-    let app = App::new(outline, start(Updates { queue, alarm: alarm.clone() }));
-    let mut shell = Shell { app, updates, alarm, screen: None, title: String::new(), result: Ok(()) };
-    events.run_app(&mut shell)?;
-    shell.result
+    let ((queue, updates), repaint_timer, waker) = (channel(), events.create_proxy(), events.create_proxy());
+    // Sending fails only once the window has closed.
+    let deliver = move |update| _ = (queue.send(update), waker.send_event(Instant::now()));
+    let app = App::new(overview, Client::start(capture, options, Arc::new(deliver))?);
+    let mut handler = EventHandler { app, updates, repaint_timer, open: None, title: String::new(), result: Ok(()) };
+    events.run_app(&mut handler)?;
+    handler.result
 }

@@ -4,10 +4,10 @@
 use std::sync::Arc;
 
 use egui::{Align2, Color32, Label, Rect, RichText, ScrollArea, Sense, TextEdit, TopBottomPanel, Ui, pos2, vec2};
+use glreel_session::view::{CallList, Finding, Selection};
 
 use super::{CODE, ERROR, HEADING, WARNING};
-use crate::listing::{Filter, Kind};
-use crate::{Finding, Listing, Wish};
+use crate::filter::{Filter, Kind};
 
 const ROW: f32 = 17.0;
 const BAR: f32 = 10.0;
@@ -20,7 +20,7 @@ const DEEPEST: u16 = 12;
 pub struct Calls {
     filter: Filter,
     /// What `visible` was worked out from.
-    filtered: Option<(Arc<Listing>, Filter)>,
+    filtered: Option<(Arc<CallList>, Filter)>,
     visible: Vec<usize>,
     /// The position in `visible` that is at the top.
     top: f64,
@@ -45,37 +45,37 @@ pub fn brief(line: &str) -> String {
 }
 
 impl Calls {
-    fn refilter(&mut self, listing: &Arc<Listing>) {
-        if self.filtered.as_ref().is_none_or(|(old, _)| !Arc::ptr_eq(old, listing)) {
+    fn refilter(&mut self, list: &Arc<CallList>) {
+        if self.filtered.as_ref().is_none_or(|(old, _)| !Arc::ptr_eq(old, list)) {
             self.filter.folded.clear();
             (self.filtered, self.revealed) = (None, None);
         }
         if self.filtered.as_ref().is_none_or(|(_, filter)| *filter != self.filter) {
-            self.visible = listing.visible(&self.filter);
-            self.filtered = Some((listing.clone(), self.filter.clone()));
+            self.visible = self.filter.visible(list);
+            self.filtered = Some((list.clone(), self.filter.clone()));
         }
     }
 
     /// Moves the selection over the rows that are listed.
-    pub fn step(&mut self, listing: &Arc<Listing>, wish: &mut Wish, rows: isize) {
-        self.refilter(listing);
-        let Some(selected) = listing.position(wish.call).filter(|_| rows != 0 && !self.visible.is_empty()) else {
+    pub fn step(&mut self, list: &Arc<CallList>, selection: &mut Selection, rows: isize) {
+        self.refilter(list);
+        let Some(selected) = list.position(selection.call).filter(|_| rows != 0 && !self.visible.is_empty()) else {
             return;
         };
         let position = match self.visible.binary_search(&selected) {
             Err(next) if rows > 0 => next.saturating_add_signed(rows - 1),
             Ok(position) | Err(position) => position.saturating_add_signed(rows),
         };
-        wish.call = Some(listing.rows()[self.visible[position.min(self.visible.len() - 1)]].call);
+        selection.call = Some(list.rows()[self.visible[position.min(self.visible.len() - 1)]].call);
     }
 
-    pub fn step_draws(listing: &Listing, wish: &mut Wish, draws: isize) {
-        let (Some(selected), rows) = (listing.position(wish.call), listing.rows()) else { return };
+    pub fn step_draws(list: &CallList, selection: &mut Selection, draws: isize) {
+        let (Some(selected), rows) = (list.position(selection.call), list.rows()) else { return };
         let reached = match draws {
             0.. => rows[selected + 1..].iter().filter(|row| row.draws).take(draws.unsigned_abs()).last(),
             _ => rows[..selected].iter().rev().filter(|row| row.draws).take(draws.unsigned_abs()).last(),
         };
-        wish.call = reached.map(|row| row.call).or(wish.call);
+        selection.call = reached.map(|row| row.call).or(selection.call);
     }
 
     fn show_filter(&mut self, ui: &mut Ui) -> bool {
@@ -101,26 +101,26 @@ impl Calls {
         is_entered.inner
     }
 
-    fn show_selected(&self, ui: &mut Ui, listing: &Listing, selected: Option<usize>) {
-        ui.weak(format!("{} of the frame's {} calls are listed", self.visible.len(), listing.rows().len()));
+    fn show_selected(&self, ui: &mut Ui, list: &CallList, selected: Option<usize>) {
+        ui.weak(format!("{} of the frame's {} calls are listed", self.visible.len(), list.rows().len()));
         let Some(row) = selected else { return };
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            let text = format!("{} {}", listing.rows()[row].call, listing.line(row));
+            let text = format!("{} {}", list.rows()[row].call, list.line(row));
             ui.add(Label::new(RichText::new(text).monospace()).wrap());
-            listing.finding(row).map(|finding| ui.colored_label(color_of(finding), &finding.text));
+            list.finding(row).map(|finding| ui.colored_label(color_of(finding), &finding.text));
         });
     }
 
-    fn scroll(&mut self, ui: &Ui, list: Rect, selected: Option<usize>) {
-        let (page, count) = (f64::from(list.height() / ROW), self.visible.len() as f64);
-        let (last_top, track) = ((count - page).max(0.0), list.with_min_x(list.right() - BAR));
-        if let Some(row) = selected.filter(|_| selected != self.revealed || list.height() != self.height) {
+    fn scroll(&mut self, ui: &Ui, area: Rect, selected: Option<usize>) {
+        let (page, count) = (f64::from(area.height() / ROW), self.visible.len() as f64);
+        let (last_top, track) = ((count - page).max(0.0), area.with_min_x(area.right() - BAR));
+        if let Some(row) = selected.filter(|_| selected != self.revealed || area.height() != self.height) {
             let position = self.visible.partition_point(|&other| other < row) as f64;
             let margin = (page / 4.0).min(3.0);
             self.top = self.top.min(position - margin).max(position + 1.0 + margin - page);
-            (self.revealed, self.height) = (selected, list.height());
+            (self.revealed, self.height) = (selected, area.height());
         }
-        if ui.rect_contains_pointer(list) {
+        if ui.rect_contains_pointer(area) {
             self.top -= f64::from(ui.input(|input| input.smooth_scroll_delta.y) / ROW);
         }
         let thumb = (track.height() * (page / count.max(page)) as f32).max(SHORTEST_THUMB);
@@ -137,18 +137,18 @@ impl Calls {
         }
     }
 
-    fn show_rows(&mut self, ui: &mut Ui, listing: &Listing, selected: Option<usize>, wish: &mut Wish) {
-        let list = ui.allocate_space(ui.available_size()).1;
-        self.scroll(ui, list, selected);
-        let list = list.with_max_x(list.right() - BAR);
-        let (response, painter) = (ui.interact(list, ui.id().with("rows"), Sense::CLICK), ui.painter_at(list));
-        let (visuals, rows) = (ui.visuals(), listing.rows());
+    fn show_rows(&mut self, ui: &mut Ui, list: &CallList, selected: Option<usize>, selection: &mut Selection) {
+        let area = ui.allocate_space(ui.available_size()).1;
+        self.scroll(ui, area, selected);
+        let area = area.with_max_x(area.right() - BAR);
+        let (response, painter) = (ui.interact(area, ui.id().with("rows"), Sense::CLICK), ui.painter_at(area));
+        let (visuals, rows) = (ui.visuals(), list.rows());
         let digit = ui.fonts_mut(|fonts| fonts.glyph_width(&CODE, '0'));
         let numbers = 10.0 + digit * rows.last().map_or(0, |row| row.call.to_string().len()) as f32;
-        let in_sight = self.visible.iter().skip(self.top as usize).take((list.height() / ROW) as usize + 2);
+        let in_sight = self.visible.iter().skip(self.top as usize).take((area.height() / ROW) as usize + 2);
         for (place, &at) in in_sight.enumerate() {
-            let (row, top) = (rows[at], list.top() + (place as f32 - self.top.fract() as f32) * ROW);
-            let line = Rect::from_x_y_ranges(list.x_range(), top..=top + ROW);
+            let (row, top) = (rows[at], area.top() + (place as f32 - self.top.fract() as f32) * ROW);
+            let line = Rect::from_x_y_ranges(area.x_range(), top..=top + ROW);
             let pointer = response.hover_pos().filter(|pointer| (top..top + ROW).contains(&pointer.y));
             if selected == Some(at) {
                 painter.rect_filled(line, 0.0, visuals.selection.bg_fill);
@@ -158,55 +158,55 @@ impl Calls {
             let write = |x: f32, align, text: &str, color| {
                 painter.text(pos2(line.left() + x, line.center().y), align, text, CODE, color);
             };
-            if let Some(finding) = listing.finding(at) {
+            if let Some(finding) = list.finding(at) {
                 painter.circle_filled(line.left_center() + vec2(4.0, 0.0), 3.0, color_of(finding));
             }
             write(numbers, Align2::RIGHT_CENTER, &row.call.to_string(), visuals.weak_text_color());
             let start = numbers + 4.0 + INDENT * f32::from(row.depth.min(DEEPEST) + 1);
-            let folds = listing.opens_group(at) && self.filter.search.is_empty();
+            let folds = list.opens_group(at) && self.filter.search.is_empty();
             if folds {
                 let arrow = if self.filter.folded.contains(&at) { "⏵" } else { "⏷" };
                 write(start - 1.0, Align2::RIGHT_CENTER, arrow, visuals.text_color());
             }
-            let color = match listing.finding(at) {
+            let color = match list.finding(at) {
                 Some(Finding { is_grave: true, .. }) => ERROR,
                 _ if row.is_heading => HEADING,
                 _ if row.draws => Color32::WHITE,
                 _ => Color32::from_gray(165),
             };
-            let room = ((list.width() - start) / digit) as usize + 1;
-            let text = if row.is_heading { listing.line(at).to_owned() } else { brief(listing.line(at)) };
+            let room = ((area.width() - start) / digit) as usize + 1;
+            let text = if row.is_heading { list.line(at).to_owned() } else { brief(list.line(at)) };
             write(start, Align2::LEFT_CENTER, &String::from_iter(text.chars().take(room)), color);
             match pointer.filter(|_| response.clicked()) {
                 Some(pointer) if folds && (pointer.x < line.left() + start || response.double_clicked()) => {
                     _ = self.filter.folded.remove(&at) || self.filter.folded.insert(at);
                     ui.ctx().request_repaint();
                 }
-                Some(_) => wish.call = Some(row.call),
+                Some(_) => selection.call = Some(row.call),
                 None => {}
             }
         }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, listing: Option<&Arc<Listing>>, wish: &mut Wish) {
+    pub fn show(&mut self, ui: &mut Ui, list: Option<&Arc<CallList>>, selection: &mut Selection) {
         let is_entered = self.show_filter(ui);
         ui.separator();
-        let Some(listing) = listing else { return ui.take_available_space() };
-        self.refilter(listing);
+        let Some(list) = list else { return ui.take_available_space() };
+        self.refilter(list);
         if let Some(first) = self.visible.first().filter(|_| is_entered) {
             let numbered = self.filter.search.trim().parse().ok().map(glreel_stream::CallNumber);
-            let numbered = numbered.filter(|&call| listing.position(Some(call)).is_some());
-            wish.call = numbered.or(Some(listing.rows()[*first].call));
+            let numbered = numbered.filter(|&call| list.position(Some(call)).is_some());
+            selection.call = numbered.or(Some(list.rows()[*first].call));
         }
-        let selected = listing.position(wish.call);
+        let selected = list.position(selection.call);
         if let Some(row) = selected.filter(|_| selected != self.revealed) {
-            self.filter.folded.retain(|&group| !listing.encloses(group, row));
-            self.refilter(listing);
+            self.filter.folded.retain(|&group| !list.encloses(group, row));
+            self.refilter(list);
         }
         TopBottomPanel::bottom("selected call").exact_height(104.0).frame(egui::Frame::NONE).show_inside(ui, |ui| {
-            self.show_selected(ui, listing, selected);
+            self.show_selected(ui, list, selected);
         });
-        self.show_rows(ui, listing, selected, wish);
+        self.show_rows(ui, list, selected, selection);
     }
 }
 

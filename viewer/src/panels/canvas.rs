@@ -3,9 +3,7 @@
 use egui::{
     Color32, ColorImage, Pos2, Rect, Sense, Stroke, StrokeKind, TextureHandle, TextureOptions, Ui, Vec2, pos2, vec2,
 };
-use glreel_replay::values::grid::Grid;
-
-use crate::look::{Look, Region};
+use glreel_pixels::{Grid, Region, TextureDisplay};
 
 /// The part that is converted grows by this many pixels at a time, so that most panning needs none.
 const TILE: u32 = 256;
@@ -14,28 +12,28 @@ const CHECKER: f32 = 8.0;
 
 #[derive(Default)]
 pub struct Canvas {
-    /// Screen pixels for each of the image's, and the point at the middle. `None` fits it to the pane.
+    /// Screen pixels for each of the image's, and the point at the middle. `None` fits the image to the pane.
     placement: Option<(f32, Vec2)>,
     pub zoom: f32,
     pub is_flipped: bool,
-    converted: Option<(Look, Region, TextureHandle)>,
+    converted: Option<(TextureDisplay, Region, TextureHandle)>,
     checker: Option<TextureHandle>,
 }
 
 /// A pixel, counted from the top left of the image as GL shows it.
-pub struct Pointed {
+pub struct HoveredPixel {
     pub pixel: [u32; 2],
     pub is_clicked: bool,
 }
 
-/// Between the image's coordinates and the screen's.
-struct Mapping {
+/// Converts between the image's coordinates and the screen's.
+struct Viewport {
     origin: Pos2,
     /// Negative in y if the image is flipped.
     scale: Vec2,
 }
 
-impl Mapping {
+impl Viewport {
     fn to_screen(&self, from: Vec2, to: Vec2) -> Rect {
         Rect::from_min_max(self.origin + from * self.scale, self.origin + to * self.scale)
     }
@@ -59,12 +57,12 @@ impl Canvas {
         self.placement = Some((zoom.clamp(ZOOMS[0], ZOOMS[1]), middle));
     }
 
-    /// The pixels have changed.
+    /// Forgets the converted pixels, because the image has changed.
     pub fn invalidate(&mut self) {
         self.converted = None;
     }
 
-    fn place(&mut self, ui: &Ui, response: &egui::Response, size: Vec2) -> Mapping {
+    fn place(&mut self, ui: &Ui, response: &egui::Response, size: Vec2) -> Viewport {
         let (pane, density) = (response.rect, ui.pixels_per_point());
         let fitted = (pane.size() * density / size).min_elem().clamp(ZOOMS[0], ZOOMS[1]);
         // A whole number keeps every pixel the same size.
@@ -84,12 +82,12 @@ impl Canvas {
         }
         self.zoom = zoom;
         let origin = ((pane.center() - middle * scale(zoom)) * density).round() / density;
-        Mapping { origin, scale: scale(zoom) }
+        Viewport { origin, scale: scale(zoom) }
     }
 
-    fn region(&self, mapping: &Mapping, pane: Rect, size: [u32; 2]) -> Region {
+    fn region(&self, viewport: &Viewport, pane: Rect, size: [u32; 2]) -> Region {
         let step = (1.0 / self.zoom).max(1.0) as u32;
-        let seen = Rect::from_two_pos(mapping.to_image(pane.min).to_pos2(), mapping.to_image(pane.max).to_pos2());
+        let seen = Rect::from_two_pos(viewport.to_image(pane.min).to_pos2(), viewport.to_image(pane.max).to_pos2());
         let span = |axis: usize| {
             let tile = TILE * step;
             let start = (seen.min[axis] as u32).min(size[axis] - 1) / tile * tile;
@@ -107,23 +105,22 @@ impl Canvas {
         painter.image(checker.id(), area, repeats, Color32::WHITE);
     }
 
-    pub fn show(&mut self, ui: &mut Ui, grid: Grid, look: Look, marked: Option<[u32; 2]>) -> Option<Pointed> {
+    pub fn show(&mut self, ui: &mut Ui, grid: Grid, display: TextureDisplay, marked: Option<[u32; 2]>) -> Option<HoveredPixel> {
         let (response, painter) = ui.allocate_painter(ui.available_size(), Sense::CLICK | Sense::DRAG);
         let point = |x: u32, y: u32| vec2(x as f32, y as f32);
         let size = point(grid.size[0], grid.size[1]);
-        let mapping = self.place(ui, &response, size);
-        let whole = upright(mapping.to_screen(Vec2::ZERO, size));
+        let viewport = self.place(ui, &response, size);
+        let whole = upright(viewport.to_screen(Vec2::ZERO, size));
         painter.rect_stroke(whole, 0.0, Stroke::new(1.0, Color32::from_gray(80)), StrokeKind::Outside);
         self.paint_checker(&painter, whole.intersect(response.rect));
 
-        let region = self.region(&mapping, response.rect, grid.size);
-        self.converted.take_if(|(old_look, old_region, _)| (*old_look, &*old_region) != (look, &region));
+        let region = self.region(&viewport, response.rect, grid.size);
+        self.converted.take_if(|(old_display, old_region, _)| (*old_display, &*old_region) != (display, &region));
         let (_, Region { columns, rows, .. }, texture) = self.converted.get_or_insert_with(|| {
-            let options = TextureOptions { minification: egui::TextureFilter::Linear, ..TextureOptions::NEAREST };
-            let texture = ui.ctx().load_texture("image", look.image(grid, &region), options);
-            (look, region, texture)
+            let (size, rgba) = display.rgba(grid, &region);
+            (display, region, super::load_texture(ui.ctx(), size, &rgba))
         });
-        let area = mapping.to_screen(point(columns.start, rows.start), point(columns.end, rows.end));
+        let area = viewport.to_screen(point(columns.start, rows.start), point(columns.end, rows.end));
         let (top, bottom) = if self.is_flipped { (1.0, 0.0) } else { (0.0, 1.0) };
         painter.image(
             texture.id(),
@@ -133,12 +130,12 @@ impl Canvas {
         );
 
         if let Some([x, y]) = marked {
-            let pixel = upright(mapping.to_screen(point(x, y), point(x + 1, y + 1))).expand(2.0);
+            let pixel = upright(viewport.to_screen(point(x, y), point(x + 1, y + 1))).expand(2.0);
             painter.rect_stroke(pixel, 0.0, Stroke::new(1.0, Color32::BLACK), StrokeKind::Inside);
             painter.rect_stroke(pixel, 0.0, Stroke::new(1.0, Color32::WHITE), StrokeKind::Outside);
         }
-        let at = mapping.to_image(response.hover_pos()? + Vec2::splat(0.5 / ui.pixels_per_point()));
+        let at = viewport.to_image(response.hover_pos()? + Vec2::splat(0.5 / ui.pixels_per_point()));
         let is_inside = (0.0..size.x).contains(&at.x) && (0.0..size.y).contains(&at.y);
-        is_inside.then(|| Pointed { pixel: [at.x as u32, at.y as u32], is_clicked: response.clicked() })
+        is_inside.then(|| HoveredPixel { pixel: [at.x as u32, at.y as u32], is_clicked: response.clicked() })
     }
 }

@@ -1,16 +1,16 @@
 //! The tree of share groups, with their contexts, framebuffers and images.
 
 use egui::{Align2, CollapsingHeader, Color32, FontId, Pos2, Rect, ScrollArea, Sense, TextureHandle, Ui, Vec2, vec2};
+use glreel_pixels::{Thumbnail};
+use glreel_session::view::{CallDetails, ContextNode, ImageKey, ImageNode, Selection};
 use glreel_stream::CallNumber;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::{Context, Entry, ImageKey, Moment, Thumbnail, Wish};
 
 const SIDE: f32 = 56.0;
 /// With more framebuffers than this a context starts folded, so that the images stay in sight.
 const FEW_FRAMEBUFFERS: usize = 4;
 
-struct Loaded {
+struct LoadedThumbnail {
     texture: TextureHandle,
     read_after: CallNumber,
     is_cropped: bool,
@@ -18,40 +18,38 @@ struct Loaded {
 
 #[derive(Default)]
 pub struct Resources {
-    thumbnails: FxHashMap<ImageKey, Result<Loaded, String>>,
+    thumbnails: FxHashMap<ImageKey, Result<LoadedThumbnail, String>>,
 }
 
-fn show_context(ui: &mut Ui, context: &Context, wish: &mut Wish) {
+fn show_context(ui: &mut Ui, context: &ContextNode, selection: &mut Selection) {
     let header = CollapsingHeader::new(&context.title).id_salt(context.title.split(',').next());
     let is_short = (1..=FEW_FRAMEBUFFERS).contains(&context.framebuffers.len());
     header.default_open(is_short).show(ui, |ui| {
         ui.weak(&context.summary);
         for framebuffer in &context.framebuffers {
             ui.label(&framebuffer.title);
-            ui.indent(&framebuffer.title, |ui| framebuffer.attachments.iter().for_each(|it| super::link(ui, it, wish)));
+            ui.indent(&framebuffer.title, |ui| framebuffer.attachments.iter().for_each(|it| super::link(ui, it, selection)));
         }
     });
 }
 
 impl Resources {
     pub fn take(&mut self, ui: &egui::Context, call: CallNumber, key: ImageKey, thumbnail: Result<Thumbnail, String>) {
-        let options =
-            egui::TextureOptions { minification: egui::TextureFilter::Linear, ..egui::TextureOptions::NEAREST };
-        let load = |Thumbnail { image, is_cropped }| Loaded {
-            texture: ui.load_texture("thumbnail", image, options),
+        let load = |Thumbnail { size, rgba, cropped, .. }| LoadedThumbnail {
+            texture: super::load_texture(ui, size, &rgba),
             read_after: call,
-            is_cropped,
+            is_cropped: cropped,
         };
         self.thumbnails.insert(key, thumbnail.map(load));
     }
 
-    pub fn forget_all_but(&mut self, moment: &Moment) {
-        let entries = moment.groups.iter().flat_map(|group| &group.images);
+    pub fn forget_all_but(&mut self, details: &CallDetails) {
+        let entries = details.groups.iter().flat_map(|group| &group.images);
         let listed: FxHashSet<_> = entries.filter_map(|entry| entry.image.as_ref()).collect();
         self.thumbnails.retain(|key, _| listed.contains(key));
     }
 
-    fn show_entry(&self, ui: &mut Ui, entry: &Entry, call: CallNumber, shown: Option<&ImageKey>, wish: &mut Wish) {
+    fn show_entry(&self, ui: &mut Ui, entry: &ImageNode, call: CallNumber, shown: Option<&ImageKey>, selection: &mut Selection) {
         let height = if entry.image.is_some() { SIDE + 4.0 } else { 20.0 };
         let (row, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::CLICK);
         if !ui.is_rect_visible(row) {
@@ -73,12 +71,12 @@ impl Resources {
         let text = frame.right_top() + vec2(8.0, 4.0);
         painter.rect_filled(frame, 0.0, Color32::from_gray(45));
         match self.thumbnails.get(key) {
-            Some(Ok(Loaded { texture, read_after, is_cropped })) => {
+            Some(Ok(LoadedThumbnail { texture, read_after, is_cropped })) => {
                 if *is_cropped {
                     write(text + vec2(0.0, 32.0), "the part that is not 0", visuals.weak_text_color());
                 }
                 let size = (texture.size_vec2() * SIDE / texture.size_vec2().max_elem()).max(Vec2::splat(3.0));
-                // One from another call is dim until it has been read again.
+                // A thumbnail from another call is dim until it has been read again.
                 let tint = if *read_after == call { Color32::WHITE } else { Color32::from_gray(140) };
                 let all = Rect::from_min_size(Pos2::ZERO, Vec2::splat(1.0));
                 painter.image(texture.id(), Rect::from_center_size(frame.center(), size), all, tint);
@@ -89,16 +87,16 @@ impl Resources {
         write(text, &entry.title, visuals.strong_text_color());
         write(text + vec2(0.0, 16.0), &entry.detail, visuals.text_color());
         if response.clicked() {
-            wish.image = Some(key.clone());
+            selection.image = Some(key.clone());
         }
     }
 
-    pub fn show(&self, ui: &mut Ui, moment: &Moment, shown: Option<&ImageKey>, wish: &mut Wish) {
+    pub fn show(&self, ui: &mut Ui, details: &CallDetails, shown: Option<&ImageKey>, selection: &mut Selection) {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            for group in &moment.groups {
+            for group in &details.groups {
                 CollapsingHeader::new(&group.title).default_open(true).show(ui, |ui| {
-                    group.contexts.iter().for_each(|context| show_context(ui, context, wish));
-                    group.images.iter().for_each(|entry| self.show_entry(ui, entry, moment.call, shown, wish));
+                    group.contexts.iter().for_each(|context| show_context(ui, context, selection));
+                    group.images.iter().for_each(|entry| self.show_entry(ui, entry, details.call, shown, selection));
                 });
             }
         });

@@ -3,28 +3,26 @@
 use std::path::Path;
 
 use egui::{Key, Modal, TextEdit, Ui};
-use glreel_replay::values::grid::Grid;
-
-use crate::Backend;
-use crate::look::{Look, Region};
+use glreel_pixels::{Grid, Region, TextureDisplay};
+use glreel_session::view::{Client};
 
 #[derive(Default)]
-pub struct Saving {
-    /// While the dialog is open.
+pub struct SaveDialog {
+    /// The path that is being typed, while the dialog is open.
     path: Option<String>,
     failure: Option<String>,
 }
 
-fn save(path: &Path, grid: Grid, look: Look, is_flipped: bool, backend: &dyn Backend) -> anyhow::Result<()> {
-    let ([width, _], mut rgba) = look.rgba(grid, &Region::whole(grid));
+fn save(path: &Path, grid: Grid, display: TextureDisplay, is_flipped: bool, client: &Client) -> anyhow::Result<()> {
+    let ([width, _], mut rgba) = display.rgba(grid, &Region::whole(grid));
     if is_flipped {
-        rgba = Vec::from_iter(rgba.rchunks(4 * width)).concat();
+        rgba = Vec::from_iter(rgba.rchunks(4 * width as usize)).concat();
     }
-    backend.save(path, grid.size, &rgba)
+    client.save(path, grid.size, &rgba)
 }
 
-impl Saving {
-    pub fn show(&mut self, ui: &mut Ui, name: String, grid: Grid, look: Look, is_flipped: bool, backend: &dyn Backend) {
+impl SaveDialog {
+    pub fn show(&mut self, ui: &mut Ui, name: String, grid: Grid, display: TextureDisplay, is_flipped: bool, client: &Client) {
         let is_asked = ui.button("Save PNG").clicked()
             || ui.input_mut(|input| input.consume_key(egui::Modifiers::COMMAND, Key::S));
         if is_asked {
@@ -44,7 +42,7 @@ impl Saving {
                 // Enter alone never replaces a file.
                 let exists = Path::new(path).exists();
                 if ui.button(if exists { "Replace" } else { "Save" }).clicked() || (is_entered && !exists) {
-                    let saved = save(Path::new(path), grid, look, is_flipped, backend);
+                    let saved = save(Path::new(path), grid, display, is_flipped, client);
                     self.failure = saved.err().map(|error| format!("{error:#}"));
                     return self.failure.is_none();
                 }

@@ -1,15 +1,16 @@
 //! The shadow state, with what has changed since the call that was shown before.
 
 use egui::{Label, RichText, ScrollArea, Sense, TextEdit, TextStyle, Ui};
+use glreel_session::view::{CallDetails, ObjectState, StateValue};
 use rustc_hash::FxHashMap;
 
 use super::{CHANGED, HEADING};
-use crate::{Moment, Subject, Value};
 
 #[derive(Clone, Copy)]
 enum Line {
-    Subject { is_open: bool, changes: usize },
-    Section(&'static str),
+    Object { is_open: bool, changes: usize },
+    /// The heading of the section that starts with this value.
+    Section(usize),
     Value(usize),
 }
 
@@ -18,9 +19,9 @@ pub struct State {
     search: String,
     with_initial: bool,
     only_changed: bool,
-    /// By title, those that the user has opened or closed.
+    /// The objects that the user has opened or closed, by title.
     opened: FxHashMap<String, bool>,
-    /// Each with the position of its subject.
+    /// The lines as they were last laid out, each with the position of its object.
     lines: Option<Vec<(usize, Line)>>,
 }
 
@@ -29,28 +30,28 @@ impl State {
         self.lines = None;
     }
 
-    fn lay_out(&self, subjects: &[Subject]) -> Vec<(usize, Line)> {
+    fn lay_out(&self, objects: &[ObjectState]) -> Vec<(usize, Line)> {
         let search = self.search.trim().to_lowercase();
         let holds = |text: &str| search.is_empty() || text.to_lowercase().contains(&search);
         let mut lines = Vec::new();
-        for (at, subject) in subjects.iter().enumerate() {
-            let changes = subject.values.iter().filter(|value| value.was.is_some()).count();
-            let is_named = holds(&subject.title) || holds(&subject.summary);
-            let is_wanted = |(_, value): &(usize, &Value)| {
+        for (at, object) in objects.iter().enumerate() {
+            let changes = object.values.iter().filter(|value| value.was.is_some()).count();
+            let is_named = holds(&object.title) || holds(&object.summary);
+            let is_wanted = |(_, value): &(usize, &StateValue)| {
                 let is_plain = !self.only_changed && (!value.is_initial || self.with_initial || !is_named);
-                (value.was.is_some() || is_plain) && (is_named || holds(&value.name) || holds(value.section))
+                (value.was.is_some() || is_plain) && (is_named || holds(&value.name) || holds(&value.section))
             };
-            let mut values = subject.values.iter().enumerate().filter(is_wanted).peekable();
-            if values.peek().is_none() && !(is_named && (!self.only_changed || subject.is_new)) {
+            let mut values = object.values.iter().enumerate().filter(is_wanted).peekable();
+            if values.peek().is_none() && !(is_named && (!self.only_changed || object.is_new)) {
                 continue;
             }
             let by_itself = at == 0 || changes > 0 || !search.is_empty();
-            let is_open = self.opened.get(&subject.title).copied().unwrap_or(by_itself);
-            lines.push((at, Line::Subject { is_open, changes }));
+            let is_open = self.opened.get(&object.title).copied().unwrap_or(by_itself);
+            lines.push((at, Line::Object { is_open, changes }));
             let mut section = "";
             for (position, value) in values.filter(|_| is_open) {
-                if std::mem::replace(&mut section, value.section) != value.section {
-                    lines.push((at, Line::Section(section)));
+                if std::mem::replace(&mut section, &value.section) != value.section {
+                    lines.push((at, Line::Section(position)));
                 }
                 lines.push((at, Line::Value(position)));
             }
@@ -58,41 +59,41 @@ impl State {
         lines
     }
 
-    fn show_line(&mut self, ui: &mut Ui, subject: &Subject, line: Line) -> bool {
+    fn show_line(&mut self, ui: &mut Ui, object: &ObjectState, line: Line) -> bool {
         let (indent, text) = match line {
-            Line::Subject { is_open, changes } => {
-                let text = format!("{} {}  {}", if is_open { "⏷" } else { "⏵" }, subject.title, subject.summary);
-                let color = if changes > 0 || subject.is_new { CHANGED } else { ui.visuals().strong_text_color() };
+            Line::Object { is_open, changes } => {
+                let text = format!("{} {}  {}", if is_open { "⏷" } else { "⏵" }, object.title, object.summary);
+                let color = if changes > 0 || object.is_new { CHANGED } else { ui.visuals().strong_text_color() };
                 (0.0, RichText::new(text).monospace().color(color))
             }
-            Line::Section(section) => (14.0, RichText::new(section).monospace().color(HEADING)),
-            Line::Value(position) => (28.0, super::value_text(&subject.values[position])),
+            Line::Section(first) => (14.0, RichText::new(&object.values[first].section).monospace().color(HEADING)),
+            Line::Value(position) => (28.0, super::value_text(&object.values[position])),
         };
         let label = ui.horizontal(|ui| {
             ui.add_space(indent);
             let label = ui.add(Label::new(text.clone()).extend().sense(Sense::CLICK));
             if label.rect.right() > ui.clip_rect().right() { label.on_hover_text(text) } else { label }
         });
-        let Line::Subject { is_open, .. } = line else { return false };
-        label.inner.clicked().then(|| self.opened.insert(subject.title.clone(), !is_open)).is_some()
+        let Line::Object { is_open, .. } = line else { return false };
+        label.inner.clicked().then(|| self.opened.insert(object.title.clone(), !is_open)).is_some()
     }
 
-    pub fn show(&mut self, ui: &mut Ui, moment: &Moment) {
+    pub fn show(&mut self, ui: &mut Ui, details: &CallDetails) {
         let search = TextEdit::singleline(&mut self.search).hint_text("Search the state");
         let mut is_stale = ui.add(search.desired_width(f32::INFINITY)).changed();
         ui.horizontal(|ui| {
             is_stale |= ui.checkbox(&mut self.with_initial, "Initial values").changed();
-            if let Some(since) = moment.since {
+            if let Some(since) = details.since {
                 let text = RichText::new(format!("Only what differs from call {since}")).color(CHANGED);
                 is_stale |= ui.checkbox(&mut self.only_changed, text).changed();
             }
         });
-        let lines = self.lines.take().unwrap_or_else(|| self.lay_out(&moment.subjects));
+        let lines = self.lines.take().unwrap_or_else(|| self.lay_out(&details.objects));
         let height = ui.text_style_height(&TextStyle::Monospace).ceil() + 1.0;
         (ui.spacing_mut().interact_size.y, ui.spacing_mut().item_spacing.y) = (height, 1.0);
         ScrollArea::both().auto_shrink(false).show_rows(ui, height, lines.len(), |ui, in_sight| {
-            for &(subject, line) in &lines[in_sight] {
-                is_stale |= self.show_line(ui, &moment.subjects[subject], line);
+            for &(object, line) in &lines[in_sight] {
+                is_stale |= self.show_line(ui, &details.objects[object], line);
             }
         });
         if is_stale {

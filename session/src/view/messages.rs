@@ -1,149 +1,157 @@
-//! What passes between the window and the replay behind it. Text in here is already inert.
+//! What passes between the window and the engine. All text in here is already inert.
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
-use glreel_replay::{Pixels, values};
+use glreel_pixels::{Image, Thumbnail};
 use glreel_stream::{CallNumber, FrameNumber};
+use serde::{Deserialize, Serialize};
 
-use crate::{ImageKey, Listing, Texel, Thumbnail};
-
-/// Neither method may wait for the replay.
-pub trait Backend {
-    /// Replaces any wish that is not yet fulfilled.
-    fn wish(&self, wish: Wish);
-    /// Writes a PNG. `rgba` has the top row first.
-    fn save(&self, path: &Path, size: [u32; 2], rgba: &[u8]) -> anyhow::Result<()>;
-}
+use super::images::{ImageKey, Texel};
+use super::list::CallList;
 
 /// What is known before anything is replayed.
-pub struct Outline {
+pub struct Overview {
     pub file: String,
-    /// Not empty. The last frame may be one that never ended.
+    /// There is at least one frame, and the last may never have ended.
     pub frames: Vec<Range<u64>>,
-    pub start: Wish,
+    pub start: Selection,
 }
 
 /// All that is selected.
 #[derive(Clone, Default, PartialEq)]
-pub struct Wish {
+pub struct Selection {
     pub frame: FrameNumber,
-    /// `None` for the frame's last.
+    /// `None` for the frame's last call.
     pub call: Option<CallNumber>,
     /// `None` for the render target.
     pub image: Option<ImageKey>,
-    pub probe: Option<Probe>,
+    pub picked: Option<PickedPixel>,
 }
 
 /// A pixel whose history is wanted.
-#[derive(Clone, PartialEq)]
-pub struct Probe {
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct PickedPixel {
     pub frame: FrameNumber,
     pub image: ImageKey,
-    /// From the top left.
+    /// The column and row, from the top left.
     pub pixel: [u32; 2],
 }
 
+#[derive(Serialize, Deserialize)]
 pub enum Update {
     /// What the replay is busy with, or how it came by what is shown.
     Status(String),
     /// Why nothing can be shown of the selected call.
     Failure(String),
-    Listing(Arc<Listing>),
-    Picture(Picture),
-    Moment(Moment),
+    /// Why the worker has died. The next selection starts another.
+    Crash(String),
+    /// The client makes the list, so it never crosses to or from the worker.
+    #[serde(skip)]
+    Calls(Arc<CallList>),
+    Image(ShownImage),
+    Details(CallDetails),
     Thumbnail(CallNumber, ImageKey, Result<Thumbnail, String>),
-    History(Probe, History),
+    History(PickedPixel, HistoryUpdate),
 }
 
 /// An image as of a call.
-pub struct Picture {
+#[derive(Serialize, Deserialize)]
+pub struct ShownImage {
     pub call: CallNumber,
     /// `None` if the call has no render target.
     pub key: Option<ImageKey>,
     pub description: String,
     /// The levels, layers and aspects of its object.
     pub siblings: Vec<ImageKey>,
-    /// 0 unless it is multisampled.
+    /// 0 unless the image is multisampled.
     pub samples: u32,
-    pub contents: Result<(Pixels, values::range::Range), String>,
+    pub contents: Result<(Image, glreel_pixels::Range), String>,
 }
 
-/// All but the pixels, as of a call.
-pub struct Moment {
+/// The bindings, resources and state as of a call.
+#[derive(Serialize, Deserialize)]
+pub struct CallDetails {
     pub call: CallNumber,
-    /// The call that was shown before, with which `subjects` are compared.
+    /// The call that was shown before, with which `objects` are compared.
     pub since: Option<CallNumber>,
-    pub targets: Vec<Link>,
+    pub targets: Vec<ImageLink>,
     /// The textures that are bound.
-    pub inputs: Vec<Link>,
-    pub groups: Vec<Group>,
+    pub inputs: Vec<ImageLink>,
+    pub groups: Vec<GroupNode>,
     /// The current context comes first, and then those that have changed.
-    pub subjects: Vec<Subject>,
+    pub objects: Vec<ObjectState>,
     pub programs: Vec<Program>,
     /// How the replay or the model may differ from the captured run.
     pub warnings: Vec<String>,
 }
 
-pub struct Link {
-    /// Where it is attached or bound.
+#[derive(Serialize, Deserialize)]
+pub struct ImageLink {
+    /// Where the image is attached or bound.
     pub slot: String,
     pub image: ImageKey,
 }
 
 /// A share group, or the surfaces.
-pub struct Group {
+#[derive(Serialize, Deserialize)]
+pub struct GroupNode {
     pub title: String,
-    pub contexts: Vec<Context>,
-    pub images: Vec<Entry>,
+    pub contexts: Vec<ContextNode>,
+    pub images: Vec<ImageNode>,
 }
 
-pub struct Context {
+#[derive(Serialize, Deserialize)]
+pub struct ContextNode {
     pub title: String,
     pub summary: String,
-    pub framebuffers: Vec<Framebuffer>,
+    pub framebuffers: Vec<FramebufferNode>,
 }
 
-pub struct Framebuffer {
+#[derive(Serialize, Deserialize)]
+pub struct FramebufferNode {
     pub title: String,
-    pub attachments: Vec<Link>,
+    pub attachments: Vec<ImageLink>,
 }
 
 /// A texture, a renderbuffer, or one side of a surface.
-pub struct Entry {
+#[derive(Serialize, Deserialize)]
+pub struct ImageNode {
     pub title: String,
     pub detail: String,
-    /// `None` if it has no storage.
+    /// `None` if the object has no storage.
     pub image: Option<ImageKey>,
 }
 
 /// A context, surface or object, with its state.
-pub struct Subject {
+#[derive(Serialize, Deserialize)]
+pub struct ObjectState {
     pub title: String,
     pub summary: String,
     pub is_new: bool,
-    pub values: Vec<Value>,
+    pub values: Vec<StateValue>,
 }
 
-#[derive(Clone)]
-pub struct Value {
-    pub section: &'static str,
+#[derive(Serialize, Deserialize)]
+pub struct StateValue {
+    pub section: String,
     pub name: String,
     pub text: String,
     pub is_initial: bool,
-    /// What it was, if it has changed.
+    /// The earlier text, if the value has changed.
     pub was: Option<String>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Program {
     pub title: String,
-    pub uniforms: Vec<Value>,
+    pub uniforms: Vec<StateValue>,
     /// Each stage, with its lines.
     pub sources: Vec<(String, Vec<String>)>,
 }
 
-pub enum History {
+#[derive(Serialize, Deserialize)]
+pub enum HistoryUpdate {
     /// The call that has been reached, counted within the frame.
     Progress(usize),
     /// With no call, the value at the frame's start. With no texel, the image lacks the pixel.

@@ -1,33 +1,33 @@
 //! The shadow state as text, compared with that of the call that was shown before, and the bound programs.
 
 use glreel_gl_api::enums::{self, *};
-use glreel_state_model::fact::{self, Fact};
-use glreel_state_model::{Model, Object, Point, audit};
+use glreel_state_model::fact::{Fact, Subject};
+use glreel_state_model::{Model, Object, Point};
 use glreel_stream::CallNumber;
-use glreel_viewer::{Program, Subject, Value};
 use rustc_hash::FxHashMap;
 
+use super::messages::{ObjectState, Program, StateValue};
 use super::stepper::Stepper;
-use glreel_session::description::changes::{Node, changed_values, nodes};
-use glreel_session::description::identity;
-use glreel_session::description::snapshot::Snapshot;
-use glreel_session::description::value::Marked;
-use glreel_session::text::Inert;
+use crate::description::changes::{Node, changed_values, nodes};
+use crate::description::identity;
+use crate::description::snapshot::Snapshot;
+use crate::description::value::Marked;
+use crate::text::Inert;
 
-/// By the title of their subject, which unlike its id is the same in every replay.
+/// The facts of each object by its title, which unlike its id is the same in every replay.
 type Facts = FxHashMap<String, Vec<Fact>>;
 
 #[derive(Default)]
-pub struct Describer {
+pub struct StateDiffer {
     previous: Option<(CallNumber, Facts)>,
 }
 
-fn value(marked: Marked, was: Option<String>) -> Value {
+fn value(marked: Marked, was: Option<String>) -> StateValue {
     let Fact { section, ref name, is_initial, .. } = *marked.0;
-    Value { section, name: Inert(name).to_string(), text: marked.text(false), is_initial, was }
+    StateValue { section: section.to_string(), name: Inert(name).to_string(), text: marked.text(false), is_initial, was }
 }
 
-fn subject(node: &Node, previous: Option<&Facts>) -> Subject {
+fn object_state(node: &Node, previous: Option<&Facts>) -> ObjectState {
     let old = previous.and_then(|previous| previous.get(&node.title)).map(|old| Vec::from_iter(old.iter().map(Marked)));
     let changes = old.as_ref().map(|old| changed_values(old, &node.values)).unwrap_or_default();
     let text = |value: Option<Marked>| value.map_or_else(|| "unset".to_owned(), |value| value.text(false));
@@ -36,12 +36,12 @@ fn subject(node: &Node, previous: Option<&Facts>) -> Subject {
     let listed = node.values.iter().filter(|marked| !marked.repeats_heading());
     let listed = listed.map(|&marked| value(marked, was.get(&(marked.0.section, &marked.0.name)).copied().map(text)));
     let gone = changes.iter().filter(|change| change.after.is_none()).filter_map(|change| change.before);
-    let gone = gone.map(|old| Value { text: text(None), ..value(old, Some(old.text(false))) });
+    let gone = gone.map(|old| StateValue { text: text(None), ..value(old, Some(old.text(false))) });
     let mut values = Vec::from_iter(listed.chain(gone));
-    let mut sections = Vec::from_iter(values.iter().map(|value| value.section));
+    let mut sections = Vec::from_iter(values.iter().map(|value| value.section.clone()));
     sections.dedup();
-    values.sort_by_key(|value| sections.iter().position(|&section| section == value.section));
-    Subject {
+    values.sort_by_key(|value| sections.iter().position(|section| *section == value.section));
+    ObjectState {
         title: node.title.clone(),
         summary: node.summary.clone(),
         is_new: previous.is_some() && old.is_none(),
@@ -66,13 +66,13 @@ fn bound_programs<'a>(model: &'a Model, context: &glreel_state_model::Context) -
     ids.into_iter().filter_map(|id| model.object(id)).collect()
 }
 
-fn program(stepper: &mut Stepper, object: &Object, facts: &[Fact], subjects: &[Subject]) -> Program {
-    let is_uniform = |fact: &&Fact| fact.subject == fact::Subject::Object(object.id()) && fact.section == "uniforms";
+fn program(stepper: &mut Stepper, object: &Object, facts: &[Fact], objects: &[ObjectState]) -> Program {
+    let is_uniform = |fact: &&Fact| fact.subject == Subject::Object(object.id()) && fact.section == "uniforms";
     let mut uniforms = Vec::from_iter(facts.iter().filter(is_uniform).cloned());
-    // One that no call has set has its initialiser's value. What the driver cannot tell stays marked as unknown.
-    audit::fill(&stepper.model, &mut uniforms, &mut stepper.replayer);
+    // A uniform that no call has set has its initialiser's value. What the driver cannot tell stays marked as unknown.
+    stepper.session.query(&mut uniforms);
     let title = format!("{} in {}", identity::object(object), identity::owner(object.owner()));
-    let values = subjects.iter().filter(|subject| subject.title == title).flat_map(|subject| &subject.values);
+    let values = objects.iter().filter(|subject| subject.title == title).flat_map(|subject| &subject.values);
     let was: FxHashMap<_, _> = values.filter_map(|value| Some((&value.name, value.was.clone()?))).collect();
     let source = |source: Option<(u32, &str)>| match source {
         Some((stage, text)) => {
@@ -87,28 +87,28 @@ fn program(stepper: &mut Stepper, object: &Object, facts: &[Fact], subjects: &[S
     }
 }
 
-impl Describer {
-    /// With the call that the state is compared with.
+impl StateDiffer {
+    /// The call that the state is compared with, the state of each object, and the bound programs.
     pub fn describe(
         &mut self,
         stepper: &mut Stepper,
         model: Model,
         call: CallNumber,
-    ) -> (Option<CallNumber>, Vec<Subject>, Vec<Program>) {
+    ) -> (Option<CallNumber>, Vec<ObjectState>, Vec<Program>) {
         let (facts, context) = (model.facts(), stepper.context().and_then(|context| model.context(context.id())));
         let nodes = nodes(&Snapshot::new(&model, &facts));
         let current = context.map(|context| identity::owner(glreel_state_model::Owner::Context(context.id())));
         let previous = self.previous.take().filter(|&(since, _)| since != call);
-        let mut subjects =
-            Vec::from_iter(nodes.iter().map(|node| subject(node, previous.as_ref().map(|(_, facts)| facts))));
+        let mut objects =
+            Vec::from_iter(nodes.iter().map(|node| object_state(node, previous.as_ref().map(|(_, facts)| facts))));
         let is_unchanged =
-            |subject: &Subject| !subject.is_new && subject.values.iter().all(|value| value.was.is_none());
-        subjects.sort_by_cached_key(|subject| (Some(&subject.title) != current.as_ref(), is_unchanged(subject)));
+            |subject: &ObjectState| !subject.is_new && subject.values.iter().all(|value| value.was.is_none());
+        objects.sort_by_cached_key(|subject| (Some(&subject.title) != current.as_ref(), is_unchanged(subject)));
         let bound = context.map(|context| bound_programs(&model, context)).unwrap_or_default();
-        let programs = bound.into_iter().map(|object| program(stepper, object, &facts, &subjects)).collect();
+        let programs = bound.into_iter().map(|object| program(stepper, object, &facts, &objects)).collect();
         let kept =
             nodes.into_iter().map(|node| (node.title, node.values.iter().map(|value| value.0.clone()).collect()));
         self.previous = Some((call, kept.collect()));
-        (previous.map(|(since, _)| since), subjects, programs)
+        (previous.map(|(since, _)| since), objects, programs)
     }
 }

@@ -1,30 +1,32 @@
-//! Lists the calls of a frame, with their groups and findings. It needs no driver.
+//! Lists a capture's frames, and a frame's calls with their groups and findings. It needs no driver.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use glreel_gl_api::Cmd;
 use glreel_state_model::Model;
 use glreel_state_model::debug_groups::DebugGroups;
 use glreel_stream::{FrameNumber, Process, Record};
-use glreel_viewer::{Finding, Listing, Row};
 use rustc_hash::FxHashMap;
 
-use glreel_session::findings::{Checker, Kind};
-use glreel_session::reach::Draw;
-use glreel_session::text::Inert;
-use glreel_session::text::Shortened;
+use super::list::{CallList, Finding, Row};
+use super::messages::{Overview, Selection};
+use crate::capture::Capture;
+use crate::findings::{Checker, Kind};
+use crate::reach::Draw;
+use crate::stop::Stop;
+use crate::text::{Inert, Shortened};
 
-/// How many checkpoints are spread over a capture.
-const CHECKPOINTS: u64 = 32;
+/// At how many frames of a capture the trackers are saved.
+const SAVED: u64 = 32;
 
 /// Whether the record is one of the frame's listed calls.
 pub fn is_row(record: &Record, frame: FrameNumber) -> bool {
     record.place().frame == frame && !record.place().set_up && record.function().is_some()
 }
 
-/// All that follows the calls.
+/// Everything that has to see each record.
 #[derive(Clone, Default)]
 struct Trackers {
     model: Model,
@@ -39,7 +41,7 @@ impl Trackers {
         self.model.apply(record);
     }
 
-    /// That of the debug groups, and whether a primitive or a display list is open.
+    /// The depth of the debug groups, and whether a primitive or a display list is open.
     fn nesting(&self, thread: u32) -> (usize, bool) {
         self.model.current_context(thread).map_or((0, false), |context| {
             (self.groups.open(context.id()).len(), context.is_between_begin_and_end() || context.open_list().is_some())
@@ -73,7 +75,7 @@ impl Trackers {
         }
     }
 
-    /// All since it was last asked, each with its reason and advice.
+    /// The kind, reason and advice of each finding since the last call of this.
     fn findings(&mut self) -> Vec<(Kind, String, String)> {
         self.checker.take_findings().into_iter().map(|finding| (finding.kind, finding.reason, finding.advice)).collect()
     }
@@ -88,27 +90,27 @@ fn as_one(findings: &[(Kind, String, String)]) -> Finding {
     }
 }
 
-pub struct Lister {
+pub struct CallLister {
     process: Process,
-    /// By the frame that each stands at the start of.
-    checkpoints: BTreeMap<FrameNumber, Trackers>,
-    /// The one after the frame that was listed last.
+    /// The trackers at the start of some frames.
+    saved: BTreeMap<FrameNumber, Trackers>,
+    /// The trackers after the frame that was listed last.
     latest: Option<(FrameNumber, Trackers)>,
 }
 
-impl Lister {
+impl CallLister {
     pub fn new(process: &Process) -> Self {
-        Self { process: process.clone(), checkpoints: BTreeMap::new(), latest: None }
+        Self { process: process.clone(), saved: BTreeMap::new(), latest: None }
     }
 
     /// `None` if `go_on` gave up.
-    pub fn list(&mut self, frame: FrameNumber, go_on: &dyn Fn() -> bool) -> Result<Option<Listing>> {
-        let known = self.checkpoints.range(..=frame).chain(self.latest.iter().map(|(at, trackers)| (at, trackers)));
+    pub fn list(&mut self, frame: FrameNumber, go_on: &dyn Fn() -> bool) -> Result<Option<CallList>> {
+        let known = self.saved.range(..=frame).chain(self.latest.iter().map(|(at, trackers)| (at, trackers)));
         let nearest = known.filter(|&(&at, _)| at <= frame).max_by_key(|&(at, _)| at);
         let (start, mut trackers) = nearest.map(|(&at, trackers)| (at, trackers.clone())).unwrap_or_default();
         let mut records = self.process.records().skip_bulk_data().starting_near(start);
-        let (mut listing, mut findings, mut text) = (Listing::new(frame), FxHashMap::default(), String::new());
-        let spacing = self.process.frames().div_ceil(CHECKPOINTS).max(1);
+        let (mut list, mut findings, mut text) = (CallList::new(frame), FxHashMap::default(), String::new());
+        let spacing = self.process.frames().div_ceil(SAVED).max(1);
         while let Some(record) = records.next_record()? {
             let place = record.place();
             match () {
@@ -120,18 +122,18 @@ impl Lister {
                     let mut row = trackers.row(&record, &mut text);
                     row.finding = Some(trackers.findings()).filter(|found| !found.is_empty()).map(|found| {
                         *findings.entry(found).or_insert_with_key(|found| {
-                            listing.findings.push(as_one(found));
-                            listing.findings.len() as u32 - 1
+                            list.findings.push(as_one(found));
+                            list.findings.len() as u32 - 1
                         })
                     });
-                    listing.push(row, &Shortened::call(&text, false).to_string());
+                    list.push(row, &Shortened::call(&text, false).to_string());
                 }
             }
             if place.ends_frame {
                 let next = FrameNumber(place.frame.0.saturating_add(1));
                 trackers.checker.take_findings();
                 if next.0.is_multiple_of(spacing) {
-                    self.checkpoints.entry(next).or_insert_with(|| trackers.clone());
+                    self.saved.entry(next).or_insert_with(|| trackers.clone());
                 }
                 if place.frame == frame {
                     self.latest = Some((next, trackers));
@@ -139,6 +141,32 @@ impl Lister {
                 }
             }
         }
-        Ok(Some(listing))
+        Ok(Some(list))
+    }
+}
+
+impl Overview {
+    /// The window opens at `stop`, or else at the end of the last frame.
+    pub fn of(capture: &Capture, stop: Option<Stop>) -> Result<Self> {
+        let process = capture.process()?;
+        let mut frames = process.frame_numbers();
+        // Calls after the last whole frame, which a crash leaves, make a frame too.
+        let near = FrameNumber(frames.last().map_or(0, |frames| frames.end));
+        let mut records = process.records().skip_bulk_data().starting_near(near);
+        while let Some(record) = records.next_record()? {
+            let frame = record.place().frame;
+            if frame >= near && is_row(&record, frame) {
+                frames.push(frame.0..frame.0 + 1);
+                break;
+            }
+        }
+        ensure!(!frames.is_empty(), "the capture holds no OpenGL calls");
+        let (frame, call) = match stop.or_else(|| Stop::last_frame(process).ok()) {
+            Some(Stop::EndOf(frame)) => (frame, None),
+            Some(stop) => stop.read(process, &mut |_| {}).map(|at| (at.place.frame, Some(at.place.call)))?,
+            None => (FrameNumber(frames[0].start), None),
+        };
+        let file = Inert(capture.path().file_name().unwrap_or_default().display()).to_string();
+        Ok(Self { file, frames, start: Selection { frame, call, ..Selection::default() } })
     }
 }

@@ -1,18 +1,13 @@
-//! Names an image in a way that holds from one replay to the next, and takes single pixels and thumbnails from it.
+//! Names an image in a way that holds from one replay to the next, and puts its pixels into words.
 
 use std::fmt::{self, Display, Formatter};
 
-use glreel_replay::values::grid::{self, Grid};
-use glreel_replay::values::range::Range;
-use glreel_replay::{Aspect, Channels, Identity, Number, ObjectKind, Pixels, StoredImage};
+use glreel_inspect::{Identity, ObjectKind, StoredImage};
+use glreel_pixels::{Aspect, Channels, Grid, Image, Number, Region, TextureDisplay};
 use glreel_stream::event::ContextId;
+use serde::{Deserialize, Serialize};
 
-use crate::look::{Look, Region};
-
-/// The longest side of a thumbnail, in pixels.
-const THUMBNAIL: u32 = 96;
-
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ImageObject {
     pub kind: ObjectKind,
     pub name: u64,
@@ -23,13 +18,13 @@ pub struct ImageObject {
     target: Option<String>,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ImageKey {
     pub object: ImageObject,
     pub level: u32,
     pub layer: u32,
     pub aspect: Aspect,
-    /// `None` for all of them, resolved.
+    /// `None` for all samples, resolved.
     pub sample: Option<u32>,
 }
 
@@ -85,77 +80,48 @@ pub fn channel_names(channels: Channels) -> &'static [&'static str] {
 }
 
 /// The exact value of a pixel.
-#[derive(PartialEq)]
+#[derive(Serialize, Deserialize)]
 pub struct Texel {
     pub text: String,
     pub color: [u8; 3],
 }
 
 impl Texel {
-    /// `pixel` counts from the top left.
-    pub fn at(pixels: &Pixels, [x, y]: [u32; 2]) -> Option<Self> {
-        let (grid, mut values) = (Grid::new(pixels), Vec::new());
+    /// The pixel counts from the top left.
+    pub fn at(image: &Image, [x, y]: [u32; 2]) -> Option<Self> {
+        let (grid, mut values) = (Grid::new(image), Vec::new());
         if x >= grid.size[0] || y >= grid.size[1] {
             return None;
         }
         grid.decode_columns(y as usize, &[x as usize], &mut values);
-        let full = grid::natural_span(pixels).map_or(1.0, |[_, full]| full);
-        let channel = |((name, &value), bits): ((&&str, &f64), u32)| match pixels.number {
-            Number::Unorm | Number::Snorm if pixels.channels != Channels::Stencil => {
-                // It was read at the full range of a wider element.
-                let bits = if bits == 0 { 8 * pixels.element.size() as u32 } else { bits };
-                let steps = 2f64.powi(bits as i32 - i32::from(pixels.number == Number::Snorm)) - 1.0;
+        let full = image.natural_span().map_or(1.0, |[_, full]| full);
+        let channel = |((name, &value), bits): ((&&str, &f64), u32)| match image.number {
+            Number::Unorm | Number::Snorm if image.channels != Channels::Stencil => {
+                // The value was read at the full range of a wider element.
+                let bits = if bits == 0 { 8 * image.element.size() as u32 } else { bits };
+                let steps = 2f64.powi(bits as i32 - i32::from(image.number == Number::Snorm)) - 1.0;
                 let stored = (value / full * steps).round();
                 format!("{name} {stored} ({:.*})", if bits > 12 { 8 } else { 3 }, (stored / steps).max(-1.0))
             }
             Number::Float => format!("{name} {:?}", value as f32),
             _ => format!("{name} {value}"),
         };
-        let channels = channel_names(pixels.channels).iter().zip(&values).zip(pixels.bits);
-        let [red, green, blue, _] = Look::plain(pixels).painter(pixels)(&values);
-        Some(Self { text: Vec::from_iter(channels.map(channel)).join("  "), color: [red, green, blue] })
-    }
-}
-
-pub struct Thumbnail {
-    pub(crate) image: egui::ColorImage,
-    pub(crate) is_cropped: bool,
-}
-
-/// The rectangle outside of which every value is 0, if that is a small part. An atlas would otherwise look black.
-fn used_part(grid: Grid) -> Option<Region> {
-    let pixel = grid.pixels.channels.count() * grid.pixels.element.size();
-    let (mut used, zeros) = (None::<Region>, vec![0; grid.size[0] as usize * pixel]);
-    for (y, row) in (0..grid.size[1]).map(|y| (y, grid.row(y as usize))).filter(|&(_, row)| row != &zeros[..row.len()])
-    {
-        let [first, last] = [row.iter().position(|&byte| byte != 0)?, row.iter().rposition(|&byte| byte != 0)?];
-        let [left, right] = [first / pixel, last / pixel + 1].map(|x| x as u32);
-        let Region { columns, rows, .. } = used.get_or_insert(Region { columns: left..right, rows: y..y, step: 1 });
-        (*columns, rows.end) = (columns.start.min(left)..columns.end.max(right), y + 1);
-    }
-    used.filter(|used| 4 * used.columns.len() * used.rows.len() < grid.size[0] as usize * grid.size[1] as usize)
-}
-
-impl Thumbnail {
-    pub fn of(pixels: &Pixels) -> Self {
-        let (grid, look) = (Grid::new(pixels), Look::fitting(pixels, &Range::of(pixels)));
-        let used = used_part(grid).filter(|_| grid.size[0].min(grid.size[1]) > 4 * THUMBNAIL);
-        let (is_cropped, region) = (used.is_some(), used.unwrap_or(Region::whole(grid)));
-        let step = (region.columns.len().max(region.rows.len()) as u32).div_ceil(THUMBNAIL);
-        Self { image: look.image(grid, &Region { step, ..region }), is_cropped }
+        let channels = channel_names(image.channels).iter().zip(&values).zip(image.bits);
+        let (_, rgba) = TextureDisplay::plain(image).rgba(grid, &Region { columns: x..x + 1, rows: y..y + 1, step: 1 });
+        Some(Self { text: Vec::from_iter(channels.map(channel)).join("  "), color: [rgba[0], rgba[1], rgba[2]] })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use glreel_replay::Element;
+    use glreel_pixels::Element;
 
     use super::*;
 
     fn text(channels: Channels, number: Number, element: Element, bits: [u32; 4], bytes: &[u8]) -> String {
-        let pixels = Pixels { size: [1, 1], channels, number, element, bits, resolved: false, bytes: bytes.to_vec() };
-        assert!(Texel::at(&pixels, [1, 0]).is_none());
-        Texel::at(&pixels, [0, 0]).unwrap().text
+        let image = Image { size: [1, 1], channels, number, element, bits, resolved: false, bytes: bytes.to_vec() };
+        assert!(Texel::at(&image, [1, 0]).is_none());
+        Texel::at(&image, [0, 0]).unwrap().text
     }
 
     #[test]

@@ -1,0 +1,153 @@
+//! The window's end of the engine. Its thread lists the selected frame, passes each selection on to a worker, and
+//! starts another worker after a crash.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, mpsc};
+use std::thread;
+
+use anyhow::{Context, Result};
+use glreel_replay::Options;
+use glreel_stream::CallNumber;
+
+use super::engine::Show;
+use super::list::CallList;
+use super::lister::CallLister;
+use super::messages::{Selection, Update};
+use super::target::Target;
+use crate::capture::Capture;
+use crate::console::note;
+use crate::text::Inert;
+use crate::worker::{self, Crash, Reply, Setup};
+
+enum Input {
+    Selected(Selection),
+    WorkerEnded(anyhow::Error),
+}
+
+/// None of its methods waits for the replay.
+pub struct Client {
+    inputs: mpsc::Sender<Input>,
+    /// The selected frame, which tells the lister when to give up.
+    frame: Arc<AtomicU64>,
+    capture_path: PathBuf,
+}
+
+impl Client {
+    /// `updates` is called on other threads.
+    pub fn start(capture: &Capture, options: Options, updates: Arc<dyn Fn(Update) + Send + Sync>) -> Result<Self> {
+        let ((inputs, queue), lister) = (mpsc::channel(), CallLister::new(capture.process()?));
+        let client = Self { inputs: inputs.clone(), frame: Arc::default(), capture_path: capture.path().to_owned() };
+        let (capture, frame) = (capture.clone(), client.frame.clone());
+        thread::spawn(move || {
+            let (list, selection, worker, crash) = Default::default();
+            let mut supervisor =
+                Supervisor { capture, options, updates, inputs, frame, lister, list, selection, worker, crash };
+            let _ = panic::catch_unwind(AssertUnwindSafe(|| supervisor.run(&queue)));
+            let failure = "glreel has failed, and the terminal says where; please report it";
+            (supervisor.updates)(Update::Failure(failure.into()));
+        });
+        Ok(client)
+    }
+
+    /// Replaces any selection that is not yet shown.
+    pub fn select(&self, selection: Selection) {
+        self.frame.store(selection.frame.0, SeqCst);
+        // The thread ends only by a panic, which it has reported.
+        let _ = self.inputs.send(Input::Selected(selection));
+    }
+
+    /// Writes a PNG, but never over the capture. `rgba` has the top row first.
+    pub fn save(&self, path: &Path, size: [u32; 2], rgba: &[u8]) -> Result<()> {
+        glreel_os::files::whole::write(path, &self.capture_path, |out| {
+            Ok(glreel_pixels::png::write_rgba(out, size, rgba)?)
+        })
+    }
+}
+
+struct Supervisor {
+    capture: Capture,
+    options: Options,
+    updates: Arc<dyn Fn(Update) + Send + Sync>,
+    inputs: mpsc::Sender<Input>,
+    frame: Arc<AtomicU64>,
+    lister: CallLister,
+    list: Option<Arc<CallList>>,
+    selection: Selection,
+    worker: Option<worker::Sender>,
+    /// The earliest call at which a worker has crashed.
+    crash: Option<CallNumber>,
+}
+
+impl Supervisor {
+    fn run(&mut self, queue: &mpsc::Receiver<Input>) {
+        // The call that the worker was last asked for, as long as that request may be repeated.
+        let mut repeatable = None;
+        for first in queue {
+            let (mut is_new, mut is_repeated) = (false, false);
+            for input in std::iter::once(first).chain(queue.try_iter()) {
+                match input {
+                    Input::Selected(selection) => (self.selection, is_new) = (selection, true),
+                    // Snapshots and pixel histories replay beyond the selected call. If that crashed, the next worker
+                    // stays short of the crash, and gets one more try.
+                    Input::WorkerEnded(error) => {
+                        let crash = self.report(&error);
+                        is_repeated = repeatable.take().zip(crash).is_some_and(|(call, crash)| call < crash);
+                    }
+                }
+            }
+            if is_new || is_repeated {
+                let asked = self.ask_worker().inspect_err(|error| {
+                    (self.updates)(Update::Failure(Inert(format_args!("{error:#}")).to_string()));
+                    (self.updates)(Update::Status(String::new()));
+                });
+                repeatable = asked.ok().flatten().filter(|_| is_new);
+            }
+        }
+    }
+
+    /// Tells the window why the worker has ended, and gives the call at which it did.
+    fn report(&mut self, error: &anyhow::Error) -> Option<CallNumber> {
+        let call = error.downcast_ref::<Crash>().and_then(|crash| crash.call).map(|(call, _)| call);
+        (self.worker, self.crash) = (None, self.crash.into_iter().chain(call).min());
+        let text = Inert(format_args!("{error:#}")).to_string();
+        note(&text);
+        (self.updates)(Update::Crash(text));
+        call
+    }
+
+    /// Gives the call that the worker was asked for, or `None` if another frame was selected before this one was listed.
+    fn ask_worker(&mut self) -> Result<Option<CallNumber>> {
+        let Selection { frame, call, image, picked } = self.selection.clone();
+        if self.list.as_ref().is_none_or(|list| list.frame != frame) {
+            (self.updates)(Update::Status(format!("Reading frame {frame}")));
+            self.list = self.lister.list(frame, &|| self.frame.load(SeqCst) == frame.0)?.map(Arc::new);
+            self.list.iter().for_each(|list| (self.updates)(Update::Calls(list.clone())));
+        }
+        let Some(list) = &self.list else { return Ok(None) };
+        let (rows, row) = (list.rows(), list.position(call).context("the frame lacks that call")?);
+        let readable_calls = rows[..=row].iter().rposition(|row| !row.in_primitive).map_or(0, |row| row + 1);
+        let (call, crash) = (rows[row].call, self.crash.filter(|&crash| rows.iter().any(|row| row.call >= crash)));
+        let target = Target { frame, call, calls: row + 1, readable_calls, image, picked, crash };
+        let worker = self.worker.take().map_or_else(|| self.start_worker(), Ok)?;
+        self.worker.insert(worker).request(&Show { options: self.options.clone(), target }, None);
+        Ok(Some(call))
+    }
+
+    /// A thread of its own hands the worker's updates to the window.
+    fn start_worker(&self) -> Result<worker::Sender> {
+        let mut worker = Setup::new("view").start(Some(&self.capture))?;
+        let (sender, updates, inputs) = (worker.sender(), self.updates.clone(), self.inputs.clone());
+        thread::spawn(move || {
+            loop {
+                match worker.receive::<Show>() {
+                    Ok(Reply::Event(update)) => updates(update),
+                    Ok(Reply::Answer(())) => {}
+                    Err(error) => break inputs.send(Input::WorkerEnded(error)),
+                }
+            }
+        });
+        Ok(sender)
+    }
+}
