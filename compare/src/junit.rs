@@ -17,7 +17,7 @@ pub struct TestCase<'a> {
     pub verdict: Verdict,
     /// A word for what happened.
     pub kind: &'a str,
-    /// The first is the message.
+    /// The first line is the message.
     pub lines: Vec<String>,
 }
 
@@ -39,7 +39,7 @@ impl Display for Escaped<'_> {
     }
 }
 
-pub fn write(out: &mut impl Write, suite: &str, cases: &[TestCase]) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, suite: &str, cases: &[TestCase]) -> io::Result<()> {
     let count = |verdict| cases.iter().filter(|case| case.verdict == verdict).count();
     let [failures, errors, skipped] = [Verdict::Failure, Verdict::Error, Verdict::Skipped].map(count);
     let (suite, tests, time) = (Escaped(suite), cases.len(), cases.iter().fold(0.0, |sum, case| sum + case.seconds));

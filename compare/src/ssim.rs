@@ -48,3 +48,20 @@ pub fn least(a: &Image, b: &Image, channels: [bool; 4], ignored: &Ignored) -> f6
     // Rounding to 8 bits can hide a difference, but only equal images score 1.
     (0..4).filter(|&channel| channels[channel]).map(of_channel).fold(1.0f64.next_down(), f64::min)
 }
+
+#[cfg(test)]
+mod tests {
+    use glreel_pixels::{Channels, Layout, Number};
+
+    use super::*;
+
+    /// The score is that of `MSSIMSimple` in the `image-compare` crate, version 0.5.
+    #[test]
+    fn a_pair_keeps_its_score_in_every_release() {
+        let image = |noise: usize| {
+            let bytes = (0..19 * 11).map(|at| ((at * 7 % 251) ^ (at % 5 * noise)) as u8).collect();
+            Image::from_top_down([19, 11], Layout::uniform(Channels::Luminance, Number::Unorm, 8), bytes).unwrap()
+        };
+        assert_eq!(least(&image(0), &image(9), [true, false, false, false], &Ignored::default()), 0.9666482238260561);
+    }
+}

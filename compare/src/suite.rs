@@ -20,17 +20,17 @@ pub use shard::{Shard, fingerprint};
 #[derive(Clone, Copy)]
 pub struct Selection<'a> {
     pub device: Option<&'a str>,
-    /// The folder that its paths start at, if not its own.
+    /// The folder that the suite's paths start at, if not the suite's own.
     pub traces: Option<&'a Path>,
 }
 
 pub struct Suite {
     pub name: String,
-    /// Holds a folder for each device.
+    /// The folder that holds a folder of goldens for each device.
     pub goldens: PathBuf,
     /// Whether that folder is the one named after the suite. Any other may be shared with more suites.
     pub owns_goldens: bool,
-    /// In the order of their names, which are unique.
+    /// The cases in the order of their names, which are unique.
     pub cases: Vec<Case>,
 }
 
@@ -41,11 +41,11 @@ pub struct Case {
     pub frame_end: Option<FrameEnd>,
     /// Whether the windows of a trace get the size and format that apitrace's replayer gives them.
     pub like_apitrace: bool,
-    /// As `--frames` takes them, or `None` for every frame.
+    /// The frames as `--frames` takes them, or `None` for every frame.
     pub frames: Option<String>,
     pub golden: GoldenKind,
     pub tolerance: Tolerance,
-    /// For each repeat.
+    /// How long each repeat may take.
     pub timeout: Duration,
     /// The kinds of replay diagnostic that do not fail the case.
     pub allowed_diagnostics: Vec<String>,

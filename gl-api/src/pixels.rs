@@ -7,6 +7,7 @@ use crate::dispatch::Gl;
 use crate::enums::*;
 use crate::{Args, Cmd, Image, Param, len, textures};
 
+/// How many values a pixel has in a transfer format.
 pub fn components(format: u32) -> Option<u64> {
     Some(match format {
         GL_COLOR_INDEX..=GL_ALPHA | GL_LUMINANCE | GL_INTENSITY | GL_SLUMINANCE => 1,
@@ -56,7 +57,7 @@ const SKIP_PIXELS: usize = 2;
 const SKIP_ROWS: usize = 3;
 const IMAGE_HEIGHT: usize = 4;
 const SKIP_IMAGES: usize = 5;
-/// Then the width, height and depth of a compressed block.
+/// The bytes of a compressed block. Its width, height and depth follow.
 const BLOCK_SIZE: usize = 6;
 
 /// The pack and unpack names of each value above.
@@ -85,7 +86,7 @@ impl Store {
         Self { direction, values: [1, 0, 0, 0, 0, 0, 0, 0, 0, 0] }
     }
 
-    /// That of a new context.
+    /// The state of a new context.
     pub const fn initial(direction: Direction) -> Self {
         Self { direction, values: [4, 0, 0, 0, 0, 0, 0, 0, 0, 0] }
     }
@@ -201,7 +202,7 @@ impl Layout {
 }
 
 impl Extent {
-    /// From a call's arguments, or `None` if they are invalid. The size of a whole level is asked of the driver.
+    /// The extent that a call's arguments give, or `None` if they are invalid. The size of a whole level is asked of the driver.
     pub fn of(image: Image, param: &Param, args: Args, driver: Option<&Gl>) -> Option<Self> {
         let side = |name| args.named::<i32>(name).map_or(Some(1), |side| u32::try_from(side).ok());
         let size = || Some([side("width")?, side("height")?, side("depth")?]);

@@ -217,10 +217,15 @@ const CRASHING_SCENE: &str = "context 1
 fn it_outlives_a_crash_of_the_driver_and_steps_up_to_that_call() {
     const CRASH: &str = "the driver crashed with SIGSEGV in call 9 (glLineWidth, frame 1)";
     let (capture, folder) = (Capture::scripted(CRASHING_SCENE), new_folder());
-    let (driver, log) = (crate::hostile::crashing_driver(folder.path()), folder.path().join("log"));
+    let [driver, log] = ["driver.so", "log"].map(|name| folder.path().join(name));
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/glreel/hostile/crashing_driver.c");
+    let flags = ["-shared", "-fPIC", "-pthread", "-Wl,--no-as-needed", "-l:libEGL.so.1", "-ldl", "-o"];
+    run(Command::new("cc").arg(source).args(flags).arg(&driver)).expect_status(0);
     let open = |arguments: &[&str]| {
         let mut view = glreel("view");
-        Window::of(view.arg(capture.path()).args(arguments).env("LD_PRELOAD", &driver).stderr(File::create(&log).unwrap()))
+        Window::of(
+            view.arg(capture.path()).args(arguments).env("LD_PRELOAD", &driver).stderr(File::create(&log).unwrap()),
+        )
     };
     let crashes = || std::fs::read_to_string(&log).unwrap().matches(CRASH).count();
 
@@ -228,13 +233,11 @@ fn it_outlives_a_crash_of_the_driver_and_steps_up_to_that_call() {
     window.expect_title(CRASH);
     std::thread::sleep(Duration::from_secs(1));
     assert_eq!(crashes(), 1, "no worker starts until the next selection");
-    window.screen().save("/tmp/pixels-1.png").unwrap();
     window.press("Up Up Up");
     window.expect("surface 1 back after call 8", YELLOW);
     let before = crashes();
     window.click(MIDDLE);
     window.expect_in_panel(&[BLUE, YELLOW]);
-    window.screen().save("/tmp/pixels-2.png").unwrap();
     assert_eq!(crashes(), before, "the history stops short of the crash");
     window.press("Down");
     window.expect_title(CRASH);

@@ -152,7 +152,8 @@ impl App {
         if let Some(crash) = self.crash.as_ref().filter(|_| self.crash != self.failure) {
             ui.colored_label(panels::ERROR, format!("Earlier, {crash}"));
         }
-        if let Some(CallDetails { warnings, .. }) = self.details.as_ref().filter(|details| !details.warnings.is_empty()) {
+        if let Some(CallDetails { warnings, .. }) = self.details.as_ref().filter(|details| !details.warnings.is_empty())
+        {
             ScrollArea::vertical().max_height(54.0).auto_shrink([false, true]).show(ui, |ui| {
                 warnings.iter().for_each(|warning| _ = ui.colored_label(panels::WARNING, warning));
             });
@@ -198,7 +199,8 @@ impl App {
         self.selection.picked.take_if(|picked| picked.frame != self.selection.frame);
         if self.selection != self.told {
             if self.selection.picked != self.told.picked {
-                self.history = PixelHistory::of(self.selection.picked.clone(), self.image.place_of(&self.selection.picked));
+                self.history =
+                    PixelHistory::of(self.selection.picked.clone(), self.image.place_of(&self.selection.picked));
                 self.tab = if self.selection.picked.is_some() { Tab::Pixel } else { self.tab };
             }
             self.told = self.selection.clone();

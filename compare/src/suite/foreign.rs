@@ -12,7 +12,7 @@ use md5::{Digest, Md5};
 use super::{Case, GoldenKind, Selection};
 use crate::Tolerance;
 
-/// These files set none, and their traces are of whole games.
+/// These suites set no timeout, and their traces are of whole games.
 const TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -25,14 +25,14 @@ pub enum Hash {
 /// What such a suite says of one trace on one device.
 #[derive(Default)]
 pub struct Expectation {
-    /// Of the last frame.
+    /// The checksum of the last frame.
     pub checksum: Option<String>,
     pub hash: Hash,
-    /// Why it is not to be run.
+    /// Why the trace is not to be run.
     pub skip: Option<String>,
     /// How many more times the last frame is replayed, each time with the same checksum.
     pub loops: u64,
-    /// For apitrace's replayer.
+    /// The arguments for apitrace's replayer.
     pub arguments: Vec<String>,
     /// Whether no other case may run meanwhile.
     pub runs_alone: bool,

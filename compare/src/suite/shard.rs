@@ -18,7 +18,7 @@ pub struct Shard {
 impl Shard {
     pub const WHOLE: Self = Self { index: 1, count: 1 };
 
-    /// Depends on the name alone, so that adding a case moves no other.
+    /// The answer depends on the name alone, so that adding a case moves no other.
     pub fn holds(self, name: &str) -> bool {
         let hash = Sha256::digest(name);
         u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]) % self.count + 1 == self.index
@@ -42,7 +42,7 @@ impl fmt::Display for Shard {
     }
 }
 
-/// Equal for shards that split the same list of cases.
+/// A hash that is equal for shards that split the same list of cases.
 pub fn fingerprint(cases: &[&Case]) -> String {
     let hash = cases.iter().fold(Sha256::new(), |hash, case| hash.chain_update(&case.name).chain_update([0]));
     format!("{:x}", hash.finalize())

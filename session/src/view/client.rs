@@ -60,9 +60,7 @@ impl Client {
 
     /// Writes a PNG, but never over the capture. `rgba` has the top row first.
     pub fn save(&self, path: &Path, size: [u32; 2], rgba: &[u8]) -> Result<()> {
-        glreel_os::files::whole::write(path, &self.capture_path, |out| {
-            Ok(glreel_pixels::png::write_rgba(out, size, rgba)?)
-        })
+        crate::png::write_rgba(path, &self.capture_path, size, rgba)
     }
 }
 
@@ -140,13 +138,14 @@ impl Supervisor {
         let mut worker = Setup::new("view").start(Some(&self.capture))?;
         let (sender, updates, inputs) = (worker.sender(), self.updates.clone(), self.inputs.clone());
         thread::spawn(move || {
-            loop {
+            let error = loop {
                 match worker.receive::<Show>() {
                     Ok(Reply::Event(update)) => updates(update),
                     Ok(Reply::Answer(())) => {}
-                    Err(error) => break inputs.send(Input::WorkerEnded(error)),
+                    Err(error) => break error,
                 }
-            }
+            };
+            let _ = inputs.send(Input::WorkerEnded(error));
         });
         Ok(sender)
     }

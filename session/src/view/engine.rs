@@ -144,7 +144,7 @@ impl Engine {
         if !self.go_to(&checkpoint, target.readable_calls, is_latest)? {
             return Ok(());
         }
-        let (call, shared, Some(stepper)) = (target.call, &*self.shared, &mut self.stepper) else { return Ok(()) };
+        let (call, shared, Some(stepper)) = (target.call, &*self.shared, &self.stepper) else { return Ok(()) };
         if self.sent.call != Some(call) {
             self.sent = Sent { call: Some(call), ..Sent::default() };
         }
@@ -157,7 +157,16 @@ impl Engine {
             let model = stepper.model_after(target.calls)?;
             let (since, objects, programs) = self.state.describe(stepper, model, call);
             let warnings = warnings(shared, stepper);
-            shared.send(Update::Details(CallDetails { call, since, targets, inputs, groups, objects, programs, warnings }));
+            shared.send(Update::Details(CallDetails {
+                call,
+                since,
+                targets,
+                inputs,
+                groups,
+                objects,
+                programs,
+                warnings,
+            }));
             self.sent.thumbnails = Some(thumbnails.into_iter().rev().collect());
         }
         let driver = stepper.session.replayer().driver();

@@ -72,7 +72,8 @@ impl Job {
 
     fn run(&self) -> Result<()> {
         let (picked, commands) = (&self.picked, self.checkpoint.process.command_counts());
-        let has_aliases = commands.keys().filter_map(|name| Cmd::by_name(name)).any(|cmd| cmd.is(Traits::ALIASES_IMAGE));
+        let has_aliases =
+            commands.keys().filter_map(|name| Cmd::by_name(name)).any(|cmd| cmd.is(Traits::ALIASES_IMAGE));
         let mut stepper = Stepper::new(self.checkpoint.clone(), self.shared.options.clone())?;
         if !stepper.advance(0, &|| self.is_wanted())? {
             return Ok(());
@@ -103,7 +104,12 @@ impl Job {
 }
 
 impl Search {
-    pub fn start(picked: PickedPixel, crash: Option<CallNumber>, checkpoint: Arc<Checkpoint>, shared: Arc<Shared>) -> Self {
+    pub fn start(
+        picked: PickedPixel,
+        crash: Option<CallNumber>,
+        checkpoint: Arc<Checkpoint>,
+        shared: Arc<Shared>,
+    ) -> Self {
         let job = Arc::new(Job { picked, crash, checkpoint, shared, is_wanted: AtomicBool::new(true) });
         let search = Self(job.clone());
         std::thread::spawn(move || {

@@ -13,16 +13,17 @@ use crate::session::Session;
 use crate::text::Inert;
 
 pub fn values(session: &Session, image: &StoredImage) -> Result<Image, String> {
-    session.read_image(image).map_err(|error| error.to_string())?.checked()
+    session.read_image(image).map_err(|error| error.to_string())
 }
 
 pub fn images_of(session: &Session, wanted: &ImageObject) -> Vec<StoredImage> {
     let of_class = |class| {
-        let named = session.model().all_objects().filter(|object| (object.class(), object.name()) == (class, wanted.name));
+        let named =
+            session.model().all_objects().filter(|object| (object.class(), object.name()) == (class, wanted.name));
         named.filter(|object| object.owner() != Owner::Process).flat_map(|object| session.images_of(object)).collect()
     };
     let mut images = match wanted.kind {
-        ObjectKind::Surface => session.surface_images(SurfaceId(wanted.name as u32)),
+        ObjectKind::Surface => session.inspector().surface_images(SurfaceId(wanted.name as u32)),
         ObjectKind::Texture => of_class(Class::Texture),
         ObjectKind::Renderbuffer => of_class(Class::Renderbuffer),
     };

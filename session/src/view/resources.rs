@@ -73,7 +73,7 @@ fn framebuffers(stepper: &Stepper, context: &Context) -> Vec<FramebufferNode> {
     };
     let default = context.draw_surface().map(|surface| FramebufferNode {
         title: "default framebuffer".to_owned(),
-        attachments: attached(&stepper.session.surface_images(surface)),
+        attachments: attached(&stepper.session.inspector().surface_images(surface)),
     });
     // `GL_EXT_framebuffer_object` shares framebuffers between contexts.
     let owners = [Owner::Context(context.id()), Owner::ShareGroup(context.share_group())];
@@ -106,7 +106,9 @@ pub fn groups(stepper: &Stepper) -> (Vec<GroupNode>, Vec<StoredImage>) {
     let objects = Vec::from_iter(inventory.images.chunk_by(is_same));
     let entries = |is_member: &dyn Fn(&Identity) -> bool| {
         let stored = objects.iter().filter(|images| is_member(&images[0].object)).map(|images| with_storage(images));
-        Vec::from_iter(stored.chain(inventory.without_storage.iter().filter(|object| is_member(object)).map(without_storage)))
+        Vec::from_iter(
+            stored.chain(inventory.without_storage.iter().filter(|object| is_member(object)).map(without_storage)),
+        )
     };
     let (model, is_surface) = (stepper.session.model(), |object: &Identity| object.kind == ObjectKind::Surface);
     let nodes = Snapshot::new(model, &[]).contexts;

@@ -24,7 +24,13 @@ pub struct StateDiffer {
 
 fn value(marked: Marked, was: Option<String>) -> StateValue {
     let Fact { section, ref name, is_initial, .. } = *marked.0;
-    StateValue { section: section.to_string(), name: Inert(name).to_string(), text: marked.text(false), is_initial, was }
+    StateValue {
+        section: section.to_string(),
+        name: Inert(name).to_string(),
+        text: marked.text(false),
+        is_initial,
+        was,
+    }
 }
 
 fn object_state(node: &Node, previous: Option<&Facts>) -> ObjectState {
@@ -66,7 +72,7 @@ fn bound_programs<'a>(model: &'a Model, context: &glreel_state_model::Context) -
     ids.into_iter().filter_map(|id| model.object(id)).collect()
 }
 
-fn program(stepper: &mut Stepper, object: &Object, facts: &[Fact], objects: &[ObjectState]) -> Program {
+fn program(stepper: &Stepper, object: &Object, facts: &[Fact], objects: &[ObjectState]) -> Program {
     let is_uniform = |fact: &&Fact| fact.subject == Subject::Object(object.id()) && fact.section == "uniforms";
     let mut uniforms = Vec::from_iter(facts.iter().filter(is_uniform).cloned());
     // A uniform that no call has set has its initialiser's value. What the driver cannot tell stays marked as unknown.
@@ -91,7 +97,7 @@ impl StateDiffer {
     /// The call that the state is compared with, the state of each object, and the bound programs.
     pub fn describe(
         &mut self,
-        stepper: &mut Stepper,
+        stepper: &Stepper,
         model: Model,
         call: CallNumber,
     ) -> (Option<CallNumber>, Vec<ObjectState>, Vec<Program>) {

@@ -119,10 +119,10 @@ impl Stepper {
     pub fn targets(&self) -> Vec<StoredImage> {
         let named = match &self.last {
             LastCall::NamesFramebuffer(call) => self.session.render_targets(&call.as_call()),
-            LastCall::Swap(surface) => self.session.surface_images(*surface),
+            LastCall::Swap(surface) => self.session.inspector().surface_images(*surface),
             LastCall::Other => Vec::new(),
         };
-        let bound = || self.context().map(|context| self.session.bound_targets(context));
+        let bound = || self.context().map(|context| self.session.inspector().bound_targets(context));
         Some(named).filter(|named| !named.is_empty()).or_else(bound).unwrap_or_default()
     }
 }

@@ -105,7 +105,13 @@ impl Canvas {
         painter.image(checker.id(), area, repeats, Color32::WHITE);
     }
 
-    pub fn show(&mut self, ui: &mut Ui, grid: Grid, display: TextureDisplay, marked: Option<[u32; 2]>) -> Option<HoveredPixel> {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        grid: Grid,
+        display: TextureDisplay,
+        marked: Option<[u32; 2]>,
+    ) -> Option<HoveredPixel> {
         let (response, painter) = ui.allocate_painter(ui.available_size(), Sense::CLICK | Sense::DRAG);
         let point = |x: u32, y: u32| vec2(x as f32, y as f32);
         let size = point(grid.size[0], grid.size[1]);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use egui::{DragValue, Slider, Ui};
-use glreel_session::view::{Selection};
+use glreel_session::view::Selection;
 use glreel_stream::FrameNumber;
 
 pub struct Frames(pub Vec<Range<u64>>);

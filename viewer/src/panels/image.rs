@@ -68,7 +68,8 @@ fn show_links(ui: &mut Ui, details: Option<&CallDetails>, selection: &mut Select
     ScrollArea::vertical().max_height(height).min_scrolled_height(height).auto_shrink(false).show(ui, |ui| {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
         ui.spacing_mut().item_spacing.x = 14.0;
-        for (title, links) in [("Draws to", details.map(|it| &it.targets)), ("Textures", details.map(|it| &it.inputs))] {
+        for (title, links) in [("Draws to", details.map(|it| &it.targets)), ("Textures", details.map(|it| &it.inputs))]
+        {
             ui.horizontal_wrapped(|ui| {
                 ui.weak(title);
                 links.into_iter().flatten().for_each(|link| super::link(ui, link, selection));
@@ -82,9 +83,7 @@ impl ImagePanel {
         let subject = |key: Option<&ImageKey>| key.map(|key| (key.object.clone(), key.aspect));
         let kind = |shown: &ShownImage| shown.contents.as_ref().ok().map(|(it, _)| (it.channels, it.element));
         let size = |shown: &ShownImage| shown.contents.as_ref().ok().map(|(it, _)| it.size);
-        if subject(shown.key.as_ref()) != subject(self.key())
-            || kind(&shown) != self.shown.as_ref().and_then(kind)
-        {
+        if subject(shown.key.as_ref()) != subject(self.key()) || kind(&shown) != self.shown.as_ref().and_then(kind) {
             (self.channels, self.span) = (None, None);
         }
         if size(&shown) != self.shown.as_ref().and_then(size) {
@@ -117,8 +116,11 @@ impl ImagePanel {
 
     fn show_controls(&mut self, ui: &mut Ui, image: &Image, range: &Range) -> TextureDisplay {
         let fitting = TextureDisplay::fitting(image, range);
-        let display =
-            TextureDisplay { channels: self.channels.unwrap_or(fitting.channels), span: self.span.unwrap_or(fitting.span), ..fitting };
+        let display = TextureDisplay {
+            channels: self.channels.unwrap_or(fitting.channels),
+            span: self.span.unwrap_or(fitting.span),
+            ..fitting
+        };
         let TextureDisplay { mut channels, span, .. } = display;
         for (name, is_on) in
             channel_names(image.channels).iter().zip(&mut channels).filter(|_| image.channels.count() > 1)
@@ -159,7 +161,11 @@ impl ImagePanel {
             self.canvas.fit();
         }
         ui.toggle_value(&mut self.canvas.is_flipped, "Flip").on_hover_text("Puts GL's row 0 at the top");
-        TextureDisplay { channels: self.channels.unwrap_or(fitting.channels), span: self.span.unwrap_or(fitting.span), ..fitting }
+        TextureDisplay {
+            channels: self.channels.unwrap_or(fitting.channels),
+            span: self.span.unwrap_or(fitting.span),
+            ..fitting
+        }
     }
 
     fn show_image(&mut self, ui: &mut Ui, shown: &ShownImage, selection: &mut Selection, client: &Client) {
@@ -182,7 +188,8 @@ impl ImagePanel {
             (Ok((image, _)), Some(display)) => (image, display),
             (contents, _) => return super::notice(ui, contents.as_ref().err().map_or("", |reason| reason)),
         };
-        let marked = selection.picked.as_ref().filter(|picked| Some(&picked.image) == shown.key.as_ref()).map(|it| it.pixel);
+        let marked =
+            selection.picked.as_ref().filter(|picked| Some(&picked.image) == shown.key.as_ref()).map(|it| it.pixel);
         TopBottomPanel::bottom("texel").frame(egui::Frame::NONE).show_separator_line(false).show_inside(ui, |ui| {
             let texel = self.under_cursor.or(marked).and_then(|pixel| Some((pixel, Texel::at(image, pixel)?)));
             let text = match texel {

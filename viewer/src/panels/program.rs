@@ -1,7 +1,7 @@
 //! The uniforms and sources of the programs that are bound.
 
 use egui::{CollapsingHeader, Label, RichText, ScrollArea, TextStyle, Ui, vec2};
-use glreel_session::view::{Program};
+use glreel_session::view::Program;
 
 /// Lays out only the lines in sight, as a generated shader may have thousands.
 fn show_lines(ui: &mut Ui, count: usize, line: impl Fn(usize) -> RichText) {

@@ -1,7 +1,7 @@
 //! The tree of share groups, with their contexts, framebuffers and images.
 
 use egui::{Align2, CollapsingHeader, Color32, FontId, Pos2, Rect, ScrollArea, Sense, TextureHandle, Ui, Vec2, vec2};
-use glreel_pixels::{Thumbnail};
+use glreel_pixels::Thumbnail;
 use glreel_session::view::{CallDetails, ContextNode, ImageKey, ImageNode, Selection};
 use glreel_stream::CallNumber;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,7 +28,9 @@ fn show_context(ui: &mut Ui, context: &ContextNode, selection: &mut Selection) {
         ui.weak(&context.summary);
         for framebuffer in &context.framebuffers {
             ui.label(&framebuffer.title);
-            ui.indent(&framebuffer.title, |ui| framebuffer.attachments.iter().for_each(|it| super::link(ui, it, selection)));
+            ui.indent(&framebuffer.title, |ui| {
+                framebuffer.attachments.iter().for_each(|it| super::link(ui, it, selection))
+            });
         }
     });
 }
@@ -49,7 +51,14 @@ impl Resources {
         self.thumbnails.retain(|key, _| listed.contains(key));
     }
 
-    fn show_entry(&self, ui: &mut Ui, entry: &ImageNode, call: CallNumber, shown: Option<&ImageKey>, selection: &mut Selection) {
+    fn show_entry(
+        &self,
+        ui: &mut Ui,
+        entry: &ImageNode,
+        call: CallNumber,
+        shown: Option<&ImageKey>,
+        selection: &mut Selection,
+    ) {
         let height = if entry.image.is_some() { SIDE + 4.0 } else { 20.0 };
         let (row, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::CLICK);
         if !ui.is_rect_visible(row) {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use egui::{Key, Modal, TextEdit, Ui};
 use glreel_pixels::{Grid, Region, TextureDisplay};
-use glreel_session::view::{Client};
+use glreel_session::view::Client;
 
 #[derive(Default)]
 pub struct SaveDialog {
@@ -22,7 +22,15 @@ fn save(path: &Path, grid: Grid, display: TextureDisplay, is_flipped: bool, clie
 }
 
 impl SaveDialog {
-    pub fn show(&mut self, ui: &mut Ui, name: String, grid: Grid, display: TextureDisplay, is_flipped: bool, client: &Client) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        name: String,
+        grid: Grid,
+        display: TextureDisplay,
+        is_flipped: bool,
+        client: &Client,
+    ) {
         let is_asked = ui.button("Save PNG").clicked()
             || ui.input_mut(|input| input.consume_key(egui::Modifiers::COMMAND, Key::S));
         if is_asked {

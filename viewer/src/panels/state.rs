@@ -8,7 +8,10 @@ use super::{CHANGED, HEADING};
 
 #[derive(Clone, Copy)]
 enum Line {
-    Object { is_open: bool, changes: usize },
+    Object {
+        is_open: bool,
+        changes: usize,
+    },
     /// The heading of the section that starts with this value.
     Section(usize),
     Value(usize),

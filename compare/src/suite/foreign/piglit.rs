@@ -28,11 +28,11 @@ struct Listed {
     _merge: (),
 }
 
-/// Like piglit, it passes over keys that it does not know.
+/// Unknown keys are passed over, as piglit does.
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a mapping with `checksum` or `label`")]
 struct Entry {
-    /// Only in the list layout.
+    /// Only the list layout has this key.
     device: Option<String>,
     checksum: Option<String>,
     label: Vec<String>,
@@ -74,7 +74,7 @@ impl<'de> Visitor<'de> for Layouts {
             let mut devices = BTreeMap::new();
             for mut entry in expectations.unwrap_or_default() {
                 let unnamed = || Error::custom(format!("an expectation of {path:?} has no `device`"));
-                // piglit takes the first.
+                // piglit takes the first entry of a device.
                 devices.entry(entry.device.take().ok_or_else(unnamed)?).or_insert(entry.into());
             }
             traces.push(Trace { path, devices });
