@@ -58,7 +58,7 @@ const TRACE: &str = r#"
 /// Each fact that the records tell, in the model's own order.
 fn recorded_facts(model: &Model) -> Vec<String> {
     let facts = model.facts().into_iter().filter(|fact| matches!(fact.knowledge, Knowledge::Recorded(_)));
-    facts.map(|fact| format!("{}: {:?}", fact.name, fact.knowledge)).collect()
+    facts.map(|fact| format!("{}: {:?}", fact.key, fact.knowledge)).collect()
 }
 
 #[test]

@@ -202,13 +202,7 @@ impl Session {
     /// The values of an image that was listed since the last record.
     pub fn read_image(&self, image: &StoredImage) -> Result<Image> {
         ensure!(!self.is_between_begin_and_end(), "a glBegin is open, and OpenGL reads nothing back until its glEnd");
-        // TEMPORARY: inspect is to give a glreel_pixels::Image.
-        let it = self.inspector().read_image(image).map_err(Error::msg)?;
-        let (channels, number, element) =
-            serde_json::from_value(serde_json::json!((it.channels, it.number, it.element)))?;
-        let image =
-            Image { size: it.size, channels, number, element, bits: it.bits, resolved: it.resolved, bytes: it.bytes };
-        image.checked().map_err(Error::msg)
+        self.inspector().read_image(image).and_then(Image::checked).map_err(Error::msg)
     }
 
     /// A range of a buffer's bytes.

@@ -71,11 +71,7 @@ impl DepthTester {
         GL.call(Cmd::glFramebufferRenderbuffer, &[GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_RENDERBUFFER, depth.name]);
         let candidates = Temporary::texture(GL_TEXTURE_2D);
         GL.call(Cmd::glTexParameteri, &[GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST]);
-        shaders::link(
-            format!("{}\n{}", shaders::preamble(), shaders::VERTEX),
-            format!("{}\n{FRAGMENT}", shaders::preamble()),
-        )?;
-        GL.call(Cmd::glViewport, &[0, 0, width, height]);
+        shaders::use_program(shaders::preamble(), FRAGMENT, "depths", &[])?;
         Ok(Self { size, multisampled, plain, _objects: [marks, color, depth, candidates, Temporary::vertex_array()] })
     }
 
@@ -89,8 +85,7 @@ impl DepthTester {
         }
         GL.call(Cmd::glEnable, &[GL_DEPTH_TEST]);
         GL.call(Cmd::glDepthFunc, &[function]);
-        // SAFETY: no vertex array is enabled in a context of our own.
-        unsafe { GL.glDrawArrays(GL_TRIANGLES, 0, 3) };
+        shaders::cover(self.size);
         GL.call(Cmd::glDisable, &[GL_DEPTH_TEST]);
     }
 

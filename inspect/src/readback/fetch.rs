@@ -1,6 +1,5 @@
 //! Reads with a shader what no GL command returns: one sample of a multisample texture, and buffer textures.
 
-use glreel_gl_api::Cmd;
 use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::*;
 use glreel_pixels::{Aspect, Image, Layout, Number};
@@ -8,7 +7,7 @@ use glreel_pixels::{Aspect, Image, Layout, Number};
 use super::access::{check, context_version};
 use super::gles;
 use super::scratch::{Attached, Temporary};
-use super::shaders::{VERTEX, link, location, preamble};
+use super::shaders::{self, preamble};
 use super::transfer;
 use crate::glsl;
 
@@ -24,17 +23,12 @@ pub struct Fetch {
 }
 
 impl Fetch {
-    /// The last program stays in use in our context, which saves compiling it again for each sample. The name of its
-    /// sampler tells which one it is.
-    fn use_program(&self, prefix: &str) -> Result<u32, String> {
-        let Self { preamble, sampler, arguments, .. } = self;
-        let (current, texels) = (GL.integer(GL_CURRENT_PROGRAM) as u32, format!("texels_{prefix}{sampler}"));
-        if current != 0 && location(current, &texels) >= 0 {
-            return Ok(current);
-        }
+    /// Fills this much of the bound framebuffer.
+    pub fn draw(&self, number: Number, size: [u32; 2]) -> Result<(), String> {
+        let (&Self { preamble, sampler, arguments, given }, prefix) = (self, glsl::prefix(number));
+        let texels = format!("texels_{prefix}{sampler}");
         let fragment = format!(
-            "{preamble}
-            uniform highp {prefix}{sampler} {texels};
+            "uniform highp {prefix}{sampler} {texels};
             uniform highp int given;
             out highp {prefix}vec4 color;
             void main() {{
@@ -42,17 +36,9 @@ impl Fetch {
                 color = texelFetch({texels}, {arguments});
             }}"
         );
-        link(format!("{preamble}\n{VERTEX}"), fragment)
-    }
-
-    /// Fills this much of the bound framebuffer.
-    pub fn draw(&self, number: Number, [width, height]: [u32; 2]) -> Result<(), String> {
-        let program = self.use_program(glsl::prefix(number))?;
+        shaders::use_program(preamble, &fragment, &texels, &[("given", given)])?;
         let _array = Temporary::vertex_array();
-        GL.call(Cmd::glUniform1i, &[location(program, "given") as u32, self.given]);
-        GL.call(Cmd::glViewport, &[0, 0, width, height]);
-        // SAFETY: no vertex array is enabled in a context of our own.
-        unsafe { GL.glDrawArrays(GL_TRIANGLES, 0, 3) };
+        shaders::cover(size);
         check("fetch its texels")
     }
 

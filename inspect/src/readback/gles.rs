@@ -36,14 +36,10 @@ fn fetching(target: u32) -> Result<[&'static str; 3], String> {
     })
 }
 
-/// The last program stays in use, and the name of its sampler tells which one it is.
-fn use_program(target: u32, number: Number) -> Result<u32, String> {
+fn use_program(target: u32, number: Number, uniforms: &[(&str, u32)]) -> Result<(), String> {
     let [sampler, function, arguments] = fetching(target)?;
     let (prefix, to_bits) = (glsl::prefix(number), if number.is_integer() { "uvec4" } else { "floatBitsToUint" });
-    let (current, texels) = (GL.integer(GL_CURRENT_PROGRAM) as u32, format!("bits_{prefix}{sampler}"));
-    if current != 0 && shaders::location(current, &texels) >= 0 {
-        return Ok(current);
-    }
+    let texels = format!("bits_{prefix}{sampler}");
     let version = match context_version().version {
         32.. => "#version 320 es",
         _ => {
@@ -54,8 +50,7 @@ fn use_program(target: u32, number: Number) -> Result<u32, String> {
         }
     };
     let fragment = format!(
-        "{version}
-        precision highp float;
+        "precision highp float;
         precision highp int;
         uniform highp {prefix}{sampler} {texels};
         uniform int width, layer, chosen;
@@ -66,7 +61,7 @@ fn use_program(target: u32, number: Number) -> Result<u32, String> {
             bits = {to_bits}({function}({texels}, {arguments}));
         }}"
     );
-    shaders::link(format!("{version}\n{}", shaders::VERTEX), fragment)
+    shaders::use_program(version, &fragment, &texels, uniforms)
 }
 
 /// Runs `work` while the bound texture shows one level as it is stored, whatever the program has set.
@@ -126,19 +121,14 @@ fn encode_srgb(words: &mut [u8]) {
 
 impl ShaderRead {
     pub fn read(self, layout: Layout) -> Result<Image, String> {
-        let Self { target, level, size: size @ [width, height], .. } = self;
-        let program = use_program(target, layout.number)?;
+        let Self { target, level, size, .. } = self;
+        use_program(target, layout.number, &[("width", size[0]), ("layer", self.layer), ("chosen", self.sample)])?;
         let bits = Temporary::renderbuffer(GL_RGBA32UI, size);
         check("make room for a copy of it")?;
         let _framebuffer = Temporary::framebuffer(Attached::Renderbuffer(bits.name), Aspect::Color)?;
-        for (uniform, value) in [("width", width), ("layer", self.layer), ("chosen", self.sample)] {
-            GL.call(Cmd::glUniform1i, &[shaders::location(program, uniform) as u32, value]);
-        }
-        GL.call(Cmd::glViewport, &[0, 0, width, height]);
         // Mesa 22 can crash in a read too, if the program in use has a texture whose base level has no image.
         let mut words = while_plain(target, level, layout.aspect(), || {
-            // SAFETY: no vertex array is enabled in a context of our own.
-            unsafe { GL.glDrawArrays(GL_TRIANGLES, 0, 3) };
+            shaders::cover(size);
             check("fetch its texels").and_then(|()| read_words(size, GL_RGBA_INTEGER, GL_UNSIGNED_INT))
         })?;
         if Format::of(self.internal_format).srgb {

@@ -10,20 +10,38 @@ use glreel_gl_api::enums::*;
 use super::access::context_version;
 
 /// One triangle that covers the viewport.
-pub const VERTEX: &str = "void main() { gl_Position = vec4(gl_VertexID % 2 * 4 - 1, gl_VertexID / 2 * 4 - 1, 0, 1); }";
+const VERTEX: &str = "void main() { gl_Position = vec4(gl_VertexID % 2 * 4 - 1, gl_VertexID / 2 * 4 - 1, 0, 1); }";
 
-pub fn location(program: u32, uniform: &str) -> i32 {
+fn location(program: u32, uniform: &str) -> i32 {
     let uniform = CString::new(uniform).expect("our names have no NUL");
     // SAFETY: the name is terminated.
     unsafe { GL.glGetUniformLocation(program, uniform.as_ptr().cast()) }
 }
 
+/// Puts a program with this fragment shader to use, and sets its integer uniforms. The last program stays in use in our
+/// context, which saves compiling it again for each sample. The name of its `sampler` tells which program that is.
+pub fn use_program(preamble: &str, fragment: &str, sampler: &str, uniforms: &[(&str, u32)]) -> Result<(), String> {
+    let mut program = GL.integer(GL_CURRENT_PROGRAM) as u32;
+    if program == 0 || location(program, sampler) < 0 {
+        program = link(preamble, fragment)?;
+    }
+    uniforms.iter().for_each(|&(name, value)| _ = GL.call(Cmd::glUniform1i, &[location(program, name) as u32, value]));
+    Ok(())
+}
+
+/// Runs the program that is in use over this much of the bound framebuffer.
+pub fn cover([width, height]: [u32; 2]) {
+    GL.call(Cmd::glViewport, &[0, 0, width, height]);
+    // SAFETY: no vertex array is enabled in a context of our own.
+    unsafe { GL.glDrawArrays(GL_TRIANGLES, 0, 3) };
+}
+
 /// Links a program and puts it to use. The program is freed once another takes its place.
-pub fn link(vertex: String, fragment: String) -> Result<u32, String> {
+fn link(preamble: &str, fragment: &str) -> Result<u32, String> {
     let program = GL.call(Cmd::glCreateProgram, &[]) as u32;
-    for (stage, source) in [(GL_VERTEX_SHADER, vertex), (GL_FRAGMENT_SHADER, fragment)] {
+    for (stage, source) in [(GL_VERTEX_SHADER, VERTEX), (GL_FRAGMENT_SHADER, fragment)] {
         let shader = GL.call(Cmd::glCreateShader, &[stage]) as u32;
-        let source = CString::new(source).expect("our shaders have no NUL");
+        let source = CString::new(format!("{preamble}\n{source}")).expect("our shaders have no NUL");
         let sources = [source.as_ptr()];
         // SAFETY: there is one string, and it is terminated.
         unsafe { GL.glShaderSource(shader, 1, sources.as_ptr().cast(), null()) };

@@ -27,13 +27,6 @@ fn undo_reciprocal(fetched: f32) -> f64 {
     f64::from(stored.unwrap_or(nearest)) / DEPTH_24_MAX
 }
 
-fn map_words(bytes: &mut [u8], map: impl Fn(u32) -> u32) {
-    for word in bytes.chunks_exact_mut(4) {
-        let mapped = map(u32::from_le_bytes([word[0], word[1], word[2], word[3]]));
-        word.copy_from_slice(&mapped.to_le_bytes());
-    }
-}
-
 /// Runs `fetch` with zeroed room for tightly packed pixels of `pixel_size` bytes.
 pub fn receive(
     [width, height]: [u32; 2],
@@ -58,9 +51,7 @@ pub fn read_words(size @ [width, height]: [u32; 2], format: u32, kind: u32) -> R
 pub fn reported_layout(channels: Channels, stored: &[u32], component_type: u32) -> Result<Layout, String> {
     let bits = std::array::from_fn(|at| stored.get(at).copied().unwrap_or(0));
     let number = match (channels, component_type) {
-        _ if bits == [0; 4] => {
-            return Err(format!("the driver stores no {} for it", <&str>::from(channels.aspect())));
-        }
+        _ if bits == [0; 4] => return Err(format!("the driver stores no {} for it", <&str>::from(channels.aspect()))),
         (Channels::Stencil, _) => Number::Uint,
         (_, GL_FLOAT) => Number::Float,
         (Channels::Depth, _) | (_, GL_UNSIGNED_NORMALIZED) => Number::Unorm,
@@ -109,7 +100,9 @@ pub fn read(layout: Layout, size: [u32; 2], fetch: impl FnOnce(u32, u32, *mut c_
     }
     if layout.channels == Channels::Depth && layout.bits[0] == 24 && layout.number == Number::Unorm {
         // Mesa converts by way of a float, whose rounding can carry into the stored bits.
-        map_words(&mut bytes, |word| widen_depth_24(f64::from(word) / f64::from(u32::MAX)));
+        for word in bytes.as_chunks_mut().0 {
+            *word = widen_depth_24(f64::from(u32::from_le_bytes(*word)) / f64::from(u32::MAX)).to_le_bytes();
+        }
     }
     Ok(Image::new(size, layout, bytes))
 }
@@ -132,12 +125,8 @@ pub fn read_fetched(layout: Layout, size: [u32; 2]) -> Result<Image, String> {
         return Ok(of_shader_words(layout, size, &read_words(size, GL_RGBA, GL_FLOAT)?));
     }
     let channels = if layout.aspect() == Aspect::Color { layout.channels } else { Channels::R };
-    if layout.number == Number::Snorm {
-        // Mesa clamps to 0 when it makes signed integers of floats.
-        let floats = read_pixels(Layout { number: Number::Float, ..layout }, size)?.bytes;
-        return Ok(Image::new(size, layout, stored(layout, floats.as_chunks().0.iter())));
-    }
-    if layout.channels != Channels::Depth || layout.element() != Element::U32 {
+    // Mesa clamps to 0 when it makes signed integers of floats, so those are converted here, as deep depths are.
+    if layout.number != Number::Snorm && (layout.channels, layout.element()) != (Channels::Depth, Element::U32) {
         return Ok(Image::new(size, layout, read_pixels(Layout { channels, ..layout }, size)?.bytes));
     }
     let floats = read_pixels(Layout { channels, number: Number::Float, ..layout }, size)?.bytes;

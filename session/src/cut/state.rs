@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glreel_gl_api::Class;
 use glreel_pixels::{Format, Storage};
-use glreel_state_model::fact::{Fact, Knowledge, Subject, Value};
+use glreel_state_model::fact::{Fact, Item, Knowledge, Property, Subject, Value};
 use glreel_state_model::{Model, audit};
 use glreel_stream::{Process, Record};
 
@@ -69,21 +69,24 @@ impl ModelState {
             (Some(Knowledge::Recorded(value)), _) if audit::agrees(expected, wanted, value) => return None,
             (Some(Knowledge::Recorded(value)), _) => words(value),
             // A default object is listed, with its target, from the first call that touches it.
-            (None, _) if expected.is_initial || expected.name == "target" => return None,
+            (None, _)
+                if expected.is_initial
+                    || expected.key.property == Property::Target && expected.key.item == Item::Whole =>
+            {
+                return None;
+            }
             (None, _) => "missing".to_owned(),
             (Some(_), _) => "unknown".to_owned(),
         };
-        Some(format!("{} is {found} and not {}", expected.name, words(wanted)))
+        Some(format!("{} is {found} and not {}", expected.key, words(wanted)))
     }
 
     fn compare(&self, cut: &Model, when: &str, differences: &mut Vec<String>) {
         let actual = Self::of(cut, &Scope::default());
         for (title, expected) in &self.subjects {
             let facts = actual.subjects.get(title).map_or(&[][..], Vec::as_slice);
-            let by_name: BTreeMap<_, _> = facts.iter().map(|fact| ((fact.section, &fact.name), fact)).collect();
-            let found = expected
-                .iter()
-                .filter_map(|fact| self.disagreement(fact, by_name.get(&(fact.section, &fact.name)).copied()));
+            let by_key: BTreeMap<_, _> = facts.iter().map(|fact| (&fact.key, fact)).collect();
+            let found = expected.iter().filter_map(|fact| self.disagreement(fact, by_key.get(&fact.key).copied()));
             differences.extend(found.map(|found| format!("{when}, in {title}, {found}")));
         }
     }

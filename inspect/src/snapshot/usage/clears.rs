@@ -4,18 +4,20 @@
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd, Meaning, Traits};
 use glreel_pixels::Aspect;
+use glreel_state_model::fact::Item;
 use glreel_state_model::{Context, Model, Point};
 use glreel_stream::event::{Event, SurfaceId};
 use glreel_stream::{Call, Record};
 use rustc_hash::FxHashSet;
 
-/// Each aspect with its bit, and the settings that can keep a clear from reaching all of that aspect.
-const ASPECTS: [(Aspect, u32, &[&str]); 3] = [
-    (Aspect::Color, GL_COLOR_BUFFER_BIT, &["GL_COLOR_WRITEMASK"]),
-    (Aspect::Depth, GL_DEPTH_BUFFER_BIT, &["GL_DEPTH_WRITEMASK"]),
-    (Aspect::Stencil, GL_STENCIL_BUFFER_BIT, &["GL_STENCIL_WRITEMASK"]),
+/// Each aspect with its bit, and the write mask that can keep a clear from reaching all of that aspect.
+const ASPECTS: [(Aspect, u32, u32); 3] = [
+    (Aspect::Color, GL_COLOR_BUFFER_BIT, GL_COLOR_WRITEMASK),
+    (Aspect::Depth, GL_DEPTH_BUFFER_BIT, GL_DEPTH_WRITEMASK),
+    (Aspect::Stencil, GL_STENCIL_BUFFER_BIT, GL_STENCIL_WRITEMASK),
 ];
-const LIMITS: [&str; 3] = ["GL_SCISSOR_TEST", "GL_RASTERIZER_DISCARD", "GL_RENDER_MODE"];
+/// The settings that can do the same to any aspect.
+const LIMITS: [u32; 3] = [GL_SCISSOR_TEST, GL_RASTERIZER_DISCARD, GL_RENDER_MODE];
 
 pub struct Clears {
     pub cleared: Vec<(SurfaceId, Aspect)>,
@@ -30,8 +32,9 @@ impl Clears {
 
     fn clear(&mut self, surface: SurfaceId, mask: u32, context: &Context) {
         let settings = context.settings_facts();
-        let is_changed = |start: &&str| settings.iter().any(|fact| !fact.is_initial && fact.name.starts_with(start));
-        if LIMITS.iter().any(is_changed) || context.bound(Point::ConditionalRender).is_some() {
+        let changed = || settings.iter().filter(|fact| !fact.is_initial && fact.key.item == Item::Whole);
+        let is_changed = |pname| changed().any(|fact| fact.key.pname() == Some(pname));
+        if LIMITS.into_iter().any(is_changed) || context.bound(Point::ConditionalRender).is_some() {
             return;
         }
         let draws_nowhere = context
@@ -39,12 +42,9 @@ impl Clears {
             .draw_buffers
             .as_ref()
             .is_some_and(|buffers| buffers.first().is_none_or(|&buffer| buffer == GL_NONE));
-        for (aspect, bit, masks) in ASPECTS {
+        for (aspect, bit, write_mask) in ASPECTS {
             let misses_back = aspect == Aspect::Color && (self.uses_front || draws_nowhere);
-            if mask & bit != 0
-                && !misses_back
-                && !masks.iter().any(is_changed)
-                && !self.cleared.contains(&(surface, aspect))
+            if mask & bit != 0 && !misses_back && !is_changed(write_mask) && !self.cleared.contains(&(surface, aspect))
             {
                 self.cleared.push((surface, aspect));
             }

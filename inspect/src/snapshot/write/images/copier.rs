@@ -47,12 +47,8 @@ impl Copier {
     ) -> Result<(), String> {
         let group = writer.group_of(object).ok_or("its share group is gone")?;
         aspects.iter().try_for_each(|image| {
-            self.restore_aspect(
-                writer,
-                Destination { group, target, is_srgb: Format::of(image.internal_format).srgb },
-                image,
-                true,
-            )
+            let to = Destination { group, target, is_srgb: Format::of(image.internal_format).srgb };
+            self.restore_aspect(writer, to, image, true)
         })
     }
 
