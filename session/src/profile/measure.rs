@@ -1,4 +1,4 @@
-//! Measures each draw of a [`Plan`]: a warm-up, then passes for times, for counts and for a vendor's counters.
+//! Measures each draw of a survey: a warm-up, then passes for times, for counts and for a vendor's counters.
 //!
 //! Counting slows a draw down, and one set of counters excludes another, so each has passes of its own.
 
@@ -6,53 +6,19 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
-use glreel_replay::{Diagnostic, Options};
+use glreel_replay::Options;
 use glreel_stream::Process;
+use wildmatch::WildMatch;
 
 use super::meters::{counts, driver, vendor};
-use super::pass::{Difference, Meter, Passes};
-use super::plan::Plan;
+use super::pass::{Meter, Passes};
 use super::reading::{Reading, Times, Value};
+use super::results::{CPU, GPU, Profile, Unavailable};
+use super::survey::Survey;
+use crate::console::Progress;
 
 /// A draw that is quicker than this in the warm-up has neither compiled a shader nor loaded one from a cache.
 const SUSPECT: Duration = Duration::from_micros(200);
-
-/// The first two metrics of every profile.
-pub const GPU: usize = 0;
-pub const CPU: usize = 1;
-
-pub struct Request<'a> {
-    pub options: Options,
-    /// How many passes take times.
-    pub passes: u32,
-    /// Picks vendor counters by name. By default, the first set that the driver can take at once.
-    pub counters: Option<&'a dyn Fn(&str) -> bool>,
-    /// Is told how many passes are done.
-    pub progress: &'a dyn Fn(u64),
-}
-
-pub struct Unavailable {
-    pub metric: String,
-    pub reason: String,
-    /// Positions in the plan.
-    pub draws: Vec<usize>,
-}
-
-pub struct Profile {
-    pub driver: String,
-    pub is_software: bool,
-    pub metrics: Vec<String>,
-    /// The values by draw, and then by metric.
-    pub values: Vec<Vec<Option<Value>>>,
-    /// For each draw, whether it was slow enough in the warm-up to have compiled a shader.
-    pub suspects: Vec<bool>,
-    pub unavailable: Vec<Unavailable>,
-    /// Every vendor counter that the driver offers.
-    pub vendor_counters: Vec<String>,
-    /// The first of each pass that has any.
-    pub differences: Vec<Difference>,
-    pub diagnostics: Vec<Diagnostic>,
-}
 
 /// The readings of a profile, as they come in.
 struct Table {
@@ -72,11 +38,15 @@ impl Table {
     }
 }
 
-pub fn measure(process: &Process, plan: &Plan, request: &Request) -> Result<Profile> {
-    let (mut passes, draws) =
-        (Passes::new(process, plan, request.options.clone(), request.progress)?, plan.draws.len());
+/// Each time is the median of `timings` passes, and `globs` pick the vendor counters.
+pub fn measure(process: &Process, survey: Survey, options: Options, timings: u32, globs: &[String]) -> Result<Profile> {
+    let Survey { plan, draws: mut described, damage } = survey;
+    let (progress, draws) = (Progress::new("profiling", u64::from(timings) + 2), plan.draws.len());
+    let mut passes = Passes::new(process, &plan, options, &progress)?;
+    let globs: Vec<_> = globs.iter().map(|glob| WildMatch::new(glob)).collect();
+    let is_wanted = |name: &str| globs.iter().any(|glob| glob.matches(name));
     let offered = passes.vendor_counters();
-    let (batches, shortfall) = offered.choose(request.counters);
+    let (batches, shortfall) = offered.choose(if globs.is_empty() { None } else { Some(&is_wanted) });
     let standard = ["gpu_ns", "cpu_ns"].into_iter().chain(counts::names()).map(str::to_owned);
     let metrics: Vec<_> = standard.chain(batches.iter().flat_map(vendor::Batch::names)).collect();
     let mut table = Table { values: vec![vec![None; metrics.len()]; draws], gaps: BTreeMap::new() };
@@ -86,7 +56,7 @@ pub fn measure(process: &Process, plan: &Plan, request: &Request) -> Result<Prof
         suspects[draw] = matches!(readings[GPU], Ok(Value::Whole(time)) if Duration::from_nanos(time) >= SUSPECT);
     })?;
     let mut times = vec![[Times::default(), Times::default()]; draws];
-    for _ in 0..request.passes {
+    for _ in 0..timings {
         passes.run(Meter::Times, &suspects, &mut |draw, readings| {
             times[draw].iter_mut().zip(readings).for_each(|(times, reading)| times.add(reading));
         })?;
@@ -104,17 +74,22 @@ pub fn measure(process: &Process, plan: &Plan, request: &Request) -> Result<Prof
 
     let gaps = table.gaps.into_iter().map(|((metric, reason), draws)| (metrics[metric].clone(), reason, draws));
     let shortfall = shortfall.map(|reason| ("vendor_counters".to_owned(), reason, (0..draws).collect()));
-    let unavailable = gaps.chain(shortfall).map(|(metric, reason, draws)| Unavailable { metric, reason, draws });
-    let (unavailable, vendor_counters) = (unavailable.collect(), offered.names());
+    let unavailable = gaps.chain(shortfall).map(|(metric, reason, lacking)| {
+        let calls = (lacking.len() < draws).then(|| lacking.iter().map(|&at| described[at].call).collect());
+        Unavailable { metric, reason, calls }
+    });
+    let unavailable = unavailable.collect();
+    described.iter_mut().zip(suspects).for_each(|(draw, is_suspect)| draw.may_include_compilation &= is_suspect);
     Ok(Profile {
         driver: passes.replayer.driver(),
-        is_software: driver::is_software(passes.replayer.device()),
+        software: driver::is_software(passes.replayer.device()),
+        passes: timings,
         metrics,
-        values: table.values,
-        suspects,
+        draws: described.into_iter().zip(table.values).collect(),
         unavailable,
-        vendor_counters,
+        vendor_counters: offered.names(),
         differences: passes.differences,
         diagnostics: passes.diagnostics,
+        damage,
     })
 }

@@ -13,25 +13,17 @@ use glreel_replay::{Diagnostic, Options, Replayer};
 use glreel_stream::event::ContextId;
 use glreel_stream::{FrameNumber, Process, wire};
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 
 use super::meters::driver::{self, Driver, Stop};
 use super::meters::vendor::{Batch, Counters};
 use super::meters::{counts, timer};
 use super::plan::{Edit, Plan, Span};
 use super::reading::{Reading, Value};
+use super::results::Difference;
+use crate::console::Progress;
 
 const IN_A_LIST: &str = "it is drawn while a display list is compiled, which would swallow a query";
 const NOT_REPLAYED: &str = "it did not replay as it was captured, for a reason that a warning gives";
-
-/// A frame whose picture was not that of the warm-up, which measures nothing.
-#[derive(Serialize, Deserialize)]
-pub struct Difference {
-    /// The kind of pass that drew the frame differently.
-    pub pass: String,
-    /// The first such frame of that pass.
-    pub frame: FrameNumber,
-}
 
 #[derive(Clone, Copy)]
 pub enum Meter<'a> {
@@ -96,7 +88,7 @@ struct Running<'a> {
 pub struct Passes<'a> {
     process: &'a Process,
     plan: &'a Plan,
-    progress: &'a dyn Fn(u64),
+    progress: &'a Progress,
     done: u64,
     pub replayer: Replayer,
     lock: Option<&'static str>,
@@ -119,7 +111,7 @@ pub fn merge_diagnostics(known: &mut Vec<Diagnostic>, found: &[Diagnostic]) {
 
 impl<'a> Passes<'a> {
     /// `progress` is told how many passes are done.
-    pub fn new(process: &'a Process, plan: &'a Plan, mut options: Options, progress: &'a dyn Fn(u64)) -> Result<Self> {
+    pub fn new(process: &'a Process, plan: &'a Plan, mut options: Options, progress: &'a Progress) -> Result<Self> {
         options.skip_digests = true;
         let replayer = Replayer::new(process, options)?;
         let lock = driver::kernel_lock(Path::new("/proc"), glreel_os::process::is_administrator());
@@ -253,7 +245,7 @@ impl<'a> Passes<'a> {
         merge_diagnostics(&mut self.diagnostics, self.replayer.diagnostics());
         self.replayer.rewind()?;
         self.done += 1;
-        (self.progress)(self.done);
+        self.progress.set(self.done);
         Ok(())
     }
 }

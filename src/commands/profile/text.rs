@@ -3,11 +3,8 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use glreel_session::profile::{CPU, GPU};
-
-use super::report::{Report, Row, Total, Unavailable, path};
-use glreel_session::text::Inert;
-use glreel_session::text::counted;
+use glreel_session::profile::{CPU, GPU, Report, Row, Total, Unavailable, group_path};
+use glreel_session::text::{Inert, counted};
 
 const MISSING: &str = "n/a";
 
@@ -48,19 +45,19 @@ fn draws(out: &mut impl Write, report: &Report, top: usize) -> io::Result<()> {
             microseconds(row.metrics.whole(CPU)),
             count("samples_passed"),
             count("primitives_generated"),
-            row.frame.to_string(),
-            row.call.to_string(),
-            format!("{}{}", row.function, if row.may_include_compilation { " *" } else { "" }),
-            row.program.unwrap_or_default().to_owned(),
-            row.target.unwrap_or_default().to_owned(),
-            path(row.debug_groups),
+            row.draw.frame.to_string(),
+            row.draw.call.to_string(),
+            format!("{}{}", row.draw.function, if row.draw.may_include_compilation { " *" } else { "" }),
+            row.draw.program.clone().unwrap_or_default(),
+            row.draw.target.clone().unwrap_or_default(),
+            group_path(&row.draw.debug_groups),
         ]
     };
     writeln!(out, "\n{}", heading("Draws", ranked.len(), report.draws.len()))?;
-    let group = if ranked.iter().any(|row| !row.debug_groups.is_empty()) { "debug group" } else { "" };
+    let group = if ranked.iter().any(|row| !row.draw.debug_groups.is_empty()) { "debug group" } else { "" };
     let titles = ["GPU µs", "CPU µs", "samples", "primitives", "frame", "call", "function", "program", "target", group];
     table(out, &titles, 6, ranked.iter().map(cells).collect())?;
-    if ranked.iter().any(|row| row.may_include_compilation) {
+    if ranked.iter().any(|row| row.draw.may_include_compilation) {
         writeln!(out, "  * may include shader compilation: it has side effects, so it could not be rehearsed")?;
     }
     Ok(())
@@ -87,8 +84,8 @@ fn unavailable(out: &mut impl Write, all: &[Unavailable]) -> io::Result<()> {
     let mut lines: Vec<(&Unavailable, Vec<&str>)> = Vec::new();
     for gap in all {
         match lines.iter_mut().find(|(other, _)| other.reason == gap.reason && other.calls == gap.calls) {
-            Some((_, metrics)) => metrics.push(gap.metric),
-            None => lines.push((gap, vec![gap.metric])),
+            Some((_, metrics)) => metrics.push(&gap.metric),
+            None => lines.push((gap, vec![&gap.metric])),
         }
     }
     if !lines.is_empty() {
@@ -103,7 +100,7 @@ fn unavailable(out: &mut impl Write, all: &[Unavailable]) -> io::Result<()> {
             Some(calls @ [first, ..]) => format!(" ({}, first at call {first})", counted(calls.len() as u64, "draw")),
             _ => String::new(),
         };
-        writeln!(out, "  {}{draws}: {}", Inert(metrics), Inert(gap.reason))?;
+        writeln!(out, "  {}{draws}: {}", Inert(metrics), Inert(&gap.reason))?;
     }
     Ok(())
 }

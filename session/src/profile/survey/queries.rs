@@ -3,12 +3,14 @@
 //! A replay takes no decision from a result that the program read. So only what uses one on the GPU matters.
 
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
-use glreel_session::profile::{Edit, counts_samples, is_counted};
+use glreel_gl_api::{Class, Cmd, Family};
 use glreel_state_model::{Context, ContextId, Model, ObjectId};
 use glreel_stream::event::Profile;
 use glreel_stream::{Call, Pointer};
 use rustc_hash::FxHashMap;
+
+use crate::profile::meters::counts::{counts_samples, is_counted};
+use crate::profile::plan::Edit;
 
 /// A query, from its beginning to its end.
 #[derive(Default)]
@@ -19,9 +21,9 @@ struct Run {
     /// The draws within the query, as positions in the plan.
     draws: Vec<usize>,
     has_uncounted_draws: bool,
-    /// The records that begin conditional rendering on it.
+    /// The records that begin conditional rendering on the query.
     conditions: Vec<u64>,
-    /// Whether its result is used in a way that the profiler's counts cannot stand in for.
+    /// Whether the query's result is used in a way that the profiler's counts cannot stand in for.
     is_needed: bool,
 }
 
@@ -74,8 +76,8 @@ impl Queries {
                 self.edits.extend(self.conditions.remove(&id).map(|begin| (position, Edit::EndCondition { begin })));
             }
             _ => {
-                let to_buffer = cmd.name().starts_with("glGetQueryBufferObject")
-                    || cmd.name().starts_with("glGetQueryObject") && matches!(call.pointer(2), Pointer::Address(_));
+                let to_buffer = cmd.family() == Family::GetQueryBufferObject
+                    || cmd.family() == Family::GetQueryObject && matches!(call.pointer(2), Pointer::Address(_));
                 if let Some(at) = to_buffer.then(|| run(0)).flatten() {
                     self.runs[at].is_needed = true;
                 }

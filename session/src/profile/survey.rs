@@ -1,49 +1,35 @@
 //! Reads a capture with no driver, to find its draws, describe them, and plan their measurement.
 
-use std::rc::Rc;
+mod effects;
+mod queries;
+mod titles;
 
 use glreel_gl_api::enums::{GL_FRAGMENT_PROGRAM_ARB, GL_VERTEX_PROGRAM_ARB};
 use glreel_gl_api::{Cmd, Traits};
-use glreel_session::profile::{Plan, Span};
 use glreel_state_model::debug_groups::DebugGroups;
 use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Point};
 use glreel_stream::event::Event;
-use glreel_stream::{Call, CallNumber, FrameNumber, FrameSet, Process, Record};
+use glreel_stream::{Call, FrameSet, Process, Record};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::effects::Effects;
-use super::queries::Queries;
-use super::titles::Titles;
-use glreel_session::reach::Draw;
-
-/// What the capture says of a draw.
-pub struct Described {
-    /// The call that ends the draw.
-    pub call: CallNumber,
-    pub frame: FrameNumber,
-    pub cmd: Cmd,
-    pub context: ContextId,
-    /// The open debug groups, outermost first.
-    pub groups: Rc<[String]>,
-    /// A clear or blit has none.
-    pub program: Option<String>,
-    /// A dispatch has none.
-    pub target: Option<String>,
-    /// Whether its context has not yet made such a draw with this program and target.
-    pub is_first_use: bool,
-}
+use super::plan::{Plan, Span};
+use super::results;
+use crate::reach::Draw;
+use effects::Effects;
+use queries::Queries;
+use titles::Titles;
 
 #[derive(Default)]
 pub struct Survey {
     pub plan: Plan,
     /// A description of each draw in the plan.
-    pub draws: Vec<Described>,
+    pub draws: Vec<results::Draw>,
     /// Why reading stopped early.
     pub damage: Option<String>,
 }
 
 #[derive(Default)]
-struct Surveyor {
+struct Scan {
     found: Survey,
     frames: Option<FrameSet>,
     model: Model,
@@ -69,7 +55,7 @@ fn program<'a>(model: &'a Model, context: &Context) -> Option<&'a Object> {
     model.object([Point::Program, Point::Pipeline].into_iter().chain(assembly).find_map(|point| context.bound(point))?)
 }
 
-impl Surveyor {
+impl Scan {
     fn call(&mut self, position: u64, call: &Call) {
         let (model, place) = (&self.model, call.place);
         let Some(context) = model.current_context(place.thread).filter(|_| !call.had_no_effect()) else { return };
@@ -91,30 +77,29 @@ impl Surveyor {
         let (number, is_whole) = (self.found.draws.len(), self.interruption <= first);
         self.queries.drew(id, (is_whole && context.open_list().is_none()).then_some(number));
         self.list_draws.extend(self.effects.has_called_list_since(first).then_some(number));
+        let rehearsal = self.effects.rehearsal(draw, call, first, context, model).filter(|_| is_whole);
         self.found.plan.draws.push(Span {
             first: if is_whole { first } else { position },
             last: position,
-            rehearsal: self.effects.rehearsal(draw, call, first, context, model).filter(|_| is_whole),
+            rehearsal,
             is_legacy: call.cmd.is(Traits::LEGACY),
             unmeasurable: (!is_whole).then_some("other work comes between its glBegin and its glEnd"),
             uncountable: None,
         });
-        let open = self.groups.open(id);
-        let same_groups = self.found.draws.last().map(|last| last.groups.clone()).filter(|last| **last == *open);
         let surface =
             || context.draw_surface().map_or("no surface".to_owned(), |surface| format!("surface {}", surface.0));
-        let described = Described {
+        let described = results::Draw {
             call: place.call,
             frame: place.frame,
-            cmd: call.cmd,
+            function: call.cmd.name().to_owned(),
             context: id,
-            groups: same_groups.unwrap_or_else(|| open.into()),
+            debug_groups: self.groups.open(id).to_vec(),
             program: draw
                 .shades()
                 .then(|| program.map_or("fixed function".to_owned(), |program| self.titles.of(program))),
             target: (!call.cmd.is(Traits::DISPATCH))
                 .then(|| target.map_or_else(surface, |target| self.titles.of(target))),
-            is_first_use,
+            may_include_compilation: is_first_use && rehearsal.is_none(),
         };
         self.found.draws.push(described);
     }
@@ -144,17 +129,17 @@ impl Surveyor {
 /// Finds the draws of these frames, or else every draw, whether or not a frame ends after it.
 pub fn survey(process: &Process, frames: Option<&FrameSet>) -> Survey {
     let (titles, mut records) = (Titles::new(process), process.records());
-    let mut surveyor = Surveyor { frames: frames.cloned(), titles, ..Surveyor::default() };
+    let mut scan = Scan { frames: frames.cloned(), titles, ..Scan::default() };
     for position in 0.. {
-        let record = records.next_record().inspect_err(|error| surveyor.found.damage = Some(error.to_string()));
+        let record = records.next_record().inspect_err(|error| scan.found.damage = Some(error.to_string()));
         let Ok(Some(record)) = record else { break };
-        surveyor.record(position, &record);
-        surveyor.found.plan.records = position + 1;
+        scan.record(position, &record);
+        scan.found.plan.records = position + 1;
         if record.place().ends_frame && Some(record.place().frame) == frames.map(FrameSet::last) {
             break;
         }
     }
-    let Surveyor { mut found, queries, list_draws, .. } = surveyor;
+    let Scan { mut found, queries, list_draws, .. } = scan;
     for draw in list_draws.into_iter().filter(|_| queries.are_listed) {
         found.plan.draws[draw].uncountable = Some("the program's display lists hold queries of their own");
     }

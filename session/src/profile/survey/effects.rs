@@ -1,18 +1,19 @@
 //! Works out whether a draw changes more than its framebuffer, and so how it can be rehearsed.
 
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Traits};
-use glreel_session::profile::{Rehearsal, counts_samples};
+use glreel_gl_api::{Cmd, Family, Traits};
 use glreel_state_model::{Context, ContextId, Model, Point, ShareGroupId};
 use glreel_stream::Call;
 use rustc_hash::FxHashMap;
 
-use glreel_session::reach::Draw;
+use crate::profile::meters::counts::counts_samples;
+use crate::profile::rehearsal::Rehearsal;
+use crate::reach::Draw;
 
 /// What the calls of a display list leave behind.
 #[derive(Default)]
 struct List {
-    /// Whether they set state that a rehearsal does not put back.
+    /// Whether the calls set state that a rehearsal does not put back.
     sets_state: bool,
     pushed_matrices: u32,
     is_in_primitive: bool,
@@ -27,13 +28,12 @@ pub struct Effects {
     list_call: Option<u64>,
 }
 
-pub fn calls_lists(cmd: Cmd) -> bool {
+fn calls_lists(cmd: Cmd) -> bool {
     matches!(cmd, Cmd::glCallList | Cmd::glCallLists)
 }
 
 impl List {
     fn add(&mut self, call: &Call) {
-        let starts_with = |starts: &[&str]| starts.iter().any(|start| call.cmd.name().starts_with(start));
         match call.cmd {
             Cmd::glBegin | Cmd::glEnd => self.is_in_primitive = call.cmd == Cmd::glBegin,
             Cmd::glPushMatrix => self.pushed_matrices += 1,
@@ -41,11 +41,8 @@ impl List {
             Cmd::glEnable | Cmd::glDisable => self.sets_state |= !is_put_back(call.arg(0)),
             Cmd::glShadeModel | Cmd::glFrontFace | Cmd::glCullFace | Cmd::glPolygonMode => {}
             cmd if calls_lists(cmd) => self.sets_state = true,
-            cmd if cmd.is(Traits::IN_BEGIN | Traits::DRAW | Traits::NEVER_LISTED) || starts_with(&["glRect"]) => {}
-            _ => {
-                let moves = starts_with(&["glTranslate", "glRotate", "glScale", "glMultMatrix"]);
-                self.sets_state |= !moves || self.pushed_matrices == 0;
-            }
+            cmd if cmd.is(Traits::IN_BEGIN | Traits::DRAW | Traits::NEVER_LISTED) || cmd.family() == Family::Rect => {}
+            cmd => self.sets_state |= cmd.family() != Family::Transform || self.pushed_matrices == 0,
         }
     }
 
