@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use crate::process::{Finished, peak_mib, run, run_watching_memory};
+use crate::process::{Counted, Finished, peak_mib, run, run_watching_memory};
 use crate::report::{Table, median};
 use crate::tools::Tool;
 use crate::workload::{Workload, picture};
@@ -25,8 +25,8 @@ struct Sample {
 fn sample(glreel: &Tool, workload: &Workload) -> Result<Sample> {
     let own_peak = |program: &Finished| peak_mib(&program.stdout).context("the workload did not print its memory");
     let untraced = run(&mut workload.command())?;
-    let (capture, collector_peak) = run_watching_memory(&mut glreel.capture(&workload.command())?)?;
-    let (replay, replayer_peak) = run_watching_memory(&mut glreel.replay())?;
+    let (capture, collector_peak) = run_watching_memory(&mut glreel.capture(&workload.command())?, Counted::ProcessAlone)?;
+    let (replay, replayer_peak) = run_watching_memory(&mut glreel.replay(), Counted::WithDescendants)?;
     Ok(Sample {
         untraced: untraced.seconds,
         capture: capture.seconds,

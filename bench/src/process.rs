@@ -1,5 +1,6 @@
 //! Runs a command, and measures it from outside.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{Read, Seek};
 use std::os::unix::process::CommandExt;
@@ -57,16 +58,38 @@ pub fn run(command: &mut Command) -> Result<Finished> {
     Running::start(command)?.finish()
 }
 
-/// Also gives the process's peak memory. It polls, since `wait4` would count the process's children too.
-pub fn run_watching_memory(command: &mut Command) -> Result<(Finished, f64)> {
-    let mut running = Running::start(command)?;
-    let status = format!("/proc/{}/status", running.child.id());
-    let mut peak = None;
+/// Whose memory counts as a command's.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Counted {
+    /// The children are a captured program, which is measured apart.
+    ProcessAlone,
+    WithDescendants,
+}
+
+/// Also gives the sum of the processes' peak memory. This polls, since `wait4` gives only the largest of a whole tree.
+pub fn run_watching_memory(command: &mut Command, counted: Counted) -> Result<(Finished, f64)> {
+    let (mut running, mut peaks) = (Running::start(command)?, HashMap::new());
     while running.child.try_wait()?.is_none() {
-        peak = fs::read_to_string(&status).ok().and_then(|status| peak_mib(&status)).or(peak);
+        let mut waiting = vec![running.child.id()];
+        while let Some(id) = waiting.pop() {
+            let status = fs::read_to_string(format!("/proc/{id}/status")).unwrap_or_default();
+            peaks.extend(peak_mib(&status).map(|peak| (id, peak)));
+            if counted == Counted::WithDescendants {
+                waiting.extend(children(id));
+            }
+        }
         sleep(POLL);
     }
-    Ok((running.finish()?, peak.context("the process ended before its memory could be read")?))
+    let finished = running.finish()?;
+    ensure!(!peaks.is_empty(), "the process ended before its memory could be read");
+    Ok((finished, peaks.values().sum()))
+}
+
+/// The kernel lists a process's children under the thread that started each.
+fn children(id: u32) -> Vec<u32> {
+    let threads = fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten();
+    let lists: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+    lists.split_whitespace().filter_map(|child| child.parse().ok()).collect()
 }
 
 /// Reads the peak resident memory from text in the form of /proc/PID/status.
@@ -107,4 +130,12 @@ fn happens_within(limit: Duration, mut happened: impl FnMut() -> bool) -> bool {
         sleep(10 * POLL);
     }
     true
+}
+
+#[test]
+fn a_grandchilds_memory_counts_only_with_descendants() {
+    // `dd` holds its full buffer until `sleep` ends.
+    let script = "(dd if=/dev/zero bs=64M count=1 | sleep 1); true";
+    let peak = |counted| run_watching_memory(Command::new("sh").args(["-c", script]), counted).unwrap().1;
+    assert!(peak(Counted::ProcessAlone) < 32.0 && peak(Counted::WithDescendants) > 64.0);
 }

@@ -28,7 +28,8 @@ pub fn c_fixture(name: &str) -> PathBuf {
 pub fn rust_fixture(name: &str) -> PathBuf {
     let target = Path::new(SCRATCH).parent().unwrap();
     let mut cargo = Command::new(env!("CARGO"));
-    build(cargo.current_dir(WORKSPACE).args(["build", "--package", "glreel-fixtures", "--target-dir"]).arg(target));
+    // With `--package`, the dependencies would get other features than the tests' build gave them, and be built again.
+    build(cargo.current_dir(WORKSPACE).args(["build", "--workspace", "--bin", name, "--target-dir"]).arg(target));
     target.join("debug").join(name)
 }
 
