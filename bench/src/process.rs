@@ -68,15 +68,15 @@ pub enum Counted {
 
 /// Also gives the sum of the processes' peak memory. This polls, since `wait4` gives only the largest of a whole tree.
 pub fn run_watching_memory(command: &mut Command, counted: Counted) -> Result<(Finished, f64)> {
-    let (mut running, mut peaks) = (Running::start(command)?, HashMap::new());
+    let (mut running, mut peaks, mut parents) = (Running::start(command)?, HashMap::new(), HashMap::new());
     while running.child.try_wait()?.is_none() {
+        if counted == Counted::WithDescendants {
+            update_parents(&mut parents)?;
+        }
         let mut waiting = vec![running.child.id()];
         while let Some(id) = waiting.pop() {
-            let status = fs::read_to_string(format!("/proc/{id}/status")).unwrap_or_default();
-            peaks.extend(peak_mib(&status).map(|peak| (id, peak)));
-            if counted == Counted::WithDescendants {
-                waiting.extend(children(id));
-            }
+            peaks.extend(peak_mib(&status_of(id)).map(|peak| (id, peak)));
+            waiting.extend(parents.iter().filter(|&(_, &parent)| parent == Some(id)).map(|(&child, _)| child));
         }
         sleep(POLL);
     }
@@ -85,17 +85,25 @@ pub fn run_watching_memory(command: &mut Command, counted: Counted) -> Result<(F
     Ok((finished, peaks.values().sum()))
 }
 
-/// The kernel lists a process's children under the thread that started each.
-fn children(id: u32) -> Vec<u32> {
-    let threads = fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten();
-    let lists: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
-    lists.split_whitespace().filter_map(|child| child.parse().ok()).collect()
+/// Keeps the parent of every process there is. Only new processes are read, so as not to slow what is timed.
+fn update_parents(parents: &mut HashMap<u32, Option<u32>>) -> Result<()> {
+    let ids = fs::read_dir("/proc")?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    let parent = |id| parents.get(&id).copied().unwrap_or_else(|| field(&status_of(id), "PPid:"));
+    *parents = ids.map(|id| (id, parent(id))).collect();
+    Ok(())
+}
+
+fn status_of(id: u32) -> String {
+    fs::read_to_string(format!("/proc/{id}/status")).unwrap_or_default()
+}
+
+fn field(status: &str, name: &str) -> Option<u32> {
+    status.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
 }
 
 /// Reads the peak resident memory from text in the form of /proc/PID/status.
 pub fn peak_mib(status: &str) -> Option<f64> {
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(line.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
+    field(status, "VmHWM:").map(|kib| f64::from(kib) / 1024.0)
 }
 
 /// Ends the command as Ctrl-C would once its time is up, and gives the seconds for which it ran.
