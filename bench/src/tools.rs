@@ -159,7 +159,7 @@ impl Xvfb {
 
 impl Drop for Xvfb {
     fn drop(&mut self) {
-        // Not SIGKILL, which would leave its socket behind.
+        // SIGKILL would leave the server's socket behind.
         let _ = kill_process(Pid::from_child(&self.child), Signal::TERM);
         let _ = self.child.wait();
     }

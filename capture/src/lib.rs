@@ -16,8 +16,6 @@ use std::process::{Command, ExitStatus, Stdio};
 pub use glreel_link::options::{Choice, Options};
 use glreel_os::files::size_limit_allows;
 use glreel_os::program::Program;
-// TEMPORARY: kernel_tracks_maps -> glreel_os::sandbox::check_page_tracking
-pub use glreel_os::sandbox::check_page_tracking as kernel_tracks_maps;
 use glreel_os::signals::Triggers;
 use glreel_stream::FrameNumber;
 
@@ -35,19 +33,6 @@ pub struct Capture {
     pub program: OsString,
     pub arguments: Vec<OsString>,
     pub options: Options,
-}
-
-// TEMPORARY: capture.digests and so on -> capture.options.digests
-impl std::ops::Deref for Capture {
-    type Target = Options;
-    fn deref(&self) -> &Options {
-        &self.options
-    }
-}
-impl std::ops::DerefMut for Capture {
-    fn deref_mut(&mut self) -> &mut Options {
-        &mut self.options
-    }
 }
 
 #[derive(Debug)]
@@ -73,11 +58,6 @@ pub struct Running<'a> {
 }
 
 impl Capture {
-    // TEMPORARY: new -> a struct literal
-    pub fn new(output: impl Into<PathBuf>, program: impl Into<OsString>) -> Self {
-        Self { output: output.into(), program: program.into(), arguments: Vec::new(), options: Options::default() }
-    }
-
     /// Fails if the output cannot be written, or must not be.
     pub fn check_output(&self) -> Result<(), Error> {
         Output::prepare(&self.output, &self.program, &self.arguments).map(drop)

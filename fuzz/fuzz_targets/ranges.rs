@@ -4,18 +4,8 @@
 
 use std::hint::black_box;
 
+use glreel_session::retrace::CallSet;
 use glreel_stream::{FrameEnd, FrameSet, Place, Record};
-
-#[allow(dead_code)]
-#[path = "../../src/commands/retrace/call_set.rs"]
-mod call_set;
-
-/// What the call sets need from the binary.
-mod player {
-    pub fn is_swap(record: &glreel_stream::Record) -> bool {
-        record.place().ends_frame
-    }
-}
 
 libfuzzer_sys::fuzz_target!(init: glreel_fuzz::seeds::ranges(), |text: &str| {
     if let Ok(end) = text.parse::<FrameEnd>() {
@@ -30,7 +20,7 @@ libfuzzer_sys::fuzz_target!(init: glreel_fuzz::seeds::ranges(), |text: &str| {
         }
     }
     // `@` names a file to read.
-    if let Some(Ok(calls)) = (!text.contains('@')).then(|| text.parse::<call_set::CallSet>()) {
+    if let Some(Ok(calls)) = (!text.contains('@')).then(|| text.parse::<CallSet>()) {
         for call in [0, 1, calls.last(), u64::MAX] {
             let mut place = Place::default();
             place.call.0 = call;

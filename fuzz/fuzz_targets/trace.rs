@@ -10,7 +10,7 @@ use glreel_stream::Reel;
 libfuzzer_sys::fuzz_target!(init: seeds::trace(), |input: &[u8]| {
     let trace = if input.starts_with(b"at") { file_of(input) } else { file_of(&snappy(input)) };
     let (mut converted, mut options) = (Vec::new(), Options::default());
-    options.like_apitrace = input.len() % 8 == 0;
+    options.like_apitrace = input.len().is_multiple_of(8);
     match convert(&trace, &mut converted, options, &|_| {}) {
         Err(error) => assert!(!matches!(error, Error::Write(_)), "{error}"),
         // Whatever was converted has to read back whole.

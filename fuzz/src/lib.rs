@@ -8,12 +8,10 @@ mod walk;
 use std::fs::File;
 use std::io::Write;
 
-use rustix::fs::{MemfdFlags, memfd_create};
-
 pub use walk::walk;
 
 pub fn file_of(bytes: &[u8]) -> File {
-    let mut file = File::from(memfd_create("input", MemfdFlags::CLOEXEC).unwrap());
+    let mut file = glreel_os::files::in_memory("input").unwrap();
     file.write_all(bytes).unwrap();
     file
 }

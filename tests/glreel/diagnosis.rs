@@ -66,7 +66,7 @@ impl Bench {
         assert!(!self.path("out.reel").exists());
     }
 
-    /// For the program itself, behind a launcher, and ahead of time.
+    /// Requires the cause for the program itself and behind a launcher, and the prediction ahead of time.
     #[track_caller]
     fn assert_diagnosed(&self, program: &Path, cause: &str, prediction: (i32, &str)) {
         self.assert_empty(program, &["--version"], cause);
@@ -151,7 +151,7 @@ fn running_instance() {
     let source = "#include <unistd.h>
         int main(int count, char **_) { char byte; return count == 1 && write(1, \"!\", 1) && read(0, &byte, 1); }";
     let program = bench.compile("game", source, &bench.stand_in("libGL.so.1"));
-    // It lives until its input is closed, which a failure of this test does too.
+    // The instance lives until its input is closed, which a failure of this test does too.
     let mut instance = guarded(&program).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     instance.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
     bench.assert_diagnosed(&program, "running instance", (1, "running instance"));

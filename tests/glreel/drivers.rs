@@ -127,7 +127,7 @@ mod new_mesa {
         check_on(&Driver::new_mesa(), Program::rust("headless-scene").args(["demo", "gl", "2"]));
     }
 
-    /// It makes no pbuffer that EGL calls sRGB.
+    /// The new Mesa makes no pbuffer that EGL calls sRGB.
     #[test]
     #[ignore = "it needs a second Mesa, which `make test-new-mesa` installs"]
     fn an_srgb_window_encodes() {

@@ -140,7 +140,7 @@ fn the_model_bounds_what_one_call_can_ask_for() {
     check("state", &capture(indices), 0, "2147483647");
 }
 
-/// In base 128, as a trace has it.
+/// Writes a number in base 128, as a trace does.
 fn integer(number: u64) -> Vec<u8> {
     let digits = number.max(1).ilog2() / 7 + 1;
     (0..digits).map(|at| (number >> (7 * at)) as u8 & 0x7F | u8::from(at + 1 < digits) << 7).collect()

@@ -61,7 +61,7 @@ fn push(label: &str) -> String {
 
 #[test]
 fn a_planted_expensive_draw_is_at_the_top() {
-    // It costs a thousand times what any other does, and covers no more than they do.
+    // The planted draw costs a thousand times what any other does, and covers no more pixels.
     let steps = "v = sin(v) + cos(v * 3.0);".repeat(3);
     let slow = format!(
         "void main() {{ float v = gl_FragCoord.x; for (int i = 0; i < 50000; i++) {{ {steps} }} gl_FragColor = vec4(v); }}"

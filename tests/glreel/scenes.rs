@@ -153,7 +153,7 @@ mod surfaces {
         wayland_window => super::Program::c("wayland").on_wayland(),
     }
 
-    /// It neither presents nor reads, so it has no digest.
+    /// The scene neither presents nor reads, so it has no digest.
     #[test]
     fn never_swaps_but_finishes() {
         crate::support::check_pictures(&super::headless("never_swaps_but_finishes"));

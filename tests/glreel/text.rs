@@ -15,7 +15,7 @@ use crate::support::{glreel, new_folder};
 
 /// A formula, markup, a terminal's escapes, a reordering mark, a path and a line of its own.
 const NASTY: &str = "=1+MARK\"'><script>]]>&\u{1b}[2J\u{9b}\u{202e}\r\nforged line\n/../../escaped";
-/// As much of that as a file's name can hold.
+/// The part of [`NASTY`] that a file's name can hold.
 const NAME: &str = "=MARK\"'><script>&\u{1b}[2J\u{202e}\nforged line";
 
 /// Every string of the capture is [`NASTY`]. `shade` is the red of its one draw, which its source also holds.

@@ -15,7 +15,7 @@ use super::{EARLIER, Machine, Started, files_in, hanging_in};
 use crate::support::command::run;
 
 const CAPTURE: &str = "capture -o out/new.reel ./scenes upload_for_each_byte";
-/// Of 64 KiB each, which is more than a ring holds.
+/// At 64 KiB each, these frames are more than a ring holds.
 const MANY_FRAMES: usize = 300;
 
 struct Recording {
@@ -66,7 +66,7 @@ fn frames_in(file: &Path) -> usize {
     frames as usize
 }
 
-/// It is told as cut short, and the file that it replaced is still there.
+/// Requires that the capture is reported as cut short, and the file that it replaced is still there.
 #[track_caller]
 fn assert_unfinished(machine: &Machine) {
     let left = machine.left(CAPTURE);
@@ -147,7 +147,7 @@ fn nothing_else_writes_the_output_of_a_running_capture() {
         assert!(told.contains("new.reel: another glreel is writing it"), "{words}: {told}");
     };
     for options in ["", "--frames 2"] {
-        // It has made no GL call, so no file has the name yet.
+        // The program has made no GL call, so no file has the name yet.
         let waiting = "sh -c 'echo $$; read _; exec ./scenes upload_for_each_byte'";
         let mut first = Recording::start(&mut machine.glreel(&format!("capture {options} -o out/new.reel {waiting}")));
         for rival in
@@ -194,7 +194,7 @@ fn the_library_and_the_ring_are_private() {
     let mode = |path: &Path| path.metadata().unwrap().mode() & 0o7777;
     assert!(files.iter().any(|file| file.ends_with("libglreel.so")));
     files.iter().for_each(|file| assert_eq!((mode(file.parent().unwrap()), mode(file)), (0o700, 0o600), "{file:?}"));
-    // It has no name by which anyone could open it.
+    // The ring has no name by which anyone could open it.
     let maps = fs::read_to_string(format!("/proc/{}/maps", recording.program.as_raw_pid())).unwrap();
     assert!(maps.contains("/memfd:glreel-ring (deleted)"), "{maps}");
     assert!(recording.glreel.end().0.success());

@@ -105,7 +105,7 @@ fn no_part_of_an_earlier_report_is_left() {
     run(project.command(&format!("suite.toml {options}")).env(VENDORS, "/dev/null")).expect_status(2);
     assert!(fs::read_to_string(project.path("junit")).unwrap().contains(r#"errors="1""#));
 
-    // It is not known to be a capture while the suite cannot be read.
+    // The file is not known to be a capture while the suite cannot be read.
     run(&mut project.command("broken.toml --junit a.reel")).expect_status(2);
     assert!(project.path("a.reel").exists());
 }

@@ -8,10 +8,10 @@ use super::command::run;
 use super::pictures::assert_same_picture;
 use super::{Capture, Driver, file_names};
 
-/// For each fixture. More can be asked for with `GLREEL_TEST_CUTS`.
+/// How often each fixture is cut. `GLREEL_TEST_CUTS` can ask for more.
 const CUTS: usize = 6;
 
-/// Of each call that belongs to a whole frame.
+/// The place of each call that belongs to a whole frame.
 fn places(capture: &Capture) -> Vec<Place> {
     let reel = Reel::open(capture.path()).unwrap();
     let process = &reel.processes()[reel.main_process().unwrap()];

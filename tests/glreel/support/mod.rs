@@ -73,7 +73,7 @@ impl Capture {
         capture
     }
 
-    /// From the lines that [`Script`] reads.
+    /// A capture made from the lines that [`Script`] reads.
     pub fn scripted(lines: &str) -> Self {
         Self::holding(&Script::default().lines(lines).write(Vec::new()))
     }

@@ -80,8 +80,8 @@ impl Program {
         Self { status, ..self }
     }
 
-    /// For a program whose pictures depend on driver state that no GL call reads or sets, or whose calls another
-    /// test cuts already.
+    /// Leaves out the cuts, for a program whose pictures depend on driver state that no GL call reads or sets, or whose
+    /// calls another test cuts already.
     pub fn never_cut(self) -> Self {
         Self { can_be_cut: false, ..self }
     }
