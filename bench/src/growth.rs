@@ -25,7 +25,8 @@ struct Sample {
 fn sample(glreel: &Tool, workload: &Workload) -> Result<Sample> {
     let own_peak = |program: &Finished| peak_mib(&program.stdout).context("the workload did not print its memory");
     let untraced = run(&mut workload.command())?;
-    let (capture, collector_peak) = run_watching_memory(&mut glreel.capture(&workload.command())?, Counted::ProcessAlone)?;
+    let (capture, collector_peak) =
+        run_watching_memory(&mut glreel.capture(&workload.command())?, Counted::ProcessAlone)?;
     let (replay, replayer_peak) = run_watching_memory(&mut glreel.replay(), Counted::WithDescendants)?;
     Ok(Sample {
         untraced: untraced.seconds,
