@@ -34,6 +34,7 @@ pub struct Suite {
     pub cases: Vec<Case>,
 }
 
+#[derive(Default)]
 pub struct Case {
     pub name: String,
     pub capture: PathBuf,

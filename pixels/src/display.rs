@@ -65,7 +65,7 @@ impl TextureDisplay {
         if image.channels.alpha().is_some_and(varies) && !(0..colors).any(varies) {
             display.channels = std::array::from_fn(|channel| channel == colors);
         }
-        let spans = image.natural_span().zip(range.joint(colors));
+        let spans = image.natural_span().zip(range.joint(0..colors));
         let fits_a_screen = colors > 1 && spans.is_some_and(|([none, full], [low, high])| none <= low && high <= full);
         if image.needs_stretching() && !fits_a_screen {
             display.span = range.stretch(image);

@@ -17,7 +17,7 @@ pub trait Output: Write + Seek {}
 impl<T: Write + Seek> Output for T {}
 
 /// The names that OpenEXR's conventions give these channels, in the image's order.
-pub fn channel_names(channels: Channels) -> &'static [&'static str] {
+pub(crate) fn channel_names(channels: Channels) -> &'static [&'static str] {
     match channels {
         Channels::R | Channels::Rg | Channels::Rgb | Channels::Rgba => &["R", "G", "B", "A"][..channels.count()],
         Channels::Luminance | Channels::Intensity | Channels::Stencil => &["Y"],
@@ -28,7 +28,7 @@ pub fn channel_names(channels: Channels) -> &'static [&'static str] {
 }
 
 /// Writes an image of floats.
-pub fn write(out: &mut dyn Output, grid: Grid) -> io::Result<()> {
+pub(crate) fn write(out: &mut dyn Output, grid: Grid) -> io::Result<()> {
     let names = channel_names(grid.image.channels);
     // The format wants its channels in alphabetical order.
     let mut order: Vec<_> = (0..names.len()).collect();

@@ -42,7 +42,6 @@ pub enum Codec {
     /// ETC2 and EAC.
     Etc2,
     Astc,
-    Pvrtc,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -158,7 +157,6 @@ const COMPRESSED: &[(Storage, Channels, Number, [u32; 2])] = {
         (blocks(Rgtc, 8), Luminance, Snorm, [GL_COMPRESSED_SIGNED_LUMINANCE_LATC1_EXT, 0]),
         (blocks(Rgtc, 16), LuminanceAlpha, Unorm, [GL_COMPRESSED_LUMINANCE_ALPHA_LATC2_EXT, 0]),
         (blocks(Rgtc, 16), LuminanceAlpha, Snorm, [GL_COMPRESSED_SIGNED_LUMINANCE_ALPHA_LATC2_EXT, 0]),
-        (Compressed(Rgtc, None), LuminanceAlpha, Unorm, [GL_COMPRESSED_LUMINANCE_ALPHA_3DC_ATI, 0]),
         (blocks(Bptc, 16), Rgba, Unorm, [GL_COMPRESSED_RGBA_BPTC_UNORM, GL_COMPRESSED_SRGB_ALPHA_BPTC_UNORM]),
         (blocks(Bptc, 16), Rgb, Float, [GL_COMPRESSED_RGB_BPTC_SIGNED_FLOAT, 0]),
         (blocks(Bptc, 16), Rgb, Float, [GL_COMPRESSED_RGB_BPTC_UNSIGNED_FLOAT, 0]),
@@ -171,16 +169,6 @@ const COMPRESSED: &[(Storage, Channels, Number, [u32; 2])] = {
         (blocks(Etc2, 8), Rgba, Unorm,
             [GL_COMPRESSED_RGB8_PUNCHTHROUGH_ALPHA1_ETC2, GL_COMPRESSED_SRGB8_PUNCHTHROUGH_ALPHA1_ETC2]),
         (blocks(Etc2, 16), Rgba, Unorm, [GL_COMPRESSED_RGBA8_ETC2_EAC, GL_COMPRESSED_SRGB8_ALPHA8_ETC2_EAC]),
-        (Compressed(Pvrtc, None), Rgb, Unorm, [GL_COMPRESSED_RGB_PVRTC_2BPPV1_IMG, GL_COMPRESSED_SRGB_PVRTC_2BPPV1_EXT]),
-        (Compressed(Pvrtc, None), Rgb, Unorm, [GL_COMPRESSED_RGB_PVRTC_4BPPV1_IMG, GL_COMPRESSED_SRGB_PVRTC_4BPPV1_EXT]),
-        (Compressed(Pvrtc, None), Rgba, Unorm,
-            [GL_COMPRESSED_RGBA_PVRTC_2BPPV1_IMG, GL_COMPRESSED_SRGB_ALPHA_PVRTC_2BPPV1_EXT]),
-        (Compressed(Pvrtc, None), Rgba, Unorm,
-            [GL_COMPRESSED_RGBA_PVRTC_4BPPV1_IMG, GL_COMPRESSED_SRGB_ALPHA_PVRTC_4BPPV1_EXT]),
-        (Compressed(Pvrtc, None), Rgba, Unorm,
-            [GL_COMPRESSED_RGBA_PVRTC_2BPPV2_IMG, GL_COMPRESSED_SRGB_ALPHA_PVRTC_2BPPV2_IMG]),
-        (Compressed(Pvrtc, None), Rgba, Unorm,
-            [GL_COMPRESSED_RGBA_PVRTC_4BPPV2_IMG, GL_COMPRESSED_SRGB_ALPHA_PVRTC_4BPPV2_IMG]),
     ]
 };
 
@@ -240,15 +228,6 @@ impl Format {
     pub fn texel_bytes(self) -> Option<u32> {
         Some(self.layout.bits.iter().sum::<u32>() / 8).filter(|&bytes| bytes > 0)
     }
-
-    /// The pixel format and type that transfer every value of a sized format unchanged.
-    pub fn transfer(self) -> (u32, u32) {
-        match (self.aspects.len(), self.layout.number) {
-            (1, _) => (self.layout.upload_format(), self.layout.stored_type()),
-            (_, Float) => (GL_DEPTH_STENCIL, GL_FLOAT_32_UNSIGNED_INT_24_8_REV),
-            _ => (GL_DEPTH_STENCIL, GL_UNSIGNED_INT_24_8),
-        }
-    }
 }
 
 impl Layout {
@@ -286,7 +265,8 @@ mod tests {
     #[test]
     fn rows_give_aspects_blocks_and_transfers() {
         assert_eq!(Format::of(GL_DEPTH32F_STENCIL8).aspects, [Aspect::Depth, Aspect::Stencil]);
-        assert_eq!(Format::of(GL_RGB10_A2UI).transfer(), (GL_RGBA_INTEGER, GL_UNSIGNED_INT_2_10_10_10_REV));
+        let packed = Format::of(GL_RGB10_A2UI).layout;
+        assert_eq!((packed.upload_format(), packed.stored_type()), (GL_RGBA_INTEGER, GL_UNSIGNED_INT_2_10_10_10_REV));
         assert_eq!(Format::of(GL_LUMINANCE_ALPHA16I_EXT).texel_bytes(), Some(4));
         assert_eq!(Format::of(GL_RGB8_SNORM).layout.color_storage(), GL_RGBA8_SNORM);
         let astc = Format::of(GL_COMPRESSED_SRGB8_ALPHA8_ASTC_10x6);

@@ -92,14 +92,14 @@ impl Range {
         self.channels[channel].map(|ends| ends.map(f64::from))
     }
 
-    /// The range of the first `count` channels together.
-    pub fn joint(&self, count: usize) -> Option<[f64; 2]> {
-        (0..count).filter_map(|channel| self.channel(channel)).reduce(|[a, b], [c, d]| [a.min(c), b.max(d)])
+    /// The range of these channels together.
+    pub fn joint(&self, channels: impl Iterator<Item = usize>) -> Option<[f64; 2]> {
+        channels.filter_map(|channel| self.channel(channel)).reduce(|[a, b], [c, d]| [a.min(c), b.max(d)])
     }
 
     /// The span to show as black to white, so that differences are plain. The colours share one span, and alpha is left out.
     pub fn stretch(&self, image: &Image) -> [f64; 2] {
-        match self.joint(image.channels.color_count()).unwrap_or_default() {
+        match self.joint(0..image.channels.color_count()).unwrap_or_default() {
             [low, high] if low < high => [low, high],
             [only, _] => image.natural_span().unwrap_or([only.min(0.0), only.max(1.0)]),
         }

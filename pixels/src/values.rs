@@ -42,7 +42,7 @@ impl PngMapping {
             return Self::View { shown: range.stretch(image) };
         }
         let within = |least, greatest| {
-            range.joint(image.channels.count()).is_some_and(|[low, high]| least <= low && high <= greatest)
+            range.joint(0..image.channels.count()).is_some_and(|[low, high]| least <= low && high <= greatest)
         };
         match (image.element, image.number) {
             (Element::U8 | Element::U16, _) => Self::Exact { bias: 0 },

@@ -37,4 +37,4 @@ pub use inspection::*;
 pub use offscreen::draws_only_offscreen;
 pub use options::Options;
 pub use position::*;
-pub use replayer::{Replayer, load_driver};
+pub use replayer::Replayer;

@@ -170,10 +170,3 @@ impl Replayer {
         self.executor.client_memory.take_read(each);
     }
 }
-
-// TEMPORARY: load_driver -> nothing, once the viewer replays in a worker
-#[doc(hidden)]
-pub fn load_driver(process: &Process) -> Result<(), Error> {
-    settings::apply(&captured_driver(process).map(|driver| driver.settings.clone()).unwrap_or_default());
-    crate::backend::listed_devices().map(drop).map_err(Error::NoDriver)
-}

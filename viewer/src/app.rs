@@ -17,8 +17,9 @@ use crate::panels::{self, program};
 const KEYS: &str =
     "Up, Down: call    Left, Right: draw    PgUp, PgDn: frame    /: search    T: render target    F: fit";
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Tab {
+    #[default]
     Resources,
     State,
     Program,
@@ -32,8 +33,8 @@ const TABS: [(Tab, &str, Key); 4] = [
     (Tab::Pixel, "Pixel", Key::Num4),
 ];
 
+#[derive(Default)]
 pub struct App {
-    client: Client,
     file: String,
     /// The panels change this, and the client is told once they are through.
     selection: Selection,
@@ -56,28 +57,9 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(Overview { file, frames, start }: Overview, client: Client) -> Self {
+    pub fn new(Overview { file, frames, start }: Overview, client: &Client) -> Self {
         client.select(start.clone());
-        let (status, failure, crash, list, details, calls, image, resources, state, history) = Default::default();
-        Self {
-            client,
-            file,
-            told: start.clone(),
-            selection: start,
-            status,
-            failure,
-            crash,
-            list,
-            details,
-            tab: Tab::Resources,
-            frames: Frames(frames),
-            calls,
-            image,
-            resources,
-            state,
-            history,
-            is_closing: false,
-        }
+        Self { file, frames: Frames(frames), told: start.clone(), selection: start, ..Self::default() }
     }
 
     pub fn take(&mut self, update: Update, context: &egui::Context) {
@@ -176,7 +158,7 @@ impl App {
         }
     }
 
-    pub fn show(&mut self, context: &egui::Context) {
+    pub fn show(&mut self, context: &egui::Context, client: &Client) {
         self.take_keys(context);
         let width = context.content_rect().width();
         TopBottomPanel::top("frames").show(context, |ui| self.frames.show(ui, &mut self.selection));
@@ -194,17 +176,17 @@ impl App {
         let selected = self.selected_call();
         CentralPanel::default().show(context, |ui| match &self.failure {
             Some(failure) => panels::notice(ui, failure),
-            None => self.image.show(ui, self.details.as_ref(), selected, &mut self.selection, &self.client),
+            None => self.image.show(ui, self.details.as_ref(), selected, &mut self.selection, client),
         });
         self.selection.picked.take_if(|picked| picked.frame != self.selection.frame);
         if self.selection != self.told {
             if self.selection.picked != self.told.picked {
-                self.history =
-                    PixelHistory::of(self.selection.picked.clone(), self.image.place_of(&self.selection.picked));
-                self.tab = if self.selection.picked.is_some() { Tab::Pixel } else { self.tab };
+                let picked = &self.selection.picked;
+                self.history = PixelHistory::of(picked.clone(), self.image.place_of(picked));
+                self.tab = if picked.is_some() { Tab::Pixel } else { self.tab };
             }
             self.told = self.selection.clone();
-            self.client.select(self.selection.clone());
+            client.select(self.selection.clone());
             context.request_repaint();
         }
     }

@@ -75,8 +75,8 @@ impl OpenWindow {
         Ok(Self { egui, surface, context, window })
     }
 
-    fn paint(&mut self, app: &mut App) -> Result<()> {
-        self.egui.run(&self.window, |ui| app.show(ui));
+    fn paint(&mut self, app: &mut App, client: &Client) -> Result<()> {
+        self.egui.run(&self.window, |ui| app.show(ui, client));
         self.egui.painter.clear(self.window.inner_size().into(), [0.0, 0.0, 0.0, 1.0]);
         self.egui.paint(&self.window);
         self.surface.swap_buffers(&self.context).context("the window cannot be painted")
@@ -91,6 +91,7 @@ impl Drop for OpenWindow {
 
 struct EventHandler {
     app: App,
+    client: Client,
     updates: Receiver<Update>,
     /// Takes the time at which to paint.
     repaint_timer: EventLoopProxy<Instant>,
@@ -154,7 +155,7 @@ impl ApplicationHandler<Instant> for EventHandler {
             WindowEvent::Resized(_) => open.window.resize_surface(&open.surface, &open.context),
             WindowEvent::RedrawRequested => {
                 self.updates.try_iter().for_each(|update| self.app.take(update, &open.egui.egui_ctx));
-                let painted = open.paint(&mut self.app);
+                let painted = open.paint(&mut self.app, &self.client);
                 // The title is set after painting, so that it names what is on the screen.
                 if let title = self.app.title()
                     && title != self.title
@@ -187,8 +188,10 @@ pub fn run(capture: &Capture, stop: Option<Stop>, options: Options) -> Result<()
     let ((queue, updates), repaint_timer, waker) = (channel(), events.create_proxy(), events.create_proxy());
     // Sending fails only once the window has closed.
     let deliver = move |update| _ = (queue.send(update), waker.send_event(Instant::now()));
-    let app = App::new(overview, Client::start(capture, options, Arc::new(deliver))?);
-    let mut handler = EventHandler { app, updates, repaint_timer, open: None, title: String::new(), result: Ok(()) };
+    let client = Client::start(capture, options, Arc::new(deliver))?;
+    let app = App::new(overview, &client);
+    let mut handler =
+        EventHandler { app, client, updates, repaint_timer, open: None, title: String::new(), result: Ok(()) };
     events.run_app(&mut handler)?;
     handler.result
 }

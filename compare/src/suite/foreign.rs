@@ -10,7 +10,6 @@ use std::time::Duration;
 use md5::{Digest, Md5};
 
 use super::{Case, GoldenKind, Selection};
-use crate::Tolerance;
 
 /// These suites set no timeout, and their traces are of whole games.
 const TIMEOUT: Duration = Duration::from_secs(300);
@@ -67,16 +66,11 @@ pub(super) fn cases(traces: Vec<Trace>, folder: &Path, selection: Selection) -> 
         let case = Case {
             name: path.clone(),
             capture: selection.traces.unwrap_or(folder).join(&path),
-            process: None,
-            frame_end: None,
             like_apitrace: true,
-            frames: None,
             golden: GoldenKind::Checksum,
-            tolerance: Tolerance::default(),
             timeout: TIMEOUT,
-            allowed_diagnostics: Vec::new(),
-            expected_failures: Vec::new(),
             foreign: Some(expectation),
+            ..Case::default()
         };
         if let Some(Case { name, .. }) = cases.insert(path, case) {
             return Err(format!("{name:?} is listed twice for {device}; keep one"));

@@ -57,8 +57,6 @@ impl Request for Show {
         if host.kept::<Running>().is_err() {
             let capture = host.capture()?;
             let process = capture.process()?.clone();
-            // The driver's settings go into the environment, which must happen before other threads use the driver.
-            glreel_replay::load_driver(&process)?;
             let shared = Arc::new(Shared::new(capture, process, self.options, host.events.clone()));
             let own = shared.clone();
             let engine = thread::spawn(move || {
@@ -176,8 +174,8 @@ impl Engine {
                 self.snapshots.verify(&checkpoint);
                 break;
             };
-            let thumbnail = picture::values(&stepper.session, &image).map(|values| Thumbnail::icon(&values));
-            shared.send(Update::Thumbnail(call, (&image).into(), thumbnail));
+            let thumbnail = stepper.session.read_image(&image).map(|values| Thumbnail::icon(&values));
+            shared.send(Update::Thumbnail(call, (&image).into(), thumbnail.map_err(|error| error.to_string())));
         }
         Ok(())
     }

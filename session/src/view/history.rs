@@ -43,7 +43,7 @@ fn may_write(session: &Session, record: &Record, image: &ImageObject, has_aliase
 fn read(session: &Session, picked: &PickedPixel) -> Result<Option<Texel>> {
     let images = picture::images_of(session, &picked.image.object);
     let Some(image) = picture::find(session, &images, &picked.image) else { return Ok(None) };
-    let values = picture::values(session, &image).map_err(|reason| anyhow!("it cannot be read: {reason}"))?;
+    let values = session.read_image(&image).map_err(|reason| anyhow!("it cannot be read: {reason}"))?;
     Ok(Texel::at(&values, picked.pixel))
 }
 

@@ -27,9 +27,8 @@ pub struct CallList {
     pub frame: FrameNumber,
     pub findings: Vec<Finding>,
     rows: Vec<Row>,
-    /// A line for each row.
+    /// The text of all rows, and where that of each ends.
     text: String,
-    /// Where each line ends, past its newline.
     ends: Vec<usize>,
 }
 
@@ -39,7 +38,7 @@ impl CallList {
     }
 
     pub fn push(&mut self, row: Row, line: &str) {
-        self.text.extend([line, "\n"]);
+        self.text.push_str(line);
         self.ends.push(self.text.len());
         self.rows.push(row);
     }
@@ -57,7 +56,7 @@ impl CallList {
     }
 
     pub fn line(&self, row: usize) -> &str {
-        &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row] - 1]
+        &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
     }
 
     pub fn finding(&self, row: usize) -> Option<&Finding> {

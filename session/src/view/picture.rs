@@ -1,7 +1,7 @@
 //! Finds the selected image in a replay, and reads it.
 
 use glreel_inspect::{ObjectKind, StoredImage};
-use glreel_pixels::{Aspect, Image, Range};
+use glreel_pixels::{Aspect, Range};
 use glreel_state_model::{Class, Owner};
 use glreel_stream::CallNumber;
 use glreel_stream::event::SurfaceId;
@@ -11,10 +11,6 @@ use super::messages::ShownImage;
 use super::stepper::Stepper;
 use crate::session::Session;
 use crate::text::Inert;
-
-pub fn values(session: &Session, image: &StoredImage) -> Result<Image, String> {
-    session.read_image(image).map_err(|error| error.to_string())
-}
 
 pub fn images_of(session: &Session, wanted: &ImageObject) -> Vec<StoredImage> {
     let of_class = |class| {
@@ -58,7 +54,7 @@ pub fn read(stepper: &Stepper, wanted: Option<&ImageKey>, call: CallNumber) -> S
     let images = key.as_ref().map(|key| images_of(session, &key.object)).unwrap_or_default();
     let image = key.as_ref().and_then(|key| find(session, &images, key));
     let contents = match (&image, &key) {
-        (Some(image), _) => values(session, image).map_err(|reason| format!("It cannot be read: {reason}.")),
+        (Some(image), _) => session.read_image(image).map_err(|reason| format!("It cannot be read: {reason}.")),
         (None, Some(key)) => Err(format!("There is no {key} at this call, or it has no storage.")),
         (None, None) if stepper.context().is_none() => Err("No context is current at this call.".to_owned()),
         (None, None) => Err("At this call there is nothing to draw to: no attachment, and no surface.".to_owned()),

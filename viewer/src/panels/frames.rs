@@ -6,12 +6,13 @@ use egui::{DragValue, Slider, Ui};
 use glreel_session::view::Selection;
 use glreel_stream::FrameNumber;
 
+#[derive(Default)]
 pub struct Frames(pub Vec<Range<u64>>);
 
 impl Frames {
     /// How many frames come before this one.
     fn position(&self, frame: u64) -> u64 {
-        self.0.iter().map(|held| held.end.min(frame).saturating_sub(held.start)).sum()
+        glreel_session::stop::count_before(&self.0, frame)
     }
 
     fn last_position(&self) -> u64 {

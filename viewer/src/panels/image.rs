@@ -140,9 +140,7 @@ impl ImagePanel {
         }
         if ui.button("Stretch").on_hover_text("From the least to the greatest value of the channels shown").clicked() {
             let enabled = (0..image.channels.count()).filter(|&channel| channels[channel]);
-            let joint =
-                enabled.filter_map(|channel| range.channel(channel)).reduce(|[a, b], [c, d]| [a.min(c), b.max(d)]);
-            self.span = joint.filter(|[low, high]| low < high).or(self.span);
+            self.span = range.joint(enabled).filter(|[low, high]| low < high).or(self.span);
         }
         if ui.add_enabled(self.span.is_some() || self.channels.is_some(), Button::new("Reset")).clicked() {
             (self.channels, self.span) = (None, None);
