@@ -115,6 +115,12 @@ impl Gl {
         if function.is_null() { self.look_up(cmd) } else { function }
     }
 
+    /// The driver's function, if it has been looked up and found.
+    #[inline(always)]
+    pub fn known_function(&self, cmd: Cmd) -> Option<*mut c_void> {
+        Some(self.functions[cmd.index()].load(Relaxed)).filter(|function| !function.is_null())
+    }
+
     #[cold]
     fn look_up(&self, cmd: Cmd) -> *mut c_void {
         let function = (self.resolve)(cmd);

@@ -1,6 +1,6 @@
 //! Writes the table as Rust: data only, with each distinct value once, since the compiler's time goes by the token.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::registry::Registry;
 use crate::rules::split_vendor;
@@ -107,8 +107,22 @@ pub fn calls(table: &Table) -> String {
 
 /// The functions that the preloaded library exports.
 pub fn hooks(table: &Table) -> String {
-    let hook = |row: &Row| format!("{}{};\n", row.name, declarations(row, |column| column.abi_type));
-    format!("{HEADER}hooks! {{\n{}}}\n", table.rows.iter().map(hook).collect::<String>())
+    let (mut packers, mut packing, mut inlined) = (BTreeMap::new(), String::new(), String::new());
+    let signatures = signatures(table);
+    for row in &table.rows {
+        let declared = declarations(row, |column| column.abi_type);
+        if row.has_inlined_hook {
+            inlined += &format!("{}{declared};\n", row.name);
+            continue;
+        }
+        let number = signatures.binary_search(&signature(row)).expect("every signature was collected");
+        packing += &format!("{}{declared} = pack_{number};\n", row.name);
+        packers.entry(number).or_insert_with(|| format!("pack_{number}{declared};\n"));
+    }
+    let packers: String = packers.into_values().collect();
+    let names: String = table.rows.iter().map(|row| format!("{}\n", row.name)).collect();
+    let blocks = [("packers", packers), ("packing_hooks", packing), ("inlined_hooks", inlined), ("table", names)];
+    HEADER.to_owned() + &blocks.map(|(name, lines)| format!("{name}! {{\n{lines}}}\n")).join("\n")
 }
 
 pub fn enums(registry: &Registry, table: &Table) -> String {

@@ -35,7 +35,7 @@ impl Rule {
         let is_match = |name: &str| self.command.is_match(&name[2..]);
         match kind {
             _ if self.kind != kind => false,
-            "method" => self.command.is_match(command),
+            "method" | "inline" => self.command.is_match(command),
             _ => {
                 is_match(command)
                     || matches!(split_vendor(command), (stem, vendor) if !vendor.is_empty() && is_match(stem))
@@ -64,7 +64,7 @@ impl Rules {
             let (kind, command, param, value) = match text.split_whitespace().collect::<Vec<_>>()[..] {
                 [kind @ ("pass" | "meaning"), command, param, value] => (kind, command, Some(whole(param)?), value),
                 [kind, command, value] if COMMAND_KINDS.contains(&kind) => (kind, command, None, value),
-                [kind @ ("distinct" | "method"), command] => (kind, command, None, ""),
+                [kind @ ("distinct" | "method" | "inline"), command] => (kind, command, None, ""),
                 _ => bail!("rules.txt:{line}: not a rule"),
             };
             let (kind, value) = (kind.to_owned(), value.to_owned());

@@ -24,6 +24,7 @@ pub struct Row {
     /// The fields of gl-api's `Kind` that differ from their defaults, as Rust text.
     pub kind: Vec<String>,
     pub has_method: bool,
+    pub has_inlined_hook: bool,
 }
 
 /// A parameter, with each field as the Rust text that the table holds.
@@ -212,6 +213,7 @@ impl Builder<'_> {
             kind: self.kind(name, canonical, &traits)?,
             traits,
             providers: command.providers.clone(),
+            has_inlined_hook: self.rules.last("inline", name).is_some(),
             has_method: self.rules.last("method", name).is_some(),
         })
     }

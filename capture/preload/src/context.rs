@@ -1,87 +1,134 @@
 //! What is kept per context and per share group. The driver is asked for all the rest, which so cannot go stale.
 
-use std::cell::UnsafeCell;
+pub mod binding_points;
+pub mod maps;
+pub mod notes;
+pub mod surface;
+
+use std::cell::{Cell, UnsafeCell};
+use std::ptr::null;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
+use glreel_gl_api::bindings::Tracker;
 use glreel_gl_api::caps::Caps;
+use glreel_gl_api::dispatch::Gl;
 use glreel_gl_api::primitives::{Primitives, UnbalancedLists};
 use glreel_gl_api::vertices::{ArraySet, ClientArray};
 use glreel_stream::encode::Encoder;
 use glreel_stream::event::{ContextId, SurfaceFormat};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::bindings::Bindings;
-use crate::gl::debug_output::Callback;
-use crate::gl::external::External;
-use crate::loader::GL;
-use crate::maps::{ContextMaps, Maps};
+use crate::debug_callback::DebugCallback;
+use crate::platform::zeroed_thread_local;
 use crate::process::Process;
 use crate::thread;
-use crate::window::Drawing;
+use binding_points::BindingPoints;
+use maps::{ContextMaps, Maps};
+use notes::Notes;
+use surface::CurrentSurfaces;
 
 #[derive(Default)]
-pub struct Group {
+pub struct ShareGroup {
     pub maps: Mutex<Maps>,
     pub lists: Mutex<UnbalancedLists>,
     /// Whether any display list holds a call that changes a binding.
     pub lists_bind: AtomicBool,
     pub lists_select_front: AtomicBool,
     /// The textures whose contents come from outside GL, by name.
-    pub external: Mutex<FxHashMap<u32, External>>,
+    pub external: Mutex<FxHashMap<u32, ExternalTexture>>,
     pub has_external: AtomicBool,
 }
 
+/// Level 0 of a texture.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct LevelShape {
+    pub target: u32,
+    pub size: [u32; 2],
+    pub internal_format: u32,
+    pub has_alpha: bool,
+}
+
+/// A texture whose contents come from outside GL.
+#[derive(Clone, Copy)]
+pub struct ExternalTexture {
+    pub shape: LevelShape,
+    /// The hash of the contents that were last recorded.
+    pub hash: u64,
+}
+
+/// The bindings that the recorded calls made, and how far they have been compared with the driver's.
+#[derive(Default)]
+pub struct Bindings {
+    pub recorded: Tracker,
+    pub points: Option<BindingPoints>,
+    /// How many points have been compared.
+    pub compared: u32,
+    pub swaps: u32,
+    /// How many calls could have been sampled.
+    pub samples: u32,
+    pub reports: u32,
+}
+
 /// The part of a context that any thread may see.
-pub struct Shared {
+pub struct ContextEntry {
     pub id: ContextId,
-    pub group: Arc<Group>,
-    /// Of its GLX configuration, which a bare X window takes on.
+    pub group: Arc<ShareGroup>,
+    pub gl: &'static Gl,
+    /// The format of its configuration, which a surface that has none of its own takes on.
     pub format: Option<SurfaceFormat>,
     context: UnsafeCell<Context>,
 }
 
 // SAFETY: the window system makes a context current on one thread at a time, and only that thread reaches `context`.
-unsafe impl Sync for Shared {}
+unsafe impl Sync for ContextEntry {}
 
 pub struct Context {
     pub id: ContextId,
     pub process: &'static Process,
-    pub group: Arc<Group>,
-    /// Known from the first time that it is current.
+    /// Its dispatch table, which `GL` stands for too while the context is current. This is the faster way to it.
+    pub gl: &'static Gl,
+    pub group: Arc<ShareGroup>,
+    /// Empty until the context is first made current.
     pub caps: Arc<Caps>,
     pub is_mesa: bool,
-    pub drawing: Drawing,
+    pub surfaces: CurrentSurfaces,
     /// The error that the program's next `glGetError` gets, as we take each from the driver.
     pub pending_error: u32,
-    /// Whether that is the latest error, and not one that it had to leave in place.
+    /// Whether `pending_error` is the latest error, and not an earlier one that the program has yet to take.
     pub is_error_new: bool,
-    pub debug_callback: Option<Callback>,
+    pub debug_callback: Option<DebugCallback>,
     pub primitives: Primitives,
     /// Whether the bindings are compared before every call. Each hook looks at this.
     pub checks_bindings: bool,
     pub bindings: Bindings,
     pub client_arrays: ArraySet,
-    /// As of the latest draw or `glBegin`.
+    /// The client arrays that were enabled at the latest draw or `glBegin`.
     pub enabled_arrays: Vec<ClientArray>,
     pub maps: ContextMaps,
     /// The external textures that were read since the latest flush.
     pub fresh_external: FxHashSet<u32>,
-    /// The records that go just before the call.
-    pub notes: Encoder,
+    pub notes: Notes,
     pub call: Encoder,
     pub scratch: Vec<u8>,
 }
 
-impl Shared {
-    pub fn new(process: &'static Process, id: ContextId, group: Arc<Group>, format: Option<SurfaceFormat>) -> Self {
+impl ContextEntry {
+    pub fn new(
+        process: &'static Process,
+        gl: &'static Gl,
+        id: ContextId,
+        group: Arc<ShareGroup>,
+        format: Option<SurfaceFormat>,
+    ) -> Self {
         let context = Context {
             id,
             process,
+            gl,
             group: group.clone(),
             caps: Arc::default(),
             is_mesa: false,
-            drawing: Drawing::default(),
+            surfaces: CurrentSurfaces::default(),
             pending_error: 0,
             is_error_new: false,
             debug_callback: None,
@@ -92,11 +139,11 @@ impl Shared {
             enabled_arrays: Vec::new(),
             maps: ContextMaps::default(),
             fresh_external: FxHashSet::default(),
-            notes: Encoder::default(),
+            notes: Notes::new(&process.output),
             call: Encoder::default(),
             scratch: Vec::new(),
         };
-        Self { id, group, format, context: UnsafeCell::new(context) }
+        Self { id, group, gl, format, context: UnsafeCell::new(context) }
     }
 
     /// # Safety
@@ -113,7 +160,7 @@ impl Context {
     /// Takes the driver's error, keeping the first for the program as the driver would have.
     #[inline(always)]
     pub fn take_error(&mut self) -> u32 {
-        let error = GL.error();
+        let error = self.gl.error();
         if error != 0 {
             self.is_error_new = self.pending_error == 0;
             self.pending_error = if self.is_error_new { error } else { self.pending_error };
@@ -127,16 +174,39 @@ impl Context {
         self.take_error();
         let was_quiet = thread::this().is_quiet.replace(true);
         let result = work(self);
-        GL.error();
+        self.gl.error();
         thread::this().is_quiet.set(was_quiet);
         result
     }
+}
 
-    /// Records the notes by themselves.
-    pub fn publish_notes(&mut self) {
-        if !self.notes.bytes().is_empty() {
-            self.process.output.append_here(self.notes.bytes());
-            self.notes.clear();
-        }
+// The pointer is null, or holds a count of the `Arc`.
+zeroed_thread_local!(fn current_pointer() -> Cell<*const ContextEntry>, in "glreel_context");
+
+/// The context that is current on this thread. The reference must not be used after [`set_current`].
+#[inline(always)]
+pub fn current<'a>() -> Option<&'a ContextEntry> {
+    // SAFETY: the thread's own count keeps the entry alive until `set_current`.
+    unsafe { current_pointer().get().as_ref() }
+}
+
+/// The current context, for a window system's hook, which keeps the thread busy.
+pub fn current_mut<'a>() -> Option<&'a mut Context> {
+    // SAFETY: the context is this thread's, and each hook holds one such reference at a time.
+    current().map(|entry| unsafe { entry.get() })
+}
+
+/// Also selects the context's dispatch table.
+pub fn set_current(entry: Option<Arc<ContextEntry>>) {
+    entry.iter().for_each(|entry| entry.gl.select());
+    let previous = current_pointer().replace(entry.map_or(null(), Arc::into_raw));
+    if !previous.is_null() {
+        // SAFETY: the pointer came from `into_raw` above.
+        drop(unsafe { Arc::from_raw(previous) });
     }
+}
+
+/// In a forked child, the parent's contexts are not ours to record or to free.
+pub fn forget_after_fork() {
+    current_pointer().set(null());
 }

@@ -5,12 +5,12 @@
 use std::time::{Duration, Instant};
 
 use glreel_gl_api::Cmd;
-use glreel_link::choice::Answer;
+use glreel_link::mailbox::Answer;
+use glreel_link::options::{Choice, Options};
 use glreel_stream::{FrameEnd, FrameNumber};
 
-use crate::guard::lock;
 use crate::process::Process;
-use crate::settings::{Choice, Settings};
+use crate::sync::lock;
 
 /// A program with no window may finish or read back as it loads, and swap only later. So it is recorded for this long
 /// past what would be its last wanted frame.
@@ -28,13 +28,13 @@ pub struct Frames {
 }
 
 impl Frames {
-    pub fn new(settings: &Settings) -> Self {
-        let ends = settings.frame_end.as_ref().map_or(&GUESSES[..], std::slice::from_ref);
+    pub fn new(options: &Options) -> Self {
+        let ends = options.frame_end.as_ref().map_or(&GUESSES[..], std::slice::from_ref);
         let counts = ends.iter().map(|&end| (end, 0)).collect();
         Self { counts, expects_swaps: false, triggered: None, passed_last: None }
     }
 
-    /// For a process that has made a double-buffered window.
+    /// Notes that the process has made a double-buffered window.
     pub fn expect_swaps(&mut self) {
         self.expects_swaps = true;
     }
@@ -80,7 +80,7 @@ pub fn take_digest<T>(process: &Process, [width, height]: [u32; 2], take: impl F
     if wants_digests(process) {
         return take();
     }
-    (process.settings.samples && lock(&process.sampling).is_due()).then_some(())?;
+    (process.settings.options.samples && lock(&process.sampling).is_due()).then_some(())?;
     let (began, digest) = (Instant::now(), take());
     lock(&process.sampling).taken(u64::from(width) * u64::from(height), began.elapsed());
     digest
@@ -93,12 +93,12 @@ pub fn has_swaps(process: &Process) -> bool {
 
 /// Whether the user wants digests of all that the frame under way shows and reads back.
 pub fn wants_digests(process: &Process) -> bool {
-    let Settings { digests, choice, .. } = process.settings;
+    let Options { digests, choice, .. } = &process.settings.options;
     *digests || choice.as_ref().is_some_and(|choice| lock(&process.frames).is_wanted(choice))
 }
 
 fn recorded(process: &Process, is_at: impl Fn(FrameEnd) -> bool) {
-    let Some(choice) = &process.settings.choice else { return };
+    let Some(choice) = &process.settings.options.choice else { return };
     let mut frames = lock(&process.frames);
     let Some(next) = frames.count(is_at) else { return };
     match choice {
@@ -108,12 +108,12 @@ fn recorded(process: &Process, is_at: impl Fn(FrameEnd) -> bool) {
     }
 }
 
-/// After a swap was recorded.
+/// Counts a swap that was recorded.
 pub fn swapped(process: &Process) {
     recorded(process, |end| end.includes(FrameEnd::SWAP));
 }
 
-/// After a call was recorded, whether or not it succeeded.
+/// Counts a call that was recorded, whether or not it succeeded.
 pub fn called(process: &Process, cmd: Cmd) {
     if GUESSES.iter().any(|end| end.is_at(cmd)) {
         recorded(process, |end| end.is_at(cmd));

@@ -2,34 +2,34 @@
 //!
 //! It never prints, starts no thread, installs no signal handler and lets no panic out. It leaves `errno` and the GL
 //! error as the program would have found them, and only forwards calls once recording has stopped.
+//!
+//! Each layer uses only those below it:
+//!
+//! | Layer | Job |
+//! |---|---|
+//! | `linux` | The hooks on GLX, EGL and the C library. Another system gets a sibling of this module. |
+//! | `hooks` | The hook of every GL command, and the macros that declare a window system's. |
+//! | `record` | What is recorded for a GL call, and for each event of any window system. |
+//! | `context` | What is kept for each context, share group and surface. |
+//! | `process`, `output` | What is kept for the process, and the ring that records go to. |
+//!
+//! The portable layers reach `linux` only through `platform`.
 
-#[cfg(not(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64")))]
-compile_error!("capture works on x86-64 Linux with glibc");
-
-mod bindings;
+mod client_mirror;
 mod context;
+mod debug_callback;
 mod frames;
-mod gl;
 mod guard;
-mod loader;
-mod maps;
+#[macro_use]
+mod hooks;
+mod linux;
 mod memory;
 mod output;
+mod platform;
 mod process;
+mod record;
 mod sampling;
-mod sandbox;
 mod settings;
+mod sync;
 mod thread;
-mod window;
-
-#[used]
-#[unsafe(link_section = ".init_array")]
-static CONSTRUCTOR: extern "C" fn() = {
-    extern "C" fn start() {
-        std::panic::set_hook(Box::new(|_| {}));
-        sandbox::find_real_functions();
-        guard::shielded(loader::variables::rebind_new);
-        guard::shielded(loader::journal::started);
-    }
-    start
-};
+mod unusual_calls;

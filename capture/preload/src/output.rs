@@ -5,15 +5,14 @@ mod lock;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::*};
 
-use glreel_link::choice::Mailbox;
-use glreel_link::handover;
+use glreel_link::mailbox::Mailbox;
 use glreel_link::ring::Producer;
+use glreel_os::threads::pause;
 use glreel_stream::encode::{Blocks, KnownBlocks, Layout, block_prefix, thread_record};
 
-use crate::sandbox;
 use crate::thread::{self, Thread};
+use crate::unusual_calls;
 use lock::Lock;
-pub use lock::{pause, wait_until};
 
 pub struct Output {
     abandoned: AtomicBool,
@@ -29,10 +28,9 @@ struct Inner {
 }
 
 impl Output {
-    pub fn connect(socket: &Path, executable: &[u8]) -> Option<Self> {
-        let (ring, memory) = Producer::new().ok()?;
-        handover::send_ring(socket, memory, executable).ok()?;
-        sandbox::connected(ring.mailbox().allows_unusual_calls());
+    pub fn connect(folder: &Path, executable: &Path) -> Option<Self> {
+        let ring = Producer::connect(folder, executable).ok()?;
+        unusual_calls::connected(ring.mailbox().allows_unusual_calls());
         let inner = Lock::new(Inner { ring, latest_thread: u32::MAX, threads: 0, blocks: KnownBlocks::default() });
         Some(Self { abandoned: AtomicBool::new(false), inner })
     }
@@ -58,7 +56,7 @@ impl Output {
         self.abandoned.store(true, Relaxed);
     }
 
-    /// Otherwise a closed ring is noticed only once it is full.
+    /// Stops recording if the collector has closed the ring, which is otherwise noticed only once the ring is full.
     pub fn stop_if_closed(&self) {
         self.abandoned.fetch_or(self.with_lock(|inner| inner.ring.is_closed()), Relaxed);
     }

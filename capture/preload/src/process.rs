@@ -1,30 +1,28 @@
 //! The recording of this process, which begins with its first context or surface.
 
-use std::os::unix::ffi::OsStrExt;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::*};
-use std::sync::{Mutex, Once, OnceLock};
+use std::sync::{Mutex, OnceLock};
 
-use glreel_link::journal::{self, Kind};
-use glreel_link::pages::Tracker;
+use glreel_link::journal::Kind;
+use glreel_os::pages::Tracker;
 use glreel_stream::encode::Encoder;
 use glreel_stream::event::Event;
 use rustc_hash::FxHashSet;
 
+use crate::client_mirror::ClientMirror;
 use crate::frames::Frames;
-use crate::gl::Mirrored;
-use crate::guard::lock;
 use crate::output::Output;
 use crate::sampling::Sampling;
 use crate::settings::{self, Settings};
-use crate::{thread, window};
+use crate::sync::lock;
+use crate::thread;
 
 pub struct Process {
     pub output: Output,
     pub settings: &'static Settings,
     /// Held across each call that creates or deletes names, so that a reused name is recorded in its true order.
     pub names: Mutex<()>,
-    pub windows: Mutex<window::Registry>,
     pub page_tracker: OnceLock<Option<Tracker>>,
     pub front_buffer_used: AtomicBool,
     pub has_swapped: AtomicBool,
@@ -33,7 +31,7 @@ pub struct Process {
     /// Whether the program has been given a shadow, which must be kept up even once recording has stopped.
     pub has_shadows: AtomicBool,
     pub sampling: Mutex<Sampling>,
-    pub mirrored: Mutex<Mirrored>,
+    pub client_mirror: Mutex<ClientMirror>,
     pub frames: Mutex<Frames>,
     reported: Mutex<FxHashSet<(String, String)>>,
 }
@@ -48,10 +46,10 @@ pub fn current() -> Option<&'static Process> {
 }
 
 /// A child is a process of its own. The parent's is left untouched, as other threads may have held its locks.
-extern "C" fn after_fork() {
+pub fn forget_after_fork() {
     FORKED_FROM_RECORDED.fetch_or(!PROCESS.swap(null_mut(), Relaxed).is_null(), Relaxed);
     STARTING.store(false, Relaxed);
-    thread::this().forget();
+    thread::this().number.set(0);
 }
 
 /// The process to record a GL call in. A forked child may make one in its parent's context, before any of its own.
@@ -61,24 +59,54 @@ pub fn for_call() -> Option<&'static Process> {
 
 /// The process, connected to the collector now if it was not.
 pub fn connected() -> Option<&'static Process> {
-    static WATCH_FORKS: Once = Once::new();
     let settings = settings::get()?;
-    // SAFETY: the handler is a plain function of this library, which is never unloaded.
-    WATCH_FORKS.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(after_fork)) });
-    // Not a mutex, which a fork could leave locked.
+    // A fork could leave a mutex locked, so this is a flag that the child clears.
     while current().is_none() && STARTING.swap(true, Acquire) {
-        crate::output::pause();
+        glreel_os::threads::pause();
     }
     if current().is_none() {
         let executable = std::env::current_exe().unwrap_or_default();
-        let executable = executable.as_os_str().as_bytes();
-        match Output::connect(&settings.socket, executable) {
+        match Output::connect(&settings.folder, &executable) {
             Some(output) => PROCESS.store(Box::leak(Box::new(Process::new(output, settings))), Release),
-            None => journal::append(&settings.journal, Kind::Unreachable, [executable, b"", b""]),
+            None => settings.journal.append(Kind::Unreachable, [executable.as_os_str().as_encoded_bytes(), b"", b""]),
         }
         STARTING.store(false, Release);
     }
     current()
+}
+
+/// [`Process::gap`], if the process is being recorded.
+pub fn gap(function: &str, reason: &str, advice: &str) {
+    if let Some(process) = current() {
+        process.gap(function, reason, advice);
+    }
+}
+
+/// A static that a higher layer keeps for the [`Process`]. A forked child starts with a new value, and takes no lock to
+/// get it.
+pub struct PerProcess<T: Sync + Default + 'static>(AtomicPtr<(&'static Process, T)>);
+
+impl<T: Sync + Default> PerProcess<T> {
+    pub const fn new() -> Self {
+        Self(AtomicPtr::new(null_mut()))
+    }
+
+    #[inline(always)]
+    pub fn get(&self, process: &'static Process) -> &'static T {
+        let stored = self.0.load(Acquire);
+        // SAFETY: every value is leaked.
+        match unsafe { stored.as_ref() } {
+            Some((owner, value)) if std::ptr::eq(*owner, process) => value,
+            _ => self.replace(stored, process),
+        }
+    }
+
+    #[cold]
+    fn replace(&self, stored: *mut (&'static Process, T), process: &'static Process) -> &'static T {
+        // If another thread was faster, its value counts.
+        _ = self.0.compare_exchange(stored, Box::leak(Box::new((process, T::default()))), Release, Relaxed);
+        self.get(process)
+    }
 }
 
 impl Process {
@@ -87,15 +115,14 @@ impl Process {
             output,
             settings,
             names: Mutex::default(),
-            windows: Mutex::default(),
             page_tracker: OnceLock::new(),
             front_buffer_used: AtomicBool::new(false),
             has_swapped: AtomicBool::new(false),
-            reconciles: AtomicBool::new(settings.reconcile),
+            reconciles: AtomicBool::new(settings.options.reconcile),
             has_shadows: AtomicBool::new(false),
             sampling: Mutex::default(),
-            mirrored: Mutex::default(),
-            frames: Mutex::new(Frames::new(settings)),
+            client_mirror: Mutex::default(),
+            frames: Mutex::new(Frames::new(&settings.options)),
             reported: Mutex::default(),
         }
     }

@@ -5,19 +5,20 @@
 //! That thread pays for the barrier that the favourite leaves out, by having the kernel run one on every core.
 
 use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::*, compiler_fence};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*, compiler_fence};
 
-use rustix::thread::{MembarrierCommand, Timespec, futex, membarrier};
+use glreel_os::threads::{barrier, enable_barriers};
 
-use crate::sandbox;
+use crate::sync::wait_until;
 use crate::thread::Thread;
+use crate::unusual_calls::if_allowed;
 
 /// How often in a row a thread takes the lock before it is favoured. That saves more than ending the favour costs.
 const STREAK: u32 = 1 << 17;
 
 pub struct Lock<T> {
     locked: AtomicBool,
-    /// Its address, or 0. It never changes, since an earlier favourite could still be about to clear `entered`.
+    /// The favourite's [`identity`], or 0. It is set only once, since an earlier favourite could still be about to clear `entered`.
     favourite: AtomicUsize,
     is_favoured: AtomicBool,
     entered: AtomicBool,
@@ -30,27 +31,6 @@ pub struct Lock<T> {
 
 // SAFETY: `streak` is only reached under `locked`, and `value` under that or by the favourite while it has entered.
 unsafe impl<T> Sync for Lock<T> {}
-
-/// Every program with a GL driver waits on futexes, so no sandbox forbids it. It is no cancellation point either.
-pub fn pause() {
-    let timeout = Timespec { tv_sec: 0, tv_nsec: 20_000 };
-    let _ = futex::wait(&AtomicU32::new(0), futex::Flags::PRIVATE, 0, Some(&timeout));
-}
-
-#[cold]
-pub fn wait_until(is_done: impl Fn() -> bool) {
-    for attempt in 0u64.. {
-        match attempt {
-            _ if is_done() => return,
-            ..300 => std::hint::spin_loop(),
-            _ => pause(),
-        }
-    }
-}
-
-fn barrier(command: MembarrierCommand) -> bool {
-    sandbox::if_allowed(|| membarrier(command).is_ok()) == Some(true)
-}
 
 fn identity(thread: &Thread) -> usize {
     std::ptr::from_ref(thread) as usize
@@ -82,7 +62,7 @@ impl<T> Lock<T> {
     fn end_favour(&self) {
         self.has_yielded.store(false, SeqCst);
         self.is_favoured.store(false, SeqCst);
-        wait_until(|| barrier(MembarrierCommand::PrivateExpedited) || self.has_yielded.load(Acquire));
+        wait_until(|| if_allowed(barrier) == Some(true) || self.has_yielded.load(Acquire));
         wait_until(|| !self.entered.load(Acquire));
     }
 
@@ -109,10 +89,7 @@ impl<T> Lock<T> {
         // SAFETY: `locked` is held, and the favourite is this thread or cannot enter.
         let (result, streak) = unsafe { (work(&mut *self.value.get()), &mut *self.streak.get()) };
         *streak = (this, if streak.0 == this { streak.1.wrapping_add(1) } else { 0 });
-        if streak.1 == STREAK
-            && (favourite == 0 || favourite == this)
-            && barrier(MembarrierCommand::RegisterPrivateExpedited)
-        {
+        if streak.1 == STREAK && (favourite == 0 || favourite == this) && if_allowed(enable_barriers) == Some(true) {
             self.favourite.store(this, Relaxed);
             self.is_favoured.store(true, Relaxed);
         }
@@ -131,7 +108,7 @@ impl<T> Lock<T> {
 
 #[test]
 fn no_step_is_lost_as_the_favour_comes_and_goes() {
-    sandbox::connected(true);
+    crate::unusual_calls::connected(true);
     let (lock, is_over) = (Lock::new([0u64; 2]), AtomicBool::new(false));
     let step = |counts: &mut [u64; 2]| {
         assert_eq!(counts[0], counts[1]);

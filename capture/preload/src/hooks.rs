@@ -1,0 +1,251 @@
+//! The hook of every GL command.
+//!
+//! Most hooks only pass their arguments on to [`intercept`]. Those that programs call in bulk, which `xtask/rules.txt`
+//! lists, each get a copy of the plain path that is made for their layout.
+
+#[macro_use]
+pub mod window_system;
+
+use std::ffi::c_void;
+use std::mem::transmute;
+
+use glreel_gl_api::bindings::Tracker;
+use glreel_gl_api::dispatch::Gl;
+use glreel_gl_api::{Args, Cmd, Len, Pass, Slot, Traits};
+use glreel_stream::encode::{Encoder, Layout};
+use glreel_stream::wire;
+
+use crate::context::{self, Context};
+use crate::guard::shielded;
+use crate::platform::FUNCTIONS;
+use crate::process::{self, PerProcess};
+use crate::record::{arguments, bindings, debug_output, steps, window};
+use crate::thread::{self, Thread};
+use crate::{frames, memory};
+
+struct Hooks([*mut c_void; Cmd::COUNT]);
+
+// SAFETY: these are addresses of functions.
+unsafe impl Sync for Hooks {}
+
+/// Declares, for each signature, the function that puts its arguments into slots.
+macro_rules! packers {
+    ($($name:ident($($param:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        #[inline(never)]
+        #[allow(clippy::unused_unit, clippy::too_many_arguments)]
+        unsafe fn $name($($param: $type,)* cmd: Cmd) -> $result {
+            // SAFETY: a hook passes the program's own arguments for the command.
+            Slot::from_slot(unsafe { intercept(cmd, &[$($param.to_slot()),*]) })
+        }
+    )*};
+}
+
+macro_rules! packing_hooks {
+    ($($name:ident($($param:ident: $type:ty),*) -> $result:ty = $packer:ident;)*) => {$(
+        #[unsafe(no_mangle)]
+        #[allow(non_snake_case, clippy::unused_unit)]
+        unsafe extern "system-unwind" fn $name($($param: $type),*) -> $result {
+            // SAFETY: these are the program's own arguments for this command.
+            unsafe { $packer($($param,)* Cmd::$name) }
+        }
+    )*};
+}
+
+macro_rules! inlined_hooks {
+    ($($name:ident($($param:ident: $type:ty),*) -> ();)*) => {$(
+        #[unsafe(no_mangle)]
+        #[allow(non_snake_case)]
+        unsafe extern "system-unwind" fn $name($($param: $type),*) {
+            const PLAIN: PlainCall = PlainCall::of(Cmd::$name).expect("only a plain command's hook can be inlined");
+            // SAFETY: these are the program's own arguments for this command, and this is its signature.
+            unsafe {
+                let real = |function| transmute::<*mut c_void, unsafe extern "system" fn($($type),*)>(function)($($param),*);
+                intercept_inline(Cmd::$name, PLAIN, &[$($param.to_slot()),*], real);
+            }
+        }
+    )*};
+}
+
+macro_rules! table {
+    ($($name:ident)*) => {
+        static HOOKS: Hooks = Hooks([$($name as *mut c_void),*]);
+    };
+}
+
+include!("generated/hooks.rs");
+
+pub fn hook(cmd: Cmd) -> *mut c_void {
+    HOOKS.0[cmd.index()]
+}
+
+/// Whether a command needs nothing but its arguments copied.
+const fn is_plain(cmd: Cmd) -> bool {
+    let (params, mut at) = (cmd.info().params, 0);
+    while at < params.len() {
+        if !matches!(params[at].pass, Pass::Value | Pass::In(Len::Fixed(_) | Len::Arg(..))) {
+            return false;
+        }
+        at += 1;
+    }
+    !steps::has_steps(cmd)
+}
+
+/// All that a plain call needs to know of its command, in one place.
+#[derive(Clone, Copy)]
+struct PlainCall {
+    layout: Option<Layout>,
+    /// The canonical command, if the call changes a binding.
+    binder: Option<Cmd>,
+    is_allowed_in_begin: bool,
+}
+
+impl PlainCall {
+    const fn of(cmd: Cmd) -> Option<Self> {
+        let binder = if Tracker::follows(cmd) { Some(cmd.canonical()) } else { None };
+        let is_allowed_in_begin = cmd.is(Traits::IN_BEGIN);
+        if is_plain(cmd) { Some(Self { layout: Layout::of(cmd), binder, is_allowed_in_begin }) } else { None }
+    }
+
+    #[inline(always)]
+    fn suits(&self, context: &Context) -> bool {
+        self.is_allowed_in_begin || !(context.primitives.inside | context.checks_bindings)
+    }
+}
+
+/// [`PlainCall::of`] every command. Working that out takes the compiler seconds, and a program a fraction of a millisecond.
+struct PlainCalls(Box<[Option<PlainCall>]>);
+
+impl Default for PlainCalls {
+    fn default() -> Self {
+        Self(Cmd::all().map(PlainCall::of).collect())
+    }
+}
+
+static PLAIN_CALLS: PerProcess<PlainCalls> = PerProcess::new();
+
+/// The table to forward a call through.
+fn functions() -> &'static Gl {
+    context::current().map_or(&FUNCTIONS, |entry| entry.gl)
+}
+
+/// [`intercept`] for a plain command that returns nothing. `real` calls the driver's function.
+#[inline(always)]
+unsafe fn intercept_inline(cmd: Cmd, command: PlainCall, slots: &[u64], real: impl FnOnce(*mut c_void)) {
+    let thread = thread::this();
+    // SAFETY: as in `intercept`.
+    unsafe {
+        if let Some(context) = context::current().filter(|_| !thread.busy.get()).map(|entry| entry.get())
+            && command.suits(context)
+            && let Some(function) = context.gl.known_function(cmd)
+        {
+            thread.busy.set(true);
+            real(function);
+            record_plain(thread, context, &command, Args { cmd, slots }, 0);
+            return debug_output::leave(thread);
+        }
+        intercept(cmd, slots);
+    }
+}
+
+/// Makes the real call, and records it once it has returned.
+#[inline(never)]
+unsafe fn intercept(cmd: Cmd, slots: &[u64]) -> u64 {
+    let (thread, args) = (thread::this(), Args { cmd, slots });
+    // SAFETY: the arguments are the program's, and the context is this thread's, used once while it is busy.
+    unsafe {
+        if thread.is_in_hook() {
+            return functions().invoke(cmd, slots);
+        }
+        thread.busy.set(true);
+        let result = match context::current().map(|entry| entry.get()) {
+            Some(context) => {
+                match PLAIN_CALLS.get(context.process).0[cmd.index()].as_ref().filter(|command| command.suits(context))
+                {
+                    Some(command) => {
+                        let result = context.gl.invoke(cmd, slots);
+                        record_plain(thread, context, command, args, result);
+                        result
+                    }
+                    None if context.process.is_over() => return after_recording(thread, context, args),
+                    None => steps::intercept(thread, context, args),
+                }
+            }
+            None if process::current().is_some_and(|process| process.is_over()) => {
+                thread.only_forwards.set(true);
+                return FUNCTIONS.invoke(cmd, slots);
+            }
+            None => without_context(args),
+        };
+        debug_output::leave(thread);
+        result
+    }
+}
+
+#[inline(always)]
+unsafe fn record_plain(thread: &Thread, context: &mut Context, command: &PlainCall, args: Args, result: u64) {
+    let error = if context.primitives.allows_asking() { context.take_error() } else { 0 };
+    let layout = command.layout.as_ref().filter(|_| error == 0);
+    // SAFETY: the call succeeded.
+    match layout.and_then(|layout| Some((layout, unsafe { array(context, layout, args) }?))) {
+        // SAFETY: the layout is that of its command.
+        Some((layout, array)) => unsafe { context.process.output.append_call(thread, layout, args.slots, array) },
+        None => record_with_care(thread, context, args, result, error),
+    }
+    if let Some(cmd) = command.binder
+        && (error == 0 || cmd.is(Traits::PARTIAL))
+    {
+        bindings::follow(context, Args { cmd, ..args });
+    }
+}
+
+#[inline(never)]
+fn record_with_care(thread: &Thread, context: &mut Context, args: Args, result: u64, error: u32) {
+    context.call.clear();
+    shielded(|| arguments::encode(context, args, result, error));
+    context.process.output.append(thread, [context.call.bytes()]);
+}
+
+/// The array of a call that succeeded. `None` where it crosses into a page that GL may not have read, or was not read.
+#[inline(always)]
+unsafe fn array<'a>(context: &Context, layout: &Layout, args: Args) -> Option<&'a [u8]> {
+    if !layout.has_array() {
+        return Some(&[]);
+    }
+    let ((count, len), &address) = (layout.array_size(args.slots)?, args.slots.last()?);
+    // GL reads no more uniforms than the array has, but it does read one whole.
+    let was_read =
+        count == 1 && context.primitives.allows_asking() || len as u64 <= memory::PAGE - address % memory::PAGE;
+    // SAFETY: GL read all of it, or else the start of the one page that it lies in.
+    (was_read && address != 0).then(|| unsafe { memory::slice(address, len as u64) })
+}
+
+/// Leaves the thread busy for good, so that its hooks only forward, once the program has had the error that we hold.
+#[cold]
+unsafe fn after_recording(thread: &Thread, context: &mut Context, args: Args) -> u64 {
+    // SAFETY: the arguments are the program's.
+    let mut result = unsafe { context.gl.invoke(args.cmd, args.slots) };
+    if args.cmd == Cmd::glGetError && context.pending_error != 0 {
+        result = std::mem::take(&mut context.pending_error).into();
+    }
+    let is_done = context.pending_error == 0;
+    debug_output::leave(thread);
+    thread.busy.set(is_done);
+    thread.only_forwards.set(is_done);
+    result
+}
+
+/// A call with no context does nothing. It is recorded, because it is a common bug and the sign of a context that we missed.
+#[cold]
+unsafe fn without_context(args: Args) -> u64 {
+    // SAFETY: the arguments are the program's.
+    let result = unsafe { FUNCTIONS.invoke(args.cmd, args.slots) };
+    shielded(|| {
+        let Some(process) = process::for_call() else { return };
+        let mut call = Encoder::default();
+        arguments::encode_failed(&mut call, args, result, wire::NO_CONTEXT);
+        process.output.append_here(call.bytes());
+        frames::called(process, args.cmd);
+        window::check_for_unseen_context(process, &FUNCTIONS, args.cmd);
+    });
+    result
+}

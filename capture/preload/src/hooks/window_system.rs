@@ -1,0 +1,78 @@
+//! Declares window-system functions: those that we only call, and those that we hook.
+
+/// Declares functions that call the real ones. One that is missing returns 0.
+macro_rules! real_functions {
+    ($find:expr; $(fn $name:ident($($param:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        #[allow(non_snake_case, clippy::unused_unit, clippy::too_many_arguments)]
+        pub unsafe fn $name($($param: $type),*) -> $result {
+            use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+            static REAL: AtomicPtr<std::ffi::c_void> = AtomicPtr::new(std::ptr::null_mut());
+            if REAL.load(Relaxed).is_null() {
+                let name = std::ffi::CStr::from_bytes_until_nul(concat!(stringify!($name), "\0").as_bytes());
+                REAL.store($find(name.unwrap_or_default()), Relaxed);
+            }
+            type Function = Option<unsafe extern "system-unwind" fn($($type),*) -> $result>;
+            // SAFETY: that is the function's signature, and the caller vouches for the arguments.
+            match unsafe { std::mem::transmute::<*mut std::ffi::c_void, Function>(REAL.load(Relaxed)) } {
+                Some(function) => unsafe { function($($param),*) },
+                None => glreel_gl_api::Slot::from_slot(0),
+            }
+        }
+    )*};
+}
+
+/// Declares hooks, and a `hook` function that finds them by name. `before` gets the function's name. `after` gets the result
+/// too, and may replace it.
+macro_rules! hooks {
+    ($(fn $name:ident($($param:ident: $type:ty),*) -> $result:ty
+       { $(before: $before:expr,)? $(after: $after:expr,)? $(replace: $replace:expr,)? })*) => {
+        mod originals {
+            #[allow(unused_imports)]
+            use super::*;
+            real_functions! { crate::platform::find_real; $(fn $name($($param: $type),*) -> $result;)* }
+        }
+
+        $(
+            #[unsafe(no_mangle)]
+            #[allow(non_snake_case, clippy::unused_unit, clippy::redundant_closure_call)]
+            unsafe extern "system-unwind" fn $name($($param: $type),*) -> $result {
+                let thread = crate::thread::this();
+                // SAFETY: these are the program's own arguments.
+                let call = || unsafe { originals::$name($($param),*) };
+                if thread.is_in_hook() {
+                    return call();
+                }
+                let result = thread.enter_marked(|| {
+                    $(crate::guard::shielded(|| $before(stringify!($name)));)?
+                    let result = call();
+                    $(crate::guard::shielded(|| $after(stringify!($name), result));)?
+                    $(let result = crate::guard::shielded(|| $replace(result)).unwrap_or(result);)?
+                    #[allow(clippy::let_and_return)]
+                    result
+                });
+                crate::record::debug_output::leave(thread);
+                result
+            }
+        )*
+
+        pub fn hook(name: &str) -> Option<*mut std::ffi::c_void> {
+            match name {
+                $(stringify!($name) => Some($name as *mut std::ffi::c_void),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+/// The value of a key in an attribute list that the real function has accepted.
+pub fn attribute<T: Copy + Into<i64>>(mut list: *const T, end: i64, key: u32) -> Option<u32> {
+    let mut found = None;
+    // SAFETY: the list is null, or pairs up to its end mark.
+    unsafe {
+        while !list.is_null() && (*list).into() != end {
+            found = if (*list).into() == i64::from(key) { Some((*list.add(1)).into() as u32) } else { found };
+            list = list.add(2);
+        }
+    }
+    found
+}

@@ -1,0 +1,123 @@
+//! `glXUseXFont` makes its display lists inside the driver, where no hook sees them. So we draw the same glyphs, and
+//! record the calls that the GLX specification says it stands for (section 3.3.12).
+
+use std::ffi::c_void;
+
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, Slot};
+
+use crate::context::Context;
+
+const XY_PIXMAP: i32 = 1;
+
+/// `XCharStruct`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct Metrics {
+    left: i16,
+    right: i16,
+    advance: i16,
+    ascent: i16,
+    descent: i16,
+    attributes: u16,
+}
+
+/// The start of `XFontStruct`.
+#[repr(C)]
+struct Font {
+    extensions: *mut c_void,
+    id: u64,
+    direction: u32,
+    columns: [u32; 2],
+    rows: [u32; 2],
+    unused: [u32; 3],
+    properties: *mut c_void,
+    smallest: Metrics,
+    largest: Metrics,
+    each: *const Metrics,
+}
+
+mod xlib {
+    use super::Font;
+
+    real_functions! {
+        |name| crate::linux::real::from_library(c"libX11.so.6", name);
+        fn XQueryFont(display: u64, font: u64) -> *mut Font;
+        fn XFreeFontInfo(names: u64, info: *mut Font, count: i32) -> i32;
+        fn XDefaultRootWindow(display: u64) -> u64;
+        fn XCreatePixmap(display: u64, drawable: u64, width: u32, height: u32, depth: u32) -> u64;
+        fn XFreePixmap(display: u64, pixmap: u64) -> i32;
+        fn XCreateGC(display: u64, drawable: u64, mask: u64, values: u64) -> u64;
+        fn XFreeGC(display: u64, graphics: u64) -> i32;
+        fn XSetFont(display: u64, graphics: u64, font: u64) -> i32;
+        fn XSetForeground(display: u64, graphics: u64, pixel: u64) -> i32;
+        fn XFillRectangle(display: u64, drawable: u64, graphics: u64, x: i32, y: i32, width: u32, height: u32) -> i32;
+        fn XDrawString16(display: u64, drawable: u64, graphics: u64, x: i32, y: i32, text: *const u8, len: i32) -> i32;
+        fn XGetImage(display: u64, drawable: u64, x: i32, y: i32, width: u32, height: u32, planes: u64, format: i32) -> u64;
+        fn XGetPixel(image: u64, x: i32, y: i32) -> u64;
+        fn XDestroyImage(image: u64) -> i32;
+    }
+}
+
+impl Font {
+    /// `None` for a character that the font lacks.
+    fn metrics(&self, character: u32) -> Option<Metrics> {
+        let (row, column) = if self.rows == [0, 0] { (0, character) } else { (character >> 8, character & 0xFF) };
+        let within = |value, [first, last]: [u32; 2]| (first..=last).contains(&value).then(|| value - first);
+        let at = within(row, self.rows)? * (self.columns[1] - self.columns[0] + 1) + within(column, self.columns)?;
+        // SAFETY: the array is null, or has an entry for each row and column.
+        Some(if self.each.is_null() { self.smallest } else { unsafe { *self.each.add(at as usize) } })
+    }
+}
+
+/// A glyph as a tight bitmap, bottom row first.
+unsafe fn draw(display: u64, font: u64, character: u32, metrics: Metrics, [width, height]: [u32; 2]) -> Vec<u8> {
+    let mut bitmap = vec![0; (width.div_ceil(8) * height) as usize];
+    // SAFETY: the display and the font are the program's, and all else is made and freed here.
+    unsafe {
+        let pixmap = xlib::XCreatePixmap(display, xlib::XDefaultRootWindow(display), width, height, 1);
+        let graphics = xlib::XCreateGC(display, pixmap, 0, 0);
+        xlib::XFillRectangle(display, pixmap, graphics, 0, 0, width, height);
+        xlib::XSetForeground(display, graphics, 1);
+        xlib::XSetFont(display, graphics, font);
+        let (x, y, text) = (-i32::from(metrics.left), metrics.ascent.into(), (character as u16).to_be_bytes());
+        xlib::XDrawString16(display, pixmap, graphics, x, y, text.as_ptr(), 1);
+        let image = xlib::XGetImage(display, pixmap, 0, 0, width, height, 1, XY_PIXMAP);
+        if image != 0 {
+            for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
+                let set = xlib::XGetPixel(image, x as i32, (height - 1 - y) as i32) != 0;
+                bitmap[(y * width.div_ceil(8) + x / 8) as usize] |= u8::from(set) << (7 - x % 8);
+            }
+            xlib::XDestroyImage(image);
+        }
+        xlib::XFreeGC(display, graphics);
+        xlib::XFreePixmap(display, pixmap);
+    }
+    bitmap
+}
+
+/// Records the lists that a `glXUseXFont` has just made.
+pub fn record_lists(context: &mut Context, display: u64, font: u64, first: u32, count: u32, base: u32) {
+    // SAFETY: the driver has just asked about the same font.
+    let Some(info) = (unsafe { xlib::XQueryFont(display, font).as_mut() }) else { return };
+    let low_bit_first = context.gl.integer(GL_UNPACK_LSB_FIRST) != 0;
+    for offset in 0..count {
+        let found = info.metrics(first + offset);
+        let metrics = found.unwrap_or(info.largest);
+        let size = [metrics.right - metrics.left, metrics.ascent + metrics.descent];
+        let size =
+            if found.is_some() && size.iter().all(|&side| side > 0) { size.map(|side| side as u32) } else { [0; 2] };
+        // SAFETY: as above.
+        let mut bitmap =
+            if size == [0; 2] { Vec::new() } else { unsafe { draw(display, font, first + offset, metrics, size) } };
+        bitmap.iter_mut().filter(|_| low_bit_first).for_each(|byte| *byte = byte.reverse_bits());
+        let [x, y, advance] =
+            [-metrics.left, metrics.descent - 1, metrics.advance].map(|value| f32::from(value).to_slot());
+        context.notes.inject(Cmd::glNewList, &[base + offset, GL_COMPILE]);
+        context.notes.inject_upload(Cmd::glBitmap, &[size[0].into(), size[1].into(), x, y, advance, 0], &bitmap);
+        context.notes.inject(Cmd::glEndList, &[]);
+        context.notes.publish();
+    }
+    // SAFETY: it came from XQueryFont.
+    unsafe { xlib::XFreeFontInfo(0, info, 1) };
+}

@@ -1,0 +1,149 @@
+//! Gives a library back its variables that are named like GL functions.
+//!
+//! Some loaders keep each entry point in a global of the function's own name. We are preloaded, so the dynamic linker
+//! binds those names to our hooks, and the first store would crash. So each new object's relocations are put right.
+//! That must come before its constructors, and the one thing that the C runtime calls by then is `__gmon_start__`.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::slice::from_raw_parts;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use libc::dl_phdr_info;
+use object::LittleEndian;
+use object::elf::*;
+
+use super::dl::{self, is_variable};
+use super::dlerror;
+use super::lookup::hook_of;
+use crate::guard::shielded;
+use crate::memory::PAGE;
+
+/// The byte order of x86-64.
+const LE: LittleEndian = LittleEndian;
+
+/// A relocation that was bound to a hook, and may have meant a variable.
+struct Relocation {
+    object: *const c_char,
+    name: &'static CStr,
+    slot: *mut u64,
+    is_read_only: bool,
+    /// The bytes that the program holds a copy of, for a copy relocation.
+    copied: Option<usize>,
+    /// Where the object itself defines the name.
+    own: Option<*mut c_void>,
+    is_typed: bool,
+}
+
+/// # Safety
+/// The object is loaded, and stays so while the relocations are used.
+unsafe fn find_bound_to_hooks(object: &dl_phdr_info, found: &mut Vec<Relocation>) -> Option<()> {
+    let base = object.dlpi_addr;
+    // SAFETY: these are the tables that the dynamic linker has just used, at the addresses that it gave them.
+    unsafe {
+        let segments = from_raw_parts(object.dlpi_phdr.cast::<ProgramHeader64<_>>(), object.dlpi_phnum.into());
+        let segment = |kind| {
+            let segment = segments.iter().find(|segment| segment.p_type.get(LE) == kind)?;
+            Some(segment.p_vaddr.get(LE)..segment.p_vaddr.get(LE) + segment.p_memsz.get(LE))
+        };
+        let dynamic = (base + segment(PT_DYNAMIC)?.start) as *const Dyn64<_>;
+        let value = |tag: u32| {
+            let mut entries = (0..).map(|at| &*dynamic.add(at)).take_while(|it| it.d_tag.get(LE) != u64::from(DT_NULL));
+            entries.find(|entry| entry.d_tag.get(LE) == u64::from(tag)).map(|entry| entry.d_val.get(LE))
+        };
+        // The dynamic linker adds the base only where the table can be written.
+        let address = |tag| value(tag).map(|address| if address < base { address + base } else { address });
+        let count = value(DT_RELASZ)? as usize / size_of::<Rela64<LittleEndian>>();
+        let relocations = from_raw_parts(address(DT_RELA)? as *const Rela64<_>, count);
+        let (symbols, names) = (address(DT_SYMTAB)? as *const Sym64<_>, address(DT_STRTAB)? as *const c_char);
+        // Only whole pages are protected.
+        let read_only = segment(PT_GNU_RELRO).map_or(0..0, |range| range.start..range.end / PAGE * PAGE);
+        for relocation in relocations.iter().skip(value(DT_RELACOUNT).unwrap_or(0) as usize) {
+            let (kind, offset) = (relocation.r_type(LE, false), relocation.r_offset.get(LE));
+            let symbol = &*symbols.add(relocation.r_sym(LE, false) as usize);
+            if !matches!(kind, R_X86_64_64 | R_X86_64_GLOB_DAT | R_X86_64_COPY) || symbol.st_type() == STT_FUNC {
+                continue;
+            }
+            let name = names.add(symbol.st_name.get(LE) as usize);
+            if !matches!(*name as u8, b'g' | b'e') {
+                continue;
+            }
+            let (name, slot) = (CStr::from_ptr(name), (base + offset) as *mut u64);
+            let Some(hook) = hook_of(name) else { continue };
+            let copied = (kind == R_X86_64_COPY).then_some(symbol.st_size.get(LE) as usize);
+            let is_bound = match copied {
+                Some(size) => size == 8 && slot.read_unaligned() == hook.cast::<u64>().read_unaligned(),
+                None => slot.read_unaligned() == hook as u64,
+            };
+            let is_own = symbol.st_shndx.get(LE) != SHN_UNDEF && copied.is_none();
+            found.extend(is_bound.then(|| Relocation {
+                object: object.dlpi_name,
+                name,
+                slot,
+                is_read_only: read_only.contains(&offset),
+                copied,
+                own: is_own.then_some((base + symbol.st_value.get(LE)) as *mut c_void),
+                is_typed: symbol.st_type() == STT_OBJECT,
+            }));
+        }
+    }
+    Some(())
+}
+
+impl Relocation {
+    /// The variable that the name would have been bound to without us.
+    fn variable(&self) -> Option<*mut c_void> {
+        let among_dependencies = || {
+            // SAFETY: the loader keeps a terminated name for each object.
+            let path = Some(unsafe { CStr::from_ptr(self.object) }).filter(|path| self.is_typed && !path.is_empty())?;
+            let handle = dl::open(path, libc::RTLD_LAZY | libc::RTLD_NOLOAD)?;
+            let found = dl::symbol(handle, self.name);
+            // SAFETY: the handle is ours, and whoever is loading the object holds another.
+            unsafe { libc::dlclose(handle) };
+            found.filter(|&found| is_variable(found))
+        };
+        let global = dl::symbol(libc::RTLD_NEXT, self.name).filter(|&found| is_variable(found));
+        global.or(self.own.filter(|_| self.is_typed)).or_else(among_dependencies)
+    }
+
+    fn rebind(&self) -> Option<()> {
+        let (variable, page) = (self.variable()?, (self.slot as u64 / PAGE * PAGE) as *mut c_void);
+        // SAFETY: the slot is the dynamic linker's to write, and a copied variable is as large as its copy.
+        unsafe {
+            let protect = |access| !self.is_read_only || libc::mprotect(page, PAGE as usize, access) == 0;
+            protect(libc::PROT_READ | libc::PROT_WRITE).then_some(())?;
+            self.slot.write_unaligned(self.copied.map_or(variable as u64, |_| variable.cast::<u64>().read_unaligned()));
+            protect(libc::PROT_READ).then_some(())
+        }
+    }
+}
+
+/// Looks at the objects that were loaded since the last look. All of them are relocated before any is initialised.
+pub fn rebind_new() {
+    /// How many objects had ever been loaded.
+    static SEEN: AtomicU64 = AtomicU64::new(0);
+    unsafe extern "C" fn list(object: *mut dl_phdr_info, _: usize, objects: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a description, and the data is the list below.
+        let (object, objects) = unsafe { (*object, &mut *objects.cast::<Vec<dl_phdr_info>>()) };
+        let is_new = object.dlpi_adds != SEEN.load(Relaxed);
+        objects.extend(is_new.then_some(object));
+        c_int::from(!is_new)
+    }
+    let (mut objects, mut found) = (Vec::<dl_phdr_info>::new(), Vec::new());
+    // SAFETY: the callback has the signature that it needs.
+    unsafe { libc::dl_iterate_phdr(Some(list), (&raw mut objects).cast()) };
+    let Some(loaded) = objects.first().map(|object| object.dlpi_adds) else { return };
+    // New objects are added at the end.
+    for object in objects.iter().rev().take(loaded.saturating_sub(SEEN.swap(loaded, Relaxed)) as usize) {
+        // SAFETY: this runs within the loader, which lets no other thread load or unload meanwhile.
+        unsafe { find_bound_to_hooks(object, &mut found) };
+    }
+    if !found.is_empty() {
+        dlerror::preserving(|| found.iter().for_each(|relocation| _ = relocation.rebind()));
+    }
+}
+
+/// Each object's `_init` calls this if it exists. A program that is built for gprof has its own.
+#[unsafe(no_mangle)]
+extern "C" fn __gmon_start__() {
+    shielded(rebind_new);
+}

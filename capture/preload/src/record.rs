@@ -1,0 +1,13 @@
+//! Decides what goes into the capture, and asks the driver for whatever that needs. It knows no window system.
+
+pub mod arguments;
+pub mod bindings;
+mod client_arrays;
+pub mod debug_output;
+mod digests;
+mod external;
+mod maps;
+mod pixels;
+mod programs;
+pub mod steps;
+pub mod window;

@@ -1,0 +1,149 @@
+//! Turns what any window system does into one set of events. Its hooks call these functions.
+
+pub mod drawing;
+pub mod frame_end;
+mod front;
+pub mod registry;
+
+use std::sync::{Arc, OnceLock};
+
+use glreel_gl_api::Cmd;
+use glreel_gl_api::caps::Caps;
+use glreel_gl_api::dispatch::{GL, Gl};
+use glreel_gl_api::enums::*;
+use glreel_stream::event::*;
+
+use super::{external, maps};
+use crate::context::surface::{CurrentSurfaces, Drawable, Handle, Surface};
+use crate::context::{self, Context, ContextEntry};
+use crate::process::{self, Process};
+use crate::sync::lock;
+
+/// The settings as they were at the first call. A program may set them for itself, but a driver reads them only once,
+/// by the time that it has made its first context.
+fn driver_settings() -> &'static DriverSettings {
+    static SETTINGS: OnceLock<DriverSettings> = OnceLock::new();
+    SETTINGS.get_or_init(DriverSettings::from_environment)
+}
+
+pub fn context_created(
+    process: &'static Process,
+    gl: &'static Gl,
+    function: &str,
+    handle: Handle,
+    share: Handle,
+    request: ContextRequest,
+    format: Option<SurfaceFormat>,
+) {
+    let mut registry = registry::of(process);
+    driver_settings();
+    registry.contexts_made += 1;
+    let (context, share) = (ContextId(registry.contexts_made), registry.contexts.get(&share).cloned());
+    let group = share.as_ref().map(|share| share.group.clone()).unwrap_or_default();
+    registry.contexts.insert(handle, Arc::new(ContextEntry::new(process, gl, context, group, format)));
+    process.event(Some(function), &Event::ContextCreated { context, share: share.map(|share| share.id), request });
+}
+
+pub fn surface_created(
+    process: &'static Process,
+    function: Option<&str>,
+    handle: Handle,
+    kind: SurfaceKind,
+    format: SurfaceFormat,
+    drawable: Arc<dyn Drawable>,
+) {
+    if kind == SurfaceKind::Window && format.double_buffered {
+        lock(&process.frames).expect_swaps();
+    }
+    let [width, height] = drawable.measure().unwrap_or([1, 1]);
+    let mut registry = registry::of(process);
+    registry.surfaces_made += 1;
+    let surface = SurfaceId(registry.surfaces_made);
+    registry.surfaces.insert(handle, Arc::new(Surface::new(surface, kind, format, drawable, [width, height])));
+    process.event(function, &Event::SurfaceCreated { surface, kind, width, height, format });
+}
+
+/// Records the end of contexts and surfaces before the real call, after which another thread may get the same handle.
+pub fn destroying(function: Option<&str>, is_destroyed: &dyn Fn(Handle) -> bool) {
+    let Some(process) = process::current() else { return };
+    let mut registry = registry::of(process);
+    let destroyed: Vec<_> = registry.contexts.extract_if(|&handle, _| is_destroyed(handle)).collect();
+    let mut contexts: Vec<_> = destroyed.iter().map(|(_, entry)| entry.id).collect();
+    registry.destroyed.extend(destroyed.into_iter().map(|(handle, entry)| (handle, Arc::downgrade(&entry))));
+    registry.destroyed.retain(|_, entry| entry.strong_count() > 0);
+    let surfaces: Vec<_> = registry.surfaces.extract_if(|&handle, _| is_destroyed(handle)).collect();
+    let mut surfaces: Vec<_> = surfaces.into_iter().map(|(_, surface)| surface.destroy(process)).collect();
+    contexts.sort();
+    surfaces.sort();
+    let contexts = contexts.into_iter().map(|context| Event::ContextDestroyed { context });
+    for (at, event) in
+        contexts.chain(surfaces.into_iter().map(|surface| Event::SurfaceDestroyed { surface })).enumerate()
+    {
+        process.event(function.filter(|_| at == 0), &event);
+    }
+}
+
+/// Runs before a call that flushes the current context, or that lets the program learn when its work is done.
+pub fn flushing() {
+    if let Some(context) = context::current_mut() {
+        maps::copy_back_gpu_writes(context);
+        external::flushed(context);
+        frame_end::flushed(context);
+    }
+}
+
+pub fn made_current(function: Option<&str>, context: Option<Handle>, draw: Handle, read: Handle) {
+    let Some(process) = process::current() else { return };
+    let registry = registry::of(process);
+    let entry = context.and_then(|context| registry.context(context));
+    let [draw, read] = [draw, read].map(|surface| registry.surfaces.get(&surface).filter(|_| entry.is_some()).cloned());
+    drop(registry);
+    [&draw, &read].into_iter().flatten().for_each(|surface| surface.refresh(process));
+    let id = entry.as_ref().map(|entry| entry.id);
+    let [draw_id, read_id] = [&draw, &read].map(|surface| surface.as_ref().map(|surface| surface.id));
+    process.event(function, &Event::MakeCurrent { context: id, draw: draw_id, read: read_id });
+    context::set_current(entry);
+    let Some((id, context)) = id.zip(context::current_mut()) else { return };
+    context.surfaces = CurrentSurfaces::new(draw, read_id);
+    if context.caps.version == 0 {
+        describe(id, context);
+    }
+}
+
+fn describe(id: ContextId, context: &mut Context) {
+    context.caps = Arc::new(context.quietly(|_| Caps::query(&GL)));
+    let [vendor, renderer, version] =
+        [GL_VENDOR, GL_RENDERER, GL_VERSION].map(|name| GL.string(Cmd::glGetString, &[name]));
+    context.is_mesa = version.contains("Mesa");
+    let mut extensions: Vec<_> = context.caps.extensions.iter().map(String::as_str).collect();
+    extensions.sort_unstable();
+    let settings = driver_settings().clone();
+    let driver = Driver { vendor, renderer, version, extensions: extensions.join(" "), settings };
+    context.process.event(None, &Event::ContextDescribed { context: id, driver });
+}
+
+pub fn waited(function: &str) {
+    if let Some(context) = context::current_mut() {
+        external::flushed(context);
+        context.process.event(Some(function), &Event::Waited);
+    }
+}
+
+/// Runs after a call that gave the bound texture the contents of a pixmap.
+pub fn texture_bound(function: &str, target: u32) {
+    if let Some(context) = context::current_mut().filter(|context| !context.primitives.inside) {
+        external::attached(context, function, target);
+    }
+}
+
+pub fn driver_has_context(gl: &Gl) -> bool {
+    gl.call(Cmd::glGetString, &[GL_VERSION]) != 0
+}
+
+/// Reports a gap if the driver has a context on a thread where we saw none made current.
+pub fn check_for_unseen_context(process: &Process, gl: &Gl, cmd: Cmd) {
+    if driver_has_context(gl) {
+        let reason = "it ran in a context that was made before a fork, or by something other than GLX or EGL";
+        process.gap(cmd.name(), reason, "create the context in the process that uses it, through GLX or EGL");
+    }
+}
