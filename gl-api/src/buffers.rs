@@ -35,6 +35,7 @@ pub fn bound(gl: &Gl, target: u32) -> u32 {
     target_index(target).map_or(0, |at| gl.integer(TARGETS[at].1) as u32)
 }
 
+/// The buffer bound to `GL_QUERY_BUFFER`, or 0 if the context has no such target.
 pub fn query_buffer(gl: &Gl, caps: &Caps) -> u32 {
     let exists = caps.since(44, NEVER, &["GL_ARB_query_buffer_object", "GL_AMD_query_buffer_object"]);
     if exists { bound(gl, GL_QUERY_BUFFER) } else { 0 }
@@ -52,6 +53,7 @@ pub fn pins_memory(args: Args) -> bool {
 
 /// The part that a call plays in the life of a mapping. Deleting a buffer ends its mapping too.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is named after its commands")]
 pub enum MapRole {
     Map,
     Flush,
@@ -61,6 +63,7 @@ pub enum MapRole {
 }
 
 impl MapRole {
+    /// The role of a command, if it has one.
     pub const fn of(cmd: Cmd) -> Option<Self> {
         Some(match cmd.canonical() {
             Cmd::glMapBuffer | Cmd::glMapBufferRange | Cmd::glMapNamedBuffer | Cmd::glMapNamedBufferRange => Self::Map,
@@ -77,9 +80,11 @@ impl MapRole {
 /// The part of a buffer that is mapped.
 #[derive(Clone, Copy, Debug)]
 pub struct Mapping {
+    /// What the map call returned.
     pub address: u64,
-    /// Within the buffer.
+    /// Where the mapping starts in the buffer.
     pub offset: u64,
+    /// In bytes.
     pub len: u64,
     /// `GL_MAP_*_BIT`s.
     pub access: u32,
@@ -104,6 +109,7 @@ impl Mapping {
         Self { address, offset: 0, len: gl.get::<u32>(getter, &[args.at(0u8), GL_BUFFER_SIZE]).into(), access }
     }
 
+    /// Whether the access has a bit.
     pub fn has(&self, bit: u32) -> bool {
         self.access & bit != 0
     }

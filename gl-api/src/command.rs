@@ -22,9 +22,6 @@ pub struct Command {
     pub result: Param,
     /// The command that does the same with the same arguments: the core one, if there is one.
     pub canonical: Cmd,
-    // TEMPORARY: info().traits -> Cmd::is
-    #[doc(hidden)]
-    pub traits: Traits,
     pub(crate) kind: Kind,
     /// The command of the same name without its vendor suffix, or else this one.
     pub(crate) unsuffixed: Cmd,

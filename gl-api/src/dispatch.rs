@@ -6,7 +6,7 @@ use std::ops::Deref;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use crate::{Args, Cmd, Len, Pass, Scalar, Slot, Traits, len, pname};
+use crate::{Args, Cmd, Len, Pass, Scalar, Slot, Traits, pname};
 
 /// A context's functions, each looked up on first use.
 ///
@@ -74,6 +74,7 @@ include!("generated/calls.rs");
 fn has_small_output(args: Args) -> bool {
     let Some(output) = args.cmd.info().params.last() else { return false };
     let is_counted = |at: usize| pname::count(args.at(at)) != 0;
+    let fits = |count: u64| count * output.scalar.size() as u64 <= 8 * pname::MAX_COUNT as u64;
     match output.pass {
         Pass::QueryResult => true,
         Pass::Out(Len::Pname(at)) => is_counted(at.into()),
@@ -86,7 +87,8 @@ fn has_small_output(args: Args) -> bool {
             | Cmd::glCreatePerfQueryINTEL => true,
             _ => false,
         },
-        Pass::Out(len) => len::bytes(len, output, args, |_| None).is_some_and(|len| len <= 8 * pname::MAX_COUNT as u64),
+        Pass::Out(Len::Fixed(count)) => fits(count.into()),
+        Pass::Out(Len::Arg(at, times)) => fits(args.at::<u64>(at) * u64::from(times)),
         _ => false,
     }
 }
@@ -157,6 +159,8 @@ impl Gl {
         self.integers::<1>(pname)[0]
     }
 
+    /// The first values of `glGetIntegerv`.
+    ///
     /// # Panics
     /// If `pname` stands for a list.
     #[inline]
@@ -196,6 +200,7 @@ impl Gl {
         unsafe { self.invoke(cmd, &slots) }
     }
 
+    /// The result of `glIsEnabled`.
     pub fn is_enabled(&self, capability: u32) -> bool {
         self.call(Cmd::glIsEnabled, &[capability]) != 0
     }

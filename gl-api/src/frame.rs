@@ -63,7 +63,7 @@ pub fn while_unconverted<T>(gl: &Gl, caps: &Caps, direction: Direction, transfer
     result
 }
 
-/// Its last argument is a colour buffer, or an array of them.
+/// Whether a command's last argument is a colour buffer to draw to or read from, or an array of them.
 pub const fn selects_color_buffer(cmd: Cmd) -> bool {
     matches!(
         cmd.canonical(),
@@ -79,6 +79,7 @@ pub const fn selects_color_buffer(cmd: Cmd) -> bool {
     )
 }
 
+/// Whether a colour buffer enum includes the front left buffer.
 pub fn is_front(buffer: u32) -> bool {
     matches!(buffer, GL_FRONT_LEFT | GL_FRONT | GL_LEFT | GL_FRONT_AND_BACK)
 }
@@ -135,6 +136,7 @@ pub fn read(gl: &Gl, caps: &Caps, [width, height]: [u32; 2], format: u32, kind: 
     if inverted { pixels.rchunks_exact(row.max(1)).collect::<Vec<_>>().concat() } else { pixels }
 }
 
+/// Turns four bytes a pixel into three.
 pub fn without_alpha(rgba: &[u8]) -> Vec<u8> {
     let rgb: Vec<_> = rgba.as_chunks().0.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
     rgb.into_flattened()

@@ -10,7 +10,7 @@ pub struct Param {
     pub scalar: Scalar,
     /// What the value, or each element, stands for.
     pub meaning: Meaning,
-    #[doc(hidden)]
+    /// How the argument reaches GL.
     pub pass: Pass,
 }
 
@@ -193,13 +193,14 @@ impl Class {
 
 /// How an argument reaches GL. Each `u8` is the position of another parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum Pass {
+    /// The argument is the value itself.
     Value,
     /// An array that GL reads.
     In(Len),
     /// An array that GL writes.
     Out(Len),
+    /// One string.
     Text(TextLen),
     /// This many strings.
     Texts(u8),
@@ -229,31 +230,41 @@ pub enum Pass {
 
 /// How many elements an array has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum Len {
+    /// This many.
     Fixed(u8),
     /// An argument times a factor.
     Arg(u8, u8),
+    /// As many as a `pname` argument has values.
     Pname(u8),
+    /// As many as the buffer that an argument names has components.
     ClearValue(u8),
     /// One pixel of a format and type.
     Texel(u8, u8),
     /// A count of values of a type.
     Typed(u8, u8),
+    /// The control points of `glMap1*` or `glMap2*`.
     Evaluator,
     /// The strided modes of `GL_IBM_multimode_draw_arrays`.
     Modes,
+    /// A count of path names of a type.
     PathNames(u8, u8),
+    /// One path transform of a type.
     PathTransform(u8),
+    /// A count of path transforms of a type.
     PathTransforms(u8, u8),
+    /// The coefficients for a generation mode and a number of components.
     PathCoefficients(u8, u8),
+    /// The coefficients for a generation mode and a colour format.
     PathColorCoefficients(u8, u8),
+    /// No rule gives the length.
     Unsized,
 }
 
+/// Where a string ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum TextLen {
+    /// At its zero.
     Terminated,
     /// By an argument, or terminated if that is negative.
     Counted(u8),
@@ -263,13 +274,14 @@ pub enum TextLen {
 
 /// What a pixel transfer moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum Image {
     /// By the `width`, `height`, `depth`, `format` and `type` arguments.
     Pixels,
     /// One row of this many pixels.
     FilterRow(u8),
+    /// One bit a pixel, by the `width` and `height` arguments.
     Bitmap,
+    /// 32 by 32 bits.
     Stipple,
     /// This many elements, whatever the pixel-store state.
     Array(u8),
@@ -277,6 +289,8 @@ pub enum Image {
     Compressed(u8),
     /// A whole texture level.
     Level,
+    /// A whole compressed texture level.
     CompressedLevel,
+    /// No rule gives the size.
     Unsized,
 }

@@ -12,13 +12,16 @@ use crate::{Args, Cmd, len};
 pub struct UnbalancedLists(FxHashMap<u32, bool>);
 
 impl UnbalancedLists {
+    /// Whether a list is unbalanced.
     pub fn contains(&self, list: u32) -> bool {
         self.0.contains_key(&list)
     }
 }
 
+/// Whether one context is within a primitive, and which display list it compiles.
 #[derive(Default)]
 pub struct Primitives {
+    /// Whether the context is between `glBegin` and `glEnd`.
     pub inside: bool,
     /// A list that executes as it is compiled has ended a primitive. Mesa may run the end only with the next call.
     end_is_pending: bool,
@@ -50,6 +53,7 @@ pub fn list_offsets(kind: u32, bytes: &[u8]) -> impl Iterator<Item = u32> + '_ {
 }
 
 impl Primitives {
+    /// Whether a command must be given to [`Self::executed`] and [`Self::succeeded`].
     pub const fn follows(cmd: Cmd) -> bool {
         matches!(
             cmd,
@@ -63,12 +67,13 @@ impl Primitives {
         )
     }
 
-    /// If not, errors are left to the `glEnd` or `glEndList` that is to come.
+    /// Whether `glGetError` may be called now. If not, errors are left to the `glEnd` or `glEndList` that is to come.
     #[inline(always)]
     pub fn allows_asking(&self) -> bool {
         !(self.inside | self.end_is_pending)
     }
 
+    /// Whether a display list is open.
     pub fn is_compiling(&self) -> bool {
         self.compiling.is_some()
     }

@@ -1,6 +1,7 @@
 //! Asks the driver for the locations and indices that a link chose, by name.
 
 use std::ffi::CString;
+use std::ptr::null_mut;
 
 use crate::Cmd;
 use crate::caps::{Caps, NEVER};
@@ -19,6 +20,7 @@ pub const SUBROUTINE_STAGES: [(u32, u32, u32); 6] = [
 
 /// A linked program.
 #[derive(Clone, Copy)]
+#[allow(missing_docs, reason = "the fields are the context and the name")]
 pub struct Linked<'a> {
     pub gl: &'a Gl,
     pub caps: &'a Caps,
@@ -27,7 +29,9 @@ pub struct Linked<'a> {
 
 /// One active resource. The name of an array has no final `[0]`.
 pub struct Active {
+    /// As the shader declares it.
     pub name: String,
+    /// Its GLSL type, for a uniform or an attribute.
     pub kind: u32,
     /// 1 for anything but an array.
     pub size: u32,
@@ -36,6 +40,7 @@ pub struct Active {
 const MAX_NAME: usize = 4096;
 
 impl Linked<'_> {
+    /// The program interfaces that the context can be asked about.
     pub fn interfaces(&self) -> Vec<u32> {
         let mut interfaces = vec![GL_UNIFORM, GL_PROGRAM_INPUT];
         if self.caps.since(31, 30, &["GL_ARB_uniform_buffer_object"]) {
@@ -51,6 +56,7 @@ impl Linked<'_> {
         interfaces
     }
 
+    /// How many active resources an interface has.
     pub fn count(&self, interface: u32) -> u32 {
         let of_program = |pname| self.gl.get(Cmd::glGetProgramiv, &[self.program, pname]);
         match interface {
@@ -61,6 +67,7 @@ impl Linked<'_> {
         }
     }
 
+    /// The resource at an index of an interface.
     pub fn active(&self, interface: u32, index: u32) -> Active {
         let (Self { gl, program, .. }, room) = (*self, MAX_NAME as i32);
         let (mut name, mut len, mut size, mut kind) = ([0; MAX_NAME], 0, 1, 0);
@@ -74,16 +81,7 @@ impl Linked<'_> {
                 _ => gl.glGetProgramResourceName(program, interface, index, room, &mut len, text),
             }
             if SUBROUTINE_STAGES.iter().any(|&(.., uniforms)| uniforms == interface) {
-                gl.glGetProgramResourceiv(
-                    program,
-                    interface,
-                    index,
-                    1,
-                    &GL_ARRAY_SIZE,
-                    1,
-                    std::ptr::null_mut(),
-                    &mut size,
-                );
+                gl.glGetProgramResourceiv(program, interface, index, 1, &GL_ARRAY_SIZE, 1, null_mut(), &mut size);
             }
         }
         let name = String::from_utf8_lossy(&name[..(len.max(0) as usize).min(MAX_NAME)]);

@@ -66,7 +66,6 @@ impl Args<'_> {
     }
 
     /// The first argument that exists among several spellings.
-    #[doc(hidden)]
     pub fn any<T: Slot>(&self, names: &[&str]) -> Option<T> {
         names.iter().find_map(|name| self.named(name))
     }

@@ -1,5 +1,7 @@
 //! Builds the table of commands from the generated data, at compile time.
 
+#![allow(clippy::large_const_arrays, reason = "`ROWS` is read only by the compiler")]
+
 use crate::kind::{Effect, Encoding, Family, Kind, Legacy, Traits, Vendor};
 use crate::param::{Class::*, Image, Len, Meaning, Meaning::*, Param, Pass, Pass::*, Scalar, Scalar::*, TextLen::*};
 use crate::{Cmd, Command};
@@ -35,7 +37,6 @@ const fn command((name, numbers, providers): Row) -> Command {
         params: PARAMS.split_at(first_param as usize).1.split_at(params as usize).0,
         result: PARAMS[result as usize],
         canonical: Cmd(canonical),
-        traits: KINDS[kind as usize].traits.intersection(Traits::from_bits_retain(0xFFF)),
         kind: KINDS[kind as usize],
         unsuffixed: Cmd(unsuffixed),
         signature,

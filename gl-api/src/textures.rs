@@ -62,23 +62,9 @@ fn shape(gl: &Gl, texture: u32, level: u32) -> u32 {
     let get = |pname| gl.get::<u32>(Cmd::glGetTextureLevelParameteriv, &[texture, level, pname]);
     let (side, level) = (get(GL_TEXTURE_WIDTH) as i32, level as i32);
     let has_sixth_layer = || {
+        let (format, kind, mut none) = (GL_RGBA, GL_UNSIGNED_BYTE, [0]);
         // SAFETY: nothing is written to a buffer of no size.
-        unsafe {
-            gl.glGetTextureSubImage(
-                texture,
-                level,
-                0,
-                0,
-                5,
-                side,
-                side,
-                1,
-                GL_RGBA,
-                GL_UNSIGNED_BYTE,
-                0,
-                [0].as_mut_ptr(),
-            )
-        };
+        unsafe { gl.glGetTextureSubImage(texture, level, 0, 0, 5, side, side, 1, format, kind, 0, none.as_mut_ptr()) };
         gl.error() != GL_INVALID_VALUE
     };
     match get(GL_TEXTURE_DEPTH) {

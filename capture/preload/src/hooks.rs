@@ -32,7 +32,7 @@ unsafe impl Sync for Hooks {}
 macro_rules! packers {
     ($($name:ident($($param:ident: $type:ty),*) -> $result:ty;)*) => {$(
         #[inline(never)]
-        #[allow(clippy::unused_unit, clippy::too_many_arguments)]
+        #[allow(non_snake_case, clippy::unused_unit, clippy::too_many_arguments)]
         unsafe fn $name($($param: $type,)* cmd: Cmd) -> $result {
             // SAFETY: a hook passes the program's own arguments for the command.
             Slot::from_slot(unsafe { intercept(cmd, &[$($param.to_slot()),*]) })

@@ -9,7 +9,7 @@ use crate::enums::*;
 use crate::{Args, Cmd, len};
 
 /// The state names of a fixed-function array. A size or type below 0x100 is the array's only one.
-struct Conventional {
+struct FixedArray {
     enable: u32,
     size: u32,
     kind: u32,
@@ -18,33 +18,33 @@ struct Conventional {
     buffer: u32,
 }
 
-const fn conventional(enable: u32, size: u32, kind: u32, stride: u32, pointer: u32, buffer: u32) -> Conventional {
-    Conventional { enable, size, kind, stride, pointer, buffer }
+const fn fixed(enable: u32, size: u32, kind: u32, stride: u32, pointer: u32, buffer: u32) -> FixedArray {
+    FixedArray { enable, size, kind, stride, pointer, buffer }
 }
 
 #[rustfmt::skip]
-const CONVENTIONAL: [Conventional; 9] = [
-    conventional(GL_VERTEX_ARRAY, GL_VERTEX_ARRAY_SIZE, GL_VERTEX_ARRAY_TYPE, GL_VERTEX_ARRAY_STRIDE,
+const FIXED_ARRAYS: [FixedArray; 9] = [
+    fixed(GL_VERTEX_ARRAY, GL_VERTEX_ARRAY_SIZE, GL_VERTEX_ARRAY_TYPE, GL_VERTEX_ARRAY_STRIDE,
         GL_VERTEX_ARRAY_POINTER, GL_VERTEX_ARRAY_BUFFER_BINDING),
-    conventional(GL_NORMAL_ARRAY, 3, GL_NORMAL_ARRAY_TYPE, GL_NORMAL_ARRAY_STRIDE,
+    fixed(GL_NORMAL_ARRAY, 3, GL_NORMAL_ARRAY_TYPE, GL_NORMAL_ARRAY_STRIDE,
         GL_NORMAL_ARRAY_POINTER, GL_NORMAL_ARRAY_BUFFER_BINDING),
-    conventional(GL_COLOR_ARRAY, GL_COLOR_ARRAY_SIZE, GL_COLOR_ARRAY_TYPE, GL_COLOR_ARRAY_STRIDE,
+    fixed(GL_COLOR_ARRAY, GL_COLOR_ARRAY_SIZE, GL_COLOR_ARRAY_TYPE, GL_COLOR_ARRAY_STRIDE,
         GL_COLOR_ARRAY_POINTER, GL_COLOR_ARRAY_BUFFER_BINDING),
-    conventional(GL_SECONDARY_COLOR_ARRAY, GL_SECONDARY_COLOR_ARRAY_SIZE, GL_SECONDARY_COLOR_ARRAY_TYPE,
+    fixed(GL_SECONDARY_COLOR_ARRAY, GL_SECONDARY_COLOR_ARRAY_SIZE, GL_SECONDARY_COLOR_ARRAY_TYPE,
         GL_SECONDARY_COLOR_ARRAY_STRIDE, GL_SECONDARY_COLOR_ARRAY_POINTER, GL_SECONDARY_COLOR_ARRAY_BUFFER_BINDING),
-    conventional(GL_FOG_COORD_ARRAY, 1, GL_FOG_COORD_ARRAY_TYPE, GL_FOG_COORD_ARRAY_STRIDE,
+    fixed(GL_FOG_COORD_ARRAY, 1, GL_FOG_COORD_ARRAY_TYPE, GL_FOG_COORD_ARRAY_STRIDE,
         GL_FOG_COORD_ARRAY_POINTER, GL_FOG_COORD_ARRAY_BUFFER_BINDING),
-    conventional(GL_INDEX_ARRAY, 1, GL_INDEX_ARRAY_TYPE, GL_INDEX_ARRAY_STRIDE,
+    fixed(GL_INDEX_ARRAY, 1, GL_INDEX_ARRAY_TYPE, GL_INDEX_ARRAY_STRIDE,
         GL_INDEX_ARRAY_POINTER, GL_INDEX_ARRAY_BUFFER_BINDING),
-    conventional(GL_EDGE_FLAG_ARRAY, 1, 0, GL_EDGE_FLAG_ARRAY_STRIDE,
+    fixed(GL_EDGE_FLAG_ARRAY, 1, 0, GL_EDGE_FLAG_ARRAY_STRIDE,
         GL_EDGE_FLAG_ARRAY_POINTER, GL_EDGE_FLAG_ARRAY_BUFFER_BINDING),
-    conventional(GL_POINT_SIZE_ARRAY_OES, 1, GL_POINT_SIZE_ARRAY_TYPE_OES, GL_POINT_SIZE_ARRAY_STRIDE_OES,
+    fixed(GL_POINT_SIZE_ARRAY_OES, 1, GL_POINT_SIZE_ARRAY_TYPE_OES, GL_POINT_SIZE_ARRAY_STRIDE_OES,
         GL_POINT_SIZE_ARRAY_POINTER_OES, GL_POINT_SIZE_ARRAY_BUFFER_BINDING_OES),
-    conventional(GL_TEXTURE_COORD_ARRAY, GL_TEXTURE_COORD_ARRAY_SIZE, GL_TEXTURE_COORD_ARRAY_TYPE,
+    fixed(GL_TEXTURE_COORD_ARRAY, GL_TEXTURE_COORD_ARRAY_SIZE, GL_TEXTURE_COORD_ARRAY_TYPE,
         GL_TEXTURE_COORD_ARRAY_STRIDE, GL_TEXTURE_COORD_ARRAY_POINTER, GL_TEXTURE_COORD_ARRAY_BUFFER_BINDING),
 ];
 
-/// Bits 0 to 7 of an [`ArraySet`] follow `CONVENTIONAL`. Then come the texture units, then the generic attributes.
+/// Bits 0 to 7 of an [`ArraySet`] follow `FIXED_ARRAYS`. Then come the texture units, then the generic attributes.
 const FIRST_UNIT: u32 = 8;
 const FIRST_GENERIC: u32 = 32;
 
@@ -62,6 +62,7 @@ pub struct ClientArray {
 }
 
 /// Where a draw would read an array from.
+#[allow(missing_docs, reason = "the names say it")]
 pub enum ArrayState {
     Disabled,
     InBuffer,
@@ -73,22 +74,27 @@ impl ArraySet {
     /// The array of `glVertexPointer`.
     pub const POSITIONS: Self = Self(1);
 
+    /// Whether the set has no array.
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
+    /// The union of two sets.
     pub fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
+    /// The arrays that the other set lacks.
     pub fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
 
+    /// Whether two sets have an array in common.
     pub fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
+    /// The array of a generic attribute.
     pub fn generic(index: u32) -> Self {
         Self(1u64.checked_shl(FIRST_GENERIC.saturating_add(index)).unwrap_or(0))
     }
@@ -107,7 +113,7 @@ impl ArraySet {
     /// The array that `glEnableClientState` takes this for, if any.
     #[inline]
     pub fn of_capability(gl: &Gl, capability: u32) -> Self {
-        match CONVENTIONAL.iter().position(|array| array.enable == capability) {
+        match FIXED_ARRAYS.iter().position(|array| array.enable == capability) {
             Some(at) if at < FIRST_UNIT as usize => Self(1 << at),
             Some(_) => Self::coordinates(gl.integer(GL_CLIENT_ACTIVE_TEXTURE) as u32),
             None => Self(0),
@@ -123,8 +129,8 @@ impl ArraySet {
     /// Every array of a context that has shaders.
     pub fn all(gl: &Gl, caps: &Caps) -> Self {
         // The point sizes are GLES 1's alone.
-        let conventional = if caps.fixed_function { Self(0x7F).with(Self::all_coordinates(gl)) } else { Self(0) };
-        (0..gl.integer(GL_MAX_VERTEX_ATTRIBS) as u32).map(Self::generic).fold(conventional, Self::with)
+        let fixed = if caps.fixed_function { Self(0x7F).with(Self::all_coordinates(gl)) } else { Self(0) };
+        (0..gl.integer(GL_MAX_VERTEX_ATTRIBS) as u32).map(Self::generic).fold(fixed, Self::with)
     }
 
     /// Adds the arrays that a pointer call sets.
@@ -147,7 +153,7 @@ impl ArraySet {
     }
 
     /// Visits the bit of each array, with its fixed-function state if it has any, and its texture unit selected.
-    fn each(self, gl: &Gl, mut visit: impl FnMut(u32, Option<&Conventional>)) {
+    fn each(self, gl: &Gl, mut visit: impl FnMut(u32, Option<&FixedArray>)) {
         let mut active_unit = None;
         let rests = std::iter::successors(Some(self.0), |rest| Some(rest & rest.wrapping_sub(1)));
         for bit in rests.take_while(|&rest| rest != 0).map(u64::trailing_zeros) {
@@ -155,7 +161,7 @@ impl ArraySet {
                 active_unit.get_or_insert_with(|| gl.integer(GL_CLIENT_ACTIVE_TEXTURE) as u32);
                 gl.call(Cmd::glClientActiveTexture, &[GL_TEXTURE0 + bit - FIRST_UNIT]);
             }
-            visit(bit, (bit < FIRST_GENERIC).then(|| &CONVENTIONAL[bit.min(FIRST_UNIT) as usize]));
+            visit(bit, (bit < FIRST_GENERIC).then(|| &FIXED_ARRAYS[bit.min(FIRST_UNIT) as usize]));
         }
         if let Some(unit) = active_unit {
             gl.call(Cmd::glClientActiveTexture, &[unit]);
@@ -164,10 +170,10 @@ impl ArraySet {
 
     /// Gives each array of the set, with its state in the bound vertex array.
     pub fn survey(self, gl: &Gl, caps: &Caps, mut found: impl FnMut(Self, ArrayState)) {
-        self.each(gl, |bit, conventional| {
+        self.each(gl, |bit, fixed| {
             let index = bit.wrapping_sub(FIRST_GENERIC);
-            let layout = || conventional.map_or_else(|| pointer_layout(gl, caps, index), |array| array.layout(gl));
-            let state = match conventional.map_or_else(|| generic_buffer(gl, index), |array| array.buffer(gl)) {
+            let layout = || fixed.map_or_else(|| pointer_layout(gl, caps, index), |array| array.layout(gl));
+            let state = match fixed.map_or_else(|| generic_buffer(gl, index), |array| array.buffer(gl)) {
                 None => ArrayState::Disabled,
                 Some(0) => ArrayState::Client(layout()),
                 Some(_) => ArrayState::InBuffer,
@@ -188,10 +194,10 @@ impl ArraySet {
     /// The enabled arrays of the set that lie in a wanted buffer, each with that buffer and an offset as its address.
     pub fn in_buffers(self, gl: &Gl, caps: &Caps, is_wanted: impl Fn(u32) -> bool) -> Vec<(u32, ClientArray)> {
         let mut arrays = Vec::new();
-        self.each(gl, |bit, conventional| {
+        self.each(gl, |bit, fixed| {
             let index = bit.wrapping_sub(FIRST_GENERIC);
-            let buffer = conventional.map_or_else(|| generic_buffer(gl, index), |array| array.buffer(gl));
-            arrays.extend(buffer.filter(|&buffer| is_wanted(buffer)).map(|buffer| match conventional {
+            let buffer = fixed.map_or_else(|| generic_buffer(gl, index), |array| array.buffer(gl));
+            arrays.extend(buffer.filter(|&buffer| is_wanted(buffer)).map(|buffer| match fixed {
                 Some(array) => (buffer, array.layout(gl)),
                 None if caps.since(43, 31, &["GL_ARB_vertex_attrib_binding"]) => (buffer, binding_layout(gl, index)),
                 None => (buffer, pointer_layout(gl, caps, index)),
@@ -200,9 +206,10 @@ impl ArraySet {
         arrays
     }
 
+    /// Enables or disables each array of the set.
     pub fn set_enabled(self, gl: &Gl, enabled: bool) {
-        self.each(gl, |bit, conventional| {
-            match (conventional, enabled) {
+        self.each(gl, |bit, fixed| {
+            match (fixed, enabled) {
                 (Some(array), true) => gl.call(Cmd::glEnableClientState, &[array.enable]),
                 (Some(array), false) => gl.call(Cmd::glDisableClientState, &[array.enable]),
                 (None, true) => gl.call(Cmd::glEnableVertexAttribArray, &[bit - FIRST_GENERIC]),
@@ -212,7 +219,7 @@ impl ArraySet {
     }
 }
 
-impl Conventional {
+impl FixedArray {
     /// `None` if the array is disabled.
     fn buffer(&self, gl: &Gl) -> Option<u32> {
         gl.is_enabled(self.enable).then(|| gl.integer(self.buffer) as u32)
@@ -280,10 +287,12 @@ impl ClientArray {
                 == [self.address as u32, self.stride as u32]
     }
 
+    /// Where the first element lies.
     pub fn address(&self) -> u64 {
         self.address
     }
 
+    /// The distance between two elements, in bytes.
     pub fn stride(&self) -> u64 {
         self.stride
     }

@@ -6,11 +6,12 @@ use std::ops::Range;
 use crate::caps::{Caps, NEVER};
 use crate::dispatch::Gl;
 use crate::enums::*;
-use crate::{Args, Cmd, Scalar, buffers};
+use crate::{Args, Cmd, Pass, Scalar, Traits, buffers};
 
+/// The vertices and instances that a draw reads.
 #[derive(Debug, Default)]
 pub struct Reach {
-    /// The lowest and the highest.
+    /// The lowest and the highest vertex.
     vertices: Option<(i64, i64)>,
     /// The base instance and the number of instances of each draw that is not empty.
     instances: Vec<(u32, u32)>,
@@ -30,8 +31,10 @@ pub type Bounds = Option<(i64, i64)>;
 
 /// Reads a draw's parameters and indices out of the buffers that are bound. Each answer is `None` if it cannot.
 pub trait BoundBuffers {
+    /// A range of the buffer that is bound to a target.
     fn read(&mut self, target: u32, range: Range<u64>) -> Option<Vec<u8>>;
 
+    /// The bounds of some indices in the element buffer.
     fn index_bounds(&mut self, indices: Indices) -> Option<Bounds> {
         Some(indices.bounds(&self.read(GL_ELEMENT_ARRAY_BUFFER, indices.range())?))
     }
@@ -44,11 +47,12 @@ impl BoundBuffers for (&Gl, &Caps) {
 }
 
 impl Indices {
+    /// Their bytes in the element buffer.
     pub fn range(&self) -> Range<u64> {
         self.offset..self.offset.saturating_add(u64::from(self.count) * self.size)
     }
 
-    /// Given the bytes of their range.
+    /// Their bounds, given the bytes of their range.
     pub fn bounds(&self, bytes: &[u8]) -> Bounds {
         [index_bounds::<1>, index_bounds::<2>, index_bounds::<4>][self.size as usize / 2](bytes, self.restart)
     }
@@ -65,6 +69,7 @@ struct Draw {
     base_instance: u32,
 }
 
+/// The size of one index of a draw, if it has indices of a valid type.
 pub fn index_size(args: Args) -> Option<u64> {
     match args.named("type")? {
         GL_UNSIGNED_BYTE => Some(1),
@@ -76,7 +81,7 @@ pub fn index_size(args: Args) -> Option<u64> {
 
 /// How many draws a multi-draw holds; 1 for any other.
 pub fn draw_count(args: Args) -> u64 {
-    let multi = args.cmd.is(crate::Traits::MULTI_DRAW);
+    let multi = args.cmd.is(Traits::MULTI_DRAW);
     args.any::<i32>(&["maxdrawcount", "drawcount", "primcount"])
         .filter(|_| multi)
         .map_or(1, |count| count.max(0) as u64)
@@ -136,7 +141,7 @@ unsafe fn direct_draws(args: Args) -> Option<Vec<Draw>> {
     // An argument is one value for a plain draw, and an array of them for a multi-draw.
     let value = |name: &str, draw: u64| {
         let at = args.cmd.position(name)?;
-        if !params[at].is_pointer() || params[at].pass == crate::Pass::Indices {
+        if !params[at].is_pointer() || params[at].pass == Pass::Indices {
             return Some(args.slots[at]);
         }
         let size = params[at].scalar.size();
@@ -144,7 +149,7 @@ unsafe fn direct_draws(args: Args) -> Option<Vec<Draw>> {
         // SAFETY: the caller vouches for an element per draw.
         params[at].scalar.elements(unsafe { std::slice::from_raw_parts(array, size) }).next()
     };
-    let multi = args.cmd.is(crate::Traits::MULTI_DRAW);
+    let multi = args.cmd.is(Traits::MULTI_DRAW);
     let instances = args.any::<i32>(&["instancecount", "primcount"]).filter(|_| !multi).unwrap_or(1).max(0) as u32;
     let draw = |draw| {
         Some(Draw {
@@ -185,7 +190,7 @@ fn index_bounds<const SIZE: usize>(bytes: &[u8], restart: Option<u32>) -> Bounds
 }
 
 impl Reach {
-    /// Of a draw command, or `None` if that cannot be known: the count is the GPU's, or a buffer cannot be read.
+    /// The reach of a draw, or `None` if that cannot be known: the count is the GPU's, or a buffer cannot be read.
     /// The range that `glDrawRangeElements` states is not trusted, as programs get it wrong and drivers cope.
     ///
     /// # Safety
@@ -198,7 +203,7 @@ impl Reach {
     /// [`Self::of`], for a caller that has a better way to a buffer's contents than asking the driver.
     ///
     /// # Safety
-    /// The same.
+    /// As for [`Self::of`].
     pub unsafe fn reading(gl: &Gl, caps: &Caps, args: Args, bound: &mut impl BoundBuffers) -> Option<Self> {
         if args.cmd.canonical() == Cmd::glArrayElement {
             let vertex = args.at::<i32>(0u8).into();
@@ -235,7 +240,7 @@ impl Reach {
         Some(reach)
     }
 
-    /// The lowest and the highest, with any base vertex added.
+    /// The lowest and the highest vertex, with any base vertex added.
     pub fn vertices(&self) -> Option<(i64, i64)> {
         self.vertices
     }

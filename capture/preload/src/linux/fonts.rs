@@ -38,7 +38,7 @@ struct Font {
 }
 
 mod xlib {
-    use super::Font;
+    use crate::linux::fonts::Font;
 
     real_functions! {
         |name| crate::linux::real::from_library(c"libX11.so.6", name);
