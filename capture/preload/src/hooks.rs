@@ -10,7 +10,6 @@ use std::ffi::c_void;
 use std::mem::transmute;
 
 use glreel_gl_api::bindings::Tracker;
-use glreel_gl_api::dispatch::Gl;
 use glreel_gl_api::{Args, Cmd, Len, Pass, Slot, Traits};
 use glreel_stream::encode::{Encoder, Layout};
 use glreel_stream::wire;
@@ -123,16 +122,16 @@ impl Default for PlainCalls {
 
 static PLAIN_CALLS: PerProcess<PlainCalls> = PerProcess::new();
 
-/// The table to forward a call through.
-fn functions() -> &'static Gl {
-    context::current().map_or(&FUNCTIONS, |entry| entry.gl)
+unsafe fn forward(cmd: Cmd, slots: &[u64]) -> u64 {
+    // SAFETY: passed on from the caller.
+    unsafe { context::current().map_or(&FUNCTIONS, |entry| entry.gl).invoke(cmd, slots) }
 }
 
 /// [`intercept`] for a plain command that returns nothing. `real` calls the driver's function.
 #[inline(always)]
 unsafe fn intercept_inline(cmd: Cmd, command: PlainCall, slots: &[u64], real: impl FnOnce(*mut c_void)) {
     let thread = thread::this();
-    // SAFETY: as in `intercept`.
+    // SAFETY: as in `call_and_record`.
     unsafe {
         if let Some(context) = context::current().filter(|_| !thread.busy.get()).map(|entry| entry.get())
             && command.suits(context)
@@ -147,15 +146,22 @@ unsafe fn intercept_inline(cmd: Cmd, command: PlainCall, slots: &[u64], real: im
     }
 }
 
-/// Makes the real call, and records it once it has returned.
+/// Records a call, unless the driver makes it from within another hook.
+///
+/// This function's stack frame must stay small, even unoptimised. A large one could lie across an abandoned mark without
+/// overwriting it, and [`Thread::is_in_hook`] would then take the mark for a live one.
 #[inline(never)]
 unsafe fn intercept(cmd: Cmd, slots: &[u64]) -> u64 {
-    let (thread, args) = (thread::this(), Args { cmd, slots });
+    let thread = thread::this();
+    // SAFETY: the arguments are the program's.
+    unsafe { if thread.is_in_hook() { forward(cmd, slots) } else { call_and_record(thread, cmd, slots) } }
+}
+
+/// Makes the real call, and records it once it has returned.
+unsafe fn call_and_record(thread: &Thread, cmd: Cmd, slots: &[u64]) -> u64 {
+    let args = Args { cmd, slots };
     // SAFETY: the arguments are the program's, and the context is this thread's, used once while it is busy.
     unsafe {
-        if thread.is_in_hook() {
-            return functions().invoke(cmd, slots);
-        }
         thread.busy.set(true);
         let result = match context::current().map(|entry| entry.get()) {
             Some(context) => {
