@@ -45,28 +45,12 @@ pub struct Fact {
     pub subject: Subject,
     /// Which of the subject's values this is.
     pub key: Key,
-    /// The text of the key's section.
-    pub section: &'static str, // TEMPORARY: section -> key.section
-    /// The text of the key.
-    pub name: String, // TEMPORARY: name -> key.to_string()
     /// The value, as far as it is known.
     pub knowledge: Knowledge,
     /// Whether the value still is as the subject began, so that a short listing can leave it out.
     pub is_initial: bool,
     /// Absent where GL has no query for the value.
     pub question: Option<Question>,
-}
-
-impl Fact {
-    pub(crate) fn new(
-        subject: Subject,
-        key: Key,
-        knowledge: Knowledge,
-        is_initial: bool,
-        question: Option<Question>,
-    ) -> Self {
-        Self { subject, section: key.section.as_str(), name: key.to_string(), key, knowledge, is_initial, question }
-    }
 }
 
 /// One argument of a getter.

@@ -24,7 +24,7 @@ pub fn audit(model: &Model, replayer: &mut Replayer) -> (usize, Vec<String>) {
             Subject::Context(id) => format!("context {}", id.0),
             Subject::Object(id) => model.object(id).map(|it| format!("{} {}", it.class().noun(), it.name())).unwrap(),
         };
-        format!("{subject} {} is {:?}", fact.name, fact.knowledge)
+        format!("{subject} {} is {:?}", fact.key, fact.knowledge)
     };
     let audit = audit::audit(model, &model.facts(), replayer);
     let differing = audit.mismatches.iter().map(|it| format!("{}, not {:?}", describe(&it.fact), it.driver));
@@ -49,7 +49,7 @@ fn run(trace: &str, mut visit: impl FnMut(&Model, &mut Replayer)) -> (Model, Rep
 
 fn fact(model: &Model, context: u32, name: &str) -> Fact {
     let subject = Subject::Context(ContextId(context));
-    model.facts().into_iter().find(|fact| fact.subject == subject && fact.name == name).expect(name)
+    model.facts().into_iter().find(|fact| fact.subject == subject && fact.key.to_string() == name).expect(name)
 }
 
 #[test]

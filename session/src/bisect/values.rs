@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use glreel_gl_api::Class;
 use glreel_gl_api::enums::{self, GL_COMPUTE_SHADER, GL_FRAGMENT_SHADER};
-use glreel_state_model::fact::{Fact, Knowledge, Subject, Value};
+use glreel_state_model::fact::{Fact, Item, Knowledge, Property, Section, Subject, Value};
 use glreel_state_model::{ContextId, Point};
 use serde::Serialize;
 
@@ -28,14 +28,13 @@ fn known(fact: &Fact) -> Option<&Value> {
 fn sampled_units(reached: &[Reached], facts: &[Fact]) -> Option<Vec<i64>> {
     let mut sources = reached.iter().flat_map(|reached| reached.object.sources()).flatten();
     sources.find(|(stage, _)| matches!(*stage, GL_FRAGMENT_SHADER | GL_COMPUTE_SHADER))?;
-    facts.iter().find(|fact| fact.section == "resources")?;
+    facts.iter().find(|fact| fact.key.section == Section::Resources)?;
     let is_sampler = |fact: &&Fact| matches!(known(fact), Some(Value::Enums(kinds)) if kinds.iter().any(|&kind| enums::label(kind).contains("SAMPLER")));
     let mut units = Vec::new();
-    for declared in facts.iter().filter(|fact| fact.section == "resources").filter(is_sampler) {
-        let name = declared.name.strip_prefix("uniform ")?.strip_suffix(" type")?;
+    for declared in facts.iter().filter(|fact| fact.key.property == Property::Type).filter(is_sampler) {
+        let Item::Resource { name: sampler, .. } = &declared.key.item else { continue };
         let is_element = |fact: &&Fact| {
-            (fact.subject, fact.section) == (declared.subject, "uniforms")
-                && fact.name.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
+            fact.subject == declared.subject && matches!(&fact.key.item, Item::Uniform { name, .. } if name == sampler)
         };
         for element in facts.iter().filter(is_element) {
             let Value::Integers(values) = known(element)? else { return None };
@@ -53,7 +52,7 @@ pub fn gather(session: &Session, context: ContextId, reached: &mut Vec<Reached>)
         fact.subject == Subject::Context(context) || reached.iter().any(|it| subject(it) == fact.subject)
     });
     // Shaders count as they were linked, and the limits of two drivers differ at every draw.
-    facts.retain(|fact| !fact.name.starts_with("attached shader") && fact.section != "limits");
+    facts.retain(|fact| !matches!(fact.key.item, Item::AttachedShader(_)) && fact.key.section != Section::Limits);
     session.query(&mut facts);
     if let Some(units) = sampled_units(reached, &facts) {
         reached.retain(|reached| match reached.point {
@@ -69,17 +68,17 @@ pub fn gather(session: &Session, context: ContextId, reached: &mut Vec<Reached>)
         let mut stages = HashMap::new();
         for fact in facts.iter().filter(|fact| fact.subject == subject) {
             // A linked shader goes by its stage, since its name may differ between two runs.
-            let name = match fact.name.split_once(' ').filter(|_| fact.section == "as linked") {
-                Some((stage, _)) => match *stages.entry(stage).and_modify(|count| *count += 1).or_insert(1) {
-                    1 => stage.to_owned(),
-                    count => format!("{stage} no. {count}"),
+            let name = match fact.key.item {
+                Item::LinkedShader { shader_type, .. } => match *stages.entry(shader_type).and_modify(|count| *count += 1).or_insert(1) {
+                    1 => enums::label(shader_type),
+                    count => format!("{} no. {count}", enums::label(shader_type)),
                 },
-                None => fact.name.clone(),
+                _ => fact.key.to_string(),
             };
             values.push(StateValue {
                 slot: slot.to_owned(),
                 object: object.clone(),
-                section: fact.section.to_owned(),
+                section: fact.key.section.to_string(),
                 name,
                 text: if let Some(Value::Text(text)) = known(fact) { text.clone() } else { Marked(fact).text(true) },
                 is_initial: fact.is_initial,

@@ -12,7 +12,7 @@ use super::value::Marked;
 
 #[derive(Serialize)]
 pub struct ChangedValue<'a> {
-    pub name: &'a str,
+    pub name: String,
     pub before: Option<Marked<'a>>,
     pub after: Option<Marked<'a>>,
 }
@@ -67,17 +67,16 @@ fn is_same(old: &Knowledge, new: &Knowledge) -> bool {
 
 /// A value that only one side lists counts unless it is initial there.
 pub fn changed_values<'a>(old: &[Marked<'a>], new: &[Marked<'a>]) -> Vec<ChangedValue<'a>> {
-    let key = |value: &Marked<'a>| (value.0.section, &*value.0.name);
-    let mut unmatched: HashMap<_, _> = old.iter().map(|value| (key(value), *value)).collect();
+    let mut unmatched: HashMap<_, _> = old.iter().map(|value| (&value.0.key, *value)).collect();
     let mut changed = Vec::new();
     for after in new {
-        let before = unmatched.remove(&key(after));
+        let before = unmatched.remove(&after.0.key);
         if before.map_or(!after.0.is_initial, |before| !is_same(&before.0.knowledge, &after.0.knowledge)) {
-            changed.push(ChangedValue { name: &after.0.name, before, after: Some(*after) });
+            changed.push(ChangedValue { name: after.0.key.to_string(), before, after: Some(*after) });
         }
     }
     // A context that has ended lists nothing, and its summary says why.
-    let gone = old.iter().filter(|value| !new.is_empty() && !value.0.is_initial && unmatched.contains_key(&key(value)));
-    changed.extend(gone.map(|before| ChangedValue { name: &before.0.name, before: Some(*before), after: None }));
+    let gone = old.iter().filter(|value| !new.is_empty() && !value.0.is_initial && unmatched.contains_key(&value.0.key));
+    changed.extend(gone.map(|before| ChangedValue { name: before.0.key.to_string(), before: Some(*before), after: None }));
     changed
 }

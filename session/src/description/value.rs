@@ -1,7 +1,6 @@
 //! One value of the model with its mark, as text and as JSON.
 
-use glreel_gl_api::enums;
-use glreel_state_model::fact::{Fact, Knowledge, Value};
+use glreel_state_model::fact::{Fact, Key, Knowledge, Section, Value};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::identity;
@@ -12,33 +11,10 @@ const SHORT_TEXT: usize = 60;
 /// How many numbers of a long list it shows: a matrix.
 const SHORT_LIST: usize = 16;
 
-/// Values below 0x100 have many names, so a word in the name of the state tells which are meant.
-const SMALL_ENUMS: [(&[&str], &[&str]); 2] = [
-    (&["BLEND_SRC", "BLEND_DST", "SWIZZLE", "_FAIL", "_PASS"], &["GL_ZERO", "GL_ONE"]),
-    (
-        &["GEOMETRY_", "TESS_GEN_MODE", "PRIMITIVE"],
-        &[
-            "GL_POINTS",
-            "GL_LINES",
-            "GL_LINE_LOOP",
-            "GL_LINE_STRIP",
-            "GL_TRIANGLES",
-            "GL_TRIANGLE_STRIP",
-            "GL_TRIANGLE_FAN",
-            "GL_QUADS",
-            "GL_QUAD_STRIP",
-            "GL_POLYGON",
-            "GL_LINES_ADJACENCY",
-            "GL_LINE_STRIP_ADJACENCY",
-            "GL_TRIANGLES_ADJACENCY",
-        ],
-    ),
-];
-
-/// A value of the state called `name`.
+/// A value of the state that has this key.
 #[derive(Clone, Copy)]
 pub struct Shown<'a> {
-    pub name: &'a str,
+    pub key: &'a Key,
     pub value: &'a Value,
 }
 
@@ -60,19 +36,13 @@ fn list(items: impl ExactSizeIterator<Item = String>, whole: bool) -> String {
 }
 
 impl Shown<'_> {
-    fn symbol(self, value: u32) -> String {
-        let family = SMALL_ENUMS.iter().find(|(words, _)| words.iter().any(|word| self.name.contains(word)));
-        let small = family.and_then(|(_, names)| names.get(value as usize));
-        small.map_or_else(|| enums::label(value), |&name| name.to_owned())
-    }
-
     /// One inert line.
     pub fn text(self, whole: bool) -> String {
         match self.value {
             Value::Booleans(values) => list(values.iter().map(bool::to_string), whole),
             Value::Integers(values) => list(values.iter().map(i64::to_string), whole),
             Value::Floats(values) => list(values.iter().copied().map(real), whole),
-            Value::Enums(values) => list(values.iter().map(|&value| self.symbol(value)), whole),
+            Value::Enums(values) => list(values.iter().map(|&value| self.key.enum_name(value)), whole),
             Value::Name(_, 0) => "0".to_owned(),
             &Value::Name(class, name) => identity::named(class, name),
             Value::Text(text) => format!("\"{}\"", Shortened { text, limit: (!whole).then_some(SHORT_TEXT) }),
@@ -95,7 +65,7 @@ impl Serialize for Shown<'_> {
                 one_or_many::<_, serde_json::Value>(&Vec::from_iter(values.iter().map(number)), serializer)
             }
             Value::Enums(values) => {
-                one_or_many(&Vec::from_iter(values.iter().map(|&value| self.symbol(value))), serializer)
+                one_or_many(&Vec::from_iter(values.iter().map(|&value| self.key.enum_name(value))), serializer)
             }
             Value::Name(_, name) => name.serialize(serializer),
             Value::Text(text) => text.serialize(serializer),
@@ -118,13 +88,13 @@ impl<'a> Marked<'a> {
 
     /// Whether it says no more than the line that heads its object.
     pub fn repeats_heading(self) -> bool {
-        self.0.section == "identity" && matches!(self.0.knowledge, Knowledge::Recorded(_))
+        self.0.key.section == Section::Identity && matches!(self.0.knowledge, Knowledge::Recorded(_))
     }
 
     /// The value, or why it is unknown.
     fn value(self) -> Result<Shown<'a>, &'static str> {
         match &self.0.knowledge {
-            Knowledge::Recorded(value) | Knowledge::Queried(value) => Ok(Shown { name: &self.0.name, value }),
+            Knowledge::Recorded(value) | Knowledge::Queried(value) => Ok(Shown { key: &self.0.key, value }),
             Knowledge::Unknown(reason) => Err(reason),
         }
     }
@@ -137,8 +107,8 @@ impl<'a> Marked<'a> {
 impl Serialize for Marked<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("section", self.0.section)?;
-        map.serialize_entry("name", &self.0.name)?;
+        map.serialize_entry("section", self.0.key.section.as_str())?;
+        map.serialize_entry("name", &self.0.key.to_string())?;
         map.serialize_entry("mark", self.mark())?;
         match self.value() {
             Ok(value) => map.serialize_entry("value", &value)?,

@@ -34,7 +34,7 @@ struct Mismatch<'a> {
 #[derive(Serialize)]
 struct Skipped<'a> {
     subject: String,
-    name: &'a str,
+    name: String,
     reason: &'a str,
 }
 
@@ -50,11 +50,11 @@ impl<'a> AuditReport<'a> {
         let mismatches = audit.mismatches.iter().map(|mismatch| Mismatch {
             subject: identity::subject(model, mismatch.fact.subject),
             model: Marked(&mismatch.fact),
-            driver: Shown { name: &mismatch.fact.name, value: &mismatch.driver },
+            driver: Shown { key: &mismatch.fact.key, value: &mismatch.driver },
         });
         let unasked = audit.unasked.iter().map(|Unasked { fact, reason, .. }| Skipped {
             subject: identity::subject(model, fact.subject),
-            name: &fact.name,
+            name: fact.key.to_string(),
             reason,
         });
         Self {
@@ -71,7 +71,7 @@ impl<'a> AuditReport<'a> {
         let Self { compared, mismatched, unasked, .. } = self;
         writeln!(out, "Audit on {}: {compared} compared, {mismatched} mismatched, {unasked} unasked", Inert(driver))?;
         for Mismatch { subject, model, driver } in &self.mismatches {
-            let (name, recorded, actual) = (Inert(driver.name), model.text(all), driver.text(all));
+            let (name, recorded, actual) = (Inert(driver.key), model.text(all), driver.text(all));
             writeln!(out, "  mismatch: {subject}, {name}: recorded {recorded}, but the driver has {actual}")?;
         }
         if all {

@@ -63,7 +63,7 @@ impl<'a> Diff<'a> {
             let text = |value: Option<Marked>| value.map_or_else(|| "(unset)".to_owned(), |value| value.text(all));
             for value in values.iter().filter(|value| !value.after.is_some_and(Marked::repeats_heading)) {
                 let old = if before.is_some() { text(value.before) + " -> " } else { String::new() };
-                writeln!(out, "    {}: {old}{}", Inert(value.name), text(value.after))?;
+                writeln!(out, "    {}: {old}{}", Inert(&value.name), text(value.after))?;
             }
         }
         Ok(())

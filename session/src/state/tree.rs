@@ -12,11 +12,13 @@ use crate::text::Inert;
 /// A longer name pushes its own value to the right, and not its neighbours'.
 const WIDEST_NAME: usize = 48;
 
-/// Splits a name such as "level 0 GL_TEXTURE_WIDTH" into a part and its property. Text needs a row of its own.
-fn part<'a>(value: &Marked<'a>) -> Option<(&'a str, &'a str)> {
+/// Values share a row where their names differ only in a last word, such as "level 0 GL_TEXTURE_WIDTH" and "level 0
+/// GL_TEXTURE_HEIGHT". This gives the heading of that row, and the word. Text needs a row of its own.
+fn part(value: &Marked) -> Option<(String, String)> {
     let is_text = matches!(value.0.knowledge, Knowledge::Recorded(Value::Text(_)) | Knowledge::Queried(Value::Text(_)));
-    let is_property = |(_, last): &(&str, &str)| last.starts_with(char::is_alphabetic);
-    value.0.name.rsplit_once(' ').filter(is_property).filter(|_| !is_text)
+    let name = value.0.key.to_string();
+    let (heading, word) = name.rsplit_once(' ').filter(|(_, word)| !is_text && word.starts_with(char::is_alphabetic))?;
+    Some((heading.to_owned(), word.to_owned()))
 }
 
 fn share_a_row(first: &Marked, second: &Marked) -> bool {
@@ -33,7 +35,7 @@ fn row(values: &[&Marked], whole: bool) -> (String, &'static str, String) {
     let first = values[0];
     let (name, text) = match part(first).filter(|_| values.len() > 1) {
         Some((name, _)) => (name, Vec::from_iter(values.iter().filter_map(property)).join(", ")),
-        None => (&*first.0.name, first.text(whole)),
+        None => (first.0.key.to_string(), first.text(whole)),
     };
     (Inert(name).to_string(), first.mark(), text)
 }
@@ -42,11 +44,11 @@ fn write_values(out: &mut impl Write, values: &[Marked], indent: usize, all: boo
     let mut shown: Vec<_> =
         values.iter().filter(|value| all || !(value.0.is_initial || value.repeats_heading())).collect();
     // A section's facts need not be adjacent.
-    let mut sections = Vec::from_iter(shown.iter().map(|value| value.0.section));
+    let mut sections = Vec::from_iter(shown.iter().map(|value| value.0.key.section));
     sections.dedup();
-    shown.sort_by_key(|value| sections.iter().position(|&section| section == value.0.section));
-    for section in shown.chunk_by(|first, second| first.0.section == second.0.section) {
-        writeln!(out, "{:indent$}{}", "", section[0].0.section)?;
+    shown.sort_by_key(|value| sections.iter().position(|&section| section == value.0.key.section));
+    for section in shown.chunk_by(|first, second| first.0.key.section == second.0.key.section) {
+        writeln!(out, "{:indent$}{}", "", section[0].0.key.section)?;
         let rows = Vec::from_iter(
             section.chunk_by(|first, second| !all && share_a_row(first, second)).map(|values| row(values, all)),
         );

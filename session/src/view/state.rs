@@ -1,7 +1,7 @@
 //! The shadow state as text, compared with that of the call that was shown before, and the bound programs.
 
 use glreel_gl_api::enums::{self, *};
-use glreel_state_model::fact::{Fact, Subject};
+use glreel_state_model::fact::{Fact, Section, Subject};
 use glreel_state_model::{Model, Object, Point};
 use glreel_stream::CallNumber;
 use rustc_hash::FxHashMap;
@@ -23,9 +23,9 @@ pub struct StateDiffer {
 }
 
 fn value(marked: Marked, was: Option<String>) -> StateValue {
-    let Fact { section, ref name, is_initial, .. } = *marked.0;
+    let Fact { ref key, is_initial, .. } = *marked.0;
     StateValue {
-        section: section.to_string(),
+        section: key.section.to_string(),
         name: Inert(name).to_string(),
         text: marked.text(false),
         is_initial,
@@ -38,9 +38,9 @@ fn object_state(node: &Node, previous: Option<&Facts>) -> ObjectState {
     let changes = old.as_ref().map(|old| changed_values(old, &node.values)).unwrap_or_default();
     let text = |value: Option<Marked>| value.map_or_else(|| "unset".to_owned(), |value| value.text(false));
     let was: FxHashMap<_, _> =
-        changes.iter().filter_map(|change| Some(((change.after?.0.section, change.name), change.before))).collect();
+        changes.iter().filter_map(|change| Some((&change.after?.0.key, change.before))).collect();
     let listed = node.values.iter().filter(|marked| !marked.repeats_heading());
-    let listed = listed.map(|&marked| value(marked, was.get(&(marked.0.section, &marked.0.name)).copied().map(text)));
+    let listed = listed.map(|&marked| value(marked, was.get(&marked.0.key).copied().map(text)));
     let gone = changes.iter().filter(|change| change.after.is_none()).filter_map(|change| change.before);
     let gone = gone.map(|old| StateValue { text: text(None), ..value(old, Some(old.text(false))) });
     let mut values = Vec::from_iter(listed.chain(gone));
@@ -73,7 +73,7 @@ fn bound_programs<'a>(model: &'a Model, context: &glreel_state_model::Context) -
 }
 
 fn program(stepper: &Stepper, object: &Object, facts: &[Fact], objects: &[ObjectState]) -> Program {
-    let is_uniform = |fact: &&Fact| fact.subject == Subject::Object(object.id()) && fact.section == "uniforms";
+    let is_uniform = |fact: &&Fact| fact.subject == Subject::Object(object.id()) && fact.key.section == Section::Uniforms;
     let mut uniforms = Vec::from_iter(facts.iter().filter(is_uniform).cloned());
     // A uniform that no call has set has its initialiser's value. What the driver cannot tell stays marked as unknown.
     stepper.session.query(&mut uniforms);
@@ -88,7 +88,7 @@ fn program(stepper: &Stepper, object: &Object, facts: &[Fact], objects: &[Object
     };
     Program {
         title: object.label().map_or(title.clone(), |label| format!("{title}, \"{}\"", Inert(label))),
-        uniforms: uniforms.iter().map(|fact| value(Marked(fact), was.get(&fact.name).cloned())).collect(),
+        uniforms: uniforms.iter().map(|fact| value(Marked(fact), was.get(&fact.key.to_string()).cloned())).collect(),
         sources: object.sources().into_iter().map(source).collect(),
     }
 }

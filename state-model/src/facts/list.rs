@@ -111,7 +111,7 @@ impl<'a> FactList<'a> {
     /// Lists a fact as it is, whatever the context has.
     pub fn add(&mut self, name: Name, knowledge: Knowledge, is_initial: bool, question: Option<Question>) {
         let key = Key { section: self.section, item: name.0, property: name.1 };
-        self.facts.push(Fact::new(self.subject, key, knowledge, is_initial, question));
+        self.facts.push(Fact { subject: self.subject, key, knowledge, is_initial, question });
     }
 
     pub fn known(&mut self, name: impl Into<Name>, value: Value, is_initial: bool, question: Option<Question>) {

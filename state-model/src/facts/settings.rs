@@ -23,7 +23,7 @@ const PROGRAM_MATRIX: [(u32, Property); 2] = [
 pub fn of_context(context: &Context, out: &mut Vec<Fact>) {
     let mut settings = context.settings.clone();
     settings.track_color();
-    let listing = Listing { context, settings, caps: context.caps() };
+    let listing = Listing { subject: Subject::Context(context.id), context, settings, caps: context.caps() };
     for row in row::all().iter().filter(|row| row.api.is_in(&listing.caps)) {
         out.extend(listing.instances(row).map(|index| listing.fact(row, index)));
     }
@@ -70,6 +70,7 @@ fn single(value: f32) -> f64 {
 }
 
 struct Listing<'a> {
+    subject: Subject,
     context: &'a Context,
     settings: Settings,
     caps: Caps,
@@ -110,7 +111,7 @@ impl Listing<'_> {
         let (seen, can_ask) = self.as_seen(row, cell);
         let is_initial = knowledge(row, cell) == knowledge(row, self.settings.initial(row, index));
         let question = question_for(&self.caps, row, index, cell).filter(|_| can_ask);
-        Fact::new(Subject::Context(self.context.id), key(row, index), knowledge(row, seen), is_initial, question)
+        Fact { subject: self.subject, key: key(row, index), knowledge: knowledge(row, seen), is_initial, question }
     }
 
     /// A value after the clamps that depend on other state, and whether a getter gives it so.
@@ -141,7 +142,7 @@ impl Listing<'_> {
     }
 
     fn recorded(&self, key: Key, value: Value, is_initial: bool, question: Option<Question>) -> Fact {
-        Fact::new(Subject::Context(self.context.id), key, Knowledge::Recorded(value), is_initial, question)
+        Fact { subject: self.subject, key, knowledge: Knowledge::Recorded(value), is_initial, question }
     }
 
     /// GL can be asked only for the top of a stack, and for a program matrix only in its mode.
@@ -168,8 +169,8 @@ impl Listing<'_> {
             };
             let value = matrix.map(|matrix| Value::Floats(matrix.map(single).to_vec()));
             let knowledge = value.map_or(Knowledge::Unknown(UNRECORDED), Knowledge::Recorded);
-            let subject = Subject::Context(self.context.id);
-            out.push(Fact::new(subject, key(property), knowledge, *matrix == Some(IDENTITY), question));
+            let is_initial = *matrix == Some(IDENTITY);
+            out.push(Fact { subject: self.subject, key: key(property), knowledge, is_initial, question });
         }
         let question = ask(Cmd::glGetIntegerv, depth.0, Shape::Integers, 1);
         out.push(self.recorded(key(depth.1), Value::Integers(vec![stack.len() as i64]), stack.len() == 1, question));
