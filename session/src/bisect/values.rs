@@ -69,10 +69,12 @@ pub fn gather(session: &Session, context: ContextId, reached: &mut Vec<Reached>)
         for fact in facts.iter().filter(|fact| fact.subject == subject) {
             // A linked shader goes by its stage, since its name may differ between two runs.
             let name = match fact.key.item {
-                Item::LinkedShader { shader_type, .. } => match *stages.entry(shader_type).and_modify(|count| *count += 1).or_insert(1) {
-                    1 => enums::label(shader_type),
-                    count => format!("{} no. {count}", enums::label(shader_type)),
-                },
+                Item::LinkedShader { shader_type, .. } => {
+                    match *stages.entry(shader_type).and_modify(|count| *count += 1).or_insert(1) {
+                        1 => enums::label(shader_type),
+                        count => format!("{} no. {count}", enums::label(shader_type)),
+                    }
+                }
                 _ => fact.key.to_string(),
             };
             values.push(StateValue {

@@ -76,7 +76,12 @@ pub fn changed_values<'a>(old: &[Marked<'a>], new: &[Marked<'a>]) -> Vec<Changed
         }
     }
     // A context that has ended lists nothing, and its summary says why.
-    let gone = old.iter().filter(|value| !new.is_empty() && !value.0.is_initial && unmatched.contains_key(&value.0.key));
-    changed.extend(gone.map(|before| ChangedValue { name: before.0.key.to_string(), before: Some(*before), after: None }));
+    let gone =
+        old.iter().filter(|value| !new.is_empty() && !value.0.is_initial && unmatched.contains_key(&value.0.key));
+    changed.extend(gone.map(|before| ChangedValue {
+        name: before.0.key.to_string(),
+        before: Some(*before),
+        after: None,
+    }));
     changed
 }

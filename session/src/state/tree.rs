@@ -17,7 +17,8 @@ const WIDEST_NAME: usize = 48;
 fn part(value: &Marked) -> Option<(String, String)> {
     let is_text = matches!(value.0.knowledge, Knowledge::Recorded(Value::Text(_)) | Knowledge::Queried(Value::Text(_)));
     let name = value.0.key.to_string();
-    let (heading, word) = name.rsplit_once(' ').filter(|(_, word)| !is_text && word.starts_with(char::is_alphabetic))?;
+    let (heading, word) =
+        name.rsplit_once(' ').filter(|(_, word)| !is_text && word.starts_with(char::is_alphabetic))?;
     Some((heading.to_owned(), word.to_owned()))
 }
 
