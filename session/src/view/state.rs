@@ -26,7 +26,7 @@ fn value(marked: Marked, was: Option<String>) -> StateValue {
     let Fact { ref key, is_initial, .. } = *marked.0;
     StateValue {
         section: key.section.to_string(),
-        name: Inert(name).to_string(),
+        name: Inert(key).to_string(),
         text: marked.text(false),
         is_initial,
         was,
@@ -73,7 +73,8 @@ fn bound_programs<'a>(model: &'a Model, context: &glreel_state_model::Context) -
 }
 
 fn program(stepper: &Stepper, object: &Object, facts: &[Fact], objects: &[ObjectState]) -> Program {
-    let is_uniform = |fact: &&Fact| fact.subject == Subject::Object(object.id()) && fact.key.section == Section::Uniforms;
+    let is_uniform =
+        |fact: &&Fact| fact.subject == Subject::Object(object.id()) && fact.key.section == Section::Uniforms;
     let mut uniforms = Vec::from_iter(facts.iter().filter(is_uniform).cloned());
     // A uniform that no call has set has its initialiser's value. What the driver cannot tell stays marked as unknown.
     stepper.session.query(&mut uniforms);
