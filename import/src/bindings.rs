@@ -26,7 +26,7 @@ impl Default for Unpacking {
 struct Saved {
     unpacking: Unpacking,
     vertex_array: u32,
-    /// For [`PIXEL_TARGETS`] and then [`VERTEX_TARGETS`].
+    /// The buffers of [`PIXEL_TARGETS`], and then those of [`VERTEX_TARGETS`].
     buffers: [[u32; 2]; 2],
 }
 

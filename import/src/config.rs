@@ -33,7 +33,7 @@ pub enum Field {
 const FIELDS: usize = Field::DoubleBuffered as usize + 1;
 
 impl Field {
-    /// From a question about the default framebuffer, or about one of its attachments.
+    /// The field that a query of the default framebuffer, or of one of its attachments, asks for.
     pub fn of_gl(pname: u32, attachment: u32) -> Option<Self> {
         let is_color = matches!(attachment, GL_FRONT_LEFT | GL_BACK_LEFT | GL_BACK | GL_FRONT);
         Some(match pname {
@@ -54,7 +54,7 @@ impl Field {
         })
     }
 
-    /// From an attribute of GLX, EGL or WGL, in that order, whose numbers do not overlap.
+    /// The field and value of an attribute of GLX, EGL or WGL. Their numbers, in that order here, do not overlap.
     pub fn of((attribute, value): (u32, u32)) -> Option<(Self, u32)> {
         Some(match attribute {
             8 | 0x3024 | 0x2015 => (Self::Red, value),

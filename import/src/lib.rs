@@ -14,7 +14,6 @@ mod link;
 mod lookahead;
 mod maps;
 mod options;
-mod output;
 mod trace;
 mod translator;
 mod windows;
@@ -31,12 +30,12 @@ use std::fs::File;
 use std::io::{BufWriter, Seek, Write};
 use std::path::Path;
 
-use glreel_stream::{CaptureInfo, Imported, ProcessInfo, ProcessWriter, Reel};
+use glreel_stream::compose::Composer;
+use glreel_stream::{CaptureInfo, Ending, Imported, ProcessInfo, ProcessWriter, Reel};
 
 pub use error::Error;
 use lookahead::Lookahead;
 pub use options::Options;
-use output::Output;
 use trace::Trace;
 use translator::Translator;
 
@@ -71,9 +70,9 @@ pub fn convert(trace: &File, out: impl Write, options: Options, progress: &dyn F
         imported: Some(Imported { format: header.version, container: header.container.to_owned(), cut_short }),
     };
     let process = ProcessInfo { executable: header.executable, ..ProcessInfo::default() };
-    let mut out = Output::composer(ProcessWriter::new(out, capture, process).map_err(Error::Write)?);
+    let mut out = Composer::new(ProcessWriter::new(out, capture, process).map_err(Error::Write)?);
     let mut calls = Trace::open(trace)?;
     dispatch::run(&mut Translator::new(&mut lookahead, Some(&mut out), options), &mut calls, &|| tell(1.0))?;
     calls.finish()?;
-    out.into_sink().finish().map_err(Error::Write)
+    out.into_sink().finish(Ending::default()).map(drop).map_err(Error::Write)
 }

@@ -1,4 +1,4 @@
-//! What the first reading of a trace learns for the second.
+//! What the first pass of a trace learns for the second.
 
 use glreel_stream::event::{ContextId, ContextRequest, Driver, Profile, SurfaceId};
 use rustc_hash::FxHashMap;
@@ -10,7 +10,7 @@ use crate::link::Link;
 pub struct Lookahead {
     pub first_sizes: FxHashMap<SurfaceId, [u32; 2]>,
     pub configs: Configs,
-    /// From a share group to the one that `wglShareLists` joined it to. Each is named by its first context.
+    /// Maps a share group to the one that `wglShareLists` joined it to. Each is named by its first context.
     pub joined_groups: FxHashMap<ContextId, ContextId>,
     /// By the number of the call that links.
     pub links: FxHashMap<u64, Link>,

@@ -17,7 +17,7 @@ use glreel_gl_api::enums;
 struct Writer {
     version: u8,
     bytes: Vec<u8>,
-    /// Of functions, enums and structures, each by a key that no other kind has.
+    /// The ids of functions, enums and structures, each by a key that no other kind has.
     ids: HashMap<String, u64>,
 }
 

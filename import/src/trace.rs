@@ -145,7 +145,7 @@ impl<'a> Trace<'a> {
         }
     }
 
-    /// With the functions so far. The calls that never returned come last, so that every number is there.
+    /// The next call, and the functions so far. Calls that never returned come last, so that no number is missing.
     #[inline]
     pub fn next_call(&mut self) -> Option<(&Call, &[Function])> {
         if self.stop.is_none() {
@@ -158,7 +158,7 @@ impl<'a> Trace<'a> {
         Some((self.latest.as_ref()?, &self.functions))
     }
 
-    /// After the last call. Gives why the trace is not whole, if it is not.
+    /// Ends the reading after the last call, and gives the header and the reason why the trace is not whole, if any.
     pub fn finish(self) -> Result<(Header, Option<String>), Error> {
         let calls = self.whole_calls;
         let cut_short = match self.stop {

@@ -21,7 +21,7 @@ pub type Handler = fn(&mut Translator, &Call, &str) -> Option<Event>;
 
 pub struct Translator<'a> {
     pub lookahead: &'a mut Lookahead,
-    /// Absent in the first reading.
+    /// Absent in the first pass.
     pub out: Option<&'a mut Composer<dyn Sink + 'a>>,
     pub options: Options,
     pub windows: Windows,

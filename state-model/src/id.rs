@@ -13,11 +13,11 @@ pub struct ObjectId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Owner {
-    /// For the classes that contexts share.
+    /// The owner of the classes that contexts share.
     ShareGroup(ShareGroupId),
-    /// For the classes that belong to a context, and for default objects.
+    /// The owner of the classes that belong to a context, and of default objects.
     Context(ContextId),
-    /// For EGL images.
+    /// The owner of EGL images.
     Process,
 }
 

@@ -6,7 +6,7 @@ use glreel_gl_api::enums::{self, *};
 
 /// Names one value within its subject, and stays the same at any point of the capture.
 ///
-/// It prints without its section: `GL_DEPTH_FUNC`, `GL_LIGHT2 GL_DIFFUSE`, `attribute 3 stride`, `tints[1]`.
+/// A key prints without its section: `GL_DEPTH_FUNC`, `GL_LIGHT2 GL_DIFFUSE`, `attribute 3 stride`, `tints[1]`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
     /// The heading that the value stands under.
@@ -152,7 +152,7 @@ pub enum Item {
 }
 
 impl Property {
-    /// For a `pname` that has only one usual name.
+    /// The property of a `pname` that has only one usual name.
     pub(crate) fn of(pname: u32) -> Self {
         Self::Gl(pname, enums::name(pname).unwrap_or_default())
     }

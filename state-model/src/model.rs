@@ -13,7 +13,7 @@ use crate::calls::{self, lists};
 use crate::current::Current;
 use crate::doubt::{Doubt, Doubts};
 use crate::store::Store;
-use crate::{Context, ContextId, Object, ObjectId, Owner, ShareGroup, ShareGroupId, Surface};
+use crate::{Context, ContextId, Object, ObjectId, Owner, Point, ShareGroup, ShareGroupId, Surface};
 
 /// The GL state of one process. A clone is a snapshot, in which each [`ObjectId`] means the same object.
 #[derive(Clone, Default)]
@@ -113,6 +113,12 @@ impl Model {
         }
         let key = |object: &Object| (object.owner, object.class, object.name, object.deleted);
         self.store.iter().filter(|other| key(other) == key(object) && other.id.slot <= object.id.slot).count() as u32
+    }
+
+    /// The vertex array or transform feedback that is bound at a point, or else the default one if a call has used it.
+    pub(crate) fn container(&self, context: &Context, point: Point) -> Option<&Object> {
+        let candidates = context.bound(point).into_iter().chain(context.defaults.iter().copied());
+        candidates.filter_map(|id| self.object(id)).find(|object| object.class == point.class())
     }
 
     /// The number that the next share group will take.

@@ -106,7 +106,7 @@ impl Object {
         self.name
     }
 
-    /// False while the name has only been generated.
+    /// Whether the object exists, and its name has not only been generated.
     pub fn is_created(&self) -> bool {
         self.created
     }

@@ -10,7 +10,7 @@ use crate::since::Since;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
-    /// With the values that every driver accepts.
+    /// An enum, with the values that every driver accepts.
     Enum(&'static [u32]),
     Level,
     Float,
@@ -22,7 +22,7 @@ pub(crate) enum Scope {
     /// Samplers have it too, and multisample textures do not.
     Sampling,
     Texture,
-    /// Of textures, where there is fixed-function state.
+    /// Only textures have the parameter, and only where there is fixed-function state.
     Legacy,
 }
 
@@ -159,7 +159,7 @@ impl Parameters {
         }
     }
 
-    /// For any form of `glTexParameter` or `glSamplerParameter`, whose `pname` stands at position `at`.
+    /// Mirrors any form of `glTexParameter` or `glSamplerParameter`, whose `pname` stands at position `at`.
     pub fn apply(&mut self, call: &Call, at: usize, unchecked: bool) {
         let (pname, scalar) = (call.arg(at), call.cmd.info().params[at + 1].scalar);
         let mut values = call.elements(at + 1).map(|slot| scalar.to_f64(slot));

@@ -14,14 +14,14 @@ pub(crate) const MAX_LEVELS: u32 = 32;
 #[allow(missing_docs, reason = "a field with no comment is the GL parameter of its name")]
 pub struct Image {
     pub level: u32,
-    /// From 0 for `GL_TEXTURE_CUBE_MAP_POSITIVE_X`. A cube map array has its faces in its depth instead.
+    /// Faces count from 0 for `GL_TEXTURE_CUBE_MAP_POSITIVE_X`. A cube map array has its faces in its depth instead.
     pub face: u32,
-    /// As the program asked for it, so perhaps unsized or generic.
+    /// The format that the program asked for, so perhaps unsized or generic.
     pub internal_format: u32,
-    /// With the border. An array's layers are its last dimension.
+    /// The size includes the border. An array's layers are its last dimension.
     pub size: [u32; 3],
     pub border: u32,
-    /// As the program asked; the driver may have given more.
+    /// The samples that the program asked for; the driver may have given more.
     pub samples: u32,
     /// The format and type of the upload, from which GLES derives a size for an unsized internal format.
     pub transfer: Option<(u32, u32)>,

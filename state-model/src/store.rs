@@ -171,7 +171,7 @@ impl Store {
     }
 }
 
-/// For an identity that was just found through a name or a binding.
+/// Indexing is only for an identity that was just found through a name or a binding.
 impl Index<ObjectId> for Store {
     type Output = Object;
 

@@ -165,7 +165,7 @@ impl Uniforms {
         listed.chain(self.unlisted.iter().flat_map(|unlisted| unlisted.values()))
     }
 
-    /// Of up to `count` elements of an array, from the one at `first` on.
+    /// The locations of up to `count` elements of an array, from the one at `first` on.
     fn locations(&self, first: i32, count: usize) -> Vec<i32> {
         if self.unlisted.is_some() && first >= 0 {
             return (first..i32::MAX).take(count.min(MAX_LOCATION)).collect();
@@ -175,13 +175,13 @@ impl Uniforms {
         array.unwrap_or_default().iter().map(|element| element.location).collect()
     }
 
-    /// For `glUniformHandle*` or `glProgramUniformHandle*`, whose location stands at position `at`.
+    /// Mirrors `glUniformHandle*` or `glProgramUniformHandle*`, whose location stands at position `at`.
     pub fn set_handles(&mut self, call: &Call, at: usize) {
         let handles: Vec<_> = call.elements(call.cmd.info().params.len() - 1).collect();
         self.handles.extend(self.locations(call.arg(at), handles.len()).into_iter().zip(handles));
     }
 
-    /// For any `glUniform*` or `glProgramUniform*`, whose location stands at position `at`.
+    /// Mirrors any `glUniform*` or `glProgramUniform*`, whose location stands at position `at`.
     ///
     /// A call of the wrong type changes nothing, since in a display list it fails with no recorded error.
     #[inline]

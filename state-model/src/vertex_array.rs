@@ -23,9 +23,9 @@ pub struct Array {
     pub relative_offset: u32,
     /// The vertex buffer that a generic attribute reads.
     pub source: u32,
-    /// With no buffer, a client address.
+    /// The offset in the buffer or, with no buffer, a client address.
     pub offset: u64,
-    /// As given, so 0 from a pointer call means tightly packed.
+    /// The stride as given, so 0 from a pointer call means tightly packed.
     pub stride: u32,
     /// How many instances share one element, or 0.
     pub divisor: u32,
@@ -75,6 +75,11 @@ impl Array {
             was_pointed: false,
         }
     }
+}
+
+/// Drivers let `glEnable` and `glDisable` switch these arrays too, as `GL_EXT_vertex_array` did.
+pub(crate) fn is_capability(array: u32) -> bool {
+    matches!(array, GL_VERTEX_ARRAY..=GL_EDGE_FLAG_ARRAY | GL_FOG_COORD_ARRAY | GL_SECONDARY_COLOR_ARRAY)
 }
 
 pub(crate) fn initial_format(array: u32) -> (u32, u32) {

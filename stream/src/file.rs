@@ -26,21 +26,21 @@ pub enum Error {
     /// The system refused a read, or the memory for one.
     #[error(transparent)]
     Io(#[from] std::io::Error),
-    /// It does not start as a `.reel` does.
+    /// The file does not start as a `.reel` does.
     #[error("not a glreel capture")]
     Foreign,
-    /// It is the text that Git LFS leaves in place of a file that it has not fetched.
+    /// The file is the text that Git LFS leaves in place of a file that it has not fetched.
     #[error(transparent)]
     LfsPointer(#[from] crate::lfs::Pointer),
-    /// It has this format version, which only a later release reads.
+    /// The file has this format version, which only a later release reads.
     #[error("written in format {0}, newer than this glreel's format {FORMAT_VERSION}: upgrade glreel")]
     Newer(u32),
-    /// It is cut short, fails a checksum, is malformed, or passes one of the format's limits.
+    /// The file is cut short, fails a checksum, is malformed, or passes one of the format's limits.
     #[error("damaged at byte {offset}: {reason}")]
     Damaged {
-        /// Of the chunk, in the file.
+        /// Where the chunk starts in the file.
         offset: u64,
-        /// For people to read. Its wording may change.
+        /// What is wrong, for people to read. The wording may change.
         reason: &'static str,
     },
 }

@@ -40,7 +40,7 @@ pub struct Call {
     pub(super) result: usize,
     pub(super) nodes: Vec<Node>,
     pub(super) bytes: Vec<u8>,
-    /// With the blobs that were skipped, so that both readings stop at the same place.
+    /// The bytes of data, skipped blobs included, so that both passes stop at the same place.
     pub(super) data_len: u64,
 }
 
@@ -70,7 +70,7 @@ impl Call {
         self.bytes.shrink_to(8 << 10);
     }
 
-    /// Of all its strings and blobs.
+    /// The bytes of all its strings and blobs.
     pub fn data_len(&self) -> u64 {
         self.data_len
     }
@@ -121,7 +121,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// Of a string or a blob.
+    /// The contents of a string or a blob.
     pub fn bytes(self) -> Option<&'a [u8]> {
         match self.node() {
             Node::Text { start, len } | Node::Blob { start, len } => Some(&self.call.bytes[start..][..len]),

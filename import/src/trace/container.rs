@@ -46,7 +46,7 @@ fn salvage(mut packed: &[u8], out: &mut [u8]) -> usize {
                 out[done..done + rest].copy_from_slice(&packed[packed.len() - rest..]);
                 return done + rest;
             }
-            // It ends within the few bytes that open an element.
+            // The file ends within the few bytes that open an element.
             Err(snap::Error::Literal { src_len: ..=4, .. } | snap::Error::CopyRead { .. }) => {
                 packed = &packed[..packed.len() - 1]
             }

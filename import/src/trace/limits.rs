@@ -27,8 +27,8 @@ pub const DATA: Limit = limit(glreel_stream::wire::MAX_DATA, "the calls under wa
 pub const DEPTH: Limit = limit(32, "values are nested more than 32 deep");
 pub const FUNCTIONS: Limit = limit(65_536, "it has more than 65,536 functions");
 pub const PARAMS: Limit = limit(256, "a function has more than 256 parameters");
-/// Of each kind.
+/// The most definitions of each kind.
 pub const DEFINITIONS: Limit = limit(1_000_000, "it has more than a million signatures");
-/// For what is only skipped: the names in a signature, the frames of a backtrace, the letters of a wide string.
+/// Bounds what is only skipped: the names in a signature, the frames of a backtrace, the letters of a wide string.
 pub const ITEMS: Limit = limit(1_000_000, "a signature, backtrace or wide string has more than a million parts");
 pub const NAME: Limit = limit(16 << 20, "a name or property is longer than 16 MiB");

@@ -11,7 +11,7 @@ pub enum Stop {
     End,
     Truncated,
     Damaged(String),
-    /// It is no fault of the file.
+    /// Reading failed, through no fault of the file.
     Failed(io::Error),
 }
 

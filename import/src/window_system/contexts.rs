@@ -8,7 +8,7 @@ use crate::trace::Call;
 use crate::translator::{Translator, USE_OWN_CAPTURE};
 use crate::windows::Context;
 
-/// For a call that returns the context, and whose first argument is a display.
+/// Translates a call that returns the context, and whose first argument is a display.
 pub fn create(
     translator: &mut Translator,
     call: &Call,

@@ -69,7 +69,7 @@ fn config(call: &Call) -> ConfigId {
     ConfigId::Handle(call.integer(1))
 }
 
-/// From a pointer to an `XVisualInfo`, whose second member is its id.
+/// Reads a pointer to an `XVisualInfo`, whose second member is its id.
 fn visual(info: Value) -> ConfigId {
     ConfigId::Visual(info.first().and_then(|members| members.integers().nth(1)).unwrap_or(info.integer()))
 }

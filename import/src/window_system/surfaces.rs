@@ -131,7 +131,7 @@ pub fn swap(translator: &mut Translator, handle: u64) -> Option<Event> {
     Some(Event::Swap { surface, region: None })
 }
 
-/// For a call whose arguments are a display, a surface, and the rectangle to show. apitrace shows all of it.
+/// Translates a call that takes a display, a surface and a rectangle to show. apitrace shows the whole surface.
 pub fn swap_part(translator: &mut Translator, call: &Call) -> Option<Event> {
     let Event::Swap { surface, .. } = swap(translator, call.integer(1))? else { return None };
     let region = (!translator.options.like_apitrace).then(|| [2, 3, 4, 5].map(|at| call.integer(at) as i32));

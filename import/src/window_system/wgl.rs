@@ -93,7 +93,7 @@ pub fn handler(function: &str) -> Option<Handler> {
     })
 }
 
-/// From a pointer to a `PIXELFORMATDESCRIPTOR`, by the positions of its members.
+/// Reads a pointer to a `PIXELFORMATDESCRIPTOR`, by the positions of its members.
 fn descriptor(pointer: Value) -> Option<[(Field, u32); 8]> {
     let members: Vec<_> = pointer.first()?.integers().map(|member| member as u32).collect();
     let members: &[u32; 20] = members.first_chunk()?;
@@ -122,7 +122,7 @@ fn create_context(translator: &mut Translator, call: &Call, function: &str) -> O
     contexts::create(translator, call, share, request, translator.windows.pixel_formats.get(&call.integer(0)).copied())
 }
 
-/// In the second reading they share already.
+/// In the second pass they share already.
 fn share_lists(translator: &mut Translator, call: &Call, _: &str) -> Option<Event> {
     let [kept, joining] = [0, 1].map(|at| Some(translator.windows.context_by_handle(call.integer(at))?.group));
     let (kept, joining) = kept.zip(joining).filter(|(kept, joining)| kept != joining && call.succeeded())?;

@@ -80,7 +80,7 @@ pub fn create_glyphs(gl: &mut Current, call: &Call, len: usize) {
     }
 }
 
-/// For a call whose only effect here is to create the object that it names first.
+/// Mirrors a call whose only effect here is to create the object that it names first.
 pub fn create_by_use(gl: &mut Current, call: &Call) {
     if let Meaning::Name(class) = call.cmd.info().params[0].meaning {
         gl.obtain(class, name(call, 0));

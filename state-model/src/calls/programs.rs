@@ -139,7 +139,7 @@ pub fn set_active(gl: &mut Current, call: &Call) {
     }
 }
 
-/// For a call that creates the assembly program that it names, without binding it.
+/// Mirrors a call that creates the assembly program that it names, without binding it.
 pub fn load_assembly(gl: &mut Current, call: &Call, name_at: usize, target_at: usize) {
     gl.obtain_for(Class::AssemblyProgram, name(call, name_at), call.arg(target_at));
 }

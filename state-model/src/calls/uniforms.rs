@@ -6,22 +6,25 @@ use glreel_stream::event::Resource;
 
 use crate::current::{Current, Handler, name};
 use crate::program::Link;
-use crate::{ObjectId, Point};
+use crate::Point;
 
 /// Hundreds of commands set uniforms, and their parameters tell all that differs.
 pub fn route(cmd: Cmd) -> Option<Handler> {
     Some(match cmd {
-        Cmd::glUniformHandleui64ARB | Cmd::glUniformHandleui64vARB => set_current_handles,
-        Cmd::glProgramUniformHandleui64ARB | Cmd::glProgramUniformHandleui64vARB => set_named_handles,
+        Cmd::glUniformHandleui64ARB | Cmd::glUniformHandleui64vARB => |gl, call| set_handles(current_link(gl), call, 0),
+        Cmd::glProgramUniformHandleui64ARB | Cmd::glProgramUniformHandleui64vARB => {
+            |gl, call| set_handles(named_link(gl, call), call, 1)
+        }
         _ if cmd.family() != Family::Uniform || cmd.is(Traits::UNRECORDED) || cmd.canonical() != cmd => return None,
-        _ if cmd.is(Traits::DIRECT) => set_named,
-        _ => set_current,
+        _ if cmd.is(Traits::DIRECT) => |gl, call| _ = named_link(gl, call).map(|link| link.uniforms.set(call, 1)),
+        _ => |gl, call| _ = current_link(gl).map(|link| link.uniforms.set(call, 0)),
     })
 }
 
 #[inline]
-fn link<'a>(gl: &'a mut Current, program: Option<ObjectId>) -> Option<&'a mut Link> {
-    gl.store[program?].program_mut()?.link.as_mut()
+fn named_link<'a>(gl: &'a mut Current, call: &Call) -> Option<&'a mut Link> {
+    let program = gl.find(Class::Program, name(call, 0))?;
+    gl.store[program].program_mut()?.link.as_mut()
 }
 
 /// With no program in use, the pipeline's active program takes uniforms (GL 4.6 §7.6.1).
@@ -30,36 +33,16 @@ fn current_link<'a>(gl: &'a mut Current) -> Option<&'a mut Link> {
     let program = gl.context.bound(Point::Program).or_else(|| match gl.context.bound(Point::Pipeline) {
         Some(pipeline) => gl.store[pipeline].bound(Point::ActiveProgram),
         None => gl.context.bound(Point::ActiveProgram),
-    });
-    link(gl, program)
+    })?;
+    gl.store[program].program_mut()?.link.as_mut()
 }
 
-fn set_current(gl: &mut Current, call: &Call) {
-    if let Some(link) = current_link(gl) {
-        link.uniforms.set(call, 0);
-    }
-}
-
-fn set_current_handles(gl: &mut Current, call: &Call) {
-    if let Some(link) = current_link(gl) {
-        link.uniforms.set_handles(call, 0);
-    }
-}
-
-fn set_named_handles(gl: &mut Current, call: &Call) {
-    if let Some(link) = link(gl, gl.find(Class::Program, name(call, 0))) {
-        link.uniforms.set_handles(call, 1);
-    }
-}
-
-fn set_named(gl: &mut Current, call: &Call) {
-    if let Some(link) = link(gl, gl.find(Class::Program, name(call, 0))) {
-        link.uniforms.set(call, 1);
-    }
+fn set_handles(link: Option<&mut Link>, call: &Call, location_at: usize) {
+    link.into_iter().for_each(|link| link.uniforms.set_handles(call, location_at));
 }
 
 pub fn bind_block(gl: &mut Current, call: &Call, interface: u32) {
-    if let Some(link) = link(gl, gl.find(Class::Program, name(call, 0)))
+    if let Some(link) = named_link(gl, call)
         && let is_block = (|block: &Resource| block.interface == interface && block.numbers == [call.arg::<i32>(1)])
         && (link.is_partial || link.resources.iter().any(is_block))
     {

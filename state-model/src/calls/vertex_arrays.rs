@@ -8,7 +8,7 @@ use super::{multi_bind, textures};
 use crate::binding::is_possible;
 use crate::current::{Current, last, name, names_subject};
 use crate::object::State;
-use crate::vertex_array::initial_format;
+use crate::vertex_array::{initial_format, is_capability};
 use crate::{Array, Binding, Numbers, ObjectId, Point};
 
 /// The vertex array that a call names, or else the bound one, with the position of the next parameter.
@@ -72,9 +72,8 @@ pub fn enable_fixed(gl: &mut Current, call: &Call, enabled: bool) {
     }
 }
 
-/// Drivers let `glEnable` and `glDisable` switch these arrays too, as `GL_EXT_vertex_array` did.
 pub fn enable_as_capability(gl: &mut Current, array: u32, enabled: bool) {
-    if matches!(array, GL_VERTEX_ARRAY..=GL_EDGE_FLAG_ARRAY | GL_FOG_COORD_ARRAY | GL_SECONDARY_COLOR_ARRAY) {
+    if is_capability(array) {
         let id = gl.container(Point::VertexArray);
         edit(gl, id, fixed(gl, array), |array| array.enabled = enabled);
     }

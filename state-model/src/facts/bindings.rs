@@ -118,10 +118,7 @@ pub fn of_context(out: &mut FactList, context: &Context) {
 
 /// The element buffer is the vertex array's, but programs think of it as the context's.
 fn element_buffer(out: &mut FactList, context: &Context) {
-    let store = &out.model.store;
-    let default = || context.defaults.iter().copied().find(|&id| store[id].class == Class::VertexArray);
-    let array = context.bound(Point::VertexArray).or_else(default);
-    let bound = array.and_then(|id| store[id].bound(buffer(GL_ELEMENT_ARRAY_BUFFER)));
+    let bound = out.model.container(context, Point::VertexArray).and_then(|array| array.bound(Point::ELEMENTS));
     let question = out.given(BUFFERS, get(Cmd::glGetIntegerv, &[GL_ELEMENT_ARRAY_BUFFER_BINDING]));
     out.binding(gl!(GL_ELEMENT_ARRAY_BUFFER_BINDING), Class::Buffer, bound, question);
 }

@@ -83,12 +83,10 @@ pub fn indexed(out: &mut FactList, bindings: &Bindings, target: u32, selectors: 
 
 pub fn of_feedback(out: &mut FactList, object: &Object) {
     let (Some(state), Some(context)) = (object.feedback(), out.context_of(object)) else { return };
-    let store = &out.model.store;
-    let default = || context.defaults.iter().copied().find(|&id| store[id].class == Class::TransformFeedback);
     // No other can be bound while one is active (GL 4.6 §13.3.1).
-    let selectors: Option<&[Selector]> = match context.bound(Point::TransformFeedback).or_else(default) {
-        Some(id) if id == object.id => Some(&[]),
-        Some(id) if store[id].feedback() == Some(Feedback::Active) => None,
+    let selectors: Option<&[Selector]> = match out.model.container(context, Point::TransformFeedback) {
+        Some(bound) if bound.id == object.id => Some(&[]),
+        Some(bound) if bound.feedback() == Some(Feedback::Active) => None,
         _ if state == Feedback::Active => None,
         _ => Some(&[Selector::Bound]),
     };

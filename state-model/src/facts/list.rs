@@ -159,12 +159,12 @@ pub fn ask(getter: Cmd, arguments: impl Into<Vec<Argument>>, shape: Shape) -> Op
     Some(Question { getter, arguments: arguments.into(), selectors: Vec::new(), shape, count: 1 })
 }
 
-/// For an integer, with only numbers as arguments.
+/// Asks for an integer, with only numbers as arguments.
 pub fn get(getter: Cmd, numbers: &[u32]) -> Option<Question> {
     ask(getter, numbers.iter().copied().map(Argument::Number).collect::<Vec<_>>(), Shape::Integers)
 }
 
-/// For an integer of an object, which the first argument picks.
+/// Asks for an integer of an object, which the first argument picks.
 pub fn get_of(getter: Cmd, first: Argument, numbers: &[u32]) -> Option<Question> {
     let mut question = get(getter, numbers)?;
     question.arguments.insert(0, first);

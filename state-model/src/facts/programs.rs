@@ -40,7 +40,7 @@ pub fn of_shader(out: &mut FactList, object: &Object) {
     if let Some(source) = &shader.source {
         out.changed(Property::Source, text(source), ask(Cmd::glGetShaderSource, [Argument::Subject], Shape::Text));
     }
-    // It is listed only where it tells more than the source does.
+    // The compiled source is listed only where it tells more than the source does.
     match &shader.compiled {
         Some(Code::Source(compiled)) if Some(compiled) == shader.source.as_ref() => {}
         Some(compiled) => code(out, Property::CompiledSource.into(), compiled),

@@ -90,7 +90,7 @@ impl Listing<'_> {
                 let face = (self.settings.word(GL_ACTIVE_STENCIL_FACE_EXT) == GL_BACK).into();
                 return face..face + 1;
             }
-            // They are all the same until one is set apart.
+            // All draw buffers or viewports are the same until one is set apart.
             Of::DrawBuffer | Of::Viewport if set == 0 => 1,
             Of::DrawBuffer if self.caps.es => 4,
             Of::DrawBuffer | Of::Viewport | Of::Light | Of::Material => row.of.capacity(),

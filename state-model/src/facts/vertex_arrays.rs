@@ -73,7 +73,7 @@ fn vertex_buffer(out: &mut FactList, object: &Object, index: u32, array: Array, 
     let ask = |getter, pname| through(selectors, get(getter, &[pname, index])).filter(|_| exists);
     let buffer = object.bound(Point::VertexBuffer { index });
     out.binding(name(Property::Buffer), Class::Buffer, buffer, ask(Cmd::glGetIntegeri_v, GL_VERTEX_BINDING_BUFFER));
-    // With no buffer it is a client address, and a replay has those arrays elsewhere.
+    // With no buffer the offset is a client address, and a replay has those arrays elsewhere.
     let pointer = || through(selectors, get(Cmd::glGetVertexAttribPointerv, &[index, GL_VERTEX_ATTRIB_ARRAY_POINTER]));
     let question = ask(Cmd::glGetInteger64i_v, GL_VERTEX_BINDING_OFFSET).or_else(pointer);
     out.number(name(Property::Offset), array.offset, question.filter(|_| buffer.is_some()));

@@ -1,7 +1,5 @@
 //! Where a draw finds its vertices, for a display list that has to keep them.
 
-use glreel_gl_api::Class;
-
 use crate::vertex_array::packed_size;
 use crate::{Array, Context, Model, ObjectId, Point};
 
@@ -31,9 +29,7 @@ impl Feed {
 
 /// The enabled arrays of a context's bound vertex array.
 pub fn feeds(context: &Context, model: &Model) -> Vec<Feed> {
-    let mut candidates = context.bound(Point::VertexArray).into_iter().chain(context.defaults.iter().copied());
-    let found = candidates.find_map(|id| model.object(id).filter(|object| object.class == Class::VertexArray));
-    let Some(object) = found else { return Vec::new() };
+    let Some(object) = model.container(context, Point::VertexArray) else { return Vec::new() };
     let arrays = object.arrays();
     let feed = |&(point, format): &(Point, Array)| {
         let element_size = packed_size(format.size, format.kind);

@@ -6,6 +6,7 @@ use glreel_stream::Call;
 
 use crate::settings::matrices;
 use crate::settings::row::{Kind, Of, Row};
+use crate::vertex_array::is_capability;
 
 /// Whether the model acts on any call of a command.
 pub fn follows(cmd: Cmd) -> bool {
@@ -17,10 +18,9 @@ pub fn lacks(call: &Call) -> bool {
     let canonical = call.cmd.canonical();
     let (family, at) = (canonical.family(), usize::from(canonical.is(Traits::DIRECT)));
     match canonical {
-        Cmd::glEnable | Cmd::glDisable | Cmd::glEnablei | Cmd::glDisablei => match call.arg(0) {
-            GL_VERTEX_ARRAY..=GL_EDGE_FLAG_ARRAY | GL_FOG_COORD_ARRAY | GL_SECONDARY_COLOR_ARRAY => false,
-            capability => Row::plain(capability).is_none_or(|row| row.kind != Kind::Switch),
-        },
+        Cmd::glEnable | Cmd::glDisable | Cmd::glEnablei | Cmd::glDisablei => {
+            !is_capability(call.arg(0)) && Row::plain(call.arg(0)).is_none_or(|row| row.kind != Kind::Switch)
+        }
         Cmd::glEnableClientState | Cmd::glDisableClientState => call.arg::<u32>(0) == GL_PRIMITIVE_RESTART_NV,
         Cmd::glMatrixMode => matrices::position(call.arg(0), 0).is_none(),
         Cmd::glClearColorIiEXT | Cmd::glClearColorIuiEXT | Cmd::glPolygonOffsetEXT => true,

@@ -8,7 +8,7 @@ use crate::Object;
 use crate::object::State;
 use crate::parameters::{Border, Parameters};
 
-/// For one float, one integer, and arrays of floats, signed and unsigned integers.
+/// The commands that set one float, one integer, and arrays of floats, signed and unsigned integers.
 type Setters = [Cmd; 5];
 const OF_TEXTURE: Setters = [
     Cmd::glTexParameterf,

@@ -95,7 +95,7 @@ impl Of {
 #[derive(Clone, Copy)]
 pub struct Api {
     gl: u32,
-    /// From GLES 2 on.
+    /// The first GLES version, from 2 on, that has the value.
     es: u32,
     es1: bool,
     legacy: bool,

@@ -6,7 +6,7 @@ use glreel_stream::compose::{Arg, Composer};
 
 use super::matrices::Matrix;
 
-/// For one level. A matrix that gathers more is loaded instead.
+/// The most steps that one level keeps. A matrix that gathers more is loaded instead.
 const MAX_STEPS: usize = 48;
 
 #[derive(Clone, Copy)]

@@ -44,13 +44,13 @@ impl ContextRequest {
         }
     }
 
-    /// For `GLX_ARB_create_context` and `WGL_ARB_create_context`.
+    /// Reads the attributes of `GLX_ARB_create_context` and `WGL_ARB_create_context`.
     pub fn of_arb(get: impl Fn(u32) -> Option<u32>) -> Self {
         let keys = [ARB_CONTEXT_MAJOR_VERSION, ARB_CONTEXT_MINOR_VERSION, ARB_CONTEXT_FLAGS, ARB_CONTEXT_PROFILE_MASK];
         Self::of(keys.map(&get), get(ARB_CONTEXT_PROFILE_MASK) == Some(ARB_ES_PROFILE))
     }
 
-    /// For `eglCreateContext`.
+    /// Reads the attributes of `eglCreateContext`.
     pub fn of_egl(get: impl Fn(u32) -> Option<u32>, is_gles: bool) -> Self {
         let keys =
             [EGL_CONTEXT_MAJOR_VERSION, EGL_CONTEXT_MINOR_VERSION, EGL_CONTEXT_FLAGS, EGL_CONTEXT_OPENGL_PROFILE_MASK];
@@ -80,7 +80,7 @@ impl SurfaceKind {
 }
 
 impl ImageSource {
-    /// From the arguments of `eglCreateImage`. `None` for a target outside GL.
+    /// Reads the arguments of `eglCreateImage`. `None` for a target outside GL.
     pub fn of_egl(context: ContextId, target: u32, name: u32, get: impl Fn(u32) -> Option<u32>) -> Option<Self> {
         let target = match target {
             EGL_GL_TEXTURE_2D => GL_TEXTURE_2D,

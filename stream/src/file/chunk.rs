@@ -50,7 +50,7 @@ fn check_sizes(summary: u64, payload: u64) -> Result<(), &'static str> {
     limits::SUMMARY.check(summary).and(limits::PAYLOAD.check(payload))
 }
 
-/// For what a writer is given, and no reader would take.
+/// The error for data that a writer is given, and that no reader would take.
 pub fn invalid(reason: &'static str) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, reason)
 }
@@ -86,7 +86,7 @@ impl Head {
         Error::Damaged { offset: self.offset, reason }
     }
 
-    /// For the kinds of chunk whose payloads have a lower limit.
+    /// Checks the payload against the lower limit that some kinds of chunk have.
     pub fn check_payload(&self, limit: Limit) -> Result<(), Error> {
         limit.check(self.raw_len.max(self.packed_len).into()).map_err(|reason| self.damaged(reason))
     }

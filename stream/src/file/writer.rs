@@ -16,10 +16,11 @@ const LEVEL: i32 = 1;
 const CALLS_CHUNK: usize = 8 << 20;
 /// Small, as a replay may want any one block again at any time.
 const BLOCKS_CHUNK: usize = 1 << 20;
-/// With these, and then the largest record, a summary is still within its limit.
+/// With so many bytes of landmarks, and then the largest record, a summary is still within its limit.
 const LANDMARK_BYTES: usize = 1 << 20;
 /// How many bytes of records are copied at a time.
 const PIECE: usize = 16 << 10;
+const BATCH: usize = 64 << 10;
 
 /// Writes a file of any number of processes.
 pub struct Writer<W> {
@@ -216,6 +217,8 @@ impl<W: Write> Writer<W> {
 pub struct ProcessWriter<W> {
     writer: Writer<W>,
     process: usize,
+    /// Records compress much faster in batches than one by one.
+    batch: Vec<u8>,
     failure: Option<io::Error>,
 }
 
@@ -223,15 +226,23 @@ impl<W: Write> ProcessWriter<W> {
     /// Starts a file of this one process.
     pub fn new(out: W, capture: CaptureInfo, process: ProcessInfo) -> io::Result<Self> {
         let mut writer = Writer::new(out, capture)?;
-        Ok(Self { process: writer.add_process(process)?, writer, failure: None })
+        Ok(Self { process: writer.add_process(process)?, writer, batch: Vec::new(), failure: None })
     }
 
     /// The writer, with the number of the process. Fails if any record so far could not be written.
     pub fn writer(&mut self) -> io::Result<(&mut Writer<W>, usize)> {
+        self.write_batch(&[]);
         match &self.failure {
             Some(error) => Err(io::Error::new(error.kind(), error.to_string())),
             None => Ok((&mut self.writer, self.process)),
         }
+    }
+
+    fn write_batch(&mut self, more: &[u8]) {
+        if self.failure.is_none() {
+            self.failure = [&self.batch, more].iter().try_for_each(|records| self.writer.append(self.process, records)).err();
+        }
+        self.batch.clear();
     }
 
     /// As [`Writer::finish`].
@@ -243,8 +254,6 @@ impl<W: Write> ProcessWriter<W> {
 
 impl<W: Write> compose::Sink for ProcessWriter<W> {
     fn append(&mut self, records: &[u8]) {
-        if self.failure.is_none() {
-            self.failure = self.writer.append(self.process, records).err();
-        }
+        if self.batch.len() + records.len() < BATCH { self.batch.extend_from_slice(records) } else { self.write_batch(records) }
     }
 }
