@@ -4,9 +4,9 @@ use glreel_gl_api::{Class, Cmd, Family, Traits};
 use glreel_stream::Call;
 use glreel_stream::event::Resource;
 
+use crate::Point;
 use crate::current::{Current, Handler, name};
 use crate::program::Link;
-use crate::Point;
 
 /// Hundreds of commands set uniforms, and their parameters tell all that differs.
 pub fn route(cmd: Cmd) -> Option<Handler> {

@@ -240,7 +240,8 @@ impl<W: Write> ProcessWriter<W> {
 
     fn write_batch(&mut self, more: &[u8]) {
         if self.failure.is_none() {
-            self.failure = [&self.batch, more].iter().try_for_each(|records| self.writer.append(self.process, records)).err();
+            self.failure =
+                [&self.batch, more].iter().try_for_each(|records| self.writer.append(self.process, records)).err();
         }
         self.batch.clear();
     }
@@ -254,6 +255,10 @@ impl<W: Write> ProcessWriter<W> {
 
 impl<W: Write> compose::Sink for ProcessWriter<W> {
     fn append(&mut self, records: &[u8]) {
-        if self.batch.len() + records.len() < BATCH { self.batch.extend_from_slice(records) } else { self.write_batch(records) }
+        if self.batch.len() + records.len() < BATCH {
+            self.batch.extend_from_slice(records)
+        } else {
+            self.write_batch(records)
+        }
     }
 }
