@@ -17,8 +17,16 @@ macro_rules! traits {
     ($($trait:ident)*) => { Traits::empty()$(.union(Traits::$trait))* };
 }
 
-macro_rules! names {
-    ($($name:ident = $index:literal)*) => {
+/// Takes the lengths of the three arrays, and then a line for each command: its index and [`Row`], and the parameters and
+/// the kind that it is the first to have. Later commands share those.
+macro_rules! commands {
+    ($count:literal $params:literal $kinds:literal;
+     $($index:literal $name:ident $numbers:tt $providers:literal [$($param:expr),*] [$($kind:expr)?])*) => {
+        pub const COUNT: usize = $count;
+        const ROWS: [Row; COUNT] = [$((stringify!($name), $numbers, $providers)),*];
+        static PARAMS: [Param; $params] = [$($($param,)*)*];
+        static KINDS: [Kind; $kinds] = [$($($kind,)?)*];
+
         #[allow(non_upper_case_globals, missing_docs)]
         impl Cmd {
             $(pub const $name: Self = Self($index);)*
@@ -27,8 +35,6 @@ macro_rules! names {
 }
 
 include!("generated/commands.rs");
-
-pub const COUNT: usize = ROWS.len();
 
 const fn command((name, numbers, providers): Row) -> Command {
     let [first_param, params, result, kind, canonical, unsuffixed, signature] = numbers;

@@ -39,34 +39,33 @@ macro_rules! packers {
     )*};
 }
 
-macro_rules! packing_hooks {
-    ($($name:ident($($param:ident: $type:ty),*) -> $result:ty = $packer:ident;)*) => {$(
-        #[unsafe(no_mangle)]
-        #[allow(non_snake_case, clippy::unused_unit)]
-        unsafe extern "system-unwind" fn $name($($param: $type),*) -> $result {
-            // SAFETY: these are the program's own arguments for this command.
-            unsafe { $packer($($param,)* Cmd::$name) }
-        }
-    )*};
-}
-
-macro_rules! inlined_hooks {
-    ($($name:ident($($param:ident: $type:ty),*) -> ();)*) => {$(
-        #[unsafe(no_mangle)]
+/// Declares the same for each command that has its own copy of the plain path.
+macro_rules! inlined_paths {
+    ($($name:ident($($param:ident: $type:ty),*) -> () = $cmd:ident;)*) => {$(
+        #[inline(always)]
         #[allow(non_snake_case)]
-        unsafe extern "system-unwind" fn $name($($param: $type),*) {
-            const PLAIN: PlainCall = PlainCall::of(Cmd::$name).expect("only a plain command's hook can be inlined");
-            // SAFETY: these are the program's own arguments for this command, and this is its signature.
+        unsafe fn $name($($param: $type,)* cmd: Cmd) {
+            const PLAIN: PlainCall = PlainCall::of(Cmd::$cmd).expect("only a plain command's hook can be inlined");
+            // SAFETY: a hook passes the program's own arguments for this command, and this is its signature.
             unsafe {
                 let real = |function| transmute::<*mut c_void, unsafe extern "system" fn($($type),*)>(function)($($param),*);
-                intercept_inline(Cmd::$name, PLAIN, &[$($param.to_slot()),*], real);
+                intercept_inline(cmd, PLAIN, &[$($param.to_slot()),*], real);
             }
         }
     )*};
 }
 
-macro_rules! table {
-    ($($name:ident)*) => {
+macro_rules! gl_hooks {
+    ($($name:ident($($param:ident: $type:ty),*) -> $result:ty = $body:ident;)*) => {
+        $(
+            #[unsafe(no_mangle)]
+            #[allow(non_snake_case, clippy::unused_unit)]
+            unsafe extern "system-unwind" fn $name($($param: $type),*) -> $result {
+                // SAFETY: these are the program's own arguments for this command.
+                unsafe { $body($($param,)* Cmd::$name) }
+            }
+        )*
+
         static HOOKS: Hooks = Hooks([$($name as *mut c_void),*]);
     };
 }

@@ -468,7 +468,152 @@ pack_464(indirects: usize, sizes: usize, states: usize, fbos: usize, count: u32)
 pack_465(rc: usize, tc: usize, c: usize, n: usize, v: usize) -> ();
 }
 
-packing_hooks! {
+inlined_paths! {
+inline_glActiveTexture(texture: u32) -> () = glActiveTexture;
+inline_glBindBuffer(target: u32, buffer: u32) -> () = glBindBuffer;
+inline_glBindFramebuffer(target: u32, framebuffer: u32) -> () = glBindFramebuffer;
+inline_glBindProgramPipeline(pipeline: u32) -> () = glBindProgramPipeline;
+inline_glBindSampler(unit: u32, sampler: u32) -> () = glBindSampler;
+inline_glBindTexture(target: u32, texture: u32) -> () = glBindTexture;
+inline_glBindVertexArray(array: u32) -> () = glBindVertexArray;
+inline_glBindVertexBuffer(bindingindex: u32, buffer: u32, offset: isize, stride: i32) -> () = glBindVertexBuffer;
+inline_glBlendEquation(mode: u32) -> () = glBlendEquation;
+inline_glBlendEquationSeparate(modeRGB: u32, modeAlpha: u32) -> () = glBlendEquationSeparate;
+inline_glBlendFunc(sfactor: u32, dfactor: u32) -> () = glBlendFunc;
+inline_glBlendFuncSeparate(sfactorRGB: u32, dfactorRGB: u32, sfactorAlpha: u32, dfactorAlpha: u32) -> () = glBlendFuncSeparate;
+inline_glClientActiveTexture(texture: u32) -> () = glClientActiveTexture;
+inline_glColor3d(red: f64, green: f64, blue: f64) -> () = glColor3d;
+inline_glColor3dv(v: usize) -> () = glColor3dv;
+inline_glColor3f(red: f32, green: f32, blue: f32) -> () = glColor3f;
+inline_glColor3fv(v: usize) -> () = glColor3fv;
+inline_glColor3ub(red: u8, green: u8, blue: u8) -> () = glColor3ub;
+inline_glColor3ubv(v: usize) -> () = glColor3ubv;
+inline_glColor4d(red: f64, green: f64, blue: f64, alpha: f64) -> () = glColor4d;
+inline_glColor4dv(v: usize) -> () = glColor4dv;
+inline_glColor4f(red: f32, green: f32, blue: f32, alpha: f32) -> () = glColor4f;
+inline_glColor4fv(v: usize) -> () = glColor4fv;
+inline_glColor4ub(red: u8, green: u8, blue: u8, alpha: u8) -> () = glColor4ub;
+inline_glColor4ubv(v: usize) -> () = glColor4ubv;
+inline_glColorMask(red: u8, green: u8, blue: u8, alpha: u8) -> () = glColorMask;
+inline_glCullFace(mode: u32) -> () = glCullFace;
+inline_glDepthFunc(func: u32) -> () = glDepthFunc;
+inline_glDepthMask(flag: u8) -> () = glDepthMask;
+inline_glDisable(cap: u32) -> () = glDisable;
+inline_glDisableClientState(array: u32) -> () = glDisableClientState;
+inline_glDisableVertexAttribArray(index: u32) -> () = glDisableVertexAttribArray;
+inline_glEnable(cap: u32) -> () = glEnable;
+inline_glEnableClientState(array: u32) -> () = glEnableClientState;
+inline_glEnableVertexAttribArray(index: u32) -> () = glEnableVertexAttribArray;
+inline_glFrontFace(mode: u32) -> () = glFrontFace;
+inline_glLoadIdentity() -> () = glLoadIdentity;
+inline_glLoadMatrixd(m: usize) -> () = glLoadMatrixd;
+inline_glLoadMatrixf(m: usize) -> () = glLoadMatrixf;
+inline_glMatrixMode(mode: u32) -> () = glMatrixMode;
+inline_glMultMatrixd(m: usize) -> () = glMultMatrixd;
+inline_glMultMatrixf(m: usize) -> () = glMultMatrixf;
+inline_glMultiTexCoord2f(target: u32, s: f32, t: f32) -> () = glMultiTexCoord2f;
+inline_glMultiTexCoord2fv(target: u32, v: usize) -> () = glMultiTexCoord2fv;
+inline_glNormal3d(nx: f64, ny: f64, nz: f64) -> () = glNormal3d;
+inline_glNormal3dv(v: usize) -> () = glNormal3dv;
+inline_glNormal3f(nx: f32, ny: f32, nz: f32) -> () = glNormal3f;
+inline_glNormal3fv(v: usize) -> () = glNormal3fv;
+inline_glPixelStorei(pname: u32, param: i32) -> () = glPixelStorei;
+inline_glPolygonOffset(factor: f32, units: f32) -> () = glPolygonOffset;
+inline_glPopMatrix() -> () = glPopMatrix;
+inline_glProgramUniform1f(program: u32, location: i32, v0: f32) -> () = glProgramUniform1f;
+inline_glProgramUniform1fv(program: u32, location: i32, count: i32, value: usize) -> () = glProgramUniform1fv;
+inline_glProgramUniform1i(program: u32, location: i32, v0: i32) -> () = glProgramUniform1i;
+inline_glProgramUniform1iv(program: u32, location: i32, count: i32, value: usize) -> () = glProgramUniform1iv;
+inline_glProgramUniform2f(program: u32, location: i32, v0: f32, v1: f32) -> () = glProgramUniform2f;
+inline_glProgramUniform2fv(program: u32, location: i32, count: i32, value: usize) -> () = glProgramUniform2fv;
+inline_glProgramUniform2i(program: u32, location: i32, v0: i32, v1: i32) -> () = glProgramUniform2i;
+inline_glProgramUniform2iv(program: u32, location: i32, count: i32, value: usize) -> () = glProgramUniform2iv;
+inline_glProgramUniform3f(program: u32, location: i32, v0: f32, v1: f32, v2: f32) -> () = glProgramUniform3f;
+inline_glProgramUniform3fv(program: u32, location: i32, count: i32, value: usize) -> () = glProgramUniform3fv;
+inline_glProgramUniform3i(program: u32, location: i32, v0: i32, v1: i32, v2: i32) -> () = glProgramUniform3i;
+inline_glProgramUniform3iv(program: u32, location: i32, count: i32, value: usize) -> () = glProgramUniform3iv;
+inline_glProgramUniform4f(program: u32, location: i32, v0: f32, v1: f32, v2: f32, v3: f32) -> () = glProgramUniform4f;
+inline_glProgramUniform4fv(program: u32, location: i32, count: i32, value: usize) -> () = glProgramUniform4fv;
+inline_glProgramUniform4i(program: u32, location: i32, v0: i32, v1: i32, v2: i32, v3: i32) -> () = glProgramUniform4i;
+inline_glProgramUniform4iv(program: u32, location: i32, count: i32, value: usize) -> () = glProgramUniform4iv;
+inline_glProgramUniformMatrix2fv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = glProgramUniformMatrix2fv;
+inline_glProgramUniformMatrix3fv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = glProgramUniformMatrix3fv;
+inline_glProgramUniformMatrix4fv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = glProgramUniformMatrix4fv;
+inline_glPushMatrix() -> () = glPushMatrix;
+inline_glRotated(angle: f64, x: f64, y: f64, z: f64) -> () = glRotated;
+inline_glRotatef(angle: f32, x: f32, y: f32, z: f32) -> () = glRotatef;
+inline_glScaled(x: f64, y: f64, z: f64) -> () = glScaled;
+inline_glScalef(x: f32, y: f32, z: f32) -> () = glScalef;
+inline_glScissor(x: i32, y: i32, width: i32, height: i32) -> () = glScissor;
+inline_glStencilFunc(func: u32, r#ref: i32, mask: u32) -> () = glStencilFunc;
+inline_glStencilMask(mask: u32) -> () = glStencilMask;
+inline_glStencilOp(fail: u32, zfail: u32, zpass: u32) -> () = glStencilOp;
+inline_glTexCoord2d(s: f64, t: f64) -> () = glTexCoord2d;
+inline_glTexCoord2dv(v: usize) -> () = glTexCoord2dv;
+inline_glTexCoord2f(s: f32, t: f32) -> () = glTexCoord2f;
+inline_glTexCoord2fv(v: usize) -> () = glTexCoord2fv;
+inline_glTexCoord2i(s: i32, t: i32) -> () = glTexCoord2i;
+inline_glTexCoord2iv(v: usize) -> () = glTexCoord2iv;
+inline_glTexEnvf(target: u32, pname: u32, param: f32) -> () = glTexEnvf;
+inline_glTexEnvi(target: u32, pname: u32, param: i32) -> () = glTexEnvi;
+inline_glTexParameterf(target: u32, pname: u32, param: f32) -> () = glTexParameterf;
+inline_glTexParameteri(target: u32, pname: u32, param: i32) -> () = glTexParameteri;
+inline_glTranslated(x: f64, y: f64, z: f64) -> () = glTranslated;
+inline_glTranslatef(x: f32, y: f32, z: f32) -> () = glTranslatef;
+inline_glUniform1f(location: i32, v0: f32) -> () = glUniform1f;
+inline_glUniform1fv(location: i32, count: i32, value: usize) -> () = glUniform1fv;
+inline_glUniform1i(location: i32, v0: i32) -> () = glUniform1i;
+inline_glUniform1iv(location: i32, count: i32, value: usize) -> () = glUniform1iv;
+inline_glUniform1ui(location: i32, v0: u32) -> () = glUniform1ui;
+inline_glUniform1uiv(location: i32, count: i32, value: usize) -> () = glUniform1uiv;
+inline_glUniform2f(location: i32, v0: f32, v1: f32) -> () = glUniform2f;
+inline_glUniform2fv(location: i32, count: i32, value: usize) -> () = glUniform2fv;
+inline_glUniform2i(location: i32, v0: i32, v1: i32) -> () = glUniform2i;
+inline_glUniform2iv(location: i32, count: i32, value: usize) -> () = glUniform2iv;
+inline_glUniform2ui(location: i32, v0: u32, v1: u32) -> () = glUniform2ui;
+inline_glUniform2uiv(location: i32, count: i32, value: usize) -> () = glUniform2uiv;
+inline_glUniform3f(location: i32, v0: f32, v1: f32, v2: f32) -> () = glUniform3f;
+inline_glUniform3fv(location: i32, count: i32, value: usize) -> () = glUniform3fv;
+inline_glUniform3i(location: i32, v0: i32, v1: i32, v2: i32) -> () = glUniform3i;
+inline_glUniform3iv(location: i32, count: i32, value: usize) -> () = glUniform3iv;
+inline_glUniform3ui(location: i32, v0: u32, v1: u32, v2: u32) -> () = glUniform3ui;
+inline_glUniform3uiv(location: i32, count: i32, value: usize) -> () = glUniform3uiv;
+inline_glUniform4f(location: i32, v0: f32, v1: f32, v2: f32, v3: f32) -> () = glUniform4f;
+inline_glUniform4fv(location: i32, count: i32, value: usize) -> () = glUniform4fv;
+inline_glUniform4i(location: i32, v0: i32, v1: i32, v2: i32, v3: i32) -> () = glUniform4i;
+inline_glUniform4iv(location: i32, count: i32, value: usize) -> () = glUniform4iv;
+inline_glUniform4ui(location: i32, v0: u32, v1: u32, v2: u32, v3: u32) -> () = glUniform4ui;
+inline_glUniform4uiv(location: i32, count: i32, value: usize) -> () = glUniform4uiv;
+inline_glUniformMatrix2fv(location: i32, count: i32, transpose: u8, value: usize) -> () = glUniformMatrix2fv;
+inline_glUniformMatrix3fv(location: i32, count: i32, transpose: u8, value: usize) -> () = glUniformMatrix3fv;
+inline_glUniformMatrix4fv(location: i32, count: i32, transpose: u8, value: usize) -> () = glUniformMatrix4fv;
+inline_glUseProgram(program: u32) -> () = glUseProgram;
+inline_glVertex2d(x: f64, y: f64) -> () = glVertex2d;
+inline_glVertex2dv(v: usize) -> () = glVertex2dv;
+inline_glVertex2f(x: f32, y: f32) -> () = glVertex2f;
+inline_glVertex2fv(v: usize) -> () = glVertex2fv;
+inline_glVertex2i(x: i32, y: i32) -> () = glVertex2i;
+inline_glVertex2iv(v: usize) -> () = glVertex2iv;
+inline_glVertex3d(x: f64, y: f64, z: f64) -> () = glVertex3d;
+inline_glVertex3dv(v: usize) -> () = glVertex3dv;
+inline_glVertex3f(x: f32, y: f32, z: f32) -> () = glVertex3f;
+inline_glVertex3fv(v: usize) -> () = glVertex3fv;
+inline_glVertex3i(x: i32, y: i32, z: i32) -> () = glVertex3i;
+inline_glVertex3iv(v: usize) -> () = glVertex3iv;
+inline_glVertex4f(x: f32, y: f32, z: f32, w: f32) -> () = glVertex4f;
+inline_glVertex4fv(v: usize) -> () = glVertex4fv;
+inline_glVertexAttrib1f(index: u32, x: f32) -> () = glVertexAttrib1f;
+inline_glVertexAttrib1fv(index: u32, v: usize) -> () = glVertexAttrib1fv;
+inline_glVertexAttrib2f(index: u32, x: f32, y: f32) -> () = glVertexAttrib2f;
+inline_glVertexAttrib2fv(index: u32, v: usize) -> () = glVertexAttrib2fv;
+inline_glVertexAttrib3f(index: u32, x: f32, y: f32, z: f32) -> () = glVertexAttrib3f;
+inline_glVertexAttrib3fv(index: u32, v: usize) -> () = glVertexAttrib3fv;
+inline_glVertexAttrib4f(index: u32, x: f32, y: f32, z: f32, w: f32) -> () = glVertexAttrib4f;
+inline_glVertexAttrib4fv(index: u32, v: usize) -> () = glVertexAttrib4fv;
+inline_glVertexAttribDivisor(index: u32, divisor: u32) -> () = glVertexAttribDivisor;
+}
+
+gl_hooks! {
 glAccum(op: u32, value: f32) -> () = pack_109;
 glAccumxOES(op: u32, value: i32) -> () = pack_134;
 glAcquireKeyedMutexWin32EXT(memory: u32, key: u64, timeout: u32) -> u8 = pack_406;
@@ -476,6 +621,7 @@ glActiveProgramEXT(program: u32) -> () = pack_102;
 glActiveShaderProgram(pipeline: u32, program: u32) -> () = pack_261;
 glActiveShaderProgramEXT(pipeline: u32, program: u32) -> () = pack_261;
 glActiveStencilFaceEXT(face: u32) -> () = pack_102;
+glActiveTexture(texture: u32) -> () = inline_glActiveTexture;
 glActiveTextureARB(texture: u32) -> () = pack_102;
 glActiveVaryingNV(program: u32, name: usize) -> () = pack_420;
 glAlphaFragmentOp1ATI(op: u32, dst: u32, dstMod: u32, arg1: u32, arg1Rep: u32, arg1Mod: u32) -> () = pack_370;
@@ -518,6 +664,7 @@ glBeginVertexShaderEXT() -> () = pack_0;
 glBeginVideoCaptureNV(video_capture_slot: u32) -> () = pack_102;
 glBindAttribLocation(program: u32, index: u32, name: usize) -> () = pack_388;
 glBindAttribLocationARB(programObj: u32, index: u32, name: usize) -> () = pack_388;
+glBindBuffer(target: u32, buffer: u32) -> () = inline_glBindBuffer;
 glBindBufferARB(target: u32, buffer: u32) -> () = pack_261;
 glBindBufferBase(target: u32, index: u32, buffer: u32) -> () = pack_333;
 glBindBufferBaseEXT(target: u32, index: u32, buffer: u32) -> () = pack_333;
@@ -534,6 +681,7 @@ glBindFragDataLocationEXT(program: u32, color: u32, name: usize) -> () = pack_38
 glBindFragDataLocationIndexed(program: u32, colorNumber: u32, index: u32, name: usize) -> () = pack_379;
 glBindFragDataLocationIndexedEXT(program: u32, colorNumber: u32, index: u32, name: usize) -> () = pack_379;
 glBindFragmentShaderATI(id: u32) -> () = pack_102;
+glBindFramebuffer(target: u32, framebuffer: u32) -> () = inline_glBindFramebuffer;
 glBindFramebufferEXT(target: u32, framebuffer: u32) -> () = pack_261;
 glBindFramebufferOES(target: u32, framebuffer: u32) -> () = pack_261;
 glBindImageTexture(unit: u32, texture: u32, level: i32, layered: u8, layer: i32, access: u32, format: u32) -> () = pack_321;
@@ -545,21 +693,26 @@ glBindMultiTextureEXT(texunit: u32, target: u32, texture: u32) -> () = pack_333;
 glBindParameterEXT(value: u32) -> u32 = pack_105;
 glBindProgramARB(target: u32, program: u32) -> () = pack_261;
 glBindProgramNV(target: u32, id: u32) -> () = pack_261;
+glBindProgramPipeline(pipeline: u32) -> () = inline_glBindProgramPipeline;
 glBindProgramPipelineEXT(pipeline: u32) -> () = pack_102;
 glBindRenderbuffer(target: u32, renderbuffer: u32) -> () = pack_261;
 glBindRenderbufferEXT(target: u32, renderbuffer: u32) -> () = pack_261;
 glBindRenderbufferOES(target: u32, renderbuffer: u32) -> () = pack_261;
+glBindSampler(unit: u32, sampler: u32) -> () = inline_glBindSampler;
 glBindSamplers(first: u32, count: i32, samplers: usize) -> () = pack_226;
 glBindShadingRateImageNV(texture: u32) -> () = pack_102;
 glBindTexGenParameterEXT(unit: u32, coord: u32, value: u32) -> u32 = pack_334;
+glBindTexture(target: u32, texture: u32) -> () = inline_glBindTexture;
 glBindTextureEXT(target: u32, texture: u32) -> () = pack_261;
 glBindTextureUnit(unit: u32, texture: u32) -> () = pack_261;
 glBindTextureUnitParameterEXT(unit: u32, value: u32) -> u32 = pack_262;
 glBindTextures(first: u32, count: i32, textures: usize) -> () = pack_226;
 glBindTransformFeedback(target: u32, id: u32) -> () = pack_261;
 glBindTransformFeedbackNV(target: u32, id: u32) -> () = pack_261;
+glBindVertexArray(array: u32) -> () = inline_glBindVertexArray;
 glBindVertexArrayAPPLE(array: u32) -> () = pack_102;
 glBindVertexArrayOES(array: u32) -> () = pack_102;
+glBindVertexBuffer(bindingindex: u32, buffer: u32, offset: isize, stride: i32) -> () = inline_glBindVertexBuffer;
 glBindVertexBuffers(first: u32, count: i32, buffers: usize, offsets: usize, strides: usize) -> () = pack_237;
 glBindVertexShaderEXT(id: u32) -> () = pack_102;
 glBindVideoCaptureStreamBufferNV(video_capture_slot: u32, stream: u32, frame_region: u32, offset: isize) -> () = pack_357;
@@ -583,9 +736,11 @@ glBlendBarrierNV() -> () = pack_0;
 glBlendColor(red: f32, green: f32, blue: f32, alpha: f32) -> () = pack_6;
 glBlendColorEXT(red: f32, green: f32, blue: f32, alpha: f32) -> () = pack_6;
 glBlendColorxOES(red: i32, green: i32, blue: i32, alpha: i32) -> () = pack_40;
+glBlendEquation(mode: u32) -> () = inline_glBlendEquation;
 glBlendEquationEXT(mode: u32) -> () = pack_102;
 glBlendEquationIndexedAMD(buf: u32, mode: u32) -> () = pack_261;
 glBlendEquationOES(mode: u32) -> () = pack_102;
+glBlendEquationSeparate(modeRGB: u32, modeAlpha: u32) -> () = inline_glBlendEquationSeparate;
 glBlendEquationSeparateEXT(modeRGB: u32, modeAlpha: u32) -> () = pack_261;
 glBlendEquationSeparateIndexedAMD(buf: u32, modeRGB: u32, modeAlpha: u32) -> () = pack_333;
 glBlendEquationSeparateOES(modeRGB: u32, modeAlpha: u32) -> () = pack_261;
@@ -597,7 +752,9 @@ glBlendEquationi(buf: u32, mode: u32) -> () = pack_261;
 glBlendEquationiARB(buf: u32, mode: u32) -> () = pack_261;
 glBlendEquationiEXT(buf: u32, mode: u32) -> () = pack_261;
 glBlendEquationiOES(buf: u32, mode: u32) -> () = pack_261;
+glBlendFunc(sfactor: u32, dfactor: u32) -> () = inline_glBlendFunc;
 glBlendFuncIndexedAMD(buf: u32, src: u32, dst: u32) -> () = pack_333;
+glBlendFuncSeparate(sfactorRGB: u32, dfactorRGB: u32, sfactorAlpha: u32, dfactorAlpha: u32) -> () = inline_glBlendFuncSeparate;
 glBlendFuncSeparateEXT(sfactorRGB: u32, dfactorRGB: u32, sfactorAlpha: u32, dfactorAlpha: u32) -> () = pack_360;
 glBlendFuncSeparateINGR(sfactorRGB: u32, dfactorRGB: u32, sfactorAlpha: u32, dfactorAlpha: u32) -> () = pack_360;
 glBlendFuncSeparateIndexedAMD(buf: u32, srcRGB: u32, dstRGB: u32, srcAlpha: u32, dstAlpha: u32) -> () = pack_369;
@@ -674,6 +831,7 @@ glClearTexImage(texture: u32, level: i32, format: u32, r#type: u32, data: usize)
 glClearTexImageEXT(texture: u32, level: i32, format: u32, r#type: u32, data: usize) -> () = pack_206;
 glClearTexSubImage(texture: u32, level: i32, xoffset: i32, yoffset: i32, zoffset: i32, width: i32, height: i32, depth: i32, format: u32, r#type: u32, data: usize) -> () = pack_160;
 glClearTexSubImageEXT(texture: u32, level: i32, xoffset: i32, yoffset: i32, zoffset: i32, width: i32, height: i32, depth: i32, format: u32, r#type: u32, data: usize) -> () = pack_160;
+glClientActiveTexture(texture: u32) -> () = inline_glClientActiveTexture;
 glClientActiveTextureARB(texture: u32) -> () = pack_102;
 glClientActiveVertexStreamATI(stream: u32) -> () = pack_102;
 glClientAttribDefaultEXT(mask: u32) -> () = pack_102;
@@ -691,14 +849,20 @@ glClipPlanexIMG(p: u32, eqn: usize) -> () = pack_420;
 glClipPlanexOES(plane: u32, equation: usize) -> () = pack_420;
 glColor3b(red: i8, green: i8, blue: i8) -> () = pack_90;
 glColor3bv(v: usize) -> () = pack_446;
+glColor3d(red: f64, green: f64, blue: f64) -> () = inline_glColor3d;
+glColor3dv(v: usize) -> () = inline_glColor3dv;
+glColor3f(red: f32, green: f32, blue: f32) -> () = inline_glColor3f;
 glColor3fVertex3fSUN(r: f32, g: f32, b: f32, x: f32, y: f32, z: f32) -> () = pack_8;
 glColor3fVertex3fvSUN(c: usize, v: usize) -> () = pack_457;
+glColor3fv(v: usize) -> () = inline_glColor3fv;
 glColor3hNV(red: u16, green: u16, blue: u16) -> () = pack_100;
 glColor3hvNV(v: usize) -> () = pack_446;
 glColor3i(red: i32, green: i32, blue: i32) -> () = pack_39;
 glColor3iv(v: usize) -> () = pack_446;
 glColor3s(red: i16, green: i16, blue: i16) -> () = pack_22;
 glColor3sv(v: usize) -> () = pack_446;
+glColor3ub(red: u8, green: u8, blue: u8) -> () = inline_glColor3ub;
+glColor3ubv(v: usize) -> () = inline_glColor3ubv;
 glColor3ui(red: u32, green: u32, blue: u32) -> () = pack_333;
 glColor3uiv(v: usize) -> () = pack_446;
 glColor3us(red: u16, green: u16, blue: u16) -> () = pack_100;
@@ -707,18 +871,24 @@ glColor3xOES(red: i32, green: i32, blue: i32) -> () = pack_39;
 glColor3xvOES(components: usize) -> () = pack_446;
 glColor4b(red: i8, green: i8, blue: i8, alpha: i8) -> () = pack_91;
 glColor4bv(v: usize) -> () = pack_446;
+glColor4d(red: f64, green: f64, blue: f64, alpha: f64) -> () = inline_glColor4d;
+glColor4dv(v: usize) -> () = inline_glColor4dv;
+glColor4f(red: f32, green: f32, blue: f32, alpha: f32) -> () = inline_glColor4f;
 glColor4fNormal3fVertex3fSUN(r: f32, g: f32, b: f32, a: f32, nx: f32, ny: f32, nz: f32, x: f32, y: f32, z: f32) -> () = pack_10;
 glColor4fNormal3fVertex3fvSUN(c: usize, n: usize, v: usize) -> () = pack_461;
+glColor4fv(v: usize) -> () = inline_glColor4fv;
 glColor4hNV(red: u16, green: u16, blue: u16, alpha: u16) -> () = pack_101;
 glColor4hvNV(v: usize) -> () = pack_446;
 glColor4i(red: i32, green: i32, blue: i32, alpha: i32) -> () = pack_40;
 glColor4iv(v: usize) -> () = pack_446;
 glColor4s(red: i16, green: i16, blue: i16, alpha: i16) -> () = pack_23;
 glColor4sv(v: usize) -> () = pack_446;
+glColor4ub(red: u8, green: u8, blue: u8, alpha: u8) -> () = inline_glColor4ub;
 glColor4ubVertex2fSUN(r: u8, g: u8, b: u8, a: u8, x: f32, y: f32) -> () = pack_444;
 glColor4ubVertex2fvSUN(c: usize, v: usize) -> () = pack_457;
 glColor4ubVertex3fSUN(r: u8, g: u8, b: u8, a: u8, x: f32, y: f32, z: f32) -> () = pack_445;
 glColor4ubVertex3fvSUN(c: usize, v: usize) -> () = pack_457;
+glColor4ubv(v: usize) -> () = inline_glColor4ubv;
 glColor4ui(red: u32, green: u32, blue: u32, alpha: u32) -> () = pack_360;
 glColor4uiv(v: usize) -> () = pack_446;
 glColor4us(red: u16, green: u16, blue: u16, alpha: u16) -> () = pack_101;
@@ -730,6 +900,7 @@ glColorFormatNV(size: i32, r#type: u32, stride: i32) -> () = pack_57;
 glColorFragmentOp1ATI(op: u32, dst: u32, dstMask: u32, dstMod: u32, arg1: u32, arg1Rep: u32, arg1Mod: u32) -> () = pack_371;
 glColorFragmentOp2ATI(op: u32, dst: u32, dstMask: u32, dstMod: u32, arg1: u32, arg1Rep: u32, arg1Mod: u32, arg2: u32, arg2Rep: u32, arg2Mod: u32) -> () = pack_374;
 glColorFragmentOp3ATI(op: u32, dst: u32, dstMask: u32, dstMod: u32, arg1: u32, arg1Rep: u32, arg1Mod: u32, arg2: u32, arg2Rep: u32, arg2Mod: u32, arg3: u32, arg3Rep: u32, arg3Mod: u32) -> () = pack_376;
+glColorMask(red: u8, green: u8, blue: u8, alpha: u8) -> () = inline_glColorMask;
 glColorMaskIndexedEXT(index: u32, r: u8, g: u8, b: u8, a: u8) -> () = pack_418;
 glColorMaski(index: u32, r: u8, g: u8, b: u8, a: u8) -> () = pack_418;
 glColorMaskiEXT(index: u32, r: u8, g: u8, b: u8, a: u8) -> () = pack_418;
@@ -882,6 +1053,7 @@ glCreateSyncFromCLeventARB(context: usize, event: usize, flags: u32) -> usize = 
 glCreateTextures(target: u32, n: i32, textures: usize) -> () = pack_226;
 glCreateTransformFeedbacks(n: i32, ids: usize) -> () = pack_75;
 glCreateVertexArrays(n: i32, arrays: usize) -> () = pack_75;
+glCullFace(mode: u32) -> () = inline_glCullFace;
 glCullParameterdvEXT(pname: u32, params: usize) -> () = pack_420;
 glCullParameterfvEXT(pname: u32, params: usize) -> () = pack_420;
 glCurrentPaletteMatrixARB(index: i32) -> () = pack_25;
@@ -948,6 +1120,8 @@ glDeleteVertexArraysOES(n: i32, arrays: usize) -> () = pack_75;
 glDeleteVertexShaderEXT(id: u32) -> () = pack_102;
 glDepthBoundsEXT(zmin: f64, zmax: f64) -> () = pack_16;
 glDepthBoundsdNV(zmin: f64, zmax: f64) -> () = pack_16;
+glDepthFunc(func: u32) -> () = inline_glDepthFunc;
+glDepthMask(flag: u8) -> () = inline_glDepthMask;
 glDepthRange(n: f64, f: f64) -> () = pack_16;
 glDepthRangeArraydvNV(first: u32, count: i32, v: usize) -> () = pack_226;
 glDepthRangeArrayfvNV(first: u32, count: i32, v: usize) -> () = pack_226;
@@ -965,6 +1139,8 @@ glDepthRangexOES(n: i32, f: i32) -> () = pack_37;
 glDetachObjectARB(containerObj: u32, attachedObj: u32) -> () = pack_261;
 glDetachShader(program: u32, shader: u32) -> () = pack_261;
 glDetailTexFuncSGIS(target: u32, n: i32, points: usize) -> () = pack_226;
+glDisable(cap: u32) -> () = inline_glDisable;
+glDisableClientState(array: u32) -> () = inline_glDisableClientState;
 glDisableClientStateIndexedEXT(array: u32, index: u32) -> () = pack_261;
 glDisableClientStateiEXT(array: u32, index: u32) -> () = pack_261;
 glDisableDriverControlQCOM(driverControl: u32) -> () = pack_102;
@@ -974,6 +1150,7 @@ glDisableVertexArrayAttrib(vaobj: u32, index: u32) -> () = pack_261;
 glDisableVertexArrayAttribEXT(vaobj: u32, index: u32) -> () = pack_261;
 glDisableVertexArrayEXT(vaobj: u32, array: u32) -> () = pack_261;
 glDisableVertexAttribAPPLE(index: u32, pname: u32) -> () = pack_261;
+glDisableVertexAttribArray(index: u32) -> () = inline_glDisableVertexAttribArray;
 glDisableVertexAttribArrayARB(index: u32) -> () = pack_102;
 glDisablei(target: u32, index: u32) -> () = pack_261;
 glDisableiEXT(target: u32, index: u32) -> () = pack_261;
@@ -1065,6 +1242,8 @@ glEdgeFlagPointerListIBM(stride: i32, pointer: usize, ptrstride: i32) -> () = pa
 glEdgeFlagv(flag: usize) -> () = pack_446;
 glElementPointerAPPLE(r#type: u32, pointer: usize) -> () = pack_420;
 glElementPointerATI(r#type: u32, pointer: usize) -> () = pack_420;
+glEnable(cap: u32) -> () = inline_glEnable;
+glEnableClientState(array: u32) -> () = inline_glEnableClientState;
 glEnableClientStateIndexedEXT(array: u32, index: u32) -> () = pack_261;
 glEnableClientStateiEXT(array: u32, index: u32) -> () = pack_261;
 glEnableDriverControlQCOM(driverControl: u32) -> () = pack_102;
@@ -1074,6 +1253,7 @@ glEnableVertexArrayAttrib(vaobj: u32, index: u32) -> () = pack_261;
 glEnableVertexArrayAttribEXT(vaobj: u32, index: u32) -> () = pack_261;
 glEnableVertexArrayEXT(vaobj: u32, array: u32) -> () = pack_261;
 glEnableVertexAttribAPPLE(index: u32, pname: u32) -> () = pack_261;
+glEnableVertexAttribArray(index: u32) -> () = inline_glEnableVertexAttribArray;
 glEnableVertexAttribArrayARB(index: u32) -> () = pack_102;
 glEnablei(target: u32, index: u32) -> () = pack_261;
 glEnableiEXT(target: u32, index: u32) -> () = pack_261;
@@ -1232,6 +1412,7 @@ glFramebufferTextureMultisampleMultiviewOVR(target: u32, attachment: u32, textur
 glFramebufferTextureMultiviewOVR(target: u32, attachment: u32, texture: u32, level: i32, baseViewIndex: i32, numViews: i32) -> () = pack_342;
 glFramebufferTextureOES(target: u32, attachment: u32, texture: u32, level: i32) -> () = pack_340;
 glFreeObjectBufferATI(buffer: u32) -> () = pack_102;
+glFrontFace(mode: u32) -> () = inline_glFrontFace;
 glFrustum(left: f64, right: f64, bottom: f64, top: f64, zNear: f64, zFar: f64) -> () = pack_19;
 glFrustumf(l: f32, r: f32, b: f32, t: f32, n: f32, f: f32) -> () = pack_8;
 glFrustumfOES(l: f32, r: f32, b: f32, t: f32, n: f32, f: f32) -> () = pack_8;
@@ -1932,7 +2113,10 @@ glListParameterfSGIX(list: u32, pname: u32, param: f32) -> () = pack_266;
 glListParameterfvSGIX(list: u32, pname: u32, params: usize) -> () = pack_388;
 glListParameteriSGIX(list: u32, pname: u32, param: i32) -> () = pack_277;
 glListParameterivSGIX(list: u32, pname: u32, params: usize) -> () = pack_388;
+glLoadIdentity() -> () = inline_glLoadIdentity;
 glLoadIdentityDeformationMapSGIX(mask: u32) -> () = pack_102;
+glLoadMatrixd(m: usize) -> () = inline_glLoadMatrixd;
+glLoadMatrixf(m: usize) -> () = inline_glLoadMatrixf;
 glLoadMatrixx(m: usize) -> () = pack_446;
 glLoadMatrixxOES(m: usize) -> () = pack_446;
 glLoadName(name: u32) -> () = pack_102;
@@ -2009,6 +2193,7 @@ glMatrixLoadTransposedEXT(mode: u32, m: usize) -> () = pack_420;
 glMatrixLoadTransposefEXT(mode: u32, m: usize) -> () = pack_420;
 glMatrixLoaddEXT(mode: u32, m: usize) -> () = pack_420;
 glMatrixLoadfEXT(mode: u32, m: usize) -> () = pack_420;
+glMatrixMode(mode: u32) -> () = inline_glMatrixMode;
 glMatrixMult3x2fNV(matrixMode: u32, m: usize) -> () = pack_420;
 glMatrixMult3x3fNV(matrixMode: u32, m: usize) -> () = pack_420;
 glMatrixMultTranspose3x3fNV(matrixMode: u32, m: usize) -> () = pack_420;
@@ -2036,6 +2221,8 @@ glMinSampleShadingARB(value: f32) -> () = pack_3;
 glMinSampleShadingOES(value: f32) -> () = pack_3;
 glMinmax(target: u32, internalformat: u32, sink: u8) -> () = pack_385;
 glMinmaxEXT(target: u32, internalformat: u32, sink: u8) -> () = pack_385;
+glMultMatrixd(m: usize) -> () = inline_glMultMatrixd;
+glMultMatrixf(m: usize) -> () = inline_glMultMatrixf;
 glMultMatrixx(m: usize) -> () = pack_446;
 glMultMatrixxOES(m: usize) -> () = pack_446;
 glMultTransposeMatrixd(m: usize) -> () = pack_446;
@@ -2100,7 +2287,9 @@ glMultiTexCoord2d(target: u32, s: f64, t: f64) -> () = pack_123;
 glMultiTexCoord2dARB(target: u32, s: f64, t: f64) -> () = pack_123;
 glMultiTexCoord2dv(target: u32, v: usize) -> () = pack_420;
 glMultiTexCoord2dvARB(target: u32, v: usize) -> () = pack_420;
+glMultiTexCoord2f(target: u32, s: f32, t: f32) -> () = inline_glMultiTexCoord2f;
 glMultiTexCoord2fARB(target: u32, s: f32, t: f32) -> () = pack_110;
+glMultiTexCoord2fv(target: u32, v: usize) -> () = inline_glMultiTexCoord2fv;
 glMultiTexCoord2fvARB(target: u32, v: usize) -> () = pack_420;
 glMultiTexCoord2hNV(target: u32, s: u16, t: u16) -> () = pack_258;
 glMultiTexCoord2hvNV(target: u32, v: usize) -> () = pack_420;
@@ -2259,8 +2448,12 @@ glNewList(list: u32, mode: u32) -> () = pack_261;
 glNewObjectBufferATI(size: i32, pointer: usize, usage: u32) -> u32 = pack_81;
 glNormal3b(nx: i8, ny: i8, nz: i8) -> () = pack_90;
 glNormal3bv(v: usize) -> () = pack_446;
+glNormal3d(nx: f64, ny: f64, nz: f64) -> () = inline_glNormal3d;
+glNormal3dv(v: usize) -> () = inline_glNormal3dv;
+glNormal3f(nx: f32, ny: f32, nz: f32) -> () = inline_glNormal3f;
 glNormal3fVertex3fSUN(nx: f32, ny: f32, nz: f32, x: f32, y: f32, z: f32) -> () = pack_8;
 glNormal3fVertex3fvSUN(n: usize, v: usize) -> () = pack_457;
+glNormal3fv(v: usize) -> () = inline_glNormal3fv;
 glNormal3hNV(nx: u16, ny: u16, nz: u16) -> () = pack_100;
 glNormal3hvNV(v: usize) -> () = pack_446;
 glNormal3i(nx: i32, ny: i32, nz: i32) -> () = pack_39;
@@ -2336,6 +2529,7 @@ glPixelMapuiv(map: u32, mapsize: i32, values: usize) -> () = pack_226;
 glPixelMapusv(map: u32, mapsize: i32, values: usize) -> () = pack_226;
 glPixelMapx(map: u32, size: i32, values: usize) -> () = pack_226;
 glPixelStoref(pname: u32, param: f32) -> () = pack_109;
+glPixelStorei(pname: u32, param: i32) -> () = inline_glPixelStorei;
 glPixelStorex(pname: u32, param: i32) -> () = pack_134;
 glPixelTexGenParameterfSGIS(pname: u32, param: f32) -> () = pack_109;
 glPixelTexGenParameterfvSGIS(pname: u32, params: usize) -> () = pack_420;
@@ -2376,6 +2570,7 @@ glPollAsyncSGIX(markerp: usize) -> i32 = pack_447;
 glPollInstrumentsSGIX(marker_p: usize) -> i32 = pack_447;
 glPolygonMode(face: u32, mode: u32) -> () = pack_261;
 glPolygonModeNV(face: u32, mode: u32) -> () = pack_261;
+glPolygonOffset(factor: f32, units: f32) -> () = inline_glPolygonOffset;
 glPolygonOffsetClamp(factor: f32, units: f32, clamp: f32) -> () = pack_5;
 glPolygonOffsetClampEXT(factor: f32, units: f32, clamp: f32) -> () = pack_5;
 glPolygonOffsetEXT(factor: f32, bias: f32) -> () = pack_4;
@@ -2387,6 +2582,7 @@ glPopClientAttrib() -> () = pack_0;
 glPopDebugGroup() -> () = pack_0;
 glPopDebugGroupKHR() -> () = pack_0;
 glPopGroupMarkerEXT() -> () = pack_0;
+glPopMatrix() -> () = inline_glPopMatrix;
 glPopName() -> () = pack_0;
 glPresentFrameDualFillNV(video_slot: u32, minPresentTime: u64, beginPresentTimeId: u32, presentDurationId: u32, r#type: u32, target0: u32, fill0: u32, target1: u32, fill1: u32, target2: u32, fill2: u32, target3: u32, fill3: u32) -> () = pack_409;
 glPresentFrameKeyedNV(video_slot: u32, minPresentTime: u64, beginPresentTimeId: u32, presentDurationId: u32, r#type: u32, target0: u32, fill0: u32, key0: u32, target1: u32, fill1: u32, key1: u32) -> () = pack_408;
@@ -2447,13 +2643,17 @@ glProgramUniform1d(program: u32, location: i32, v0: f64) -> () = pack_142;
 glProgramUniform1dEXT(program: u32, location: i32, x: f64) -> () = pack_142;
 glProgramUniform1dv(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform1dvEXT(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
+glProgramUniform1f(program: u32, location: i32, v0: f32) -> () = inline_glProgramUniform1f;
 glProgramUniform1fEXT(program: u32, location: i32, v0: f32) -> () = pack_137;
+glProgramUniform1fv(program: u32, location: i32, count: i32, value: usize) -> () = inline_glProgramUniform1fv;
 glProgramUniform1fvEXT(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
+glProgramUniform1i(program: u32, location: i32, v0: i32) -> () = inline_glProgramUniform1i;
 glProgramUniform1i64ARB(program: u32, location: i32, x: i64) -> () = pack_177;
 glProgramUniform1i64NV(program: u32, location: i32, x: i64) -> () = pack_177;
 glProgramUniform1i64vARB(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform1i64vNV(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform1iEXT(program: u32, location: i32, v0: i32) -> () = pack_146;
+glProgramUniform1iv(program: u32, location: i32, count: i32, value: usize) -> () = inline_glProgramUniform1iv;
 glProgramUniform1ivEXT(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform1ui(program: u32, location: i32, v0: u32) -> () = pack_181;
 glProgramUniform1ui64ARB(program: u32, location: i32, x: u64) -> () = pack_221;
@@ -2467,13 +2667,17 @@ glProgramUniform2d(program: u32, location: i32, v0: f64, v1: f64) -> () = pack_1
 glProgramUniform2dEXT(program: u32, location: i32, x: f64, y: f64) -> () = pack_143;
 glProgramUniform2dv(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform2dvEXT(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
+glProgramUniform2f(program: u32, location: i32, v0: f32, v1: f32) -> () = inline_glProgramUniform2f;
 glProgramUniform2fEXT(program: u32, location: i32, v0: f32, v1: f32) -> () = pack_138;
+glProgramUniform2fv(program: u32, location: i32, count: i32, value: usize) -> () = inline_glProgramUniform2fv;
 glProgramUniform2fvEXT(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
+glProgramUniform2i(program: u32, location: i32, v0: i32, v1: i32) -> () = inline_glProgramUniform2i;
 glProgramUniform2i64ARB(program: u32, location: i32, x: i64, y: i64) -> () = pack_178;
 glProgramUniform2i64NV(program: u32, location: i32, x: i64, y: i64) -> () = pack_178;
 glProgramUniform2i64vARB(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform2i64vNV(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform2iEXT(program: u32, location: i32, v0: i32, v1: i32) -> () = pack_149;
+glProgramUniform2iv(program: u32, location: i32, count: i32, value: usize) -> () = inline_glProgramUniform2iv;
 glProgramUniform2ivEXT(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform2ui(program: u32, location: i32, v0: u32, v1: u32) -> () = pack_202;
 glProgramUniform2ui64ARB(program: u32, location: i32, x: u64, y: u64) -> () = pack_222;
@@ -2487,13 +2691,17 @@ glProgramUniform3d(program: u32, location: i32, v0: f64, v1: f64, v2: f64) -> ()
 glProgramUniform3dEXT(program: u32, location: i32, x: f64, y: f64, z: f64) -> () = pack_144;
 glProgramUniform3dv(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform3dvEXT(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
+glProgramUniform3f(program: u32, location: i32, v0: f32, v1: f32, v2: f32) -> () = inline_glProgramUniform3f;
 glProgramUniform3fEXT(program: u32, location: i32, v0: f32, v1: f32, v2: f32) -> () = pack_139;
+glProgramUniform3fv(program: u32, location: i32, count: i32, value: usize) -> () = inline_glProgramUniform3fv;
 glProgramUniform3fvEXT(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
+glProgramUniform3i(program: u32, location: i32, v0: i32, v1: i32, v2: i32) -> () = inline_glProgramUniform3i;
 glProgramUniform3i64ARB(program: u32, location: i32, x: i64, y: i64, z: i64) -> () = pack_179;
 glProgramUniform3i64NV(program: u32, location: i32, x: i64, y: i64, z: i64) -> () = pack_179;
 glProgramUniform3i64vARB(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform3i64vNV(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform3iEXT(program: u32, location: i32, v0: i32, v1: i32, v2: i32) -> () = pack_150;
+glProgramUniform3iv(program: u32, location: i32, count: i32, value: usize) -> () = inline_glProgramUniform3iv;
 glProgramUniform3ivEXT(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform3ui(program: u32, location: i32, v0: u32, v1: u32, v2: u32) -> () = pack_204;
 glProgramUniform3ui64ARB(program: u32, location: i32, x: u64, y: u64, z: u64) -> () = pack_223;
@@ -2507,13 +2715,17 @@ glProgramUniform4d(program: u32, location: i32, v0: f64, v1: f64, v2: f64, v3: f
 glProgramUniform4dEXT(program: u32, location: i32, x: f64, y: f64, z: f64, w: f64) -> () = pack_145;
 glProgramUniform4dv(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform4dvEXT(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
+glProgramUniform4f(program: u32, location: i32, v0: f32, v1: f32, v2: f32, v3: f32) -> () = inline_glProgramUniform4f;
 glProgramUniform4fEXT(program: u32, location: i32, v0: f32, v1: f32, v2: f32, v3: f32) -> () = pack_140;
+glProgramUniform4fv(program: u32, location: i32, count: i32, value: usize) -> () = inline_glProgramUniform4fv;
 glProgramUniform4fvEXT(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
+glProgramUniform4i(program: u32, location: i32, v0: i32, v1: i32, v2: i32, v3: i32) -> () = inline_glProgramUniform4i;
 glProgramUniform4i64ARB(program: u32, location: i32, x: i64, y: i64, z: i64, w: i64) -> () = pack_180;
 glProgramUniform4i64NV(program: u32, location: i32, x: i64, y: i64, z: i64, w: i64) -> () = pack_180;
 glProgramUniform4i64vARB(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform4i64vNV(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform4iEXT(program: u32, location: i32, v0: i32, v1: i32, v2: i32, v3: i32) -> () = pack_151;
+glProgramUniform4iv(program: u32, location: i32, count: i32, value: usize) -> () = inline_glProgramUniform4iv;
 glProgramUniform4ivEXT(program: u32, location: i32, count: i32, value: usize) -> () = pack_176;
 glProgramUniform4ui(program: u32, location: i32, v0: u32, v1: u32, v2: u32, v3: u32) -> () = pack_205;
 glProgramUniform4ui64ARB(program: u32, location: i32, x: u64, y: u64, z: u64, w: u64) -> () = pack_224;
@@ -2531,6 +2743,7 @@ glProgramUniformHandleui64vIMG(program: u32, location: i32, count: i32, values: 
 glProgramUniformHandleui64vNV(program: u32, location: i32, count: i32, values: usize) -> () = pack_176;
 glProgramUniformMatrix2dv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
 glProgramUniformMatrix2dvEXT(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
+glProgramUniformMatrix2fv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = inline_glProgramUniformMatrix2fv;
 glProgramUniformMatrix2fvEXT(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
 glProgramUniformMatrix2x3dv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
 glProgramUniformMatrix2x3dvEXT(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
@@ -2542,6 +2755,7 @@ glProgramUniformMatrix2x4fv(program: u32, location: i32, count: i32, transpose: 
 glProgramUniformMatrix2x4fvEXT(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
 glProgramUniformMatrix3dv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
 glProgramUniformMatrix3dvEXT(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
+glProgramUniformMatrix3fv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = inline_glProgramUniformMatrix3fv;
 glProgramUniformMatrix3fvEXT(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
 glProgramUniformMatrix3x2dv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
 glProgramUniformMatrix3x2dvEXT(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
@@ -2553,6 +2767,7 @@ glProgramUniformMatrix3x4fv(program: u32, location: i32, count: i32, transpose: 
 glProgramUniformMatrix3x4fvEXT(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
 glProgramUniformMatrix4dv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
 glProgramUniformMatrix4dvEXT(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
+glProgramUniformMatrix4fv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = inline_glProgramUniformMatrix4fv;
 glProgramUniformMatrix4fvEXT(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
 glProgramUniformMatrix4x2dv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
 glProgramUniformMatrix4x2dvEXT(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> () = pack_175;
@@ -2573,6 +2788,7 @@ glPushClientAttribDefaultEXT(mask: u32) -> () = pack_102;
 glPushDebugGroup(source: u32, id: u32, length: i32, message: usize) -> () = pack_322;
 glPushDebugGroupKHR(source: u32, id: u32, length: i32, message: usize) -> () = pack_322;
 glPushGroupMarkerEXT(length: i32, marker: usize) -> () = pack_75;
+glPushMatrix() -> () = inline_glPushMatrix;
 glPushName(name: u32) -> () = pack_102;
 glQueryCounter(id: u32, target: u32) -> () = pack_261;
 glQueryCounterEXT(id: u32, target: u32) -> () = pack_261;
@@ -2680,6 +2896,8 @@ glResolveDepthValuesNV() -> () = pack_0;
 glResolveMultisampleFramebufferAPPLE() -> () = pack_0;
 glResumeTransformFeedback() -> () = pack_0;
 glResumeTransformFeedbackNV() -> () = pack_0;
+glRotated(angle: f64, x: f64, y: f64, z: f64) -> () = inline_glRotated;
+glRotatef(angle: f32, x: f32, y: f32, z: f32) -> () = inline_glRotatef;
 glRotatex(angle: i32, x: i32, y: i32, z: i32) -> () = pack_40;
 glRotatexOES(angle: i32, x: i32, y: i32, z: i32) -> () = pack_40;
 glSampleCoverage(value: f32, invert: u8) -> () = pack_14;
@@ -2703,8 +2921,11 @@ glSamplerParameterf(sampler: u32, pname: u32, param: f32) -> () = pack_266;
 glSamplerParameterfv(sampler: u32, pname: u32, param: usize) -> () = pack_388;
 glSamplerParameteri(sampler: u32, pname: u32, param: i32) -> () = pack_277;
 glSamplerParameteriv(sampler: u32, pname: u32, param: usize) -> () = pack_388;
+glScaled(x: f64, y: f64, z: f64) -> () = inline_glScaled;
+glScalef(x: f32, y: f32, z: f32) -> () = inline_glScalef;
 glScalex(x: i32, y: i32, z: i32) -> () = pack_39;
 glScalexOES(x: i32, y: i32, z: i32) -> () = pack_39;
+glScissor(x: i32, y: i32, width: i32, height: i32) -> () = inline_glScissor;
 glScissorArrayv(first: u32, count: i32, v: usize) -> () = pack_226;
 glScissorArrayvNV(first: u32, count: i32, v: usize) -> () = pack_226;
 glScissorArrayvOES(first: u32, count: i32, v: usize) -> () = pack_226;
@@ -2798,9 +3019,12 @@ glStateCaptureNV(state: u32, mode: u32) -> () = pack_261;
 glStencilClearTagEXT(stencilTagBits: i32, stencilClearTag: u32) -> () = pack_56;
 glStencilFillPathInstancedNV(numPaths: i32, pathNameType: u32, paths: usize, pathBase: u32, fillMode: u32, mask: u32, transformType: u32, transformValues: usize) -> () = pack_68;
 glStencilFillPathNV(path: u32, fillMode: u32, mask: u32) -> () = pack_333;
+glStencilFunc(func: u32, r#ref: i32, mask: u32) -> () = inline_glStencilFunc;
 glStencilFuncSeparate(face: u32, func: u32, r#ref: i32, mask: u32) -> () = pack_303;
 glStencilFuncSeparateATI(frontfunc: u32, backfunc: u32, r#ref: i32, mask: u32) -> () = pack_303;
+glStencilMask(mask: u32) -> () = inline_glStencilMask;
 glStencilMaskSeparate(face: u32, mask: u32) -> () = pack_261;
+glStencilOp(fail: u32, zfail: u32, zpass: u32) -> () = inline_glStencilOp;
 glStencilOpSeparate(face: u32, sfail: u32, dpfail: u32, dppass: u32) -> () = pack_360;
 glStencilOpSeparateATI(face: u32, sfail: u32, dpfail: u32, dppass: u32) -> () = pack_360;
 glStencilOpValueAMD(face: u32, value: u32) -> () = pack_261;
@@ -2859,6 +3083,9 @@ glTexCoord1xOES(s: i32) -> () = pack_25;
 glTexCoord1xvOES(coords: usize) -> () = pack_446;
 glTexCoord2bOES(s: i8, t: i8) -> () = pack_89;
 glTexCoord2bvOES(coords: usize) -> () = pack_446;
+glTexCoord2d(s: f64, t: f64) -> () = inline_glTexCoord2d;
+glTexCoord2dv(v: usize) -> () = inline_glTexCoord2dv;
+glTexCoord2f(s: f32, t: f32) -> () = inline_glTexCoord2f;
 glTexCoord2fColor3fVertex3fSUN(s: f32, t: f32, r: f32, g: f32, b: f32, x: f32, y: f32, z: f32) -> () = pack_9;
 glTexCoord2fColor3fVertex3fvSUN(tc: usize, c: usize, v: usize) -> () = pack_461;
 glTexCoord2fColor4fNormal3fVertex3fSUN(s: f32, t: f32, r: f32, g: f32, b: f32, a: f32, nx: f32, ny: f32, nz: f32, x: f32, y: f32, z: f32) -> () = pack_11;
@@ -2869,8 +3096,11 @@ glTexCoord2fNormal3fVertex3fSUN(s: f32, t: f32, nx: f32, ny: f32, nz: f32, x: f3
 glTexCoord2fNormal3fVertex3fvSUN(tc: usize, n: usize, v: usize) -> () = pack_461;
 glTexCoord2fVertex3fSUN(s: f32, t: f32, x: f32, y: f32, z: f32) -> () = pack_7;
 glTexCoord2fVertex3fvSUN(tc: usize, v: usize) -> () = pack_457;
+glTexCoord2fv(v: usize) -> () = inline_glTexCoord2fv;
 glTexCoord2hNV(s: u16, t: u16) -> () = pack_99;
 glTexCoord2hvNV(v: usize) -> () = pack_446;
+glTexCoord2i(s: i32, t: i32) -> () = inline_glTexCoord2i;
+glTexCoord2iv(v: usize) -> () = inline_glTexCoord2iv;
 glTexCoord2s(s: i16, t: i16) -> () = pack_21;
 glTexCoord2sv(v: usize) -> () = pack_446;
 glTexCoord2xOES(s: i32, t: i32) -> () = pack_37;
@@ -2920,7 +3150,9 @@ glTexCoordPointer(size: i32, r#type: u32, stride: i32, pointer: usize) -> () = p
 glTexCoordPointerEXT(size: i32, r#type: u32, stride: i32, count: i32, pointer: usize) -> () = pack_58;
 glTexCoordPointerListIBM(size: i32, r#type: u32, stride: i32, pointer: usize, ptrstride: i32) -> () = pack_60;
 glTexCoordPointervINTEL(size: i32, r#type: u32, pointer: usize) -> () = pack_64;
+glTexEnvf(target: u32, pname: u32, param: f32) -> () = inline_glTexEnvf;
 glTexEnvfv(target: u32, pname: u32, params: usize) -> () = pack_388;
+glTexEnvi(target: u32, pname: u32, param: i32) -> () = inline_glTexEnvi;
 glTexEnviv(target: u32, pname: u32, params: usize) -> () = pack_388;
 glTexEnvx(target: u32, pname: u32, param: i32) -> () = pack_277;
 glTexEnvxOES(target: u32, pname: u32, param: i32) -> () = pack_277;
@@ -2960,7 +3192,9 @@ glTexParameterIivOES(target: u32, pname: u32, params: usize) -> () = pack_388;
 glTexParameterIuiv(target: u32, pname: u32, params: usize) -> () = pack_388;
 glTexParameterIuivEXT(target: u32, pname: u32, params: usize) -> () = pack_388;
 glTexParameterIuivOES(target: u32, pname: u32, params: usize) -> () = pack_388;
+glTexParameterf(target: u32, pname: u32, param: f32) -> () = inline_glTexParameterf;
 glTexParameterfv(target: u32, pname: u32, params: usize) -> () = pack_388;
+glTexParameteri(target: u32, pname: u32, param: i32) -> () = inline_glTexParameteri;
 glTexParameteriv(target: u32, pname: u32, params: usize) -> () = pack_388;
 glTexParameterx(target: u32, pname: u32, param: i32) -> () = pack_277;
 glTexParameterxOES(target: u32, pname: u32, param: i32) -> () = pack_277;
@@ -3061,71 +3295,97 @@ glTransformFeedbackVaryings(program: u32, count: i32, varyings: usize, bufferMod
 glTransformFeedbackVaryingsEXT(program: u32, count: i32, varyings: usize, bufferMode: u32) -> () = pack_234;
 glTransformFeedbackVaryingsNV(program: u32, count: i32, locations: usize, bufferMode: u32) -> () = pack_234;
 glTransformPathNV(resultPath: u32, srcPath: u32, transformType: u32, transformValues: usize) -> () = pack_379;
+glTranslated(x: f64, y: f64, z: f64) -> () = inline_glTranslated;
+glTranslatef(x: f32, y: f32, z: f32) -> () = inline_glTranslatef;
 glTranslatex(x: i32, y: i32, z: i32) -> () = pack_39;
 glTranslatexOES(x: i32, y: i32, z: i32) -> () = pack_39;
 glUniform1d(location: i32, x: f64) -> () = pack_32;
 glUniform1dv(location: i32, count: i32, value: usize) -> () = pack_50;
+glUniform1f(location: i32, v0: f32) -> () = inline_glUniform1f;
 glUniform1fARB(location: i32, v0: f32) -> () = pack_27;
+glUniform1fv(location: i32, count: i32, value: usize) -> () = inline_glUniform1fv;
 glUniform1fvARB(location: i32, count: i32, value: usize) -> () = pack_50;
+glUniform1i(location: i32, v0: i32) -> () = inline_glUniform1i;
 glUniform1i64ARB(location: i32, x: i64) -> () = pack_51;
 glUniform1i64NV(location: i32, x: i64) -> () = pack_51;
 glUniform1i64vARB(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform1i64vNV(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform1iARB(location: i32, v0: i32) -> () = pack_37;
+glUniform1iv(location: i32, count: i32, value: usize) -> () = inline_glUniform1iv;
 glUniform1ivARB(location: i32, count: i32, value: usize) -> () = pack_50;
+glUniform1ui(location: i32, v0: u32) -> () = inline_glUniform1ui;
 glUniform1ui64ARB(location: i32, x: u64) -> () = pack_70;
 glUniform1ui64NV(location: i32, x: u64) -> () = pack_70;
 glUniform1ui64vARB(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform1ui64vNV(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform1uiEXT(location: i32, v0: u32) -> () = pack_56;
+glUniform1uiv(location: i32, count: i32, value: usize) -> () = inline_glUniform1uiv;
 glUniform1uivEXT(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform2d(location: i32, x: f64, y: f64) -> () = pack_33;
 glUniform2dv(location: i32, count: i32, value: usize) -> () = pack_50;
+glUniform2f(location: i32, v0: f32, v1: f32) -> () = inline_glUniform2f;
 glUniform2fARB(location: i32, v0: f32, v1: f32) -> () = pack_28;
+glUniform2fv(location: i32, count: i32, value: usize) -> () = inline_glUniform2fv;
 glUniform2fvARB(location: i32, count: i32, value: usize) -> () = pack_50;
+glUniform2i(location: i32, v0: i32, v1: i32) -> () = inline_glUniform2i;
 glUniform2i64ARB(location: i32, x: i64, y: i64) -> () = pack_52;
 glUniform2i64NV(location: i32, x: i64, y: i64) -> () = pack_52;
 glUniform2i64vARB(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform2i64vNV(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform2iARB(location: i32, v0: i32, v1: i32) -> () = pack_39;
+glUniform2iv(location: i32, count: i32, value: usize) -> () = inline_glUniform2iv;
 glUniform2ivARB(location: i32, count: i32, value: usize) -> () = pack_50;
+glUniform2ui(location: i32, v0: u32, v1: u32) -> () = inline_glUniform2ui;
 glUniform2ui64ARB(location: i32, x: u64, y: u64) -> () = pack_71;
 glUniform2ui64NV(location: i32, x: u64, y: u64) -> () = pack_71;
 glUniform2ui64vARB(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform2ui64vNV(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform2uiEXT(location: i32, v0: u32, v1: u32) -> () = pack_61;
+glUniform2uiv(location: i32, count: i32, value: usize) -> () = inline_glUniform2uiv;
 glUniform2uivEXT(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform3d(location: i32, x: f64, y: f64, z: f64) -> () = pack_34;
 glUniform3dv(location: i32, count: i32, value: usize) -> () = pack_50;
+glUniform3f(location: i32, v0: f32, v1: f32, v2: f32) -> () = inline_glUniform3f;
 glUniform3fARB(location: i32, v0: f32, v1: f32, v2: f32) -> () = pack_29;
+glUniform3fv(location: i32, count: i32, value: usize) -> () = inline_glUniform3fv;
 glUniform3fvARB(location: i32, count: i32, value: usize) -> () = pack_50;
+glUniform3i(location: i32, v0: i32, v1: i32, v2: i32) -> () = inline_glUniform3i;
 glUniform3i64ARB(location: i32, x: i64, y: i64, z: i64) -> () = pack_53;
 glUniform3i64NV(location: i32, x: i64, y: i64, z: i64) -> () = pack_53;
 glUniform3i64vARB(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform3i64vNV(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform3iARB(location: i32, v0: i32, v1: i32, v2: i32) -> () = pack_40;
+glUniform3iv(location: i32, count: i32, value: usize) -> () = inline_glUniform3iv;
 glUniform3ivARB(location: i32, count: i32, value: usize) -> () = pack_50;
+glUniform3ui(location: i32, v0: u32, v1: u32, v2: u32) -> () = inline_glUniform3ui;
 glUniform3ui64ARB(location: i32, x: u64, y: u64, z: u64) -> () = pack_72;
 glUniform3ui64NV(location: i32, x: u64, y: u64, z: u64) -> () = pack_72;
 glUniform3ui64vARB(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform3ui64vNV(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform3uiEXT(location: i32, v0: u32, v1: u32, v2: u32) -> () = pack_62;
+glUniform3uiv(location: i32, count: i32, value: usize) -> () = inline_glUniform3uiv;
 glUniform3uivEXT(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform4d(location: i32, x: f64, y: f64, z: f64, w: f64) -> () = pack_35;
 glUniform4dv(location: i32, count: i32, value: usize) -> () = pack_50;
+glUniform4f(location: i32, v0: f32, v1: f32, v2: f32, v3: f32) -> () = inline_glUniform4f;
 glUniform4fARB(location: i32, v0: f32, v1: f32, v2: f32, v3: f32) -> () = pack_30;
+glUniform4fv(location: i32, count: i32, value: usize) -> () = inline_glUniform4fv;
 glUniform4fvARB(location: i32, count: i32, value: usize) -> () = pack_50;
+glUniform4i(location: i32, v0: i32, v1: i32, v2: i32, v3: i32) -> () = inline_glUniform4i;
 glUniform4i64ARB(location: i32, x: i64, y: i64, z: i64, w: i64) -> () = pack_54;
 glUniform4i64NV(location: i32, x: i64, y: i64, z: i64, w: i64) -> () = pack_54;
 glUniform4i64vARB(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform4i64vNV(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform4iARB(location: i32, v0: i32, v1: i32, v2: i32, v3: i32) -> () = pack_41;
+glUniform4iv(location: i32, count: i32, value: usize) -> () = inline_glUniform4iv;
 glUniform4ivARB(location: i32, count: i32, value: usize) -> () = pack_50;
+glUniform4ui(location: i32, v0: u32, v1: u32, v2: u32, v3: u32) -> () = inline_glUniform4ui;
 glUniform4ui64ARB(location: i32, x: u64, y: u64, z: u64, w: u64) -> () = pack_73;
 glUniform4ui64NV(location: i32, x: u64, y: u64, z: u64, w: u64) -> () = pack_73;
 glUniform4ui64vARB(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform4ui64vNV(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniform4uiEXT(location: i32, v0: u32, v1: u32, v2: u32, v3: u32) -> () = pack_63;
+glUniform4uiv(location: i32, count: i32, value: usize) -> () = inline_glUniform4uiv;
 glUniform4uivEXT(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniformBlockBinding(program: u32, uniformBlockIndex: u32, uniformBlockBinding: u32) -> () = pack_333;
 glUniformBufferEXT(program: u32, location: i32, buffer: u32) -> () = pack_181;
@@ -3136,6 +3396,7 @@ glUniformHandleui64vARB(location: i32, count: i32, value: usize) -> () = pack_50
 glUniformHandleui64vIMG(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniformHandleui64vNV(location: i32, count: i32, value: usize) -> () = pack_50;
 glUniformMatrix2dv(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
+glUniformMatrix2fv(location: i32, count: i32, transpose: u8, value: usize) -> () = inline_glUniformMatrix2fv;
 glUniformMatrix2fvARB(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
 glUniformMatrix2x3dv(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
 glUniformMatrix2x3fv(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
@@ -3144,6 +3405,7 @@ glUniformMatrix2x4dv(location: i32, count: i32, transpose: u8, value: usize) -> 
 glUniformMatrix2x4fv(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
 glUniformMatrix2x4fvNV(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
 glUniformMatrix3dv(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
+glUniformMatrix3fv(location: i32, count: i32, transpose: u8, value: usize) -> () = inline_glUniformMatrix3fv;
 glUniformMatrix3fvARB(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
 glUniformMatrix3x2dv(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
 glUniformMatrix3x2fv(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
@@ -3152,6 +3414,7 @@ glUniformMatrix3x4dv(location: i32, count: i32, transpose: u8, value: usize) -> 
 glUniformMatrix3x4fv(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
 glUniformMatrix3x4fvNV(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
 glUniformMatrix4dv(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
+glUniformMatrix4fv(location: i32, count: i32, transpose: u8, value: usize) -> () = inline_glUniformMatrix4fv;
 glUniformMatrix4fvARB(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
 glUniformMatrix4x2dv(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
 glUniformMatrix4x2fv(location: i32, count: i32, transpose: u8, value: usize) -> () = pack_49;
@@ -3172,6 +3435,7 @@ glUnmapObjectBufferATI(buffer: u32) -> () = pack_102;
 glUnmapTexture2DINTEL(texture: u32, level: i32) -> () = pack_134;
 glUpdateObjectBufferATI(buffer: u32, offset: u32, size: i32, pointer: usize, preserve: u32) -> () = pack_323;
 glUploadGpuMaskNVX(mask: u32) -> () = pack_102;
+glUseProgram(program: u32) -> () = inline_glUseProgram;
 glUseProgramObjectARB(programObj: u32) -> () = pack_102;
 glUseProgramStages(pipeline: u32, stages: u32, program: u32) -> () = pack_333;
 glUseProgramStagesEXT(pipeline: u32, stages: u32, program: u32) -> () = pack_333;
@@ -3203,16 +3467,28 @@ glVariantuivEXT(id: u32, addr: usize) -> () = pack_420;
 glVariantusvEXT(id: u32, addr: usize) -> () = pack_420;
 glVertex2bOES(x: i8, y: i8) -> () = pack_89;
 glVertex2bvOES(coords: usize) -> () = pack_446;
+glVertex2d(x: f64, y: f64) -> () = inline_glVertex2d;
+glVertex2dv(v: usize) -> () = inline_glVertex2dv;
+glVertex2f(x: f32, y: f32) -> () = inline_glVertex2f;
+glVertex2fv(v: usize) -> () = inline_glVertex2fv;
 glVertex2hNV(x: u16, y: u16) -> () = pack_99;
 glVertex2hvNV(v: usize) -> () = pack_446;
+glVertex2i(x: i32, y: i32) -> () = inline_glVertex2i;
+glVertex2iv(v: usize) -> () = inline_glVertex2iv;
 glVertex2s(x: i16, y: i16) -> () = pack_21;
 glVertex2sv(v: usize) -> () = pack_446;
 glVertex2xOES(x: i32) -> () = pack_25;
 glVertex2xvOES(coords: usize) -> () = pack_446;
 glVertex3bOES(x: i8, y: i8, z: i8) -> () = pack_90;
 glVertex3bvOES(coords: usize) -> () = pack_446;
+glVertex3d(x: f64, y: f64, z: f64) -> () = inline_glVertex3d;
+glVertex3dv(v: usize) -> () = inline_glVertex3dv;
+glVertex3f(x: f32, y: f32, z: f32) -> () = inline_glVertex3f;
+glVertex3fv(v: usize) -> () = inline_glVertex3fv;
 glVertex3hNV(x: u16, y: u16, z: u16) -> () = pack_100;
 glVertex3hvNV(v: usize) -> () = pack_446;
+glVertex3i(x: i32, y: i32, z: i32) -> () = inline_glVertex3i;
+glVertex3iv(v: usize) -> () = inline_glVertex3iv;
 glVertex3s(x: i16, y: i16, z: i16) -> () = pack_22;
 glVertex3sv(v: usize) -> () = pack_446;
 glVertex3xOES(x: i32, y: i32) -> () = pack_37;
@@ -3221,6 +3497,8 @@ glVertex4bOES(x: i8, y: i8, z: i8, w: i8) -> () = pack_91;
 glVertex4bvOES(coords: usize) -> () = pack_446;
 glVertex4d(x: f64, y: f64, z: f64, w: f64) -> () = pack_18;
 glVertex4dv(v: usize) -> () = pack_446;
+glVertex4f(x: f32, y: f32, z: f32, w: f32) -> () = inline_glVertex4f;
+glVertex4fv(v: usize) -> () = inline_glVertex4fv;
 glVertex4hNV(x: u16, y: u16, z: u16, w: u16) -> () = pack_101;
 glVertex4hvNV(v: usize) -> () = pack_446;
 glVertex4i(x: i32, y: i32, z: i32, w: i32) -> () = pack_40;
@@ -3265,8 +3543,10 @@ glVertexAttrib1dNV(index: u32, x: f64) -> () = pack_122;
 glVertexAttrib1dv(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib1dvARB(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib1dvNV(index: u32, v: usize) -> () = pack_420;
+glVertexAttrib1f(index: u32, x: f32) -> () = inline_glVertexAttrib1f;
 glVertexAttrib1fARB(index: u32, x: f32) -> () = pack_109;
 glVertexAttrib1fNV(index: u32, x: f32) -> () = pack_109;
+glVertexAttrib1fv(index: u32, v: usize) -> () = inline_glVertexAttrib1fv;
 glVertexAttrib1fvARB(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib1fvNV(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib1hNV(index: u32, x: u16) -> () = pack_257;
@@ -3283,8 +3563,10 @@ glVertexAttrib2dNV(index: u32, x: f64, y: f64) -> () = pack_123;
 glVertexAttrib2dv(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib2dvARB(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib2dvNV(index: u32, v: usize) -> () = pack_420;
+glVertexAttrib2f(index: u32, x: f32, y: f32) -> () = inline_glVertexAttrib2f;
 glVertexAttrib2fARB(index: u32, x: f32, y: f32) -> () = pack_110;
 glVertexAttrib2fNV(index: u32, x: f32, y: f32) -> () = pack_110;
+glVertexAttrib2fv(index: u32, v: usize) -> () = inline_glVertexAttrib2fv;
 glVertexAttrib2fvARB(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib2fvNV(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib2hNV(index: u32, x: u16, y: u16) -> () = pack_258;
@@ -3301,8 +3583,10 @@ glVertexAttrib3dNV(index: u32, x: f64, y: f64, z: f64) -> () = pack_124;
 glVertexAttrib3dv(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib3dvARB(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib3dvNV(index: u32, v: usize) -> () = pack_420;
+glVertexAttrib3f(index: u32, x: f32, y: f32, z: f32) -> () = inline_glVertexAttrib3f;
 glVertexAttrib3fARB(index: u32, x: f32, y: f32, z: f32) -> () = pack_112;
 glVertexAttrib3fNV(index: u32, x: f32, y: f32, z: f32) -> () = pack_112;
+glVertexAttrib3fv(index: u32, v: usize) -> () = inline_glVertexAttrib3fv;
 glVertexAttrib3fvARB(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib3fvNV(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib3hNV(index: u32, x: u16, y: u16, z: u16) -> () = pack_259;
@@ -3335,8 +3619,10 @@ glVertexAttrib4dNV(index: u32, x: f64, y: f64, z: f64, w: f64) -> () = pack_125;
 glVertexAttrib4dv(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib4dvARB(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib4dvNV(index: u32, v: usize) -> () = pack_420;
+glVertexAttrib4f(index: u32, x: f32, y: f32, z: f32, w: f32) -> () = inline_glVertexAttrib4f;
 glVertexAttrib4fARB(index: u32, x: f32, y: f32, z: f32, w: f32) -> () = pack_113;
 glVertexAttrib4fNV(index: u32, x: f32, y: f32, z: f32, w: f32) -> () = pack_113;
+glVertexAttrib4fv(index: u32, v: usize) -> () = inline_glVertexAttrib4fv;
 glVertexAttrib4fvARB(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib4fvNV(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib4hNV(index: u32, x: u16, y: u16, z: u16, w: u16) -> () = pack_260;
@@ -3359,6 +3645,7 @@ glVertexAttrib4usv(index: u32, v: usize) -> () = pack_420;
 glVertexAttrib4usvARB(index: u32, v: usize) -> () = pack_420;
 glVertexAttribArrayObjectATI(index: u32, size: i32, r#type: u32, normalized: u8, stride: i32, buffer: u32, offset: u32) -> () = pack_209;
 glVertexAttribBinding(attribindex: u32, bindingindex: u32) -> () = pack_261;
+glVertexAttribDivisor(index: u32, divisor: u32) -> () = inline_glVertexAttribDivisor;
 glVertexAttribDivisorANGLE(index: u32, divisor: u32) -> () = pack_261;
 glVertexAttribDivisorARB(index: u32, divisor: u32) -> () = pack_261;
 glVertexAttribDivisorEXT(index: u32, divisor: u32) -> () = pack_261;
@@ -3618,3443 +3905,4 @@ glWindowPos4sMESA(x: i16, y: i16, z: i16, w: i16) -> () = pack_23;
 glWindowPos4svMESA(v: usize) -> () = pack_446;
 glWindowRectanglesEXT(mode: u32, count: i32, r#box: usize) -> () = pack_226;
 glWriteMaskEXT(res: u32, r#in: u32, outX: u32, outY: u32, outZ: u32, outW: u32) -> () = pack_370;
-}
-
-inlined_hooks! {
-glActiveTexture(texture: u32) -> ();
-glBindBuffer(target: u32, buffer: u32) -> ();
-glBindFramebuffer(target: u32, framebuffer: u32) -> ();
-glBindProgramPipeline(pipeline: u32) -> ();
-glBindSampler(unit: u32, sampler: u32) -> ();
-glBindTexture(target: u32, texture: u32) -> ();
-glBindVertexArray(array: u32) -> ();
-glBindVertexBuffer(bindingindex: u32, buffer: u32, offset: isize, stride: i32) -> ();
-glBlendEquation(mode: u32) -> ();
-glBlendEquationSeparate(modeRGB: u32, modeAlpha: u32) -> ();
-glBlendFunc(sfactor: u32, dfactor: u32) -> ();
-glBlendFuncSeparate(sfactorRGB: u32, dfactorRGB: u32, sfactorAlpha: u32, dfactorAlpha: u32) -> ();
-glClientActiveTexture(texture: u32) -> ();
-glColor3d(red: f64, green: f64, blue: f64) -> ();
-glColor3dv(v: usize) -> ();
-glColor3f(red: f32, green: f32, blue: f32) -> ();
-glColor3fv(v: usize) -> ();
-glColor3ub(red: u8, green: u8, blue: u8) -> ();
-glColor3ubv(v: usize) -> ();
-glColor4d(red: f64, green: f64, blue: f64, alpha: f64) -> ();
-glColor4dv(v: usize) -> ();
-glColor4f(red: f32, green: f32, blue: f32, alpha: f32) -> ();
-glColor4fv(v: usize) -> ();
-glColor4ub(red: u8, green: u8, blue: u8, alpha: u8) -> ();
-glColor4ubv(v: usize) -> ();
-glColorMask(red: u8, green: u8, blue: u8, alpha: u8) -> ();
-glCullFace(mode: u32) -> ();
-glDepthFunc(func: u32) -> ();
-glDepthMask(flag: u8) -> ();
-glDisable(cap: u32) -> ();
-glDisableClientState(array: u32) -> ();
-glDisableVertexAttribArray(index: u32) -> ();
-glEnable(cap: u32) -> ();
-glEnableClientState(array: u32) -> ();
-glEnableVertexAttribArray(index: u32) -> ();
-glFrontFace(mode: u32) -> ();
-glLoadIdentity() -> ();
-glLoadMatrixd(m: usize) -> ();
-glLoadMatrixf(m: usize) -> ();
-glMatrixMode(mode: u32) -> ();
-glMultMatrixd(m: usize) -> ();
-glMultMatrixf(m: usize) -> ();
-glMultiTexCoord2f(target: u32, s: f32, t: f32) -> ();
-glMultiTexCoord2fv(target: u32, v: usize) -> ();
-glNormal3d(nx: f64, ny: f64, nz: f64) -> ();
-glNormal3dv(v: usize) -> ();
-glNormal3f(nx: f32, ny: f32, nz: f32) -> ();
-glNormal3fv(v: usize) -> ();
-glPixelStorei(pname: u32, param: i32) -> ();
-glPolygonOffset(factor: f32, units: f32) -> ();
-glPopMatrix() -> ();
-glProgramUniform1f(program: u32, location: i32, v0: f32) -> ();
-glProgramUniform1fv(program: u32, location: i32, count: i32, value: usize) -> ();
-glProgramUniform1i(program: u32, location: i32, v0: i32) -> ();
-glProgramUniform1iv(program: u32, location: i32, count: i32, value: usize) -> ();
-glProgramUniform2f(program: u32, location: i32, v0: f32, v1: f32) -> ();
-glProgramUniform2fv(program: u32, location: i32, count: i32, value: usize) -> ();
-glProgramUniform2i(program: u32, location: i32, v0: i32, v1: i32) -> ();
-glProgramUniform2iv(program: u32, location: i32, count: i32, value: usize) -> ();
-glProgramUniform3f(program: u32, location: i32, v0: f32, v1: f32, v2: f32) -> ();
-glProgramUniform3fv(program: u32, location: i32, count: i32, value: usize) -> ();
-glProgramUniform3i(program: u32, location: i32, v0: i32, v1: i32, v2: i32) -> ();
-glProgramUniform3iv(program: u32, location: i32, count: i32, value: usize) -> ();
-glProgramUniform4f(program: u32, location: i32, v0: f32, v1: f32, v2: f32, v3: f32) -> ();
-glProgramUniform4fv(program: u32, location: i32, count: i32, value: usize) -> ();
-glProgramUniform4i(program: u32, location: i32, v0: i32, v1: i32, v2: i32, v3: i32) -> ();
-glProgramUniform4iv(program: u32, location: i32, count: i32, value: usize) -> ();
-glProgramUniformMatrix2fv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> ();
-glProgramUniformMatrix3fv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> ();
-glProgramUniformMatrix4fv(program: u32, location: i32, count: i32, transpose: u8, value: usize) -> ();
-glPushMatrix() -> ();
-glRotated(angle: f64, x: f64, y: f64, z: f64) -> ();
-glRotatef(angle: f32, x: f32, y: f32, z: f32) -> ();
-glScaled(x: f64, y: f64, z: f64) -> ();
-glScalef(x: f32, y: f32, z: f32) -> ();
-glScissor(x: i32, y: i32, width: i32, height: i32) -> ();
-glStencilFunc(func: u32, r#ref: i32, mask: u32) -> ();
-glStencilMask(mask: u32) -> ();
-glStencilOp(fail: u32, zfail: u32, zpass: u32) -> ();
-glTexCoord2d(s: f64, t: f64) -> ();
-glTexCoord2dv(v: usize) -> ();
-glTexCoord2f(s: f32, t: f32) -> ();
-glTexCoord2fv(v: usize) -> ();
-glTexCoord2i(s: i32, t: i32) -> ();
-glTexCoord2iv(v: usize) -> ();
-glTexEnvf(target: u32, pname: u32, param: f32) -> ();
-glTexEnvi(target: u32, pname: u32, param: i32) -> ();
-glTexParameterf(target: u32, pname: u32, param: f32) -> ();
-glTexParameteri(target: u32, pname: u32, param: i32) -> ();
-glTranslated(x: f64, y: f64, z: f64) -> ();
-glTranslatef(x: f32, y: f32, z: f32) -> ();
-glUniform1f(location: i32, v0: f32) -> ();
-glUniform1fv(location: i32, count: i32, value: usize) -> ();
-glUniform1i(location: i32, v0: i32) -> ();
-glUniform1iv(location: i32, count: i32, value: usize) -> ();
-glUniform1ui(location: i32, v0: u32) -> ();
-glUniform1uiv(location: i32, count: i32, value: usize) -> ();
-glUniform2f(location: i32, v0: f32, v1: f32) -> ();
-glUniform2fv(location: i32, count: i32, value: usize) -> ();
-glUniform2i(location: i32, v0: i32, v1: i32) -> ();
-glUniform2iv(location: i32, count: i32, value: usize) -> ();
-glUniform2ui(location: i32, v0: u32, v1: u32) -> ();
-glUniform2uiv(location: i32, count: i32, value: usize) -> ();
-glUniform3f(location: i32, v0: f32, v1: f32, v2: f32) -> ();
-glUniform3fv(location: i32, count: i32, value: usize) -> ();
-glUniform3i(location: i32, v0: i32, v1: i32, v2: i32) -> ();
-glUniform3iv(location: i32, count: i32, value: usize) -> ();
-glUniform3ui(location: i32, v0: u32, v1: u32, v2: u32) -> ();
-glUniform3uiv(location: i32, count: i32, value: usize) -> ();
-glUniform4f(location: i32, v0: f32, v1: f32, v2: f32, v3: f32) -> ();
-glUniform4fv(location: i32, count: i32, value: usize) -> ();
-glUniform4i(location: i32, v0: i32, v1: i32, v2: i32, v3: i32) -> ();
-glUniform4iv(location: i32, count: i32, value: usize) -> ();
-glUniform4ui(location: i32, v0: u32, v1: u32, v2: u32, v3: u32) -> ();
-glUniform4uiv(location: i32, count: i32, value: usize) -> ();
-glUniformMatrix2fv(location: i32, count: i32, transpose: u8, value: usize) -> ();
-glUniformMatrix3fv(location: i32, count: i32, transpose: u8, value: usize) -> ();
-glUniformMatrix4fv(location: i32, count: i32, transpose: u8, value: usize) -> ();
-glUseProgram(program: u32) -> ();
-glVertex2d(x: f64, y: f64) -> ();
-glVertex2dv(v: usize) -> ();
-glVertex2f(x: f32, y: f32) -> ();
-glVertex2fv(v: usize) -> ();
-glVertex2i(x: i32, y: i32) -> ();
-glVertex2iv(v: usize) -> ();
-glVertex3d(x: f64, y: f64, z: f64) -> ();
-glVertex3dv(v: usize) -> ();
-glVertex3f(x: f32, y: f32, z: f32) -> ();
-glVertex3fv(v: usize) -> ();
-glVertex3i(x: i32, y: i32, z: i32) -> ();
-glVertex3iv(v: usize) -> ();
-glVertex4f(x: f32, y: f32, z: f32, w: f32) -> ();
-glVertex4fv(v: usize) -> ();
-glVertexAttrib1f(index: u32, x: f32) -> ();
-glVertexAttrib1fv(index: u32, v: usize) -> ();
-glVertexAttrib2f(index: u32, x: f32, y: f32) -> ();
-glVertexAttrib2fv(index: u32, v: usize) -> ();
-glVertexAttrib3f(index: u32, x: f32, y: f32, z: f32) -> ();
-glVertexAttrib3fv(index: u32, v: usize) -> ();
-glVertexAttrib4f(index: u32, x: f32, y: f32, z: f32, w: f32) -> ();
-glVertexAttrib4fv(index: u32, v: usize) -> ();
-glVertexAttribDivisor(index: u32, divisor: u32) -> ();
-}
-
-table! {
-glAccum
-glAccumxOES
-glAcquireKeyedMutexWin32EXT
-glActiveProgramEXT
-glActiveShaderProgram
-glActiveShaderProgramEXT
-glActiveStencilFaceEXT
-glActiveTexture
-glActiveTextureARB
-glActiveVaryingNV
-glAlphaFragmentOp1ATI
-glAlphaFragmentOp2ATI
-glAlphaFragmentOp3ATI
-glAlphaFunc
-glAlphaFuncQCOM
-glAlphaFuncx
-glAlphaFuncxOES
-glAlphaToCoverageDitherControlNV
-glApplyFramebufferAttachmentCMAAINTEL
-glApplyTextureEXT
-glAreProgramsResidentNV
-glAreTexturesResident
-glAreTexturesResidentEXT
-glArrayElement
-glArrayElementEXT
-glArrayObjectATI
-glAsyncCopyBufferSubDataNVX
-glAsyncCopyImageSubDataNVX
-glAsyncMarkerSGIX
-glAttachObjectARB
-glAttachShader
-glBegin
-glBeginConditionalRender
-glBeginConditionalRenderNV
-glBeginConditionalRenderNVX
-glBeginFragmentShaderATI
-glBeginOcclusionQueryNV
-glBeginPerfMonitorAMD
-glBeginPerfQueryINTEL
-glBeginQuery
-glBeginQueryARB
-glBeginQueryEXT
-glBeginQueryIndexed
-glBeginTransformFeedback
-glBeginTransformFeedbackEXT
-glBeginTransformFeedbackNV
-glBeginVertexShaderEXT
-glBeginVideoCaptureNV
-glBindAttribLocation
-glBindAttribLocationARB
-glBindBuffer
-glBindBufferARB
-glBindBufferBase
-glBindBufferBaseEXT
-glBindBufferBaseNV
-glBindBufferOffsetEXT
-glBindBufferOffsetNV
-glBindBufferRange
-glBindBufferRangeEXT
-glBindBufferRangeNV
-glBindBuffersBase
-glBindBuffersRange
-glBindFragDataLocation
-glBindFragDataLocationEXT
-glBindFragDataLocationIndexed
-glBindFragDataLocationIndexedEXT
-glBindFragmentShaderATI
-glBindFramebuffer
-glBindFramebufferEXT
-glBindFramebufferOES
-glBindImageTexture
-glBindImageTextureEXT
-glBindImageTextures
-glBindLightParameterEXT
-glBindMaterialParameterEXT
-glBindMultiTextureEXT
-glBindParameterEXT
-glBindProgramARB
-glBindProgramNV
-glBindProgramPipeline
-glBindProgramPipelineEXT
-glBindRenderbuffer
-glBindRenderbufferEXT
-glBindRenderbufferOES
-glBindSampler
-glBindSamplers
-glBindShadingRateImageNV
-glBindTexGenParameterEXT
-glBindTexture
-glBindTextureEXT
-glBindTextureUnit
-glBindTextureUnitParameterEXT
-glBindTextures
-glBindTransformFeedback
-glBindTransformFeedbackNV
-glBindVertexArray
-glBindVertexArrayAPPLE
-glBindVertexArrayOES
-glBindVertexBuffer
-glBindVertexBuffers
-glBindVertexShaderEXT
-glBindVideoCaptureStreamBufferNV
-glBindVideoCaptureStreamTextureNV
-glBinormal3bEXT
-glBinormal3bvEXT
-glBinormal3dEXT
-glBinormal3dvEXT
-glBinormal3fEXT
-glBinormal3fvEXT
-glBinormal3iEXT
-glBinormal3ivEXT
-glBinormal3sEXT
-glBinormal3svEXT
-glBinormalPointerEXT
-glBitmap
-glBitmapxOES
-glBlendBarrier
-glBlendBarrierKHR
-glBlendBarrierNV
-glBlendColor
-glBlendColorEXT
-glBlendColorxOES
-glBlendEquation
-glBlendEquationEXT
-glBlendEquationIndexedAMD
-glBlendEquationOES
-glBlendEquationSeparate
-glBlendEquationSeparateEXT
-glBlendEquationSeparateIndexedAMD
-glBlendEquationSeparateOES
-glBlendEquationSeparatei
-glBlendEquationSeparateiARB
-glBlendEquationSeparateiEXT
-glBlendEquationSeparateiOES
-glBlendEquationi
-glBlendEquationiARB
-glBlendEquationiEXT
-glBlendEquationiOES
-glBlendFunc
-glBlendFuncIndexedAMD
-glBlendFuncSeparate
-glBlendFuncSeparateEXT
-glBlendFuncSeparateINGR
-glBlendFuncSeparateIndexedAMD
-glBlendFuncSeparateOES
-glBlendFuncSeparatei
-glBlendFuncSeparateiARB
-glBlendFuncSeparateiEXT
-glBlendFuncSeparateiOES
-glBlendFunci
-glBlendFunciARB
-glBlendFunciEXT
-glBlendFunciOES
-glBlendParameteriNV
-glBlitFramebuffer
-glBlitFramebufferANGLE
-glBlitFramebufferEXT
-glBlitFramebufferNV
-glBlitNamedFramebuffer
-glBufferAddressRangeNV
-glBufferAttachMemoryNV
-glBufferData
-glBufferDataARB
-glBufferPageCommitmentARB
-glBufferPageCommitmentMemNV
-glBufferParameteriAPPLE
-glBufferStorage
-glBufferStorageEXT
-glBufferStorageExternalEXT
-glBufferStorageMemEXT
-glBufferSubData
-glBufferSubDataARB
-glCallCommandListNV
-glCallList
-glCallLists
-glCheckFramebufferStatus
-glCheckFramebufferStatusEXT
-glCheckFramebufferStatusOES
-glCheckNamedFramebufferStatus
-glCheckNamedFramebufferStatusEXT
-glClampColor
-glClampColorARB
-glClear
-glClearAccum
-glClearAccumxOES
-glClearBufferData
-glClearBufferSubData
-glClearBufferfi
-glClearBufferfv
-glClearBufferiv
-glClearBufferuiv
-glClearColor
-glClearColorIiEXT
-glClearColorIuiEXT
-glClearColorx
-glClearColorxOES
-glClearDepth
-glClearDepthdNV
-glClearDepthf
-glClearDepthfOES
-glClearDepthx
-glClearDepthxOES
-glClearIndex
-glClearNamedBufferData
-glClearNamedBufferDataEXT
-glClearNamedBufferSubData
-glClearNamedBufferSubDataEXT
-glClearNamedFramebufferfi
-glClearNamedFramebufferfv
-glClearNamedFramebufferiv
-glClearNamedFramebufferuiv
-glClearPixelLocalStorageuiEXT
-glClearStencil
-glClearTexImage
-glClearTexImageEXT
-glClearTexSubImage
-glClearTexSubImageEXT
-glClientActiveTexture
-glClientActiveTextureARB
-glClientActiveVertexStreamATI
-glClientAttribDefaultEXT
-glClientWaitSemaphoreui64NVX
-glClientWaitSync
-glClientWaitSyncAPPLE
-glClipControl
-glClipControlEXT
-glClipPlane
-glClipPlanef
-glClipPlanefIMG
-glClipPlanefOES
-glClipPlanex
-glClipPlanexIMG
-glClipPlanexOES
-glColor3b
-glColor3bv
-glColor3d
-glColor3dv
-glColor3f
-glColor3fVertex3fSUN
-glColor3fVertex3fvSUN
-glColor3fv
-glColor3hNV
-glColor3hvNV
-glColor3i
-glColor3iv
-glColor3s
-glColor3sv
-glColor3ub
-glColor3ubv
-glColor3ui
-glColor3uiv
-glColor3us
-glColor3usv
-glColor3xOES
-glColor3xvOES
-glColor4b
-glColor4bv
-glColor4d
-glColor4dv
-glColor4f
-glColor4fNormal3fVertex3fSUN
-glColor4fNormal3fVertex3fvSUN
-glColor4fv
-glColor4hNV
-glColor4hvNV
-glColor4i
-glColor4iv
-glColor4s
-glColor4sv
-glColor4ub
-glColor4ubVertex2fSUN
-glColor4ubVertex2fvSUN
-glColor4ubVertex3fSUN
-glColor4ubVertex3fvSUN
-glColor4ubv
-glColor4ui
-glColor4uiv
-glColor4us
-glColor4usv
-glColor4x
-glColor4xOES
-glColor4xvOES
-glColorFormatNV
-glColorFragmentOp1ATI
-glColorFragmentOp2ATI
-glColorFragmentOp3ATI
-glColorMask
-glColorMaskIndexedEXT
-glColorMaski
-glColorMaskiEXT
-glColorMaskiOES
-glColorMaterial
-glColorP3ui
-glColorP3uiv
-glColorP4ui
-glColorP4uiv
-glColorPointer
-glColorPointerEXT
-glColorPointerListIBM
-glColorPointervINTEL
-glColorSubTable
-glColorSubTableEXT
-glColorTable
-glColorTableEXT
-glColorTableParameterfv
-glColorTableParameterfvSGI
-glColorTableParameteriv
-glColorTableParameterivSGI
-glColorTableSGI
-glCombinerInputNV
-glCombinerOutputNV
-glCombinerParameterfNV
-glCombinerParameterfvNV
-glCombinerParameteriNV
-glCombinerParameterivNV
-glCombinerStageParameterfvNV
-glCommandListSegmentsNV
-glCompileCommandListNV
-glCompileShader
-glCompileShaderARB
-glCompileShaderIncludeARB
-glCompressedMultiTexImage1DEXT
-glCompressedMultiTexImage2DEXT
-glCompressedMultiTexImage3DEXT
-glCompressedMultiTexSubImage1DEXT
-glCompressedMultiTexSubImage2DEXT
-glCompressedMultiTexSubImage3DEXT
-glCompressedTexImage1D
-glCompressedTexImage1DARB
-glCompressedTexImage2D
-glCompressedTexImage2DARB
-glCompressedTexImage3D
-glCompressedTexImage3DARB
-glCompressedTexImage3DOES
-glCompressedTexSubImage1D
-glCompressedTexSubImage1DARB
-glCompressedTexSubImage2D
-glCompressedTexSubImage2DARB
-glCompressedTexSubImage3D
-glCompressedTexSubImage3DARB
-glCompressedTexSubImage3DOES
-glCompressedTextureImage1DEXT
-glCompressedTextureImage2DEXT
-glCompressedTextureImage3DEXT
-glCompressedTextureSubImage1D
-glCompressedTextureSubImage1DEXT
-glCompressedTextureSubImage2D
-glCompressedTextureSubImage2DEXT
-glCompressedTextureSubImage3D
-glCompressedTextureSubImage3DEXT
-glConservativeRasterParameterfNV
-glConservativeRasterParameteriNV
-glConvolutionFilter1D
-glConvolutionFilter1DEXT
-glConvolutionFilter2D
-glConvolutionFilter2DEXT
-glConvolutionParameterf
-glConvolutionParameterfEXT
-glConvolutionParameterfv
-glConvolutionParameterfvEXT
-glConvolutionParameteri
-glConvolutionParameteriEXT
-glConvolutionParameteriv
-glConvolutionParameterivEXT
-glConvolutionParameterxOES
-glConvolutionParameterxvOES
-glCopyBufferSubData
-glCopyBufferSubDataNV
-glCopyColorSubTable
-glCopyColorSubTableEXT
-glCopyColorTable
-glCopyColorTableSGI
-glCopyConvolutionFilter1D
-glCopyConvolutionFilter1DEXT
-glCopyConvolutionFilter2D
-glCopyConvolutionFilter2DEXT
-glCopyImageSubData
-glCopyImageSubDataEXT
-glCopyImageSubDataNV
-glCopyImageSubDataOES
-glCopyMultiTexImage1DEXT
-glCopyMultiTexImage2DEXT
-glCopyMultiTexSubImage1DEXT
-glCopyMultiTexSubImage2DEXT
-glCopyMultiTexSubImage3DEXT
-glCopyNamedBufferSubData
-glCopyPathNV
-glCopyPixels
-glCopyTexImage1D
-glCopyTexImage1DEXT
-glCopyTexImage2D
-glCopyTexImage2DEXT
-glCopyTexSubImage1D
-glCopyTexSubImage1DEXT
-glCopyTexSubImage2D
-glCopyTexSubImage2DEXT
-glCopyTexSubImage3D
-glCopyTexSubImage3DEXT
-glCopyTexSubImage3DOES
-glCopyTextureImage1DEXT
-glCopyTextureImage2DEXT
-glCopyTextureLevelsAPPLE
-glCopyTextureSubImage1D
-glCopyTextureSubImage1DEXT
-glCopyTextureSubImage2D
-glCopyTextureSubImage2DEXT
-glCopyTextureSubImage3D
-glCopyTextureSubImage3DEXT
-glCoverFillPathInstancedNV
-glCoverFillPathNV
-glCoverStrokePathInstancedNV
-glCoverStrokePathNV
-glCoverageMaskNV
-glCoverageModulationNV
-glCoverageModulationTableNV
-glCoverageOperationNV
-glCreateBuffers
-glCreateCommandListsNV
-glCreateFramebuffers
-glCreateMemoryObjectsEXT
-glCreatePerfQueryINTEL
-glCreateProgram
-glCreateProgramObjectARB
-glCreateProgramPipelines
-glCreateProgressFenceNVX
-glCreateQueries
-glCreateRenderbuffers
-glCreateSamplers
-glCreateSemaphoresNV
-glCreateShader
-glCreateShaderObjectARB
-glCreateShaderProgramEXT
-glCreateShaderProgramv
-glCreateShaderProgramvEXT
-glCreateStatesNV
-glCreateSyncFromCLeventARB
-glCreateTextures
-glCreateTransformFeedbacks
-glCreateVertexArrays
-glCullFace
-glCullParameterdvEXT
-glCullParameterfvEXT
-glCurrentPaletteMatrixARB
-glCurrentPaletteMatrixOES
-glDebugMessageCallback
-glDebugMessageCallbackAMD
-glDebugMessageCallbackARB
-glDebugMessageCallbackKHR
-glDebugMessageControl
-glDebugMessageControlARB
-glDebugMessageControlKHR
-glDebugMessageEnableAMD
-glDebugMessageInsert
-glDebugMessageInsertAMD
-glDebugMessageInsertARB
-glDebugMessageInsertKHR
-glDeformSGIX
-glDeformationMap3dSGIX
-glDeformationMap3fSGIX
-glDeleteAsyncMarkersSGIX
-glDeleteBuffers
-glDeleteBuffersARB
-glDeleteCommandListsNV
-glDeleteFencesAPPLE
-glDeleteFencesNV
-glDeleteFragmentShaderATI
-glDeleteFramebuffers
-glDeleteFramebuffersEXT
-glDeleteFramebuffersOES
-glDeleteLists
-glDeleteMemoryObjectsEXT
-glDeleteNamedStringARB
-glDeleteNamesAMD
-glDeleteObjectARB
-glDeleteOcclusionQueriesNV
-glDeletePathsNV
-glDeletePerfMonitorsAMD
-glDeletePerfQueryINTEL
-glDeleteProgram
-glDeleteProgramPipelines
-glDeleteProgramPipelinesEXT
-glDeleteProgramsARB
-glDeleteProgramsNV
-glDeleteQueries
-glDeleteQueriesARB
-glDeleteQueriesEXT
-glDeleteQueryResourceTagNV
-glDeleteRenderbuffers
-glDeleteRenderbuffersEXT
-glDeleteRenderbuffersOES
-glDeleteSamplers
-glDeleteSemaphoresEXT
-glDeleteShader
-glDeleteStatesNV
-glDeleteSync
-glDeleteSyncAPPLE
-glDeleteTextures
-glDeleteTexturesEXT
-glDeleteTransformFeedbacks
-glDeleteTransformFeedbacksNV
-glDeleteVertexArrays
-glDeleteVertexArraysAPPLE
-glDeleteVertexArraysOES
-glDeleteVertexShaderEXT
-glDepthBoundsEXT
-glDepthBoundsdNV
-glDepthFunc
-glDepthMask
-glDepthRange
-glDepthRangeArraydvNV
-glDepthRangeArrayfvNV
-glDepthRangeArrayfvOES
-glDepthRangeArrayv
-glDepthRangeIndexed
-glDepthRangeIndexeddNV
-glDepthRangeIndexedfNV
-glDepthRangeIndexedfOES
-glDepthRangedNV
-glDepthRangef
-glDepthRangefOES
-glDepthRangex
-glDepthRangexOES
-glDetachObjectARB
-glDetachShader
-glDetailTexFuncSGIS
-glDisable
-glDisableClientState
-glDisableClientStateIndexedEXT
-glDisableClientStateiEXT
-glDisableDriverControlQCOM
-glDisableIndexedEXT
-glDisableVariantClientStateEXT
-glDisableVertexArrayAttrib
-glDisableVertexArrayAttribEXT
-glDisableVertexArrayEXT
-glDisableVertexAttribAPPLE
-glDisableVertexAttribArray
-glDisableVertexAttribArrayARB
-glDisablei
-glDisableiEXT
-glDisableiNV
-glDisableiOES
-glDiscardFramebufferEXT
-glDispatchCompute
-glDispatchComputeGroupSizeARB
-glDispatchComputeIndirect
-glDrawArrays
-glDrawArraysEXT
-glDrawArraysIndirect
-glDrawArraysInstanced
-glDrawArraysInstancedANGLE
-glDrawArraysInstancedARB
-glDrawArraysInstancedBaseInstance
-glDrawArraysInstancedBaseInstanceEXT
-glDrawArraysInstancedEXT
-glDrawArraysInstancedNV
-glDrawBuffer
-glDrawBuffers
-glDrawBuffersARB
-glDrawBuffersATI
-glDrawBuffersEXT
-glDrawBuffersIndexedEXT
-glDrawBuffersNV
-glDrawCommandsAddressNV
-glDrawCommandsNV
-glDrawCommandsStatesAddressNV
-glDrawCommandsStatesNV
-glDrawElementArrayAPPLE
-glDrawElementArrayATI
-glDrawElements
-glDrawElementsBaseVertex
-glDrawElementsBaseVertexEXT
-glDrawElementsBaseVertexOES
-glDrawElementsIndirect
-glDrawElementsInstanced
-glDrawElementsInstancedANGLE
-glDrawElementsInstancedARB
-glDrawElementsInstancedBaseInstance
-glDrawElementsInstancedBaseInstanceEXT
-glDrawElementsInstancedBaseVertex
-glDrawElementsInstancedBaseVertexBaseInstance
-glDrawElementsInstancedBaseVertexBaseInstanceEXT
-glDrawElementsInstancedBaseVertexEXT
-glDrawElementsInstancedBaseVertexOES
-glDrawElementsInstancedEXT
-glDrawElementsInstancedNV
-glDrawMeshArraysSUN
-glDrawMeshTasksEXT
-glDrawMeshTasksIndirectEXT
-glDrawMeshTasksIndirectNV
-glDrawMeshTasksNV
-glDrawPixels
-glDrawRangeElementArrayAPPLE
-glDrawRangeElementArrayATI
-glDrawRangeElements
-glDrawRangeElementsBaseVertex
-glDrawRangeElementsBaseVertexEXT
-glDrawRangeElementsBaseVertexOES
-glDrawRangeElementsEXT
-glDrawTexfOES
-glDrawTexfvOES
-glDrawTexiOES
-glDrawTexivOES
-glDrawTexsOES
-glDrawTexsvOES
-glDrawTextureNV
-glDrawTexxOES
-glDrawTexxvOES
-glDrawTransformFeedback
-glDrawTransformFeedbackEXT
-glDrawTransformFeedbackInstanced
-glDrawTransformFeedbackInstancedEXT
-glDrawTransformFeedbackNV
-glDrawTransformFeedbackStream
-glDrawTransformFeedbackStreamInstanced
-glDrawVkImageNV
-glEGLImageTargetRenderbufferStorageOES
-glEGLImageTargetTexStorageEXT
-glEGLImageTargetTexture2DOES
-glEGLImageTargetTextureStorageEXT
-glEdgeFlag
-glEdgeFlagFormatNV
-glEdgeFlagPointer
-glEdgeFlagPointerEXT
-glEdgeFlagPointerListIBM
-glEdgeFlagv
-glElementPointerAPPLE
-glElementPointerATI
-glEnable
-glEnableClientState
-glEnableClientStateIndexedEXT
-glEnableClientStateiEXT
-glEnableDriverControlQCOM
-glEnableIndexedEXT
-glEnableVariantClientStateEXT
-glEnableVertexArrayAttrib
-glEnableVertexArrayAttribEXT
-glEnableVertexArrayEXT
-glEnableVertexAttribAPPLE
-glEnableVertexAttribArray
-glEnableVertexAttribArrayARB
-glEnablei
-glEnableiEXT
-glEnableiNV
-glEnableiOES
-glEnd
-glEndConditionalRender
-glEndConditionalRenderNV
-glEndConditionalRenderNVX
-glEndFragmentShaderATI
-glEndList
-glEndOcclusionQueryNV
-glEndPerfMonitorAMD
-glEndPerfQueryINTEL
-glEndQuery
-glEndQueryARB
-glEndQueryEXT
-glEndQueryIndexed
-glEndTilingQCOM
-glEndTransformFeedback
-glEndTransformFeedbackEXT
-glEndTransformFeedbackNV
-glEndVertexShaderEXT
-glEndVideoCaptureNV
-glEvalCoord1d
-glEvalCoord1dv
-glEvalCoord1f
-glEvalCoord1fv
-glEvalCoord1xOES
-glEvalCoord1xvOES
-glEvalCoord2d
-glEvalCoord2dv
-glEvalCoord2f
-glEvalCoord2fv
-glEvalCoord2xOES
-glEvalCoord2xvOES
-glEvalMapsNV
-glEvalMesh1
-glEvalMesh2
-glEvalPoint1
-glEvalPoint2
-glEvaluateDepthValuesARB
-glExecuteProgramNV
-glExtGetBufferPointervQCOM
-glExtGetBuffersQCOM
-glExtGetFramebuffersQCOM
-glExtGetProgramBinarySourceQCOM
-glExtGetProgramsQCOM
-glExtGetRenderbuffersQCOM
-glExtGetShadersQCOM
-glExtGetTexLevelParameterivQCOM
-glExtGetTexSubImageQCOM
-glExtGetTexturesQCOM
-glExtIsProgramBinaryQCOM
-glExtTexObjectStateOverrideiQCOM
-glExtractComponentEXT
-glExtrapolateTex2DQCOM
-glFeedbackBuffer
-glFeedbackBufferxOES
-glFenceSync
-glFenceSyncAPPLE
-glFinalCombinerInputNV
-glFinish
-glFinishAsyncSGIX
-glFinishFenceAPPLE
-glFinishFenceNV
-glFinishObjectAPPLE
-glFinishTextureSUNX
-glFlush
-glFlushMappedBufferRange
-glFlushMappedBufferRangeAPPLE
-glFlushMappedBufferRangeEXT
-glFlushMappedNamedBufferRange
-glFlushMappedNamedBufferRangeEXT
-glFlushPixelDataRangeNV
-glFlushRasterSGIX
-glFlushStaticDataIBM
-glFlushVertexArrayRangeAPPLE
-glFlushVertexArrayRangeNV
-glFogCoordFormatNV
-glFogCoordPointer
-glFogCoordPointerEXT
-glFogCoordPointerListIBM
-glFogCoordd
-glFogCoorddEXT
-glFogCoorddv
-glFogCoorddvEXT
-glFogCoordf
-glFogCoordfEXT
-glFogCoordfv
-glFogCoordfvEXT
-glFogCoordhNV
-glFogCoordhvNV
-glFogFuncSGIS
-glFogf
-glFogfv
-glFogi
-glFogiv
-glFogx
-glFogxOES
-glFogxv
-glFogxvOES
-glFragmentColorMaterialSGIX
-glFragmentCoverageColorNV
-glFragmentLightModelfSGIX
-glFragmentLightModelfvSGIX
-glFragmentLightModeliSGIX
-glFragmentLightModelivSGIX
-glFragmentLightfSGIX
-glFragmentLightfvSGIX
-glFragmentLightiSGIX
-glFragmentLightivSGIX
-glFragmentMaterialfSGIX
-glFragmentMaterialfvSGIX
-glFragmentMaterialiSGIX
-glFragmentMaterialivSGIX
-glFrameTerminatorGREMEDY
-glFrameZoomSGIX
-glFramebufferDrawBufferEXT
-glFramebufferDrawBuffersEXT
-glFramebufferFetchBarrierEXT
-glFramebufferFetchBarrierQCOM
-glFramebufferFoveationConfigQCOM
-glFramebufferFoveationParametersQCOM
-glFramebufferParameteri
-glFramebufferParameteriMESA
-glFramebufferPixelLocalStorageSizeEXT
-glFramebufferReadBufferEXT
-glFramebufferRenderbuffer
-glFramebufferRenderbufferEXT
-glFramebufferRenderbufferOES
-glFramebufferSampleLocationsfvARB
-glFramebufferSampleLocationsfvNV
-glFramebufferSamplePositionsfvAMD
-glFramebufferTexture
-glFramebufferTexture1D
-glFramebufferTexture1DEXT
-glFramebufferTexture2D
-glFramebufferTexture2DDownsampleIMG
-glFramebufferTexture2DEXT
-glFramebufferTexture2DMultisampleEXT
-glFramebufferTexture2DMultisampleIMG
-glFramebufferTexture2DOES
-glFramebufferTexture3D
-glFramebufferTexture3DEXT
-glFramebufferTexture3DOES
-glFramebufferTextureARB
-glFramebufferTextureEXT
-glFramebufferTextureFaceARB
-glFramebufferTextureFaceEXT
-glFramebufferTextureLayer
-glFramebufferTextureLayerARB
-glFramebufferTextureLayerDownsampleIMG
-glFramebufferTextureLayerEXT
-glFramebufferTextureMultisampleMultiviewOVR
-glFramebufferTextureMultiviewOVR
-glFramebufferTextureOES
-glFreeObjectBufferATI
-glFrontFace
-glFrustum
-glFrustumf
-glFrustumfOES
-glFrustumx
-glFrustumxOES
-glGenAsyncMarkersSGIX
-glGenBuffers
-glGenBuffersARB
-glGenFencesAPPLE
-glGenFencesNV
-glGenFragmentShadersATI
-glGenFramebuffers
-glGenFramebuffersEXT
-glGenFramebuffersOES
-glGenLists
-glGenNamesAMD
-glGenOcclusionQueriesNV
-glGenPathsNV
-glGenPerfMonitorsAMD
-glGenProgramPipelines
-glGenProgramPipelinesEXT
-glGenProgramsARB
-glGenProgramsNV
-glGenQueries
-glGenQueriesARB
-glGenQueriesEXT
-glGenQueryResourceTagNV
-glGenRenderbuffers
-glGenRenderbuffersEXT
-glGenRenderbuffersOES
-glGenSamplers
-glGenSemaphoresEXT
-glGenSymbolsEXT
-glGenTextures
-glGenTexturesEXT
-glGenTransformFeedbacks
-glGenTransformFeedbacksNV
-glGenVertexArrays
-glGenVertexArraysAPPLE
-glGenVertexArraysOES
-glGenVertexShadersEXT
-glGenerateMipmap
-glGenerateMipmapEXT
-glGenerateMipmapOES
-glGenerateMultiTexMipmapEXT
-glGenerateTextureMipmap
-glGenerateTextureMipmapEXT
-glGetActiveAtomicCounterBufferiv
-glGetActiveAttrib
-glGetActiveAttribARB
-glGetActiveSubroutineName
-glGetActiveSubroutineUniformName
-glGetActiveSubroutineUniformiv
-glGetActiveUniform
-glGetActiveUniformARB
-glGetActiveUniformBlockName
-glGetActiveUniformBlockiv
-glGetActiveUniformName
-glGetActiveUniformsiv
-glGetActiveVaryingNV
-glGetArrayObjectfvATI
-glGetArrayObjectivATI
-glGetAttachedObjectsARB
-glGetAttachedShaders
-glGetAttribLocation
-glGetAttribLocationARB
-glGetBooleanIndexedvEXT
-glGetBooleani_v
-glGetBooleanv
-glGetBufferParameteri64v
-glGetBufferParameteriv
-glGetBufferParameterivARB
-glGetBufferParameterui64vNV
-glGetBufferPointerv
-glGetBufferPointervARB
-glGetBufferPointervOES
-glGetBufferSubData
-glGetBufferSubDataARB
-glGetClipPlane
-glGetClipPlanef
-glGetClipPlanefOES
-glGetClipPlanex
-glGetClipPlanexOES
-glGetColorTable
-glGetColorTableEXT
-glGetColorTableParameterfv
-glGetColorTableParameterfvEXT
-glGetColorTableParameterfvSGI
-glGetColorTableParameteriv
-glGetColorTableParameterivEXT
-glGetColorTableParameterivSGI
-glGetColorTableSGI
-glGetCombinerInputParameterfvNV
-glGetCombinerInputParameterivNV
-glGetCombinerOutputParameterfvNV
-glGetCombinerOutputParameterivNV
-glGetCombinerStageParameterfvNV
-glGetCommandHeaderNV
-glGetCompressedMultiTexImageEXT
-glGetCompressedTexImage
-glGetCompressedTexImageARB
-glGetCompressedTextureImage
-glGetCompressedTextureImageEXT
-glGetCompressedTextureSubImage
-glGetConvolutionFilter
-glGetConvolutionFilterEXT
-glGetConvolutionParameterfv
-glGetConvolutionParameterfvEXT
-glGetConvolutionParameteriv
-glGetConvolutionParameterivEXT
-glGetConvolutionParameterxvOES
-glGetCoverageModulationTableNV
-glGetDebugMessageLog
-glGetDebugMessageLogAMD
-glGetDebugMessageLogARB
-glGetDebugMessageLogKHR
-glGetDetailTexFuncSGIS
-glGetDoubleIndexedvEXT
-glGetDoublei_v
-glGetDoublei_vEXT
-glGetDoublev
-glGetDriverControlStringQCOM
-glGetDriverControlsQCOM
-glGetError
-glGetFenceivNV
-glGetFinalCombinerInputParameterfvNV
-glGetFinalCombinerInputParameterivNV
-glGetFirstPerfQueryIdINTEL
-glGetFixedv
-glGetFixedvOES
-glGetFloatIndexedvEXT
-glGetFloati_v
-glGetFloati_vEXT
-glGetFloati_vNV
-glGetFloati_vOES
-glGetFloatv
-glGetFogFuncSGIS
-glGetFragDataIndex
-glGetFragDataIndexEXT
-glGetFragDataLocation
-glGetFragDataLocationEXT
-glGetFragmentLightfvSGIX
-glGetFragmentLightivSGIX
-glGetFragmentMaterialfvSGIX
-glGetFragmentMaterialivSGIX
-glGetFramebufferAttachmentParameteriv
-glGetFramebufferAttachmentParameterivEXT
-glGetFramebufferAttachmentParameterivOES
-glGetFramebufferParameterfvAMD
-glGetFramebufferParameteriv
-glGetFramebufferParameterivEXT
-glGetFramebufferParameterivMESA
-glGetFramebufferPixelLocalStorageSizeEXT
-glGetGraphicsResetStatus
-glGetGraphicsResetStatusARB
-glGetGraphicsResetStatusEXT
-glGetGraphicsResetStatusKHR
-glGetHandleARB
-glGetHistogram
-glGetHistogramEXT
-glGetHistogramParameterfv
-glGetHistogramParameterfvEXT
-glGetHistogramParameteriv
-glGetHistogramParameterivEXT
-glGetHistogramParameterxvOES
-glGetImageHandleARB
-glGetImageHandleNV
-glGetImageTransformParameterfvHP
-glGetImageTransformParameterivHP
-glGetInfoLogARB
-glGetInstrumentsSGIX
-glGetInteger64i_v
-glGetInteger64v
-glGetInteger64vAPPLE
-glGetInteger64vEXT
-glGetIntegerIndexedvEXT
-glGetIntegeri_v
-glGetIntegeri_vEXT
-glGetIntegerui64i_vNV
-glGetIntegerui64vNV
-glGetIntegerv
-glGetInternalformatSampleivNV
-glGetInternalformati64v
-glGetInternalformativ
-glGetInvariantBooleanvEXT
-glGetInvariantFloatvEXT
-glGetInvariantIntegervEXT
-glGetLightfv
-glGetLightiv
-glGetLightxOES
-glGetLightxv
-glGetLightxvOES
-glGetListParameterfvSGIX
-glGetListParameterivSGIX
-glGetLocalConstantBooleanvEXT
-glGetLocalConstantFloatvEXT
-glGetLocalConstantIntegervEXT
-glGetMapAttribParameterfvNV
-glGetMapAttribParameterivNV
-glGetMapControlPointsNV
-glGetMapParameterfvNV
-glGetMapParameterivNV
-glGetMapdv
-glGetMapfv
-glGetMapiv
-glGetMapxvOES
-glGetMaterialfv
-glGetMaterialiv
-glGetMaterialxOES
-glGetMaterialxv
-glGetMaterialxvOES
-glGetMemoryObjectDetachedResourcesuivNV
-glGetMemoryObjectParameterivEXT
-glGetMinmax
-glGetMinmaxEXT
-glGetMinmaxParameterfv
-glGetMinmaxParameterfvEXT
-glGetMinmaxParameteriv
-glGetMinmaxParameterivEXT
-glGetMultiTexEnvfvEXT
-glGetMultiTexEnvivEXT
-glGetMultiTexGendvEXT
-glGetMultiTexGenfvEXT
-glGetMultiTexGenivEXT
-glGetMultiTexImageEXT
-glGetMultiTexLevelParameterfvEXT
-glGetMultiTexLevelParameterivEXT
-glGetMultiTexParameterIivEXT
-glGetMultiTexParameterIuivEXT
-glGetMultiTexParameterfvEXT
-glGetMultiTexParameterivEXT
-glGetMultisamplefv
-glGetMultisamplefvNV
-glGetNamedBufferParameteri64v
-glGetNamedBufferParameteriv
-glGetNamedBufferParameterivEXT
-glGetNamedBufferParameterui64vNV
-glGetNamedBufferPointerv
-glGetNamedBufferPointervEXT
-glGetNamedBufferSubData
-glGetNamedBufferSubDataEXT
-glGetNamedFramebufferAttachmentParameteriv
-glGetNamedFramebufferAttachmentParameterivEXT
-glGetNamedFramebufferParameterfvAMD
-glGetNamedFramebufferParameteriv
-glGetNamedFramebufferParameterivEXT
-glGetNamedProgramLocalParameterIivEXT
-glGetNamedProgramLocalParameterIuivEXT
-glGetNamedProgramLocalParameterdvEXT
-glGetNamedProgramLocalParameterfvEXT
-glGetNamedProgramStringEXT
-glGetNamedProgramivEXT
-glGetNamedRenderbufferParameteriv
-glGetNamedRenderbufferParameterivEXT
-glGetNamedStringARB
-glGetNamedStringivARB
-glGetNextPerfQueryIdINTEL
-glGetObjectBufferfvATI
-glGetObjectBufferivATI
-glGetObjectLabel
-glGetObjectLabelEXT
-glGetObjectLabelKHR
-glGetObjectParameterfvARB
-glGetObjectParameterivAPPLE
-glGetObjectParameterivARB
-glGetObjectPtrLabel
-glGetObjectPtrLabelKHR
-glGetOcclusionQueryivNV
-glGetOcclusionQueryuivNV
-glGetPathColorGenfvNV
-glGetPathColorGenivNV
-glGetPathCommandsNV
-glGetPathCoordsNV
-glGetPathDashArrayNV
-glGetPathLengthNV
-glGetPathMetricRangeNV
-glGetPathMetricsNV
-glGetPathParameterfvNV
-glGetPathParameterivNV
-glGetPathSpacingNV
-glGetPathTexGenfvNV
-glGetPathTexGenivNV
-glGetPerfCounterInfoINTEL
-glGetPerfMonitorCounterDataAMD
-glGetPerfMonitorCounterInfoAMD
-glGetPerfMonitorCounterStringAMD
-glGetPerfMonitorCountersAMD
-glGetPerfMonitorGroupStringAMD
-glGetPerfMonitorGroupsAMD
-glGetPerfQueryDataINTEL
-glGetPerfQueryIdByNameINTEL
-glGetPerfQueryInfoINTEL
-glGetPixelMapfv
-glGetPixelMapuiv
-glGetPixelMapusv
-glGetPixelMapxv
-glGetPixelTexGenParameterfvSGIS
-glGetPixelTexGenParameterivSGIS
-glGetPixelTransformParameterfvEXT
-glGetPixelTransformParameterivEXT
-glGetPointerIndexedvEXT
-glGetPointeri_vEXT
-glGetPointerv
-glGetPointervEXT
-glGetPointervKHR
-glGetPolygonStipple
-glGetProgramBinary
-glGetProgramBinaryOES
-glGetProgramEnvParameterIivNV
-glGetProgramEnvParameterIuivNV
-glGetProgramEnvParameterdvARB
-glGetProgramEnvParameterfvARB
-glGetProgramInfoLog
-glGetProgramInterfaceiv
-glGetProgramLocalParameterIivNV
-glGetProgramLocalParameterIuivNV
-glGetProgramLocalParameterdvARB
-glGetProgramLocalParameterfvARB
-glGetProgramNamedParameterdvNV
-glGetProgramNamedParameterfvNV
-glGetProgramParameterdvNV
-glGetProgramParameterfvNV
-glGetProgramPipelineInfoLog
-glGetProgramPipelineInfoLogEXT
-glGetProgramPipelineiv
-glGetProgramPipelineivEXT
-glGetProgramResourceIndex
-glGetProgramResourceLocation
-glGetProgramResourceLocationIndex
-glGetProgramResourceLocationIndexEXT
-glGetProgramResourceName
-glGetProgramResourcefvNV
-glGetProgramResourceiv
-glGetProgramStageiv
-glGetProgramStringARB
-glGetProgramStringNV
-glGetProgramSubroutineParameteruivNV
-glGetProgramiv
-glGetProgramivARB
-glGetProgramivNV
-glGetQueryBufferObjecti64v
-glGetQueryBufferObjectiv
-glGetQueryBufferObjectui64v
-glGetQueryBufferObjectuiv
-glGetQueryIndexediv
-glGetQueryObjecti64v
-glGetQueryObjecti64vEXT
-glGetQueryObjectiv
-glGetQueryObjectivARB
-glGetQueryObjectivEXT
-glGetQueryObjectui64v
-glGetQueryObjectui64vEXT
-glGetQueryObjectuiv
-glGetQueryObjectuivARB
-glGetQueryObjectuivEXT
-glGetQueryiv
-glGetQueryivARB
-glGetQueryivEXT
-glGetRenderbufferParameteriv
-glGetRenderbufferParameterivEXT
-glGetRenderbufferParameterivOES
-glGetSamplerParameterIiv
-glGetSamplerParameterIivEXT
-glGetSamplerParameterIivOES
-glGetSamplerParameterIuiv
-glGetSamplerParameterIuivEXT
-glGetSamplerParameterIuivOES
-glGetSamplerParameterfv
-glGetSamplerParameteriv
-glGetSemaphoreParameterivNV
-glGetSemaphoreParameterui64vEXT
-glGetSeparableFilter
-glGetSeparableFilterEXT
-glGetShaderInfoLog
-glGetShaderPrecisionFormat
-glGetShaderSource
-glGetShaderSourceARB
-glGetShaderiv
-glGetShadingRateImagePaletteNV
-glGetShadingRateSampleLocationivNV
-glGetSharpenTexFuncSGIS
-glGetStageIndexNV
-glGetString
-glGetStringi
-glGetSubroutineIndex
-glGetSubroutineUniformLocation
-glGetSynciv
-glGetSyncivAPPLE
-glGetTexBumpParameterfvATI
-glGetTexBumpParameterivATI
-glGetTexEnvfv
-glGetTexEnviv
-glGetTexEnvxv
-glGetTexEnvxvOES
-glGetTexFilterFuncSGIS
-glGetTexGendv
-glGetTexGenfv
-glGetTexGenfvOES
-glGetTexGeniv
-glGetTexGenivOES
-glGetTexGenxvOES
-glGetTexImage
-glGetTexLevelParameterfv
-glGetTexLevelParameteriv
-glGetTexLevelParameterxvOES
-glGetTexParameterIiv
-glGetTexParameterIivEXT
-glGetTexParameterIivOES
-glGetTexParameterIuiv
-glGetTexParameterIuivEXT
-glGetTexParameterIuivOES
-glGetTexParameterPointervAPPLE
-glGetTexParameterfv
-glGetTexParameteriv
-glGetTexParameterxv
-glGetTexParameterxvOES
-glGetTextureHandleARB
-glGetTextureHandleIMG
-glGetTextureHandleNV
-glGetTextureImage
-glGetTextureImageEXT
-glGetTextureLevelParameterfv
-glGetTextureLevelParameterfvEXT
-glGetTextureLevelParameteriv
-glGetTextureLevelParameterivEXT
-glGetTextureParameterIiv
-glGetTextureParameterIivEXT
-glGetTextureParameterIuiv
-glGetTextureParameterIuivEXT
-glGetTextureParameterfv
-glGetTextureParameterfvEXT
-glGetTextureParameteriv
-glGetTextureParameterivEXT
-glGetTextureSamplerHandleARB
-glGetTextureSamplerHandleIMG
-glGetTextureSamplerHandleNV
-glGetTextureSubImage
-glGetTrackMatrixivNV
-glGetTransformFeedbackVarying
-glGetTransformFeedbackVaryingEXT
-glGetTransformFeedbackVaryingNV
-glGetTransformFeedbacki64_v
-glGetTransformFeedbacki_v
-glGetTransformFeedbackiv
-glGetTranslatedShaderSourceANGLE
-glGetUniformBlockIndex
-glGetUniformBufferSizeEXT
-glGetUniformIndices
-glGetUniformLocation
-glGetUniformLocationARB
-glGetUniformOffsetEXT
-glGetUniformSubroutineuiv
-glGetUniformdv
-glGetUniformfv
-glGetUniformfvARB
-glGetUniformi64vARB
-glGetUniformi64vNV
-glGetUniformiv
-glGetUniformivARB
-glGetUniformui64vARB
-glGetUniformui64vNV
-glGetUniformuiv
-glGetUniformuivEXT
-glGetUnsignedBytei_vEXT
-glGetUnsignedBytevEXT
-glGetVariantArrayObjectfvATI
-glGetVariantArrayObjectivATI
-glGetVariantBooleanvEXT
-glGetVariantFloatvEXT
-glGetVariantIntegervEXT
-glGetVariantPointervEXT
-glGetVaryingLocationNV
-glGetVertexArrayIndexed64iv
-glGetVertexArrayIndexediv
-glGetVertexArrayIntegeri_vEXT
-glGetVertexArrayIntegervEXT
-glGetVertexArrayPointeri_vEXT
-glGetVertexArrayPointervEXT
-glGetVertexArrayiv
-glGetVertexAttribArrayObjectfvATI
-glGetVertexAttribArrayObjectivATI
-glGetVertexAttribIiv
-glGetVertexAttribIivEXT
-glGetVertexAttribIuiv
-glGetVertexAttribIuivEXT
-glGetVertexAttribLdv
-glGetVertexAttribLdvEXT
-glGetVertexAttribLi64vNV
-glGetVertexAttribLui64vARB
-glGetVertexAttribLui64vNV
-glGetVertexAttribPointerv
-glGetVertexAttribPointervARB
-glGetVertexAttribPointervNV
-glGetVertexAttribdv
-glGetVertexAttribdvARB
-glGetVertexAttribdvNV
-glGetVertexAttribfv
-glGetVertexAttribfvARB
-glGetVertexAttribfvNV
-glGetVertexAttribiv
-glGetVertexAttribivARB
-glGetVertexAttribivNV
-glGetVideoCaptureStreamdvNV
-glGetVideoCaptureStreamfvNV
-glGetVideoCaptureStreamivNV
-glGetVideoCaptureivNV
-glGetVideoi64vNV
-glGetVideoivNV
-glGetVideoui64vNV
-glGetVideouivNV
-glGetVkProcAddrNV
-glGetnColorTable
-glGetnColorTableARB
-glGetnCompressedTexImage
-glGetnCompressedTexImageARB
-glGetnConvolutionFilter
-glGetnConvolutionFilterARB
-glGetnHistogram
-glGetnHistogramARB
-glGetnMapdv
-glGetnMapdvARB
-glGetnMapfv
-glGetnMapfvARB
-glGetnMapiv
-glGetnMapivARB
-glGetnMinmax
-glGetnMinmaxARB
-glGetnPixelMapfv
-glGetnPixelMapfvARB
-glGetnPixelMapuiv
-glGetnPixelMapuivARB
-glGetnPixelMapusv
-glGetnPixelMapusvARB
-glGetnPolygonStipple
-glGetnPolygonStippleARB
-glGetnSeparableFilter
-glGetnSeparableFilterARB
-glGetnTexImage
-glGetnTexImageARB
-glGetnUniformdv
-glGetnUniformdvARB
-glGetnUniformfv
-glGetnUniformfvARB
-glGetnUniformfvEXT
-glGetnUniformfvKHR
-glGetnUniformi64vARB
-glGetnUniformiv
-glGetnUniformivARB
-glGetnUniformivEXT
-glGetnUniformivKHR
-glGetnUniformui64vARB
-glGetnUniformuiv
-glGetnUniformuivARB
-glGetnUniformuivKHR
-glGlobalAlphaFactorbSUN
-glGlobalAlphaFactordSUN
-glGlobalAlphaFactorfSUN
-glGlobalAlphaFactoriSUN
-glGlobalAlphaFactorsSUN
-glGlobalAlphaFactorubSUN
-glGlobalAlphaFactoruiSUN
-glGlobalAlphaFactorusSUN
-glHint
-glHintPGI
-glHistogram
-glHistogramEXT
-glIglooInterfaceSGIX
-glImageTransformParameterfHP
-glImageTransformParameterfvHP
-glImageTransformParameteriHP
-glImageTransformParameterivHP
-glImportMemoryFdEXT
-glImportMemoryWin32HandleEXT
-glImportMemoryWin32NameEXT
-glImportSemaphoreFdEXT
-glImportSemaphoreWin32HandleEXT
-glImportSemaphoreWin32NameEXT
-glImportSyncEXT
-glIndexFormatNV
-glIndexFuncEXT
-glIndexMask
-glIndexMaterialEXT
-glIndexPointer
-glIndexPointerEXT
-glIndexPointerListIBM
-glIndexd
-glIndexdv
-glIndexf
-glIndexfv
-glIndexi
-glIndexiv
-glIndexs
-glIndexsv
-glIndexub
-glIndexubv
-glIndexxOES
-glIndexxvOES
-glInitNames
-glInsertComponentEXT
-glInsertEventMarkerEXT
-glInstrumentsBufferSGIX
-glInterleavedArrays
-glInterpolatePathsNV
-glInvalidateBufferData
-glInvalidateBufferSubData
-glInvalidateFramebuffer
-glInvalidateNamedFramebufferData
-glInvalidateNamedFramebufferSubData
-glInvalidateSubFramebuffer
-glInvalidateTexImage
-glInvalidateTexSubImage
-glIsAsyncMarkerSGIX
-glIsBuffer
-glIsBufferARB
-glIsBufferResidentNV
-glIsCommandListNV
-glIsEnabled
-glIsEnabledIndexedEXT
-glIsEnabledi
-glIsEnablediEXT
-glIsEnablediNV
-glIsEnablediOES
-glIsFenceAPPLE
-glIsFenceNV
-glIsFramebuffer
-glIsFramebufferEXT
-glIsFramebufferOES
-glIsImageHandleResidentARB
-glIsImageHandleResidentNV
-glIsList
-glIsMemoryObjectEXT
-glIsNameAMD
-glIsNamedBufferResidentNV
-glIsNamedStringARB
-glIsObjectBufferATI
-glIsOcclusionQueryNV
-glIsPathNV
-glIsPointInFillPathNV
-glIsPointInStrokePathNV
-glIsProgram
-glIsProgramARB
-glIsProgramNV
-glIsProgramPipeline
-glIsProgramPipelineEXT
-glIsQuery
-glIsQueryARB
-glIsQueryEXT
-glIsRenderbuffer
-glIsRenderbufferEXT
-glIsRenderbufferOES
-glIsSampler
-glIsSemaphoreEXT
-glIsShader
-glIsStateNV
-glIsSync
-glIsSyncAPPLE
-glIsTexture
-glIsTextureEXT
-glIsTextureHandleResidentARB
-glIsTextureHandleResidentNV
-glIsTransformFeedback
-glIsTransformFeedbackNV
-glIsVariantEnabledEXT
-glIsVertexArray
-glIsVertexArrayAPPLE
-glIsVertexArrayOES
-glIsVertexAttribEnabledAPPLE
-glLGPUCopyImageSubDataNVX
-glLGPUInterlockNVX
-glLGPUNamedBufferSubDataNVX
-glLabelObjectEXT
-glLightEnviSGIX
-glLightModelf
-glLightModelfv
-glLightModeli
-glLightModeliv
-glLightModelx
-glLightModelxOES
-glLightModelxv
-glLightModelxvOES
-glLightf
-glLightfv
-glLighti
-glLightiv
-glLightx
-glLightxOES
-glLightxv
-glLightxvOES
-glLineStipple
-glLineWidth
-glLineWidthx
-glLineWidthxOES
-glLinkProgram
-glLinkProgramARB
-glListBase
-glListDrawCommandsStatesClientNV
-glListParameterfSGIX
-glListParameterfvSGIX
-glListParameteriSGIX
-glListParameterivSGIX
-glLoadIdentity
-glLoadIdentityDeformationMapSGIX
-glLoadMatrixd
-glLoadMatrixf
-glLoadMatrixx
-glLoadMatrixxOES
-glLoadName
-glLoadPaletteFromModelViewMatrixOES
-glLoadProgramNV
-glLoadTransposeMatrixd
-glLoadTransposeMatrixdARB
-glLoadTransposeMatrixf
-glLoadTransposeMatrixfARB
-glLoadTransposeMatrixxOES
-glLockArraysEXT
-glLogicOp
-glMakeBufferNonResidentNV
-glMakeBufferResidentNV
-glMakeImageHandleNonResidentARB
-glMakeImageHandleNonResidentNV
-glMakeImageHandleResidentARB
-glMakeImageHandleResidentNV
-glMakeNamedBufferNonResidentNV
-glMakeNamedBufferResidentNV
-glMakeTextureHandleNonResidentARB
-glMakeTextureHandleNonResidentNV
-glMakeTextureHandleResidentARB
-glMakeTextureHandleResidentNV
-glMap1d
-glMap1f
-glMap1xOES
-glMap2d
-glMap2f
-glMap2xOES
-glMapBuffer
-glMapBufferARB
-glMapBufferOES
-glMapBufferRange
-glMapBufferRangeEXT
-glMapControlPointsNV
-glMapGrid1d
-glMapGrid1f
-glMapGrid1xOES
-glMapGrid2d
-glMapGrid2f
-glMapGrid2xOES
-glMapNamedBuffer
-glMapNamedBufferEXT
-glMapNamedBufferRange
-glMapNamedBufferRangeEXT
-glMapObjectBufferATI
-glMapParameterfvNV
-glMapParameterivNV
-glMapTexture2DINTEL
-glMapVertexAttrib1dAPPLE
-glMapVertexAttrib1fAPPLE
-glMapVertexAttrib2dAPPLE
-glMapVertexAttrib2fAPPLE
-glMaterialf
-glMaterialfv
-glMateriali
-glMaterialiv
-glMaterialx
-glMaterialxOES
-glMaterialxv
-glMaterialxvOES
-glMatrixFrustumEXT
-glMatrixIndexPointerARB
-glMatrixIndexPointerOES
-glMatrixIndexubvARB
-glMatrixIndexuivARB
-glMatrixIndexusvARB
-glMatrixLoad3x2fNV
-glMatrixLoad3x3fNV
-glMatrixLoadIdentityEXT
-glMatrixLoadTranspose3x3fNV
-glMatrixLoadTransposedEXT
-glMatrixLoadTransposefEXT
-glMatrixLoaddEXT
-glMatrixLoadfEXT
-glMatrixMode
-glMatrixMult3x2fNV
-glMatrixMult3x3fNV
-glMatrixMultTranspose3x3fNV
-glMatrixMultTransposedEXT
-glMatrixMultTransposefEXT
-glMatrixMultdEXT
-glMatrixMultfEXT
-glMatrixOrthoEXT
-glMatrixPopEXT
-glMatrixPushEXT
-glMatrixRotatedEXT
-glMatrixRotatefEXT
-glMatrixScaledEXT
-glMatrixScalefEXT
-glMatrixTranslatedEXT
-glMatrixTranslatefEXT
-glMaxShaderCompilerThreadsARB
-glMaxShaderCompilerThreadsKHR
-glMemoryBarrier
-glMemoryBarrierByRegion
-glMemoryBarrierEXT
-glMemoryObjectParameterivEXT
-glMinSampleShading
-glMinSampleShadingARB
-glMinSampleShadingOES
-glMinmax
-glMinmaxEXT
-glMultMatrixd
-glMultMatrixf
-glMultMatrixx
-glMultMatrixxOES
-glMultTransposeMatrixd
-glMultTransposeMatrixdARB
-glMultTransposeMatrixf
-glMultTransposeMatrixfARB
-glMultTransposeMatrixxOES
-glMultiDrawArrays
-glMultiDrawArraysEXT
-glMultiDrawArraysIndirect
-glMultiDrawArraysIndirectAMD
-glMultiDrawArraysIndirectBindlessCountNV
-glMultiDrawArraysIndirectBindlessNV
-glMultiDrawArraysIndirectCount
-glMultiDrawArraysIndirectCountARB
-glMultiDrawArraysIndirectEXT
-glMultiDrawElementArrayAPPLE
-glMultiDrawElements
-glMultiDrawElementsBaseVertex
-glMultiDrawElementsBaseVertexEXT
-glMultiDrawElementsEXT
-glMultiDrawElementsIndirect
-glMultiDrawElementsIndirectAMD
-glMultiDrawElementsIndirectBindlessCountNV
-glMultiDrawElementsIndirectBindlessNV
-glMultiDrawElementsIndirectCount
-glMultiDrawElementsIndirectCountARB
-glMultiDrawElementsIndirectEXT
-glMultiDrawMeshTasksIndirectCountEXT
-glMultiDrawMeshTasksIndirectCountNV
-glMultiDrawMeshTasksIndirectEXT
-glMultiDrawMeshTasksIndirectNV
-glMultiDrawRangeElementArrayAPPLE
-glMultiModeDrawArraysIBM
-glMultiModeDrawElementsIBM
-glMultiTexBufferEXT
-glMultiTexCoord1bOES
-glMultiTexCoord1bvOES
-glMultiTexCoord1d
-glMultiTexCoord1dARB
-glMultiTexCoord1dv
-glMultiTexCoord1dvARB
-glMultiTexCoord1f
-glMultiTexCoord1fARB
-glMultiTexCoord1fv
-glMultiTexCoord1fvARB
-glMultiTexCoord1hNV
-glMultiTexCoord1hvNV
-glMultiTexCoord1i
-glMultiTexCoord1iARB
-glMultiTexCoord1iv
-glMultiTexCoord1ivARB
-glMultiTexCoord1s
-glMultiTexCoord1sARB
-glMultiTexCoord1sv
-glMultiTexCoord1svARB
-glMultiTexCoord1xOES
-glMultiTexCoord1xvOES
-glMultiTexCoord2bOES
-glMultiTexCoord2bvOES
-glMultiTexCoord2d
-glMultiTexCoord2dARB
-glMultiTexCoord2dv
-glMultiTexCoord2dvARB
-glMultiTexCoord2f
-glMultiTexCoord2fARB
-glMultiTexCoord2fv
-glMultiTexCoord2fvARB
-glMultiTexCoord2hNV
-glMultiTexCoord2hvNV
-glMultiTexCoord2i
-glMultiTexCoord2iARB
-glMultiTexCoord2iv
-glMultiTexCoord2ivARB
-glMultiTexCoord2s
-glMultiTexCoord2sARB
-glMultiTexCoord2sv
-glMultiTexCoord2svARB
-glMultiTexCoord2xOES
-glMultiTexCoord2xvOES
-glMultiTexCoord3bOES
-glMultiTexCoord3bvOES
-glMultiTexCoord3d
-glMultiTexCoord3dARB
-glMultiTexCoord3dv
-glMultiTexCoord3dvARB
-glMultiTexCoord3f
-glMultiTexCoord3fARB
-glMultiTexCoord3fv
-glMultiTexCoord3fvARB
-glMultiTexCoord3hNV
-glMultiTexCoord3hvNV
-glMultiTexCoord3i
-glMultiTexCoord3iARB
-glMultiTexCoord3iv
-glMultiTexCoord3ivARB
-glMultiTexCoord3s
-glMultiTexCoord3sARB
-glMultiTexCoord3sv
-glMultiTexCoord3svARB
-glMultiTexCoord3xOES
-glMultiTexCoord3xvOES
-glMultiTexCoord4bOES
-glMultiTexCoord4bvOES
-glMultiTexCoord4d
-glMultiTexCoord4dARB
-glMultiTexCoord4dv
-glMultiTexCoord4dvARB
-glMultiTexCoord4f
-glMultiTexCoord4fARB
-glMultiTexCoord4fv
-glMultiTexCoord4fvARB
-glMultiTexCoord4hNV
-glMultiTexCoord4hvNV
-glMultiTexCoord4i
-glMultiTexCoord4iARB
-glMultiTexCoord4iv
-glMultiTexCoord4ivARB
-glMultiTexCoord4s
-glMultiTexCoord4sARB
-glMultiTexCoord4sv
-glMultiTexCoord4svARB
-glMultiTexCoord4x
-glMultiTexCoord4xOES
-glMultiTexCoord4xvOES
-glMultiTexCoordP1ui
-glMultiTexCoordP1uiv
-glMultiTexCoordP2ui
-glMultiTexCoordP2uiv
-glMultiTexCoordP3ui
-glMultiTexCoordP3uiv
-glMultiTexCoordP4ui
-glMultiTexCoordP4uiv
-glMultiTexCoordPointerEXT
-glMultiTexEnvfEXT
-glMultiTexEnvfvEXT
-glMultiTexEnviEXT
-glMultiTexEnvivEXT
-glMultiTexGendEXT
-glMultiTexGendvEXT
-glMultiTexGenfEXT
-glMultiTexGenfvEXT
-glMultiTexGeniEXT
-glMultiTexGenivEXT
-glMultiTexImage1DEXT
-glMultiTexImage2DEXT
-glMultiTexImage3DEXT
-glMultiTexParameterIivEXT
-glMultiTexParameterIuivEXT
-glMultiTexParameterfEXT
-glMultiTexParameterfvEXT
-glMultiTexParameteriEXT
-glMultiTexParameterivEXT
-glMultiTexRenderbufferEXT
-glMultiTexSubImage1DEXT
-glMultiTexSubImage2DEXT
-glMultiTexSubImage3DEXT
-glMulticastBarrierNV
-glMulticastBlitFramebufferNV
-glMulticastBufferSubDataNV
-glMulticastCopyBufferSubDataNV
-glMulticastCopyImageSubDataNV
-glMulticastFramebufferSampleLocationsfvNV
-glMulticastGetQueryObjecti64vNV
-glMulticastGetQueryObjectivNV
-glMulticastGetQueryObjectui64vNV
-glMulticastGetQueryObjectuivNV
-glMulticastScissorArrayvNVX
-glMulticastViewportArrayvNVX
-glMulticastViewportPositionWScaleNVX
-glMulticastWaitSyncNV
-glNamedBufferAttachMemoryNV
-glNamedBufferData
-glNamedBufferDataEXT
-glNamedBufferPageCommitmentARB
-glNamedBufferPageCommitmentEXT
-glNamedBufferPageCommitmentMemNV
-glNamedBufferStorage
-glNamedBufferStorageEXT
-glNamedBufferStorageExternalEXT
-glNamedBufferStorageMemEXT
-glNamedBufferSubData
-glNamedBufferSubDataEXT
-glNamedCopyBufferSubDataEXT
-glNamedFramebufferDrawBuffer
-glNamedFramebufferDrawBuffers
-glNamedFramebufferParameteri
-glNamedFramebufferParameteriEXT
-glNamedFramebufferReadBuffer
-glNamedFramebufferRenderbuffer
-glNamedFramebufferRenderbufferEXT
-glNamedFramebufferSampleLocationsfvARB
-glNamedFramebufferSampleLocationsfvNV
-glNamedFramebufferSamplePositionsfvAMD
-glNamedFramebufferTexture
-glNamedFramebufferTexture1DEXT
-glNamedFramebufferTexture2DEXT
-glNamedFramebufferTexture3DEXT
-glNamedFramebufferTextureEXT
-glNamedFramebufferTextureFaceEXT
-glNamedFramebufferTextureLayer
-glNamedFramebufferTextureLayerEXT
-glNamedProgramLocalParameter4dEXT
-glNamedProgramLocalParameter4dvEXT
-glNamedProgramLocalParameter4fEXT
-glNamedProgramLocalParameter4fvEXT
-glNamedProgramLocalParameterI4iEXT
-glNamedProgramLocalParameterI4ivEXT
-glNamedProgramLocalParameterI4uiEXT
-glNamedProgramLocalParameterI4uivEXT
-glNamedProgramLocalParameters4fvEXT
-glNamedProgramLocalParametersI4ivEXT
-glNamedProgramLocalParametersI4uivEXT
-glNamedProgramStringEXT
-glNamedRenderbufferStorage
-glNamedRenderbufferStorageEXT
-glNamedRenderbufferStorageMultisample
-glNamedRenderbufferStorageMultisampleAdvancedAMD
-glNamedRenderbufferStorageMultisampleCoverageEXT
-glNamedRenderbufferStorageMultisampleEXT
-glNamedStringARB
-glNewList
-glNewObjectBufferATI
-glNormal3b
-glNormal3bv
-glNormal3d
-glNormal3dv
-glNormal3f
-glNormal3fVertex3fSUN
-glNormal3fVertex3fvSUN
-glNormal3fv
-glNormal3hNV
-glNormal3hvNV
-glNormal3i
-glNormal3iv
-glNormal3s
-glNormal3sv
-glNormal3x
-glNormal3xOES
-glNormal3xvOES
-glNormalFormatNV
-glNormalP3ui
-glNormalP3uiv
-glNormalPointer
-glNormalPointerEXT
-glNormalPointerListIBM
-glNormalPointervINTEL
-glNormalStream3bATI
-glNormalStream3bvATI
-glNormalStream3dATI
-glNormalStream3dvATI
-glNormalStream3fATI
-glNormalStream3fvATI
-glNormalStream3iATI
-glNormalStream3ivATI
-glNormalStream3sATI
-glNormalStream3svATI
-glObjectLabel
-glObjectLabelKHR
-glObjectPtrLabel
-glObjectPtrLabelKHR
-glObjectPurgeableAPPLE
-glObjectUnpurgeableAPPLE
-glOrtho
-glOrthof
-glOrthofOES
-glOrthox
-glOrthoxOES
-glPNTrianglesfATI
-glPNTrianglesiATI
-glPassTexCoordATI
-glPassThrough
-glPassThroughxOES
-glPatchParameterfv
-glPatchParameteri
-glPatchParameteriEXT
-glPatchParameteriOES
-glPathColorGenNV
-glPathCommandsNV
-glPathCoordsNV
-glPathCoverDepthFuncNV
-glPathDashArrayNV
-glPathFogGenNV
-glPathGlyphIndexArrayNV
-glPathGlyphIndexRangeNV
-glPathGlyphRangeNV
-glPathGlyphsNV
-glPathMemoryGlyphIndexArrayNV
-glPathParameterfNV
-glPathParameterfvNV
-glPathParameteriNV
-glPathParameterivNV
-glPathStencilDepthOffsetNV
-glPathStencilFuncNV
-glPathStringNV
-glPathSubCommandsNV
-glPathSubCoordsNV
-glPathTexGenNV
-glPauseTransformFeedback
-glPauseTransformFeedbackNV
-glPixelDataRangeNV
-glPixelMapfv
-glPixelMapuiv
-glPixelMapusv
-glPixelMapx
-glPixelStoref
-glPixelStorei
-glPixelStorex
-glPixelTexGenParameterfSGIS
-glPixelTexGenParameterfvSGIS
-glPixelTexGenParameteriSGIS
-glPixelTexGenParameterivSGIS
-glPixelTexGenSGIX
-glPixelTransferf
-glPixelTransferi
-glPixelTransferxOES
-glPixelTransformParameterfEXT
-glPixelTransformParameterfvEXT
-glPixelTransformParameteriEXT
-glPixelTransformParameterivEXT
-glPixelZoom
-glPixelZoomxOES
-glPointAlongPathNV
-glPointParameterf
-glPointParameterfARB
-glPointParameterfEXT
-glPointParameterfSGIS
-glPointParameterfv
-glPointParameterfvARB
-glPointParameterfvEXT
-glPointParameterfvSGIS
-glPointParameteri
-glPointParameteriNV
-glPointParameteriv
-glPointParameterivNV
-glPointParameterx
-glPointParameterxOES
-glPointParameterxv
-glPointParameterxvOES
-glPointSize
-glPointSizePointerOES
-glPointSizex
-glPointSizexOES
-glPollAsyncSGIX
-glPollInstrumentsSGIX
-glPolygonMode
-glPolygonModeNV
-glPolygonOffset
-glPolygonOffsetClamp
-glPolygonOffsetClampEXT
-glPolygonOffsetEXT
-glPolygonOffsetx
-glPolygonOffsetxOES
-glPolygonStipple
-glPopAttrib
-glPopClientAttrib
-glPopDebugGroup
-glPopDebugGroupKHR
-glPopGroupMarkerEXT
-glPopMatrix
-glPopName
-glPresentFrameDualFillNV
-glPresentFrameKeyedNV
-glPrimitiveBoundingBox
-glPrimitiveBoundingBoxARB
-glPrimitiveBoundingBoxEXT
-glPrimitiveBoundingBoxOES
-glPrimitiveRestartIndex
-glPrimitiveRestartIndexNV
-glPrimitiveRestartNV
-glPrioritizeTextures
-glPrioritizeTexturesEXT
-glPrioritizeTexturesxOES
-glProgramBinary
-glProgramBinaryOES
-glProgramBufferParametersIivNV
-glProgramBufferParametersIuivNV
-glProgramBufferParametersfvNV
-glProgramEnvParameter4dARB
-glProgramEnvParameter4dvARB
-glProgramEnvParameter4fARB
-glProgramEnvParameter4fvARB
-glProgramEnvParameterI4iNV
-glProgramEnvParameterI4ivNV
-glProgramEnvParameterI4uiNV
-glProgramEnvParameterI4uivNV
-glProgramEnvParameters4fvEXT
-glProgramEnvParametersI4ivNV
-glProgramEnvParametersI4uivNV
-glProgramLocalParameter4dARB
-glProgramLocalParameter4dvARB
-glProgramLocalParameter4fARB
-glProgramLocalParameter4fvARB
-glProgramLocalParameterI4iNV
-glProgramLocalParameterI4ivNV
-glProgramLocalParameterI4uiNV
-glProgramLocalParameterI4uivNV
-glProgramLocalParameters4fvEXT
-glProgramLocalParametersI4ivNV
-glProgramLocalParametersI4uivNV
-glProgramNamedParameter4dNV
-glProgramNamedParameter4dvNV
-glProgramNamedParameter4fNV
-glProgramNamedParameter4fvNV
-glProgramParameter4dNV
-glProgramParameter4dvNV
-glProgramParameter4fNV
-glProgramParameter4fvNV
-glProgramParameteri
-glProgramParameteriARB
-glProgramParameteriEXT
-glProgramParameters4dvNV
-glProgramParameters4fvNV
-glProgramPathFragmentInputGenNV
-glProgramStringARB
-glProgramSubroutineParametersuivNV
-glProgramUniform1d
-glProgramUniform1dEXT
-glProgramUniform1dv
-glProgramUniform1dvEXT
-glProgramUniform1f
-glProgramUniform1fEXT
-glProgramUniform1fv
-glProgramUniform1fvEXT
-glProgramUniform1i
-glProgramUniform1i64ARB
-glProgramUniform1i64NV
-glProgramUniform1i64vARB
-glProgramUniform1i64vNV
-glProgramUniform1iEXT
-glProgramUniform1iv
-glProgramUniform1ivEXT
-glProgramUniform1ui
-glProgramUniform1ui64ARB
-glProgramUniform1ui64NV
-glProgramUniform1ui64vARB
-glProgramUniform1ui64vNV
-glProgramUniform1uiEXT
-glProgramUniform1uiv
-glProgramUniform1uivEXT
-glProgramUniform2d
-glProgramUniform2dEXT
-glProgramUniform2dv
-glProgramUniform2dvEXT
-glProgramUniform2f
-glProgramUniform2fEXT
-glProgramUniform2fv
-glProgramUniform2fvEXT
-glProgramUniform2i
-glProgramUniform2i64ARB
-glProgramUniform2i64NV
-glProgramUniform2i64vARB
-glProgramUniform2i64vNV
-glProgramUniform2iEXT
-glProgramUniform2iv
-glProgramUniform2ivEXT
-glProgramUniform2ui
-glProgramUniform2ui64ARB
-glProgramUniform2ui64NV
-glProgramUniform2ui64vARB
-glProgramUniform2ui64vNV
-glProgramUniform2uiEXT
-glProgramUniform2uiv
-glProgramUniform2uivEXT
-glProgramUniform3d
-glProgramUniform3dEXT
-glProgramUniform3dv
-glProgramUniform3dvEXT
-glProgramUniform3f
-glProgramUniform3fEXT
-glProgramUniform3fv
-glProgramUniform3fvEXT
-glProgramUniform3i
-glProgramUniform3i64ARB
-glProgramUniform3i64NV
-glProgramUniform3i64vARB
-glProgramUniform3i64vNV
-glProgramUniform3iEXT
-glProgramUniform3iv
-glProgramUniform3ivEXT
-glProgramUniform3ui
-glProgramUniform3ui64ARB
-glProgramUniform3ui64NV
-glProgramUniform3ui64vARB
-glProgramUniform3ui64vNV
-glProgramUniform3uiEXT
-glProgramUniform3uiv
-glProgramUniform3uivEXT
-glProgramUniform4d
-glProgramUniform4dEXT
-glProgramUniform4dv
-glProgramUniform4dvEXT
-glProgramUniform4f
-glProgramUniform4fEXT
-glProgramUniform4fv
-glProgramUniform4fvEXT
-glProgramUniform4i
-glProgramUniform4i64ARB
-glProgramUniform4i64NV
-glProgramUniform4i64vARB
-glProgramUniform4i64vNV
-glProgramUniform4iEXT
-glProgramUniform4iv
-glProgramUniform4ivEXT
-glProgramUniform4ui
-glProgramUniform4ui64ARB
-glProgramUniform4ui64NV
-glProgramUniform4ui64vARB
-glProgramUniform4ui64vNV
-glProgramUniform4uiEXT
-glProgramUniform4uiv
-glProgramUniform4uivEXT
-glProgramUniformHandleui64ARB
-glProgramUniformHandleui64IMG
-glProgramUniformHandleui64NV
-glProgramUniformHandleui64vARB
-glProgramUniformHandleui64vIMG
-glProgramUniformHandleui64vNV
-glProgramUniformMatrix2dv
-glProgramUniformMatrix2dvEXT
-glProgramUniformMatrix2fv
-glProgramUniformMatrix2fvEXT
-glProgramUniformMatrix2x3dv
-glProgramUniformMatrix2x3dvEXT
-glProgramUniformMatrix2x3fv
-glProgramUniformMatrix2x3fvEXT
-glProgramUniformMatrix2x4dv
-glProgramUniformMatrix2x4dvEXT
-glProgramUniformMatrix2x4fv
-glProgramUniformMatrix2x4fvEXT
-glProgramUniformMatrix3dv
-glProgramUniformMatrix3dvEXT
-glProgramUniformMatrix3fv
-glProgramUniformMatrix3fvEXT
-glProgramUniformMatrix3x2dv
-glProgramUniformMatrix3x2dvEXT
-glProgramUniformMatrix3x2fv
-glProgramUniformMatrix3x2fvEXT
-glProgramUniformMatrix3x4dv
-glProgramUniformMatrix3x4dvEXT
-glProgramUniformMatrix3x4fv
-glProgramUniformMatrix3x4fvEXT
-glProgramUniformMatrix4dv
-glProgramUniformMatrix4dvEXT
-glProgramUniformMatrix4fv
-glProgramUniformMatrix4fvEXT
-glProgramUniformMatrix4x2dv
-glProgramUniformMatrix4x2dvEXT
-glProgramUniformMatrix4x2fv
-glProgramUniformMatrix4x2fvEXT
-glProgramUniformMatrix4x3dv
-glProgramUniformMatrix4x3dvEXT
-glProgramUniformMatrix4x3fv
-glProgramUniformMatrix4x3fvEXT
-glProgramUniformui64NV
-glProgramUniformui64vNV
-glProgramVertexLimitNV
-glProvokingVertex
-glProvokingVertexEXT
-glPushAttrib
-glPushClientAttrib
-glPushClientAttribDefaultEXT
-glPushDebugGroup
-glPushDebugGroupKHR
-glPushGroupMarkerEXT
-glPushMatrix
-glPushName
-glQueryCounter
-glQueryCounterEXT
-glQueryMatrixxOES
-glQueryObjectParameteruiAMD
-glQueryResourceNV
-glQueryResourceTagNV
-glRasterPos2d
-glRasterPos2dv
-glRasterPos2f
-glRasterPos2fv
-glRasterPos2i
-glRasterPos2iv
-glRasterPos2s
-glRasterPos2sv
-glRasterPos2xOES
-glRasterPos2xvOES
-glRasterPos3d
-glRasterPos3dv
-glRasterPos3f
-glRasterPos3fv
-glRasterPos3i
-glRasterPos3iv
-glRasterPos3s
-glRasterPos3sv
-glRasterPos3xOES
-glRasterPos3xvOES
-glRasterPos4d
-glRasterPos4dv
-glRasterPos4f
-glRasterPos4fv
-glRasterPos4i
-glRasterPos4iv
-glRasterPos4s
-glRasterPos4sv
-glRasterPos4xOES
-glRasterPos4xvOES
-glRasterSamplesEXT
-glReadBuffer
-glReadBufferIndexedEXT
-glReadBufferNV
-glReadInstrumentsSGIX
-glReadPixels
-glReadnPixels
-glReadnPixelsARB
-glReadnPixelsEXT
-glReadnPixelsKHR
-glRectd
-glRectdv
-glRectf
-glRectfv
-glRecti
-glRectiv
-glRects
-glRectsv
-glRectxOES
-glRectxvOES
-glReferencePlaneSGIX
-glReleaseKeyedMutexWin32EXT
-glReleaseShaderCompiler
-glRenderGpuMaskNV
-glRenderMode
-glRenderbufferStorage
-glRenderbufferStorageEXT
-glRenderbufferStorageMultisample
-glRenderbufferStorageMultisampleANGLE
-glRenderbufferStorageMultisampleAPPLE
-glRenderbufferStorageMultisampleAdvancedAMD
-glRenderbufferStorageMultisampleCoverageNV
-glRenderbufferStorageMultisampleEXT
-glRenderbufferStorageMultisampleIMG
-glRenderbufferStorageMultisampleNV
-glRenderbufferStorageOES
-glReplacementCodePointerSUN
-glReplacementCodeubSUN
-glReplacementCodeubvSUN
-glReplacementCodeuiColor3fVertex3fSUN
-glReplacementCodeuiColor3fVertex3fvSUN
-glReplacementCodeuiColor4fNormal3fVertex3fSUN
-glReplacementCodeuiColor4fNormal3fVertex3fvSUN
-glReplacementCodeuiColor4ubVertex3fSUN
-glReplacementCodeuiColor4ubVertex3fvSUN
-glReplacementCodeuiNormal3fVertex3fSUN
-glReplacementCodeuiNormal3fVertex3fvSUN
-glReplacementCodeuiSUN
-glReplacementCodeuiTexCoord2fColor4fNormal3fVertex3fSUN
-glReplacementCodeuiTexCoord2fColor4fNormal3fVertex3fvSUN
-glReplacementCodeuiTexCoord2fNormal3fVertex3fSUN
-glReplacementCodeuiTexCoord2fNormal3fVertex3fvSUN
-glReplacementCodeuiTexCoord2fVertex3fSUN
-glReplacementCodeuiTexCoord2fVertex3fvSUN
-glReplacementCodeuiVertex3fSUN
-glReplacementCodeuiVertex3fvSUN
-glReplacementCodeuivSUN
-glReplacementCodeusSUN
-glReplacementCodeusvSUN
-glRequestResidentProgramsNV
-glResetHistogram
-glResetHistogramEXT
-glResetMemoryObjectParameterNV
-glResetMinmax
-glResetMinmaxEXT
-glResizeBuffersMESA
-glResolveDepthValuesNV
-glResolveMultisampleFramebufferAPPLE
-glResumeTransformFeedback
-glResumeTransformFeedbackNV
-glRotated
-glRotatef
-glRotatex
-glRotatexOES
-glSampleCoverage
-glSampleCoverageARB
-glSampleCoveragex
-glSampleCoveragexOES
-glSampleMapATI
-glSampleMaskEXT
-glSampleMaskIndexedNV
-glSampleMaskSGIS
-glSampleMaski
-glSamplePatternEXT
-glSamplePatternSGIS
-glSamplerParameterIiv
-glSamplerParameterIivEXT
-glSamplerParameterIivOES
-glSamplerParameterIuiv
-glSamplerParameterIuivEXT
-glSamplerParameterIuivOES
-glSamplerParameterf
-glSamplerParameterfv
-glSamplerParameteri
-glSamplerParameteriv
-glScaled
-glScalef
-glScalex
-glScalexOES
-glScissor
-glScissorArrayv
-glScissorArrayvNV
-glScissorArrayvOES
-glScissorExclusiveArrayvNV
-glScissorExclusiveNV
-glScissorIndexed
-glScissorIndexedNV
-glScissorIndexedOES
-glScissorIndexedv
-glScissorIndexedvNV
-glScissorIndexedvOES
-glSecondaryColor3b
-glSecondaryColor3bEXT
-glSecondaryColor3bv
-glSecondaryColor3bvEXT
-glSecondaryColor3d
-glSecondaryColor3dEXT
-glSecondaryColor3dv
-glSecondaryColor3dvEXT
-glSecondaryColor3f
-glSecondaryColor3fEXT
-glSecondaryColor3fv
-glSecondaryColor3fvEXT
-glSecondaryColor3hNV
-glSecondaryColor3hvNV
-glSecondaryColor3i
-glSecondaryColor3iEXT
-glSecondaryColor3iv
-glSecondaryColor3ivEXT
-glSecondaryColor3s
-glSecondaryColor3sEXT
-glSecondaryColor3sv
-glSecondaryColor3svEXT
-glSecondaryColor3ub
-glSecondaryColor3ubEXT
-glSecondaryColor3ubv
-glSecondaryColor3ubvEXT
-glSecondaryColor3ui
-glSecondaryColor3uiEXT
-glSecondaryColor3uiv
-glSecondaryColor3uivEXT
-glSecondaryColor3us
-glSecondaryColor3usEXT
-glSecondaryColor3usv
-glSecondaryColor3usvEXT
-glSecondaryColorFormatNV
-glSecondaryColorP3ui
-glSecondaryColorP3uiv
-glSecondaryColorPointer
-glSecondaryColorPointerEXT
-glSecondaryColorPointerListIBM
-glSelectBuffer
-glSelectPerfMonitorCountersAMD
-glSemaphoreParameterivNV
-glSemaphoreParameterui64vEXT
-glSeparableFilter2D
-glSeparableFilter2DEXT
-glSetFenceAPPLE
-glSetFenceNV
-glSetFragmentShaderConstantATI
-glSetInvariantEXT
-glSetLocalConstantEXT
-glSetMultisamplefvAMD
-glShadeModel
-glShaderBinary
-glShaderOp1EXT
-glShaderOp2EXT
-glShaderOp3EXT
-glShaderSource
-glShaderSourceARB
-glShaderStorageBlockBinding
-glShadingRateImageBarrierNV
-glShadingRateImagePaletteNV
-glShadingRateQCOM
-glShadingRateSampleOrderCustomNV
-glShadingRateSampleOrderNV
-glSharpenTexFuncSGIS
-glSignalSemaphoreEXT
-glSignalSemaphoreui64NVX
-glSignalVkFenceNV
-glSignalVkSemaphoreNV
-glSpecializeShader
-glSpecializeShaderARB
-glSpriteParameterfSGIX
-glSpriteParameterfvSGIX
-glSpriteParameteriSGIX
-glSpriteParameterivSGIX
-glStartInstrumentsSGIX
-glStartTilingQCOM
-glStateCaptureNV
-glStencilClearTagEXT
-glStencilFillPathInstancedNV
-glStencilFillPathNV
-glStencilFunc
-glStencilFuncSeparate
-glStencilFuncSeparateATI
-glStencilMask
-glStencilMaskSeparate
-glStencilOp
-glStencilOpSeparate
-glStencilOpSeparateATI
-glStencilOpValueAMD
-glStencilStrokePathInstancedNV
-glStencilStrokePathNV
-glStencilThenCoverFillPathInstancedNV
-glStencilThenCoverFillPathNV
-glStencilThenCoverStrokePathInstancedNV
-glStencilThenCoverStrokePathNV
-glStopInstrumentsSGIX
-glStringMarkerGREMEDY
-glSubpixelPrecisionBiasNV
-glSwizzleEXT
-glSyncTextureINTEL
-glTagSampleBufferSGIX
-glTangent3bEXT
-glTangent3bvEXT
-glTangent3dEXT
-glTangent3dvEXT
-glTangent3fEXT
-glTangent3fvEXT
-glTangent3iEXT
-glTangent3ivEXT
-glTangent3sEXT
-glTangent3svEXT
-glTangentPointerEXT
-glTbufferMask3DFX
-glTessellationFactorAMD
-glTessellationModeAMD
-glTestFenceAPPLE
-glTestFenceNV
-glTestObjectAPPLE
-glTexAttachMemoryNV
-glTexBuffer
-glTexBufferARB
-glTexBufferEXT
-glTexBufferOES
-glTexBufferRange
-glTexBufferRangeEXT
-glTexBufferRangeOES
-glTexBumpParameterfvATI
-glTexBumpParameterivATI
-glTexCoord1bOES
-glTexCoord1bvOES
-glTexCoord1d
-glTexCoord1dv
-glTexCoord1f
-glTexCoord1fv
-glTexCoord1hNV
-glTexCoord1hvNV
-glTexCoord1i
-glTexCoord1iv
-glTexCoord1s
-glTexCoord1sv
-glTexCoord1xOES
-glTexCoord1xvOES
-glTexCoord2bOES
-glTexCoord2bvOES
-glTexCoord2d
-glTexCoord2dv
-glTexCoord2f
-glTexCoord2fColor3fVertex3fSUN
-glTexCoord2fColor3fVertex3fvSUN
-glTexCoord2fColor4fNormal3fVertex3fSUN
-glTexCoord2fColor4fNormal3fVertex3fvSUN
-glTexCoord2fColor4ubVertex3fSUN
-glTexCoord2fColor4ubVertex3fvSUN
-glTexCoord2fNormal3fVertex3fSUN
-glTexCoord2fNormal3fVertex3fvSUN
-glTexCoord2fVertex3fSUN
-glTexCoord2fVertex3fvSUN
-glTexCoord2fv
-glTexCoord2hNV
-glTexCoord2hvNV
-glTexCoord2i
-glTexCoord2iv
-glTexCoord2s
-glTexCoord2sv
-glTexCoord2xOES
-glTexCoord2xvOES
-glTexCoord3bOES
-glTexCoord3bvOES
-glTexCoord3d
-glTexCoord3dv
-glTexCoord3f
-glTexCoord3fv
-glTexCoord3hNV
-glTexCoord3hvNV
-glTexCoord3i
-glTexCoord3iv
-glTexCoord3s
-glTexCoord3sv
-glTexCoord3xOES
-glTexCoord3xvOES
-glTexCoord4bOES
-glTexCoord4bvOES
-glTexCoord4d
-glTexCoord4dv
-glTexCoord4f
-glTexCoord4fColor4fNormal3fVertex4fSUN
-glTexCoord4fColor4fNormal3fVertex4fvSUN
-glTexCoord4fVertex4fSUN
-glTexCoord4fVertex4fvSUN
-glTexCoord4fv
-glTexCoord4hNV
-glTexCoord4hvNV
-glTexCoord4i
-glTexCoord4iv
-glTexCoord4s
-glTexCoord4sv
-glTexCoord4xOES
-glTexCoord4xvOES
-glTexCoordFormatNV
-glTexCoordP1ui
-glTexCoordP1uiv
-glTexCoordP2ui
-glTexCoordP2uiv
-glTexCoordP3ui
-glTexCoordP3uiv
-glTexCoordP4ui
-glTexCoordP4uiv
-glTexCoordPointer
-glTexCoordPointerEXT
-glTexCoordPointerListIBM
-glTexCoordPointervINTEL
-glTexEnvf
-glTexEnvfv
-glTexEnvi
-glTexEnviv
-glTexEnvx
-glTexEnvxOES
-glTexEnvxv
-glTexEnvxvOES
-glTexEstimateMotionQCOM
-glTexEstimateMotionRegionsQCOM
-glTexFilterFuncSGIS
-glTexGend
-glTexGendv
-glTexGenf
-glTexGenfOES
-glTexGenfv
-glTexGenfvOES
-glTexGeni
-glTexGeniOES
-glTexGeniv
-glTexGenivOES
-glTexGenxOES
-glTexGenxvOES
-glTexImage1D
-glTexImage2D
-glTexImage2DMultisample
-glTexImage2DMultisampleCoverageNV
-glTexImage3D
-glTexImage3DEXT
-glTexImage3DMultisample
-glTexImage3DMultisampleCoverageNV
-glTexImage3DOES
-glTexImage4DSGIS
-glTexPageCommitmentARB
-glTexPageCommitmentEXT
-glTexPageCommitmentMemNV
-glTexParameterIiv
-glTexParameterIivEXT
-glTexParameterIivOES
-glTexParameterIuiv
-glTexParameterIuivEXT
-glTexParameterIuivOES
-glTexParameterf
-glTexParameterfv
-glTexParameteri
-glTexParameteriv
-glTexParameterx
-glTexParameterxOES
-glTexParameterxv
-glTexParameterxvOES
-glTexRenderbufferNV
-glTexStorage1D
-glTexStorage1DEXT
-glTexStorage2D
-glTexStorage2DEXT
-glTexStorage2DMultisample
-glTexStorage3D
-glTexStorage3DEXT
-glTexStorage3DMultisample
-glTexStorage3DMultisampleOES
-glTexStorageAttribs2DEXT
-glTexStorageAttribs3DEXT
-glTexStorageMem1DEXT
-glTexStorageMem2DEXT
-glTexStorageMem2DMultisampleEXT
-glTexStorageMem3DEXT
-glTexStorageMem3DMultisampleEXT
-glTexStorageSparseAMD
-glTexSubImage1D
-glTexSubImage1DEXT
-glTexSubImage2D
-glTexSubImage2DEXT
-glTexSubImage3D
-glTexSubImage3DEXT
-glTexSubImage3DOES
-glTexSubImage4DSGIS
-glTextureAttachMemoryNV
-glTextureBarrier
-glTextureBarrierNV
-glTextureBuffer
-glTextureBufferEXT
-glTextureBufferRange
-glTextureBufferRangeEXT
-glTextureColorMaskSGIS
-glTextureFoveationParametersQCOM
-glTextureImage1DEXT
-glTextureImage2DEXT
-glTextureImage2DMultisampleCoverageNV
-glTextureImage2DMultisampleNV
-glTextureImage3DEXT
-glTextureImage3DMultisampleCoverageNV
-glTextureImage3DMultisampleNV
-glTextureLightEXT
-glTextureMaterialEXT
-glTextureNormalEXT
-glTexturePageCommitmentEXT
-glTexturePageCommitmentMemNV
-glTextureParameterIiv
-glTextureParameterIivEXT
-glTextureParameterIuiv
-glTextureParameterIuivEXT
-glTextureParameterf
-glTextureParameterfEXT
-glTextureParameterfv
-glTextureParameterfvEXT
-glTextureParameteri
-glTextureParameteriEXT
-glTextureParameteriv
-glTextureParameterivEXT
-glTextureRangeAPPLE
-glTextureRenderbufferEXT
-glTextureStorage1D
-glTextureStorage1DEXT
-glTextureStorage2D
-glTextureStorage2DEXT
-glTextureStorage2DMultisample
-glTextureStorage2DMultisampleEXT
-glTextureStorage3D
-glTextureStorage3DEXT
-glTextureStorage3DMultisample
-glTextureStorage3DMultisampleEXT
-glTextureStorageMem1DEXT
-glTextureStorageMem2DEXT
-glTextureStorageMem2DMultisampleEXT
-glTextureStorageMem3DEXT
-glTextureStorageMem3DMultisampleEXT
-glTextureStorageSparseAMD
-glTextureSubImage1D
-glTextureSubImage1DEXT
-glTextureSubImage2D
-glTextureSubImage2DEXT
-glTextureSubImage3D
-glTextureSubImage3DEXT
-glTextureView
-glTextureViewEXT
-glTextureViewOES
-glTrackMatrixNV
-glTransformFeedbackAttribsNV
-glTransformFeedbackBufferBase
-glTransformFeedbackBufferRange
-glTransformFeedbackStreamAttribsNV
-glTransformFeedbackVaryings
-glTransformFeedbackVaryingsEXT
-glTransformFeedbackVaryingsNV
-glTransformPathNV
-glTranslated
-glTranslatef
-glTranslatex
-glTranslatexOES
-glUniform1d
-glUniform1dv
-glUniform1f
-glUniform1fARB
-glUniform1fv
-glUniform1fvARB
-glUniform1i
-glUniform1i64ARB
-glUniform1i64NV
-glUniform1i64vARB
-glUniform1i64vNV
-glUniform1iARB
-glUniform1iv
-glUniform1ivARB
-glUniform1ui
-glUniform1ui64ARB
-glUniform1ui64NV
-glUniform1ui64vARB
-glUniform1ui64vNV
-glUniform1uiEXT
-glUniform1uiv
-glUniform1uivEXT
-glUniform2d
-glUniform2dv
-glUniform2f
-glUniform2fARB
-glUniform2fv
-glUniform2fvARB
-glUniform2i
-glUniform2i64ARB
-glUniform2i64NV
-glUniform2i64vARB
-glUniform2i64vNV
-glUniform2iARB
-glUniform2iv
-glUniform2ivARB
-glUniform2ui
-glUniform2ui64ARB
-glUniform2ui64NV
-glUniform2ui64vARB
-glUniform2ui64vNV
-glUniform2uiEXT
-glUniform2uiv
-glUniform2uivEXT
-glUniform3d
-glUniform3dv
-glUniform3f
-glUniform3fARB
-glUniform3fv
-glUniform3fvARB
-glUniform3i
-glUniform3i64ARB
-glUniform3i64NV
-glUniform3i64vARB
-glUniform3i64vNV
-glUniform3iARB
-glUniform3iv
-glUniform3ivARB
-glUniform3ui
-glUniform3ui64ARB
-glUniform3ui64NV
-glUniform3ui64vARB
-glUniform3ui64vNV
-glUniform3uiEXT
-glUniform3uiv
-glUniform3uivEXT
-glUniform4d
-glUniform4dv
-glUniform4f
-glUniform4fARB
-glUniform4fv
-glUniform4fvARB
-glUniform4i
-glUniform4i64ARB
-glUniform4i64NV
-glUniform4i64vARB
-glUniform4i64vNV
-glUniform4iARB
-glUniform4iv
-glUniform4ivARB
-glUniform4ui
-glUniform4ui64ARB
-glUniform4ui64NV
-glUniform4ui64vARB
-glUniform4ui64vNV
-glUniform4uiEXT
-glUniform4uiv
-glUniform4uivEXT
-glUniformBlockBinding
-glUniformBufferEXT
-glUniformHandleui64ARB
-glUniformHandleui64IMG
-glUniformHandleui64NV
-glUniformHandleui64vARB
-glUniformHandleui64vIMG
-glUniformHandleui64vNV
-glUniformMatrix2dv
-glUniformMatrix2fv
-glUniformMatrix2fvARB
-glUniformMatrix2x3dv
-glUniformMatrix2x3fv
-glUniformMatrix2x3fvNV
-glUniformMatrix2x4dv
-glUniformMatrix2x4fv
-glUniformMatrix2x4fvNV
-glUniformMatrix3dv
-glUniformMatrix3fv
-glUniformMatrix3fvARB
-glUniformMatrix3x2dv
-glUniformMatrix3x2fv
-glUniformMatrix3x2fvNV
-glUniformMatrix3x4dv
-glUniformMatrix3x4fv
-glUniformMatrix3x4fvNV
-glUniformMatrix4dv
-glUniformMatrix4fv
-glUniformMatrix4fvARB
-glUniformMatrix4x2dv
-glUniformMatrix4x2fv
-glUniformMatrix4x2fvNV
-glUniformMatrix4x3dv
-glUniformMatrix4x3fv
-glUniformMatrix4x3fvNV
-glUniformSubroutinesuiv
-glUniformui64NV
-glUniformui64vNV
-glUnlockArraysEXT
-glUnmapBuffer
-glUnmapBufferARB
-glUnmapBufferOES
-glUnmapNamedBuffer
-glUnmapNamedBufferEXT
-glUnmapObjectBufferATI
-glUnmapTexture2DINTEL
-glUpdateObjectBufferATI
-glUploadGpuMaskNVX
-glUseProgram
-glUseProgramObjectARB
-glUseProgramStages
-glUseProgramStagesEXT
-glUseShaderProgramEXT
-glVDPAUFiniNV
-glVDPAUGetSurfaceivNV
-glVDPAUInitNV
-glVDPAUIsSurfaceNV
-glVDPAUMapSurfacesNV
-glVDPAURegisterOutputSurfaceNV
-glVDPAURegisterVideoSurfaceNV
-glVDPAURegisterVideoSurfaceWithPictureStructureNV
-glVDPAUSurfaceAccessNV
-glVDPAUUnmapSurfacesNV
-glVDPAUUnregisterSurfaceNV
-glValidateProgram
-glValidateProgramARB
-glValidateProgramPipeline
-glValidateProgramPipelineEXT
-glVariantArrayObjectATI
-glVariantPointerEXT
-glVariantbvEXT
-glVariantdvEXT
-glVariantfvEXT
-glVariantivEXT
-glVariantsvEXT
-glVariantubvEXT
-glVariantuivEXT
-glVariantusvEXT
-glVertex2bOES
-glVertex2bvOES
-glVertex2d
-glVertex2dv
-glVertex2f
-glVertex2fv
-glVertex2hNV
-glVertex2hvNV
-glVertex2i
-glVertex2iv
-glVertex2s
-glVertex2sv
-glVertex2xOES
-glVertex2xvOES
-glVertex3bOES
-glVertex3bvOES
-glVertex3d
-glVertex3dv
-glVertex3f
-glVertex3fv
-glVertex3hNV
-glVertex3hvNV
-glVertex3i
-glVertex3iv
-glVertex3s
-glVertex3sv
-glVertex3xOES
-glVertex3xvOES
-glVertex4bOES
-glVertex4bvOES
-glVertex4d
-glVertex4dv
-glVertex4f
-glVertex4fv
-glVertex4hNV
-glVertex4hvNV
-glVertex4i
-glVertex4iv
-glVertex4s
-glVertex4sv
-glVertex4xOES
-glVertex4xvOES
-glVertexArrayAttribBinding
-glVertexArrayAttribFormat
-glVertexArrayAttribIFormat
-glVertexArrayAttribLFormat
-glVertexArrayBindVertexBufferEXT
-glVertexArrayBindingDivisor
-glVertexArrayColorOffsetEXT
-glVertexArrayEdgeFlagOffsetEXT
-glVertexArrayElementBuffer
-glVertexArrayFogCoordOffsetEXT
-glVertexArrayIndexOffsetEXT
-glVertexArrayMultiTexCoordOffsetEXT
-glVertexArrayNormalOffsetEXT
-glVertexArrayParameteriAPPLE
-glVertexArrayRangeAPPLE
-glVertexArrayRangeNV
-glVertexArraySecondaryColorOffsetEXT
-glVertexArrayTexCoordOffsetEXT
-glVertexArrayVertexAttribBindingEXT
-glVertexArrayVertexAttribDivisorEXT
-glVertexArrayVertexAttribFormatEXT
-glVertexArrayVertexAttribIFormatEXT
-glVertexArrayVertexAttribIOffsetEXT
-glVertexArrayVertexAttribLFormatEXT
-glVertexArrayVertexAttribLOffsetEXT
-glVertexArrayVertexAttribOffsetEXT
-glVertexArrayVertexBindingDivisorEXT
-glVertexArrayVertexBuffer
-glVertexArrayVertexBuffers
-glVertexArrayVertexOffsetEXT
-glVertexAttrib1d
-glVertexAttrib1dARB
-glVertexAttrib1dNV
-glVertexAttrib1dv
-glVertexAttrib1dvARB
-glVertexAttrib1dvNV
-glVertexAttrib1f
-glVertexAttrib1fARB
-glVertexAttrib1fNV
-glVertexAttrib1fv
-glVertexAttrib1fvARB
-glVertexAttrib1fvNV
-glVertexAttrib1hNV
-glVertexAttrib1hvNV
-glVertexAttrib1s
-glVertexAttrib1sARB
-glVertexAttrib1sNV
-glVertexAttrib1sv
-glVertexAttrib1svARB
-glVertexAttrib1svNV
-glVertexAttrib2d
-glVertexAttrib2dARB
-glVertexAttrib2dNV
-glVertexAttrib2dv
-glVertexAttrib2dvARB
-glVertexAttrib2dvNV
-glVertexAttrib2f
-glVertexAttrib2fARB
-glVertexAttrib2fNV
-glVertexAttrib2fv
-glVertexAttrib2fvARB
-glVertexAttrib2fvNV
-glVertexAttrib2hNV
-glVertexAttrib2hvNV
-glVertexAttrib2s
-glVertexAttrib2sARB
-glVertexAttrib2sNV
-glVertexAttrib2sv
-glVertexAttrib2svARB
-glVertexAttrib2svNV
-glVertexAttrib3d
-glVertexAttrib3dARB
-glVertexAttrib3dNV
-glVertexAttrib3dv
-glVertexAttrib3dvARB
-glVertexAttrib3dvNV
-glVertexAttrib3f
-glVertexAttrib3fARB
-glVertexAttrib3fNV
-glVertexAttrib3fv
-glVertexAttrib3fvARB
-glVertexAttrib3fvNV
-glVertexAttrib3hNV
-glVertexAttrib3hvNV
-glVertexAttrib3s
-glVertexAttrib3sARB
-glVertexAttrib3sNV
-glVertexAttrib3sv
-glVertexAttrib3svARB
-glVertexAttrib3svNV
-glVertexAttrib4Nbv
-glVertexAttrib4NbvARB
-glVertexAttrib4Niv
-glVertexAttrib4NivARB
-glVertexAttrib4Nsv
-glVertexAttrib4NsvARB
-glVertexAttrib4Nub
-glVertexAttrib4NubARB
-glVertexAttrib4Nubv
-glVertexAttrib4NubvARB
-glVertexAttrib4Nuiv
-glVertexAttrib4NuivARB
-glVertexAttrib4Nusv
-glVertexAttrib4NusvARB
-glVertexAttrib4bv
-glVertexAttrib4bvARB
-glVertexAttrib4d
-glVertexAttrib4dARB
-glVertexAttrib4dNV
-glVertexAttrib4dv
-glVertexAttrib4dvARB
-glVertexAttrib4dvNV
-glVertexAttrib4f
-glVertexAttrib4fARB
-glVertexAttrib4fNV
-glVertexAttrib4fv
-glVertexAttrib4fvARB
-glVertexAttrib4fvNV
-glVertexAttrib4hNV
-glVertexAttrib4hvNV
-glVertexAttrib4iv
-glVertexAttrib4ivARB
-glVertexAttrib4s
-glVertexAttrib4sARB
-glVertexAttrib4sNV
-glVertexAttrib4sv
-glVertexAttrib4svARB
-glVertexAttrib4svNV
-glVertexAttrib4ubNV
-glVertexAttrib4ubv
-glVertexAttrib4ubvARB
-glVertexAttrib4ubvNV
-glVertexAttrib4uiv
-glVertexAttrib4uivARB
-glVertexAttrib4usv
-glVertexAttrib4usvARB
-glVertexAttribArrayObjectATI
-glVertexAttribBinding
-glVertexAttribDivisor
-glVertexAttribDivisorANGLE
-glVertexAttribDivisorARB
-glVertexAttribDivisorEXT
-glVertexAttribDivisorNV
-glVertexAttribFormat
-glVertexAttribFormatNV
-glVertexAttribI1i
-glVertexAttribI1iEXT
-glVertexAttribI1iv
-glVertexAttribI1ivEXT
-glVertexAttribI1ui
-glVertexAttribI1uiEXT
-glVertexAttribI1uiv
-glVertexAttribI1uivEXT
-glVertexAttribI2i
-glVertexAttribI2iEXT
-glVertexAttribI2iv
-glVertexAttribI2ivEXT
-glVertexAttribI2ui
-glVertexAttribI2uiEXT
-glVertexAttribI2uiv
-glVertexAttribI2uivEXT
-glVertexAttribI3i
-glVertexAttribI3iEXT
-glVertexAttribI3iv
-glVertexAttribI3ivEXT
-glVertexAttribI3ui
-glVertexAttribI3uiEXT
-glVertexAttribI3uiv
-glVertexAttribI3uivEXT
-glVertexAttribI4bv
-glVertexAttribI4bvEXT
-glVertexAttribI4i
-glVertexAttribI4iEXT
-glVertexAttribI4iv
-glVertexAttribI4ivEXT
-glVertexAttribI4sv
-glVertexAttribI4svEXT
-glVertexAttribI4ubv
-glVertexAttribI4ubvEXT
-glVertexAttribI4ui
-glVertexAttribI4uiEXT
-glVertexAttribI4uiv
-glVertexAttribI4uivEXT
-glVertexAttribI4usv
-glVertexAttribI4usvEXT
-glVertexAttribIFormat
-glVertexAttribIFormatNV
-glVertexAttribIPointer
-glVertexAttribIPointerEXT
-glVertexAttribL1d
-glVertexAttribL1dEXT
-glVertexAttribL1dv
-glVertexAttribL1dvEXT
-glVertexAttribL1i64NV
-glVertexAttribL1i64vNV
-glVertexAttribL1ui64ARB
-glVertexAttribL1ui64NV
-glVertexAttribL1ui64vARB
-glVertexAttribL1ui64vNV
-glVertexAttribL2d
-glVertexAttribL2dEXT
-glVertexAttribL2dv
-glVertexAttribL2dvEXT
-glVertexAttribL2i64NV
-glVertexAttribL2i64vNV
-glVertexAttribL2ui64NV
-glVertexAttribL2ui64vNV
-glVertexAttribL3d
-glVertexAttribL3dEXT
-glVertexAttribL3dv
-glVertexAttribL3dvEXT
-glVertexAttribL3i64NV
-glVertexAttribL3i64vNV
-glVertexAttribL3ui64NV
-glVertexAttribL3ui64vNV
-glVertexAttribL4d
-glVertexAttribL4dEXT
-glVertexAttribL4dv
-glVertexAttribL4dvEXT
-glVertexAttribL4i64NV
-glVertexAttribL4i64vNV
-glVertexAttribL4ui64NV
-glVertexAttribL4ui64vNV
-glVertexAttribLFormat
-glVertexAttribLFormatNV
-glVertexAttribLPointer
-glVertexAttribLPointerEXT
-glVertexAttribP1ui
-glVertexAttribP1uiv
-glVertexAttribP2ui
-glVertexAttribP2uiv
-glVertexAttribP3ui
-glVertexAttribP3uiv
-glVertexAttribP4ui
-glVertexAttribP4uiv
-glVertexAttribParameteriAMD
-glVertexAttribPointer
-glVertexAttribPointerARB
-glVertexAttribPointerNV
-glVertexAttribs1dvNV
-glVertexAttribs1fvNV
-glVertexAttribs1hvNV
-glVertexAttribs1svNV
-glVertexAttribs2dvNV
-glVertexAttribs2fvNV
-glVertexAttribs2hvNV
-glVertexAttribs2svNV
-glVertexAttribs3dvNV
-glVertexAttribs3fvNV
-glVertexAttribs3hvNV
-glVertexAttribs3svNV
-glVertexAttribs4dvNV
-glVertexAttribs4fvNV
-glVertexAttribs4hvNV
-glVertexAttribs4svNV
-glVertexAttribs4ubvNV
-glVertexBindingDivisor
-glVertexBlendARB
-glVertexBlendEnvfATI
-glVertexBlendEnviATI
-glVertexFormatNV
-glVertexP2ui
-glVertexP2uiv
-glVertexP3ui
-glVertexP3uiv
-glVertexP4ui
-glVertexP4uiv
-glVertexPointer
-glVertexPointerEXT
-glVertexPointerListIBM
-glVertexPointervINTEL
-glVertexStream1dATI
-glVertexStream1dvATI
-glVertexStream1fATI
-glVertexStream1fvATI
-glVertexStream1iATI
-glVertexStream1ivATI
-glVertexStream1sATI
-glVertexStream1svATI
-glVertexStream2dATI
-glVertexStream2dvATI
-glVertexStream2fATI
-glVertexStream2fvATI
-glVertexStream2iATI
-glVertexStream2ivATI
-glVertexStream2sATI
-glVertexStream2svATI
-glVertexStream3dATI
-glVertexStream3dvATI
-glVertexStream3fATI
-glVertexStream3fvATI
-glVertexStream3iATI
-glVertexStream3ivATI
-glVertexStream3sATI
-glVertexStream3svATI
-glVertexStream4dATI
-glVertexStream4dvATI
-glVertexStream4fATI
-glVertexStream4fvATI
-glVertexStream4iATI
-glVertexStream4ivATI
-glVertexStream4sATI
-glVertexStream4svATI
-glVertexWeightPointerEXT
-glVertexWeightfEXT
-glVertexWeightfvEXT
-glVertexWeighthNV
-glVertexWeighthvNV
-glVideoCaptureNV
-glVideoCaptureStreamParameterdvNV
-glVideoCaptureStreamParameterfvNV
-glVideoCaptureStreamParameterivNV
-glViewport
-glViewportArrayv
-glViewportArrayvNV
-glViewportArrayvOES
-glViewportIndexedf
-glViewportIndexedfNV
-glViewportIndexedfOES
-glViewportIndexedfv
-glViewportIndexedfvNV
-glViewportIndexedfvOES
-glViewportPositionWScaleNV
-glViewportSwizzleNV
-glWaitSemaphoreEXT
-glWaitSemaphoreui64NVX
-glWaitSync
-glWaitSyncAPPLE
-glWaitVkSemaphoreNV
-glWeightPathsNV
-glWeightPointerARB
-glWeightPointerOES
-glWeightbvARB
-glWeightdvARB
-glWeightfvARB
-glWeightivARB
-glWeightsvARB
-glWeightubvARB
-glWeightuivARB
-glWeightusvARB
-glWindowPos2d
-glWindowPos2dARB
-glWindowPos2dMESA
-glWindowPos2dv
-glWindowPos2dvARB
-glWindowPos2dvMESA
-glWindowPos2f
-glWindowPos2fARB
-glWindowPos2fMESA
-glWindowPos2fv
-glWindowPos2fvARB
-glWindowPos2fvMESA
-glWindowPos2i
-glWindowPos2iARB
-glWindowPos2iMESA
-glWindowPos2iv
-glWindowPos2ivARB
-glWindowPos2ivMESA
-glWindowPos2s
-glWindowPos2sARB
-glWindowPos2sMESA
-glWindowPos2sv
-glWindowPos2svARB
-glWindowPos2svMESA
-glWindowPos3d
-glWindowPos3dARB
-glWindowPos3dMESA
-glWindowPos3dv
-glWindowPos3dvARB
-glWindowPos3dvMESA
-glWindowPos3f
-glWindowPos3fARB
-glWindowPos3fMESA
-glWindowPos3fv
-glWindowPos3fvARB
-glWindowPos3fvMESA
-glWindowPos3i
-glWindowPos3iARB
-glWindowPos3iMESA
-glWindowPos3iv
-glWindowPos3ivARB
-glWindowPos3ivMESA
-glWindowPos3s
-glWindowPos3sARB
-glWindowPos3sMESA
-glWindowPos3sv
-glWindowPos3svARB
-glWindowPos3svMESA
-glWindowPos4dMESA
-glWindowPos4dvMESA
-glWindowPos4fMESA
-glWindowPos4fvMESA
-glWindowPos4iMESA
-glWindowPos4ivMESA
-glWindowPos4sMESA
-glWindowPos4svMESA
-glWindowRectanglesEXT
-glWriteMaskEXT
 }

@@ -21,45 +21,45 @@ macro_rules! real_functions {
     )*};
 }
 
-/// Declares hooks, and a `hook` function that finds them by name. `before` gets the function's name. `after` gets the result
-/// too, and may replace it.
+/// Declares hooks, and a `hook` function that finds them by name. Functions that are alike share a declaration.
 macro_rules! hooks {
-    ($(fn $name:ident($($param:ident: $type:ty),*) -> $result:ty
-       { $(before: $before:expr,)? $(after: $after:expr,)? $(replace: $replace:expr,)? })*) => {
-        mod originals {
-            #[allow(unused_imports)]
-            use super::*;
-            real_functions! { crate::platform::find_real; $(fn $name($($param: $type),*) -> $result;)* }
-        }
-
-        $(
-            #[unsafe(no_mangle)]
-            #[allow(non_snake_case, clippy::unused_unit, clippy::redundant_closure_call)]
-            unsafe extern "system-unwind" fn $name($($param: $type),*) -> $result {
-                let thread = crate::thread::this();
-                // SAFETY: these are the program's own arguments.
-                let call = || unsafe { originals::$name($($param),*) };
-                if thread.is_in_hook() {
-                    return call();
-                }
-                let result = thread.enter_marked(|| {
-                    $(crate::guard::shielded(|| $before(stringify!($name)));)?
-                    let result = call();
-                    $(crate::guard::shielded(|| $after(stringify!($name), result));)?
-                    $(let result = crate::guard::shielded(|| $replace(result)).unwrap_or(result);)?
-                    #[allow(clippy::let_and_return)]
-                    result
-                });
-                crate::record::debug_output::leave(thread);
-                result
-            }
-        )*
+    ($(fn [$($name:ident),+] $params:tt -> $result:tt $steps:tt)*) => {
+        $($(hook!($name $params -> $result $steps);)+)*
 
         pub fn hook(name: &str) -> Option<*mut std::ffi::c_void> {
             match name {
-                $(stringify!($name) => Some($name as *mut std::ffi::c_void),)*
+                $($(stringify!($name) => Some($name as *mut std::ffi::c_void),)+)*
                 _ => None,
             }
+        }
+    };
+}
+
+/// `before` gets the function's name, and `after` gets the result too. `replace` gives another result.
+macro_rules! hook {
+    ($name:ident($($param:ident: $type:ty),*) -> $result:ty
+     { $(before: $before:expr,)? $(after: $after:expr,)? $(replace: $replace:expr,)? }) => {
+        #[unsafe(no_mangle)]
+        #[allow(non_snake_case, clippy::unused_unit, clippy::redundant_closure_call)]
+        unsafe extern "system-unwind" fn $name($($param: $type),*) -> $result {
+            // Within this body, the name stands for the real function.
+            real_functions! { crate::platform::find_real; fn $name($($param: $type),*) -> $result; }
+            let thread = crate::thread::this();
+            // SAFETY: these are the program's own arguments.
+            let call = || unsafe { $name($($param),*) };
+            if thread.is_in_hook() {
+                return call();
+            }
+            let result = thread.enter_marked(|| {
+                $(crate::guard::shielded(|| $before(stringify!($name)));)?
+                let result = call();
+                $(crate::guard::shielded(|| $after(stringify!($name), result));)?
+                $(let result = crate::guard::shielded(|| $replace(result)).unwrap_or(result);)?
+                #[allow(clippy::let_and_return)]
+                result
+            });
+            crate::record::debug_output::leave(thread);
+            result
         }
     };
 }

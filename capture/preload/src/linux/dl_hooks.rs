@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::dl::{LinkMap, real_dlopen, real_dlsym, symbol};
 use super::lookup::hook_of;
 use super::real::{MAY_SEARCH, exported, exports};
-use super::redirect::{SavedCall, redirect};
+use super::redirect::{SavedCall, redirected_hook};
 use super::{deepbind, dlerror, journal};
 use crate::guard::shielded;
 use crate::thread;
@@ -65,14 +65,5 @@ extern "C" fn choose_dlopen(call: &mut SavedCall) -> *mut c_void {
     real_dlopen()
 }
 
-#[unsafe(no_mangle)]
-#[unsafe(naked)]
-unsafe extern "C" fn dlsym() {
-    redirect!(choose_dlsym)
-}
-
-#[unsafe(no_mangle)]
-#[unsafe(naked)]
-unsafe extern "C" fn dlopen() {
-    redirect!(choose_dlopen)
-}
+redirected_hook!(dlsym => choose_dlsym);
+redirected_hook!(dlopen => choose_dlopen);

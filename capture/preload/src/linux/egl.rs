@@ -180,93 +180,84 @@ fn stream_consumed(function: &str, succeeded: u32) {
 }
 
 hooks! {
-    fn eglCreateContext(display: u64, config: u64, share: u64, attributes: *const i32) -> u64 {
+    fn [eglCreateContext](display: u64, config: u64, share: u64, attributes: *const i32) -> u64 {
         after: |function, context| created(function, context, display, share, attributes),
     }
-    fn eglDestroyContext(display: u64, context: u64) -> u32 { before: |function| destroy(function, display, context), }
-    fn eglTerminate(display: u64) -> u32 {
+    fn [eglDestroyContext](display: u64, context: u64) -> u32 {
+        before: |function| destroy(function, display, context),
+    }
+    fn [eglTerminate](display: u64) -> u32 {
         before: |function| destroying(Some(function), &|handle| handle.display == Some(display)),
     }
 
-    fn eglCreateWindowSurface(display: u64, config: u64, window: u64, attributes: *const i32) -> u64 {
+    fn [eglCreateWindowSurface, eglCreatePlatformWindowSurfaceEXT, eglCreatePixmapSurface,
+        eglCreatePlatformPixmapSurfaceEXT, eglCreateStreamProducerSurfaceKHR]
+        (display: u64, config: u64, window: u64, attributes: *const i32) -> u64 {
         after: |function, surface| surface_created(function, surface, display, config, attributes),
     }
-    fn eglCreatePlatformWindowSurface(display: u64, config: u64, window: u64, attributes: *const i64) -> u64 {
+    fn [eglCreatePlatformWindowSurface, eglCreatePlatformPixmapSurface]
+        (display: u64, config: u64, window: u64, attributes: *const i64) -> u64 {
         after: |function, surface| surface_created(function, surface, display, config, attributes),
     }
-    fn eglCreatePlatformWindowSurfaceEXT(display: u64, config: u64, window: u64, attributes: *const i32) -> u64 {
+    fn [eglCreatePbufferSurface](display: u64, config: u64, attributes: *const i32) -> u64 {
         after: |function, surface| surface_created(function, surface, display, config, attributes),
     }
-    fn eglCreatePixmapSurface(display: u64, config: u64, pixmap: u64, attributes: *const i32) -> u64 {
-        after: |function, surface| surface_created(function, surface, display, config, attributes),
-    }
-    fn eglCreatePlatformPixmapSurface(display: u64, config: u64, pixmap: u64, attributes: *const i64) -> u64 {
-        after: |function, surface| surface_created(function, surface, display, config, attributes),
-    }
-    fn eglCreatePlatformPixmapSurfaceEXT(display: u64, config: u64, pixmap: u64, attributes: *const i32) -> u64 {
-        after: |function, surface| surface_created(function, surface, display, config, attributes),
-    }
-    fn eglCreatePbufferSurface(display: u64, config: u64, attributes: *const i32) -> u64 {
-        after: |function, surface| surface_created(function, surface, display, config, attributes),
-    }
-    fn eglCreateStreamProducerSurfaceKHR(display: u64, config: u64, stream: u64, attributes: *const i32) -> u64 {
-        after: |function, surface| surface_created(function, surface, display, config, attributes),
-    }
-    fn eglCreatePbufferFromClientBuffer(display: u64, kind: u32, buffer: u64, config: u64, attributes: *const i32) -> u64 {
+    fn [eglCreatePbufferFromClientBuffer](display: u64, kind: u32, buffer: u64, config: u64, attributes: *const i32) -> u64 {
         after: |function, surface| if surface != 0 {
             surface_created(function, surface, display, config, attributes);
             process::gap(function, "what another API draws into its surface is not recorded", "draw with GL alone");
         },
     }
-    fn eglDestroySurface(display: u64, surface: u64) -> u32 { before: |function| destroy(function, display, surface), }
+    fn [eglDestroySurface](display: u64, surface: u64) -> u32 {
+        before: |function| destroy(function, display, surface),
+    }
 
-    fn eglMakeCurrent(display: u64, draw: u64, read: u64, context: u64) -> u32 {
+    fn [eglMakeCurrent](display: u64, draw: u64, read: u64, context: u64) -> u32 {
         before: |_| flushing(),
         after: |function, succeeded| make_current(function, succeeded, display, [context, draw, read]),
     }
-    fn eglReleaseThread() -> u32 {
+    fn [eglReleaseThread]() -> u32 {
         before: |_| flushing(),
         // The call leaves a GLX context current.
         after: |function, succeeded| make_current(function, succeeded & u32::from(!window::driver_has_context(&FUNCTIONS)), 0, [0; 3]),
     }
 
-    fn eglSwapBuffers(display: u64, surface: u64) -> u32 { before: |function| swap(function, display, surface), }
-    fn eglSwapBuffersWithDamageKHR(display: u64, surface: u64, rectangles: *const i32, count: i32) -> u32 {
+    fn [eglSwapBuffers](display: u64, surface: u64) -> u32 { before: |function| swap(function, display, surface), }
+    fn [eglSwapBuffersWithDamageKHR, eglSwapBuffersWithDamageEXT]
+        (display: u64, surface: u64, rectangles: *const i32, count: i32) -> u32 {
         before: |function| swap(function, display, surface),
     }
-    fn eglSwapBuffersWithDamageEXT(display: u64, surface: u64, rectangles: *const i32, count: i32) -> u32 {
+    fn [eglSwapBuffersRegionNOK](display: u64, surface: u64, count: i32, rectangles: *const i32) -> u32 {
         before: |function| swap(function, display, surface),
     }
-    fn eglSwapBuffersRegionNOK(display: u64, surface: u64, count: i32, rectangles: *const i32) -> u32 {
-        before: |function| swap(function, display, surface),
-    }
-    fn eglPostSubBufferNV(display: u64, surface: u64, x: i32, y: i32, width: i32, height: i32) -> u32 {
+    fn [eglPostSubBufferNV](display: u64, surface: u64, x: i32, y: i32, width: i32, height: i32) -> u32 {
         before: |function| swapping(function, handle_of(display, surface), Some([x, y, width, height])),
     }
 
-    fn eglWaitClient() -> u32 { before: |_| flushing(), after: |function, _| waited(function), }
-    fn eglWaitGL() -> u32 { before: |_| flushing(), after: |function, _| waited(function), }
-    fn eglWaitNative(engine: i32) -> u32 { before: |_| flushing(), }
-    fn eglCreateSync(display: u64, kind: u32, attributes: *const i64) -> u64 { before: |_| flushing(), }
-    fn eglCreateSyncKHR(display: u64, kind: u32, attributes: *const i32) -> u64 { before: |_| flushing(), }
-    fn eglCreateFenceSyncNV(display: u64, condition: u32, attributes: *const i32) -> u64 { before: |_| flushing(), }
-    fn eglClientWaitSync(display: u64, sync: u64, flags: i32, timeout: u64) -> i32 { after: sync_waited, }
-    fn eglClientWaitSyncKHR(display: u64, sync: u64, flags: i32, timeout: u64) -> i32 { after: sync_waited, }
+    fn [eglWaitClient, eglWaitGL]() -> u32 { before: |_| flushing(), after: |function, _| waited(function), }
+    fn [eglWaitNative](engine: i32) -> u32 { before: |_| flushing(), }
+    fn [eglCreateSync](display: u64, kind: u32, attributes: *const i64) -> u64 { before: |_| flushing(), }
+    fn [eglCreateSyncKHR, eglCreateFenceSyncNV]
+        (display: u64, kind: u32, attributes: *const i32) -> u64 { before: |_| flushing(), }
+    fn [eglClientWaitSync, eglClientWaitSyncKHR]
+        (display: u64, sync: u64, flags: i32, timeout: u64) -> i32 { after: sync_waited, }
 
-    fn eglCreateImage(display: u64, context: u64, target: u32, buffer: u64, attributes: *const i64) -> u64 {
+    fn [eglCreateImage](display: u64, context: u64, target: u32, buffer: u64, attributes: *const i64) -> u64 {
         after: |function, image| image_created(function, image, handle_of(display, context), target, buffer, attributes),
     }
-    fn eglCreateImageKHR(display: u64, context: u64, target: u32, buffer: u64, attributes: *const i32) -> u64 {
+    fn [eglCreateImageKHR](display: u64, context: u64, target: u32, buffer: u64, attributes: *const i32) -> u64 {
         after: |function, image| image_created(function, image, handle_of(display, context), target, buffer, attributes),
     }
-    fn eglDestroyImage(display: u64, image: u64) -> u32 { before: |function| destroying_image(function, image), }
-    fn eglDestroyImageKHR(display: u64, image: u64) -> u32 { before: |function| destroying_image(function, image), }
-    fn eglStreamConsumerGLTextureExternalKHR(display: u64, stream: u64) -> u32 { after: stream_consumed, }
-    fn eglStreamConsumerGLTextureExternalAttribsNV(display: u64, stream: u64, attributes: *const i64) -> u32 {
+    fn [eglDestroyImage, eglDestroyImageKHR]
+        (display: u64, image: u64) -> u32 { before: |function| destroying_image(function, image), }
+    fn [eglStreamConsumerGLTextureExternalKHR](display: u64, stream: u64) -> u32 { after: stream_consumed, }
+    fn [eglStreamConsumerGLTextureExternalAttribsNV](display: u64, stream: u64, attributes: *const i64) -> u32 {
         after: stream_consumed,
     }
-    fn eglStreamAcquireImageNV(display: u64, stream: u64, image: *mut u64, sync: u64) -> u32 { before: |_| flushing(), }
-    fn eglBindTexImage(display: u64, surface: u64, buffer: i32) -> u32 {
+    fn [eglStreamAcquireImageNV](display: u64, stream: u64, image: *mut u64, sync: u64) -> u32 {
+        before: |_| flushing(),
+    }
+    fn [eglBindTexImage](display: u64, surface: u64, buffer: i32) -> u32 {
         after: |function, succeeded| if succeeded != 0 { pbuffer_bound(function, display, surface) },
     }
 }

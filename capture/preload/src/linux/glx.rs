@@ -154,80 +154,73 @@ fn destroy(function: &str, handle: u64) {
 }
 
 hooks! {
-    fn glXCreateContext(display: u64, visual: u64, share: u64, direct: i32) -> u64 {
+    fn [glXCreateContext](display: u64, visual: u64, share: u64, direct: i32) -> u64 {
         after: |function, context| created(function, context, display, Config::Visual(visual), share, std::ptr::null()),
     }
-    fn glXCreateNewContext(display: u64, config: u64, kind: i32, share: u64, direct: i32) -> u64 {
+    fn [glXCreateNewContext, glXCreateContextWithConfigSGIX]
+        (display: u64, config: u64, kind: i32, share: u64, direct: i32) -> u64 {
         after: |function, context| created(function, context, display, Config::Framebuffer(config), share, std::ptr::null()),
     }
-    fn glXCreateContextWithConfigSGIX(display: u64, config: u64, kind: i32, share: u64, direct: i32) -> u64 {
-        after: |function, context| created(function, context, display, Config::Framebuffer(config), share, std::ptr::null()),
-    }
-    fn glXCreateContextAttribsARB(display: u64, config: u64, share: u64, direct: i32, attributes: *const i32) -> u64 {
+    fn [glXCreateContextAttribsARB](display: u64, config: u64, share: u64, direct: i32, attributes: *const i32) -> u64 {
         after: |function, context| created(function, context, display, Config::Framebuffer(config), share, attributes),
     }
-    fn glXDestroyContext(display: u64, context: u64) -> () { before: |function| destroy(function, context), }
+    fn [glXDestroyContext](display: u64, context: u64) -> () { before: |function| destroy(function, context), }
 
-    fn glXCreateWindow(display: u64, config: u64, window: u64, attributes: *const i32) -> u64 {
+    fn [glXCreateWindow](display: u64, config: u64, window: u64, attributes: *const i32) -> u64 {
         after: |function, new| surface_created(function, new, SurfaceKind::Window, display, Config::Framebuffer(config), window),
     }
-    fn glXCreatePixmap(display: u64, config: u64, pixmap: u64, attributes: *const i32) -> u64 {
+    fn [glXCreatePixmap](display: u64, config: u64, pixmap: u64, attributes: *const i32) -> u64 {
         after: |function, new| surface_created(function, new, SurfaceKind::Pixmap, display, Config::Framebuffer(config), pixmap),
     }
-    fn glXCreateGLXPixmapWithConfigSGIX(display: u64, config: u64, pixmap: u64) -> u64 {
+    fn [glXCreateGLXPixmapWithConfigSGIX](display: u64, config: u64, pixmap: u64) -> u64 {
         after: |function, new| surface_created(function, new, SurfaceKind::Pixmap, display, Config::Framebuffer(config), pixmap),
     }
-    fn glXCreateGLXPixmap(display: u64, visual: u64, pixmap: u64) -> u64 {
+    fn [glXCreateGLXPixmap](display: u64, visual: u64, pixmap: u64) -> u64 {
         after: |function, new| surface_created(function, new, SurfaceKind::Pixmap, display, Config::Visual(visual), pixmap),
     }
-    fn glXCreatePbuffer(display: u64, config: u64, attributes: *const i32) -> u64 {
+    fn [glXCreatePbuffer](display: u64, config: u64, attributes: *const i32) -> u64 {
         after: |function, new| surface_created(function, new, SurfaceKind::Pbuffer, display, Config::Framebuffer(config), 0),
     }
-    fn glXCreateGLXPbufferSGIX(display: u64, config: u64, width: u32, height: u32, attributes: *const i32) -> u64 {
+    fn [glXCreateGLXPbufferSGIX](display: u64, config: u64, width: u32, height: u32, attributes: *const i32) -> u64 {
         after: |function, new| surface_created(function, new, SurfaceKind::Pbuffer, display, Config::Framebuffer(config), 0),
     }
-    fn glXDestroyWindow(display: u64, surface: u64) -> () { before: |function| destroy(function, surface), }
-    fn glXDestroyPixmap(display: u64, surface: u64) -> () { before: |function| destroy(function, surface), }
-    fn glXDestroyGLXPixmap(display: u64, surface: u64) -> () { before: |function| destroy(function, surface), }
-    fn glXDestroyPbuffer(display: u64, surface: u64) -> () { before: |function| destroy(function, surface), }
-    fn glXDestroyGLXPbufferSGIX(display: u64, surface: u64) -> () { before: |function| destroy(function, surface), }
+    fn [glXDestroyWindow, glXDestroyPixmap, glXDestroyGLXPixmap, glXDestroyPbuffer, glXDestroyGLXPbufferSGIX]
+        (display: u64, surface: u64) -> () { before: |function| destroy(function, surface), }
 
-    fn glXMakeCurrent(display: u64, surface: u64, context: u64) -> i32 {
+    fn [glXMakeCurrent](display: u64, surface: u64, context: u64) -> i32 {
         before: |_| flushing(),
         after: |function, succeeded| make_current(function, succeeded, display, surface, surface, context),
     }
-    fn glXMakeContextCurrent(display: u64, draw: u64, read: u64, context: u64) -> i32 {
-        before: |_| flushing(),
-        after: |function, succeeded| make_current(function, succeeded, display, draw, read, context),
-    }
-    fn glXMakeCurrentReadSGI(display: u64, draw: u64, read: u64, context: u64) -> i32 {
+    fn [glXMakeContextCurrent, glXMakeCurrentReadSGI](display: u64, draw: u64, read: u64, context: u64) -> i32 {
         before: |_| flushing(),
         after: |function, succeeded| make_current(function, succeeded, display, draw, read, context),
     }
 
-    fn glXSwapBuffers(display: u64, surface: u64) -> () { before: |function| swapping(function, handle_of(surface), None), }
-    fn glXSwapBuffersMscOML(display: u64, surface: u64, target: i64, divisor: i64, remainder: i64) -> i64 {
+    fn [glXSwapBuffers](display: u64, surface: u64) -> () {
         before: |function| swapping(function, handle_of(surface), None),
     }
-    fn glXCopySubBufferMESA(display: u64, surface: u64, x: i32, y: i32, width: i32, height: i32) -> () {
+    fn [glXSwapBuffersMscOML](display: u64, surface: u64, target: i64, divisor: i64, remainder: i64) -> i64 {
+        before: |function| swapping(function, handle_of(surface), None),
+    }
+    fn [glXCopySubBufferMESA](display: u64, surface: u64, x: i32, y: i32, width: i32, height: i32) -> () {
         before: |function| swapping(function, handle_of(surface), Some([x, y, width, height])),
     }
-    fn glXWaitGL() -> () { before: |_| flushing(), after: |function, ()| waited(function), }
+    fn [glXWaitGL]() -> () { before: |_| flushing(), after: |function, ()| waited(function), }
 
-    fn glXBindTexImageEXT(display: u64, pixmap: u64, buffer: i32, attributes: *const i32) -> () {
+    fn [glXBindTexImageEXT](display: u64, pixmap: u64, buffer: i32, attributes: *const i32) -> () {
         after: |function, ()| {
             let rectangle = ask(real::glXQueryDrawable, display, pixmap, GLX_TEXTURE_TARGET) == GLX_TEXTURE_RECTANGLE;
             texture_bound(function, if rectangle { GL_TEXTURE_RECTANGLE } else { GL_TEXTURE_2D });
         },
     }
-    fn glXUseXFont(font: u64, first: i32, count: i32, base: i32) -> () {
+    fn [glXUseXFont](font: u64, first: i32, count: i32, base: i32) -> () {
         after: |_, ()| {
             if let Some(context) = context::current_mut().filter(|context| !context.primitives.is_compiling()) {
                 fonts::record_lists(context, current_display(), font, first as u32, count.max(0) as u32, base as u32);
             }
         },
     }
-    fn glXCopyContext(display: u64, from: u64, to: u64, mask: u64) -> () {
+    fn [glXCopyContext](display: u64, from: u64, to: u64, mask: u64) -> () {
         after: |function, ()| process::gap(function, "the state that it copies is not replayed", "set the state with GL calls"),
     }
 }

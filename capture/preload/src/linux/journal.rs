@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, Ordering::Relaxed};
 use glreel_link::journal::{self, Kind};
 
 use super::dl;
-use super::redirect::{SavedCall, redirect};
+use super::redirect::{SavedCall, redirected_hook};
 use crate::guard::shielded;
 use crate::{memory, process, settings};
 
@@ -148,11 +148,7 @@ macro_rules! exec_hooks {
                 real()
             }
 
-            #[unsafe(no_mangle)]
-            #[unsafe(naked)]
-            unsafe extern "C" fn $name() {
-                redirect!(choose)
-            }
+            redirected_hook!($name => choose);
         })*
 
         /// Finds them at start-up, as `dlsym` is not safe in the child of a threaded program.

@@ -7,6 +7,8 @@ use glreel_gl_api::Cmd;
 use super::{egl, glx, unknown};
 use crate::hooks;
 
+type Function = *mut c_void;
+
 /// The hook for a function of this name. It neither allocates nor calls out, as `dlsym` runs within other preloads.
 pub fn hook_of(name: &CStr) -> Option<*mut c_void> {
     let name = name.to_str().ok().filter(|name| name.starts_with("gl") || name.starts_with("egl"))?;
@@ -24,7 +26,6 @@ fn substitute(name: *const c_char, function: *mut c_void) -> *mut c_void {
 }
 
 hooks! {
-    fn glXGetProcAddress(name: *const c_char) -> *mut c_void { replace: |found| substitute(name, found), }
-    fn glXGetProcAddressARB(name: *const c_char) -> *mut c_void { replace: |found| substitute(name, found), }
-    fn eglGetProcAddress(name: *const c_char) -> *mut c_void { replace: |found| substitute(name, found), }
+    fn [glXGetProcAddress, glXGetProcAddressARB, eglGetProcAddress]
+        (name: *const c_char) -> Function { replace: |found| substitute(name, found), }
 }

@@ -44,4 +44,15 @@ macro_rules! redirect {
     };
 }
 
-pub(crate) use redirect;
+/// Exports a function of the C library's name, with [`redirect`] as its body.
+macro_rules! redirected_hook {
+    ($name:ident => $choose:path) => {
+        #[unsafe(no_mangle)]
+        #[unsafe(naked)]
+        unsafe extern "C" fn $name() {
+            $crate::linux::redirect::redirect!($choose)
+        }
+    };
+}
+
+pub(crate) use {redirect, redirected_hook};

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::SeqCst};
 
-use super::redirect::{SavedCall, redirect};
+use super::redirect::{SavedCall, redirected_hook};
 use super::{connection, dl, journal, real};
 use crate::guard::shielded;
 use crate::{process, thread, unusual_calls};
@@ -50,14 +50,5 @@ pub fn find_real_functions() {
     dl::original(&REAL_SYSCALL, c"syscall");
 }
 
-#[unsafe(no_mangle)]
-#[unsafe(naked)]
-unsafe extern "C" fn prctl() {
-    redirect!(choose_prctl)
-}
-
-#[unsafe(no_mangle)]
-#[unsafe(naked)]
-unsafe extern "C" fn syscall() {
-    redirect!(choose_syscall)
-}
+redirected_hook!(prctl => choose_prctl);
+redirected_hook!(syscall => choose_syscall);

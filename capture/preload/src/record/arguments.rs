@@ -24,11 +24,15 @@ pub enum Payload<'a> {
     Unread,
 }
 
-/// A call whose pointers cannot be trusted.
+fn pairs(args: Args<'_>) -> impl Iterator<Item = (&'static Param, u64)> {
+    args.cmd.info().params.iter().zip(args.slots.iter().copied())
+}
+
+/// Encodes a call whose pointers cannot be trusted.
 pub fn encode_failed(call: &mut Encoder, args: Args, result: u64, error: u32) {
     call.clear();
     call.begin_call(args.cmd, error, false);
-    for (param, &slot) in args.cmd.info().params.iter().zip(args.slots) {
+    for (param, slot) in pairs(args) {
         match param.pass {
             Pass::Value => call.value(param, slot),
             _ if slot == 0 => call.address(0),
@@ -49,7 +53,7 @@ pub fn encode(context: &mut Context, args: Args, result: u64, error: u32) -> boo
     let (mut output, mut complete, mut too_large) = (&context.process.output, true, false);
     context.call.clear();
     context.call.begin_call(args.cmd, error, false);
-    for (param, &slot) in args.cmd.info().params.iter().zip(args.slots) {
+    for (param, slot) in pairs(args) {
         if !param.is_pointer() {
             context.call.value(param, slot);
             continue;
@@ -115,13 +119,7 @@ fn payload<'a>(context: &mut Context, args: Args<'a>, param: &Param, address: u6
 
 fn array<'a>(context: &mut Context, args: Args<'a>, param: &Param, len: Len, address: u64) -> Payload<'a> {
     let byte_at = |at| memory::checked(args.slots, address + at, 1).map(|byte| byte[0]);
-    let ignored = args
-        .cmd
-        .info()
-        .params
-        .iter()
-        .zip(args.slots)
-        .any(|(param, &slot)| param.meaning == Meaning::Location && slot as i32 == -1);
+    let ignored = pairs(args).any(|(param, slot)| param.meaning == Meaning::Location && slot as i32 == -1);
     let Some(len) = len::bytes(len, param, args, byte_at).filter(|_| !ignored) else { return Payload::Unread };
     // A driver that refuses a program binary need not have read it.
     if param.scalar == Scalar::Byte && args.cmd.is(Traits::NEVER_LISTED) && args.cmd.canonical() != Cmd::glProgramBinary
@@ -178,14 +176,8 @@ fn text(scratch: &mut Vec<u8>, args: Args, len: TextLen, address: u64) -> Option
 
 fn texts(scratch: &mut Vec<u8>, args: Args, count: u8, address: u64) -> Option<()> {
     let count = u64::try_from(args.at::<i64>(count)).ok()?;
-    let lengths = args
-        .cmd
-        .info()
-        .params
-        .iter()
-        .zip(args.slots)
-        .find(|&(param, &slot)| param.pass == Pass::TextLengths && slot != 0);
-    let lengths = lengths.map_or(Some(&[][..]), |(_, &lengths)| memory::checked(args.slots, lengths, count * 4))?;
+    let lengths = pairs(args).find(|&(param, slot)| param.pass == Pass::TextLengths && slot != 0);
+    let lengths = lengths.map_or(Some(&[][..]), |(_, lengths)| memory::checked(args.slots, lengths, count * 4))?;
     let mut lengths = Scalar::I32.elements(lengths);
     scratch.clear();
     for address in Scalar::Address.elements(memory::checked(args.slots, address, count * 8)?) {
