@@ -2,8 +2,6 @@
 
 pub(crate) mod deleted;
 mod forwarders;
-#[doc(hidden)]
-pub mod values;
 
 use glreel_gl_api::buffers::Mapping;
 use glreel_gl_api::dispatch::GL;
@@ -17,13 +15,6 @@ use glreel_stream::event::{ContextId, SurfaceId};
 use crate::Replayer;
 use crate::names::{Captured, Live, keeps_its_number};
 use crate::window_system::{DRAW, READ, WindowSystem};
-
-// TEMPORARY: glreel_replay::X -> glreel_inspect::X
-#[doc(hidden)]
-pub use {
-    glreel_inspect::{Identity, Inventory, ObjectKind, StoredImage},
-    glreel_pixels::{Aspect, Channels, Element, Image as Pixels, Number},
-};
 
 fn run_in(system: &WindowSystem, context: WhichContext, work: &mut dyn FnMut()) -> Option<()> {
     match context {

@@ -33,7 +33,6 @@ pub use diagnostics::{Diagnostic, Kind};
 pub use error::Error;
 #[doc(inline)]
 pub use glreel_pixels::Picture;
-pub use inspection::*;
 pub use offscreen::draws_only_offscreen;
 pub use options::Options;
 pub use position::*;
