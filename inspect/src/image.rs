@@ -1,7 +1,7 @@
 //! The description of one image: whose it is, and where the driver has it.
 
 use glreel_gl_api::Class;
-use glreel_gl_api::enums::GL_NONE;
+use glreel_gl_api::enums::*;
 use glreel_pixels::Aspect;
 use glreel_state_model::{ContextId, Model, Object, ObjectId};
 use glreel_stream::CallNumber;
@@ -132,5 +132,13 @@ impl StoredImage {
             internal_format: GL_NONE,
             location,
         }
+    }
+}
+
+pub fn attachment_point(aspect: Aspect) -> u32 {
+    match aspect {
+        Aspect::Color => GL_COLOR_ATTACHMENT0,
+        Aspect::Depth => GL_DEPTH_ATTACHMENT,
+        Aspect::Stencil => GL_STENCIL_ATTACHMENT,
     }
 }

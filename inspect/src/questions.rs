@@ -1,6 +1,5 @@
 //! Answers the model's questions from the driver, and leaves the program able to go on.
 
-mod asking;
 mod captured;
 mod context;
 mod getter;
@@ -12,8 +11,7 @@ use glreel_state_model::fact::{Fact, Question, Subject, Value};
 use rustc_hash::FxHashMap;
 
 use crate::{Asked, LiveContexts};
-use asking::Asking;
-use context::AnsweringContext;
+use context::{AnsweringContext, Asking};
 
 type Answer = Result<Value, String>;
 

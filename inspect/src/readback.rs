@@ -4,7 +4,6 @@ mod access;
 mod blit;
 mod buffer;
 mod depth_samples;
-mod external;
 mod fetch;
 mod gles;
 mod level;
@@ -58,7 +57,7 @@ pub fn each_sample(live: &dyn LiveContexts, image: StoredImage) -> Vec<StoredIma
 pub fn read_image(live: &dyn LiveContexts, image: &StoredImage) -> Result<Image, String> {
     let (object, buffer) = match image.location.clone()? {
         Location::Object(object, _) if image.gl_target == GL_TEXTURE_EXTERNAL_OES => {
-            return external::read(live, object, image);
+            return fetch::external(live, object, image);
         }
         Location::Object(object, buffer) => (object, buffer),
         Location::Surface(id, side) => return with_surface(live, (id, side), || renderbuffer::read_bound(image)),

@@ -6,7 +6,7 @@ use glreel_gl_api::{Class, Cmd, Scalar};
 use glreel_state_model::Owner;
 use glreel_state_model::fact::{Knowledge, Shape, Value};
 
-use super::asking::Asking;
+use super::context::Asking;
 use super::getter::Reply;
 use crate::{CapturedNames, LiveName};
 

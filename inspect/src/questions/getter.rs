@@ -7,7 +7,7 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd, Len, MAX_PARAMS, Meaning, Param, Pass, Scalar, Traits};
 use glreel_state_model::fact::{Argument, Shape};
 
-use super::asking::{Asking, check};
+use super::context::{Asking, check};
 
 /// More values than any getter writes without being told a size. The most is an evaluator's control points.
 const ROOM: usize = 1 << 14;

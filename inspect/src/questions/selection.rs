@@ -7,8 +7,7 @@ use glreel_gl_api::{Class, Cmd};
 use glreel_state_model::fact::{Argument, Selector};
 use glreel_state_model::{Object, Point};
 
-use super::asking::{Asking, check};
-use super::context::NAMELESS;
+use super::context::{Asking, NAMELESS, check};
 use crate::lookup::has_name;
 
 /// The calls that put the selectors and bindings back, which are made on drop.

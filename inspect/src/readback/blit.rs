@@ -6,7 +6,8 @@ use glreel_gl_api::enums::*;
 use glreel_pixels::{Aspect, Layout};
 
 use super::access::check;
-use super::scratch::{Attached, Temporary, attachment_point};
+use super::scratch::{Attached, Temporary};
+use crate::image::attachment_point;
 
 /// One aspect of a framebuffer, which is bound for reading.
 pub struct ReadFramebuffer {

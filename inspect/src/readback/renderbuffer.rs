@@ -8,9 +8,10 @@ use glreel_pixels::{Aspect, Channels, Format, Image, Layout};
 
 use super::access::{check, check_size, context_version};
 use super::blit::{ReadFramebuffer, attachment};
-use super::scratch::{Attached, Temporary, attachment_point};
+use super::scratch::{Attached, Temporary};
 use super::transfer;
 use super::{depth_samples, fetch};
+use crate::image::attachment_point;
 use crate::{LiveName, StoredImage};
 
 /// The bits of luminance and of intensity, for which a framebuffer has no query.

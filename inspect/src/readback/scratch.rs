@@ -6,6 +6,7 @@ use glreel_gl_api::enums::{self, *};
 use glreel_pixels::Aspect;
 
 use super::access::context_version;
+use crate::image::attachment_point;
 
 /// An object that is deleted, and so also unbound, on drop.
 pub struct Temporary {
@@ -103,12 +104,4 @@ pub enum Attached {
         level: u32,
         layer: u32,
     },
-}
-
-pub fn attachment_point(aspect: Aspect) -> u32 {
-    match aspect {
-        Aspect::Color => GL_COLOR_ATTACHMENT0,
-        Aspect::Depth => GL_DEPTH_ATTACHMENT,
-        Aspect::Stencil => GL_STENCIL_ATTACHMENT,
-    }
 }

@@ -1,20 +1,18 @@
 //! What the frames after a snapshot touch, and so what the snapshot has to keep.
 
 mod clears;
-mod observed;
 
 use std::collections::BTreeSet;
 
 use glreel_gl_api::{Class, Cmd, Traits};
 use glreel_pixels::Aspect;
 use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Owner, ShareGroupId};
-use glreel_stream::event::{Event, SurfaceId};
+use glreel_stream::event::{DigestKind, Event, SurfaceId};
 use glreel_stream::{Call, MemoryKind, Record};
 use rustc_hash::FxHashSet;
 
 use super::journal::Journal;
-use crate::lookup::{self, group_of};
-
+use crate::lookup::{self, bound_feedback, count_used_by, find, group_of};
 use clears::Clears;
 
 /// What a snapshot keeps. It lists only what exists at the snapshot, and all that this refers to.
@@ -27,7 +25,7 @@ pub struct Usage {
     pub surfaces: BTreeSet<SurfaceId>,
     /// The back buffers that the frames clear whole before anything can see them.
     pub(super) cleared: Vec<(SurfaceId, Aspect)>,
-    pub(super) observed: observed::Observed,
+    pub(super) observed: Observed,
     pub(super) uses_front: bool,
 }
 
@@ -164,5 +162,45 @@ impl Usage {
         }
         self.groups.retain(|&id| model.share_groups().any(|group| group.id() == id && group.is_alive()));
         self.surfaces.retain(|&id| model.surfaces().any(|(other, _)| other == id));
+    }
+}
+
+/// The results of earlier work that the frames can see. The others need not be produced again.
+#[derive(Default)]
+pub struct Observed {
+    /// The queries whose results GL itself uses, and the transform feedbacks that are drawn.
+    pub counts: FxHashSet<ObjectId>,
+    /// The hashes of program binaries.
+    pub binaries: FxHashSet<u64>,
+    /// The objects that the frames have set counting afresh.
+    restarted: FxHashSet<ObjectId>,
+}
+
+impl Observed {
+    /// Takes a record that the model is about to take.
+    pub fn follow(&mut self, record: &Record, model: &Model) {
+        match (record, model.current_context(record.place().thread)) {
+            (Record::Call(call), Some(context)) if !call.had_no_effect() => self.call(call, context, model),
+            (Record::Event(record), _) => {
+                if let Event::Digest { of: DigestKind::ProgramBinary, hash } = record.event {
+                    self.binaries.insert(hash);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn call(&mut self, call: &Call, context: &Context, model: &Model) {
+        let query = |at| find(model, context, Class::Query, call.arg(at));
+        let restarted = match call.cmd.canonical() {
+            Cmd::glQueryCounter => query(0),
+            Cmd::glBeginQuery => query(1),
+            Cmd::glBeginQueryIndexed => query(2),
+            Cmd::glBeginTransformFeedback => bound_feedback(model, context),
+            _ => None,
+        };
+        self.restarted.extend(restarted.filter(|_| context.open_list().is_none()));
+        let used = count_used_by(call).and_then(|(class, name)| find(model, context, class, name));
+        self.counts.extend(used.filter(|id| !self.restarted.contains(id)));
     }
 }

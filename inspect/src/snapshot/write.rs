@@ -4,7 +4,6 @@ mod bindings;
 mod buffers;
 mod contexts;
 mod framebuffers;
-mod handles;
 mod images;
 mod lifetimes;
 mod lists;
@@ -33,9 +32,7 @@ pub struct Written {
 /// Makes every object, after those that it refers to. The program's contexts are left in their initial state.
 fn create_objects(journal: &Journal, writer: &mut Writer) {
     buffers::create(writer);
-    images::create(&journal.images, writer);
-    // A handle freezes the state of its texture and sampler, so it comes after all of that.
-    handles::create(&journal.handles, writer);
+    images::create(&journal.images, &journal.handles, writer);
     programs::create(journal, writer);
     queries::create(&journal.queries, writer);
     framebuffers::create(writer);

@@ -64,39 +64,30 @@ pub enum Origin {
     Binary(OwnedCall, Option<(u64, Rc<Link>)>),
 }
 
-/// What the captured driver made of a link.
-#[derive(Clone)]
-pub struct LinkOutcome {
-    pub linked: bool,
-    pub resources: Vec<Resource>,
-    /// Whether the list of resources may be incomplete.
-    pub partial: bool,
-}
-
 pub struct Link {
     pub order: u64,
     pub group: ShareGroupId,
     pub origin: Origin,
     pub options: Options,
-    /// `None` if the capture did not see it.
-    pub outcome: Option<LinkOutcome>,
+    /// The [`Event::Linked`] that tells what the captured driver made of the link, if the capture has one.
+    pub outcome: Option<Event>,
 }
 
 impl Link {
     pub fn failed(&self) -> bool {
-        matches!(self.outcome, Some(LinkOutcome { linked: false, .. }))
+        matches!(self.outcome, Some(Event::Linked { linked: false, .. }))
     }
 
     pub fn resources(&self) -> &[Resource] {
-        self.outcome.as_ref().map_or(&[], |outcome| &outcome.resources)
+        if let Some(Event::Linked { resources, .. }) = &self.outcome { resources } else { &[] }
     }
 
     /// The resources that the capture lists, if the program may have others that only the driver knows.
     pub fn partly_listed(&self) -> Option<&[Resource]> {
         let is_binary = |code: &Rc<Code>| code.text.as_call().cmd.canonical() == Cmd::glShaderBinary;
         let has_binary = matches!(&self.origin, Origin::Shaders(stages) if stages.iter().flat_map(|stage| &stage.code).any(is_binary));
-        let has_others = self.outcome.as_ref().is_none_or(|outcome| has_binary && outcome.linked && !outcome.partial);
-        has_others.then(|| self.resources())
+        let is_whole = matches!(self.outcome, Some(Event::Linked { linked: true, partial: false, .. }));
+        (self.outcome.is_none() || has_binary && is_whole).then(|| self.resources())
     }
 }
 
@@ -119,7 +110,7 @@ pub struct Programs {
     /// The link behind each program binary, by hash. The program may load one again for as long as it runs.
     binaries: BTreeMap<u64, Rc<Link>>,
     /// What the notes before the next call have said.
-    outcome: Option<LinkOutcome>,
+    outcome: Option<Event>,
     binary_hash: Option<u64>,
     links: u64,
     pub selects_subroutines: bool,
@@ -167,9 +158,7 @@ impl Programs {
 
     pub fn note(&mut self, event: &Event) {
         match event {
-            &Event::Linked { linked, ref resources, partial, .. } => {
-                self.outcome = Some(LinkOutcome { linked, resources: resources.clone(), partial })
-            }
+            Event::Linked { .. } => self.outcome = Some(event.clone()),
             Event::Digest { of: DigestKind::ProgramBinary, hash } => self.binary_hash = Some(*hash),
             _ => {}
         }
@@ -179,7 +168,7 @@ impl Programs {
     pub fn before(&mut self, call: &Call, inspector: Inspector) {
         if call.had_no_effect() {
             (self.outcome, self.binary_hash) = (None, None);
-        } else if matches!(self.outcome, Some(LinkOutcome { linked: false, .. }))
+        } else if matches!(self.outcome, Some(Event::Linked { linked: false, .. }))
             && matches!(call.cmd.canonical(), Cmd::glLinkProgram | Cmd::glProgramBinary)
             && let Some(object) =
                 CallContext::of(call, inspector.model).and_then(|within| within.subject(Class::Program, call))

@@ -1,20 +1,19 @@
 //! The state of a context that is no binding, where only the driver or the calls themselves can tell it.
 
-mod listed;
 pub mod unmodelled;
 
 use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
+use glreel_gl_api::primitives::list_offsets;
 use glreel_gl_api::{Cmd, Traits};
 use glreel_state_model::restore::Readings;
-use glreel_state_model::{Context, ContextId, Model};
+use glreel_state_model::{Context, ContextId, Model, ShareGroupId};
 use glreel_stream::Call;
 use glreel_stream::owned::OwnedCall;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::snapshot::probe::settings::{self as probe, Stipple};
 use crate::{Inspector, LiveContexts};
-use listed::Listed;
 use unmodelled::Unmodelled;
 
 /// What a context had at one moment, beyond what the model tells.
@@ -69,7 +68,7 @@ fn is_followed(call: &Call) -> bool {
             | Cmd::glPopDebugGroup
             | Cmd::glNewList
             | Cmd::glDeleteLists
-    ) || listed::calls_lists(call.cmd)
+    ) || calls_lists(call.cmd)
 }
 
 impl Settings {
@@ -84,7 +83,7 @@ impl Settings {
 
     fn call(&mut self, call: &Call, context: &Context, live: &dyn LiveContexts) {
         if let Some(list) = context.open_list().filter(|_| !call.cmd.is(Traits::NEVER_LISTED)) {
-            if !is_followed(call) || listed::calls_lists(call.cmd) {
+            if !is_followed(call) || calls_lists(call.cmd) {
                 self.listed.add(context, list, call);
             }
             if context.only_compiles() {
@@ -116,5 +115,56 @@ impl Settings {
     /// Drops what went with a context that has been destroyed.
     pub fn drop_dead(&mut self, model: &Model) {
         self.contexts.retain(|&id, _| model.context(id).is_some_and(Context::is_alive));
+    }
+}
+
+/// The calls in display lists that set state which the model does not keep.
+#[derive(Default)]
+struct Listed {
+    lists: FxHashMap<(ShareGroupId, u32), Vec<OwnedCall>>,
+    /// Whether any list has such a call. Until then, none has to be followed.
+    has_setters: bool,
+}
+
+fn calls_lists(cmd: Cmd) -> bool {
+    matches!(cmd, Cmd::glCallList | Cmd::glCallLists)
+}
+
+impl Listed {
+    fn add(&mut self, context: &Context, list: u32, call: &Call) {
+        self.has_setters |= !calls_lists(call.cmd);
+        self.lists.entry((context.share_group(), list)).or_default().push(OwnedCall::new(call));
+    }
+
+    fn forget(&mut self, context: &Context, first: u32, count: u32) {
+        let group = context.share_group();
+        match count {
+            1 => drop(self.lists.remove(&(group, first))),
+            _ => self.lists.retain(|key, _| key.0 != group || key.1.wrapping_sub(first) >= count),
+        }
+    }
+
+    /// Gives the setters that a call of lists runs.
+    fn run(&self, context: &Context, call: &Call, take: &mut dyn FnMut(&Call)) {
+        if self.has_setters {
+            self.run_within(context, call, &mut FxHashSet::default(), take);
+        }
+    }
+
+    /// A list that is running is not entered again, which would only repeat it.
+    fn run_within(&self, context: &Context, call: &Call, running: &mut FxHashSet<u32>, take: &mut dyn FnMut(&Call)) {
+        let names: Vec<u32> = match call.cmd {
+            Cmd::glCallList => vec![call.arg(0)],
+            Cmd::glCallLists => {
+                list_offsets(call.arg(1), call.data(2)).map(|offset| context.list_base().wrapping_add(offset)).collect()
+            }
+            _ => return take(call),
+        };
+        for name in names {
+            if let Some(calls) = self.lists.get(&(context.share_group(), name)).filter(|_| running.insert(name)) {
+                calls.iter().for_each(|call| self.run_within(context, &call.as_call(), running, take));
+                running.remove(&name);
+            }
+        }
     }
 }

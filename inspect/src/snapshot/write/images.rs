@@ -1,7 +1,6 @@
-//! Textures, samplers, renderbuffers, EGL images and surfaces.
+//! Textures, samplers, renderbuffers, EGL images, surfaces and bindless handles.
 
 mod copier;
-mod copy_shader;
 mod depths;
 mod draws;
 mod egl_images;
@@ -13,8 +12,9 @@ mod upload;
 use glreel_gl_api::{Class, Cmd};
 use glreel_stream::emit;
 
+use crate::snapshot::journal::handles::Handles;
 use crate::snapshot::journal::images::Images;
-use crate::snapshot::writer::Writer;
+use crate::snapshot::writer::{Writer, repeat};
 use copier::Copier;
 
 fn create_samplers(writer: &mut Writer) {
@@ -28,7 +28,20 @@ fn create_samplers(writer: &mut Writer) {
     }
 }
 
-pub fn create(journal: &Images, writer: &mut Writer) {
+/// A handle freezes the state of its texture and sampler, so this comes after all of that.
+fn create_handles(journal: &Handles, writer: &mut Writer) {
+    let usage = writer.usage;
+    for &group in &usage.groups {
+        let handles = journal.of_group(group, writer.model);
+        for handle in handles.filter(|handle| handle.objects.iter().all(|id| usage.objects.contains(id))) {
+            writer.enter_group(group);
+            let names: Vec<_> = handle.objects.iter().map(|&id| writer.name(id).into()).enumerate().collect();
+            repeat(writer.out, &handle.made_by, &names);
+        }
+    }
+}
+
+pub fn create(journal: &Images, handles: &Handles, writer: &mut Writer) {
     let mut copier = Copier::default();
     textures::create_all(writer, journal, &mut copier);
     renderbuffers::create_all(writer, &mut copier);
@@ -37,4 +50,5 @@ pub fn create(journal: &Images, writer: &mut Writer) {
     create_samplers(writer);
     surfaces::restore_all(writer, &mut copier);
     copier.finish(writer);
+    create_handles(handles, writer);
 }

@@ -6,8 +6,7 @@ use glreel_state_model::restore::{arrays, reset_arrays};
 use glreel_stream::compose::{Arg, Composer};
 use glreel_stream::emit;
 
-use crate::snapshot::journal::lists::Lists;
-use crate::snapshot::journal::lists::contents::{CopyingCall, Item, ListContents};
+use crate::snapshot::journal::lists::{CopyingCall, Item, ListContents, Lists};
 use crate::snapshot::journal::paths::Paths;
 use crate::snapshot::writer::{Writer, describe};
 

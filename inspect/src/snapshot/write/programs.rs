@@ -3,15 +3,17 @@
 mod assembly;
 mod fragment_shaders;
 mod linker;
-mod pipelines;
 
 use std::collections::BTreeSet;
 
-use glreel_gl_api::Class;
+use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, Cmd};
+use glreel_state_model::restore::STAGES;
 use glreel_state_model::{Context, Object, ObjectId, Point, ShareGroupId};
 use glreel_stream::compose::Arg;
 use glreel_stream::emit;
 
+use crate::glsl::has_stage;
 use crate::lookup::program_of_stage;
 use crate::snapshot::journal::Journal;
 use crate::snapshot::journal::programs::Programs;
@@ -44,6 +46,26 @@ fn set_uniforms(writer: &mut Writer, program: &Object, uniforms: &Uniforms) {
     }
 }
 
+fn create_pipeline(writer: &mut Writer, pipeline: &Object) {
+    let name = writer.generate(pipeline, Cmd::glGenProgramPipelines);
+    if !pipeline.is_created() {
+        return;
+    }
+    let name_at = |point| pipeline.bound(point).map_or(0, |program| writer.name(program));
+    let active = name_at(Point::ActiveProgram);
+    let stages = STAGES
+        .map(|(shader_type, bit)| (has_stage(writer.caps(), shader_type), bit, name_at(Point::Stage { shader_type })));
+    // The model takes a program binary to have every stage, even those that no bit may name here.
+    let of_all = stages.iter().find(|&&(exists, ..)| !exists).map_or(0, |&(.., program)| program);
+    emit!(writer.out, glUseProgramStages(name, GL_ALL_SHADER_BITS, of_all));
+    for (_, bit, program) in stages.into_iter().filter(|&(exists, _, program)| exists && program != of_all) {
+        emit!(writer.out, glUseProgramStages(name, bit, program));
+    }
+    if active != 0 {
+        emit!(writer.out, glActiveShaderProgram(name, active));
+    }
+}
+
 fn create_group(journal: &Programs, group: ShareGroupId, writer: &mut Writer) {
     let (programs, shaders) = (of_group(writer, Class::Program, group), of_group(writer, Class::Shader, group));
     let mut linker = Linker::new(journal, group);
@@ -68,7 +90,7 @@ fn create_group(journal: &Programs, group: ShareGroupId, writer: &mut Writer) {
             }
         }
     }
-    of_group(writer, Class::Pipeline, group).into_iter().for_each(|object| pipelines::create(writer, object));
+    of_group(writer, Class::Pipeline, group).into_iter().for_each(|object| create_pipeline(writer, object));
     if programs.is_empty() && shaders.is_empty() && journal.includes(group).is_empty() {
         return;
     }

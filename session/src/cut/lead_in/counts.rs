@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::cut::reader::Mark;
 
 /// The records from the beginning of one query or transform feedback. Each mark is the last for a snapshot before its event.
+#[derive(Default)]
 struct Span {
     begun: Mark,
     first_counted: Option<Mark>,
@@ -95,14 +96,7 @@ impl Counts {
         let mut was_open = std::mem::take(&mut self.open);
         for object in active_queries(model).chain(objects.filter(is_feeding)) {
             let is_feedback = object.class() == Class::TransformFeedback;
-            let new = Span {
-                begun: before,
-                first_counted: None,
-                last_open: here,
-                is_feedback,
-                is_paused: false,
-                needed: None,
-            };
+            let new = Span { begun: before, last_open: here, is_feedback, ..Span::default() };
             let span = was_open.remove(&object.id()).unwrap_or(new);
             self.open.insert(object.id(), Span { is_paused: object.feedback() == Some(Feedback::Paused), ..span });
         }

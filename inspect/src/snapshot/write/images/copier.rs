@@ -7,10 +7,9 @@ use glreel_stream::compose::Arg;
 use glreel_stream::emit;
 use glreel_stream::event::SurfaceId;
 
-use super::copy_shader::CopyShader;
 use super::depths;
-use super::draws::{RenderTarget, attachment_point, blit, blit_format, draw, new_framebuffer};
-use crate::StoredImage;
+use super::draws::{CopyShader, RenderTarget, blit, blit_format, draw, new_framebuffer};
+use crate::image::{StoredImage, attachment_point};
 use crate::snapshot::writer::Writer;
 
 /// A render target, and the context in which it is drawn to.
@@ -145,7 +144,7 @@ impl Copier {
                 emit!(writer.out, glDrawBuffer(buffer));
                 None
             }
-            target => Some(new_framebuffer(writer, GL_FRAMEBUFFER, attachment_point(pixels), target)),
+            target => Some(new_framebuffer(writer, GL_FRAMEBUFFER, attachment_point(pixels.channels.aspect()), target)),
         };
         work(writer, is_desktop);
         if let Some(framebuffer) = framebuffer {

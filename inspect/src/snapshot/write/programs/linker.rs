@@ -11,7 +11,7 @@ use glreel_stream::emit;
 use glreel_stream::event::{DigestKind, Event};
 use glreel_stream::owned::OwnedCall;
 
-use crate::snapshot::journal::programs::{Includes, Link, LinkOutcome, Options, Origin, Programs, Shader, Stage};
+use crate::snapshot::journal::programs::{Includes, Link, Options, Origin, Programs, Shader, Stage};
 use crate::snapshot::writer::{Writer, describe, repeat};
 
 /// What the set-up has made so far.
@@ -49,7 +49,7 @@ fn set_options(out: &mut Composer, program: u64, options: &Options, applied: Opt
 }
 
 fn note_outcome(out: &mut Composer, program: u64, link: &Link) {
-    if let Some(LinkOutcome { linked, resources, partial }) = link.outcome.clone() {
+    if let Some(Event::Linked { linked, resources, partial, .. }) = link.outcome.clone() {
         out.event(&Event::Linked { program: program as u32, linked, resources, partial });
     }
 }
