@@ -1,6 +1,7 @@
 //! The state of a context that is not a binding. [`table`] lists the values.
 
 pub mod cell;
+pub mod groups;
 pub mod matrices;
 pub mod row;
 pub mod steps;

@@ -92,12 +92,8 @@ pub(crate) fn initial_format(array: u32) -> (u32, u32) {
 }
 
 pub(crate) fn packed_size(size: u32, kind: u32) -> u32 {
-    let components = size.min(4);
     match kind {
         GL_INT_2_10_10_10_REV | GL_UNSIGNED_INT_2_10_10_10_REV | GL_UNSIGNED_INT_10F_11F_11F_REV => 4,
-        GL_BYTE | GL_UNSIGNED_BYTE => components,
-        GL_SHORT | GL_UNSIGNED_SHORT | GL_HALF_FLOAT | GL_HALF_FLOAT_OES => 2 * components,
-        GL_DOUBLE | GL_UNSIGNED_INT64_ARB => 8 * components,
-        _ => 4 * components,
+        _ => size.min(4) * glreel_gl_api::len::type_size(kind).unwrap_or(4) as u32,
     }
 }

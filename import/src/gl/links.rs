@@ -1,6 +1,6 @@
 //! Gathers a program's questions about each link in the first pass, and writes the answers at the link in the second.
 
-use glreel_gl_api::{Args, Cmd};
+use glreel_gl_api::{Args, Class, Cmd, Meaning, Traits};
 use glreel_stream::event::Event;
 
 use crate::trace::Call;
@@ -9,20 +9,7 @@ use crate::translator::{Step, Translator, USE_OWN_CAPTURE};
 pub fn step(cmd: Cmd) -> Option<Step> {
     Some(match cmd.canonical() {
         Cmd::glLinkProgram | Cmd::glProgramBinary | Cmd::glCreateShaderProgramv | Cmd::glCreateShaderProgramEXT => link,
-        Cmd::glGetUniformLocation
-        | Cmd::glGetAttribLocation
-        | Cmd::glGetFragDataLocation
-        | Cmd::glGetUniformBlockIndex
-        | Cmd::glGetSubroutineIndex
-        | Cmd::glGetSubroutineUniformLocation
-        | Cmd::glGetProgramResourceLocation
-        | Cmd::glGetProgramResourceIndex
-        | Cmd::glGetProgramResourceName
-        | Cmd::glGetActiveUniformBlockName
-        | Cmd::glGetActiveSubroutineName
-        | Cmd::glGetProgramResourceiv
-        | Cmd::glGetProgramiv
-        | Cmd::glGetObjectParameterivARB => ask,
+        _ if cmd.is(Traits::GETS) && cmd.info().params.first()?.meaning == Meaning::Name(Class::Program) => ask,
         _ => return None,
     })
 }

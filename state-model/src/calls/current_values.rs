@@ -116,22 +116,11 @@ fn set(gl: &mut Current, call: &Call) {
         _ if count < size => Cell::Unknown(UNRECORDED),
         Conversion::Scaled(scale) => Cell::Known(complete(given.map(|value| value * scale))),
         Conversion::Normalized(scalar) => Cell::Known(complete(given.map(|value| normalize(scalar, value)))),
-        Conversion::Half => Cell::Known(complete(given.map(|bits| half(bits as u16)))),
+        Conversion::Half => Cell::Known(complete(given.map(|bits| half::f16::from_bits(bits as u16).to_f64()))),
         Conversion::Typed(Cmd::glGetVertexAttribLdv) if size < 4 => Cell::Unknown("GL leaves part of it undefined"),
         Conversion::Typed(getter) => Cell::Typed(getter, complete(given)),
     };
     gl.context.settings.put(form.row, Some(index), cell);
-}
-
-fn half(bits: u16) -> f64 {
-    let fraction = f64::from(bits & 0x3ff) / 1024.0;
-    let magnitude = match i32::from(bits >> 10 & 31) {
-        0 => fraction / 16384.0,
-        31 if fraction == 0.0 => f64::INFINITY,
-        31 => f64::NAN,
-        exponent => (1.0 + fraction) * 2f64.powi(exponent - 15),
-    };
-    if bits >> 15 == 0 { magnitude } else { -magnitude }
 }
 
 /// GL 4.6 §10.3.8.

@@ -1,7 +1,8 @@
 //! Display lists: compiling calls instead of executing them, and executing them later (GL 2.1 §5.4).
 
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, Scalar, Traits};
+use glreel_gl_api::primitives::list_offsets;
+use glreel_gl_api::{Class, Cmd, Traits};
 use glreel_stream::Call;
 use glreel_stream::owned::OwnedCall;
 
@@ -105,28 +106,11 @@ pub fn call_one(gl: &mut Current, call: &Call) {
 }
 
 pub fn call_many(gl: &mut Current, call: &Call) {
-    // The `GL_n_BYTES` types have no scalar: they are big-endian.
-    let (size, scalar) = match call.arg(1) {
-        GL_BYTE => (1, Some(Scalar::I8)),
-        GL_UNSIGNED_BYTE => (1, Some(Scalar::U8)),
-        GL_SHORT => (2, Some(Scalar::I16)),
-        GL_UNSIGNED_SHORT => (2, Some(Scalar::U16)),
-        GL_INT | GL_UNSIGNED_INT => (4, Some(Scalar::I32)),
-        GL_FLOAT => (4, Some(Scalar::F32)),
-        GL_2_BYTES => (2, None),
-        GL_3_BYTES => (3, None),
-        GL_4_BYTES => (4, None),
-        _ => return,
-    };
-    let base = gl.context.list_base;
-    for bytes in call.data(2).chunks_exact(size) {
+    let (kind @ GL_BYTE..=GL_4_BYTES, base) = (call.arg(1), gl.context.list_base) else { return };
+    for offset in list_offsets(kind, call.data(2)) {
         if !step(gl) {
             break;
         }
-        let offset = match scalar {
-            Some(scalar) => scalar.elements(bytes).next().map_or(0, |slot| scalar.to_f64(slot) as i32 as u32),
-            None => bytes.iter().fold(0, |offset, &byte| offset << 8 | u32::from(byte)),
-        };
         run(gl, base.wrapping_add(offset).into());
     }
     raise_doubts(gl, call);

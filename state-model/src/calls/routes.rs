@@ -21,7 +21,7 @@ pub fn handler(cmd: Cmd) -> Option<Handler> {
     HANDLERS[cmd.index()]
 }
 
-const FAMILIES: [fn(Cmd) -> Option<Handler>; 12] = [
+const FAMILIES: [fn(Cmd) -> Option<Handler>; 13] = [
     lifetimes,
     |cmd| binds(cmd).then_some(bindings::apply),
     texture_images,
@@ -34,6 +34,7 @@ const FAMILIES: [fn(Cmd) -> Option<Handler>; 12] = [
     settings::route,
     matrices::route,
     current_values::route,
+    settings::route_group,
 ];
 
 /// Any command of `GL_EXT_direct_state_access`, even a query, creates the object that it names.

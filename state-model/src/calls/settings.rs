@@ -8,95 +8,59 @@ use super::arguments::{cell, convert, numbers};
 use super::vertex_arrays;
 use crate::current::{Current, Handler, routes};
 use crate::settings::cell::Cell;
+use crate::settings::groups::{
+    self, EQUATIONS, FACTORS, Faces, OFFSET, STENCIL_MASK, STENCIL_OPERATIONS, STENCIL_TEST,
+};
 use crate::settings::row::{Kind, Of, Row};
-use crate::settings::table::{EQUATIONS, FACTORS, Faces, OFFSET, STENCIL_MASK, STENCIL_OPERATIONS, STENCIL_TEST};
 use crate::settings::{Settings, faces, material_rows};
 
-pub fn route(cmd: Cmd) -> Option<Handler> {
-    pipeline(cmd).or_else(|| fixed_function(cmd))
+/// Routes the commands of [`groups`], once those that need more than an assignment have their own handlers.
+pub fn route_group(cmd: Cmd) -> Option<Handler> {
+    groups::set_by(cmd).map(|_| set_group as Handler)
 }
 
-fn pipeline(cmd: Cmd) -> Option<Handler> {
+fn set_group(gl: &mut Current, call: &Call) {
+    if let Some((pnames, is_indexed)) = groups::set_by(call.cmd.canonical()) {
+        assign(gl, call, pnames, is_indexed.then(|| call.arg(0)), is_indexed.into());
+    }
+}
+
+pub fn route(cmd: Cmd) -> Option<Handler> {
     routes! { cmd;
         glEnable => |gl, call| switch(gl, call.arg(0), None, true),
         glDisable => |gl, call| switch(gl, call.arg(0), None, false),
         glEnablei => |gl, call| switch(gl, call.arg(0), Some(call.arg(1)), true),
         glDisablei => |gl, call| switch(gl, call.arg(0), Some(call.arg(1)), false),
-        glViewport => |gl, call| set(gl, call, &[GL_VIEWPORT]),
-        glViewportIndexedf glViewportIndexedfv => |gl, call| indexed(gl, call, &[GL_VIEWPORT]),
         glViewportArrayv => |gl, call| array(gl, call, GL_VIEWPORT),
-        glScissor => |gl, call| set(gl, call, &[GL_SCISSOR_BOX]),
-        glScissorIndexed glScissorIndexedv => |gl, call| indexed(gl, call, &[GL_SCISSOR_BOX]),
         glScissorArrayv => |gl, call| array(gl, call, GL_SCISSOR_BOX),
-        glDepthRange glDepthRangef glDepthRangex => |gl, call| set(gl, call, &[GL_DEPTH_RANGE]),
-        glDepthRangeIndexed glDepthRangeIndexedfOES glDepthRangeIndexedfNV
-            => |gl, call| indexed(gl, call, &[GL_DEPTH_RANGE]),
         glDepthRangeArrayv glDepthRangeArrayfvOES glDepthRangeArrayfvNV => |gl, call| array(gl, call, GL_DEPTH_RANGE),
-        glClipControl => |gl, call| set(gl, call, &[GL_CLIP_ORIGIN, GL_CLIP_DEPTH_MODE]),
         glBlendFunc => |gl, call| FACTORS.chunks(2).for_each(|pair| set(gl, call, pair)),
         glBlendFunci => |gl, call| FACTORS.chunks(2).for_each(|pair| indexed(gl, call, pair)),
-        glBlendFuncSeparate => |gl, call| set(gl, call, &FACTORS),
-        glBlendFuncSeparatei => |gl, call| indexed(gl, call, &FACTORS),
         glBlendEquation => |gl, call| EQUATIONS.chunks(1).for_each(|one| set(gl, call, one)),
         glBlendEquationi => |gl, call| EQUATIONS.chunks(1).for_each(|one| indexed(gl, call, one)),
-        glBlendEquationSeparate => |gl, call| set(gl, call, &EQUATIONS),
-        glBlendEquationSeparatei => |gl, call| indexed(gl, call, &EQUATIONS),
-        glBlendColor glBlendColorxOES => |gl, call| set(gl, call, &[GL_BLEND_COLOR]),
-        glColorMask => |gl, call| set(gl, call, &[GL_COLOR_WRITEMASK]),
-        glColorMaski => |gl, call| indexed(gl, call, &[GL_COLOR_WRITEMASK]),
-        glClearColor glClearColorx => |gl, call| set(gl, call, &[GL_COLOR_CLEAR_VALUE]),
         glClearColorIiEXT glClearColorIuiEXT
             => |gl, _| gl.context.settings.forget(&[GL_COLOR_CLEAR_VALUE], "it was given as integers"),
-        glLogicOp => |gl, call| set(gl, call, &[GL_LOGIC_OP_MODE]),
         glClampColor => |gl, call| named(gl, call, Cmd::glClampColor),
-        glDepthFunc => |gl, call| set(gl, call, &[GL_DEPTH_FUNC]),
-        glDepthMask => |gl, call| set(gl, call, &[GL_DEPTH_WRITEMASK]),
-        glDepthBoundsEXT => |gl, call| set(gl, call, &[GL_DEPTH_BOUNDS_EXT]),
-        glClearDepth glClearDepthf glClearDepthx => |gl, call| set(gl, call, &[GL_DEPTH_CLEAR_VALUE]),
-        glClearStencil => |gl, call| set(gl, call, &[GL_STENCIL_CLEAR_VALUE]),
-        glActiveStencilFaceEXT => |gl, call| set(gl, call, &[GL_ACTIVE_STENCIL_FACE_EXT]),
         glStencilFunc => |gl, call| stencil(gl, call, STENCIL_TEST),
         glStencilFuncSeparate => |gl, call| separate_stencil(gl, call, STENCIL_TEST),
         glStencilOp => |gl, call| stencil(gl, call, STENCIL_OPERATIONS),
         glStencilOpSeparate => |gl, call| separate_stencil(gl, call, STENCIL_OPERATIONS),
         glStencilMask => |gl, call| stencil(gl, call, STENCIL_MASK),
         glStencilMaskSeparate => |gl, call| separate_stencil(gl, call, STENCIL_MASK),
-        glCullFace => |gl, call| set(gl, call, &[GL_CULL_FACE_MODE]),
-        glFrontFace => |gl, call| set(gl, call, &[GL_FRONT_FACE]),
         glPolygonMode => polygon_mode,
         glPolygonOffset glPolygonOffsetx => polygon_offset,
-        glPolygonOffsetClamp => |gl, call| set(gl, call, &OFFSET),
         glPolygonOffsetEXT => |gl, _| gl.context.settings.forget(&OFFSET, "the driver scales the bias"),
-        glLineWidth glLineWidthx => |gl, call| set(gl, call, &[GL_LINE_WIDTH]),
-        glPointSize glPointSizex => |gl, call| set(gl, call, &[GL_POINT_SIZE]),
         glPointParameterf glPointParameterfv glPointParameteri glPointParameteriv glPointParameterx glPointParameterxv
             => |gl, call| named(gl, call, Cmd::glPointParameterfv),
-        glSampleCoverage glSampleCoveragex
-            => |gl, call| set(gl, call, &[GL_SAMPLE_COVERAGE_VALUE, GL_SAMPLE_COVERAGE_INVERT]),
         glSampleMaski => |gl, call| indexed(gl, call, &[GL_SAMPLE_MASK_VALUE]),
-        glMinSampleShading => |gl, call| set(gl, call, &[GL_MIN_SAMPLE_SHADING_VALUE]),
-        glPrimitiveRestartIndex glPrimitiveRestartIndexNV => |gl, call| set(gl, call, &[GL_PRIMITIVE_RESTART_INDEX]),
-        glProvokingVertex => |gl, call| set(gl, call, &[GL_PROVOKING_VERTEX]),
         glPatchParameteri glPatchParameterfv => |gl, call| named(gl, call, call.cmd.canonical()),
         glHint => |gl, call| named(gl, call, Cmd::glHint),
         glPixelStorei glPixelStoref => |gl, call| named(gl, call, Cmd::glPixelStorei),
-    }
-}
-
-fn fixed_function(cmd: Cmd) -> Option<Handler> {
-    routes! { cmd;
-        glAlphaFunc glAlphaFuncx => |gl, call| set(gl, call, &[GL_ALPHA_TEST_FUNC, GL_ALPHA_TEST_REF]),
-        glShadeModel => |gl, call| set(gl, call, &[GL_SHADE_MODEL]),
         glRenderMode => |gl, call| set(gl, call, &[GL_RENDER_MODE]),
-        glClearAccum glClearAccumxOES => |gl, call| set(gl, call, &[GL_ACCUM_CLEAR_VALUE]),
-        glClearIndex => |gl, call| set(gl, call, &[GL_INDEX_CLEAR_VALUE]),
-        glIndexMask => |gl, call| set(gl, call, &[GL_INDEX_WRITEMASK]),
         glLineStipple => line_stipple,
         glPolygonStipple => |gl, _| polygon_stipple(gl),
-        glPixelZoom glPixelZoomxOES => |gl, call| set(gl, call, &[GL_ZOOM_X, GL_ZOOM_Y]),
         glPixelTransferf glPixelTransferi glPixelTransferxOES => |gl, call| named(gl, call, Cmd::glPixelTransferf),
         glPixelMapfv glPixelMapuiv glPixelMapusv => pixel_map,
-        glMapGrid1f glMapGrid1d => |gl, call| set(gl, call, &[GL_MAP1_GRID_SEGMENTS, GL_MAP1_GRID_DOMAIN]),
         glMapGrid2f glMapGrid2d => grid,
         glFogf glFogfv glFogi glFogiv glFogx glFogxv => |gl, call| named(gl, call, Cmd::glFogfv),
         glLightModelf glLightModelfv glLightModeli glLightModeliv glLightModelx glLightModelxv

@@ -426,20 +426,3 @@ pub static ROWS: &[Row] = rows! {
         GL_MAX_LIGHTS Integer [] FIXED;
     }
 };
-
-/// Rows that one command sets together, in the order of its arguments.
-pub const FACTORS: [u32; 4] = [GL_BLEND_SRC_RGB, GL_BLEND_DST_RGB, GL_BLEND_SRC_ALPHA, GL_BLEND_DST_ALPHA];
-pub const EQUATIONS: [u32; 2] = [GL_BLEND_EQUATION_RGB, GL_BLEND_EQUATION_ALPHA];
-pub const OFFSET: [u32; 3] = [GL_POLYGON_OFFSET_FACTOR, GL_POLYGON_OFFSET_UNITS, GL_POLYGON_OFFSET_CLAMP];
-
-/// The rows of the front, and those of the back.
-pub type Faces = [&'static [u32]; 2];
-pub const STENCIL_TEST: Faces = [
-    &[GL_STENCIL_FUNC, GL_STENCIL_REF, GL_STENCIL_VALUE_MASK],
-    &[GL_STENCIL_BACK_FUNC, GL_STENCIL_BACK_REF, GL_STENCIL_BACK_VALUE_MASK],
-];
-pub const STENCIL_OPERATIONS: Faces = [
-    &[GL_STENCIL_FAIL, GL_STENCIL_PASS_DEPTH_FAIL, GL_STENCIL_PASS_DEPTH_PASS],
-    &[GL_STENCIL_BACK_FAIL, GL_STENCIL_BACK_PASS_DEPTH_FAIL, GL_STENCIL_BACK_PASS_DEPTH_PASS],
-];
-pub const STENCIL_MASK: Faces = [&[GL_STENCIL_WRITEMASK], &[GL_STENCIL_BACK_WRITEMASK]];

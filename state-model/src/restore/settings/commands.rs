@@ -7,58 +7,9 @@ use glreel_stream::emit;
 
 use super::{SettingsWriter, put_word};
 use crate::settings::cell::Cell;
+use crate::settings::groups::{GROUPS, STENCIL_MASK, STENCIL_OPERATIONS, STENCIL_TEST};
 use crate::settings::row::{Kind, Of, Row};
-use crate::settings::table::{EQUATIONS, FACTORS, OFFSET, STENCIL_MASK, STENCIL_OPERATIONS, STENCIL_TEST};
 use crate::settings::{Cells, Settings};
-
-/// A command whose arguments are the values of some rows, and its form for one draw buffer or viewport.
-const GROUPED: &[(Cmd, Option<Cmd>, &[u32])] = &[
-    (Cmd::glViewport, Some(Cmd::glViewportIndexedf), &[GL_VIEWPORT]),
-    (Cmd::glScissor, Some(Cmd::glScissorIndexed), &[GL_SCISSOR_BOX]),
-    (Cmd::glDepthRange, Some(Cmd::glDepthRangeIndexed), &[GL_DEPTH_RANGE]),
-    (Cmd::glBlendFuncSeparate, Some(Cmd::glBlendFuncSeparatei), &FACTORS),
-    (Cmd::glBlendEquationSeparate, Some(Cmd::glBlendEquationSeparatei), &EQUATIONS),
-    (Cmd::glColorMask, Some(Cmd::glColorMaski), &[GL_COLOR_WRITEMASK]),
-    (Cmd::glEnable, Some(Cmd::glEnablei), &[GL_BLEND]),
-    (Cmd::glEnable, Some(Cmd::glEnablei), &[GL_SCISSOR_TEST]),
-    (Cmd::glClipControl, None, &[GL_CLIP_ORIGIN, GL_CLIP_DEPTH_MODE]),
-    (Cmd::glBlendColor, None, &[GL_BLEND_COLOR]),
-    (Cmd::glClearColor, None, &[GL_COLOR_CLEAR_VALUE]),
-    (Cmd::glLogicOp, None, &[GL_LOGIC_OP_MODE]),
-    (Cmd::glDepthFunc, None, &[GL_DEPTH_FUNC]),
-    (Cmd::glDepthMask, None, &[GL_DEPTH_WRITEMASK]),
-    (Cmd::glDepthBoundsEXT, None, &[GL_DEPTH_BOUNDS_EXT]),
-    (Cmd::glClearDepth, None, &[GL_DEPTH_CLEAR_VALUE]),
-    (Cmd::glClearStencil, None, &[GL_STENCIL_CLEAR_VALUE]),
-    (Cmd::glActiveStencilFaceEXT, None, &[GL_ACTIVE_STENCIL_FACE_EXT]),
-    (Cmd::glCullFace, None, &[GL_CULL_FACE_MODE]),
-    (Cmd::glFrontFace, None, &[GL_FRONT_FACE]),
-    (Cmd::glPolygonMode, None, &[GL_POLYGON_MODE]),
-    (Cmd::glPolygonOffsetClamp, None, &OFFSET),
-    (Cmd::glLineWidth, None, &[GL_LINE_WIDTH]),
-    (Cmd::glLineStipple, None, &[GL_LINE_STIPPLE_REPEAT, GL_LINE_STIPPLE_PATTERN]),
-    (Cmd::glPointSize, None, &[GL_POINT_SIZE]),
-    (Cmd::glSampleCoverage, None, &[GL_SAMPLE_COVERAGE_VALUE, GL_SAMPLE_COVERAGE_INVERT]),
-    (Cmd::glMinSampleShading, None, &[GL_MIN_SAMPLE_SHADING_VALUE]),
-    (Cmd::glPrimitiveRestartIndex, None, &[GL_PRIMITIVE_RESTART_INDEX]),
-    (Cmd::glProvokingVertex, None, &[GL_PROVOKING_VERTEX]),
-    (Cmd::glAlphaFunc, None, &[GL_ALPHA_TEST_FUNC, GL_ALPHA_TEST_REF]),
-    (Cmd::glShadeModel, None, &[GL_SHADE_MODEL]),
-    (Cmd::glMatrixMode, None, &[GL_MATRIX_MODE]),
-    (Cmd::glClearAccum, None, &[GL_ACCUM_CLEAR_VALUE]),
-    (Cmd::glClearIndex, None, &[GL_INDEX_CLEAR_VALUE]),
-    (Cmd::glIndexMask, None, &[GL_INDEX_WRITEMASK]),
-    (Cmd::glPixelZoom, None, &[GL_ZOOM_X, GL_ZOOM_Y]),
-    (Cmd::glMapGrid1f, None, &[GL_MAP1_GRID_SEGMENTS, GL_MAP1_GRID_DOMAIN]),
-    (Cmd::glMapGrid2f, None, &[GL_MAP2_GRID_SEGMENTS, GL_MAP2_GRID_DOMAIN]),
-    (Cmd::glColorMaterial, None, &[GL_COLOR_MATERIAL_FACE, GL_COLOR_MATERIAL_PARAMETER]),
-    (Cmd::glColor4f, None, &[GL_CURRENT_COLOR]),
-    (Cmd::glSecondaryColor3f, None, &[GL_CURRENT_SECONDARY_COLOR]),
-    (Cmd::glNormal3f, None, &[GL_CURRENT_NORMAL]),
-    (Cmd::glFogCoordf, None, &[GL_CURRENT_FOG_COORD]),
-    (Cmd::glIndexf, None, &[GL_CURRENT_INDEX]),
-    (Cmd::glEdgeFlag, None, &[GL_EDGE_FLAG]),
-];
 
 fn rows(pnames: &[u32]) -> impl Iterator<Item = &'static Row> {
     pnames.iter().copied().filter_map(Row::plain)
@@ -119,7 +70,7 @@ impl SettingsWriter<'_> {
 
     pub(super) fn grouped(&self, out: &mut Composer, wanted: &Settings) {
         let cells = |settings: &Settings, row: &Row| settings.rows.get(row.position).cloned().unwrap_or_default();
-        for &(cmd, indexed, pnames) in GROUPED {
+        for &(cmd, indexed, pnames) in GROUPS {
             if rows(pnames).all(|row| cells(wanted, row) == cells(&self.written, row)) {
                 continue;
             }
