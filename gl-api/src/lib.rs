@@ -15,8 +15,6 @@ pub mod frame;
 mod kind;
 pub mod len;
 mod param;
-// TEMPORARY: allow(missing_docs) -> documented items
-#[allow(missing_docs)]
 pub mod pixels;
 pub mod pname;
 pub mod primitives;

@@ -8,7 +8,7 @@ use crate::enums::*;
 use crate::{Args, Cmd, Image, Param, len, textures};
 
 /// How many values a pixel has in a transfer format.
-pub fn components(format: u32) -> Option<u64> {
+pub(crate) fn components(format: u32) -> Option<u64> {
     Some(match format {
         GL_COLOR_INDEX..=GL_ALPHA | GL_LUMINANCE | GL_INTENSITY | GL_SLUMINANCE => 1,
         GL_RED_INTEGER..=GL_ALPHA_INTEGER | GL_LUMINANCE_INTEGER_EXT => 1,
@@ -21,6 +21,7 @@ pub fn components(format: u32) -> Option<u64> {
     })
 }
 
+/// The size of a pixel in a transfer format and type, or `None` if either is unknown.
 pub fn bits_per_pixel(format: u32, kind: u32) -> Option<u64> {
     Some(match kind {
         GL_BITMAP => 1,
@@ -37,9 +38,12 @@ pub fn bits_per_pixel(format: u32, kind: u32) -> Option<u64> {
     })
 }
 
+/// Which way pixels go.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
+    /// From GL to the program.
     Pack,
+    /// From the program to GL.
     Unpack,
 }
 
@@ -82,7 +86,7 @@ pub struct Store {
 }
 
 impl Store {
-    pub const fn tight(direction: Direction) -> Self {
+    const fn tight(direction: Direction) -> Self {
         Self { direction, values: [1, 0, 0, 0, 0, 0, 0, 0, 0, 0] }
     }
 
@@ -100,6 +104,7 @@ impl Store {
         }
     }
 
+    /// Asks the driver for those values that its context has.
     pub fn query(gl: &Gl, caps: &Caps, direction: Direction) -> Self {
         let subimage = if direction == Direction::Pack { "GL_NV_pack_subimage" } else { "GL_EXT_unpack_subimage" };
         let known = match (caps.es, caps.version, direction) {
@@ -155,30 +160,32 @@ pub fn while_plain<T>(gl: &Gl, caps: &Caps, direction: Direction, transfer: impl
 /// What a transfer moves, whatever the pixel-store state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
-    /// `size` is the width, height and depth; the last two count only within `dimensions`.
-    Pixels {
-        size: [u32; 3],
-        dimensions: u8,
-        bits: u64,
-    },
-    Compressed {
-        size: [u32; 3],
-        dimensions: u8,
-        bytes: u64,
-    },
+    /// Pixels of `bits` bits. `size` is the width, height and depth; the last two count only within `dimensions`.
+    #[allow(missing_docs)]
+    Pixels { size: [u32; 3], dimensions: u8, bits: u64 },
+    /// The same for compressed blocks, which take `bytes` in all.
+    #[allow(missing_docs)]
+    Compressed { size: [u32; 3], dimensions: u8, bytes: u64 },
+    /// An array that the pixel-store state does not affect.
     Bytes(u64),
 }
 
 /// Where the rows of a transfer lie, in bytes from its pointer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
+    /// The offset of the first row.
     pub start: u64,
     /// How far into their first byte the rows of a bitmap start.
     pub first_bit: u8,
+    /// The length of a row, without padding.
     pub row_bytes: u64,
+    /// The distance from one row to the next.
     pub row_stride: u64,
+    /// How many rows an image has.
     pub rows: u64,
+    /// The distance from one image to the next.
     pub image_stride: u64,
+    /// How many images, or layers, there are.
     pub images: u64,
 }
 
@@ -194,6 +201,7 @@ impl Layout {
             && (self.images <= 1 || Some(self.image_stride) == self.rows.checked_mul(self.row_bytes))
     }
 
+    /// The offset of every row of every image.
     pub fn row_offsets(self) -> impl Iterator<Item = u64> {
         let step = |start: u64, count: u64, stride: u64| start.wrapping_add(count.wrapping_mul(stride));
         let rows = move |image| (0..self.rows).map(move |row| step(image, row, self.row_stride));
@@ -267,6 +275,7 @@ impl Extent {
         Some(())
     }
 
+    /// Where the rows lie under this pixel-store state.
     pub fn layout(&self, store: &Store) -> Layout {
         let values = store.values.map(u64::from);
         match *self {
