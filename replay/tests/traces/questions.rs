@@ -1,5 +1,6 @@
 //! Asks a replayed driver for the model's facts.
 
+use glreel_inspect::Inspector;
 use glreel_replay::{Options, Replayer};
 use glreel_state_model::fact::{Driver, Fact, Knowledge, Subject, Value};
 use glreel_state_model::{Class, ContextId, Model, audit};
@@ -18,7 +19,7 @@ pub fn described(context: u32, core: bool) -> String {
 }
 
 /// How many values were compared, and a line for each that differs or could not be asked for.
-pub fn audit(model: &Model, replayer: &mut Replayer) -> (usize, Vec<String>) {
+pub fn audit(model: &Model, replayer: &Replayer) -> (usize, Vec<String>) {
     let describe = |fact: &Fact| {
         let subject = match fact.subject {
             Subject::Context(id) => format!("context {}", id.0),
@@ -26,7 +27,7 @@ pub fn audit(model: &Model, replayer: &mut Replayer) -> (usize, Vec<String>) {
         };
         format!("{subject} {} is {:?}", fact.key, fact.knowledge)
     };
-    let audit = audit::audit(model, &model.facts(), replayer);
+    let audit = audit::audit(model, &model.facts(), &mut Inspector::new(replayer, model));
     let differing = audit.mismatches.iter().map(|it| format!("{}, not {:?}", describe(&it.fact), it.driver));
     // GL has no way to reach a deleted object that is only attached, nor to bind one again.
     // And Mesa has one default texture for a whole share group.
@@ -35,14 +36,14 @@ pub fn audit(model: &Model, replayer: &mut Replayer) -> (usize, Vec<String>) {
 }
 
 /// Runs the trace, with `visit` after each record.
-fn run(trace: &str, mut visit: impl FnMut(&Model, &mut Replayer)) -> (Model, Replayer) {
+fn run(trace: &str, mut visit: impl FnMut(&Model, &Replayer)) -> (Model, Replayer) {
     let process =
         script::process(&format!("context 1\nwindow 1 4x1\ncurrent 1 on 1\n{}\n{trace}", described(1, false)));
     let (mut model, mut replayer, mut records) = (Model::new(), replayer(&process), process.records());
     while let Some(record) = records.next_record().unwrap() {
         model.apply(&record);
         replayer.apply(&record).unwrap();
-        visit(&model, &mut replayer);
+        visit(&model, &replayer);
     }
     (model, replayer)
 }
@@ -54,26 +55,26 @@ fn fact(model: &Model, context: u32, name: &str) -> Fact {
 
 #[test]
 fn a_wrong_fact_is_caught_in_captured_names() {
-    let (model, mut replayer) = run("glGenTextures(2, [70, 1])\nglBindTexture(GL_TEXTURE_2D, 70)", |_, _| {});
+    let (model, replayer) = run("glGenTextures(2, [70, 1])\nglBindTexture(GL_TEXTURE_2D, 70)", |_, _| {});
     let right = fact(&model, 1, "unit 0 GL_TEXTURE_BINDING_2D");
     let wrong = Fact { knowledge: Knowledge::Recorded(Value::Name(Class::Texture, 1)), ..right.clone() };
-    let audit = audit::audit(&model, &[right, wrong], &mut replayer);
+    let audit = audit::audit(&model, &[right, wrong], &mut Inspector::new(&replayer, &model));
     let answers: Vec<_> = audit.mismatches.into_iter().map(|mismatch| mismatch.driver).collect();
     assert_eq!((audit.compared, answers), (2, vec![Value::Name(Class::Texture, 70)]));
 }
 
 #[test]
 fn an_unknown_fact_is_filled_in() {
-    let (model, mut replayer) = run("glClearStencil(5)", |_, _| {});
+    let (model, replayer) = run("glClearStencil(5)", |_, _| {});
     let mut facts = [Fact { knowledge: Knowledge::Unknown("test"), ..fact(&model, 1, "GL_STENCIL_CLEAR_VALUE") }];
-    assert!(audit::fill(&model, &mut facts, &mut replayer).is_empty());
+    assert!(audit::fill(&model, &mut facts, &mut Inspector::new(&replayer, &model)).is_empty());
     assert_eq!(facts[0].knowledge, Knowledge::Queried(Value::Integers(vec![5])));
 }
 
 #[test]
 fn nothing_is_asked_between_begin_and_end() {
-    let (model, mut replayer) = run("glBegin(GL_POINTS)", |_, _| {});
-    let answers = replayer.answer(&model, &[&fact(&model, 1, "GL_DEPTH_FUNC")]);
+    let (model, replayer) = run("glBegin(GL_POINTS)", |_, _| {});
+    let answers = Inspector::new(&replayer, &model).answer(&model, &[&fact(&model, 1, "GL_DEPTH_FUNC")]);
     assert_eq!(answers, [Err("its context is between glBegin and glEnd".to_owned())]);
 }
 
@@ -96,10 +97,12 @@ fn asking_at_every_call_changes_nothing() {
         glBindTexture(GL_TEXTURE_2D, 7)",
         described(2, false)
     );
-    let ask = |model: &Model, replayer: &mut Replayer| _ = audit::audit(model, &model.facts(), replayer);
-    let (model, mut replayer) = run(&trace, ask);
+    let ask = |model: &Model, replayer: &Replayer| {
+        _ = audit::audit(model, &model.facts(), &mut Inspector::new(replayer, model))
+    };
+    let (model, replayer) = run(&trace, ask);
     let binding = fact(&model, 1, "unit 0 GL_TEXTURE_BINDING_2D");
-    assert_eq!(replayer.answer(&model, &[&binding]), [Ok(Value::Name(Class::Texture, 5))]);
-    assert_eq!(audit(&model, &mut replayer).1, [""; 0]);
+    assert_eq!(Inspector::new(&replayer, &model).answer(&model, &[&binding]), [Ok(Value::Name(Class::Texture, 5))]);
+    assert_eq!(audit(&model, &replayer).1, [""; 0]);
     assert!(replayer.diagnostics().is_empty());
 }

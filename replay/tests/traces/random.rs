@@ -127,7 +127,7 @@ fn faults(turns: &[String]) -> Vec<String> {
     while let Some(record) = records.next_record().unwrap() {
         model.apply(&record);
     }
-    compare(&model, &mut first);
+    compare(&model, &first);
     drop(first);
 
     let (mut model, mut second, mut records) = (Model::new(), replayer(&process), process.records());
@@ -137,11 +137,11 @@ fn faults(turns: &[String]) -> Vec<String> {
         second.apply(&record).unwrap();
         unaudited += 1;
         if unaudited >= 200 && model.contexts().all(|context| context.open_list().is_none()) {
-            compare(&model, &mut second);
+            compare(&model, &second);
             unaudited = 0;
         }
     }
-    compare(&model, &mut second);
+    compare(&model, &second);
     found.extend(second.diagnostics().iter().map(ToString::to_string));
     found
 }

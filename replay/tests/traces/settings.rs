@@ -86,7 +86,7 @@ fn differences(calls: &str) -> Vec<String> {
         model.apply(&record);
         replayer.apply(&record).unwrap();
     }
-    audit(&model, &mut replayer).1
+    audit(&model, &replayer).1
 }
 
 #[test]

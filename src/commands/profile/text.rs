@@ -121,5 +121,5 @@ pub fn write(out: &mut impl Write, report: &Report, top: usize) -> io::Result<()
     totals(out, "debug group", &sums.debug_groups, top)?;
     totals(out, "program", &sums.programs, top)?;
     totals(out, "render target", &sums.targets, top)?;
-    unavailable(out, &report.unavailable)
+    unavailable(out, report.unavailable)
 }
