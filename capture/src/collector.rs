@@ -1,12 +1,14 @@
-//! Drains the ring of each process into the file, until the program and its GL processes have ended.
+//! Starts the program, and drains the ring of each of its GL processes into the file until they have all ended.
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
-use std::process::ExitStatus;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use glreel_link::ring::Consumer;
+use glreel_link::options::{Choice, Options};
+use glreel_link::ring::{self, Consumer};
+use glreel_os::files::size_limit_allows;
 use glreel_os::handover::Listener;
 use glreel_os::process::ending_signal;
 use glreel_os::program::{Process, Program};
@@ -17,7 +19,9 @@ use glreel_stream::event::{Event, SurfaceId};
 use glreel_stream::wire::Raw;
 use glreel_stream::{Ending, FrameNumber, ProcessInfo};
 
+use crate::diagnosis::{self, Cause};
 use crate::error::Error;
+use crate::folder::Folder;
 use crate::output::Output;
 
 /// The most that is lost if glreel itself is killed.
@@ -35,23 +39,32 @@ struct GlProcess {
     stream: usize,
 }
 
-pub struct Recorded {
-    pub has_gl_calls: bool,
+#[derive(Debug, Default)]
+pub struct Captured {
+    /// Absent while the program runs on.
+    pub status: Option<ExitStatus>,
+    /// Why no GL was recorded. The output is then left as it was.
+    pub empty: Option<Cause>,
+    /// The process, as the file numbers them, whose last wanted frame stopped the recording.
     pub completed: Option<usize>,
+    /// The frames that triggers chose, by process. The last may never have ended.
     pub triggered: BTreeMap<usize, Vec<FrameNumber>>,
 }
 
-pub struct Collector {
+/// A program that has been started. Until it has ended, this process passes Ctrl-C and its like on to it.
+pub struct Running {
+    program: Program,
+    program_name: PathBuf,
+    folder: Folder,
+    /// `record` takes this.
+    output: Option<Output>,
     listener: Option<Listener>,
     processes: Vec<GlProcess>,
     interrupts: Interrupts,
     triggers: Option<Triggers>,
     /// A trigger has fired that no process was there to hear.
     trigger_waits: bool,
-    /// The frames that triggers have chosen, by stream.
-    triggered: BTreeMap<usize, Vec<FrameNumber>>,
-    /// The stream that has given the last wanted frame.
-    completed: Option<usize>,
+    captured: Captured,
     unusual_calls: UnusualCalls,
 }
 
@@ -68,12 +81,37 @@ fn first_records(bytes: &[u8]) -> &[u8] {
     if len == 0 { bytes } else { &bytes[..len] }
 }
 
-impl Collector {
-    pub fn new(folder: &Path, triggers: Option<Triggers>) -> io::Result<Self> {
-        let (listener, interrupts) = (Some(Listener::new(folder)?), Interrupts::catch()?);
-        let (processes, trigger_waits, triggered, completed) = Default::default();
-        let unusual_calls = UnusualCalls::probe();
-        Ok(Self { listener, processes, interrupts, triggers, trigger_waits, triggered, completed, unusual_calls })
+impl Running {
+    pub(crate) fn start(command: &mut Command, options: &Options, output: Output) -> Result<Self, Error> {
+        if !size_limit_allows(ring::SIZE) {
+            return Err(Error::FileSizeLimit);
+        }
+        let folder = Folder::create()?;
+        command.env(glreel_link::FOLDER_VARIABLE, folder.path()).envs(options.variables());
+        let triggers = matches!(options.choice, Some(Choice::Triggered)).then(Triggers::install).transpose()?;
+        if triggers.as_ref().is_some_and(Triggers::reads_terminal) {
+            // Two readers of one terminal would each get some of its lines.
+            command.stdin(Stdio::null());
+        }
+        let (listener, interrupts) = (Some(Listener::new(folder.path())?), Interrupts::catch()?);
+        let (unusual_calls, program_name) = (UnusualCalls::probe(), PathBuf::from(command.get_program()));
+        let program = Program::start(command, &folder.library()).map_err(|error| Error::Program {
+            program: program_name.clone().into(),
+            error: diagnosis::explain_failed_start(&program_name, error),
+        })?;
+        Ok(Self {
+            program,
+            program_name,
+            folder,
+            output: Some(output),
+            listener,
+            processes: Vec::new(),
+            interrupts,
+            triggers,
+            trigger_waits: false,
+            captured: Captured::default(),
+            unusual_calls,
+        })
     }
 
     fn accept(&mut self, output: &mut Output) -> io::Result<()> {
@@ -97,7 +135,7 @@ impl Collector {
             let (ended, stream) = (process.has_ended(), *stream);
             let complete = ring.mailbox().is_complete();
             if let Some(answer) = ring.mailbox().take_answer() {
-                let frames = self.triggered.entry(stream).or_default();
+                let frames = self.captured.triggered.entry(stream).or_default();
                 frames.retain(|_| !answer.renumbered);
                 frames.push(FrameNumber(answer.frame));
                 tell(FrameNumber(answer.frame));
@@ -109,7 +147,7 @@ impl Collector {
             ring.consume(len);
             busy |= len > 3 << 20;
             if complete && is_all {
-                self.completed.get_or_insert(stream);
+                self.captured.completed.get_or_insert(stream);
             }
             if ended && ring.pending().is_empty() {
                 if let Some(surface) = ring.mailbox().last_frame() {
@@ -126,9 +164,9 @@ impl Collector {
     }
 
     /// Interrupts go to the program, or once that has ended, to the GL processes that it left.
-    fn pass_on_interrupts(&mut self, program: &Program) {
+    fn pass_on_interrupts(&mut self) {
         while let Some(interrupt) = self.interrupts.next_to_pass_on() {
-            match program.if_running() {
+            match self.program.if_running() {
                 Some(program) => program.interrupt(interrupt),
                 None => self.processes.iter().for_each(|gl| gl.process.interrupt(interrupt)),
             }
@@ -143,16 +181,11 @@ impl Collector {
     }
 
     /// Runs until the program and its GL processes have ended, or one of them has given the last wanted frame.
-    fn collect(
-        &mut self,
-        program: &mut Program,
-        output: &mut Output,
-        tell: &mut dyn FnMut(FrameNumber),
-    ) -> io::Result<()> {
+    fn collect(&mut self, output: &mut Output, tell: &mut dyn FnMut(FrameNumber)) -> io::Result<()> {
         let (mut last_alive, mut last_flush) = (Instant::now(), Instant::now());
-        while self.completed.is_none() {
-            let has_children = program.reap();
-            self.pass_on_interrupts(program);
+        while self.captured.completed.is_none() {
+            let has_children = self.program.reap();
+            self.pass_on_interrupts();
             self.pass_on_triggers();
             self.accept(output)?;
             let busy = self.drain(output, tell)?;
@@ -164,50 +197,51 @@ impl Collector {
                 let hopeless = self.interrupts.any_seen() || output.writer.has_gl_calls();
                 has_children && !hopeless && last_alive.elapsed() < LAUNCH_TIME
             };
-            match program.status() {
+            match self.program.status() {
                 Some(_) if self.processes.is_empty() && !may_still_launch() => break,
                 Some(_) => {}
                 None => last_alive = Instant::now(),
             }
             if !busy {
                 let interval = if self.processes.is_empty() { IDLE_INTERVAL } else { DRAIN_INTERVAL };
-                program.sleep(self.listener.as_ref(), interval);
+                self.program.sleep(self.listener.as_ref(), interval);
             }
         }
         Ok(())
     }
 
-    /// Collects, and finishes the file. If that fails, the program runs on unrecorded.
-    pub fn record(
-        &mut self,
-        program: &mut Program,
-        mut output: Output,
-        tell: &mut dyn FnMut(FrameNumber),
-    ) -> Result<Recorded, Error> {
-        let collected = self.collect(program, &mut output, tell);
+    /// Finishes the file once the program has ended, along with each of its children that uses GL, or once the last
+    /// wanted frame has. If that fails, the program runs on unrecorded. `tell` hears of each frame that a trigger chooses.
+    pub fn record(&mut self, mut tell: impl FnMut(FrameNumber)) -> Result<Captured, Error> {
+        let mut output = self.output.take().expect("a program is recorded once");
+        let collected = self.collect(&mut output, &mut tell);
         // Any other process finds its ring closed, and a later one is refused.
         (self.listener, self.processes) = (None, Vec::new());
         if let Err(error) = collected {
             return Err(output.abandon(error));
         }
-        let ending = program.status().map(|status| Ending { status: status.code(), signal: ending_signal(status) });
+        let status = self.program.status();
+        let ending = status.map(|status| Ending { status: status.code(), signal: ending_signal(status) });
         let has_gl_calls = output.finish(ending.unwrap_or_default())?;
-        Ok(Recorded { has_gl_calls, completed: self.completed, triggered: std::mem::take(&mut self.triggered) })
+        let empty = (!has_gl_calls).then(|| diagnosis::explain(&self.program_name, &self.folder.journal()));
+        Ok(Captured { status, empty, ..std::mem::take(&mut self.captured) })
     }
 
-    /// Passes interrupts on until the program has ended.
-    pub fn wait(&mut self, program: &mut Program) -> ExitStatus {
+    pub fn has_ended(&self) -> bool {
+        self.program.status().is_some()
+    }
+
+    /// Waits for the program to end. From then on, Ctrl-C and its like end this process again.
+    pub fn wait(mut self) -> ExitStatus {
         loop {
-            program.reap();
-            if let Some(status) = program.status() {
+            self.program.reap();
+            if let Some(status) = self.program.status() {
+                drop(self.folder);
+                self.interrupts.release();
                 return status;
             }
-            self.pass_on_interrupts(program);
-            program.sleep(None, IDLE_INTERVAL);
+            self.pass_on_interrupts();
+            self.program.sleep(None, IDLE_INTERVAL);
         }
-    }
-
-    pub fn release_interrupts(self) {
-        self.interrupts.release();
     }
 }

@@ -1,4 +1,3 @@
 //! What the user asks of a running glreel: to end, as with Ctrl-C, or to keep a frame.
 
-pub use crate::sys::signals::{Interrupt, Interrupts};
-pub use crate::sys::trigger::Triggers;
+pub use crate::sys::signals::{Interrupt, Interrupts, Triggers};

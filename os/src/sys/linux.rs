@@ -28,5 +28,3 @@ pub mod program;
 pub mod sandbox;
 #[cfg(feature = "host")]
 pub mod signals;
-#[cfg(feature = "host")]
-pub mod trigger;

@@ -1,14 +1,16 @@
-//! The signals that end a process.
+//! The signals that end a process, and the one that triggers a frame.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Once, RwLock};
 use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
-use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+use signal_hook::iterator::{Signals, SignalsInfo};
 use signal_hook::low_level::emulate_default_handler;
+
+use super::program::is_readable;
 
 /// A signal to the whole process group has reached the program too, and a second one makes many programs quit
 /// uncleanly. That looks just like a signal to us alone, so the program is first given this long to end.
@@ -84,14 +86,49 @@ fn watch() {
     let (ready, is_ready) = std::sync::mpsc::channel::<()>();
     // The thread installs the handlers itself, so that there are none if it cannot start.
     let _ = std::thread::Builder::new().spawn(move || {
-        let signals = SignalsInfo::<WithRawSiginfo>::new(ending_signals(|handler| handler == libc::SIG_DFL));
+        let signals = Signals::new(ending_signals(|handler| handler == libc::SIG_DFL));
         drop(ready);
         if let Ok(mut signals) = signals
-            && let Some(info) = signals.forever().next()
+            && let Some(signal) = signals.forever().next()
         {
             let _none_under_way = UNDER_WAY.write();
-            let _ = emulate_default_handler(info.si_signo);
+            let _ = emulate_default_handler(signal);
         }
     });
     let _ = is_ready.recv();
+}
+
+/// The user's requests for a frame: here, Enter in the terminal, or SIGUSR1.
+pub struct Triggers {
+    signals: Signals,
+    has_terminal: bool,
+}
+
+/// A background job that read its terminal would be stopped.
+fn is_in_foreground() -> bool {
+    // SAFETY: these calls only ask for numbers.
+    unsafe { libc::tcgetpgrp(libc::STDIN_FILENO) == libc::getpgrp() }
+}
+
+impl Triggers {
+    pub fn install() -> io::Result<Self> {
+        Ok(Self { signals: Signals::new([libc::SIGUSR1])?, has_terminal: io::stdin().is_terminal() })
+    }
+
+    pub fn reads_terminal(&self) -> bool {
+        self.has_terminal
+    }
+
+    fn enter_was_pressed(&self) -> bool {
+        let (stdin, mut typed) = (io::stdin(), [0; 256]);
+        self.has_terminal
+            && is_readable(&stdin)
+            && is_in_foreground()
+            && rustix::io::read(&stdin, &mut typed).is_ok_and(|len| typed[..len].contains(&b'\n'))
+    }
+
+    /// Whether the user has asked since this was last called.
+    pub fn fired(&mut self) -> bool {
+        (self.signals.pending().count() > 0) | self.enter_was_pressed()
+    }
 }
