@@ -46,16 +46,6 @@ impl Journal {
     }
 }
 
-// TEMPORARY: append -> Journal::append
-pub fn append(journal: &std::ffi::CStr, kind: Kind, [start, middle, end]: [&[u8]; 3]) {
-    use rustix::fs::*;
-    if size_limit_allows(crate::ring::SIZE)
-        && let Ok(file) = open(journal, OFlags::WRONLY | OFlags::APPEND | OFlags::CLOEXEC, Mode::empty())
-    {
-        let _ = rustix::io::writev(file, &[&[kind as u8], start, middle, end, &[0]].map(IoSlice::new));
-    }
-}
-
 pub fn entries(journal: &[u8]) -> impl Iterator<Item = (Kind, PathBuf)> {
     journal.split(|&byte| byte == 0).filter_map(|entry| {
         let (&kind, path) = entry.split_first()?;

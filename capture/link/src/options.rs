@@ -4,14 +4,14 @@ use std::env;
 
 use glreel_stream::{FrameEnd, FrameNumber, FrameSet};
 
-pub const DIGESTS_VARIABLE: &str = "GLREEL_DIGESTS";
-pub const SAMPLES_VARIABLE: &str = "GLREEL_SAMPLES";
-pub const RECONCILE_VARIABLE: &str = "GLREEL_RECONCILE";
+const DIGESTS_VARIABLE: &str = "GLREEL_DIGESTS";
+const SAMPLES_VARIABLE: &str = "GLREEL_SAMPLES";
+const RECONCILE_VARIABLE: &str = "GLREEL_RECONCILE";
 /// Holds the frames as a user types them, or `TRIGGER`.
-pub const FRAMES_VARIABLE: &str = "GLREEL_FRAMES";
-pub const TRIGGER: &str = "trigger";
-pub const FRAME_END_VARIABLE: &str = "GLREEL_FRAME_END";
-pub const MAP_TRACKING_VARIABLE: &str = "GLREEL_MAP_TRACKING";
+const FRAMES_VARIABLE: &str = "GLREEL_FRAMES";
+const TRIGGER: &str = "trigger";
+const FRAME_END_VARIABLE: &str = "GLREEL_FRAME_END";
+const MAP_TRACKING_VARIABLE: &str = "GLREEL_MAP_TRACKING";
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

@@ -62,8 +62,7 @@ pub struct Producer {
 }
 
 impl Producer {
-    // TEMPORARY: pub -> private, use connect
-    pub fn new() -> io::Result<(Self, SharedMemory)> {
+    fn new() -> io::Result<(Self, SharedMemory)> {
         let memory = SharedMemory::new("glreel-ring", SIZE)?;
         Ok((Self { mapping: Mapping::new(&memory)?, written: 0, limit: CAPACITY as u64 }, memory))
     }
