@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::console::note;
 use crate::warnings::{self, Warning};
 
-/// For a capture that [`glreel_replay::draws_only_offscreen`].
+/// The note for a capture that [`glreel_replay::draws_only_offscreen`].
 pub const ONLY_OFFSCREEN: &str = "the window is never drawn to, so the framebuffer that was stands for each frame";
 
 pub fn tell_diagnostics(process: &Process, diagnostics: &[Diagnostic]) {
@@ -17,7 +17,7 @@ pub fn tell_diagnostics(process: &Process, diagnostics: &[Diagnostic]) {
     diagnostics.iter().for_each(|diagnostic| note(format_args!("warning: {diagnostic}")));
 }
 
-/// For a report on the tracked state. It is no finding, as it holds for every trace.
+/// A report on the tracked state gives this note. It is no finding, as it holds for every trace.
 pub fn tell_if_imported(process: &Process) {
     if process.is_imported() {
         note("note: apitrace records no GL errors, so a call counts as a success unless the program checked it");

@@ -15,11 +15,11 @@ use crate::png;
 pub use folder::{reserve, retire};
 pub use page::{Page, write_index};
 
-/// Within the report's folder.
+/// The folder of pictures within the report's.
 pub const PICTURES: &str = "images";
 const LONGEST_SLUG: usize = 60;
 
-/// Worst first.
+/// The worst status comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {

@@ -39,6 +39,7 @@ pub use glreel_inspect::{Identity, Inventory, ObjectKind, StoredImage};
 pub use glreel_pixels::Image;
 
 pub use capture::{Capture, OpenOptions};
+pub use png::to_png;
 pub use session::{Session, Visitor};
 pub use stop::{Stop, Stopped};
 

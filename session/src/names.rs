@@ -6,7 +6,7 @@ use glreel_stream::Call;
 
 #[derive(Clone, Copy)]
 pub struct Named {
-    /// Of the parameter.
+    /// The position of the parameter.
     pub position: usize,
     pub class: Class,
     pub name: u64,

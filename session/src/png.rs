@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use glreel_os::files::whole;
-use glreel_pixels::{Picture, png};
+use glreel_pixels::values::PngMapping;
+use glreel_pixels::{Grid, Image, Picture, Range, png};
 
 /// A signature names the program that wrote the file.
 pub fn write_picture(path: &Path, input: &Path, picture: &Picture, signature: Option<&str>) -> Result<()> {
@@ -14,4 +15,10 @@ pub fn write_picture(path: &Path, input: &Path, picture: &Picture, signature: Op
 /// `rgba` has the top row first.
 pub fn write_rgba(path: &Path, input: &Path, size: [u32; 2], rgba: &[u8]) -> Result<()> {
     whole::write(path, input, |out| Ok(png::write_rgba(out, size, rgba)?))
+}
+
+/// An image as the PNG that `glreel dump` writes. It has the exact values wherever they fit in 16 bits.
+pub fn to_png(image: &Image) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    PngMapping::choose(image, &Range::of(image), false).write(&mut bytes, Grid::new(image)).map(|()| bytes)
 }

@@ -1,7 +1,7 @@
 //! The objects that a draw can read or write, each under the slot through which it does.
 
 use glreel_gl_api::enums::{self, *};
-use glreel_gl_api::{Class, Cmd, Traits};
+use glreel_gl_api::{Class, Cmd, Family, Traits};
 use glreel_state_model::{Binding, Context, Feedback, Model, Object, Owner, Part, Point};
 use glreel_stream::Call;
 
@@ -16,7 +16,7 @@ pub struct Reached<'a> {
 #[derive(Clone, Copy)]
 pub struct Draw {
     pub cmd: Cmd,
-    /// Those that the call names, in place of the bound ones.
+    /// The framebuffers that the call names, in place of the bound ones.
     draw_framebuffer: Option<u32>,
     read_framebuffer: Option<u32>,
 }
@@ -57,10 +57,10 @@ impl Draw {
 
     /// Whether it runs the bound program, as a clear or blit does not.
     pub fn shades(self) -> bool {
-        !self.cmd.name().starts_with("glClear") && !self.cmd.name().starts_with("glBlit")
+        !matches!(self.cmd.family(), Family::Clear | Family::Blit)
     }
 
-    /// The one that it draws to, unless that is the default one.
+    /// The framebuffer that it draws to, unless that is the default one.
     pub fn framebuffer<'a>(self, model: &'a Model, context: &Context) -> Option<&'a Object> {
         match self.draw_framebuffer {
             Some(name) => model.find(context.id(), Class::Framebuffer, name.into()),
@@ -69,15 +69,15 @@ impl Draw {
     }
 
     fn uses(self, point: Point, context: &Context) -> bool {
-        let (name, dispatches, shades) = (self.cmd.name(), self.cmd.is(Traits::DISPATCH), self.shades());
+        let (cmd, dispatches, shades) = (self.cmd, self.cmd.is(Traits::DISPATCH), self.shades());
         match point {
             Point::DrawFramebuffer => !dispatches,
-            Point::ReadFramebuffer => name.starts_with("glBlit") || name.starts_with("glCopy"),
+            Point::ReadFramebuffer => cmd.family() == Family::Blit || cmd.is(Traits::COPIES),
             Point::VertexArray => self.cmd.is(Traits::DRAW),
             Point::TransformFeedback => shades && !dispatches,
-            Point::Buffer { target: GL_DISPATCH_INDIRECT_BUFFER } => dispatches && name.contains("Indirect"),
-            Point::Buffer { target: GL_DRAW_INDIRECT_BUFFER } => !dispatches && name.contains("Indirect"),
-            Point::Buffer { target: GL_PARAMETER_BUFFER } => name.contains("IndirectCount"),
+            Point::Buffer { target: GL_DISPATCH_INDIRECT_BUFFER } => dispatches && cmd.is(Traits::INDIRECT),
+            Point::Buffer { target: GL_DRAW_INDIRECT_BUFFER } => !dispatches && cmd.is(Traits::INDIRECT),
+            Point::Buffer { target: GL_PARAMETER_BUFFER } => cmd.is(Traits::INDIRECT_COUNT),
             Point::Buffer { target: GL_PIXEL_UNPACK_BUFFER } => matches!(self.cmd, Cmd::glDrawPixels | Cmd::glBitmap),
             Point::Pipeline => shades && context.bound(Point::Program).is_none(),
             Point::Buffer { .. } | Point::Renderbuffer | Point::Query { .. } | Point::ConditionalRender => false,

@@ -225,3 +225,37 @@ impl Session {
         &mut self.replayer
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each frame adds 10 to the red of the one before, so a record that is lost or repeated shows.
+    fn session() -> Session {
+        let opening = "context 1\nwindow 1 1x1\ncurrent 1 on 1\nglEnable(GL_BLEND)\nglBlendFunc(GL_ONE, GL_ONE)";
+        let frames = "\nglRecti(-1, -1, 1, 1)\nswap 1".repeat(3);
+        let process = glreel_stream::script::process(&format!("{opening}\nglColor3ub(10, 0, 0){frames}"));
+        Session::new(&process, Options::default()).unwrap()
+    }
+
+    fn red_at(session: &mut Session, stop: Stop) -> u8 {
+        session.seek(&stop).unwrap();
+        session.read_image(&session.images().images[0]).unwrap().bytes[0]
+    }
+
+    #[test]
+    fn it_seeks_forwards_and_back() {
+        let session = &mut session();
+        assert_eq!([0, 2, 1, 1].map(|frame| red_at(session, Stop::EndOf(FrameNumber(frame)))), [10, 30, 20, 20]);
+        assert_eq!(session.next_frame().unwrap(), Some(FrameNumber(2)));
+        assert_eq!(session.picture().unwrap().rgb, [30, 0, 0]);
+        assert_eq!(session.next_frame().unwrap(), None);
+    }
+
+    #[test]
+    fn it_goes_on_with_the_call_that_it_stopped_before() {
+        let (session, second_draw) = (&mut session(), CallNumber(8));
+        let stops = [Stop::Before(second_draw), Stop::After(second_draw), Stop::Before(second_draw), Stop::End];
+        assert_eq!(stops.map(|stop| red_at(session, stop)), [10, 20, 10, 30]);
+    }
+}

@@ -3,7 +3,7 @@
 mod audit;
 mod diff;
 mod history;
-mod moment;
+mod point;
 mod roles;
 mod tree;
 
@@ -25,7 +25,7 @@ use audit::AuditReport;
 use diff::Diff;
 use history::History;
 pub use history::ObjectName;
-use moment::Moment;
+use point::Point;
 
 pub const REQUESTS: &[Handler] = &[Handler::of::<Live>()];
 
@@ -48,7 +48,7 @@ pub struct Report {
 /// What every report has around its own part.
 #[derive(Serialize)]
 struct Document<'a, T> {
-    point: Moment,
+    point: Point,
     #[serde(flatten)]
     body: T,
     diagnostics: &'a [Diagnostic],
@@ -56,7 +56,7 @@ struct Document<'a, T> {
 }
 
 impl<T: Serialize> Document<'_, T> {
-    fn new(point: Moment, model: &Model, body: T) -> Self {
+    fn new(point: Point, model: &Model, body: T) -> Self {
         Self { point, body, diagnostics: &[], doubts: caveats::doubts(model) }
     }
 
@@ -71,10 +71,10 @@ impl<T: Serialize> Document<'_, T> {
     }
 }
 
-fn model_at(process: &Process, stop: &Stop) -> Result<(Moment, Model)> {
+fn model_at(process: &Process, stop: &Stop) -> Result<(Point, Model)> {
     let mut model = Model::new();
     let stopped = stop.read(process, &mut |record| model.apply(record))?;
-    Ok((Moment::new(stop, stopped), model))
+    Ok((Point::new(stop, stopped), model))
 }
 
 /// These reports need no driver.
@@ -92,7 +92,7 @@ impl Form {
     /// What changed between the moment after a call and the stop.
     pub fn diff(self, process: &Process, stop: &Stop, call: u64) -> Result<Report> {
         let mut ends = [model_at(process, &Stop::after(process, call)?)?, model_at(process, stop)?];
-        ends.sort_by_key(|(moment, _)| moment.calls_done());
+        ends.sort_by_key(|(point, _)| point.calls_done());
         let facts = ends.each_ref().map(|(_, model)| model.facts());
         let [(since, old), (point, new)] = ends;
         let diff = Diff::new(since, &Snapshot::new(&old, &facts[0]), &Snapshot::new(&new, &facts[1]));
@@ -101,7 +101,7 @@ impl Form {
 
     pub fn history(self, process: &Process, stop: &Stop, object: ObjectName) -> Result<Report> {
         let (mut history, mut model) = (History::new(object), Model::new());
-        let point = Moment::new(stop, stop.read(process, &mut |record| history.apply(&mut model, record))?);
+        let point = Point::new(stop, stop.read(process, &mut |record| history.apply(&mut model, record))?);
         ensure!(!history.is_empty(), "there had been no {object} as of {point}");
         Document::new(point, &model, history).write(self, |out, history| history.write(out, self.all))
     }
@@ -135,9 +135,9 @@ impl Request for Live {
     fn serve(self, host: &mut Host) -> Result<Report> {
         let (capture, all) = (host.capture()?, self.form.all);
         let process = capture.process()?;
-        let stop = self.stop.map_or_else(|| moment::before_teardown(process), Ok)?;
+        let stop = self.stop.map_or_else(|| point::before_teardown(process), Ok)?;
         let mut session = Session::new(process, self.options)?;
-        let point = Moment::new(&stop, session.seek(&stop)?);
+        let point = Point::new(&stop, session.seek(&stop)?);
         let (model, diagnostics) = (session.model(), session.diagnostics());
         let mut facts = model.facts();
         // The audit comes first, as the filled values would only be compared with themselves.

@@ -12,7 +12,7 @@ use crate::{Capture, stop};
 #[derive(Serialize)]
 pub struct Report<'a> {
     pub program: &'a [String],
-    /// Absent from an unfinished file.
+    /// An unfinished file has none.
     pub ending: Option<Ending>,
     pub format_version: u32,
     pub written_by: &'a str,
@@ -39,7 +39,7 @@ pub struct ProcessRow<'a> {
 #[derive(Serialize)]
 pub struct Chosen<'a> {
     pub process: usize,
-    /// That of the first context to be made current.
+    /// The driver of the first context to be made current.
     pub driver: Option<&'a Driver>,
     pub frames: u64,
     pub frame_end: String,

@@ -15,7 +15,7 @@ use crate::text::counted;
 /// How many legacy functions the line of text names. JSON has them all.
 const LEGACY_NAMED: usize = 3;
 
-/// Displays as one inert line.
+/// It displays as one inert line.
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Warning<'a> {
@@ -37,7 +37,7 @@ pub enum Warning<'a> {
     },
     UnrecordedCall(Calls<'a>),
     UnknownCall(Calls<'a>),
-    /// The most called come first.
+    /// The functions that are called most come first.
     LegacyCalls {
         count: u64,
         functions: Vec<Calls<'a>>,
@@ -50,7 +50,7 @@ pub struct Calls<'a> {
     count: u64,
 }
 
-/// Reads only the index.
+/// It reads only the index.
 pub fn gather(process: &Process) -> Vec<Warning<'_>> {
     let (mut warnings, mut legacy) = (gaps(process), Vec::new());
     warnings.extend(escapes(process));
@@ -74,7 +74,7 @@ pub fn gather(process: &Process) -> Vec<Warning<'_>> {
     warnings
 }
 
-/// In order of first appearance, with repeats counted.
+/// The gaps in order of first appearance, with repeats counted.
 fn gaps(process: &Process) -> Vec<Warning<'_>> {
     let mut seen = BTreeMap::new();
     for landmark in process.landmarks() {
@@ -97,7 +97,7 @@ fn gaps(process: &Process) -> Vec<Warning<'_>> {
         .collect()
 }
 
-/// One for each binding, in order of first appearance.
+/// A warning for each binding, in order of first appearance.
 fn escapes(process: &Process) -> Vec<Warning<'_>> {
     let (mut escapes, mut positions) = (Vec::new(), BTreeMap::new());
     for landmark in process.landmarks() {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use glreel_compare::Tolerance;
 use glreel_replay::Options;
-use glreel_session::bisect::{Bisect, Judge, Side};
+use glreel_session::bisect::{Bisect, Side, Tolerances};
 use glreel_session::{capture, comparison};
 use glreel_stream::FrameSet;
 
@@ -76,19 +76,19 @@ fn variable(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Args {
-    fn judge(&self) -> Result<Judge> {
+    fn tolerances(&self) -> Result<Tolerances> {
         let mut tolerance = Tolerance::default();
         (tolerance.channel, tolerance.pixels, tolerance.percent) = (self.channel, self.pixels, self.percent);
         tolerance.prepare(Path::new(""))?;
         ensure!((0.0..=1.0).contains(&self.buffer_floats), "--buffer-floats must be a number from 0 to 1");
-        Ok(Judge { tolerance, buffer_floats: self.buffer_floats })
+        Ok(Tolerances { tolerance, buffer_floats: self.buffer_floats })
     }
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
     let (inputs, out) = ([&*args.input.file, args.other.as_ref().unwrap_or(&args.input.file)], args.out.as_deref());
     out.map(|out| comparison::retire(out, &inputs)).transpose()?;
-    let judge = args.judge()?;
+    let tolerances = args.tolerances()?;
     let open =
         |path: &Path| capture::read(path, args.input.options(), |capture| capture.process().map(|_| capture.clone()));
     let a = open(inputs[0])?;
@@ -106,7 +106,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         Side { capture, environment: environment.clone(), options }
     });
     let (frames, timeout) = (args.frames.as_ref(), Duration::from_secs(args.timeout));
-    let report = Bisect { sides, judge, timeout, quick: args.quick, out }.run(frames)?;
+    let report = Bisect { sides, tolerances, timeout, quick: args.quick, out }.run(frames)?;
     print::report(&report, args.json, |stdout| report.write(stdout, out))?;
     Ok(Outcome::finding_if(!report.is_same() || is_damaged))
 }

@@ -20,7 +20,7 @@ pub struct Resource {
     pub slot: String,
     /// Such as "texture 4".
     pub object: String,
-    /// Or why it cannot be read.
+    /// The error tells why it cannot be read.
     pub digest: Result<u64, String>,
 }
 
@@ -70,7 +70,7 @@ pub struct Explanation {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Account {
+pub struct DriverReport {
     pub driver: String,
     pub warnings: Vec<String>,
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::messages::{Account, Location};
+use super::messages::{DriverReport, Location};
 use super::pair::{Failure, NAMES, Side};
 use super::values::Changed;
 use crate::comparison::{Entry, Page, write_index};
@@ -45,7 +45,7 @@ pub struct SideReport {
     name: &'static str,
     file: String,
     #[serde(flatten)]
-    pub account: Account,
+    pub report: DriverReport,
 }
 
 #[derive(Serialize)]
@@ -63,7 +63,7 @@ pub struct Report {
     pub quick: bool,
     pub draws_agreeing: u64,
     pub frames_agreeing: u64,
-    /// How many of those agree only within the tolerance.
+    /// How many of those draws and frames agree only within the tolerance.
     pub tolerated: u64,
     pub unreadable: Vec<Unreadable>,
 }
@@ -98,7 +98,7 @@ impl Report {
         let side = |side: usize| SideReport {
             name: NAMES[side],
             file: sides[side].capture.path().display().to_string(),
-            account: Account { driver: "no driver".to_owned(), warnings: Vec::new() },
+            report: DriverReport { driver: "no driver".to_owned(), warnings: Vec::new() },
         };
         let (draws_agreeing, frames_agreeing, tolerated, unreadable) = Default::default();
         let (sides, verdict) = ([0, 1].map(side), Verdict::Same);
@@ -120,7 +120,7 @@ impl Report {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        let of_sides = self.sides.iter().flat_map(|side| side.account.warnings.iter().map(move |it| (side.name, it)));
+        let of_sides = self.sides.iter().flat_map(|side| side.report.warnings.iter().map(move |it| (side.name, it)));
         let unreadable = self.unreadable.iter().map(|Unreadable { what, first_call, count }| {
             format!("not compared {}, first at call {first_call}: {what}", counted(*count, "time"))
         });
@@ -138,7 +138,7 @@ impl Report {
     }
 
     fn lines(&self) -> Vec<String> {
-        let sides = self.sides.iter().map(|side| format!("{}: {} on {}", side.name, side.file, side.account.driver));
+        let sides = self.sides.iter().map(|side| format!("{}: {} on {}", side.name, side.file, side.report.driver));
         let (mut all, agreement) = (Vec::from_iter(sides), self.agreement());
         let lines = &mut all;
         match &self.verdict {

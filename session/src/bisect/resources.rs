@@ -17,7 +17,7 @@ enum Origin {
     Picture,
 }
 
-pub struct Readable {
+pub struct Readback {
     pub slot: String,
     object: String,
     origin: Origin,
@@ -27,7 +27,7 @@ pub fn title(object: &Object) -> String {
     identity::object(object) + &object.label().map(|label| format!(" \"{label}\"")).unwrap_or_default()
 }
 
-impl Readable {
+impl Readback {
     pub fn picture() -> Self {
         Self { slot: "picture".to_owned(), object: "the frame".to_owned(), origin: Origin::Picture }
     }

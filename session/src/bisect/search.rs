@@ -7,11 +7,11 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use glreel_stream::{FrameSet, Process};
 
-use super::judge::Judge;
 use super::messages::Explanation;
 use super::pair::{Failure, Pair, Side};
 use super::report::{Report, Verdict};
-use super::stepper::{Explain, GiveAccount, Next, Start};
+use super::stepper::{Explain, GetDriverReport, Next, Start};
+use super::tolerances::Tolerances;
 use super::values;
 use crate::comparison::{self, Entry};
 use crate::console::{Progress, note};
@@ -19,7 +19,7 @@ use crate::stop::count_before;
 
 pub struct Bisect<'a> {
     pub sides: [Side; 2],
-    pub judge: Judge,
+    pub tolerances: Tolerances,
     /// How long a side may spend on one call.
     pub timeout: Duration,
     /// Whether to compare draws only from the first frame that ends differently.
@@ -36,12 +36,12 @@ struct Search<'a> {
 }
 
 /// Where two sides parted.
-struct Parting {
+struct Divergence {
     frame: u64,
     /// Whether each side has a step there.
     has_step: [bool; 2],
     is_draw: bool,
-    /// None if the steps do not correspond.
+    /// It is empty if the steps do not correspond.
     outputs: Vec<Entry>,
 }
 
@@ -52,16 +52,16 @@ impl<'a> Search<'a> {
         let starts =
             sides.each_ref().map(|side| Start { options: side.options.clone(), frames: frames.into(), each_draw });
         pair.ask_each(starts.each_ref())?;
-        self.take_accounts(&mut pair).map(|()| pair)
+        self.note_drivers(&mut pair).map(|()| pair)
     }
 
-    fn take_accounts(&mut self, pair: &mut Pair) -> Result<()> {
-        let accounts = pair.ask(&GiveAccount)?;
-        self.report.sides.iter_mut().zip(accounts).for_each(|(side, account)| side.account = account);
+    fn note_drivers(&mut self, pair: &mut Pair) -> Result<()> {
+        let reports = pair.ask(&GetDriverReport)?;
+        self.report.sides.iter_mut().zip(reports).for_each(|(side, report)| side.report = report);
         Ok(())
     }
 
-    fn walk(&mut self, pair: &mut Pair, out: Option<&Path>) -> Result<Option<Parting>> {
+    fn walk(&mut self, pair: &mut Pair, out: Option<&Path>) -> Result<Option<Divergence>> {
         let progress = Progress::new("comparing", count_before(&self.held, u64::MAX));
         loop {
             let steps = pair.ask(&Next)?;
@@ -69,13 +69,13 @@ impl<'a> Search<'a> {
             let has_step = steps.each_ref().map(Option::is_some);
             let (a, b) = match steps {
                 [Some(a), Some(b)] if (a.frame, &a.command) == (b.frame, &b.command) => (a, b),
-                _ => return Ok(Some(Parting { frame, has_step, is_draw: false, outputs: Vec::new() })),
+                _ => return Ok(Some(Divergence { frame, has_step, is_draw: false, outputs: Vec::new() })),
             };
-            let findings = self.bisect.judge.compare(pair, "output", [&a.outputs, &b.outputs], out)?;
+            let findings = self.bisect.tolerances.compare(pair, "output", [&a.outputs, &b.outputs], out)?;
             self.report.add_unreadable(findings.unreadable, a.call);
             let is_draw = a.command.is_some();
             if !findings.differing.is_empty() {
-                return Ok(Some(Parting { frame, has_step, is_draw, outputs: findings.differing }));
+                return Ok(Some(Divergence { frame, has_step, is_draw, outputs: findings.differing }));
             }
             *(if is_draw { &mut self.report.draws_agreeing } else { &mut self.report.frames_agreeing }) += 1;
             self.report.tolerated += u64::from(findings.tolerated);
@@ -83,20 +83,20 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn explain(&mut self, pair: &mut Pair, parting: Parting, out: Option<&Path>) -> Result<Verdict> {
+    fn explain(&mut self, pair: &mut Pair, divergence: Divergence, out: Option<&Path>) -> Result<Verdict> {
         let [a, b]: [Explanation; 2] = pair.ask(&Explain)?;
-        if parting.outputs.is_empty() {
-            let [has_a, has_b] = parting.has_step;
+        if divergence.outputs.is_empty() {
+            let [has_a, has_b] = divergence.has_step;
             return Ok(Verdict::Diverged { a: has_a.then_some(a.location), b: has_b.then_some(b.location) });
         }
-        let inputs = self.bisect.judge.compare(pair, "input", [&a.inputs, &b.inputs], out)?;
+        let inputs = self.bisect.tolerances.compare(pair, "input", [&a.inputs, &b.inputs], out)?;
         self.report.add_unreadable(inputs.unreadable, a.location.call);
         Ok(Verdict::Differs {
-            is_draw: parting.is_draw,
+            is_draw: divergence.is_draw,
             state: values::changes(&a.state, &b.state),
             a: a.location,
             b: b.location,
-            outputs: parting.outputs,
+            outputs: divergence.outputs,
             inputs: inputs.differing,
             inputs_tolerated: inputs.tolerated,
         })
@@ -105,10 +105,11 @@ impl<'a> Search<'a> {
     fn find(&mut self, mut frames: Vec<Range<u64>>) -> Result<Verdict> {
         if self.bisect.quick {
             let mut pair = self.start(&frames, false)?;
-            let parting = self.walk(&mut pair, None)?;
-            self.take_accounts(&mut pair)?;
+            let divergence = self.walk(&mut pair, None)?;
+            self.note_drivers(&mut pair)?;
             // Where every frame ends alike, what is left is the draws after the last end.
-            let first = parting.map_or(self.held.last().map_or(0, |frames| frames.end), |parting| parting.frame);
+            let first =
+                divergence.map_or(self.held.last().map_or(0, |frames| frames.end), |divergence| divergence.frame);
             frames.iter_mut().for_each(|frames| frames.start = frames.start.max(first));
             frames.retain(|frames| !frames.is_empty());
             if frames.is_empty() {
@@ -116,13 +117,13 @@ impl<'a> Search<'a> {
             }
         }
         let (mut pair, out) = (self.start(&frames, true)?, self.bisect.out);
-        let parting = self.walk(&mut pair, out)?;
-        self.take_accounts(&mut pair)?;
-        parting.map_or(Ok(Verdict::Same), |parting| self.explain(&mut pair, parting, out))
+        let divergence = self.walk(&mut pair, out)?;
+        self.note_drivers(&mut pair)?;
+        divergence.map_or(Ok(Verdict::Same), |divergence| self.explain(&mut pair, divergence, out))
     }
 }
 
-/// Those that were chosen or, where a side is a cut, that both have. Otherwise all, the unended last one included.
+/// The frames that were chosen or, where a side is a cut, that both have. Otherwise it is all, even an unended last one.
 fn frames_to_compare(chosen: Option<&FrameSet>, processes: [&Process; 2]) -> Result<Vec<Range<u64>>> {
     if chosen.is_none() && !processes.iter().any(|process| process.is_cut()) {
         return Ok(Vec::from_iter(std::iter::once(0..u64::MAX)));

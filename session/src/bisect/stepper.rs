@@ -10,8 +10,8 @@ use glreel_stream::wire::digest;
 use glreel_stream::{Call, MemoryKind, Pointer, Record};
 use serde::{Deserialize, Serialize};
 
-use super::messages::{Account, Contents, Explanation, Location, Resource, StateValue, Step};
-use super::resources::{Readable, title};
+use super::messages::{Contents, DriverReport, Explanation, Location, Resource, StateValue, Step};
+use super::resources::{Readback, title};
 use super::values;
 use crate::reach::Draw;
 use crate::worker::{Host, Request};
@@ -41,7 +41,7 @@ pub struct Explain;
 pub struct Read(pub String);
 
 #[derive(Serialize, Deserialize)]
-pub struct GiveAccount;
+pub struct GetDriverReport;
 
 struct Stepper {
     start: Start,
@@ -50,7 +50,7 @@ struct Stepper {
     /// The text of the latest step, and its draw.
     text: String,
     draw: Option<Draw>,
-    readables: Vec<(Readable, Option<Contents>)>,
+    readbacks: Vec<(Readback, Option<Contents>)>,
     /// A digest of the vertices that have come since the step before, other than through a buffer.
     vertices: u64,
     /// What the draws of this frame have written, where only its end is a step.
@@ -75,7 +75,7 @@ impl Stepper {
     }
 
     /// What a call has written, if it was a draw.
-    fn outputs(&mut self, session: &Session, call: &Call) -> Option<(Draw, Vec<Readable>)> {
+    fn outputs(&mut self, session: &Session, call: &Call) -> Option<(Draw, Vec<Readback>)> {
         let model = session.model();
         let context = model.current_context(call.place.thread)?;
         let draw = Draw::of(call, context)?;
@@ -89,30 +89,30 @@ impl Stepper {
             }
             return None;
         }
-        let stored = stored.flat_map(|it| Readable::all_of(session, &it.slot, it.object, it.part));
-        Some((draw, targets.into_iter().map(Readable::render_target).chain(stored).collect()))
+        let stored = stored.flat_map(|it| Readback::all_of(session, &it.slot, it.object, it.part));
+        Some((draw, targets.into_iter().map(Readback::render_target).chain(stored).collect()))
     }
 
-    fn frame_outputs(&mut self, session: &Session) -> Vec<Readable> {
-        let mut outputs = vec![Readable::picture()];
+    fn frame_outputs(&mut self, session: &Session) -> Vec<Readback> {
+        let mut outputs = vec![Readback::picture()];
         for (number, id) in self.written.drain(..).enumerate() {
             let Some(object) = session.model().object(id) else { continue };
-            outputs.extend(Readable::all_of(session, &format!("output {number}"), object, Part::Whole));
+            outputs.extend(Readback::all_of(session, &format!("output {number}"), object, Part::Whole));
         }
         outputs
     }
 
-    fn offer(&mut self, session: &mut Session, readables: Vec<Readable>) -> Vec<Resource> {
+    fn offer(&mut self, session: &mut Session, readbacks: Vec<Readback>) -> Vec<Resource> {
         let mut bytes = 0;
-        let summarise = |readable: Readable| {
+        let summarise = |readback: Readback| {
             (self.beat)();
-            let contents = readable.read(session);
-            let summary = readable.summary(&contents);
+            let contents = readback.read(session);
+            let summary = readback.summary(&contents);
             bytes += contents.as_ref().map_or(0, |contents| contents.bytes().len());
-            self.readables.push((readable, contents.ok().filter(|_| bytes <= KEPT)));
+            self.readbacks.push((readback, contents.ok().filter(|_| bytes <= KEPT)));
             summary
         };
-        readables.into_iter().map(summarise).collect()
+        readbacks.into_iter().map(summarise).collect()
     }
 
     /// Gives the step, if the record that was just replayed is one.
@@ -135,7 +135,7 @@ impl Stepper {
     }
 
     fn next(&mut self, session: &mut Session) -> Result<Option<Step>> {
-        self.readables.clear();
+        self.readbacks.clear();
         self.vertices = 0;
         let (end, mut step) = (self.start.frames.last().map_or(0, |frames| frames.end), None);
         let is_done = |session: &Session| session.place().frame.0 + u64::from(session.place().ends_frame) >= end;
@@ -182,7 +182,7 @@ impl Stepper {
             let is_repeat = matches!(it.point, Point::VertexBuffer { .. }) && seen.contains(&title(it.object));
             if !is_target && !is_repeat {
                 seen.push(title(it.object));
-                inputs.extend(Readable::all_of(session, &it.slot, it.object, it.part));
+                inputs.extend(Readback::all_of(session, &it.slot, it.object, it.part));
             }
         }
         Explanation { location, state, inputs: self.offer(session, inputs) }
@@ -199,8 +199,8 @@ impl Request for Start {
 
     fn serve(self, host: &mut Host) -> Result<()> {
         let session = Session::new(host.capture()?.process()?, self.options.clone())?;
-        let (beat, (groups, text, draw, readables, vertices, written)) = (Box::new(host.beat()), Default::default());
-        host.keep((Stepper { start: self, beat, groups, text, draw, readables, vertices, written }, session));
+        let (beat, (groups, text, draw, readbacks, vertices, written)) = (Box::new(host.beat()), Default::default());
+        host.keep((Stepper { start: self, beat, groups, text, draw, readbacks, vertices, written }, session));
         Ok(())
     }
 }
@@ -229,19 +229,19 @@ impl Request for Read {
 
     fn serve(self, host: &mut Host) -> Result<Contents> {
         let ((stepper, session), Self(slot)) = (kept(host)?, self);
-        let (readable, kept) = stepper.readables.iter_mut().find(|(it, _)| it.slot == slot).context("no such slot")?;
-        kept.take().map_or_else(|| readable.read(session).map_err(|why| anyhow!("cannot read {slot}: {why}")), Ok)
+        let (readback, kept) = stepper.readbacks.iter_mut().find(|(it, _)| it.slot == slot).context("no such slot")?;
+        kept.take().map_or_else(|| readback.read(session).map_err(|why| anyhow!("cannot read {slot}: {why}")), Ok)
     }
 }
 
-impl Request for GiveAccount {
+impl Request for GetDriverReport {
     type Event = ();
-    type Answer = Account;
+    type Answer = DriverReport;
 
-    fn serve(self, host: &mut Host) -> Result<Account> {
+    fn serve(self, host: &mut Host) -> Result<DriverReport> {
         let (_, session) = kept(host)?;
         let (diagnostics, doubts) = (session.diagnostics().iter(), caveats::doubts(session.model()));
         let warnings = diagnostics.map(ToString::to_string).chain(doubts.iter().map(ToString::to_string)).collect();
-        Ok(Account { driver: session.replayer().driver(), warnings })
+        Ok(DriverReport { driver: session.replayer().driver(), warnings })
     }
 }

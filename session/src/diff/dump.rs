@@ -27,7 +27,7 @@ impl Dump {
         path.is_file().then(read).transpose().with_context(|| format!("{} is no dump's manifest", path.display()))
     }
 
-    /// The unavailable ones too.
+    /// It gives the unavailable images too.
     pub fn images(&self) -> impl Iterator<Item = &Value> {
         self.images.iter().chain(&self.unavailable).filter(|record| record["aspect"].is_string())
     }

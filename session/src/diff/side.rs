@@ -30,7 +30,7 @@ pub struct Settings {
 
 pub enum Side {
     Png(PathBuf),
-    /// With its PNGs, relative to it.
+    /// A folder and its PNGs, whose paths are relative to it.
     Folder(PathBuf, Files),
     Dump(PathBuf, Dump),
     Capture(Capture),

@@ -20,7 +20,7 @@ const LARGE: usize = 32 << 20;
 
 pub struct Output<'a> {
     pub out: &'a Path,
-    /// The capture, which is never replaced.
+    /// The capture, which must never be replaced.
     pub input: &'a Path,
     pub normalize: bool,
 }

@@ -29,7 +29,7 @@ pub fn choose<'a>(model: &'a Model, filter: &mut Filter, classes: &[Class]) -> V
     chosen
 }
 
-/// The endings that glslang knows.
+/// These are the endings that glslang knows.
 fn extension(source_type: u32) -> &'static str {
     match source_type {
         GL_VERTEX_SHADER => "vert",

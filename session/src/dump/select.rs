@@ -117,7 +117,7 @@ impl Filter<'_> {
         self.rules.is_empty() || self.matches(Some((object.kind, object.name)), object.label.as_deref(), bound)
     }
 
-    /// For a buffer, shader or program, which the names of images do not narrow.
+    /// Whether a buffer, shader or program is selected. The names of images do not narrow those.
     pub fn takes_extra(&mut self, object: &Object) -> bool {
         self.rules.iter().all(|(rule, _)| matches!(rule, Rule::Name(..)))
             || self.matches(None, object.label(), self.bound.objects.contains(&object.id()))

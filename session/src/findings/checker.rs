@@ -37,7 +37,7 @@ impl Checker {
         }
     }
 
-    /// Those since it was last asked.
+    /// The findings since it was last asked.
     pub fn take_findings(&mut self) -> Vec<Finding> {
         std::mem::take(&mut self.findings).all
     }
@@ -63,8 +63,8 @@ impl Checker {
             self.names.check(model, context, call, findings);
         }
         let has_client_arrays = std::mem::take(&mut self.has_client_arrays);
-        if call.cmd.is(Traits::LEGACY) {
-            findings.add(Kind::LegacyCall, key(0), place, || legacy::explain(call.cmd));
+        if let Some(feature) = call.cmd.legacy() {
+            findings.add(Kind::LegacyCall, key(0), place, || legacy::explain(feature));
         } else if call.cmd.is(Traits::DRAW) {
             // GLES keeps client arrays, and has no quads to remove.
             let context = model.current_context(place.thread);

@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 /// Text from a file can vary without end, so past this many findings a new one counts under the last of its kind.
 const MAX_DISTINCT: usize = 4096;
 
-/// The gravest first.
+/// The gravest kind comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     DamagedFile,
@@ -48,14 +48,14 @@ impl Serialize for Kind {
     }
 }
 
-/// One about the file has no function and no place.
+/// A finding about the file has no function and no place.
 #[derive(Clone, Serialize)]
 pub struct Finding {
     pub kind: Kind,
     pub function: Option<String>,
     pub count: u64,
     pub first_call: Option<CallNumber>,
-    /// Of the first call, as is the reason.
+    /// Like the reason, it is that of the first call.
     pub frame: Option<FrameNumber>,
     pub reason: String,
     pub advice: String,
@@ -70,7 +70,7 @@ impl Finding {
 /// What tells findings of one kind apart.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Key {
-    /// With a detail, such as the error. It costs no allocation, as every call of a program may be a finding.
+    /// A command and a detail, such as the error. It costs no allocation, as every call of a program may be a finding.
     Command(Cmd, u32),
     /// A function and a detail.
     Text(String, String),

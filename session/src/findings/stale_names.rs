@@ -26,12 +26,12 @@ fn key(context: &Context, class: Class, name: u64) -> Name {
 
 /// Binding a free name creates its object, where that is allowed.
 fn may_choose(call: &Call) -> bool {
-    call.error == 0 && (call.cmd == Cmd::glNewList || call.cmd.name().starts_with("glBind"))
+    call.error == 0 && (call.cmd == Cmd::glNewList || call.cmd.is(Traits::BINDS))
 }
 
 #[derive(Clone, Default)]
 pub struct StaleNames {
-    /// The newer and the older half.
+    /// The call that deleted each name, in a newer and an older half.
     deleted: [FxHashMap<Name, CallNumber>; 2],
     /// Names that the program chose itself, and so may choose again or elsewhere.
     chosen: FxHashSet<Name>,

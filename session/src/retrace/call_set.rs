@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use glreel_gl_api::{Cmd, Traits};
 use glreel_stream::Record;
 use serde::{Deserialize, Serialize};
 
@@ -29,15 +30,6 @@ enum Kind {
 
 const ALL: Range = Range { first: 0, last: u64::MAX, step: 1, kind: Kind::Any };
 
-/// What apitrace takes for a draw, which leaves out `glClearBuffer*` and `glBitmap`, among others.
-fn is_draw(function: &str) -> bool {
-    let stem = function.trim_end_matches(|letter: char| letter.is_ascii_uppercase() || letter.is_ascii_digit());
-    let families = ["DrawArrays", "DrawElements", "DrawRangeElements", "DrawMeshArrays", "glDrawTransformFeedback"];
-    matches!(stem, "glCallList" | "glCallLists" | "glClear" | "glEnd" | "glDrawPixels" | "glBlitFramebuffer")
-        || ["glRect", "glEvalMesh"].iter().any(|start| stem.starts_with(start))
-        || families.iter().any(|family| stem.contains(family))
-}
-
 impl Kind {
     fn named(name: &str) -> Option<Self> {
         match name {
@@ -49,12 +41,15 @@ impl Kind {
     }
 
     fn holds(self, record: &Record) -> bool {
-        let function = || record.function().unwrap_or_default();
+        let cmd = if let Record::Call(call) = record { Some(call.cmd) } else { None };
+        let binds_framebuffer = |cmd: Cmd| {
+            matches!(cmd.canonical(), Cmd::glBindFramebuffer | Cmd::glBindFramebufferEXT | Cmd::glBindFramebufferOES)
+        };
         match self {
             Self::Any => true,
             Self::Frame => is_swap(record),
-            Self::RenderTarget => is_swap(record) || function().starts_with("glBindFramebuffer"),
-            Self::Draw => is_draw(function()),
+            Self::RenderTarget => is_swap(record) || cmd.is_some_and(binds_framebuffer),
+            Self::Draw => cmd.is_some_and(|cmd| cmd.is(Traits::APITRACE_DRAW)),
         }
     }
 }

@@ -31,12 +31,12 @@ pub fn is_swap(record: &Record) -> bool {
 
 /// A loop makes a context or surface again only if it has been destroyed. Otherwise it goes on with the one there is.
 #[derive(Default)]
-struct Living {
+struct LiveObjects {
     contexts: HashSet<ContextId>,
     surfaces: HashSet<SurfaceId>,
 }
 
-impl Living {
+impl LiveObjects {
     /// False for an event that makes what exists already.
     fn follow(&mut self, event: &Event) -> bool {
         match *event {
@@ -56,7 +56,7 @@ pub struct Player {
     /// How many swaps were replayed.
     pub frames: u64,
     latest_call: Place,
-    living: Living,
+    live: LiveObjects,
     start: Instant,
     /// The time that went on finding the start of the last frame again.
     seeking: Duration,
@@ -65,12 +65,12 @@ pub struct Player {
 impl Player {
     pub fn new(process: &Process, options: Options) -> Result<Self> {
         let (session, (frames, latest_call, seeking)) = (Session::for_pictures(process, options)?, Default::default());
-        Ok(Self { session, frames, latest_call, living: Living::default(), start: Instant::now(), seeking })
+        Ok(Self { session, frames, latest_call, live: LiveObjects::default(), start: Instant::now(), seeking })
     }
 
     #[inline(always)]
     fn apply(&mut self, record: &Record, after: Visitor) -> Result<ControlFlow<()>> {
-        if !matches!(record, Record::Event(record) if !self.living.follow(&record.event)) {
+        if !matches!(record, Record::Event(record) if !self.live.follow(&record.event)) {
             self.session.apply(record)?;
         }
         let place = record.place();
@@ -110,12 +110,12 @@ impl Player {
         Ok(ControlFlow::Break(()))
     }
 
-    /// After [`Self::play`].
+    /// It tells of the last call of [`Self::play`].
     pub fn ends_with_swap(&self) -> bool {
         self.latest_call.ends_frame
     }
 
-    /// After [`Self::play`]. The last frame is the one that holds the last call, whether or not a swap ends it.
+    /// It follows [`Self::play`]. The last frame is the one that holds the last call, whether or not a swap ends it.
     pub fn repeat_last_frame(&mut self, times: u64, after: Visitor) -> Result<()> {
         let frame = self.latest_call.frame;
         for _ in 0..times {

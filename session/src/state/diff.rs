@@ -5,7 +5,7 @@ use std::io::{Result, Write};
 
 use serde::Serialize;
 
-use super::moment::Moment;
+use super::point::Point;
 use crate::description::changes::{ChangedValue, changed_values, nodes};
 use crate::description::snapshot::Snapshot;
 use crate::description::value::Marked;
@@ -13,7 +13,7 @@ use crate::text::Inert;
 
 #[derive(Serialize)]
 pub struct Diff<'a> {
-    since: Moment,
+    since: Point,
     changes: Vec<Change<'a>>,
 }
 
@@ -27,7 +27,7 @@ struct Change<'a> {
 }
 
 impl<'a> Diff<'a> {
-    pub fn new(since: Moment, old: &Snapshot<'a>, new: &Snapshot<'a>) -> Self {
+    pub fn new(since: Point, old: &Snapshot<'a>, new: &Snapshot<'a>) -> Self {
         let (old, new) = (nodes(old), nodes(new));
         let earlier: HashMap<_, _> = old.iter().map(|node| (node.key, node)).collect();
         let remaining: HashSet<_> = new.iter().map(|node| node.key).collect();

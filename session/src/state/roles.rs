@@ -1,7 +1,7 @@
 //! What a record does to one object, whether it names the object or reaches it through a binding.
 
 use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Pass, Traits, textures};
+use glreel_gl_api::{Class, Cmd, Effect, Family, Pass, Traits, textures};
 use glreel_state_model::{Binding, Context, Model, Object, ObjectId, Owner, Part, Point};
 use glreel_stream::event::Event;
 use glreel_stream::{Call, MemoryKind, Record};
@@ -61,50 +61,6 @@ impl Serialize for Role {
     }
 }
 
-/// What a function does to its subject, by the first of these words in its name. Any other writes.
-const VERBS: [(&str, Role); 14] = [
-    ("glUnmap", Role::Unmapped),
-    ("glMapBuffer", Role::Mapped),
-    ("glMapNamedBuffer", Role::Mapped),
-    ("Parameter", Role::Configured),
-    ("Label", Role::Configured),
-    ("Location", Role::Configured),
-    ("Binding", Role::Configured),
-    ("glBind", Role::Bound),
-    ("glUseProgramStages", Role::Written),
-    ("glUseProgram", Role::Bound),
-    ("glBegin", Role::Bound),
-    ("glCallList", Role::Read),
-    ("WaitSync", Role::Read),
-    ("glValidate", Role::Read),
-];
-
-/// Words in the names of the functions that attach an object, of a class other than their subject's.
-const ATTACHING: [&str; 8] = [
-    "Framebuffer",
-    "glAttach",
-    "TexBuffer",
-    "TextureBuffer",
-    "glVertexArray",
-    "VertexBuffer",
-    "glUseProgramStages",
-    "glTransformFeedbackBuffer",
-];
-
-/// Words in the names of the functions that act on a bound object of each class.
-const THROUGH_BINDING: [(Class, &[&str]); 7] = [
-    (
-        Class::Texture,
-        &["TexImage", "TexSubImage", "TexStorage", "TexParameter", "TexBuffer", "Mipmap", "TargetTexture"],
-    ),
-    (Class::Buffer, &["BufferData", "BufferSubData", "BufferStorage", "MapBuffer", "MappedBuffer", "UnmapBuffer"]),
-    (Class::Renderbuffer, &["RenderbufferStorage"]),
-    (Class::Framebuffer, &["glFramebuffer", "glDrawBuffer", "glReadBuffer", "glInvalidateFramebuffer"]),
-    (Class::Program, &["glUniform"]),
-    (Class::VertexArray, &["Pointer", "AttribArray", "ClientState", "Divisor", "Format", "glVertexAttribBinding"]),
-    (Class::AssemblyProgram, &["glProgramString", "glProgramLocalParameter"]),
-];
-
 /// `model` has taken the record already. The start and end of a life are not told here.
 pub fn of(model: &Model, context: &Context, object: &Object, record: &Record) -> Option<Role> {
     let means_it = |class, name| {
@@ -134,19 +90,24 @@ pub fn of(model: &Model, context: &Context, object: &Object, record: &Record) ->
 }
 
 fn verb(call: &Call) -> Role {
-    let function = call.cmd.canonical().name();
-    let other = if call.cmd.is(Traits::RENDER) { Role::DrawnInto } else { Role::Written };
-    VERBS.iter().find(|(word, _)| function.contains(word)).map_or(other, |&(_, role)| role)
+    match call.cmd.effect() {
+        Effect::Reads => Role::Read,
+        Effect::Binds => Role::Bound,
+        Effect::Configures => Role::Configured,
+        Effect::Maps => Role::Mapped,
+        Effect::Unmaps => Role::Unmapped,
+        _ if call.cmd.is(Traits::RENDER) => Role::DrawnInto,
+        _ => Role::Written,
+    }
 }
 
 fn by_name(call: &Call, position: usize) -> Option<Role> {
-    let (function, param) = (call.cmd.canonical().name(), call.cmd.info().params[position].name);
-    let attaches = position > 0 && ATTACHING.iter().any(|word| function.contains(word));
+    let param = call.cmd.info().params[position].name;
     Some(match () {
-        _ if call.cmd.is(Traits::QUERY) || function.starts_with("glGet") => return None,
+        _ if call.cmd.is(Traits::QUERY | Traits::GETS) => return None,
         _ if ["src", "read", "orig"].iter().any(|start| param.starts_with(start)) => Role::Read,
-        _ if position > 0 && function.starts_with("glDetach") => Role::Detached,
-        _ if attaches && function != "glBindFramebuffer" && !call.cmd.is(Traits::RENDER) => Role::Attached,
+        _ if position > 0 && call.cmd.is(Traits::DETACHES) => Role::Detached,
+        _ if position > 0 && call.cmd.is(Traits::ATTACHES) => Role::Attached,
         _ => verb(call),
     })
 }
@@ -156,7 +117,7 @@ fn argument(call: &Call, param: &str) -> Option<u32> {
 }
 
 fn by_binding(model: &Model, context: &Context, call: &Call, object: &Object) -> Option<Role> {
-    let (function, class) = (call.cmd.canonical().name(), object.class());
+    let class = object.class();
     let holds_it = |point| context.bound(point) == Some(object.id());
     let passes = |wanted: fn(Pass) -> bool| call.cmd.info().params.iter().any(|param| wanted(param.pass));
     if holds_it(Point::Buffer { target: GL_PIXEL_PACK_BUFFER }) && passes(|pass| matches!(pass, Pass::Pack(_))) {
@@ -165,9 +126,7 @@ fn by_binding(model: &Model, context: &Context, call: &Call, object: &Object) ->
     if holds_it(Point::Buffer { target: GL_ARRAY_BUFFER }) && passes(|pass| pass == Pass::Vertices) {
         return Some(Role::Attached);
     }
-    let (_, words) = THROUGH_BINDING.iter().find(|(listed, _)| *listed == class)?;
-    let names_another = names::of(call).any(|named| named.class == class);
-    if function.starts_with("glGet") || names_another || !words.iter().any(|word| function.contains(word)) {
+    if call.cmd.bound_subject() != Some(class) || names::of(call).any(|named| named.class == class) {
         return None;
     }
     let target = argument(call, "writeTarget").or_else(|| argument(call, "target"));
@@ -180,7 +139,7 @@ fn by_binding(model: &Model, context: &Context, call: &Call, object: &Object) ->
         Class::Buffer if target? == GL_ELEMENT_ARRAY_BUFFER => elements(model, context),
         Class::Buffer => context.bound(Point::Buffer { target: target? }),
         Class::Renderbuffer => context.bound(Point::Renderbuffer),
-        Class::Framebuffer if target == Some(GL_READ_FRAMEBUFFER) || function == "glReadBuffer" => {
+        Class::Framebuffer if target == Some(GL_READ_FRAMEBUFFER) || call.cmd.canonical() == Cmd::glReadBuffer => {
             context.bound(Point::ReadFramebuffer)
         }
         Class::Framebuffer => context.bound(Point::DrawFramebuffer),
@@ -210,8 +169,7 @@ fn covers(call: &Call, attachment: u32) -> bool {
         GL_STENCIL_ATTACHMENT => (GL_STENCIL_BUFFER_BIT, [GL_STENCIL, GL_DEPTH_STENCIL]),
         _ => (GL_COLOR_BUFFER_BIT, [GL_COLOR; 2]),
     };
-    let function = call.cmd.name();
-    !(function.starts_with("glClear") || function.starts_with("glBlit"))
+    !matches!(call.cmd.family(), Family::Clear | Family::Blit)
         || argument(call, "mask").is_none_or(|mask| mask & bit != 0)
             && argument(call, "buffer").is_none_or(|buffer| buffers.contains(&buffer))
 }

@@ -45,7 +45,7 @@ pub struct Frame {
     pub width: u32,
     pub height: u32,
     pub sha256: String,
-    /// Only in the suite of another runner.
+    /// Only the suite of another runner needs it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub md5: Option<String>,
     /// The red, green and blue of every pixel, if they are all alike.

@@ -37,7 +37,7 @@ fn remove(device: &Path, case: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A result for each, on the devices that the cases ran on. `--bless` removes those that are surely this suite's.
+/// Gives a result for each orphan, on the devices that the cases ran on. `--bless` removes those that are surely this suite's.
 pub fn judge(settings: &Settings, path: &Path, suite: &Suite, ran: &[CaseResult]) -> Result<Vec<CaseResult>> {
     let (known, mut results) = (BTreeSet::from_iter(folders_of(suite)), BTreeMap::new());
     for key in BTreeSet::from_iter(ran.iter().filter_map(|case| case.device.as_ref())) {

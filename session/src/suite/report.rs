@@ -16,7 +16,7 @@ use crate::comparison::{self, Entry, Page};
 use crate::console::note;
 use crate::text::Inert;
 
-/// For `whole`, where the inputs have been checked already.
+/// It stands for the input where the inputs have been checked already.
 const NO_INPUT: &str = "";
 
 fn check_not_inputs(outputs: &[PathBuf], inputs: &[&Path]) -> Result<()> {

@@ -96,10 +96,10 @@ impl CaseResult {
 #[derive(Serialize, Deserialize)]
 pub struct Results {
     pub suite: String,
-    /// Of the cases in all shards together.
+    /// A hash of the cases in all shards together.
     pub fingerprint: String,
     pub shard: Shard,
-    /// In the order of their names.
+    /// They are in the order of their names.
     pub cases: Vec<CaseResult>,
 }
 

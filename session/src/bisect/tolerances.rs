@@ -11,7 +11,7 @@ use super::stepper::Read;
 use crate::comparison::{Entry, Status};
 use crate::text::counted;
 
-pub struct Judge {
+pub struct Tolerances {
     pub tolerance: Tolerance,
     pub buffer_floats: f32,
 }
@@ -25,7 +25,7 @@ pub struct Findings {
     pub unreadable: Vec<String>,
 }
 
-impl Judge {
+impl Tolerances {
     /// Small integers read as subnormal floats, and so stay exact.
     fn words_agree(&self, a: &[u8], b: &[u8]) -> bool {
         let float = |word: &[u8]| word.try_into().ok().map(f32::from_le_bytes).filter(|float| float.is_normal());

@@ -1,4 +1,4 @@
-//! The moment that a report is about, and the last one at which a program still had its objects.
+//! The point that a report is about, and the last one at which a program still had its objects.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -22,7 +22,7 @@ enum Kind {
 }
 
 #[derive(Serialize)]
-pub struct Moment {
+pub struct Point {
     kind: Kind,
     call: CallNumber,
     frame: FrameNumber,
@@ -31,7 +31,7 @@ pub struct Moment {
     next: Option<String>,
 }
 
-impl Moment {
+impl Point {
     pub fn new(stop: &Stop, Stopped { place, before }: Stopped) -> Self {
         let kind = match stop {
             Stop::End => Kind::End,
@@ -48,7 +48,7 @@ impl Moment {
     }
 }
 
-impl Display for Moment {
+impl Display for Point {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let Self { kind, call, frame, next } = self;
         let next = Shortened::call(next.as_deref().unwrap_or_default(), false);
