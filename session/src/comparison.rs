@@ -47,19 +47,7 @@ impl Status {
 
 impl Display for Status {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        out.pad(match self {
-            Self::Crashed => "crashed",
-            Self::TimedOut => "timed out",
-            Self::Error => "error",
-            Self::Differs => "differs",
-            Self::Missing => "missing",
-            Self::Extra => "extra",
-            Self::Flaky => "flaky",
-            Self::UnexpectedPass => "unexpected pass",
-            Self::ExpectedFailure => "expected failure",
-            Self::Skipped => "skipped",
-            Self::Passed => "passed",
-        })
+        out.pad(&crate::text::word(self).replace('-', " "))
     }
 }
 

@@ -5,6 +5,7 @@
 //! which use a session in a [`worker`] process, and they may change.
 
 pub mod bisect;
+pub mod calls;
 pub mod capture;
 pub mod caveats;
 pub mod comparison;

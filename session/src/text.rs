@@ -72,3 +72,8 @@ pub fn inert_json(json: String) -> String {
 pub fn json(report: &impl Serialize) -> serde_json::Result<String> {
     Ok(inert_json(serde_json::to_string_pretty(report)?) + "\n")
 }
+
+/// The name that a variant has in JSON.
+pub fn word(variant: &impl Serialize) -> String {
+    serde_json::to_value(variant).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
+}

@@ -18,8 +18,9 @@ mod state;
 mod stepper;
 mod target;
 
-pub use client::Client;
 pub use glreel_replay::Options;
+
+pub use client::Client;
 pub use images::{ImageKey, ImageObject, Texel, channel_names};
 pub use list::{CallList, Finding, Row};
 pub use messages::*;

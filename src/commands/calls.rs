@@ -1,13 +1,13 @@
 //! `glreel calls`: the stream of calls, as text or JSON.
 
 mod json;
-mod selection;
 mod text;
 
 use anyhow::Result;
+use glreel_session::calls::Selection;
 use glreel_stream::FrameSet;
+use wildmatch::WildMatch;
 
-use self::selection::Selection;
 use crate::input::Input;
 use crate::outcome::Outcome;
 use crate::print;
@@ -36,22 +36,31 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     args.input.read(|capture| {
         let process = capture.process()?;
-        // Unless the list goes to a file it may reach the terminal, where a progress bar would garble it.
-        let mut selection = Selection::new(process, args, glreel_os::console::stdout_is_a_file())?;
+        let selection = Selection {
+            process,
+            frames: args.frames.as_ref().map(|frames| frames.resolve(&process.frame_numbers())).transpose()?,
+            functions: args.functions.iter().map(|glob| WildMatch::new(glob)).collect(),
+            between_calls: args.verbose,
+            set_up: args.set_up,
+            // Unless the list goes to a file it may reach the terminal, where a bar would garble it.
+            shows_progress: glreel_os::console::stdout_is_a_file(),
+        };
+        // A closed pipe leaves it unknown.
+        let (file, damage, mut found) = (args.input.file.display(), capture.reel().damage(), None);
         print::results(|out| {
-            if args.json {
-                json::write(out, &mut selection, capture.reel().damage())
+            let listed = if args.json {
+                json::write(out, &selection, damage)
             } else {
-                text::write(out, &mut selection, &process.frame_numbers(), args.verbose)
-            }
+                text::write(out, &selection, args.verbose)
+            };
+            listed.map(|listed| found = Some(listed))
         })?;
         // Calls are on stdout by now, so a bad chunk is a finding, and not an error.
-        let file = args.input.file.display();
-        match &selection.stopped_by {
-            Some(error) => print::note(format_args!("{file}: warning: {error}; the list stops there")),
-            None if selection.found == 0 => print::note(format_args!("{file}: no call matches")),
-            None => {}
+        match &found {
+            Some(Err(error)) => print::note(format_args!("{file}: warning: {error}; the list stops there")),
+            Some(Ok(0)) => print::note(format_args!("{file}: no call matches")),
+            _ => {}
         }
-        Ok(Outcome::finding_if(selection.stopped_by.is_some() || capture.damage().is_some()))
+        Ok(Outcome::finding_if(matches!(found, Some(Err(_))) || capture.damage().is_some()))
     })
 }

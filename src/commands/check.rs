@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use glreel_session::caveats;
 use glreel_session::findings::{self, Finding, Report};
-use glreel_session::text::{Inert, counted};
+use glreel_session::text::{Inert, counted, word};
 
 use crate::input::Input;
 use crate::outcome::Outcome;
@@ -23,7 +23,7 @@ pub struct Args {
 /// For findings that are all alike.
 fn write_group(out: &mut impl Write, group: &[&Finding]) -> io::Result<()> {
     let Some(first) = group.first() else { return Ok(()) };
-    writeln!(out, "{}: {}", first.kind.word(), Inert(&first.reason))?;
+    writeln!(out, "{}: {}", word(&first.kind), Inert(&first.reason))?;
     for Finding { function, count, first_call, frame, .. } in group {
         if let (Some(function), Some(call), Some(frame)) = (function, first_call, frame) {
             let repeats = if *count > 1 { format!("{}, first ", counted(*count, "time")) } else { String::new() };

@@ -33,16 +33,8 @@ pub struct CompletionArgs {
     shell: Shell,
 }
 
-/// Without the commands that glreel only runs in its own children, which shells would otherwise offer.
-fn visible() -> Command {
-    let all = Cli::command();
-    let mut command = Command::new("glreel")
-        .version(env!("CARGO_PKG_VERSION"))
-        .about(all.get_about().cloned().unwrap_or_default())
-        .after_help(all.get_after_help().cloned().unwrap_or_default())
-        .subcommand_required(true)
-        .disable_help_subcommand(true)
-        .subcommands(all.get_subcommands().filter(|command| !command.is_hide_set()).cloned());
+fn described() -> Command {
+    let mut command = Cli::command().disable_help_subcommand(true);
     command.build();
     command
 }
@@ -100,8 +92,8 @@ fn write_markdown(out: &mut impl Write, glreel: &Command) -> io::Result<()> {
 
 pub fn run(args: &Args) -> Result<Outcome> {
     match &args.out {
-        Some(folder) => write_man_pages(&visible(), folder),
-        None => print::results(|out| write_markdown(out, &visible())),
+        Some(folder) => write_man_pages(&described(), folder),
+        None => print::results(|out| write_markdown(out, &described())),
     }
     .map(|()| Outcome::Fine)
 }
@@ -109,6 +101,6 @@ pub fn run(args: &Args) -> Result<Outcome> {
 pub fn complete(args: &CompletionArgs) -> Result<Outcome> {
     // The generator panics if it cannot write.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut visible(), "glreel", &mut script);
+    clap_complete::generate(args.shell, &mut described(), "glreel", &mut script);
     print::results(|out| out.write_all(&script)).map(|()| Outcome::Fine)
 }

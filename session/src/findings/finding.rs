@@ -3,13 +3,14 @@
 use glreel_gl_api::Cmd;
 use glreel_stream::{CallNumber, FrameNumber, Place};
 use rustc_hash::FxHashMap;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 /// Text from a file can vary without end, so past this many findings a new one counts under the last of its kind.
 const MAX_DISTINCT: usize = 4096;
 
 /// The gravest kind comes first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Kind {
     DamagedFile,
     IncompleteFile,
@@ -22,30 +23,6 @@ pub enum Kind {
     ForeignName,
     GlError,
     LegacyCall,
-}
-
-impl Kind {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::DamagedFile => "damaged-file",
-            Self::IncompleteFile => "incomplete-file",
-            Self::EscapedCall => "escaped-call",
-            Self::Gap => "gap",
-            Self::UnrecordedCall => "unrecorded-call",
-            Self::UnknownCall => "unknown-call",
-            Self::NoContext => "no-context",
-            Self::DeletedName => "deleted-name",
-            Self::ForeignName => "foreign-name",
-            Self::GlError => "gl-error",
-            Self::LegacyCall => "legacy-call",
-        }
-    }
-}
-
-impl Serialize for Kind {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.word())
-    }
 }
 
 /// A finding about the file has no function and no place.
@@ -104,14 +81,7 @@ impl Findings {
         });
         let ((reason, advice), first_call, frame) = (explain(), Some(place.call), Some(place.frame));
         self.positions.insert(key, self.all.len());
-        self.all.push(Finding {
-            kind,
-            function,
-            count: 1,
-            first_call,
-            frame,
-            reason: reason.into(),
-            advice: advice.into(),
-        });
+        let (reason, advice) = (reason.into(), advice.into());
+        self.all.push(Finding { kind, function, count: 1, first_call, frame, reason, advice });
     }
 }

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::roles::{self, Role};
 use crate::description::identity::{self, CLASSES};
-use crate::text::Shortened;
+use crate::text::{Shortened, word};
 
 #[derive(Clone, Copy)]
 pub struct ObjectName {
@@ -151,7 +151,7 @@ impl History {
                 writeln!(out, "{:>9} {frame:>6}  restored", "set-up")?;
             }
             for Step { call, frame, roles, text, .. } in &life.calls {
-                let roles = Vec::from_iter(roles.iter().map(|role| role.word())).join(", ");
+                let roles = Vec::from_iter(roles.iter().map(word)).join(", ");
                 writeln!(out, "{call:>9} {frame:>6}  {roles:14}  {}", Shortened::call(text, whole))?;
             }
         }

@@ -5,11 +5,12 @@ use glreel_gl_api::{Class, Cmd, Effect, Family, Pass, Traits, textures};
 use glreel_state_model::{Binding, Context, Model, Object, ObjectId, Owner, Part, Point};
 use glreel_stream::event::Event;
 use glreel_stream::{Call, MemoryKind, Record};
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use crate::names;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Role {
     Generated,
     Created,
@@ -30,35 +31,6 @@ pub enum Role {
     Deleted,
     /// Deleted earlier, and now no longer in use.
     Freed,
-}
-
-impl Role {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Generated => "generated",
-            Self::Created => "created",
-            Self::Bound => "bound",
-            Self::Attached => "attached",
-            Self::Detached => "detached",
-            Self::Written => "written",
-            Self::Configured => "configured",
-            Self::Mapped => "mapped",
-            Self::Unmapped => "unmapped",
-            Self::DrawnInto => "drawn-into",
-            Self::MayWrite => "may-write",
-            Self::Read => "read",
-            Self::Listed => "listed",
-            Self::Failed => "failed",
-            Self::Deleted => "deleted",
-            Self::Freed => "freed",
-        }
-    }
-}
-
-impl Serialize for Role {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.word())
-    }
 }
 
 /// `model` has taken the record already. The start and end of a life are not told here.

@@ -82,8 +82,9 @@ impl Trackers {
 }
 
 fn as_one(findings: &[(Kind, String, String)]) -> Finding {
-    let lines =
-        findings.iter().map(|(kind, reason, advice)| format!("{}: {}; {}", kind.word(), Inert(reason), Inert(advice)));
+    let lines = findings
+        .iter()
+        .map(|(kind, reason, advice)| format!("{}: {}; {}", crate::text::word(kind), Inert(reason), Inert(advice)));
     Finding {
         text: Vec::from_iter(lines).join("\n"),
         is_grave: findings.iter().any(|(kind, ..)| *kind != Kind::LegacyCall),

@@ -2,11 +2,11 @@
 
 use std::io::{Result, Write};
 
+use glreel_session::calls::Selection;
 use glreel_stream::event::Event;
 use glreel_stream::{Call, CallNumber, Error, FrameNumber, MemoryKind, Record};
 use serde::{Serialize, Serializer};
 
-use super::selection::Selection;
 use crate::print::json_value;
 
 #[derive(Serialize)]
@@ -78,14 +78,18 @@ fn row<'a>(record: &'a Record) -> Row<'a> {
 }
 
 /// `damage` is what opening the file found.
-pub fn write(out: &mut impl Write, selection: &mut Selection, damage: Option<&Error>) -> Result<()> {
+pub fn write(
+    out: &mut impl Write,
+    selection: &Selection,
+    damage: Option<&Error>,
+) -> Result<std::result::Result<u64, Error>> {
     out.write_all(b"{\"calls\":[")?;
     let mut separator = "\n";
-    selection.for_each(|record| {
+    let found = selection.for_each(&mut |record| {
         out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
         json_value(out, &row(record))
     })?;
     out.write_all(b"\n],\"damage\":")?;
-    json_value(out, &selection.stopped_by.as_ref().or(damage).map(Error::to_string))?;
-    out.write_all(b"}\n")
+    json_value(out, &found.as_ref().err().or(damage).map(Error::to_string))?;
+    out.write_all(b"}\n").map(|()| found)
 }

@@ -1,21 +1,15 @@
 //! Calls as lines, under a heading for each frame that has any to show.
 
-use std::io::{Result, Write};
-use std::ops::Range;
+use std::io::{self, Write};
 
+use glreel_session::calls::Selection;
 use glreel_session::text::Inert;
-use glreel_stream::Record;
+use glreel_stream::{Error, Record};
 
-use super::selection::Selection;
-
-pub fn write(
-    out: &mut impl Write,
-    selection: &mut Selection,
-    whole_frames: &[Range<u64>],
-    verbose: bool,
-) -> Result<()> {
+pub fn write(out: &mut impl Write, selection: &Selection, verbose: bool) -> io::Result<Result<u64, Error>> {
+    let whole_frames = selection.process.frame_numbers();
     let (mut heading, mut threaded) = (None, false);
-    selection.for_each(|record| {
+    selection.for_each(&mut |record| {
         let place = record.place();
         if heading.replace((place.frame, place.set_up)) != Some((place.frame, place.set_up)) {
             let ended = place.set_up || whole_frames.iter().any(|frames| frames.contains(&place.frame.0));
