@@ -1,7 +1,6 @@
 //! Lets the replayed contexts be inspected, by translating between the capture's terms and this driver's.
 
 pub(crate) mod deleted;
-mod forwarders;
 
 use glreel_gl_api::buffers::Mapping;
 use glreel_gl_api::dispatch::GL;

@@ -4,10 +4,13 @@ use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+/// A progress bar, which is shown until it is dropped.
+pub type Bar = Box<dyn Send + Sync>;
+
 pub struct Console {
     pub note: fn(&dyn Display),
-    /// Shows a label and a position out of a total, until what it returns is dropped.
-    pub progress: fn(&'static str, Arc<AtomicU64>, u64) -> Option<Box<dyn Send + Sync>>,
+    /// Shows a label and a position out of a total.
+    pub progress: fn(&'static str, Arc<AtomicU64>, u64) -> Option<Bar>,
 }
 
 static CONSOLE: OnceLock<Console> = OnceLock::new();
@@ -24,7 +27,7 @@ pub fn note(text: impl Display) {
 /// Drop it before a note, which erases the bar.
 pub struct Progress {
     position: Arc<AtomicU64>,
-    _bar: Option<Box<dyn Send + Sync>>,
+    _bar: Option<Bar>,
 }
 
 impl Progress {

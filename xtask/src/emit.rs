@@ -103,23 +103,23 @@ pub fn calls(table: &Table) -> String {
     format!("{HEADER}invokers! {{\n{invokers}}}\n\nmethods! {{\n{methods}}}\n")
 }
 
-/// The functions that the preloaded library exports.
+/// The functions that the preloaded library exports, by signature.
 pub fn hooks(table: &Table) -> String {
-    let (mut packers, mut inlined, mut hooks) = (BTreeMap::new(), String::new(), String::new());
-    let signatures = signatures(table);
+    let (mut shared, mut inlined) = (BTreeMap::new(), String::new());
     for row in &table.rows {
         let (name, declared) = (&row.name, declarations(row, |column| column.abi_type));
-        let number = signatures.binary_search(&signature(row)).expect("every signature was collected");
         if row.has_inlined_hook {
-            inlined += &format!("inline_{name}{declared} = {name};\n");
-            hooks += &format!("{name}{declared} = inline_{name};\n");
+            inlined += &format!("inline_{name}{declared} [{name}]\n");
         } else {
-            packers.entry(number).or_insert_with(|| format!("pack_{number}{declared};\n"));
-            hooks += &format!("{name}{declared} = pack_{number};\n");
+            shared
+                .entry(signature(row))
+                .or_insert_with(|| (format!("pack_{name}{declared}"), Vec::new()))
+                .1
+                .push(name.as_str());
         }
     }
-    let packers: String = packers.into_values().collect();
-    format!("{HEADER}packers! {{\n{packers}}}\n\ninlined_paths! {{\n{inlined}}}\n\ngl_hooks! {{\n{hooks}}}\n")
+    let shared: String = shared.values().map(|(packer, names)| format!("{packer} [{}]\n", names.join(" "))).collect();
+    format!("{HEADER}gl_hooks! {{\n{shared};\n{inlined}}}\n")
 }
 
 pub fn enums(registry: &Registry, table: &Table) -> String {

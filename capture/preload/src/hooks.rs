@@ -27,21 +27,21 @@ struct Hooks([*mut c_void; Cmd::COUNT]);
 // SAFETY: these are addresses of functions.
 unsafe impl Sync for Hooks {}
 
-/// Declares, for each signature, the function that puts its arguments into slots.
-macro_rules! packers {
-    ($($name:ident($($param:ident: $type:ty),*) -> $result:ty;)*) => {$(
+/// Declares the function that puts the arguments of one signature into slots.
+macro_rules! packer {
+    ($name:ident($($param:ident: $type:ty),*) -> $result:ty) => {
         #[inline(never)]
         #[allow(non_snake_case, clippy::unused_unit, clippy::too_many_arguments)]
         unsafe fn $name($($param: $type,)* cmd: Cmd) -> $result {
             // SAFETY: a hook passes the program's own arguments for the command.
             Slot::from_slot(unsafe { intercept(cmd, &[$($param.to_slot()),*]) })
         }
-    )*};
+    };
 }
 
-/// Declares the same for each command that has its own copy of the plain path.
-macro_rules! inlined_paths {
-    ($($name:ident($($param:ident: $type:ty),*) -> () = $cmd:ident;)*) => {$(
+/// Declares the same for a command that has its own copy of the plain path.
+macro_rules! inlined_path {
+    ($name:ident($($param:ident: $type:ty),*) $cmd:ident) => {
         #[inline(always)]
         #[allow(non_snake_case)]
         unsafe fn $name($($param: $type,)* cmd: Cmd) {
@@ -52,21 +52,31 @@ macro_rules! inlined_paths {
                 intercept_inline(cmd, PLAIN, &[$($param.to_slot()),*], real);
             }
         }
-    )*};
+    };
+}
+
+macro_rules! gl_hook {
+    ($name:ident($($param:ident: $type:ty),*) -> $result:ty = $body:ident) => {
+        #[unsafe(no_mangle)]
+        #[allow(non_snake_case, clippy::unused_unit)]
+        unsafe extern "system-unwind" fn $name($($param: $type),*) -> $result {
+            // SAFETY: these are the program's own arguments for this command.
+            unsafe { $body($($param,)* Cmd::$name) }
+        }
+    };
 }
 
 macro_rules! gl_hooks {
-    ($($name:ident($($param:ident: $type:ty),*) -> $result:ty = $body:ident;)*) => {
-        $(
-            #[unsafe(no_mangle)]
-            #[allow(non_snake_case, clippy::unused_unit)]
-            unsafe extern "system-unwind" fn $name($($param: $type),*) -> $result {
-                // SAFETY: these are the program's own arguments for this command.
-                unsafe { $body($($param,)* Cmd::$name) }
-            }
-        )*
+    ($($packer:ident $params:tt -> $result:tt [$($name:ident)*])*; $($path:ident $own:tt -> () [$hot:ident])*) => {
+        $(packer!($packer $params -> $result); $(gl_hook!($name $params -> $result = $packer);)*)*
+        $(inlined_path!($path $own $hot); gl_hook!($hot $own -> () = $path);)*
 
-        static HOOKS: Hooks = Hooks([$($name as *mut c_void),*]);
+        static HOOKS: Hooks = {
+            let mut hooks = [std::ptr::null_mut(); Cmd::COUNT];
+            $($(hooks[Cmd::$name.index()] = $name as *mut c_void;)*)*
+            $(hooks[Cmd::$hot.index()] = $hot as *mut c_void;)*
+            Hooks(hooks)
+        };
     };
 }
 

@@ -117,7 +117,7 @@ fn faults(turns: &[String]) -> Vec<String> {
     };
     let process = script::process(&trace.lines().map(with_error).collect::<String>());
     let mut found = Vec::new();
-    let mut compare = |model: &Model, replayer: &mut _| {
+    let mut compare = |model: &Model, replayer: &_| {
         let (compared, faults) = audit(model, replayer);
         assert!(compared > 1000, "only {compared} values were compared");
         found.extend(faults);

@@ -11,9 +11,9 @@ macro_rules! real_functions {
                 let name = std::ffi::CStr::from_bytes_until_nul(concat!(stringify!($name), "\0").as_bytes());
                 REAL.store($find(name.unwrap_or_default()), Relaxed);
             }
-            type Function = Option<unsafe extern "system-unwind" fn($($type),*) -> $result>;
+            type Signature = Option<unsafe extern "system-unwind" fn($($type),*) -> $result>;
             // SAFETY: that is the function's signature, and the caller vouches for the arguments.
-            match unsafe { std::mem::transmute::<*mut std::ffi::c_void, Function>(REAL.load(Relaxed)) } {
+            match unsafe { std::mem::transmute::<*mut std::ffi::c_void, Signature>(REAL.load(Relaxed)) } {
                 Some(function) => unsafe { function($($param),*) },
                 None => glreel_gl_api::Slot::from_slot(0),
             }
