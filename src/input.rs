@@ -1,10 +1,11 @@
-//! The arguments of every command that reads a capture: the file, the process in it, and what ends a frame.
+//! The arguments that commands share: the capture to read, a point in it, and the device to replay on.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
-use glreel_session::{Capture, OpenOptions, capture};
-use glreel_stream::FrameEnd;
+use glreel_replay::Options;
+use glreel_session::{Capture, OpenOptions, Stop, capture};
+use glreel_stream::{FrameEnd, FrameSet, Process};
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -50,5 +51,53 @@ impl Input {
 
     pub fn read<T>(&self, work: impl FnOnce(&Capture) -> Result<T>) -> Result<T> {
         capture::read(&self.file, self.options(), work)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Device {
+    /// The EGL device: its number in `glreel doctor`, or part of its renderer's name
+    /// [default: software for a .reel captured in software, or else the GPU most like its own]
+    #[arg(long, value_name = "D")]
+    device: Option<String>,
+    /// Uses core-profile contexts, skipping and flagging legacy calls
+    #[arg(long)]
+    core: bool,
+}
+
+impl Device {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        (options.device, options.core) = (self.device.clone(), self.core);
+        options
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Point {
+    /// Stops at the end of this frame: N or last
+    #[arg(long, value_name = "N", value_parser = one_frame, group = "point")]
+    frame: Option<FrameSet>,
+    /// Stops just after this call, as `glreel calls` numbers them
+    #[arg(long, value_name = "N", group = "point")]
+    call: Option<u64>,
+}
+
+fn one_frame(text: &str) -> Result<FrameSet, &'static str> {
+    let frames = text.parse::<FrameSet>().ok();
+    frames.filter(|frames| frames.first() == frames.last()).ok_or("expected one frame number, or `last`")
+}
+
+impl Point {
+    /// `None` if no point was given. Refuses a frame or call that the capture lacks.
+    pub fn resolve(&self, process: &Process) -> Result<Option<Stop>> {
+        match (&self.frame, self.call) {
+            (_, Some(call)) => Stop::after(process, call).map(Some),
+            (Some(frame), _) => {
+                Stop::last_frame(process)?;
+                Ok(Some(Stop::EndOf(frame.resolve(&process.frame_numbers())?.last())))
+            }
+            (None, None) => Ok(None),
+        }
     }
 }

@@ -1,20 +1,16 @@
 //! The `glreel` binary: parses the command line, runs one command, and turns its outcome into an exit status.
 
 mod commands;
-mod device;
 mod input;
 mod outcome;
-mod point;
 mod print;
 mod progress;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-use clap::error::ErrorKind;
+use clap::{Parser, error::ErrorKind};
 use glreel_os::crash::{self, Cause, Crash};
-use glreel_session::console::{self, Console};
-use glreel_session::worker;
+use glreel_session::{console, console::Console, worker};
 
 #[global_allocator]
 static ALLOCATOR: crash::Allocator = crash::Allocator;

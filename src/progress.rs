@@ -1,11 +1,8 @@
 //! A progress bar on stderr, shown only at a terminal and only once the work has proved slow.
 
-use std::io::{self, IsTerminal};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc::{Receiver, RecvTimeoutError::Timeout, Sender, channel};
-use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::{io, io::IsTerminal, sync::Arc, sync::atomic::AtomicU64, sync::atomic::Ordering::Relaxed, time::Duration};
+use std::{sync::mpsc::RecvTimeoutError::Timeout, thread, thread::JoinHandle};
 
 use indicatif::{ProgressBar, ProgressStyle};
 

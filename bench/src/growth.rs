@@ -3,9 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::process::{Counted, Finished, peak_mib, run, run_watching_memory};
-use crate::report::{Table, median};
-use crate::tools::Tool;
-use crate::workload::{Workload, picture};
+use crate::{report::Table, report::median, tools::Tool, workload::Workload, workload::picture};
 
 const FACTOR: u32 = 10;
 

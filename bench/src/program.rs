@@ -1,14 +1,11 @@
 //! A real program, captured for a fixed time. Each tool gets different frames, so figures are per frame.
 
-use std::ffi::OsString;
-use std::process::Command;
-use std::time::Duration;
+use std::{ffi::OsString, process::Command, time::Duration};
 
 use anyhow::Result;
 
-use crate::process::{run, run_for};
 use crate::report::{Table, median, size};
-use crate::tools::Tool;
+use crate::{process::run, process::run_for, tools::Tool};
 
 #[derive(Default)]
 struct Samples {

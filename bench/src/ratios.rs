@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::process::run;
 use crate::report::{Table, median, size};
-use crate::tools::Tool;
 use crate::workload::{Kind, Workload, picture};
+use crate::{process::run, tools::Tool};
 
 #[derive(Default)]
 struct Times {

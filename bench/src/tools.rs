@@ -1,10 +1,7 @@
 //! How to ask glreel and apitrace for the same things.
 
-use std::ffi::OsStr;
-use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::{env, fs};
+use std::{env, ffi::OsStr, fs, io::BufRead, io::BufReader, path::Path, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;

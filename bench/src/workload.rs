@@ -1,7 +1,6 @@
 //! The programs in fixtures/c/workloads, and the pictures that they draw.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::{path::Path, path::PathBuf, process::Command};
 
 use anyhow::Result;
 use clap::ValueEnum;

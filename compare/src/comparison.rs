@@ -5,9 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use glreel_pixels::Image;
 use serde::{Deserialize, Serialize};
 
-use crate::levels::{self, UNBOUNDED};
-use crate::ssim;
-use crate::tolerance::{Region, Tolerance};
+use crate::{levels, levels::UNBOUNDED, ssim, tolerance::Region, tolerance::Tolerance};
 
 /// Above this many pixels, SSIM costs too much to work out unasked.
 const LARGE: u64 = 4096 * 4096;

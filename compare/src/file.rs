@@ -1,8 +1,6 @@
 //! Opens the PNGs that are compared.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::{fs::File, io::BufRead, io::BufReader, path::Path};
 
 use glreel_pixels::{Image, png};
 

@@ -2,9 +2,7 @@
 
 use glreel_pixels::{Channels, Image, Picture};
 
-use crate::comparison::Comparison;
-use crate::levels::{self, WHITE};
-use crate::tolerance::Tolerance;
+use crate::{comparison::Comparison, levels, levels::WHITE, tolerance::Tolerance};
 
 /// One way to show several images, so that equal values look the same in all.
 #[derive(Clone, Copy, Debug)]

@@ -4,8 +4,7 @@
 
 use glreel_pixels::Image;
 
-use crate::levels::{self, WHITE};
-use crate::tolerance::Ignored;
+use crate::{levels, levels::WHITE, tolerance::Ignored};
 
 const TILE: usize = 8;
 const C1: f64 = (0.01 * WHITE) * (0.01 * WHITE);

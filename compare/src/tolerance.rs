@@ -1,14 +1,11 @@
 //! How far two images may differ and still pass, and which pixels do not count.
 
 use std::fmt::{self, Display, Formatter};
-use std::path::{Path, PathBuf};
-use std::str::FromStr;
-use std::sync::{Arc, OnceLock};
+use std::{path::Path, path::PathBuf, str::FromStr, sync::Arc, sync::OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use crate::file::open_png;
-use crate::{Error, levels};
+use crate::{Error, file::open_png, levels};
 
 /// The default is exact. Every limit that is given must hold, and `ssim` alone puts no limit on single pixels.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -101,10 +98,6 @@ impl From<PathBuf> for Mask {
 }
 
 impl Mask {
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
     fn read(&self) -> Result<&MaskPixels, String> {
         let read = || {
             let image = open_png(&self.path).map_err(|error| format!("the mask: {error}"))?;

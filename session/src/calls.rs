@@ -6,8 +6,7 @@ use glreel_gl_api::Cmd;
 use glreel_stream::{Error, FrameNumber, FrameSet, Process, Record};
 use wildmatch::WildMatch;
 
-use crate::console::Progress;
-use crate::stop::count_before;
+use crate::{console::Progress, stop::count_before};
 
 pub struct Selection<'a> {
     pub process: &'a Process,

@@ -1,7 +1,6 @@
 //! An open capture, with the process in it that is read.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::{path::Path, path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result, bail};
 use glreel_stream::{FrameEnd, Process, Reel};
@@ -89,18 +88,14 @@ impl Capture {
 /// Notes on damage and on other processes follow the work, so that an error is the only line on stderr.
 pub fn read<T>(path: &Path, options: OpenOptions, work: impl FnOnce(&Capture) -> Result<T>) -> Result<T> {
     let capture = Capture::open(path, options)?;
-    let result = work(&capture).map_err(|error| explain(&capture, error))?;
-    tell_caveats(&capture, options);
-    Ok(result)
-}
-
-fn explain(capture: &Capture, error: anyhow::Error) -> anyhow::Error {
-    let error = match capture.reel.damage() {
+    let result = work(&capture).map_err(|error| match capture.reel.damage() {
         // The damage may be why a frame is missing.
         Some(damage) => anyhow::anyhow!("{error:#} (the file is {damage})"),
         None => error,
-    };
-    error.context(capture.path.display().to_string())
+    });
+    let result = result.with_context(|| path.display().to_string())?;
+    tell_caveats(&capture, options);
+    Ok(result)
 }
 
 fn tell_caveats(capture: &Capture, options: OpenOptions) {

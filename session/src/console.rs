@@ -1,8 +1,6 @@
 //! Notes and progress for the user. They go nowhere unless the program has installed a console.
 
-use std::fmt::Display;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::{fmt::Display, sync::Arc, sync::OnceLock, sync::atomic::AtomicU64, sync::atomic::Ordering::Relaxed};
 
 /// A progress bar, which is shown until it is dropped.
 pub type Bar = Box<dyn Send + Sync>;
@@ -24,7 +22,7 @@ pub fn note(text: impl Display) {
     CONSOLE.get().into_iter().for_each(|console| (console.note)(&text));
 }
 
-/// Drop it before a note, which erases the bar.
+/// Drop a bar before a note, which erases the bar.
 pub struct Progress {
     position: Arc<AtomicU64>,
     _bar: Option<Bar>,
@@ -37,7 +35,7 @@ impl Progress {
         Self { _bar: CONSOLE.get().and_then(|console| (console.progress)(label, position.clone(), total)), position }
     }
 
-    /// It costs one store.
+    /// This costs one store.
     #[inline]
     pub fn set(&self, position: u64) {
         self.position.store(position, Relaxed);

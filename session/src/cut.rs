@@ -6,33 +6,26 @@ mod evidence;
 mod full_replay;
 mod lead_in;
 mod reader;
-mod scope;
 mod state;
 
 use std::io::Write;
 
-use glreel_replay::Options;
-use glreel_stream::compose::Composer;
-use glreel_stream::{CallNumber, FrameNumber, FrameSet, Process, ProcessWriter};
-
-use full_replay::FullReplay;
-use lead_in::Lookahead;
-
 pub use glreel_inspect::snapshot::Shortfall;
+use glreel_replay::Options;
+use glreel_stream::{CallNumber, FrameNumber, FrameSet, Process, ProcessWriter, compose::Composer};
 
 pub use error::Error;
 pub use evidence::Evidence;
 pub use full_replay::Cut;
+use full_replay::FullReplay;
+use lead_in::Lookahead;
 
-/// What to cut.
 pub struct Request<'a> {
-    /// The frames to keep.
     pub frames: &'a FrameSet,
     /// Where in the first frame to start, if not at its first call.
     pub from_call: Option<CallNumber>,
     /// Whether to keep the objects that the frames never touch.
     pub keep_all: bool,
-    /// How to replay the capture.
     pub options: Options,
 }
 

@@ -1,26 +1,21 @@
 //! Makes a cut, verifies it in a fresh process, and writes it whole.
 
-use std::fs::File;
-use std::path::Path;
+use std::{fs::File, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use glreel_replay::{Diagnostic, Kind, Options};
-use glreel_stream::compose::Composer;
 use glreel_stream::event::Event;
-use glreel_stream::{CallNumber, CaptureInfo, FrameSet, Process, ProcessInfo, ProcessWriter, Reel};
+use glreel_stream::{CallNumber, CaptureInfo, FrameSet, Process, ProcessInfo, ProcessWriter, Reel, compose::Composer};
 use serde::{Deserialize, Serialize};
 
-use crate::Capture;
-use crate::console::{Progress, note};
 use crate::cut::{self, Cut, Error, Evidence, Shortfall};
-use crate::worker::{Crash, Handler, Host, OsPath, Request, Setup};
+use crate::worker::{Crash, Host, OsPath, Request, Setup};
+use crate::{Capture, console::Progress, console::note};
 
-pub const REQUESTS: &[Handler] = &[Handler::of::<WriteCut>(), Handler::of::<GatherEvidence>()];
-
-/// The JSON report has them all.
+/// How many differences are told. The JSON report has them all.
 const DIFFERENCES_TOLD: usize = 20;
 
-/// It writes to the file that comes with it. A cut that differs is written too, and says so to whatever reads it.
+/// This request writes to the file that comes with it. A cut that differs is written too, and says so to whatever reads it.
 #[derive(Serialize, Deserialize)]
 pub struct WriteCut {
     pub frames: FrameSet,
@@ -54,7 +49,7 @@ impl Request for WriteCut {
 }
 
 #[derive(Serialize, Deserialize)]
-struct GatherEvidence(Options);
+pub(crate) struct GatherEvidence(Options);
 
 impl Request for GatherEvidence {
     type Event = ();

@@ -3,5 +3,4 @@
 pub mod changes;
 pub mod identity;
 pub mod snapshot;
-mod summary;
 pub mod value;

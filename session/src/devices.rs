@@ -4,12 +4,10 @@ use anyhow::Result;
 use glreel_replay::DeviceReport;
 use serde::{Deserialize, Serialize};
 
-use crate::worker::{Handler, Host, Request, Setup};
-
-pub const REQUESTS: &[Handler] = &[Handler::of::<Survey>()];
+use crate::worker::{Host, Request, Setup};
 
 #[derive(Serialize, Deserialize)]
-struct Survey;
+pub(crate) struct Survey;
 
 impl Request for Survey {
     type Event = ();

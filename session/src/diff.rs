@@ -1,27 +1,20 @@
 //! Compares PNGs, folders, dumps and captures, in any mix.
 
 mod dump;
-mod item;
-mod replayed;
-mod side;
+pub(crate) mod side;
 mod snapshots;
 
-use std::cmp::Ordering;
-use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, sync_channel};
+use std::{cmp::Ordering, path::Path, path::PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use glreel_compare::Tolerance;
 use serde::Serialize;
 
 use crate::comparison::{self, Entry, Page, Status};
-use crate::console::note;
-use crate::worker::Handler;
-use item::Item;
-use side::Side;
+use crate::{console::note, encoders::result_of};
+use side::{Item, Side};
 pub use side::{Settings, Summary};
-
-pub const REQUESTS: &[Handler] = &[Handler::of::<replayed::ReadImages>()];
 
 #[derive(Serialize)]
 pub struct Report {
@@ -98,10 +91,6 @@ fn join(
     }
 }
 
-fn result_of<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
 /// With `out`, it also writes the report's page and pictures there.
 pub fn compare(inputs: [&Path; 2], settings: &Settings, tolerance: &Tolerance, out: Option<&Path>) -> Result<Report> {
     // Opening a trace converts it, which takes a while.
@@ -110,13 +99,14 @@ pub fn compare(inputs: [&Path; 2], settings: &Settings, tolerance: &Tolerance, o
     let sides = &[a?, b?];
     side::check_pair(settings, sides)?;
     let _claim = out.map(|out| comparison::reserve(out, &[])).transpose()?;
+    let is_single = sides.iter().any(|side| matches!(side, Side::Png(_)));
     // Each side has a thread, which runs only a little ahead of the comparison.
     let (images, [a, b]) = std::thread::scope(|scope| {
         let [(a, first), (b, second)] = [0, 1].map(|index| {
             let (sender, receiver) = sync_channel(0);
             (receiver, scope.spawn(move || sides[index].send(settings, &sides[1 - index], &sender)))
         });
-        (join(inputs, out, [a, b], sides.iter().any(Side::is_png), tolerance), [first, second].map(result_of))
+        (join(inputs, out, [a, b], is_single, tolerance), [first, second].map(result_of))
     });
     let warnings = [&a, &b].map(|side| side.warnings.iter().map(|it| format!("{}: {it}", side.input)));
     let warnings: Vec<_> = warnings.into_iter().flatten().collect();

@@ -5,7 +5,6 @@ mod encode;
 mod extras;
 mod gallery;
 mod manifest;
-mod naming;
 mod select;
 
 use anyhow::{Result, ensure};
@@ -16,15 +15,12 @@ use glreel_state_model::Class;
 use glreel_stream::{CallNumber, FrameNumber, Record};
 use serde::{Deserialize, Serialize};
 
-use crate::console::Progress;
-use crate::worker::{Handler, Host, OsPath, Request};
-use crate::{Capture, Session, Stop, caveats, text};
+use crate::worker::{Host, OsPath, Request};
+use crate::{Capture, Session, Stop, console::Progress, text, warnings};
 use encode::{Output, Sink};
 use manifest::Manifest;
 pub use select::Rules;
 use select::Selection;
-
-pub const REQUESTS: &[Handler] = &[Handler::of::<Dump>()];
 
 #[derive(Serialize, Deserialize)]
 pub struct Dump {
@@ -64,8 +60,8 @@ impl Request for Dump {
         let capture = host.capture()?;
         let manifest = self.write(&capture)?;
         let Manifest { frame, call, images, buffers, shaders, unavailable, diagnostics, doubts, .. } = &manifest;
-        caveats::tell_diagnostics(capture.process()?, diagnostics);
-        caveats::tell_doubts(doubts);
+        warnings::tell_diagnostics(capture.process()?, diagnostics);
+        warnings::tell_doubts(doubts);
         manifest.tell_unavailable();
         let is_whole = unavailable.is_empty() && diagnostics.is_empty() && doubts.is_empty();
         let counts = [images.len(), buffers.len(), shaders.len(), unavailable.len()];
@@ -152,7 +148,7 @@ impl Dump {
             unavailable,
             without_storage,
             diagnostics: session.diagnostics().to_vec(),
-            doubts: caveats::doubts(model),
+            doubts: warnings::doubts(model),
         };
         manifest.write(&self.out.join("manifest.json"), capture.path())?;
         gallery::write(&manifest, &self.out.join("index.html"), capture.path())?;

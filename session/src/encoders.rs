@@ -75,6 +75,11 @@ pub fn with<'a, T>(work: impl FnOnce(&Encoders<'a, '_>) -> Result<T>) -> Result<
     failure.map_or(result, Err)
 }
 
+/// Waits for a thread, and passes its panic on.
+pub fn result_of<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 #[cfg(test)]
 mod tests {
     use std::sync::atomic::AtomicUsize;

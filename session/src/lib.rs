@@ -7,7 +7,6 @@
 pub mod bisect;
 pub mod calls;
 pub mod capture;
-pub mod caveats;
 pub mod comparison;
 pub mod console;
 pub mod cut;
@@ -43,20 +42,26 @@ pub use capture::{Capture, OpenOptions};
 pub use png::to_png;
 pub use session::{Session, Visitor};
 pub use stop::{Stop, Stopped};
+use worker::Handler;
 
 /// The whole life of a worker process: it serves the requests of every engine.
 pub fn serve() -> anyhow::Result<()> {
-    worker::serve(&[
-        bisect::REQUESTS,
-        cutting::REQUESTS,
-        devices::REQUESTS,
-        diff::REQUESTS,
-        dump::REQUESTS,
-        frames::REQUESTS,
-        profile::REQUESTS,
-        retrace::REQUESTS,
-        state::REQUESTS,
-        suite::REQUESTS,
-        view::REQUESTS,
-    ])
+    worker::serve(&[&[
+        Handler::of::<bisect::stepper::Start>(),
+        Handler::of::<bisect::stepper::Next>(),
+        Handler::of::<bisect::stepper::Explain>(),
+        Handler::of::<bisect::stepper::Read>(),
+        Handler::of::<bisect::stepper::GetDriverReport>(),
+        Handler::of::<cutting::WriteCut>(),
+        Handler::of::<cutting::GatherEvidence>(),
+        Handler::of::<devices::Survey>(),
+        Handler::of::<diff::side::ReadImages>(),
+        Handler::of::<dump::Dump>(),
+        Handler::of::<frames::Replay>(),
+        Handler::of::<profile::Measure>(),
+        Handler::of::<retrace::Retrace>(),
+        Handler::of::<state::Live>(),
+        Handler::of::<suite::case::ReplayCase>(),
+        Handler::of::<view::engine::Show>(),
+    ]])
 }

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use glreel_os::files::whole;
-use glreel_pixels::values::PngMapping;
-use glreel_pixels::{Grid, Image, Picture, Range, png};
+use glreel_pixels::{Grid, Image, Picture, Range, png, values::PngMapping};
 
 /// A signature names the program that wrote the file.
 pub fn write_picture(path: &Path, input: &Path, picture: &Picture, signature: Option<&str>) -> Result<()> {

@@ -3,8 +3,7 @@
 mod call_set;
 pub(crate) mod player;
 
-use std::ops::ControlFlow;
-use std::path::Path;
+use std::{ops::ControlFlow, path::Path};
 
 use anyhow::Result;
 use glreel_os::files::whole;
@@ -12,13 +11,10 @@ use glreel_replay::{Options, Picture};
 use glreel_stream::{CallNumber, Record};
 use serde::{Deserialize, Serialize};
 
-use crate::console::note;
-use crate::worker::{Handler, Host, OsPath, Request};
-use crate::{Session, caveats, png};
+use crate::worker::{Host, OsPath, Request};
+use crate::{Session, console::note, png, warnings};
 pub use call_set::CallSet;
 use player::Player;
-
-pub const REQUESTS: &[Handler] = &[Handler::of::<Retrace>()];
 
 #[derive(Serialize, Deserialize)]
 pub struct Retrace {
@@ -84,7 +80,7 @@ impl Request for Retrace {
             player.repeat_last_frame(self.loops, &mut after)?;
         }
         let seconds = player.finish().as_secs_f64();
-        caveats::tell_diagnostics(capture.process()?, player.session.diagnostics());
+        warnings::tell_diagnostics(capture.process()?, player.session.diagnostics());
         Ok(Timing { frames: player.frames, seconds })
     }
 }

@@ -7,12 +7,10 @@ use glreel_inspect::{Inspector, Inventory, StoredImage};
 use glreel_pixels::Image;
 use glreel_replay::{Diagnostic, Options, Picture, Replayer};
 use glreel_state_model::audit::{self, Audit, Unasked};
-use glreel_state_model::fact::Fact;
-use glreel_state_model::{Model, Object};
+use glreel_state_model::{Model, Object, fact::Fact};
 use glreel_stream::{Call, CallNumber, FrameNumber, Place, Process, Record, Records};
 
-use crate::capture::{Capture, OpenOptions};
-use crate::stop::{Stop, Stopped};
+use crate::{capture::Capture, capture::OpenOptions, stop::Stop, stop::Stopped};
 
 /// What [`Session::run`] calls after each record.
 pub type Visitor<'a> = &'a mut dyn FnMut(&mut Session, &Record) -> Result<ControlFlow<()>>;

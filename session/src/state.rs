@@ -1,33 +1,27 @@
 //! The contexts, objects and values at one point of a capture, as the reports of `glreel state`.
 
-mod audit;
 mod diff;
 mod history;
 mod point;
 mod roles;
 mod tree;
 
-use std::io::{self, Write};
+use std::{collections::BTreeMap, io, io::Write};
 
 use anyhow::{Result, bail, ensure};
 use glreel_replay::{Diagnostic, Options};
-use glreel_state_model::Model;
+use glreel_state_model::{Model, audit::Audit, audit::Unasked};
 use glreel_stream::Process;
 use serde::{Deserialize, Serialize};
 
-use crate::caveats::{self, ModelDoubt};
-use crate::console::note;
-use crate::description::snapshot::Snapshot;
-use crate::text::{self, counted};
-use crate::worker::{Handler, Host, Request};
-use crate::{Session, Stop};
-use audit::AuditReport;
+use crate::description::value::{Marked, Shown};
+use crate::text::{self, Inert, counted};
+use crate::{Session, Stop, console::note, description::identity, description::snapshot::Snapshot};
+use crate::{warnings, warnings::ModelDoubt, worker::Host, worker::Request};
 use diff::Diff;
 use history::History;
 pub use history::ObjectName;
 use point::Point;
-
-pub const REQUESTS: &[Handler] = &[Handler::of::<Live>()];
 
 /// How a report is written.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -39,7 +33,7 @@ pub struct Form {
 
 #[derive(Serialize, Deserialize)]
 pub struct Report {
-    /// It is inert.
+    /// The text is inert.
     pub text: String,
     /// Whether it comes with no caveat and no mismatch.
     pub is_fine: bool,
@@ -57,11 +51,11 @@ struct Document<'a, T> {
 
 impl<T: Serialize> Document<'_, T> {
     fn new(point: Point, model: &Model, body: T) -> Self {
-        Self { point, body, diagnostics: &[], doubts: caveats::doubts(model) }
+        Self { point, body, diagnostics: &[], doubts: warnings::doubts(model) }
     }
 
     fn write(&self, form: Form, write: impl FnOnce(&mut Vec<u8>, &T) -> io::Result<()>) -> Result<Report> {
-        caveats::tell_doubts(&self.doubts);
+        warnings::tell_doubts(&self.doubts);
         let (mut out, is_fine) = (Vec::new(), self.diagnostics.is_empty() && self.doubts.is_empty());
         if form.json {
             return Ok(Report { text: text::json(self)?, is_fine });
@@ -102,7 +96,7 @@ impl Form {
     pub fn history(self, process: &Process, stop: &Stop, object: ObjectName) -> Result<Report> {
         let (mut history, mut model) = (History::new(object), Model::new());
         let point = Point::new(stop, stop.read(process, &mut |record| history.apply(&mut model, record))?);
-        ensure!(!history.is_empty(), "there had been no {object} as of {point}");
+        ensure!(!history.objects.is_empty(), "there had been no {object} as of {point}");
         Document::new(point, &model, history).write(self, |out, history| history.write(out, self.all))
     }
 }
@@ -147,7 +141,7 @@ impl Request for Live {
             bail!("nothing could be compared as of {point}: {why}; choose another --frame or --call");
         }
         if self.fills {
-            for (reason, count) in audit::reasons(&session.query(&mut facts)) {
+            for (reason, count) in reasons(&session.query(&mut facts)) {
                 note(format_args!("note: {} left unknown: {reason}", counted(count, "value")));
             }
         }
@@ -156,12 +150,86 @@ impl Request for Live {
             snapshot: self.fills.then(|| Snapshot::new(model, &facts)),
             audit: audit.as_ref().map(|audit| AuditReport::new(model, audit)),
         };
-        caveats::tell_diagnostics(process, diagnostics);
+        warnings::tell_diagnostics(process, diagnostics);
         let report =
             Document { diagnostics, ..Document::new(point, model, answered) }.write(self.form, |out, it| {
                 it.snapshot.iter().try_for_each(|snapshot| tree::write(out, snapshot, all))?;
                 it.audit.iter().try_for_each(|audit| audit.write(out, &it.driver, all))
             })?;
         Ok(Report { is_fine: report.is_fine && audit.is_none_or(|audit| audit.mismatches.is_empty()), ..report })
+    }
+}
+
+#[derive(Serialize)]
+struct AuditReport<'a> {
+    compared: usize,
+    mismatched: usize,
+    unasked: usize,
+    mismatches: Vec<Mismatch<'a>>,
+    unasked_values: Vec<Skipped<'a>>,
+    #[serde(skip)]
+    reasons: BTreeMap<&'a str, u64>,
+}
+
+#[derive(Serialize)]
+struct Mismatch<'a> {
+    subject: String,
+    #[serde(flatten)]
+    model: Marked<'a>,
+    driver: Shown<'a>,
+}
+
+#[derive(Serialize)]
+struct Skipped<'a> {
+    subject: String,
+    name: String,
+    reason: &'a str,
+}
+
+/// How many facts went unasked for each reason.
+fn reasons(unasked: &[Unasked]) -> BTreeMap<&str, u64> {
+    let mut counts = BTreeMap::new();
+    unasked.iter().for_each(|unasked| *counts.entry(&*unasked.reason).or_default() += 1);
+    counts
+}
+
+impl<'a> AuditReport<'a> {
+    fn new(model: &Model, audit: &'a Audit) -> Self {
+        let mismatches = audit.mismatches.iter().map(|mismatch| Mismatch {
+            subject: identity::subject(model, mismatch.fact.subject),
+            model: Marked(&mismatch.fact),
+            driver: Shown { key: &mismatch.fact.key, value: &mismatch.driver },
+        });
+        let unasked = audit.unasked.iter().map(|Unasked { fact, reason, .. }| Skipped {
+            subject: identity::subject(model, fact.subject),
+            name: fact.key.to_string(),
+            reason,
+        });
+        Self {
+            compared: audit.compared,
+            mismatched: audit.mismatches.len(),
+            unasked: audit.unasked.len(),
+            mismatches: mismatches.collect(),
+            unasked_values: unasked.collect(),
+            reasons: reasons(&audit.unasked),
+        }
+    }
+
+    fn write(&self, out: &mut impl Write, driver: &str, all: bool) -> io::Result<()> {
+        let Self { compared, mismatched, unasked, .. } = self;
+        writeln!(out, "Audit on {}: {compared} compared, {mismatched} mismatched, {unasked} unasked", Inert(driver))?;
+        for Mismatch { subject, model, driver } in &self.mismatches {
+            let (name, recorded, actual) = (Inert(driver.key), model.text(all), driver.text(all));
+            writeln!(out, "  mismatch: {subject}, {name}: recorded {recorded}, but the driver has {actual}")?;
+        }
+        if all {
+            return self.unasked_values.iter().try_for_each(|Skipped { subject, name, reason }| {
+                writeln!(out, "  unasked: {subject}, {}: {}", Inert(name), Inert(reason))
+            });
+        }
+        for (reason, &count) in &self.reasons {
+            writeln!(out, "  unasked: {}: {}", counted(count, "value"), Inert(reason))?;
+        }
+        Ok(())
     }
 }

@@ -2,8 +2,7 @@
 
 mod attempt;
 mod bless;
-mod case;
-mod foreign;
+pub(crate) mod case;
 mod judge;
 mod merge;
 mod orphans;
@@ -11,26 +10,20 @@ mod report;
 mod results;
 mod settings;
 
-use std::path::Path;
-use std::sync::RwLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::thread;
 use std::time::Duration;
+use std::{path::Path, sync::RwLock, sync::atomic::AtomicUsize, sync::atomic::Ordering::Relaxed, thread};
 
 use anyhow::{Context, Result, ensure};
 use glreel_compare::suite::{self, Case, Selection, Suite};
 use glreel_os::files::{Claim, Scratch};
 use wildmatch::WildMatch;
 
-use crate::console::Progress;
-use crate::worker::Handler;
+use crate::{console::Progress, encoders::result_of};
 pub use merge::merge;
 pub use report::{withdraw, write_reports};
 use results::CaseResult;
 pub use results::{Results, Status};
 pub use settings::Settings;
-
-pub const REQUESTS: &[Handler] = &[Handler::of::<case::ReplayCase>()];
 
 fn run_cases(settings: &Settings, suite: &Suite, cases: &[&Case], scratch: &Path) -> Vec<CaseResult> {
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
@@ -49,10 +42,7 @@ fn run_cases(settings: &Settings, suite: &Suite, cases: &[&Case], scratch: &Path
     let jobs = settings.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from).min(cases.len());
     thread::scope(|scope| {
         let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
-        let join = |worker: thread::ScopedJoinHandle<_>| -> Vec<_> {
-            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        };
-        workers.into_iter().flat_map(join).collect()
+        workers.into_iter().flat_map(result_of).collect()
     })
 }
 

@@ -6,8 +6,7 @@ use glreel_stream::event::{ContextId, ContextRequest, Driver, Event, SurfaceForm
 use glreel_stream::{Ending, FrameNumber, FrameSet, Imported, Process};
 use serde::Serialize;
 
-use crate::warnings::{self, Warning};
-use crate::{Capture, stop};
+use crate::{Capture, stop, warnings, warnings::Warning};
 
 #[derive(Serialize)]
 pub struct Report<'a> {

@@ -3,12 +3,10 @@
 //! The window gives a [`Client`] each [`Selection`], and gets [`Update`]s back. The client lists the calls itself, as
 //! that needs no driver. All that does need one runs in a worker, which the client replaces after a crash.
 
-mod checkpoint;
 mod client;
-mod engine;
+pub(crate) mod engine;
 mod history;
 mod images;
-mod list;
 mod lister;
 mod messages;
 mod picture;
@@ -20,9 +18,7 @@ mod target;
 
 pub use glreel_replay::Options;
 
-pub use client::Client;
+pub use client::{Client, Overview};
 pub use images::{ImageKey, ImageObject, Texel, channel_names};
-pub use list::{CallList, Finding, Row};
+pub use lister::{CallList, Finding, Row};
 pub use messages::*;
-
-pub const REQUESTS: &[crate::worker::Handler] = &[crate::worker::Handler::of::<engine::Show>()];

@@ -1,21 +1,20 @@
-//! What the index shows that a replay will lack, or will need.
+//! Tells how a replay, or the state model, may differ from the captured run.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use glreel_gl_api::{Cmd, Traits};
-use glreel_stream::event::Event;
-use glreel_stream::{CallNumber, Process};
+use glreel_replay::Diagnostic;
+use glreel_state_model::{Doubt, Model};
+use glreel_stream::{CallNumber, Process, event::Event};
 use serde::Serialize;
 
-use crate::text::Inert;
-use crate::text::counted;
+use crate::{console::note, text::Inert, text::counted};
 
 /// How many legacy functions the line of text names. JSON has them all.
 const LEGACY_NAMED: usize = 3;
 
-/// It displays as one inert line.
+/// A warning displays as one inert line.
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Warning<'a> {
@@ -50,7 +49,7 @@ pub struct Calls<'a> {
     count: u64,
 }
 
-/// It reads only the index.
+/// Gives what the index shows that a replay will lack, or will need. It reads no record.
 pub fn gather(process: &Process) -> Vec<Warning<'_>> {
     let (mut warnings, mut legacy) = (gaps(process), Vec::new());
     warnings.extend(escapes(process));
@@ -86,15 +85,11 @@ fn gaps(process: &Process) -> Vec<Warning<'_>> {
     }
     let mut seen = Vec::from_iter(seen);
     seen.sort_by_key(|&(_, (first_call, _))| first_call);
-    seen.into_iter()
-        .map(|((function, reason, advice), (first_call, count))| Warning::Gap {
-            function,
-            count,
-            first_call,
-            reason,
-            advice,
-        })
-        .collect()
+    let mut gaps = Vec::new();
+    for ((function, reason, advice), (first_call, count)) in seen {
+        gaps.push(Warning::Gap { function, count, first_call, reason, advice });
+    }
+    gaps
 }
 
 /// A warning for each binding, in order of first appearance.
@@ -150,5 +145,50 @@ impl Display for Warning<'_> {
                 }
             }
         }
+    }
+}
+
+/// The note for a capture that [`glreel_replay::draws_only_offscreen`].
+pub const ONLY_OFFSCREEN: &str = "the window is never drawn to, so the framebuffer that was stands for each frame";
+
+pub fn tell_diagnostics(process: &Process, diagnostics: &[Diagnostic]) {
+    let legacy = gather(process).into_iter().filter(|warning| matches!(warning, Warning::LegacyCalls { .. }));
+    legacy.for_each(|warning| note(format_args!("note: {warning}")));
+    diagnostics.iter().for_each(|diagnostic| note(format_args!("warning: {diagnostic}")));
+}
+
+/// A report on the tracked state gives this note. It is no finding, as it holds for every trace.
+pub fn tell_if_imported(process: &Process) {
+    if process.is_imported() {
+        note("note: apitrace records no GL errors, so a call counts as a success unless the program checked it");
+    }
+}
+
+#[derive(Serialize)]
+pub struct ModelDoubt {
+    first_call: CallNumber,
+    reason: &'static str,
+}
+
+pub fn doubts(model: &Model) -> Vec<ModelDoubt> {
+    let reason = |doubt| match doubt {
+        Doubt::UnknownCommand => "this release does not know the command",
+        Doubt::UnknownContext => "a context was created twice, or used while it did not exist",
+        Doubt::ErrorInList => "a display list raised an error, and the capture does not tell which of its calls did",
+        Doubt::EndlessList => "display lists call one another for longer than the limit of 1,048,576 calls",
+        Doubt::HugeRange => "a range of names is too large to list: the limit is 131,072 objects",
+        Doubt::HugeProgram => "a program has more uniforms than the limit of 131,072",
+        Doubt::RejectedRange => "a multi-bind rejected a range by a limit that the capture does not tell",
+    };
+    model.doubts().map(|(doubt, first_call)| ModelDoubt { first_call, reason: reason(doubt) }).collect()
+}
+
+pub fn tell_doubts(doubts: &[ModelDoubt]) {
+    doubts.iter().for_each(|doubt| note(format_args!("warning: {doubt}")));
+}
+
+impl Display for ModelDoubt {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "the tracked state may be wrong from call {}: {}", self.first_call, self.reason)
     }
 }

@@ -1,7 +1,6 @@
 //! `glreel bisect`: finds the first draw whose output differs between two captures, or between two drivers.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::{path::Path, path::PathBuf, time::Duration};
 
 use anyhow::{Result, ensure};
 use glreel_compare::Tolerance;
@@ -10,9 +9,7 @@ use glreel_session::bisect::{Bisect, Side, Tolerances};
 use glreel_session::{capture, comparison};
 use glreel_stream::FrameSet;
 
-use crate::input::Input;
-use crate::outcome::Outcome;
-use crate::print;
+use crate::{input::Input, outcome::Outcome, print};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit status is 1 for a difference, a crash, a hang, or an output that could not be read.")]
@@ -75,20 +72,14 @@ fn variable(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
-impl Args {
-    fn tolerances(&self) -> Result<Tolerances> {
-        let mut tolerance = Tolerance::default();
-        (tolerance.channel, tolerance.pixels, tolerance.percent) = (self.channel, self.pixels, self.percent);
-        tolerance.prepare(Path::new(""))?;
-        ensure!((0.0..=1.0).contains(&self.buffer_floats), "--buffer-floats must be a number from 0 to 1");
-        Ok(Tolerances { tolerance, buffer_floats: self.buffer_floats })
-    }
-}
-
 pub fn run(args: &Args) -> Result<Outcome> {
     let (inputs, out) = ([&*args.input.file, args.other.as_ref().unwrap_or(&args.input.file)], args.out.as_deref());
     out.map(|out| comparison::retire(out, &inputs)).transpose()?;
-    let tolerances = args.tolerances()?;
+    let mut tolerance = Tolerance::default();
+    (tolerance.channel, tolerance.pixels, tolerance.percent) = (args.channel, args.pixels, args.percent);
+    tolerance.prepare(Path::new(""))?;
+    ensure!((0.0..=1.0).contains(&args.buffer_floats), "--buffer-floats must be a number from 0 to 1");
+    let tolerances = Tolerances { tolerance, buffer_floats: args.buffer_floats };
     let open =
         |path: &Path| capture::read(path, args.input.options(), |capture| capture.process().map(|_| capture.clone()));
     let a = open(inputs[0])?;

@@ -1,16 +1,14 @@
 //! `glreel calls`: the stream of calls, as text or JSON.
 
-mod json;
-mod text;
+use std::io::{self, Write};
 
 use anyhow::Result;
-use glreel_session::calls::Selection;
-use glreel_stream::FrameSet;
+use glreel_session::{calls::Selection, text::Inert};
+use glreel_stream::{Call, CallNumber, Error, FrameNumber, FrameSet, MemoryKind, Record, event::Event};
+use serde::{Serialize, Serializer};
 use wildmatch::WildMatch;
 
-use crate::input::Input;
-use crate::outcome::Outcome;
-use crate::print;
+use crate::{input::Input, outcome::Outcome, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,10 +46,9 @@ pub fn run(args: &Args) -> Result<Outcome> {
         // A closed pipe leaves it unknown.
         let (file, damage, mut found) = (args.input.file.display(), capture.reel().damage(), None);
         print::results(|out| {
-            let listed = if args.json {
-                json::write(out, &selection, damage)
-            } else {
-                text::write(out, &selection, args.verbose)
+            let listed = match args.json {
+                true => write_json(out, &selection, damage),
+                false => write_text(out, &selection, args.verbose),
             };
             listed.map(|listed| found = Some(listed))
         })?;
@@ -63,4 +60,117 @@ pub fn run(args: &Args) -> Result<Outcome> {
         }
         Ok(Outcome::finding_if(matches!(found, Some(Err(_))) || capture.damage().is_some()))
     })
+}
+
+/// Writes lines, under a heading for each frame that has any to show.
+fn write_text(out: &mut impl Write, selection: &Selection, verbose: bool) -> io::Result<Result<u64, Error>> {
+    let whole_frames = selection.process.frame_numbers();
+    let (mut heading, mut threaded) = (None, false);
+    selection.for_each(&mut |record| {
+        let place = record.place();
+        if heading.replace((place.frame, place.set_up)) != Some((place.frame, place.set_up)) {
+            let ended = place.set_up || whole_frames.iter().any(|frames| frames.contains(&place.frame.0));
+            let (set_up, unended) =
+                (if place.set_up { "set-up for " } else { "" }, if ended { "" } else { " (never ended)" });
+            writeln!(out, "// {set_up}frame {}{unended}", place.frame)?;
+        }
+        if place.set_up {
+            out.write_all(b"set-up ")?;
+        } else if matches!(record, Record::Call(_)) || record.function().is_some() {
+            write!(out, "{} ", place.call)?;
+        }
+        // The index does not count threads, so they are shown from the first line that is not thread 0's.
+        threaded |= place.thread != 0;
+        if threaded {
+            write!(out, "[t{}] ", place.thread)?;
+        }
+        match (record, verbose) {
+            (Record::Event(event), true) => writeln!(out, "{}", Inert(format_args!("{event:#}"))),
+            (Record::Event(event), false) => writeln!(out, "{}", Inert(event)),
+            (_, true) => writeln!(out, "{record:#}"),
+            (_, false) => writeln!(out, "{record}"),
+        }
+    })
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    /// For a record that is no call, the call that follows it. Null in a cut's set-up.
+    call: Option<CallNumber>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    set_up: bool,
+    frame: FrameNumber,
+    thread: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    function: Option<&'a str>,
+    #[serde(flatten)]
+    detail: Detail<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+enum Detail<'a> {
+    Gl {
+        #[serde(serialize_with = "by_name")]
+        arguments: &'a Call<'a>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        result: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        error: Option<String>,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        injected: bool,
+    },
+    WindowSystem {
+        arguments: &'a Event,
+    },
+    Observation {
+        observed: &'a Event,
+    },
+    /// `buffer` is null for a client array.
+    Memory {
+        buffer: Option<u32>,
+        at: u64,
+        size: u64,
+    },
+    Unknown,
+}
+
+fn by_name<S: Serializer>(call: &Call, serializer: S) -> Result<S::Ok, S::Error> {
+    let params = call.cmd.info().params.iter().enumerate();
+    serializer.collect_map(params.map(|(at, param)| (param.name, format!("{:#}", call.argument_text(at)))))
+}
+
+fn row<'a>(record: &'a Record) -> Row<'a> {
+    let detail = match record {
+        Record::Call(call) => Detail::Gl {
+            arguments: call,
+            result: call.result_text().map(|result| result.to_string()),
+            error: call.error_text(),
+            injected: call.injected,
+        },
+        Record::Event(record) if record.function.is_some() => Detail::WindowSystem { arguments: &record.event },
+        Record::Event(record) => Detail::Observation { observed: &record.event },
+        Record::Memory(memory) => {
+            let buffer = if let MemoryKind::Buffer(name) = memory.kind { Some(name) } else { None };
+            Detail::Memory { buffer, at: memory.at, size: memory.data.size() }
+        }
+        _ => Detail::Unknown,
+    };
+    let place = record.place();
+    let (call, set_up) = (Some(place.call).filter(|_| !place.set_up), place.set_up);
+    Row { call, set_up, frame: place.frame, thread: place.thread, function: record.function(), detail }
+}
+
+/// Writes one JSON document, a record at a time. GL arguments are in their text form, never shortened.
+/// `damage` is what opening the file found.
+fn write_json(out: &mut impl Write, selection: &Selection, damage: Option<&Error>) -> io::Result<Result<u64, Error>> {
+    out.write_all(b"{\"calls\":[")?;
+    let mut separator = "\n";
+    let found = selection.for_each(&mut |record| {
+        out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+        print::json_value(out, &row(record))
+    })?;
+    out.write_all(b"\n],\"damage\":")?;
+    print::json_value(out, &found.as_ref().err().or(damage).map(Error::to_string))?;
+    out.write_all(b"}\n").map(|()| found)
 }

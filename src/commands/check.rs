@@ -3,13 +3,11 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use glreel_session::caveats;
 use glreel_session::findings::{self, Finding, Report};
 use glreel_session::text::{Inert, counted, word};
+use glreel_session::warnings;
 
-use crate::input::Input;
-use crate::outcome::Outcome;
-use crate::print;
+use crate::{input::Input, outcome::Outcome, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,7 +18,7 @@ pub struct Args {
     json: bool,
 }
 
-/// For findings that are all alike.
+/// Writes findings that are all alike.
 fn write_group(out: &mut impl Write, group: &[&Finding]) -> io::Result<()> {
     let Some(first) = group.first() else { return Ok(()) };
     writeln!(out, "{}: {}", word(&first.kind), Inert(&first.reason))?;
@@ -50,8 +48,8 @@ fn write(out: &mut impl Write, Report { calls, findings, .. }: &Report) -> io::R
 pub fn run(args: &Args) -> Result<Outcome> {
     args.input.read(|capture| {
         let report = findings::check(capture)?;
-        caveats::tell_if_imported(capture.process()?);
-        caveats::tell_doubts(&report.doubts);
+        warnings::tell_if_imported(capture.process()?);
+        warnings::tell_doubts(&report.doubts);
         print::report(&report, args.json, |out| write(out, &report))?;
         Ok(Outcome::finding_if(!report.findings.is_empty()))
     })

@@ -1,19 +1,13 @@
 //! `glreel cut`: writes some frames as a capture of their own.
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::{io, io::Write, path::PathBuf};
 
 use anyhow::Result;
 use glreel_os::files::whole::{self, Pending};
-use glreel_session::cutting::{Report, WriteCut};
-use glreel_session::text::{Inert, counted};
-use glreel_session::worker::Setup;
+use glreel_session::{cutting::Report, cutting::WriteCut, text::Inert, text::counted, worker::Setup};
 use glreel_stream::{CallNumber, FrameSet};
 
-use crate::device::Device;
-use crate::input::Input;
-use crate::outcome::Outcome;
-use crate::print;
+use crate::{input::Device, input::Input, outcome::Outcome, print};
 
 #[derive(clap::Args)]
 pub struct Args {

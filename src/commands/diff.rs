@@ -1,19 +1,14 @@
 //! `glreel diff`: compares PNGs, folders, dumps and captures, in any mix.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::{io, io::Write, path::Path, path::PathBuf};
 
 use anyhow::{Result, ensure};
 use glreel_compare::{Region, Tolerance};
-use glreel_session::comparison::{Entry, Status};
-use glreel_session::diff::{self, Settings};
 use glreel_session::text::{Inert, counted};
+use glreel_session::{comparison::Entry, comparison::Status, diff, diff::Settings};
 use glreel_stream::{FrameEnd, FrameSet};
 
-use crate::device::Device;
-use crate::input::Traces;
-use crate::outcome::Outcome;
-use crate::print;
+use crate::{input::Device, input::Traces, outcome::Outcome, print};
 
 #[derive(clap::Args)]
 #[command(after_help = "It is exact by default. Every limit that is given must hold.")]
@@ -64,20 +59,17 @@ pub struct Args {
     json: bool,
 }
 
-fn tolerance(args: &Args) -> Result<Tolerance> {
-    let mut it = Tolerance::default();
-    (it.channel, it.pixels, it.percent, it.ssim) = (args.channel, args.pixels, args.percent, args.ssim);
-    (it.ignore, it.mask) = (args.ignore.clone(), args.mask.clone().map(Into::into));
-    it.prepare(Path::new(""))?;
-    Ok(it)
-}
-
 pub fn run(args: &Args) -> Result<Outcome> {
     let (inputs, out) = ([&*args.a, &args.b], args.out.as_deref());
     out.map(|out| diff::retire(out, inputs.into_iter().chain(args.mask.as_deref()))).transpose()?;
     let (open, options) = (args.traces.open_options(args.process, args.frame_end), args.device.options());
     let settings = Settings { frames: args.frames.clone(), resources: args.resources, open, options };
-    let report = diff::compare(inputs, &settings, &tolerance(args)?, out)?;
+    let mut tolerance = Tolerance::default();
+    (tolerance.channel, tolerance.pixels, tolerance.percent) = (args.channel, args.pixels, args.percent);
+    (tolerance.ssim, tolerance.ignore, tolerance.mask) =
+        (args.ssim, args.ignore.clone(), args.mask.clone().map(Into::into));
+    tolerance.prepare(Path::new(""))?;
+    let report = diff::compare(inputs, &settings, &tolerance, out)?;
     print::report(&report, args.json, |stdout| write(stdout, &report.images, out))?;
     ensure!(report.images.iter().any(|entry| entry.status != Status::Error), "no image could be compared");
     Ok(Outcome::finding_if(!report.passed))

@@ -1,18 +1,13 @@
 //! `glreel dump`: writes the images, buffers and shaders at one point of a capture, with a manifest and a gallery.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::{io::Write, path::PathBuf};
 
 use anyhow::Result;
 use glreel_session::dump::{Dump, Dumped, Rules};
-use glreel_session::text::{Inert, counted};
-use glreel_session::{Stop, worker};
+use glreel_session::{Stop, text::Inert, text::counted, worker};
 
-use crate::device::Device;
-use crate::input::Input;
-use crate::outcome::Outcome;
-use crate::point::Point;
-use crate::print;
+use crate::input::{Device, Input, Point};
+use crate::{outcome::Outcome, print};
 
 #[derive(clap::Args)]
 #[command(after_help = "With no point given, it stops at the end of the last frame.")]

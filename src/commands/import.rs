@@ -1,22 +1,15 @@
 //! `glreel import`: converts a trace of apitrace.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::PathBuf;
+use std::{fs::File, io::BufWriter, io::Write, path::PathBuf};
 
 use anyhow::{Context, Result, bail};
 use glreel_import::Error;
 use glreel_os::files::whole::{self, Pending};
-use glreel_session::console::Progress;
-use glreel_session::text::Inert;
-use glreel_session::text::counted;
-use glreel_session::warnings::{self, Warning};
+use glreel_session::{console::Progress, text::Inert, text::counted, warnings, warnings::Warning};
 use glreel_stream::{Imported, Reel};
 use serde::Serialize;
 
-use crate::input::Traces;
-use crate::outcome::Outcome;
-use crate::print;
+use crate::{input::Traces, outcome::Outcome, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,12 +65,8 @@ pub fn run(args: &Args) -> Result<Outcome> {
         print::note(format_args!("{}: warning: {reason}; what comes before was imported", args.file.display()));
     }
     report.warnings.iter().for_each(|warning| print::note(format_args!("warning: {warning}")));
-    if args.json {
-        print::text(&glreel_session::text::json(&report)?)?;
-    } else {
-        let (frames, calls) = (counted(report.frames, "frame"), counted(report.calls, "call"));
-        let (file, size) = (Inert(args.output.display()), indicatif::BinaryBytes(bytes));
-        print::results(|out| writeln!(out, "Wrote {frames} and {calls} to {file}: {size}"))?;
-    }
+    let (frames, calls) = (counted(report.frames, "frame"), counted(report.calls, "call"));
+    let (file, size) = (Inert(args.output.display()), indicatif::BinaryBytes(bytes));
+    print::report(&report, args.json, |out| writeln!(out, "Wrote {frames} and {calls} to {file}: {size}"))?;
     Ok(Outcome::finding_if(imported.cut_short.is_some() || !report.warnings.is_empty()))
 }

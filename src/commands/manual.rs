@@ -1,8 +1,6 @@
 //! `glreel manual` and `glreel completions`: the command line's own help, as man pages, Markdown and shell scripts.
 
-use std::collections::BTreeSet;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::{collections::BTreeSet, io, io::Write, path::Path, path::PathBuf};
 
 use anyhow::Result;
 use clap::{Arg, Command, CommandFactory};
@@ -10,8 +8,7 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 use glreel_os::files::whole;
 
-use crate::outcome::Outcome;
-use crate::{Cli, print};
+use crate::{Cli, outcome::Outcome, print};
 
 /// The reference lists an argument once if so many commands take it.
 const COMMON: usize = 4;

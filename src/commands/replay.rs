@@ -1,19 +1,15 @@
 //! `glreel replay`: replays a capture with no display, and writes its frames.
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::{io, io::Write, path::PathBuf};
 
 use anyhow::Result;
 use glreel_replay::Kind;
 use glreel_session::frames::{Difference, Loop, NoPicture, Replay, Report};
 use glreel_session::text::{Inert, and_more, counted};
-use glreel_session::{caveats, worker};
+use glreel_session::{warnings, worker};
 use glreel_stream::FrameSet;
 
-use crate::device::Device;
-use crate::input::Input;
-use crate::outcome::Outcome;
-use crate::print;
+use crate::{input::Device, input::Input, outcome::Outcome, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,7 +41,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         options.verify = args.verify;
         let replay = Replay { frames: args.frames.clone(), out, passes: args.passes, options };
         let (report, is_on_other_driver) = worker::ask("replay", capture, &replay)?;
-        caveats::tell_diagnostics(capture.process()?, &report.diagnostics);
+        warnings::tell_diagnostics(capture.process()?, &report.diagnostics);
         if let missing @ [NoPicture { frame, reason }, ..] = &report.frames_without_picture[..] {
             let more = and_more(missing.len());
             print::note(format_args!("warning: frame {frame}{more} has no picture: {reason}; try another --frame-end"));

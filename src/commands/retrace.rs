@@ -1,21 +1,14 @@
 //! `glreel retrace`: stands in for apitrace's `glretrace` and `eglretrace`, under the runners that call those.
 
-use std::ffi::OsString;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::{ffi::OsString, io::Write, path::Path, path::PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
 use glreel_session::retrace::{CallSet, Retrace, Timing};
-use glreel_session::text::Inert;
-use glreel_session::worker::Setup;
-use glreel_session::{Capture, capture};
+use glreel_session::{Capture, capture, text::Inert, worker::Setup};
 use glreel_stream::FrameEnd;
 
-use crate::device::Device;
-use crate::input::Traces;
-use crate::outcome::Outcome;
-use crate::print;
+use crate::{input::Device, input::Traces, outcome::Outcome, print};
 
 #[derive(clap::Args)]
 #[command(args_override_self = true)]

@@ -2,14 +2,10 @@
 
 use anyhow::Result;
 use glreel_session::state::{Form, Live, ObjectName};
-use glreel_session::{Stop, caveats, worker};
-use glreel_stream::Process;
+use glreel_session::{Stop, warnings, worker};
 
-use crate::device::Device;
-use crate::input::Input;
-use crate::outcome::Outcome;
-use crate::point::Point;
-use crate::print;
+use crate::input::{Device, Input, Point};
+use crate::{outcome::Outcome, print};
 
 #[derive(clap::Args)]
 #[command(after_help = "With no point given, it stops at the end. --live and --audit stop before the teardown.")]
@@ -46,20 +42,15 @@ pub struct Args {
     json: bool,
 }
 
-impl Args {
-    fn stop(&self, process: &Process) -> Result<Option<Stop>> {
-        match &self.break_at {
-            Some(glob) => Ok(Some(Stop::BeforeMatch(glob.clone()))),
-            None if self.break_on_error => Ok(Some(Stop::BeforeError)),
-            None => self.point.resolve(process),
-        }
-    }
-}
-
 pub fn run(args: &Args) -> Result<Outcome> {
     args.input.read(|capture| {
         let (process, Args { live, audit, all, json, .. }) = (capture.process()?, args);
-        let (stop, form) = (args.stop(process)?, Form { all: *all, json: *json });
+        let stop = match &args.break_at {
+            Some(glob) => Some(Stop::BeforeMatch(glob.clone())),
+            None if args.break_on_error => Some(Stop::BeforeError),
+            None => args.point.resolve(process)?,
+        };
+        let form = Form { all: *all, json: *json };
         let report = match (args.diff, args.history) {
             _ if *live || *audit => {
                 let request = Live { stop, fills: *live, audits: *audit, form, options: args.device.options() };
@@ -70,7 +61,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             (None, None) => form.recorded(process, &stop.unwrap_or(Stop::End)),
         }?;
         print::text(&report.text)?;
-        caveats::tell_if_imported(process);
+        warnings::tell_if_imported(process);
         Ok(Outcome::finding_if(!report.is_fine || capture.damage().is_some()))
     })
 }

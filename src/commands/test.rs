@@ -1,18 +1,13 @@
 //! `glreel test`: replays a suite of captures, and compares their frames with goldens.
 
-use std::io::{self, Write};
-use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::{io, io::Write, num::NonZero, path::Path, path::PathBuf};
 
 use anyhow::Result;
 use glreel_compare::suite::{Shard, goldens};
 use glreel_session::suite::{self, Results, Settings, Status};
 use glreel_session::text::Inert;
 
-use crate::device::Device;
-use crate::input::Traces;
-use crate::outcome::Outcome;
-use crate::print;
+use crate::{input::Device, input::Traces, outcome::Outcome, print};
 
 /// A case's further messages are left to the other reports.
 const PRINTED_MESSAGES: usize = 5;

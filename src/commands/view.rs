@@ -2,10 +2,8 @@
 
 use anyhow::Result;
 
-use crate::device::Device;
-use crate::input::Input;
+use crate::input::{Device, Input, Point};
 use crate::outcome::Outcome;
-use crate::point::Point;
 
 #[derive(clap::Args)]
 #[command(after_help = "With no point given, it opens at the end of the last frame.")]

@@ -6,13 +6,8 @@ use egui::{CentralPanel, Key, Modifiers, ScrollArea, SidePanel, TopBottomPanel, 
 use glreel_session::view::{CallDetails, CallList, Client, Overview, Selection, Update};
 use glreel_stream::CallNumber;
 
-use crate::panels::calls::Calls;
-use crate::panels::frames::Frames;
-use crate::panels::history::PixelHistory;
-use crate::panels::image::ImagePanel;
-use crate::panels::resources::Resources;
-use crate::panels::state::State;
-use crate::panels::{self, program};
+use crate::panels::{self, calls::Calls, frames::Frames, history::PixelHistory, image::ImagePanel, program};
+use crate::panels::{resources::Resources, state::State};
 
 const KEYS: &str =
     "Up, Down: call    Left, Right: draw    PgUp, PgDn: frame    /: search    T: render target    F: fit";
@@ -125,7 +120,7 @@ impl App {
             self.selection.image = None;
         }
         if presses(Key::F) > 0 {
-            self.image.fit();
+            self.image.canvas.fit();
         }
         self.tab = TABS.iter().find(|(.., key)| presses(*key) > 0).map_or(self.tab, |&(tab, ..)| tab);
     }

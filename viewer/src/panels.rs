@@ -7,7 +7,6 @@ pub mod history;
 pub mod image;
 pub mod program;
 pub mod resources;
-mod saving;
 pub mod state;
 
 use egui::{Color32, ColorImage, FontId, Label, RichText, TextStyle, TextureHandle, TextureOptions, Theme, Ui};

@@ -1,18 +1,16 @@
 //! Reads a suite. glreel's own format is the one that `docs/suites.md` describes, and every later release must read it.
 
-mod settings;
-
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::{collections::BTreeMap, collections::BTreeSet, fmt::Display, fs, time::Duration};
 
 use glob::{MatchOptions, Pattern};
-use serde::Deserialize;
-use toml::Spanned;
+use glreel_stream::{FrameEnd, FrameSet};
+use serde::{Deserialize, Deserializer, de};
+use toml::{Spanned, Value};
 
 use super::foreign::{self, gpu_trace_perf, piglit};
-use super::{Case, Selection, Suite};
-use settings::Settings;
+use super::{Case, GoldenKind, Selection, Suite};
+use crate::Tolerance;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -126,4 +124,88 @@ fn matches(pattern: &Spanned<String>, folder: &Path) -> Result<Vec<(String, Path
         (parts.collect::<PathBuf>().to_string_lossy().into_owned(), path)
     };
     Ok(paths.iter().map(|path| named(plain(path))).collect())
+}
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// The keys of `[defaults]` and `[[case]]`. Each is checked while it is read, so that an error has its line.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Settings {
+    capture: Option<Spanned<String>>,
+    name: Option<Spanned<String>>,
+    #[serde(deserialize_with = "frames")]
+    frames: Option<String>,
+    golden: Option<GoldenKind>,
+    tolerance: Option<Tolerance>,
+    #[serde(deserialize_with = "timeout")]
+    timeout: Option<Duration>,
+    allow: Option<Vec<String>>,
+    #[serde(deserialize_with = "expected_failures")]
+    expect_failure: Option<Vec<(String, String)>>,
+    process: Option<usize>,
+    #[serde(deserialize_with = "frame_end")]
+    frame_end: Option<FrameEnd>,
+    like_apitrace: Option<bool>,
+}
+
+fn checked<T, E: de::Error>(result: Result<T, impl Display>) -> Result<Option<T>, E> {
+    result.map(Some).map_err(E::custom)
+}
+
+fn frames<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+    let text = match Value::deserialize(input)? {
+        Value::String(text) => text,
+        Value::Integer(frame) => frame.to_string(),
+        _ => return Err(de::Error::custom("`frames` is a number, or a string such as \"0-9,last\"")),
+    };
+    checked(text.parse::<FrameSet>().map(|_| text))
+}
+
+fn frame_end<'de, D: Deserializer<'de>>(input: D) -> Result<Option<FrameEnd>, D::Error> {
+    checked(String::deserialize(input)?.parse())
+}
+
+fn timeout<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>, D::Error> {
+    let timeout = f64::deserialize(input).ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    checked(timeout.filter(|timeout| !timeout.is_zero()).ok_or("`timeout` is a number of seconds above 0"))
+}
+
+fn expected_failures<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Vec<(String, String)>>, D::Error> {
+    checked(match Value::deserialize(input)? {
+        Value::String(reason) => Ok(vec![("*".to_owned(), reason)]),
+        table => table.try_into::<BTreeMap<String, String>>().map(Vec::from_iter).map_err(
+            |_| "`expect-failure` is a reason in quotes, or one for each device: { \"llvmpipe\" = \"the reason\" }",
+        ),
+    })
+}
+
+impl Settings {
+    /// A key that is set here replaces the whole of its default.
+    fn case(&self, defaults: &Self, name: String, capture: PathBuf, folder: &Path) -> Result<Case, String> {
+        let golden = self.golden.or(defaults.golden).unwrap_or_default();
+        // The suite's tolerance is for its images, so one case may still choose a checksum.
+        let inherited = defaults.tolerance.as_ref().filter(|_| self.golden != Some(GoldenKind::Checksum));
+        let tolerance = self.tolerance.as_ref().or(inherited);
+        if golden == GoldenKind::Checksum && tolerance.is_some() {
+            return Err("a checksum is exact; remove `tolerance`, or set `golden = \"image\"`".to_owned());
+        }
+        let mut tolerance = tolerance.cloned().unwrap_or_default();
+        tolerance.prepare(folder).map_err(|error| error.to_string())?;
+        Ok(Case {
+            name,
+            capture,
+            process: self.process.or(defaults.process),
+            frame_end: self.frame_end.or(defaults.frame_end),
+            like_apitrace: self.like_apitrace.or(defaults.like_apitrace).unwrap_or_default(),
+            frames: self.frames.as_ref().or(defaults.frames.as_ref()).cloned(),
+            golden,
+            tolerance,
+            timeout: self.timeout.or(defaults.timeout).unwrap_or(TIMEOUT),
+            allowed_diagnostics: self.allow.as_ref().or(defaults.allow.as_ref()).cloned().unwrap_or_default(),
+            expected_failures: (self.expect_failure.as_ref().or(defaults.expect_failure.as_ref()).cloned())
+                .unwrap_or_default(),
+            foreign: None,
+        })
+    }
 }

@@ -3,9 +3,7 @@
 pub(super) mod gpu_trace_perf;
 pub(super) mod piglit;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
-use std::time::Duration;
+use std::{collections::BTreeMap, collections::BTreeSet, path::Path, time::Duration};
 
 use md5::{Digest, Md5};
 

@@ -1,8 +1,6 @@
 //! Where goldens lie: `GOLDENS/DEVICE/CASE/frame-000000.png`, or `.sha256`. Every later release must read this layout.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{collections::BTreeSet, fs, io, path::Path, path::PathBuf};
 
 use sha2::{Digest, Sha256};
 

@@ -50,7 +50,7 @@ pub struct Location {
     pub programs: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct StateValue {
     /// How the draw reaches the value's owner, which pairs it with the other side's.
     pub slot: String,

@@ -20,7 +20,7 @@ pub struct Side {
 }
 
 /// A crash or a hang, which is a finding and no error of ours.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, thiserror::Error)]
 pub struct Failure {
     side: &'static str,
     what: String,
@@ -42,8 +42,6 @@ impl Display for Failure {
         }
     }
 }
-
-impl std::error::Error for Failure {}
 
 pub struct Pair<'a> {
     sides: &'a [Side; 2],

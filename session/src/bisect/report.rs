@@ -1,17 +1,13 @@
 //! What `bisect` found, as text, as JSON and as a page.
 
-use std::io::{self, Write};
-use std::path::Path;
+use std::{io, io::Write, path::Path};
 
 use serde::Serialize;
 
-use super::messages::{DriverReport, Location};
 use super::pair::{Failure, NAMES, Side};
-use super::values::Changed;
+use super::{messages::DriverReport, messages::Location, values::Changed};
 use crate::comparison::{Entry, Page, write_index};
-use crate::text::Inert;
-use crate::text::Shortened;
-use crate::text::counted;
+use crate::text::{Inert, Shortened, counted};
 
 /// How many items of a list the text has. The JSON has them all.
 const TOLD: usize = 40;
@@ -83,10 +79,6 @@ fn list(lines: &mut Vec<String>, heading: &str, items: impl ExactSizeIterator<It
     lines.extend((count > TOLD).then(|| format!("  and {} more, which --json lists", count - TOLD)));
 }
 
-fn entry_line(entry: &Entry) -> String {
-    format!("{}: {}", entry.name, entry.detail())
-}
-
 fn change_line(Changed { slot, object, section, name, a, b, queried }: &Changed) -> String {
     let [a, b] = [a, b].map(|text| Shortened::call(text.as_deref().unwrap_or("(unset)"), false));
     let slot = if object.starts_with(slot.as_str()) { String::new() } else { format!(" ({slot})") };
@@ -141,6 +133,7 @@ impl Report {
         let sides = self.sides.iter().map(|side| format!("{}: {} on {}", side.name, side.file, side.report.driver));
         let (mut all, agreement) = (Vec::from_iter(sides), self.agreement());
         let lines = &mut all;
+        let entry_line = |entry: &Entry| format!("{}: {}", entry.name, entry.detail());
         match &self.verdict {
             Verdict::Same if self.unreadable.is_empty() => lines.push(format!("No difference in {agreement}")),
             Verdict::Same => lines.push(format!("No difference in what could be read of {agreement}")),
@@ -189,7 +182,7 @@ impl Report {
         self.lines().iter().chain(&page).try_for_each(|line| writeln!(out, "{}", Inert(line)))
     }
 
-    /// It is written whatever the verdict, so that an earlier page is never taken for this one.
+    /// The page is written whatever the verdict, so that an earlier page is never taken for this one.
     pub fn write_page(&self, out: &Path) -> anyhow::Result<()> {
         let entries = match &self.verdict {
             Verdict::Differs { outputs, inputs, .. } => [&outputs[..], inputs].concat(),

@@ -7,9 +7,7 @@ use glreel_inspect::{ObjectKind, StoredImage};
 use glreel_state_model::{Object, ObjectId, Part};
 
 use super::messages::{Contents, Resource};
-use crate::Session;
-use crate::comparison::image_of_picture;
-use crate::description::identity;
+use crate::{Session, comparison::image_of_picture, description::identity};
 
 enum Origin {
     Image(Box<StoredImage>),

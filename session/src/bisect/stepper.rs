@@ -4,18 +4,13 @@ use std::ops::{ControlFlow, Range};
 
 use anyhow::{Context, Result, anyhow};
 use glreel_replay::Options;
-use glreel_state_model::debug_groups::DebugGroups;
-use glreel_state_model::{ObjectId, Part, Point};
-use glreel_stream::wire::digest;
-use glreel_stream::{Call, MemoryKind, Pointer, Record};
+use glreel_state_model::{ObjectId, Part, Point, debug_groups::DebugGroups};
+use glreel_stream::{Call, MemoryKind, Pointer, Record, wire::digest};
 use serde::{Deserialize, Serialize};
 
 use super::messages::{Contents, DriverReport, Explanation, Location, Resource, StateValue, Step};
-use super::resources::{Readback, title};
-use super::values;
-use crate::reach::Draw;
-use crate::worker::{Host, Request};
-use crate::{Session, caveats};
+use super::{resources::Readback, resources::title, values};
+use crate::{Session, reach::Draw, warnings, worker::Host, worker::Request};
 
 /// How many bytes of a step's outputs are kept in case they are asked for, so that they need not be read again.
 const KEPT: usize = 64 << 20;
@@ -240,7 +235,7 @@ impl Request for GetDriverReport {
 
     fn serve(self, host: &mut Host) -> Result<DriverReport> {
         let (_, session) = kept(host)?;
-        let (diagnostics, doubts) = (session.diagnostics().iter(), caveats::doubts(session.model()));
+        let (diagnostics, doubts) = (session.diagnostics().iter(), warnings::doubts(session.model()));
         let warnings = diagnostics.map(ToString::to_string).chain(doubts.iter().map(ToString::to_string)).collect();
         Ok(DriverReport { driver: session.replayer().driver(), warnings })
     }

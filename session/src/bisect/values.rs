@@ -8,20 +8,14 @@ use glreel_state_model::fact::{Fact, Item, Knowledge, Property, Section, Subject
 use glreel_state_model::{ContextId, Point};
 use serde::Serialize;
 
-use super::messages::StateValue;
-use super::resources::title;
-use crate::Session;
-use crate::description::value::Marked;
-use crate::reach::Reached;
+use super::{messages::StateValue, resources::title};
+use crate::{Session, description::value::Marked, reach::Reached};
 
 /// How many characters of a line of source are shown.
 const SHORT_LINE: usize = 200;
 
 fn known(fact: &Fact) -> Option<&Value> {
-    match &fact.knowledge {
-        Knowledge::Recorded(value) | Knowledge::Queried(value) => Some(value),
-        Knowledge::Unknown(_) => None,
-    }
+    Marked(fact).value().ok().map(|shown| shown.value)
 }
 
 /// The units that the programs' samplers name; `None` where any unit may be used.
@@ -129,16 +123,8 @@ pub fn changes(a: &[StateValue], b: &[StateValue]) -> Vec<Changed> {
         (&value.slot, &value.section, &value.name)
     }
     let change = |value: &StateValue, [a, b]: [Option<String>; 2], queried| {
-        let StateValue { slot, object, section, name, .. } = value;
-        Changed {
-            slot: slot.clone(),
-            object: object.clone(),
-            section: section.clone(),
-            name: name.clone(),
-            a,
-            b,
-            queried,
-        }
+        let StateValue { slot, object, section, name, .. } = value.clone();
+        Changed { slot, object, section, name, a, b, queried }
     };
     let counts_alone =
         |value: &StateValue, others: &[StateValue]| !value.is_initial && others.iter().any(|it| it.slot == value.slot);

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use glreel_os::files::Claim;
-use glreel_os::files::whole;
+use glreel_os::files::{Claim, whole};
 
 use super::PICTURES;
 

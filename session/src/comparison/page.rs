@@ -1,8 +1,6 @@
 //! `index.html`: entries as a page that needs no network and no script.
 
-use std::collections::BTreeMap;
-use std::io::Write;
-use std::path::Path;
+use std::{collections::BTreeMap, io::Write, path::Path};
 
 use anyhow::Result;
 use glreel_compare::{Comparison, Region};
@@ -11,8 +9,7 @@ use minijinja::context;
 use serde::Serialize;
 
 use super::{Entry, Pictures, Status};
-use crate::html;
-use crate::text::Inert;
+use crate::{html, text::Inert};
 
 const TEMPLATE: &str = include_str!("../../templates/comparison.html");
 /// Later entries start folded, so that a browser loads their pictures only on demand.

@@ -2,7 +2,6 @@
 
 use glreel_stream::{CallNumber, FrameNumber};
 
-/// Why a cut cannot be written or checked.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]

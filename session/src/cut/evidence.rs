@@ -2,17 +2,58 @@
 
 use std::collections::BTreeMap;
 
-use glreel_inspect::{Inspector, StoredImage};
+use glreel_gl_api::enums;
+use glreel_inspect::{Inspector, StoredImage, snapshot::Usage};
 use glreel_replay::{Diagnostic, Kind, Options, Replayer};
-use glreel_state_model::{Model, Object};
+use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Owner};
 use glreel_stream::{FrameNumber, Process, wire};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::error::Error;
-use super::scope::Scope;
 
 /// A buffer is read in pieces of this size.
 const PIECE: u64 = 16 << 20;
+
+/// The part of a full replay that a cut is compared with. By default, all of it.
+#[derive(Clone, Default)]
+pub struct Scope {
+    objects_left_out: FxHashSet<ObjectId>,
+    contexts_left_out: FxHashSet<ContextId>,
+    surfaces_left_out: FxHashSet<u64>,
+    pub renamed: FxHashMap<ObjectId, u32>,
+}
+
+impl Scope {
+    pub fn new(model: &Model, usage: &Usage, renamed: FxHashMap<ObjectId, u32>) -> Self {
+        let is_compared = |it: &&Context| it.was_ever_current() || !usage.groups.contains(&it.share_group());
+        let (contexts, surfaces) = (model.contexts().filter(is_compared), model.surfaces().map(|(id, _)| id));
+        Self {
+            objects_left_out: model.all_objects().map(Object::id).filter(|id| !usage.objects.contains(id)).collect(),
+            contexts_left_out: contexts.map(Context::id).filter(|id| !usage.contexts.contains(id)).collect(),
+            surfaces_left_out: surfaces.filter(|id| !usage.surfaces.contains(id)).map(|id| id.0.into()).collect(),
+            renamed,
+        }
+    }
+
+    pub fn has_context(&self, id: ContextId) -> bool {
+        !self.contexts_left_out.contains(&id)
+    }
+
+    /// What an object is called in the cut and in the full replay alike; `None` if it was left out.
+    pub fn title(&self, object: &Object) -> Option<String> {
+        let name = self.renamed.get(&object.id()).map_or(object.name(), |&spare| spare.into());
+        let owner = match object.owner() {
+            Owner::ShareGroup(group) => format!(" of share group {}", group.0),
+            Owner::Context(context) => format!(" of context {}", context.0),
+            _ => String::new(),
+        };
+        let target = object.target().filter(|_| name == 0).map(|target| format!(" ({})", enums::label(target)));
+        let (deleted, noun) = (if object.is_deleted() { "deleted " } else { "" }, object.class().noun());
+        (!self.objects_left_out.contains(&object.id()))
+            .then(|| format!("{deleted}{noun} {name}{}{owner}", target.unwrap_or_default()))
+    }
+}
 
 /// The pictures, contents and warnings of a replay.
 #[derive(Default, Serialize, Deserialize)]
@@ -28,7 +69,7 @@ pub struct Evidence {
 fn title(image: &StoredImage, model: &Model, scope: &Scope) -> Option<String> {
     let object = match image.object.id {
         Some(id) => scope.title(model.object(id)?)?,
-        None if scope.has_surface(image.object.name) => {
+        None if !scope.surfaces_left_out.contains(&image.object.name) => {
             format!("the {} of surface {}", image.object.target.as_deref()?, image.object.name)
         }
         None => return None,
@@ -70,9 +111,8 @@ impl Evidence {
     }
 
     pub(super) fn add_picture(&mut self, replayer: &mut Replayer, frame: FrameNumber) {
-        let picture = replayer.picture().ok();
-        self.pictures
-            .insert(frame, picture.map(|picture| ([picture.width, picture.height], wire::digest(&picture.rgb))));
+        let picture = replayer.picture().ok().map(|it| ([it.width, it.height], wire::digest(&it.rgb)));
+        self.pictures.insert(frame, picture);
     }
 
     pub(super) fn add_contents(&mut self, replayer: &Replayer, model: &Model, scope: &Scope, frame: FrameNumber) {
@@ -87,19 +127,17 @@ impl Evidence {
             *sum = sum.wrapping_add(hash);
         };
         // A buffer texture has no contents but its buffer's.
-        let is_wanted = |image: &StoredImage| {
-            image.gl_target != glreel_gl_api::enums::GL_TEXTURE_BUFFER && title(image, model, scope).is_some()
-        };
-        for image in
-            inspector.inventory().images.into_iter().filter(is_wanted).flat_map(|image| inspector.each_sample(image))
-        {
+        let is_wanted =
+            |image: &StoredImage| image.gl_target != enums::GL_TEXTURE_BUFFER && title(image, model, scope).is_some();
+        let images = inspector.inventory().images.into_iter().filter(is_wanted);
+        for image in images.flat_map(|image| inspector.each_sample(image)) {
             if let Some((title, pixels)) = title(&image, model, scope).zip(inspector.read_image(&image).ok()) {
                 add(title, wire::digest(&pixels.bytes));
             }
         }
         for buffer in model.all_objects().filter(|object| object.buffer().is_some()) {
-            if let Some((title, hash)) =
-                scope.title(buffer).and_then(|title| Some((title, hash_of_buffer(inspector, buffer)?)))
+            if let Some(title) = scope.title(buffer)
+                && let Some(hash) = hash_of_buffer(inspector, buffer)
             {
                 add(title, hash);
             }
@@ -117,13 +155,9 @@ impl Evidence {
             .extend(self.diagnostics.iter().filter(is_new).map(|[.., message]| format!("only in the cut, {message}")));
         for (frame, contents) in &expected.contents {
             for (title, hash) in contents {
-                match self.contents.get(frame).and_then(|contents| contents.get(title)) {
-                    None => differences.push(format!("{title} is missing after frame {frame}")),
-                    Some(other) if other != hash => {
-                        differences.push(format!("{title} has other contents after frame {frame}"))
-                    }
-                    Some(_) => {}
-                }
+                let found = self.contents.get(frame).and_then(|contents| contents.get(title));
+                let how = if found.is_some() { "has other contents" } else { "is missing" };
+                differences.extend((found != Some(hash)).then(|| format!("{title} {how} after frame {frame}")));
             }
         }
         differences

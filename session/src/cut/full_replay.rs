@@ -6,16 +6,10 @@ use glreel_inspect::Inspector;
 use glreel_inspect::snapshot::{self, Journal, Shortfall, Usage, UsageScan};
 use glreel_replay::{Diagnostic, Kind, Options, Replayer};
 use glreel_state_model::Model;
-use glreel_stream::compose::Composer;
-use glreel_stream::event::Event;
-use glreel_stream::{FrameNumber, MemoryKind, Process, ProcessWriter, Record};
+use glreel_stream::{FrameNumber, MemoryKind, Process, ProcessWriter, Record, compose::Composer, event::Event};
 
-use super::error::Error;
-use super::evidence::Evidence;
-use super::lead_in::Segment;
-use super::reader::{Mark, Reader};
-use super::scope::Scope;
 use super::state::{self, ModelState};
+use super::{error::Error, evidence::Evidence, evidence::Scope, lead_in::Segment, reader::Mark, reader::Reader};
 
 /// A cut that has been written, with what its replay has to give.
 #[derive(Default)]
@@ -63,11 +57,6 @@ fn as_event(diagnostic: &Diagnostic) -> Option<Event> {
             Some(Event::Inherited { kind: kind.to_string(), function, reason, advice })
         }
     }
-}
-
-/// A set-up has no frames or readbacks to verify.
-fn is_digest_of_lead_in(record: &Record) -> bool {
-    matches!(record, Record::Event(record) if record.event.is_comparable_digest())
 }
 
 impl FullReplay {
@@ -132,7 +121,8 @@ impl FullReplay {
         let scope = self.write_snapshot(&usage, out, cut);
         while self.next_mark() < segment.start {
             let (record, replayer) = self.step()?;
-            if !is_digest_of_lead_in(&record) {
+            // A set-up has no frames or readbacks to verify.
+            if !matches!(&record, Record::Event(record) if record.event.is_comparable_digest()) {
                 copy(&record, replayer, out);
             }
         }

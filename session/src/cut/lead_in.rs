@@ -6,13 +6,10 @@ mod counts;
 use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
 use glreel_state_model::{ContextId, Model};
-use glreel_stream::event::Event;
-use glreel_stream::{Call, CallNumber, FrameNumber, Place, Process, Record};
+use glreel_stream::{Call, CallNumber, FrameNumber, Place, Process, Record, event::Event};
 use rustc_hash::FxHashSet;
 
-use super::error::Error;
-use super::reader::{Mark, Reader};
-
+use super::{error::Error, reader::Mark, reader::Reader};
 use counts::Counts;
 
 /// How far a lead-in may reach for state on which the frames do not depend. It keeps a cut's size to its frames.
@@ -103,10 +100,6 @@ impl UnderWay {
     fn allow_snapshot(&self) -> bool {
         !self.in_primitive_or_list && self.defining_shader.is_empty() && self.own_contexts == 0 && !self.after_note
     }
-
-    fn allow_exact_snapshot(&self) -> bool {
-        self.allow_snapshot() && !self.counts.is_counting() && self.selecting.is_empty()
-    }
 }
 
 /// Reads ahead of the replay, with no driver.
@@ -137,7 +130,8 @@ impl Lookahead {
         *exact = exact.filter(|_| under_way.own_contexts == 0);
         if under_way.allow_snapshot() {
             *possible = reader.next_mark();
-            *exact = if under_way.allow_exact_snapshot() { Some(*possible) } else { *exact };
+            let loses_nothing = !under_way.counts.is_counting() && under_way.selecting.is_empty();
+            *exact = if loses_nothing { Some(*possible) } else { *exact };
         }
         Ok(place)
     }

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use glreel_gl_api::Class;
+use glreel_gl_api::{Class, enums};
 use glreel_pixels::{Format, Storage};
 use glreel_state_model::fact::{Fact, Item, Knowledge, Property, Subject, Value};
 use glreel_state_model::{Model, audit};
 use glreel_stream::{Process, Record};
 
-use super::error::Error;
-use super::scope::Scope;
+use super::{error::Error, evidence::Scope};
 
 /// The facts at one point, by the title of their subject.
 pub struct ModelState {
@@ -23,9 +22,7 @@ fn words(value: &Value) -> String {
         Value::Booleans(values) => format!("{values:?}"),
         Value::Integers(values) => format!("{values:?}"),
         Value::Floats(values) => format!("{values:?}"),
-        Value::Enums(values) => {
-            values.iter().map(|&value| glreel_gl_api::enums::label(value)).collect::<Vec<_>>().join(", ")
-        }
+        Value::Enums(values) => Vec::from_iter(values.iter().copied().map(enums::label)).join(", "),
         Value::Name(class, name) => format!("{} {name}", class.noun()),
         Value::Text(text) => format!("{:?}", text.chars().take(40).collect::<String>()),
     }
@@ -40,41 +37,31 @@ impl ModelState {
                 Subject::Object(id) => model.object(id).and_then(|object| scope.title(object)),
             };
             // Of several deleted objects that had one name, none can be told from the others.
-            title
-                .into_iter()
-                .for_each(|title| _ = subjects.entry(title).and_modify(Vec::clear).or_insert_with(|| facts.to_vec()));
+            if let Some(title) = title {
+                subjects.entry(title).and_modify(Vec::clear).or_insert_with(|| facts.to_vec());
+            }
         }
-        let renamed = scope
-            .renamed
-            .iter()
-            .filter_map(|(&id, &spare)| model.object(id).map(|object| (object.class(), object.name(), spare.into())));
-        Self { subjects, renamed: renamed.collect() }
+        let named = |(&id, &spare): (_, &u32)| model.object(id).map(|it| (it.class(), it.name(), spare.into()));
+        Self { subjects, renamed: scope.renamed.iter().filter_map(named).collect() }
     }
 
     /// What the cut has for a fact, unless that agrees. A value that the full capture does not tell cannot disagree.
     fn disagreement(&self, expected: &Fact, actual: Option<&Fact>) -> Option<String> {
         let Knowledge::Recorded(wanted) = &expected.knowledge else { return None };
+        // GL takes no blocks in a generic compressed format, so a cut has the one that the driver chose.
+        let is_generic = |&format: &u32| Format::of(format).storage == Storage::GenericCompressed;
+        // A default object is listed, with its target, from the first call that touches it.
+        let is_target = expected.key.property == Property::Target && expected.key.item == Item::Whole;
         let found = match (actual.map(|fact| &fact.knowledge), wanted) {
             (Some(&Knowledge::Recorded(Value::Name(_, spare))), &Value::Name(class, name))
                 if self.renamed.contains(&(class, name, spare)) =>
             {
                 return None;
             }
-            // GL takes no blocks in a generic compressed format, so a cut has the one that the driver chose.
-            (Some(_), Value::Enums(format))
-                if format.iter().any(|&format| Format::of(format).storage == Storage::GenericCompressed) =>
-            {
-                return None;
-            }
+            (Some(_), Value::Enums(formats)) if formats.iter().any(is_generic) => return None,
             (Some(Knowledge::Recorded(value)), _) if audit::agrees(expected, wanted, value) => return None,
             (Some(Knowledge::Recorded(value)), _) => words(value),
-            // A default object is listed, with its target, from the first call that touches it.
-            (None, _)
-                if expected.is_initial
-                    || expected.key.property == Property::Target && expected.key.item == Item::Whole =>
-            {
-                return None;
-            }
+            (None, _) if expected.is_initial || is_target => return None,
             (None, _) => "missing".to_owned(),
             (Some(_), _) => "unknown".to_owned(),
         };

@@ -6,9 +6,7 @@ use glreel_state_model::fact::{Knowledge, Subject, Value};
 use glreel_stream::event::SurfaceId;
 use serde::Serialize;
 
-use super::identity;
-use super::snapshot::Snapshot;
-use super::value::Marked;
+use super::{identity, snapshot::Snapshot, value::Marked};
 
 #[derive(Serialize)]
 pub struct ChangedValue<'a> {
@@ -48,7 +46,7 @@ pub fn nodes<'a>(snapshot: &Snapshot<'a>) -> Vec<Node<'a>> {
     let owners = owners.chain(snapshot.share_groups.iter().map(|group| &group.objects)).chain([&snapshot.objects]);
     let objects = owners.flat_map(|objects| objects.iter()).map(|node| Node {
         key: Key::Subject(Subject::Object(node.object.id())),
-        title: format!("{} in {}", identity::object(node.object), identity::owner(node.object.owner())),
+        title: identity::with_owner(node.object),
         summary: node.summary(),
         values: node.values.clone(),
     });
@@ -78,10 +76,7 @@ pub fn changed_values<'a>(old: &[Marked<'a>], new: &[Marked<'a>]) -> Vec<Changed
     // A context that has ended lists nothing, and its summary says why.
     let gone =
         old.iter().filter(|value| !new.is_empty() && !value.0.is_initial && unmatched.contains_key(&value.0.key));
-    changed.extend(gone.map(|before| ChangedValue {
-        name: before.0.key.to_string(),
-        before: Some(*before),
-        after: None,
-    }));
+    let removal = |&old: &Marked<'a>| ChangedValue { name: old.0.key.to_string(), before: Some(old), after: None };
+    changed.extend(gone.map(removal));
     changed
 }

@@ -1,8 +1,7 @@
 //! How classes, objects and their owners are named, in text and in JSON.
 
 use glreel_gl_api::{Class, enums};
-use glreel_state_model::fact::Subject;
-use glreel_state_model::{Model, Object, Owner};
+use glreel_state_model::{Model, Object, Owner, fact::Subject};
 
 /// Each class in the order of a listing, with its key in JSON.
 pub const CLASSES: [(Class, &str); 18] = [
@@ -50,13 +49,14 @@ pub fn owner(owner: Owner) -> String {
     }
 }
 
+pub fn with_owner(found: &Object) -> String {
+    format!("{} in {}", object(found), owner(found.owner()))
+}
+
 /// Such as "context 1" or "texture 4 in share group 1".
 pub fn subject(model: &Model, subject: Subject) -> String {
     match subject {
         Subject::Context(context) => owner(Owner::Context(context)),
-        Subject::Object(id) => model.object(id).map_or_else(
-            || "an object that is gone".to_owned(),
-            |found| format!("{} in {}", object(found), owner(found.owner())),
-        ),
+        Subject::Object(id) => model.object(id).map_or_else(|| "an object that is gone".to_owned(), with_owner),
     }
 }

@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 
 use glreel_gl_api::{Class, enums};
-use glreel_state_model::fact::{Fact, Subject};
-use glreel_state_model::{ContextId, Model, Object, Owner};
-use glreel_stream::event::{ContextRequest, SurfaceFormat, SurfaceId, SurfaceKind};
+use glreel_state_model::{ContextId, Model, Object, Owner, fact::Fact, fact::Subject};
+use glreel_stream::event::{ContextRequest, Profile, SurfaceFormat, SurfaceId, SurfaceKind};
 use serde::{Serialize, Serializer};
 
-use super::identity::CLASSES;
-use super::value::Marked;
+use super::{identity::CLASSES, value::Marked};
+use crate::text::{Inert, word};
 
 #[derive(Serialize)]
 pub struct Snapshot<'a> {
@@ -138,5 +137,62 @@ impl<'a> Snapshot<'a> {
             deleted: surface.deleted,
         }));
         Self { contexts, share_groups, surfaces, objects: Objects::of(Owner::Process, model, &mut values) }
+    }
+}
+
+impl ContextNode<'_> {
+    pub fn summary(&self) -> String {
+        let version = match (self.version, self.request.profile) {
+            (Some(version), _) => version,
+            (None, Profile::Compatibility) => "compatibility profile",
+            (None, Profile::Core) => "core profile",
+            (None, Profile::Es) => "OpenGL ES",
+        };
+        let mut parts = vec![Inert(version).to_string(), format!("share group {}", self.share_group)];
+        parts.extend((!self.ever_current).then(|| "never current".to_owned()));
+        parts.extend(self.thread.map(|thread| format!("current on thread {thread}")));
+        parts.extend(self.draw_surface.map(|surface| format!("draws to surface {}", surface.0)));
+        let read = self.read_surface.filter(|_| self.read_surface != self.draw_surface);
+        parts.extend(read.map(|surface| format!("reads from surface {}", surface.0)));
+        parts.extend(self.deleted.then(|| "deleted".to_owned()));
+        parts.join(", ")
+    }
+}
+
+impl GroupNode<'_> {
+    pub fn summary(&self) -> String {
+        match &Vec::from_iter(self.contexts.iter().map(|context| context.0.to_string()))[..] {
+            [] => "gone with its last context".to_owned(),
+            [only] => format!("context {only}"),
+            many => format!("contexts {}", many.join(", ")),
+        }
+    }
+}
+
+impl SurfaceNode {
+    pub fn summary(&self) -> String {
+        let SurfaceFormat { red, green, blue, alpha, depth, stencil, accumulation, samples, .. } = self.format;
+        let kind = word(&self.kind);
+        let mut parts = vec![format!("{}x{} {kind}, RGBA {red}/{green}/{blue}/{alpha}", self.width, self.height)];
+        let sizes = [("depth", depth), ("stencil", stencil), ("accumulation", accumulation), ("samples", samples)];
+        parts.extend(sizes.iter().filter(|(_, size)| *size > 0).map(|(name, size)| format!("{name} {size}")));
+        let SurfaceFormat { float, srgb, double_buffered, .. } = self.format;
+        let flags = [("float", float), ("sRGB", srgb), ("double-buffered", double_buffered), ("deleted", self.deleted)];
+        parts.extend(flags.iter().filter(|(_, set)| *set).map(|&(name, _)| name.to_owned()));
+        parts.join(", ")
+    }
+}
+
+impl ObjectNode<'_> {
+    /// Empty if there is nothing to say.
+    pub fn summary(&self) -> String {
+        let object = self.object;
+        let parts = [
+            self.target.clone().filter(|_| object.name() != 0),
+            object.label().map(|label| format!("\"{}\"", Inert(label))),
+            (!object.is_created()).then(|| "only a generated name".to_owned()),
+            object.is_deleted().then(|| "deleted but still in use".to_owned()),
+        ];
+        Vec::from_iter(parts.into_iter().flatten()).join(", ")
     }
 }

@@ -92,7 +92,7 @@ impl<'a> Marked<'a> {
     }
 
     /// The value, or why it is unknown.
-    fn value(self) -> Result<Shown<'a>, &'static str> {
+    pub fn value(self) -> Result<Shown<'a>, &'static str> {
         match &self.0.knowledge {
             Knowledge::Recorded(value) | Knowledge::Queried(value) => Ok(Shown { key: &self.0.key, value }),
             Knowledge::Unknown(reason) => Err(reason),

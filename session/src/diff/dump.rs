@@ -1,7 +1,6 @@
 //! Reads a dump back through its manifest, with the values that the driver gave.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::{collections::BTreeMap, collections::HashMap, path::Path};
 
 use anyhow::{Context, Error, Result, ensure};
 use glreel_compare::open_png;
@@ -27,7 +26,7 @@ impl Dump {
         path.is_file().then(read).transpose().with_context(|| format!("{} is no dump's manifest", path.display()))
     }
 
-    /// It gives the unavailable images too.
+    /// The unavailable images are among them.
     pub fn images(&self) -> impl Iterator<Item = &Value> {
         self.images.iter().chain(&self.unavailable).filter(|record| record["aspect"].is_string())
     }

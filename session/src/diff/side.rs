@@ -1,23 +1,51 @@
 //! Reads one side of a diff, an image at a time, in an order that all kinds of input share.
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
-use std::path::{Path, PathBuf};
-use std::sync::mpsc::SyncSender;
+use std::{collections::BTreeMap, ffi::OsString, path::Path, path::PathBuf, sync::mpsc::SyncSender};
 
 use anyhow::{Context, Result, bail, ensure};
 use glreel_compare::open_png;
+use glreel_pixels::Image;
 use glreel_replay::Options;
 use glreel_stream::{FrameNumber, FrameSet};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::dump::{self, Dump};
-use super::item::{Item, Key};
-use super::replayed::{ReadImages, Replayed};
-use super::snapshots::Snapshots;
+use super::{dump, dump::Dump, snapshots::Snapshots};
 use crate::frames::framebuffer_frame;
-use crate::worker::Setup;
-use crate::{Capture, OpenOptions, capture};
+use crate::worker::{Host, Request, Sender, Setup};
+use crate::{Capture, OpenOptions, Session, Stop, capture, comparison::image_of_picture, console::note, warnings};
+
+/// Every kind of input gives its images in this order.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Key {
+    Frame(u64),
+    /// The parts of a path.
+    File(Vec<OsString>),
+    Resource(String),
+}
+
+impl Key {
+    pub fn file(path: &Path) -> Self {
+        Self::File(path.iter().map(Into::into).collect())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Item {
+    pub key: Key,
+    pub name: String,
+    pub image: Result<Image, String>,
+}
+
+impl Item {
+    pub fn new(key: Key, name: String, image: Result<Image>) -> Self {
+        Self { key, name, image: image.map_err(|error| format!("{error:#}")) }
+    }
+
+    pub fn resource(name: String, image: Result<Image>) -> Self {
+        Self::new(Key::Resource(name.clone()), name, image)
+    }
+}
 
 /// What is read of each side, and how.
 pub struct Settings {
@@ -85,10 +113,6 @@ impl Side {
             return Ok(Self::Png(path.to_owned()));
         }
         capture::read(path, settings.open, |capture| capture.process().map(|_| Self::Capture(capture.clone())))
-    }
-
-    pub fn is_png(&self) -> bool {
-        matches!(self, Self::Png(_))
     }
 
     /// Sends the images in the order of their keys, and last the error that stopped it, if one did.
@@ -178,4 +202,66 @@ fn send_capture(settings: &Settings, capture: &Capture, other: &Side, summary: &
     summary.warnings.extend(warnings);
     summary.driver = Some(driver);
     error.map_or(Ok(()), |error| bail!(error))
+}
+
+/// Replays a capture for its frames and resources. Each side has a worker, as a driver reads its settings only once.
+#[derive(Serialize, Deserialize)]
+pub struct ReadImages {
+    pub frames: Option<FrameSet>,
+    /// Whether to send the picture of each frame, and all the resources after the last.
+    pub pictures: bool,
+    pub resources: bool,
+    pub options: Options,
+}
+
+/// The driver and the warnings are known even after an error.
+#[derive(Serialize, Deserialize)]
+pub struct Replayed {
+    pub driver: String,
+    pub warnings: Vec<String>,
+    pub error: Option<String>,
+}
+
+impl Request for ReadImages {
+    type Event = Item;
+    type Answer = Replayed;
+
+    fn serve(mut self, host: &mut Host) -> Result<Replayed> {
+        let capture = host.capture()?;
+        let process = capture.process()?;
+        self.options.offscreen = glreel_replay::draws_only_offscreen(process);
+        if self.options.offscreen {
+            note(format_args!("{}: note: {}", capture.path().display(), warnings::ONLY_OFFSCREEN));
+        }
+        let open = if self.resources { Session::new } else { Session::for_pictures };
+        let mut session = open(process, self.options.clone())?;
+        let error = self.send(&mut session, &host.events).err().map(|error| format!("{error:#}"));
+        let doubts =
+            session.model().doubts().map(|(_, call)| format!("the tracked state may be wrong from call {call}"));
+        let warnings = doubts.chain(session.diagnostics().iter().map(ToString::to_string)).collect();
+        Ok(Replayed { driver: session.replayer().driver(), warnings, error })
+    }
+}
+
+impl ReadImages {
+    fn send(&self, session: &mut Session, events: &Sender) -> Result<()> {
+        let held = session.process().frame_numbers();
+        let frames = match &self.frames {
+            Some(frames) => frames.resolve(&held)?,
+            None => FrameSet::of(&held).context("nothing to compare: it has no whole frame")?,
+        };
+        session.seek_visiting(&Stop::EndOf(frames.last()), &mut |session, record| {
+            let place = record.place();
+            if place.ends_frame && self.pictures && frames.contains(place.frame) {
+                let picture = session.replayer_mut().offscreen_picture().map_err(anyhow::Error::msg);
+                let name = format!("frame-{:06}.png", place.frame.0);
+                events.event(&Item::new(Key::Frame(place.frame.0), name, picture.and_then(image_of_picture)));
+            }
+            Ok(())
+        })?;
+        for (name, image) in dump::by_identity(session.images().images, |image| serde_json::json!(image)) {
+            events.event(&Item::resource(name, session.read_image(&image)));
+        }
+        Ok(())
+    }
 }

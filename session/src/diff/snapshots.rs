@@ -1,7 +1,6 @@
 //! Tells which frame each of apitrace's snapshots shows. Their names hold the number of a call, or else a count.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::{collections::BTreeMap, collections::BTreeSet, path::Path, path::PathBuf};
 
 use anyhow::Result;
 use glreel_stream::Process;

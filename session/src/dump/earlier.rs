@@ -1,7 +1,6 @@
 //! Removes the dump that a folder held before, whose files would pass for those of the new one.
 
-use std::fs;
-use std::path::Path;
+use std::{fs, path::Path};
 
 use anyhow::Result;
 use glreel_os::files::whole;

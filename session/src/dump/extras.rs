@@ -7,9 +7,8 @@ use glreel_gl_api::enums::{self, *};
 use glreel_os::files::whole;
 use glreel_state_model::{Class, Model, Object, Owner};
 
-use super::encode::Output;
-use super::manifest::{Extra, Unavailable};
-use super::select::Filter;
+use super::manifest::{Extra, Subject, Unavailable};
+use super::{encode::Output, select::Filter};
 use crate::Session;
 
 /// How much of a buffer is in memory at once.
@@ -49,14 +48,8 @@ pub struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn entry(
-        &self,
-        &Chosen(share_group, object): &Chosen,
-        kind: &'static str,
-        ending: &str,
-        mut detail: String,
-        bytes: u64,
-    ) -> Extra {
+    fn entry(&self, chosen: &Chosen, kind: &'static str, ending: &str, mut detail: String, bytes: u64) -> Extra {
+        let Chosen(share_group, object) = *chosen;
         let (name, label) = (object.name(), object.label().map(str::to_owned));
         let mut file = format!("group-{share_group}-{kind}-{name:06}");
         if let Owner::Context(context) = object.owner() {
@@ -70,9 +63,14 @@ impl Writer<'_> {
         Extra { kind, share_group, name, label, detail, bytes, file: file + ending }
     }
 
+    fn refuse(&mut self, kind: &'static str, &Chosen(share_group, object): &Chosen, reason: String) {
+        let subject = Subject::Extra { kind, share_group, name: object.name() };
+        self.unavailable.push(Unavailable { subject, reason });
+    }
+
     pub fn buffers(&mut self, chosen: &[Chosen]) -> Result<Vec<Extra>> {
         let mut written = Vec::new();
-        for chosen @ &Chosen(group, object) in chosen {
+        for chosen @ &Chosen(_, object) in chosen {
             let Some(buffer) = object.buffer() else { continue };
             let mut detail = match buffer.usage {
                 _ if buffer.immutable => "immutable".to_owned(),
@@ -89,7 +87,7 @@ impl Writer<'_> {
                 Ok(())
             });
             match refusal {
-                Some(reason) => self.unavailable.push(Unavailable::extra("buffer", group, object.name(), reason)),
+                Some(reason) => self.refuse("buffer", chosen, reason),
                 None => written.push(result.map(|()| entry)?),
             }
         }
@@ -98,7 +96,7 @@ impl Writer<'_> {
 
     pub fn shaders(&mut self, chosen: &[Chosen]) -> Result<Vec<Extra>> {
         let mut written = Vec::new();
-        for chosen @ &Chosen(group, object) in chosen {
+        for chosen @ &Chosen(_, object) in chosen {
             let kind = match object.class() {
                 Class::Shader => "shader",
                 Class::Program => "program",
@@ -107,7 +105,7 @@ impl Writer<'_> {
             for (position, source) in object.sources().into_iter().enumerate() {
                 let Some((source_type, text)) = source else {
                     let reason = "it was given as a binary, which has no source".to_owned();
-                    self.unavailable.push(Unavailable::extra(kind, group, object.name(), reason));
+                    self.refuse(kind, chosen, reason);
                     continue;
                 };
                 // A program may have several shaders of one stage.

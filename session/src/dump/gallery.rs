@@ -1,8 +1,6 @@
 //! `index.html`: the manifest as a page that needs no network.
 
-use std::collections::BTreeMap;
-use std::io::Write;
-use std::path::Path;
+use std::{collections::BTreeMap, io::Write, path::Path};
 
 use anyhow::Result;
 use glreel_inspect::{Identity, ObjectKind, StoredImage};
@@ -12,8 +10,7 @@ use minijinja::context;
 use serde::Serialize;
 
 use super::manifest::{Manifest, ThumbnailFile, Written};
-use crate::html;
-use crate::text::counted;
+use crate::{html, text::counted};
 
 const TEMPLATE: &str = include_str!("../../templates/gallery.html");
 const FACES: [&str; 6] = ["+X", "−X", "+Y", "−Y", "+Z", "−Z"];

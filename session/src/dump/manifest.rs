@@ -1,21 +1,16 @@
 //! `manifest.json`: what a dump wrote, and what it could not.
 
-use std::collections::BTreeMap;
-use std::io::Write;
-use std::path::Path;
+use std::{collections::BTreeMap, io::Write, path::Path};
 
 use anyhow::Result;
 use glreel_inspect::{Identity, StoredImage};
 use glreel_os::files::whole;
-use glreel_pixels::values::Lossless;
-use glreel_pixels::{Channels, Element, Number, Range};
+use glreel_pixels::{Channels, Element, Number, Range, values::Lossless};
 use glreel_replay::Diagnostic;
 use glreel_stream::{CallNumber, FrameNumber};
 use serde::Serialize;
 
-use crate::caveats::ModelDoubt;
-use crate::console::note;
-use crate::text::counted;
+use crate::{console::note, text::counted, warnings::ModelDoubt};
 
 #[derive(Serialize)]
 pub struct Manifest {
@@ -70,7 +65,7 @@ pub struct LosslessFile {
     pub encoding: Lossless,
 }
 
-/// It has the size and the panels of its [`glreel_pixels::Thumbnail`].
+/// The file has the size and the panels of its [`glreel_pixels::Thumbnail`].
 pub struct ThumbnailFile {
     pub file: String,
     pub size: [u32; 2],
@@ -91,7 +86,7 @@ pub struct Extra {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Subject {
+pub enum Subject {
     Image(Box<StoredImage>),
     Extra { kind: &'static str, share_group: u32, name: u64 },
 }
@@ -99,18 +94,8 @@ enum Subject {
 #[derive(Serialize)]
 pub struct Unavailable {
     #[serde(flatten)]
-    subject: Subject,
-    reason: String,
-}
-
-impl Unavailable {
-    pub fn image(image: StoredImage, reason: String) -> Self {
-        Self { subject: Subject::Image(Box::new(image)), reason }
-    }
-
-    pub fn extra(kind: &'static str, share_group: u32, name: u64, reason: String) -> Self {
-        Self { subject: Subject::Extra { kind, share_group, name }, reason }
-    }
+    pub subject: Subject,
+    pub reason: String,
 }
 
 impl Manifest {
@@ -121,7 +106,7 @@ impl Manifest {
         })
     }
 
-    /// One line on stderr for each reason.
+    /// Writes one line on stderr for each reason.
     pub fn tell_unavailable(&self) {
         let mut reasons = BTreeMap::new();
         for Unavailable { subject, reason } in &self.unavailable {

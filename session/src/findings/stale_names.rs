@@ -2,8 +2,7 @@
 
 use glreel_gl_api::{Class, Cmd, Traits};
 use glreel_state_model::{Context, Model, Owner};
-use glreel_stream::event::Profile;
-use glreel_stream::{Call, CallNumber};
+use glreel_stream::{Call, CallNumber, event::Profile};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::finding::{Findings, Key, Kind};

@@ -1,20 +1,16 @@
 //! The folder of `replay --out`, which holds the frames of one replay and of no other.
 
-use std::ffi::OsStr;
-use std::fs::File;
-use std::io::BufReader;
-use std::path::Path;
+use std::{ffi::OsStr, fs::File, io::BufReader, path::Path};
 
 use anyhow::{Result, bail};
 use glreel_compare::suite::GoldenKind;
-use glreel_os::files::Claim;
-use glreel_os::files::whole;
+use glreel_os::files::{Claim, whole};
 use glreel_replay::Picture;
 use glreel_stream::{FrameNumber, FrameSet};
 
 use crate::{Capture, png};
 
-/// Each frame has it, since its name alone does not tell it from a golden or another program's file.
+/// Each frame has this signature, since its name alone does not tell it from a golden or another program's file.
 const SIGNATURE: &str = "glreel replay";
 
 /// The frame whose framebuffer has this file name.
@@ -54,15 +50,12 @@ impl<'a> Folder<'a> {
         Ok(Self { path, input, _claim: claim })
     }
 
-    fn write_to(&self, path: &Path, picture: &Picture) -> Result<()> {
-        png::write_picture(path, self.input, picture, Some(SIGNATURE))
-    }
-
     pub fn write(&self, frame: FrameNumber, picture: &Picture) -> Result<()> {
-        self.write_to(&GoldenKind::Image.path(self.path, frame.0), picture)
+        png::write_picture(&GoldenKind::Image.path(self.path, frame.0), self.input, picture, Some(SIGNATURE))
     }
 
     pub fn write_framebuffer(&self, frame: FrameNumber, picture: &Picture) -> Result<()> {
-        self.write_to(&self.path.join(format!("framebuffer-{:06}.png", frame.0)), picture)
+        let path = self.path.join(format!("framebuffer-{:06}.png", frame.0));
+        png::write_picture(&path, self.input, picture, Some(SIGNATURE))
     }
 }

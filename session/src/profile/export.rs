@@ -5,9 +5,8 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::json;
 
-use super::reading::Value;
 use super::report::{Report, group_path};
-use super::results::{CPU, GPU};
+use super::results::{CPU, GPU, Value};
 use crate::text::{Inert, inert_json};
 
 /// A spreadsheet takes a cell that starts with one of these signs for a formula, unless an apostrophe comes first.

@@ -1,25 +1,19 @@
 //! Replays a plan once, with one meter around each of its draws. A draw runs alone: the driver is idle before it.
 
-use std::path::Path;
-use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::{path::Path, rc::Rc, time::Duration, time::Instant};
 
 use anyhow::Result;
-use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
+use glreel_gl_api::{Cmd, caps::Caps, dispatch::GL};
 use glreel_inspect::{LiveContexts, WhichContext};
 use glreel_replay::{Diagnostic, Options, Replayer};
-use glreel_stream::event::ContextId;
-use glreel_stream::{FrameNumber, Process, wire};
+use glreel_stream::{FrameNumber, Process, event::ContextId, wire};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::meters::driver::{self, Driver, Stop};
 use super::meters::vendor::{Batch, Counters};
 use super::meters::{counts, timer};
 use super::plan::{Edit, Plan, Span};
-use super::reading::{Reading, Value};
-use super::results::Difference;
+use super::results::{Difference, Reading, Value};
 use crate::console::Progress;
 
 const IN_A_LIST: &str = "it is drawn while a display list is compiled, which would swallow a query";

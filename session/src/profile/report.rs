@@ -1,13 +1,11 @@
 //! A profile as `--json` gives it: each draw with its metrics, their totals, and what could not be had.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use glreel_replay::Diagnostic;
 use serde::{Serialize, Serializer};
 
-use super::reading::Value;
-use super::results::{CPU, Difference, Draw, GPU, Profile, Unavailable};
+use super::results::{CPU, Difference, Draw, GPU, Profile, Unavailable, Value};
 
 /// The fields that this shares with a [`Profile`] are described there.
 #[derive(Serialize)]

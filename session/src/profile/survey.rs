@@ -2,22 +2,16 @@
 
 mod effects;
 mod queries;
-mod titles;
 
-use glreel_gl_api::enums::{GL_FRAGMENT_PROGRAM_ARB, GL_VERTEX_PROGRAM_ARB};
-use glreel_gl_api::{Cmd, Traits};
-use glreel_state_model::debug_groups::DebugGroups;
-use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Point};
-use glreel_stream::event::Event;
-use glreel_stream::{Call, FrameSet, Process, Record};
+use glreel_gl_api::{Cmd, Traits, enums::GL_FRAGMENT_PROGRAM_ARB, enums::GL_VERTEX_PROGRAM_ARB};
+use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Owner, Point, debug_groups::DebugGroups};
+use glreel_stream::{Call, FrameSet, Process, Record, event::Event};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::plan::{Plan, Span};
-use super::results;
+use super::{plan::Plan, plan::Span, results};
 use crate::reach::Draw;
 use effects::Effects;
 use queries::Queries;
-use titles::Titles;
 
 #[derive(Default)]
 pub struct Survey {
@@ -26,6 +20,37 @@ pub struct Survey {
     pub draws: Vec<results::Draw>,
     /// Why reading stopped early.
     pub damage: Option<String>,
+}
+
+/// What the report calls a program or framebuffer. Totals go by these titles, so no two objects may share one.
+#[derive(Default)]
+struct Titles {
+    has_several_contexts: bool,
+    /// The latest object to have each title, and how many have had it. GL gives a deleted object's name to another.
+    holders: FxHashMap<String, (ObjectId, u32)>,
+}
+
+impl Titles {
+    fn new(process: &Process) -> Self {
+        let contexts = process.landmarks().filter_map(|landmark| match landmark.event {
+            Event::ContextCreated { context, .. } => Some(context),
+            _ => None,
+        });
+        Self { has_several_contexts: contexts.collect::<FxHashSet<_>>().len() > 1, ..Self::default() }
+    }
+
+    fn of(&mut self, object: &Object) -> String {
+        let label = object.label().map(|label| format!(" \"{label}\"")).unwrap_or_default();
+        let owner = match object.owner() {
+            Owner::Context(context) if self.has_several_contexts => format!(" of context {}", context.0),
+            Owner::ShareGroup(group) if self.has_several_contexts => format!(" of share group {}", group.0),
+            _ => String::new(),
+        };
+        let title = format!("{} {}{label}{owner}", object.class().noun(), object.name());
+        let (holder, count) = self.holders.entry(title.clone()).or_insert((object.id(), 1));
+        *count += u32::from(std::mem::replace(holder, object.id()) != object.id());
+        if *count > 1 { format!("{title} #{count}") } else { title }
+    }
 }
 
 #[derive(Default)]
@@ -88,20 +113,18 @@ impl Scan {
         });
         let surface =
             || context.draw_surface().map_or("no surface".to_owned(), |surface| format!("surface {}", surface.0));
-        let described = results::Draw {
+        let program = draw.shades().then(|| program.map_or("fixed function".to_owned(), |it| self.titles.of(it)));
+        let dispatches = call.cmd.is(Traits::DISPATCH);
+        self.found.draws.push(results::Draw {
             call: place.call,
             frame: place.frame,
             function: call.cmd.name().to_owned(),
             context: id,
             debug_groups: self.groups.open(id).to_vec(),
-            program: draw
-                .shades()
-                .then(|| program.map_or("fixed function".to_owned(), |program| self.titles.of(program))),
-            target: (!call.cmd.is(Traits::DISPATCH))
-                .then(|| target.map_or_else(surface, |target| self.titles.of(target))),
+            program,
+            target: (!dispatches).then(|| target.map_or_else(surface, |target| self.titles.of(target))),
             may_include_compilation: is_first_use && rehearsal.is_none(),
-        };
-        self.found.draws.push(described);
+        });
     }
 
     fn record(&mut self, position: u64, record: &Record) {
@@ -118,7 +141,8 @@ impl Scan {
             Record::Call(call) => self.call(position, call),
             Record::Event(record) if matches!(record.event, Event::Snapshot { .. }) => {
                 self.queries.start_again();
-                self.titles.start_again();
+                // A cut's set-up makes the same objects anew.
+                self.titles.holders.clear();
                 (self.effects, self.primitives, self.used) = Default::default();
             }
             _ => {}

@@ -8,9 +8,8 @@ use glreel_gl_api::caps::Caps;
 use glreel_gl_api::enums::*;
 
 use super::meters::driver::{Driver, kernel_lock};
-use super::meters::vendor::Counters;
-use super::meters::{counts, timer};
-use super::reading::{Reading, Times, Value};
+use super::meters::{counts, timer, vendor::Counters};
+use super::results::{Reading, Times, Value};
 use hardware::{GL, STATE};
 
 const TIMER: &str = "GL_EXT_disjoint_timer_query";

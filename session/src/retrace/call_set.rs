@@ -72,10 +72,6 @@ impl Range {
         };
         (first <= last && range.step > 0).then_some(range)
     }
-
-    fn spans(&self, call: u64) -> bool {
-        (self.first..=self.last).contains(&call) && (call - self.first).is_multiple_of(self.step)
-    }
 }
 
 fn ranges(text: &str) -> Result<Vec<Range>, String> {
@@ -116,7 +112,10 @@ impl CallSet {
     }
 
     pub fn contains(&self, record: &Record) -> bool {
-        self.0.iter().any(|range| range.spans(record.place().call.0) && range.kind.holds(record))
+        let call = record.place().call.0;
+        self.0.iter().any(|&Range { first, last, step, kind }| {
+            (first..=last).contains(&call) && (call - first).is_multiple_of(step) && kind.holds(record)
+        })
     }
 
     pub fn last(&self) -> u64 {

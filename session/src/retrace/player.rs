@@ -1,8 +1,6 @@
 //! Replays as apitrace does: it loops with no state restored, and its pictures are of the draw framebuffer.
 
-use std::collections::HashSet;
-use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
+use std::{collections::HashSet, ops::ControlFlow, time::Duration, time::Instant};
 
 use anyhow::Result;
 use glreel_replay::{Options, Picture};
@@ -110,12 +108,12 @@ impl Player {
         Ok(ControlFlow::Break(()))
     }
 
-    /// It tells of the last call of [`Self::play`].
+    /// Whether the last call of [`Self::play`] was a swap.
     pub fn ends_with_swap(&self) -> bool {
         self.latest_call.ends_frame
     }
 
-    /// It follows [`Self::play`]. The last frame is the one that holds the last call, whether or not a swap ends it.
+    /// Call this after [`Self::play`]. The last frame is the one that holds the last call, whether or not a swap ends it.
     pub fn repeat_last_frame(&mut self, times: u64, after: Visitor) -> Result<()> {
         let frame = self.latest_call.frame;
         for _ in 0..times {

@@ -1,15 +1,12 @@
 //! `state --diff`: the contexts, surfaces and objects that came, went or changed between two snapshots.
 
-use std::collections::{HashMap, HashSet};
-use std::io::{Result, Write};
+use std::{collections::HashMap, collections::HashSet, io::Result, io::Write};
 
 use serde::Serialize;
 
 use super::point::Point;
 use crate::description::changes::{ChangedValue, changed_values, nodes};
-use crate::description::snapshot::Snapshot;
-use crate::description::value::Marked;
-use crate::text::Inert;
+use crate::{description::snapshot::Snapshot, description::value::Marked, text::Inert};
 
 #[derive(Serialize)]
 pub struct Diff<'a> {

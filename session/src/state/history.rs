@@ -1,13 +1,11 @@
 //! `state --history`: the life of each object that had a name, as the calls that acted on it.
 
 use std::fmt::{self, Display, Formatter};
-use std::io::{self, Write};
-use std::str::FromStr;
+use std::{io, io::Write, str::FromStr};
 
 use glreel_gl_api::Class;
 use glreel_state_model::{Model, Object, ObjectId};
-use glreel_stream::event::Event;
-use glreel_stream::{CallNumber, FrameNumber, Record};
+use glreel_stream::{CallNumber, FrameNumber, Record, event::Event};
 use serde::Serialize;
 
 use super::roles::{self, Role};
@@ -50,11 +48,11 @@ pub struct History {
     /// How many of `objects` came before the latest set-up of a cut.
     #[serde(skip)]
     earlier: usize,
-    objects: Vec<Life>,
+    pub objects: Vec<Life>,
 }
 
 #[derive(Serialize)]
-struct Life {
+pub struct Life {
     #[serde(skip)]
     id: ObjectId,
     class: &'static str,
@@ -96,10 +94,6 @@ impl Life {
 impl History {
     pub fn new(wanted: ObjectName) -> Self {
         Self { wanted, living: Vec::new(), earlier: 0, objects: Vec::new() }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.objects.is_empty()
     }
 
     /// Gives the model a record, and notes what that did to the objects of the wanted name.

@@ -4,12 +4,10 @@ use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
 use glreel_gl_api::Traits;
-use glreel_stream::event::Event;
-use glreel_stream::{CallNumber, FrameNumber, Process, Record};
+use glreel_stream::{CallNumber, FrameNumber, Process, Record, event::Event};
 use serde::Serialize;
 
-use crate::text::Shortened;
-use crate::{Stop, Stopped};
+use crate::{Stop, Stopped, text::Shortened};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]

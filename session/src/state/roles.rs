@@ -3,8 +3,7 @@
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd, Effect, Family, Pass, Traits, textures};
 use glreel_state_model::{Binding, Context, Model, Object, ObjectId, Owner, Part, Point};
-use glreel_stream::event::Event;
-use glreel_stream::{Call, MemoryKind, Record};
+use glreel_stream::{Call, MemoryKind, Record, event::Event};
 use serde::Serialize;
 
 use crate::names;
@@ -84,10 +83,6 @@ fn by_name(call: &Call, position: usize) -> Option<Role> {
     })
 }
 
-fn argument(call: &Call, param: &str) -> Option<u32> {
-    call.cmd.position(param).map(|position| call.arg(position))
-}
-
 fn by_binding(model: &Model, context: &Context, call: &Call, object: &Object) -> Option<Role> {
     let class = object.class();
     let holds_it = |point| context.bound(point) == Some(object.id());
@@ -101,8 +96,8 @@ fn by_binding(model: &Model, context: &Context, call: &Call, object: &Object) ->
     if call.cmd.bound_subject() != Some(class) || names::of(call).any(|named| named.class == class) {
         return None;
     }
-    let target = argument(call, "writeTarget").or_else(|| argument(call, "target"));
-    let unit = argument(call, "texunit").map_or(context.active_unit(), |unit| unit.wrapping_sub(GL_TEXTURE0));
+    let target = call.args().any::<u32>(&["writeTarget", "target"]);
+    let unit = call.args().named::<u32>("texunit").map_or(context.active_unit(), |unit| unit.wrapping_sub(GL_TEXTURE0));
     let within = |container, point| model.object(context.bound(container)?)?.bound(point);
     let bound = match class {
         Class::Texture if !textures::is_proxy(target?) => {
@@ -142,13 +137,13 @@ fn covers(call: &Call, attachment: u32) -> bool {
         _ => (GL_COLOR_BUFFER_BIT, [GL_COLOR; 2]),
     };
     !matches!(call.cmd.family(), Family::Clear | Family::Blit)
-        || argument(call, "mask").is_none_or(|mask| mask & bit != 0)
-            && argument(call, "buffer").is_none_or(|buffer| buffers.contains(&buffer))
+        || call.args().named::<u32>("mask").is_none_or(|mask| mask & bit != 0)
+            && call.args().named::<u32>("buffer").is_none_or(|buffer| buffers.contains(&buffer))
 }
 
 /// What a draw, clear, blit or dispatch writes.
 fn by_work(model: &Model, context: &Context, call: &Call, object: &Object) -> Option<Role> {
-    let framebuffer = match argument(call, "drawFramebuffer").or_else(|| argument(call, "framebuffer")) {
+    let framebuffer = match call.args().any::<u32>(&["drawFramebuffer", "framebuffer"]) {
         _ if !call.cmd.is(Traits::RENDER) => None,
         Some(name) => model.find(context.id(), Class::Framebuffer, name.into()),
         None => context.bound(Point::DrawFramebuffer).and_then(|id| model.object(id)),

@@ -4,10 +4,8 @@ use std::io::{Result, Write};
 
 use glreel_state_model::fact::{Knowledge, Value};
 
-use crate::description::identity;
 use crate::description::snapshot::{ObjectNode, Objects, Snapshot};
-use crate::description::value::Marked;
-use crate::text::Inert;
+use crate::{description::identity, description::value::Marked, text::Inert};
 
 /// A longer name pushes its own value to the right, and not its neighbours'.
 const WIDEST_NAME: usize = 48;

@@ -1,23 +1,19 @@
 //! Runs a case once, in a worker of its own, so that a driver's crash or hang ends nothing else.
 
-use std::path::Path;
-use std::time::Instant;
+use std::{path::Path, time::Instant};
 
-use anyhow::{Context, Result};
-use glreel_compare::suite::{Case, GoldenKind};
+use anyhow::{Context, Result, bail, ensure};
+use glreel_compare::suite::{Case, GoldenKind, foreign::Expectation};
 use glreel_stream::FrameEnd;
 use tempfile::TempDir;
 
-use super::case::{Findings, ReplayCase};
-use super::foreign::FORCE_BACK_BUFFER;
-use super::results::Status;
-use super::settings::Settings;
+use super::{case::Findings, case::ReplayCase, results::Status, settings::Settings};
 use crate::worker::{Crash, Setup, Timeout};
 
 pub struct Attempt {
-    /// It holds the frames as PNGs.
+    /// This folder holds the frames as PNGs.
     pub scratch: TempDir,
-    /// It is unknown if the worker ended before it had opened a device.
+    /// The driver is unknown if the worker ended before it had opened a device.
     pub driver: Option<String>,
     pub ending: Result<Findings, (Status, Vec<String>)>,
 }
@@ -26,16 +22,14 @@ fn explain(settings: &Settings, case: &Case, crash: &Crash) -> (Status, String) 
     let Some(status) = crash.status else {
         let seconds = case.timeout.as_secs_f64();
         let setting = if case.foreign.is_some() || settings.timeout.is_some() { "--timeout" } else { "`timeout`" };
-        return (
-            Status::TimedOut,
-            format!("the replay was killed after {seconds} s; if it is only slow, raise {setting}"),
-        );
+        let cause = format!("the replay was killed after {seconds} s; if it is only slow, raise {setting}");
+        return (Status::TimedOut, cause);
     };
     let verb = if status.code().is_none() { "was killed by" } else { "ended early with" };
     (Status::Crashed, format!("the replay {verb} {status}; run `glreel replay` on it in a debugger"))
 }
 
-/// Its own scratch folder is made within `folder`.
+/// The attempt's scratch folder is made within `folder`.
 pub fn run(settings: &Settings, case: &Case, folder: &Path) -> Result<Attempt> {
     let (scratch, foreign) =
         (tempfile::tempdir_in(folder).context("cannot make a scratch folder")?, case.foreign.as_ref());
@@ -67,4 +61,31 @@ pub fn run(settings: &Settings, case: &Case, folder: &Path) -> Result<Attempt> {
         (status, [vec![cause], log].concat())
     });
     Ok(Attempt { driver, scratch, ending })
+}
+
+const FORCE_BACK_BUFFER: &str = "--snapshot-force-backbuffer";
+/// The other options of apitrace's replayer that a suite may pass. None changes anything here.
+const IDLE_ARGUMENTS: [&str; 4] = ["--headless", "--benchmark", "-b", "--singlethread"];
+/// These go by the extensions that those runners choose a tool by.
+const OTHER_TOOLS: [(&str, &str); 3] =
+    [("rdc", "a RenderDoc capture"), ("gfxr", "a GFXReconstruct capture"), ("trace-dxgi", "a Direct3D trace")];
+const LEAVE_OUT: &str = "which glreel cannot replay; leave such cases out with --filter '*.trace'";
+
+/// Refuses a case of another runner that glreel cannot replay as that runner would.
+pub fn check_runnable(case: &Case, expectation: &Expectation) -> Result<()> {
+    let extension = case.capture.extension().unwrap_or_default();
+    if let Some((_, what)) = OTHER_TOOLS.iter().find(|(known, _)| extension == *known) {
+        bail!("it is {what}, {LEAVE_OUT}");
+    }
+    ensure!(!case.name.contains("angle_trace_tests"), "it is one of ANGLE's trace tests, {LEAVE_OUT}");
+    ensure!(
+        case.capture.try_exists().unwrap_or(true),
+        "{} does not exist, and glreel downloads nothing; name the folder of traces with --traces",
+        case.capture.display()
+    );
+    for argument in &expectation.arguments {
+        let is_supported = argument == FORCE_BACK_BUFFER || IDLE_ARGUMENTS.contains(&argument.as_str());
+        ensure!(is_supported, "{argument:?} in its `replay_args` is not supported; remove it, or skip the trace");
+    }
+    Ok(())
 }

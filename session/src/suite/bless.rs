@@ -1,14 +1,12 @@
 //! Makes what a case drew its goldens.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::Path;
+use std::{fs, fs::File, io, io::Write, path::Path};
 
 use anyhow::{Result, ensure};
 use glreel_compare::suite::{Case, GoldenKind};
 use glreel_os::files::whole;
 
-use super::case::{Frame, image_path};
+use super::case::Frame;
 
 /// The line in a `.sha256` golden. The size is there because the pixels alone do not tell it.
 pub fn checksum_line(Frame { sha256, width, height, .. }: &Frame) -> String {
@@ -46,7 +44,9 @@ pub fn bless(case: &Case, frames: &[Frame], scratch: &Path, folder: &Path) -> Re
     for frame in frames {
         whole::write(&case.golden.path(folder, frame.frame), &case.capture, |out| {
             Ok(match case.golden {
-                GoldenKind::Image => io::copy(&mut File::open(image_path(scratch, frame.frame))?, out).map(drop),
+                GoldenKind::Image => {
+                    io::copy(&mut File::open(GoldenKind::Image.path(scratch, frame.frame))?, out).map(drop)
+                }
                 GoldenKind::Checksum => writeln!(out, "{}", checksum_line(frame)),
             }?)
         })?;

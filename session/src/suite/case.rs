@@ -1,7 +1,6 @@
 //! Within a worker, this replays one case for its frames and findings.
 
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use glreel_compare::suite::{GoldenKind, foreign, goldens};
@@ -61,7 +60,7 @@ pub struct Diagnostic {
 
 fn keep(case: &ReplayCase, frame: u64, picture: Picture) -> Result<Frame> {
     if let Some(folder) = &case.images {
-        png::write_picture(&image_path(folder, frame), &case.capture, &picture, None)?;
+        png::write_picture(&GoldenKind::Image.path(folder, frame), &case.capture, &picture, None)?;
     }
     let Picture { width, height, rgb, .. } = picture;
     let rows = || rgb.rchunks(3 * width.max(1) as usize);
@@ -69,10 +68,6 @@ fn keep(case: &ReplayCase, frame: u64, picture: Picture) -> Result<Frame> {
     let pixels = rgb.as_chunks().0;
     let flat_color = pixels.first().copied().filter(|first| pixels.iter().all(|pixel| pixel == first));
     Ok(Frame { frame, width, height, sha256: goldens::checksum(rows()), md5, flat_color })
-}
-
-pub fn image_path(scratch: &Path, frame: u64) -> PathBuf {
-    GoldenKind::Image.path(scratch, frame)
 }
 
 fn replay(case: &ReplayCase, process: &Process, events: &Sender) -> Result<Findings> {
@@ -166,10 +161,8 @@ impl Request for ReplayCase {
             }
             let findings = replay(&self, capture.process()?, events)?;
             // The damage may have taken frames that the case is meant to check.
-            ensure!(
-                capture.reel().damage().is_none(),
-                "a test needs a whole capture; restore it, or cut frames out of it"
-            );
+            let is_whole = capture.reel().damage().is_none();
+            ensure!(is_whole, "a test needs a whole capture; restore it, or cut frames out of it");
             if let Some(reason) = capture.cut_short() {
                 bail!("{reason}, and a test needs a whole trace; restore it, or cut frames out of it");
             }

@@ -1,21 +1,15 @@
 //! Decides what became of one case: runs it, and holds its frames against each other and against its goldens.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::{collections::BTreeSet, path::Path, path::PathBuf, time::Instant};
 
 use anyhow::{Context, Result};
-use glreel_compare::suite::foreign::Expectation;
+use glreel_compare::suite::foreign::{Expectation, Hash};
 use glreel_compare::suite::{Case, GoldenKind, Suite, goldens};
 use glreel_compare::{Tolerance, open_png};
 
-use super::attempt::{self, Attempt};
-use super::case::{Findings, Frame, image_path};
 use super::results::{CaseResult, Status};
-use super::settings::Settings;
-use super::{bless, foreign};
-use crate::comparison::{self, Entry};
-use crate::text::and_more;
+use super::{attempt, attempt::Attempt, bless, case::Findings, case::Frame, settings::Settings};
+use crate::{comparison, comparison::Entry, text::and_more};
 
 struct Judge<'a> {
     settings: &'a Settings<'a>,
@@ -25,7 +19,7 @@ struct Judge<'a> {
 
 pub fn run(settings: &Settings, suite: &Suite, case: &Case, scratch: &Path) -> CaseResult {
     let start = Instant::now();
-    let mut judge = Judge { settings, case, result: CaseResult::new(&case.name) };
+    let mut judge = Judge { settings, case, result: CaseResult { name: case.name.clone(), ..Default::default() } };
     let status = judge.decide(&suite.goldens, scratch).unwrap_or_else(|error| {
         judge.result.messages.insert(0, format!("{error:#}"));
         Status::Error
@@ -76,7 +70,7 @@ impl<'a> Judge<'a> {
                 self.tell(reason.clone());
                 return Ok(Status::Skipped);
             }
-            foreign::check_runnable(self.case, expectation)?;
+            attempt::check_runnable(self.case, expectation)?;
         }
         let first = attempt::run(self.settings, self.case, scratch)?;
         self.result.device = self.settings.device_key.clone().or(first.driver.as_deref().map(goldens::device_key));
@@ -123,7 +117,7 @@ impl<'a> Judge<'a> {
 
     /// Whether the replay did all that the capture asks, or all that the case requires of it.
     fn is_sound(&mut self, Findings { diagnostics, shortfalls, is_offscreen, .. }: &Findings) -> bool {
-        self.result.messages.extend(is_offscreen.then(|| format!("note: {}", crate::caveats::ONLY_OFFSCREEN)));
+        self.result.messages.extend(is_offscreen.then(|| format!("note: {}", crate::warnings::ONLY_OFFSCREEN)));
         let refused = diagnostics.iter().filter(|found| !self.case.allowed_diagnostics.contains(&found.kind));
         let refused = refused.map(|found| format!("{}; or set `allow = [{:?}]`", found.message, found.kind));
         let problems: Vec<_> = shortfalls.iter().cloned().chain(refused).collect();
@@ -136,7 +130,8 @@ impl<'a> Judge<'a> {
             (Ok(one), Ok(other)) => match one.frames.iter().zip(&other.frames).find(|(one, other)| one != other) {
                 Some((Frame { frame, .. }, counterpart)) if *frame == counterpart.frame => {
                     if let Some(out) = self.settings.out {
-                        let [a, b] = [first, later].map(|run| open_png(image_path(run.scratch.path(), *frame)));
+                        let [a, b] =
+                            [first, later].map(|run| open_png(GoldenKind::Image.path(run.scratch.path(), *frame)));
                         let entry = Entry::pair(Some(out), &self.entry_name(*frame), &a?, &b?, &Tolerance::default())?;
                         let message = format!("run 1 stands in the golden's place, beside run {run}");
                         self.show(Entry { message, ..entry });
@@ -198,8 +193,11 @@ impl<'a> Judge<'a> {
     fn compare_checksums(&mut self, expectation: &Expectation, findings: &Findings, scratch: &Path) -> Result<Status> {
         let Findings { frames, diagnostics, shortfalls, .. } = findings;
         let expected = expectation.checksum.as_deref().map(str::trim).filter(|checksum| !checksum.is_empty());
-        let actual = |frame| foreign::checksum(frame, expectation);
-        let differs = |frame| expected.is_none_or(|expected| !expected.eq_ignore_ascii_case(actual(frame)));
+        let actual = |frame: &Frame| match expectation.hash {
+            Hash::Md5 => frame.md5.clone().unwrap_or_default(),
+            Hash::Sha256 => frame.sha256.clone(),
+        };
+        let differs = |frame| expected.is_none_or(|expected| !expected.eq_ignore_ascii_case(&actual(frame)));
         self.result.messages.extend_from_slice(shortfalls);
         let status = match frames.iter().position(differs) {
             _ if !shortfalls.is_empty() => Status::Failed,
@@ -234,7 +232,7 @@ impl<'a> Judge<'a> {
             }
             return Ok(equal);
         }
-        let (expected, actual) = (open_png(golden)?, open_png(image_path(scratch, number))?);
+        let (expected, actual) = (open_png(golden)?, open_png(GoldenKind::Image.path(scratch, number))?);
         let (out, name) = (self.settings.out, self.entry_name(number));
         let entry = Entry::pair(out, &name, &expected, &actual, &self.case.tolerance)?;
         let passed = entry.status.is_fine();
@@ -250,7 +248,7 @@ impl<'a> Judge<'a> {
     /// Puts a frame in the report that has no golden image to stand beside.
     fn show_alone(&mut self, frame: u64, scratch: &Path) -> Result<()> {
         if let Some(out) = self.settings.out {
-            let (name, image) = (self.entry_name(frame), open_png(image_path(scratch, frame))?);
+            let (name, image) = (self.entry_name(frame), open_png(GoldenKind::Image.path(scratch, frame))?);
             let message = self.result.messages.last().map_or("", String::as_str);
             let entry = Entry::lone(Some(out), &name, comparison::Status::Differs, message, &image)?;
             self.show(entry);

@@ -1,18 +1,14 @@
 //! Joins the results of a suite's shards. With one missing, the report would pass for a whole one.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{collections::BTreeMap, collections::BTreeSet, fs, fs::File, io};
 
 use anyhow::{Context, Result, bail, ensure};
 use glreel_compare::suite::Shard;
 use glreel_os::files::Claim;
 use glreel_os::files::whole::{self, create_folder};
 
-use super::report;
-use super::results::{FILE, Results};
-use super::settings::Settings;
+use super::{report, results::FILE, results::Results, settings::Settings};
 use crate::comparison::PICTURES;
 
 fn read(folder: &Path) -> Result<Results> {

@@ -1,19 +1,12 @@
 //! Finds the goldens that no case has. Under a glob, they are the only sign that a capture has gone missing.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::{collections::BTreeMap, collections::BTreeSet, fs, path::Path, path::PathBuf};
 
 use anyhow::{Context, Result};
 use glreel_compare::suite::{self, GoldenKind, Selection, Suite, goldens};
 use glreel_os::files::whole;
 
-use super::results::{CaseResult, Status};
-use super::settings::Settings;
-
-fn folders_of(suite: &Suite) -> impl Iterator<Item = PathBuf> {
-    suite.cases.iter().map(|case| goldens::path_of(&case.name))
-}
+use super::{results::CaseResult, results::Status, settings::Settings};
 
 /// The folders of the cases of each suite beside this one that keeps its goldens in the same place.
 fn folders_of_neighbours(path: &Path, suite: &Suite) -> Result<BTreeSet<PathBuf>> {
@@ -22,7 +15,7 @@ fn folders_of_neighbours(path: &Path, suite: &Suite) -> Result<BTreeSet<PathBuf>
     let suites = files.iter().filter_map(|file| suite::read(file, Selection { device: None, traces: None }).ok());
     let shared = suite.goldens.canonicalize()?;
     let sharing = Vec::from_iter(suites.filter(|other| other.goldens.canonicalize().is_ok_and(|it| it == shared)));
-    Ok(sharing.iter().flat_map(folders_of).collect())
+    Ok(sharing.iter().flat_map(|other| &other.cases).map(|case| goldens::path_of(&case.name)).collect())
 }
 
 fn remove(device: &Path, case: &Path) -> Result<()> {
@@ -39,7 +32,8 @@ fn remove(device: &Path, case: &Path) -> Result<()> {
 
 /// Gives a result for each orphan, on the devices that the cases ran on. `--bless` removes those that are surely this suite's.
 pub fn judge(settings: &Settings, path: &Path, suite: &Suite, ran: &[CaseResult]) -> Result<Vec<CaseResult>> {
-    let (known, mut results) = (BTreeSet::from_iter(folders_of(suite)), BTreeMap::new());
+    let known = BTreeSet::from_iter(suite.cases.iter().map(|case| goldens::path_of(&case.name)));
+    let mut results = BTreeMap::new();
     for key in BTreeSet::from_iter(ran.iter().filter_map(|case| case.device.as_ref())) {
         let device = suite.goldens.join(key);
         let held = goldens::case_folders(&device).with_context(|| format!("cannot list {}", device.display()))?;
@@ -61,7 +55,7 @@ pub fn judge(settings: &Settings, path: &Path, suite: &Suite, ran: &[CaseResult]
                 let cause = format!("{folder} has goldens, and the suite has no such case");
                 (Status::Orphaned, format!("{cause}; restore its capture, or {step}"))
             };
-            let first = CaseResult { status, device: Some(key.clone()), ..CaseResult::new(&name) };
+            let first = CaseResult { name: name.clone(), status, device: Some(key.clone()), ..Default::default() };
             results.entry(name).or_insert(first).messages.push(message);
         }
     }

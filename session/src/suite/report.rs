@@ -1,22 +1,17 @@
 //! Tells the results: as JUnit XML, as JSON and as a page.
 
-use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::{collections::BTreeSet, fs, fs::File, io::Read, path::Path, path::PathBuf};
 
 use anyhow::{Result, ensure};
 use glreel_compare::junit;
-use glreel_os::files::Claim;
-use glreel_os::files::whole;
+use glreel_os::files::{Claim, whole};
 
 use super::results::{CaseResult, FILE, Results, Status};
 use super::settings::Settings;
 use crate::comparison::{self, Entry, Page};
-use crate::console::note;
-use crate::text::Inert;
+use crate::{console::note, text::Inert};
 
-/// It stands for the input where the inputs have been checked already.
+/// This stands for the input where the inputs have been checked already.
 const NO_INPUT: &str = "";
 
 fn check_not_inputs(outputs: &[PathBuf], inputs: &[&Path]) -> Result<()> {

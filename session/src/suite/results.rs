@@ -1,9 +1,8 @@
 //! What became of each case. A run writes this as `results.json`, and `--merge` reads it back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use glreel_compare::junit::{TestCase, Verdict};
-use glreel_compare::suite::Shard;
+use glreel_compare::{junit::TestCase, junit::Verdict, suite::Shard};
 use serde::{Deserialize, Serialize};
 
 use super::case::{Diagnostic, Frame};
@@ -16,7 +15,7 @@ pub const FILE: &str = "results.json";
 pub enum Status {
     Passed,
     Blessed,
-    /// It is no case any more, and `--bless` has removed its goldens.
+    /// The case has left the suite, and `--bless` has removed its goldens.
     Removed,
     ExpectedFailure,
     /// The suite says not to run it.
@@ -24,7 +23,7 @@ pub enum Status {
     UnexpectedPass,
     Failed,
     NoGolden,
-    /// It has goldens, and is no case of the suite.
+    /// The goldens belong to no case of the suite.
     Orphaned,
     Flaky,
     Crashed,
@@ -75,10 +74,6 @@ pub struct CaseResult {
 }
 
 impl CaseResult {
-    pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), ..Self::default() }
-    }
-
     pub fn for_junit(&self) -> TestCase<'_> {
         let verdict = match self.status {
             Status::Passed | Status::Blessed | Status::Removed => Verdict::Passed,
@@ -99,7 +94,7 @@ pub struct Results {
     /// A hash of the cases in all shards together.
     pub fingerprint: String,
     pub shard: Shard,
-    /// They are in the order of their names.
+    /// The cases are in the order of their names.
     pub cases: Vec<CaseResult>,
 }
 
@@ -109,9 +104,7 @@ impl Results {
         let mut counts = BTreeMap::<Status, u64>::new();
         self.cases.iter().for_each(|case| *counts.entry(case.status).or_default() += 1);
         let counts: Vec<_> = counts.iter().map(|(status, count)| format!("{count} {}", status.words())).collect();
-        let mut devices: Vec<_> = self.cases.iter().filter_map(|case| case.device.as_deref()).collect();
-        devices.sort_unstable();
-        devices.dedup();
+        let devices = Vec::from_iter(BTreeSet::from_iter(self.cases.iter().filter_map(|case| case.device.as_deref())));
         let mut text = crate::text::counted(self.cases.len() as u64, "case");
         if self.shard != Shard::WHOLE {
             text += &format!(" in shard {}", self.shard);

@@ -1,7 +1,6 @@
 //! How a suite is run. `glreel test` has an option for each setting.
 
-use std::num::NonZero;
-use std::path::Path;
+use std::{num::NonZero, path::Path};
 
 use glreel_compare::suite::Shard;
 use glreel_replay::Options;

@@ -1,25 +1,17 @@
 //! The window's end of the engine. Its thread lists the selected frame, passes each selection on to a worker, and
 //! starts another worker after a crash.
 
-use std::panic::{self, AssertUnwindSafe};
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, mpsc};
-use std::thread;
+use std::sync::{Arc, atomic::Ordering::SeqCst, mpsc};
+use std::{ops::Range, panic, panic::AssertUnwindSafe, path::Path, path::PathBuf, sync::atomic::AtomicU64, thread};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use glreel_replay::Options;
-use glreel_stream::CallNumber;
+use glreel_stream::{CallNumber, FrameNumber};
 
-use super::engine::Show;
-use super::list::CallList;
-use super::lister::CallLister;
-use super::messages::{Selection, Update};
-use super::target::Target;
-use crate::capture::Capture;
-use crate::console::note;
-use crate::text::Inert;
+use super::lister::{CallList, CallLister, is_row};
+use super::{engine::Show, messages::Selection, messages::Update, target::Target};
 use crate::worker::{self, Crash, Reply, Setup};
+use crate::{Capture, Stop, console::note, text::Inert};
 
 enum Input {
     Selected(Selection),
@@ -148,5 +140,39 @@ impl Supervisor {
             let _ = inputs.send(Input::WorkerEnded(error));
         });
         Ok(sender)
+    }
+}
+
+/// What is known before anything is replayed.
+pub struct Overview {
+    pub file: String,
+    /// There is at least one frame, and the last may never have ended.
+    pub frames: Vec<Range<u64>>,
+    pub start: Selection,
+}
+
+impl Overview {
+    /// The window opens at `stop`, or else at the end of the last frame.
+    pub fn of(capture: &Capture, stop: Option<Stop>) -> Result<Self> {
+        let process = capture.process()?;
+        let mut frames = process.frame_numbers();
+        // Calls after the last whole frame, which a crash leaves, make a frame too.
+        let near = FrameNumber(frames.last().map_or(0, |frames| frames.end));
+        let mut records = process.records().skip_bulk_data().starting_near(near);
+        while let Some(record) = records.next_record()? {
+            let frame = record.place().frame;
+            if frame >= near && is_row(&record, frame) {
+                frames.push(frame.0..frame.0 + 1);
+                break;
+            }
+        }
+        ensure!(!frames.is_empty(), "the capture holds no OpenGL calls");
+        let (frame, call) = match stop.or_else(|| Stop::last_frame(process).ok()) {
+            Some(Stop::EndOf(frame)) => (frame, None),
+            Some(stop) => stop.read(process, &mut |_| {}).map(|at| (at.place.frame, Some(at.place.call)))?,
+            None => (FrameNumber(frames[0].start), None),
+        };
+        let file = Inert(capture.path().file_name().unwrap_or_default().display()).to_string();
+        Ok(Self { file, frames, start: Selection { frame, call, ..Selection::default() } })
     }
 }

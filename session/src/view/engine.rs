@@ -1,10 +1,8 @@
 //! The worker's thread that shows the latest target: the image, the state and the thumbnails, in that order. It skips
 //! what it has sent already, so it can drop everything for a newer target and lose nothing.
 
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
-use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
+use std::{panic, panic::AssertUnwindSafe, sync::Arc, thread, thread::Thread};
 
 use anyhow::Result;
 use glreel_inspect::StoredImage;
@@ -14,25 +12,17 @@ use glreel_replay::Options;
 use glreel_stream::CallNumber;
 use serde::{Deserialize, Serialize};
 
-use super::checkpoint::Checkpoint;
-use super::history::Search;
-use super::images::ImageKey;
-use super::messages::{CallDetails, Update};
-use super::snapshots::Snapshots;
-use super::state::StateDiffer;
-use super::stepper::Stepper;
 use super::target::{Shared, Target};
-use super::{picture, resources};
-use crate::caveats;
-use crate::text::Inert;
-use crate::worker::{Host, Request};
+use super::{history::Search, images::ImageKey, messages::CallDetails, messages::Update, picture, resources};
+use super::{snapshots::Checkpoint, snapshots::Snapshots, state::StateDiffer, stepper::Stepper};
+use crate::{text::Inert, warnings, worker::Host, worker::Request};
 
 /// A step shorter than this is finished even if it is outdated, so that a key held down keeps the picture moving.
 const PATIENCE: Duration = Duration::from_millis(200);
 /// The exit status of any Rust program that panics.
 const PANICKED: i32 = 101;
 
-/// It is answered at once, and its updates follow until the next one comes.
+/// This request is answered at once, and its updates follow until the next one comes.
 #[derive(Serialize, Deserialize)]
 pub struct Show {
     pub options: Options,
@@ -122,12 +112,12 @@ impl Engine {
         if self.stepper.take_if(|stepper| !Arc::ptr_eq(&stepper.checkpoint, checkpoint)).is_some() {
             self.sent = Sent::default();
         }
-        self.stepper.take_if(|stepper| stepper.calls_done() > calls);
+        self.stepper.take_if(|stepper| stepper.calls_done > calls);
         let stepper = match &mut self.stepper {
             Some(stepper) => stepper,
             none => none.insert(Stepper::new(checkpoint.clone(), self.shared.options.clone())?),
         };
-        if stepper.calls_done() < calls {
+        if stepper.calls_done < calls {
             self.shared.send(Update::Status("Replaying".to_owned()));
         }
         stepper.advance(calls, &|| is_latest() || started.elapsed() < PATIENCE)
@@ -137,7 +127,7 @@ impl Engine {
         let Some(checkpoint) = self.snapshots.checkpoint(target) else { return Ok(()) };
         self.search.take_if(|search| !search.is_for(target, &checkpoint));
         if let (None, Some(picked)) = (&self.search, target.picked.clone()) {
-            self.search = Some(Search::start(picked, target.crash, checkpoint.clone(), self.shared.clone()));
+            self.search = Some(Search::start(picked, target, checkpoint.clone(), self.shared.clone()));
         }
         if !self.go_to(&checkpoint, target.readable_calls, is_latest)? {
             return Ok(());
@@ -151,20 +141,13 @@ impl Engine {
         }
         if self.sent.thumbnails.is_none() {
             let (groups, thumbnails) = resources::groups(stepper);
-            let (targets, inputs) = (resources::targets(stepper), resources::inputs(stepper));
+            let targets = resources::attached(&stepper.targets());
+            let inputs = stepper.context().map(|it| resources::links(stepper, it.bindings())).unwrap_or_default();
             let model = stepper.model_after(target.calls)?;
             let (since, objects, programs) = self.state.describe(stepper, model, call);
             let warnings = warnings(shared, stepper);
-            shared.send(Update::Details(CallDetails {
-                call,
-                since,
-                targets,
-                inputs,
-                groups,
-                objects,
-                programs,
-                warnings,
-            }));
+            let details = CallDetails { call, since, targets, inputs, groups, objects, programs, warnings };
+            shared.send(Update::Details(details));
             self.sent.thumbnails = Some(thumbnails.into_iter().rev().collect());
         }
         let driver = stepper.session.replayer().driver();
@@ -184,7 +167,9 @@ impl Engine {
 fn warnings(shared: &Shared, stepper: &Stepper) -> Vec<String> {
     let damage = shared.capture.damage().map(|damage| format!("{damage}; only what comes before was read"));
     let diagnostics = stepper.session.diagnostics().iter().map(ToString::to_string);
-    let doubts = caveats::doubts(stepper.session.model()).into_iter().map(|doubt| doubt.to_string());
-    let all = damage.into_iter().chain(stepper.checkpoint.warning()).chain(diagnostics).chain(doubts);
+    let doubts = warnings::doubts(stepper.session.model()).into_iter().map(|doubt| doubt.to_string());
+    let fallback =
+        stepper.checkpoint.fallback.iter().map(|why| format!("each step back replays from the start, as {why}"));
+    let all = damage.into_iter().chain(fallback).chain(diagnostics).chain(doubts);
     all.map(|warning| Inert(warning).to_string()).collect()
 }

@@ -1,24 +1,16 @@
 //! Finds the calls of a frame that changed one pixel, by reading the pixel after each call that could have.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::{sync::Arc, sync::atomic::AtomicBool, sync::atomic::Ordering::Relaxed, time::Duration, time::Instant};
 
 use anyhow::{Result, anyhow, ensure};
 use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits};
 use glreel_state_model::Point;
 use glreel_stream::{CallNumber, Record};
 
-use super::checkpoint::Checkpoint;
-use super::images::{ImageObject, Texel};
-use super::lister::is_row;
 use super::messages::{HistoryUpdate, PickedPixel, Update};
-use super::picture;
-use super::stepper::Stepper;
 use super::target::{Shared, Target};
-use crate::reach::Draw;
-use crate::session::Session;
-use crate::text::Inert;
+use super::{images::ImageObject, images::Texel, lister::is_row, picture, snapshots::Checkpoint, stepper::Stepper};
+use crate::{Session, reach::Draw, text::Inert};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 
@@ -104,13 +96,8 @@ impl Job {
 }
 
 impl Search {
-    pub fn start(
-        picked: PickedPixel,
-        crash: Option<CallNumber>,
-        checkpoint: Arc<Checkpoint>,
-        shared: Arc<Shared>,
-    ) -> Self {
-        let job = Arc::new(Job { picked, crash, checkpoint, shared, is_wanted: AtomicBool::new(true) });
+    pub fn start(picked: PickedPixel, target: &Target, checkpoint: Arc<Checkpoint>, shared: Arc<Shared>) -> Self {
+        let job = Arc::new(Job { picked, crash: target.crash, checkpoint, shared, is_wanted: AtomicBool::new(true) });
         let search = Self(job.clone());
         std::thread::spawn(move || {
             let end = job.run().map_err(|error| Inert(format_args!("The search stopped: {error:#}")).to_string());

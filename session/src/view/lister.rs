@@ -1,25 +1,86 @@
-//! Lists a capture's frames, and a frame's calls with their groups and findings. It needs no driver.
+//! Lists a frame's calls with their groups and findings. It needs no driver.
 
-use std::collections::BTreeMap;
-use std::fmt::Write;
+use std::{collections::BTreeMap, fmt::Write};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use glreel_gl_api::Cmd;
-use glreel_state_model::Model;
-use glreel_state_model::debug_groups::DebugGroups;
-use glreel_stream::{FrameNumber, Process, Record};
+use glreel_state_model::{Model, debug_groups::DebugGroups};
+use glreel_stream::{CallNumber, FrameNumber, Process, Record};
 use rustc_hash::FxHashMap;
 
-use super::list::{CallList, Finding, Row};
-use super::messages::{Overview, Selection};
-use crate::capture::Capture;
-use crate::findings::{Checker, Kind};
-use crate::reach::Draw;
-use crate::stop::Stop;
-use crate::text::{Inert, Shortened};
+use crate::text::{Inert, Shortened, word};
+use crate::{findings::Checker, findings::Kind, reach::Draw};
 
 /// At how many frames of a capture the trackers are saved.
 const SAVED: u64 = 32;
+
+pub struct Finding {
+    pub text: String,
+    /// False for a legacy call, which replays all the same.
+    pub is_grave: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Row {
+    pub call: CallNumber,
+    /// How many groups are open around the call. The call that closes a debug group is inside it.
+    pub depth: u16,
+    pub draws: bool,
+    /// Whether the call opens a debug group.
+    pub is_heading: bool,
+    /// Whether the call leaves a `glBegin` open, in which GL reads nothing back.
+    pub in_primitive: bool,
+    /// A position in [`CallList::findings`].
+    pub finding: Option<u32>,
+}
+
+/// The calls of one frame, packed so that a million of them stay quick to search and to fold.
+#[derive(Default)]
+pub struct CallList {
+    pub frame: FrameNumber,
+    pub findings: Vec<Finding>,
+    rows: Vec<Row>,
+    /// The text of all rows, and where that of each ends.
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl CallList {
+    pub fn push(&mut self, row: Row, line: &str) {
+        self.text.push_str(line);
+        self.ends.push(self.text.len());
+        self.rows.push(row);
+    }
+
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    /// The row of a call, or the last row for `None`.
+    pub fn position(&self, call: Option<CallNumber>) -> Option<usize> {
+        let Some(call) = call else { return self.rows.len().checked_sub(1) };
+        // The calls of an imported trace may be out of order.
+        let sorted = self.rows.binary_search_by_key(&call, |row| row.call).ok();
+        sorted.or_else(|| self.rows.iter().position(|row| row.call == call))
+    }
+
+    pub fn line(&self, row: usize) -> &str {
+        &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
+    }
+
+    pub fn finding(&self, row: usize) -> Option<&Finding> {
+        self.rows[row].finding.map(|at| &self.findings[at as usize])
+    }
+
+    pub fn opens_group(&self, row: usize) -> bool {
+        self.rows.get(row + 1).is_some_and(|next| next.depth > self.rows[row].depth)
+    }
+
+    /// Whether `inner` is within the group that `row` opens.
+    pub fn encloses(&self, row: usize, inner: usize) -> bool {
+        row < inner && self.rows[row + 1..=inner].iter().all(|other| other.depth > self.rows[row].depth)
+    }
+}
 
 /// Whether the record is one of the frame's listed calls.
 pub fn is_row(record: &Record, frame: FrameNumber) -> bool {
@@ -82,13 +143,9 @@ impl Trackers {
 }
 
 fn as_one(findings: &[(Kind, String, String)]) -> Finding {
-    let lines = findings
-        .iter()
-        .map(|(kind, reason, advice)| format!("{}: {}; {}", crate::text::word(kind), Inert(reason), Inert(advice)));
-    Finding {
-        text: Vec::from_iter(lines).join("\n"),
-        is_grave: findings.iter().any(|(kind, ..)| *kind != Kind::LegacyCall),
-    }
+    let line = |(kind, reason, advice): &(_, _, _)| format!("{}: {}; {}", word(kind), Inert(reason), Inert(advice));
+    let is_grave = findings.iter().any(|(kind, ..)| *kind != Kind::LegacyCall);
+    Finding { text: Vec::from_iter(findings.iter().map(line)).join("\n"), is_grave }
 }
 
 pub struct CallLister {
@@ -110,7 +167,8 @@ impl CallLister {
         let nearest = known.filter(|&(&at, _)| at <= frame).max_by_key(|&(at, _)| at);
         let (start, mut trackers) = nearest.map(|(&at, trackers)| (at, trackers.clone())).unwrap_or_default();
         let mut records = self.process.records().skip_bulk_data().starting_near(start);
-        let (mut list, mut findings, mut text) = (CallList::new(frame), FxHashMap::default(), String::new());
+        let mut list = CallList { frame, ..CallList::default() };
+        let (mut findings, mut text) = (FxHashMap::default(), String::new());
         let spacing = self.process.frames().div_ceil(SAVED).max(1);
         while let Some(record) = records.next_record()? {
             let place = record.place();
@@ -143,31 +201,5 @@ impl CallLister {
             }
         }
         Ok(Some(list))
-    }
-}
-
-impl Overview {
-    /// The window opens at `stop`, or else at the end of the last frame.
-    pub fn of(capture: &Capture, stop: Option<Stop>) -> Result<Self> {
-        let process = capture.process()?;
-        let mut frames = process.frame_numbers();
-        // Calls after the last whole frame, which a crash leaves, make a frame too.
-        let near = FrameNumber(frames.last().map_or(0, |frames| frames.end));
-        let mut records = process.records().skip_bulk_data().starting_near(near);
-        while let Some(record) = records.next_record()? {
-            let frame = record.place().frame;
-            if frame >= near && is_row(&record, frame) {
-                frames.push(frame.0..frame.0 + 1);
-                break;
-            }
-        }
-        ensure!(!frames.is_empty(), "the capture holds no OpenGL calls");
-        let (frame, call) = match stop.or_else(|| Stop::last_frame(process).ok()) {
-            Some(Stop::EndOf(frame)) => (frame, None),
-            Some(stop) => stop.read(process, &mut |_| {}).map(|at| (at.place.frame, Some(at.place.call)))?,
-            None => (FrameNumber(frames[0].start), None),
-        };
-        let file = Inert(capture.path().file_name().unwrap_or_default().display()).to_string();
-        Ok(Self { file, frames, start: Selection { frame, call, ..Selection::default() } })
     }
 }

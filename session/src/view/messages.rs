@@ -1,24 +1,13 @@
 //! What passes between the window and the engine. All text in here is already inert.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use glreel_pixels::{Image, Thumbnail};
 use glreel_stream::{CallNumber, FrameNumber};
 use serde::{Deserialize, Serialize};
 
-use super::images::{ImageKey, Texel};
-use super::list::CallList;
+use super::{images::ImageKey, images::Texel, lister::CallList};
 
-/// What is known before anything is replayed.
-pub struct Overview {
-    pub file: String,
-    /// There is at least one frame, and the last may never have ended.
-    pub frames: Vec<Range<u64>>,
-    pub start: Selection,
-}
-
-/// All that is selected.
 #[derive(Clone, Default, PartialEq)]
 pub struct Selection {
     pub frame: FrameNumber,

@@ -3,14 +3,10 @@
 use glreel_inspect::{ObjectKind, StoredImage};
 use glreel_pixels::{Aspect, Range};
 use glreel_state_model::{Class, Owner};
-use glreel_stream::CallNumber;
-use glreel_stream::event::SurfaceId;
+use glreel_stream::{CallNumber, event::SurfaceId};
 
-use super::images::{ImageKey, ImageObject};
-use super::messages::ShownImage;
-use super::stepper::Stepper;
-use crate::session::Session;
-use crate::text::Inert;
+use super::{images::ImageKey, images::ImageObject, messages::ShownImage, stepper::Stepper};
+use crate::{Session, text::Inert};
 
 pub fn images_of(session: &Session, wanted: &ImageObject) -> Vec<StoredImage> {
     let of_class = |class| {

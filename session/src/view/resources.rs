@@ -5,13 +5,9 @@ use glreel_inspect::{Identity, ObjectKind, StoredImage};
 use glreel_pixels::Aspect;
 use glreel_state_model::{Binding, Class, Context, Object, Owner, Part, Point};
 
-use super::images::{ImageKey, ImageObject};
 use super::messages::{ContextNode, FramebufferNode, GroupNode, ImageLink, ImageNode};
-use super::picture;
-use super::stepper::Stepper;
-use crate::description::identity;
-use crate::description::snapshot::Snapshot;
-use crate::text::{Inert, counted};
+use super::{images::ImageKey, images::ImageObject, picture, stepper::Stepper};
+use crate::{description::identity, description::snapshot::Snapshot, text::Inert, text::counted};
 
 fn labelled(title: impl std::fmt::Display, label: Option<&str>) -> String {
     label.map_or_else(|| title.to_string(), |label| format!("{title} \"{}\"", Inert(label)))
@@ -37,14 +33,14 @@ fn link(stepper: &Stepper, point: Point, binding: Binding) -> Option<ImageLink> 
     Some(ImageLink { slot, image: images.iter().find(is_bound).or(images.first())?.into() })
 }
 
-fn links(stepper: &Stepper, bindings: impl Iterator<Item = (Point, Binding)>) -> Vec<ImageLink> {
+pub fn links(stepper: &Stepper, bindings: impl Iterator<Item = (Point, Binding)>) -> Vec<ImageLink> {
     let mut bindings = Vec::from_iter(bindings);
     bindings.sort_by_key(|&(point, _)| point);
     bindings.into_iter().filter_map(|(point, binding)| link(stepper, point, binding)).collect()
 }
 
 /// The first layer of each attachment.
-fn attached(images: &[StoredImage]) -> Vec<ImageLink> {
+pub fn attached(images: &[StoredImage]) -> Vec<ImageLink> {
     let mut links = Vec::<ImageLink>::new();
     for image in images {
         let point = image.used_by.first().and_then(|place| place.rsplit_once("GL_COLOR_ATTACHMENT"));
@@ -55,14 +51,6 @@ fn attached(images: &[StoredImage]) -> Vec<ImageLink> {
         }
     }
     links
-}
-
-pub fn targets(stepper: &Stepper) -> Vec<ImageLink> {
-    attached(&stepper.targets())
-}
-
-pub fn inputs(stepper: &Stepper) -> Vec<ImageLink> {
-    stepper.context().map(|context| links(stepper, context.bindings())).unwrap_or_default()
 }
 
 fn framebuffers(stepper: &Stepper, context: &Context) -> Vec<FramebufferNode> {
@@ -87,11 +75,8 @@ fn with_storage(images: &[StoredImage]) -> ImageNode {
     let parts = [(layers as u64, "layer"), (u64::from(last.level.abs_diff(first.level)) + 1, "level")];
     let parts =
         parts.into_iter().filter(|&(count, _)| count > 1).map(|(count, noun)| format!(", {}", counted(count, noun)));
-    ImageNode {
-        detail: picture::shape(first) + &String::from_iter(parts),
-        image: Some(first.into()),
-        ..without_storage(&first.object)
-    }
+    let detail = picture::shape(first) + &String::from_iter(parts);
+    ImageNode { detail, image: Some(first.into()), ..without_storage(&first.object) }
 }
 
 fn without_storage(object: &Identity) -> ImageNode {
@@ -106,9 +91,8 @@ pub fn groups(stepper: &Stepper) -> (Vec<GroupNode>, Vec<StoredImage>) {
     let objects = Vec::from_iter(inventory.images.chunk_by(is_same));
     let entries = |is_member: &dyn Fn(&Identity) -> bool| {
         let stored = objects.iter().filter(|images| is_member(&images[0].object)).map(|images| with_storage(images));
-        Vec::from_iter(
-            stored.chain(inventory.without_storage.iter().filter(|object| is_member(object)).map(without_storage)),
-        )
+        let empty = inventory.without_storage.iter().filter(|object| is_member(object));
+        Vec::from_iter(stored.chain(empty.map(without_storage)))
     };
     let (model, is_surface) = (stepper.session.model(), |object: &Identity| object.kind == ObjectKind::Surface);
     let nodes = Snapshot::new(model, &[]).contexts;

@@ -1,24 +1,67 @@
 //! Gives each frame its checkpoint: a cut of just that frame, which a thread of its own makes.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::{collections::VecDeque, sync::Arc, sync::OnceLock, thread, time::Duration, time::Instant};
 
 use anyhow::{Context, Result};
-use glreel_stream::{FrameNumber, Reel};
+use glreel_replay::Options;
+use glreel_stream::{FrameNumber, Process, Reel};
 
-use super::checkpoint::Checkpoint;
-use super::messages::Update;
-use super::target::{Shared, Target};
-use crate::cut::Rolling;
+use super::{messages::Update, target::Shared, target::Target};
+use crate::cut::{Cut, Evidence, Rolling};
 use crate::cutting;
 
 /// How many snapshots are kept, and how many bytes of temporary files they may take.
 const KEPT: (usize, u64) = (64, 1 << 30);
 /// The most frames before a wanted one that are cut on the way to it.
 const MOST_EXTRA: u64 = 8;
+
+/// The records from which one frame is replayed: a snapshot of that frame, or else the whole capture.
+pub struct Checkpoint {
+    pub frame: FrameNumber,
+    pub process: Process,
+    /// The size of the snapshot's temporary file.
+    pub bytes: u64,
+    /// `None` for the whole capture.
+    cut: Option<Cut>,
+    /// Why the whole capture is replayed although a snapshot would be quicker.
+    pub fallback: Option<String>,
+    /// How the snapshot differs from the full replay, once the two have been compared.
+    differences: OnceLock<Vec<String>>,
+}
+
+impl Checkpoint {
+    pub fn whole(frame: FrameNumber, process: &Process, fallback: Option<String>) -> Self {
+        Self { frame, process: process.clone(), bytes: 0, cut: None, fallback, differences: OnceLock::new() }
+    }
+
+    pub fn describe(&self) -> &'static str {
+        match self.cut {
+            Some(_) if self.is_unverified() => "Replayed from a snapshot, not yet verified,",
+            Some(_) => "Replayed from a verified snapshot",
+            None => "Replayed from the start",
+        }
+    }
+
+    /// What is known to be wrong with the snapshot.
+    pub fn fault(&self) -> Option<String> {
+        let shortfall = self.cut.as_ref()?.shortfalls.first();
+        let shortfall = shortfall.map(|lack| format!("a snapshot lacks {}: {}", lack.what, lack.reason));
+        shortfall.or_else(|| Some(format!("its snapshot is not exact: {}", self.differences.get()?.first()?)))
+    }
+
+    fn is_unverified(&self) -> bool {
+        self.cut.is_some() && self.differences.get().is_none()
+    }
+
+    /// Replays the snapshot on this thread, and compares it with the full replay.
+    pub fn verify(&self, options: Options) {
+        let Some(cut) = &self.cut else { return };
+        let evidence = Evidence::gather(&self.process, options);
+        let found = evidence.and_then(|evidence| cut.differences(&self.process, &evidence));
+        self.differences.get_or_init(|| found.unwrap_or_else(|error| vec![error.to_string()]));
+    }
+}
 
 /// Holds a replay of the whole capture, which goes on from one frame to a later one.
 struct Cutter {
@@ -49,7 +92,7 @@ impl Cutter {
         let file = out.into_sink().finish(Default::default())?;
         let bytes = file.metadata()?.len();
         let process = Reel::from_file(file)?.processes().first().cloned().context("it is empty")?;
-        Ok(Some(Checkpoint::snapshot(frame, &process, cut, bytes)))
+        Ok(Some(Checkpoint { cut: Some(cut), bytes, ..Checkpoint::whole(frame, &process, None) }))
     }
 
     /// Going back takes a replay from the start, and whoever goes back one frame often goes back more. So the frames

@@ -9,10 +9,7 @@ use rustc_hash::FxHashMap;
 use super::messages::{ObjectState, Program, StateValue};
 use super::stepper::Stepper;
 use crate::description::changes::{Node, changed_values, nodes};
-use crate::description::identity;
-use crate::description::snapshot::Snapshot;
-use crate::description::value::Marked;
-use crate::text::Inert;
+use crate::{description::identity, description::snapshot::Snapshot, description::value::Marked, text::Inert};
 
 /// The facts of each object by its title, which unlike its id is the same in every replay.
 type Facts = FxHashMap<String, Vec<Fact>>;
@@ -24,13 +21,8 @@ pub struct StateDiffer {
 
 fn value(marked: Marked, was: Option<String>) -> StateValue {
     let Fact { ref key, is_initial, .. } = *marked.0;
-    StateValue {
-        section: key.section.to_string(),
-        name: Inert(key).to_string(),
-        text: marked.text(false),
-        is_initial,
-        was,
-    }
+    let (section, name) = (key.section.to_string(), Inert(key).to_string());
+    StateValue { section, name, text: marked.text(false), is_initial, was }
 }
 
 fn object_state(node: &Node, previous: Option<&Facts>) -> ObjectState {
@@ -47,12 +39,8 @@ fn object_state(node: &Node, previous: Option<&Facts>) -> ObjectState {
     let mut sections = Vec::from_iter(values.iter().map(|value| value.section.clone()));
     sections.dedup();
     values.sort_by_key(|value| sections.iter().position(|section| *section == value.section));
-    ObjectState {
-        title: node.title.clone(),
-        summary: node.summary.clone(),
-        is_new: previous.is_some() && old.is_none(),
-        values,
-    }
+    let is_new = previous.is_some() && old.is_none();
+    ObjectState { title: node.title.clone(), summary: node.summary.clone(), is_new, values }
 }
 
 /// A program takes the place of a pipeline's stages. An assembly program counts while it is enabled.
@@ -78,7 +66,7 @@ fn program(stepper: &Stepper, object: &Object, facts: &[Fact], objects: &[Object
     let mut uniforms = Vec::from_iter(facts.iter().filter(is_uniform).cloned());
     // A uniform that no call has set has its initialiser's value. What the driver cannot tell stays marked as unknown.
     stepper.session.query(&mut uniforms);
-    let title = format!("{} in {}", identity::object(object), identity::owner(object.owner()));
+    let title = identity::with_owner(object);
     let values = objects.iter().filter(|subject| subject.title == title).flat_map(|subject| &subject.values);
     let was: FxHashMap<_, _> = values.filter_map(|value| Some((&value.name, value.was.clone()?))).collect();
     let source = |source: Option<(u32, &str)>| match source {

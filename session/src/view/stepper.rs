@@ -1,20 +1,16 @@
 //! A session that goes forward through one frame, and counts that frame's calls.
 
-use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::{ops::ControlFlow, sync::Arc};
 
 use anyhow::{Context as _, Result, ensure};
 use glreel_gl_api::{Class, Meaning, Traits};
 use glreel_inspect::StoredImage;
 use glreel_replay::Options;
 use glreel_state_model::{Context, Model};
-use glreel_stream::event::{Event, SurfaceId};
-use glreel_stream::owned::OwnedCall;
-use glreel_stream::{Call, EventRecord, Record};
+use glreel_stream::{Call, EventRecord, Record, event::Event, event::SurfaceId, owned::OwnedCall};
 
-use super::checkpoint::Checkpoint;
-use super::lister::is_row;
-use crate::session::Session;
+use super::{lister::is_row, snapshots::Checkpoint};
+use crate::Session;
 
 const ENDS_EARLY: &str = "the capture ends sooner than its index says";
 
@@ -23,7 +19,7 @@ pub struct Stepper {
     pub session: Session,
     records_done: usize,
     /// How many of the frame's own calls are done, and the thread and kind of the last one.
-    calls_done: usize,
+    pub calls_done: usize,
     thread: u32,
     last: LastCall,
 }
@@ -44,10 +40,6 @@ impl Stepper {
     pub fn new(checkpoint: Arc<Checkpoint>, options: Options) -> Result<Self> {
         let session = Session::new(&checkpoint.process, options)?;
         Ok(Self { checkpoint, session, records_done: 0, calls_done: 0, thread: 0, last: LastCall::Other })
-    }
-
-    pub fn calls_done(&self) -> usize {
-        self.calls_done
     }
 
     /// Replays until `go_on`, which follows each record and is told the calls done, says no. Tells whether the frame

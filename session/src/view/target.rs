@@ -1,16 +1,13 @@
 //! What the worker is to show, and the place where its threads find the latest request.
 
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError, atomic::AtomicU64, atomic::Ordering::SeqCst};
 
 use glreel_replay::Options;
 use glreel_stream::{CallNumber, FrameNumber, Process};
 use serde::{Deserialize, Serialize};
 
-use super::images::ImageKey;
-use super::messages::{PickedPixel, Update};
-use crate::capture::Capture;
-use crate::worker::Sender;
+use super::{images::ImageKey, messages::PickedPixel, messages::Update};
+use crate::{Capture, worker::Sender};
 
 /// A selection whose call has been found in the frame's list.
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -20,12 +20,6 @@ pub struct Canvas {
     checker: Option<TextureHandle>,
 }
 
-/// A pixel, counted from the top left of the image as GL shows it.
-pub struct HoveredPixel {
-    pub pixel: [u32; 2],
-    pub is_clicked: bool,
-}
-
 /// Converts between the image's coordinates and the screen's.
 struct Viewport {
     origin: Pos2,
@@ -105,13 +99,14 @@ impl Canvas {
         painter.image(checker.id(), area, repeats, Color32::WHITE);
     }
 
+    /// Gives the pixel under the pointer, counted from the top left of the image as GL shows it, and whether it was clicked.
     pub fn show(
         &mut self,
         ui: &mut Ui,
         grid: Grid,
         display: TextureDisplay,
         marked: Option<[u32; 2]>,
-    ) -> Option<HoveredPixel> {
+    ) -> Option<([u32; 2], bool)> {
         let (response, painter) = ui.allocate_painter(ui.available_size(), Sense::CLICK | Sense::DRAG);
         let point = |x: u32, y: u32| vec2(x as f32, y as f32);
         let size = point(grid.size[0], grid.size[1]);
@@ -128,12 +123,8 @@ impl Canvas {
         });
         let area = viewport.to_screen(point(columns.start, rows.start), point(columns.end, rows.end));
         let (top, bottom) = if self.is_flipped { (1.0, 0.0) } else { (0.0, 1.0) };
-        painter.image(
-            texture.id(),
-            upright(area),
-            Rect::from_min_max(pos2(0.0, top), pos2(1.0, bottom)),
-            Color32::WHITE,
-        );
+        let coordinates = Rect::from_min_max(pos2(0.0, top), pos2(1.0, bottom));
+        painter.image(texture.id(), upright(area), coordinates, Color32::WHITE);
 
         if let Some([x, y]) = marked {
             let pixel = upright(viewport.to_screen(point(x, y), point(x + 1, y + 1))).expand(2.0);
@@ -142,6 +133,6 @@ impl Canvas {
         }
         let at = viewport.to_image(response.hover_pos()? + Vec2::splat(0.5 / ui.pixels_per_point()));
         let is_inside = (0.0..size.x).contains(&at.x) && (0.0..size.y).contains(&at.y);
-        is_inside.then(|| HoveredPixel { pixel: [at.x as u32, at.y as u32], is_clicked: response.clicked() })
+        is_inside.then(|| ([at.x as u32, at.y as u32], response.clicked()))
     }
 }

@@ -68,13 +68,8 @@ impl PixelHistory {
                 for (y, text, color) in
                     [(3.0, &*cause, visuals.strong_text_color()), (19.0, value, visuals.text_color())]
                 {
-                    painter.text(
-                        row.min + vec2(ROW + 2.0, y),
-                        Align2::LEFT_TOP,
-                        text,
-                        FontId::proportional(12.0),
-                        color,
-                    );
+                    let corner = row.min + vec2(ROW + 2.0, y);
+                    painter.text(corner, Align2::LEFT_TOP, text, FontId::proportional(12.0), color);
                 }
                 if response.on_hover_text(format!("{cause}\n{value}")).clicked() && call.is_some() {
                     (selection.call, selection.image) = (*call, Some(picked.image.clone()));

@@ -1,12 +1,13 @@
 //! The image in the middle, with the controls for what is shown of it and how.
 
-use egui::{Button, ComboBox, DragValue, Label, RichText, ScrollArea, TopBottomPanel, Ui};
-use glreel_pixels::{Grid, Image, Range, TextureDisplay};
+use std::path::Path;
+
+use egui::{Button, ComboBox, DragValue, Key, Label, Modal, RichText, ScrollArea, TextEdit, TopBottomPanel, Ui};
+use glreel_pixels::{Grid, Image, Range, Region, TextureDisplay};
 use glreel_session::view::{CallDetails, Client, ImageKey, PickedPixel, Selection, ShownImage, Texel, channel_names};
 use glreel_stream::CallNumber;
 
 use super::canvas::Canvas;
-use super::saving::SaveDialog;
 
 #[derive(Default)]
 pub struct ImagePanel {
@@ -14,7 +15,7 @@ pub struct ImagePanel {
     /// The channels and range that the user has chosen, which last while one object is shown.
     channels: Option<[bool; 4]>,
     span: Option<[f64; 2]>,
-    canvas: Canvas,
+    pub canvas: Canvas,
     saving: SaveDialog,
     under_cursor: Option<[u32; 2]>,
 }
@@ -110,17 +111,14 @@ impl ImagePanel {
         Some(format!("{} of {}", coordinates(image, picked.pixel), picked.image))
     }
 
-    pub fn fit(&mut self) {
-        self.canvas.fit();
-    }
-
     fn show_controls(&mut self, ui: &mut Ui, image: &Image, range: &Range) -> TextureDisplay {
         let fitting = TextureDisplay::fitting(image, range);
-        let display = TextureDisplay {
-            channels: self.channels.unwrap_or(fitting.channels),
-            span: self.span.unwrap_or(fitting.span),
+        let chosen = |panel: &Self| TextureDisplay {
+            channels: panel.channels.unwrap_or(fitting.channels),
+            span: panel.span.unwrap_or(fitting.span),
             ..fitting
         };
+        let display = chosen(self);
         let TextureDisplay { mut channels, span, .. } = display;
         for (name, is_on) in
             channel_names(image.channels).iter().zip(&mut channels).filter(|_| image.channels.count() > 1)
@@ -159,11 +157,7 @@ impl ImagePanel {
             self.canvas.fit();
         }
         ui.toggle_value(&mut self.canvas.is_flipped, "Flip").on_hover_text("Puts GL's row 0 at the top");
-        TextureDisplay {
-            channels: self.channels.unwrap_or(fitting.channels),
-            span: self.span.unwrap_or(fitting.span),
-            ..fitting
-        }
+        chosen(self)
     }
 
     fn show_image(&mut self, ui: &mut Ui, shown: &ShownImage, selection: &mut Selection, client: &Client) {
@@ -197,11 +191,11 @@ impl ImagePanel {
             ui.add(Label::new(text.monospace()).truncate());
         });
         let hovered = self.canvas.show(ui, Grid::new(image), display, marked);
-        if std::mem::replace(&mut self.under_cursor, hovered.as_ref().map(|it| it.pixel)) != self.under_cursor {
+        if std::mem::replace(&mut self.under_cursor, hovered.map(|(pixel, _)| pixel)) != self.under_cursor {
             ui.ctx().request_repaint();
         }
-        if let Some((hovered, image)) = hovered.filter(|hovered| hovered.is_clicked).zip(shown.key.clone()) {
-            selection.picked = Some(PickedPixel { frame: selection.frame, image, pixel: hovered.pixel });
+        if let (Some((pixel, true)), Some(image)) = (hovered, shown.key.clone()) {
+            selection.picked = Some(PickedPixel { frame: selection.frame, image, pixel });
         }
     }
 
@@ -226,5 +220,63 @@ impl ImagePanel {
         ui.separator();
         self.show_image(ui, &shown, selection, client);
         self.shown = Some(shown);
+    }
+}
+
+/// Saves the image as it is shown, at its full size.
+#[derive(Default)]
+struct SaveDialog {
+    /// The path that is being typed, while the dialog is open.
+    path: Option<String>,
+    failure: Option<String>,
+}
+
+fn save(path: &Path, grid: Grid, display: TextureDisplay, is_flipped: bool, client: &Client) -> anyhow::Result<()> {
+    let ([width, _], mut rgba) = display.rgba(grid, &Region::whole(grid));
+    if is_flipped {
+        rgba = Vec::from_iter(rgba.rchunks(4 * width as usize)).concat();
+    }
+    client.save(path, grid.size, &rgba)
+}
+
+impl SaveDialog {
+    fn show(
+        &mut self,
+        ui: &mut Ui,
+        name: String,
+        grid: Grid,
+        display: TextureDisplay,
+        is_flipped: bool,
+        client: &Client,
+    ) {
+        let is_asked = ui.button("Save PNG").clicked()
+            || ui.input_mut(|input| input.consume_key(egui::Modifiers::COMMAND, Key::S));
+        if is_asked {
+            let path = std::path::absolute(&name).map_or(name, |path| path.display().to_string());
+            *self = Self { path: Some(path), failure: None };
+        }
+        let Some(path) = &mut self.path else { return };
+        let dialog = Modal::new(ui.id().with("saving")).show(ui.ctx(), |ui| {
+            ui.label("Saves the channels and range as they are shown. `glreel dump` writes exact values.");
+            let field = ui.add(TextEdit::singleline(path).desired_width(520.0));
+            let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            if is_asked {
+                field.request_focus();
+            }
+            self.failure.as_ref().map(|failure| ui.colored_label(super::ERROR, failure));
+            ui.horizontal(|ui| {
+                // Enter alone never replaces a file.
+                let exists = Path::new(path).exists();
+                if ui.button(if exists { "Replace" } else { "Save" }).clicked() || (is_entered && !exists) {
+                    let saved = save(Path::new(path), grid, display, is_flipped, client);
+                    self.failure = saved.err().map(|error| format!("{error:#}"));
+                    return self.failure.is_none();
+                }
+                ui.button("Cancel").clicked()
+            })
+        });
+        if dialog.inner.inner || dialog.should_close() {
+            self.path = None;
+        }
     }
 }

@@ -1,7 +1,6 @@
 //! The `traces.yml` of piglit's replayer, whose `traces` was once a list and is now a mapping.
 
-use std::collections::BTreeMap;
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use serde::de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};

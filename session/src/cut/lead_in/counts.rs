@@ -82,19 +82,13 @@ impl Counts {
 
     /// Finds what has begun and ended with the record at `here`. `before` is the last mark for a snapshot.
     pub fn look(&mut self, model: &Model, before: Mark, here: Mark) {
-        self.look_among(model.all_objects(), model, before, here);
+        self.look_among(model.all_objects().filter(is_feeding).collect(), model, before, here);
     }
 
     /// `objects` has every transform feedback that may be under way.
-    fn look_among<'a>(
-        &mut self,
-        objects: impl Iterator<Item = &'a Object>,
-        model: &'a Model,
-        before: Mark,
-        here: Mark,
-    ) {
+    fn look_among(&mut self, objects: Vec<&Object>, model: &Model, before: Mark, here: Mark) {
         let mut was_open = std::mem::take(&mut self.open);
-        for object in active_queries(model).chain(objects.filter(is_feeding)) {
+        for object in active_queries(model).chain(objects.into_iter().filter(is_feeding)) {
             let is_feedback = object.class() == Class::TransformFeedback;
             let new = Span { begun: before, last_open: here, is_feedback, ..Span::default() };
             let span = was_open.remove(&object.id()).unwrap_or(new);
@@ -154,7 +148,7 @@ impl Counts {
                 if class == Class::Query {
                     // A frame may have thousands of queries, and none of them begins a transform feedback.
                     let open = Vec::from_iter(self.open.keys().filter_map(|&id| model.object(id)));
-                    self.look_among(open.into_iter(), model, before, here);
+                    self.look_among(open, model, before, here);
                 } else {
                     self.look(model, before, here);
                 }

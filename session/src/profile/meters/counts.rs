@@ -1,11 +1,10 @@
 //! Counts a draw's samples, primitives and pipeline statistics, with a query for each.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::NEVER;
 use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, caps::NEVER};
 
 use super::driver::{Driver, Stop};
-use crate::profile::reading::Value;
+use crate::profile::results::Value;
 
 const COUNTS: [(&str, u32); 13] = [
     ("samples_passed", GL_SAMPLES_PASSED),

@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::Gl;
 use glreel_gl_api::enums::{self, *};
+use glreel_gl_api::{Cmd, caps::Caps, dispatch::Gl};
 
-use crate::profile::reading::Reading;
+use crate::profile::results::Reading;
 
 /// Ends a measurement, and waits for its readings.
 pub type Stop<'a> = Box<dyn FnOnce(&Driver) -> Vec<Reading> + 'a>;

@@ -4,7 +4,7 @@ use glreel_gl_api::Cmd;
 use glreel_gl_api::enums::*;
 
 use super::driver::{Driver, Stop, failed, is_software};
-use crate::profile::reading::Value;
+use crate::profile::results::Value;
 
 const DISJOINT_TIMER: &str = "GL_EXT_disjoint_timer_query";
 

@@ -5,7 +5,7 @@ mod counter;
 mod intel;
 
 use super::driver::{Driver, Stop, failed};
-use crate::profile::reading::Value;
+use crate::profile::results::Value;
 pub use counter::Batch;
 use counter::Extension;
 

@@ -6,9 +6,10 @@ use glreel_state_model::{Context, ContextId, Model, Point, ShareGroupId};
 use glreel_stream::Call;
 use rustc_hash::FxHashMap;
 
-use crate::profile::meters::counts::counts_samples;
-use crate::profile::rehearsal::Rehearsal;
-use crate::reach::Draw;
+use crate::{profile::meters::counts::counts_samples, profile::rehearsal::Rehearsal, reach::Draw};
+
+/// The capabilities that lists commonly switch, all of which `glPopAttrib` restores.
+const PUT_BACK: [u32; 6] = [GL_LIGHTING, GL_CULL_FACE, GL_BLEND, GL_TEXTURE_2D, GL_NORMALIZE, GL_DEPTH_TEST];
 
 /// What the calls of a display list leave behind.
 #[derive(Default)]
@@ -38,7 +39,7 @@ impl List {
             Cmd::glBegin | Cmd::glEnd => self.is_in_primitive = call.cmd == Cmd::glBegin,
             Cmd::glPushMatrix => self.pushed_matrices += 1,
             Cmd::glPopMatrix if self.pushed_matrices > 0 => self.pushed_matrices -= 1,
-            Cmd::glEnable | Cmd::glDisable => self.sets_state |= !is_put_back(call.arg(0)),
+            Cmd::glEnable | Cmd::glDisable => self.sets_state |= !PUT_BACK.contains(&call.arg(0)),
             Cmd::glShadeModel | Cmd::glFrontFace | Cmd::glCullFace | Cmd::glPolygonMode => {}
             cmd if calls_lists(cmd) => self.sets_state = true,
             cmd if cmd.is(Traits::IN_BEGIN | Traits::DRAW | Traits::NEVER_LISTED) || cmd.family() == Family::Rect => {}
@@ -49,11 +50,6 @@ impl List {
     fn is_harmless(&self) -> bool {
         !self.sets_state && self.pushed_matrices == 0 && !self.is_in_primitive
     }
-}
-
-/// The capabilities that lists commonly switch, all of which `glPopAttrib` restores.
-fn is_put_back(capability: u32) -> bool {
-    matches!(capability, GL_LIGHTING | GL_CULL_FACE | GL_BLEND | GL_TEXTURE_2D | GL_NORMALIZE | GL_DEPTH_TEST)
 }
 
 /// Whether the draw can feed a query or write to memory, even when it covers no pixel.

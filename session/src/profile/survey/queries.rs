@@ -5,8 +5,7 @@
 use glreel_gl_api::enums::*;
 use glreel_gl_api::{Class, Cmd, Family};
 use glreel_state_model::{Context, ContextId, Model, ObjectId};
-use glreel_stream::event::Profile;
-use glreel_stream::{Call, Pointer};
+use glreel_stream::{Call, Pointer, event::Profile};
 use rustc_hash::FxHashMap;
 
 use crate::profile::meters::counts::{counts_samples, is_counted};

@@ -1,12 +1,9 @@
 //! A driver with a timer and three vendor counters, as the extensions' specifications describe them.
 
-use std::cell::RefCell;
-use std::ffi::c_void;
-use std::mem::take;
+use std::{cell::RefCell, ffi::c_void, mem::take};
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::Gl;
 use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, dispatch::Gl};
 
 #[derive(Default)]
 pub struct State {
