@@ -3,32 +3,21 @@
 pub mod arrays;
 pub mod handles;
 pub mod lists;
-pub mod programs;
-pub mod route;
 
-use std::cell::{RefCell, RefMut};
-use std::rc::Rc;
+use std::{cell::RefCell, cell::RefMut, rc::Rc};
 
-use glreel_gl_api::buffers::Mapping;
-use glreel_gl_api::caps::Caps;
 use glreel_gl_api::dispatch::{GL, Gl};
-use glreel_gl_api::enums::*;
 use glreel_gl_api::primitives::{Primitives, UnbalancedLists};
-use glreel_gl_api::{Args, Class, Cmd};
+use glreel_gl_api::{Args, Class, Cmd, buffers::Mapping, caps::Caps, enums::*};
 use glreel_state_model::ObjectId;
 use glreel_stream::event::{ContextId, Profile};
 use rustc_hash::FxHashMap;
 
-use crate::backend::LiveContext;
-use crate::diagnostics::Kind;
-use crate::names::{Captured, Live, Names};
-use crate::skip::Skip;
-use crate::sources::Includes;
-use arrays::Arrays;
+use crate::names::{Captured, Live, Names, Programs};
+use crate::{backend::LiveContext, diagnostics::Kind, skip::Skip, sources::Includes};
+use arrays::{ArrayChange, Arrays};
 use handles::Handles;
-use lists::{ListState, SplitLists};
-use programs::Programs;
-use route::Route;
+use lists::{ListState, Phase, SplitLists};
 
 #[derive(Default)]
 pub struct Group {
@@ -78,6 +67,21 @@ pub struct State {
     pub pinned_buffer: Option<Live>,
     /// Whether the context has been current on a surface.
     pub has_drawn: bool,
+}
+
+/// How a context replays the calls of one command.
+#[derive(Clone, Copy)]
+pub enum Route {
+    /// The command changes nothing that a replay shows.
+    Ignored,
+    Unrecorded,
+    Unsupported,
+    Legacy,
+    /// The call goes to this command, which may be an alias, with only names to translate and arrays of numbers to check.
+    /// From this phase of compiling a display list on, the call may have to be held back.
+    Plain(Cmd, Option<ArrayChange>, Phase),
+    /// The call goes to this command, with steps before and after it.
+    Stepped(Cmd),
 }
 
 /// The command that makes a name of this class with no object yet.
@@ -249,7 +253,8 @@ impl Context {
         if class == Class::Buffer {
             group.maps.remove(&live);
             group.handles.buffer_deleted(live);
-            self.state.arrays.buffer_deleted();
+            // Deleting a buffer takes it out of the bound vertex array only.
+            self.state.arrays.doubt_bound();
         } else if class == Class::VertexArray {
             self.state.arrays.vertex_array_deleted(live);
         }

@@ -4,8 +4,7 @@ use std::fmt;
 
 use glreel_stream::{CallNumber, FrameNumber, Place};
 use rustc_hash::FxHashMap;
-use serde::de::value::{Error, StrDeserializer};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::value::Error, de::value::StrDeserializer};
 
 /// Past this many, a diagnostic with a new reason is counted under the latest one of its kind.
 const MAX_DISTINCT: usize = 1000;
@@ -104,7 +103,7 @@ impl fmt::Display for Diagnostic {
 pub struct Diagnostics {
     /// The place of the record that is being replayed.
     pub place: Place,
-    all: Vec<Diagnostic>,
+    pub all: Vec<Diagnostic>,
     positions: FxHashMap<(Kind, String, String), usize>,
 }
 
@@ -137,9 +136,5 @@ impl Diagnostics {
         let (first_call, frame, advice) = (self.place.call, self.place.frame, advice.to_owned());
         self.positions.insert(key, self.all.len());
         self.all.push(Diagnostic { kind, function, reason, advice, count: 1, first_call, frame, is_inherited });
-    }
-
-    pub fn all(&self) -> &[Diagnostic] {
-        &self.all
     }
 }

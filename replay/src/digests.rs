@@ -1,12 +1,9 @@
 //! Compares a replay with the digests of what the program showed and read back.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
 use glreel_stream::event::{DigestKind, Driver};
 
-use crate::diagnostics::{Diagnostics, Kind};
-use crate::options::Options;
+use crate::{diagnostics::Diagnostics, diagnostics::Kind, options::Options};
 
 pub struct Digests {
     /// The digest that came before the call that is being replayed.

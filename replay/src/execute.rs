@@ -20,19 +20,13 @@ mod zeroing;
 
 use glreel_gl_api::{Args, Cmd, MAX_PARAMS, Traits, enums, frame};
 use glreel_inspect::Side;
-use glreel_stream::event::{DigestKind, Event};
-use glreel_stream::{Call, EventRecord, Memory, MemoryKind, Pointer, Process, wire};
+use glreel_stream::{Call, EventRecord, Memory, MemoryKind, Pointer, Process, event::DigestKind, event::Event, wire};
 
-use crate::client_memory::ClientMemory;
-use crate::context::route::Route;
-use crate::device::Device;
 use crate::diagnostics::{Diagnostics, Kind};
-use crate::digests::Digests;
-use crate::error::Error;
-use crate::options::Options;
 use crate::picture::{self, FrameTarget};
-use crate::skip::malformed;
 use crate::window_system::{WindowSystem, events};
+use crate::{client_memory::ClientMemory, context::Route, device::Device, digests::Digests, error::Error};
+use crate::{options::Options, skip::malformed};
 use binaries::Binaries;
 use lists::policy::ListPolicy;
 use programs::LinkOutcome;
@@ -191,7 +185,12 @@ impl Executor {
         match record.event {
             Event::Swap { surface, region } => {
                 self.shown = FrameTarget::Surface(surface, if region.is_some() { Side::Front } else { Side::Back });
-                self.verify_frame(function, region.filter(|&region| region != [0; 4]));
+                // Where a swap only copies a region to the front, the digest covers no more than that.
+                let region = region.filter(|&region| region != [0; 4]);
+                self.digests.verify(&mut self.diagnostics, function, || {
+                    let picture = picture::of(&mut self.system, self.shown).ok()?;
+                    Some(wire::digest(&frame::crop(picture.rgb, [picture.width, picture.height], region)))
+                });
             }
             Event::ContextDescribed { context, ref driver } if current == Some(context) => {
                 self.digests.compare_driver(driver)
@@ -199,13 +198,5 @@ impl Executor {
             _ => {}
         }
         Ok(())
-    }
-
-    /// Where a swap only copies a region to the front, the digest covers no more than that.
-    fn verify_frame(&mut self, function: &str, region: Option<[i32; 4]>) {
-        self.digests.verify(&mut self.diagnostics, function, || {
-            let picture = picture::of(&mut self.system, self.shown).ok()?;
-            Some(wire::digest(&frame::crop(picture.rgb, [picture.width, picture.height], region)))
-        });
     }
 }

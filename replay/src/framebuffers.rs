@@ -1,9 +1,6 @@
 //! Binds and clears framebuffers for work of our own, in any version of GL or GLES.
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Vendor};
+use glreel_gl_api::{Cmd, Vendor, caps::Caps, dispatch::GL, enums::*};
 
 /// A command under the name that the context has for it. Those of `GL_OES_framebuffer_object` are not aliases.
 pub fn spelled(caps: &Caps, cmd: Cmd) -> Cmd {

@@ -2,10 +2,7 @@
 
 pub(crate) mod deleted;
 
-use glreel_gl_api::buffers::Mapping;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, Family, Scalar};
+use glreel_gl_api::{Class, Cmd, Family, Scalar, buffers::Mapping, dispatch::GL, enums::*};
 use glreel_inspect::{Asked, CapturedNames, ContextStatus, LiveContexts, LiveName, LiveSurface, WhichContext};
 use glreel_state_model::ObjectId;
 use glreel_state_model::fact::{Argument, Knowledge, Value};

@@ -1,4 +1,5 @@
 //! Translates the names in a capture into this driver's. Only this table turns the one type into the other.
+//! The numbers that a linker chose are translated here too.
 
 use glreel_gl_api::Class;
 use rustc_hash::FxHashMap;
@@ -71,7 +72,9 @@ impl Pairs {
 
 /// The names of one owner: a context or a share group.
 #[derive(Default)]
-pub struct Names([Table; 12]);
+pub struct Names([Table; LAST_POOL + 1]);
+
+const LAST_POOL: usize = Class::EglImage as usize;
 
 /// Whether programs choose these names themselves, and count on them being consecutive. We never ask the driver for
 /// one, so each can keep its number.
@@ -80,22 +83,10 @@ pub const fn keeps_its_number(class: Class) -> bool {
     matches!(class, Class::DisplayList | Class::AssemblyProgram | Class::FragmentShader | Class::Path | Class::Fence)
 }
 
+/// Shaders and programs draw their names from one pool.
 #[inline(always)]
 fn pool(class: Class) -> usize {
-    match class {
-        Class::Buffer => 0,
-        Class::Texture => 1,
-        Class::Renderbuffer => 2,
-        Class::Sampler => 3,
-        Class::Shader | Class::Program => 4,
-        Class::Sync => 5,
-        Class::Framebuffer => 6,
-        Class::VertexArray => 7,
-        Class::Query => 8,
-        Class::Pipeline => 9,
-        Class::TransformFeedback => 10,
-        _ => 11,
-    }
+    (if class == Class::Shader { Class::Program } else { class } as usize).min(LAST_POOL)
 }
 
 impl Names {
@@ -146,6 +137,26 @@ impl Names {
     /// The captured names of the deleted objects that had a live one.
     pub fn deleted_as(&self, class: Class, live: Live) -> impl Iterator<Item = Captured> {
         self.0[pool(class)].deleted.names_of(live)
+    }
+}
+
+/// Leads from an interface and a captured number to the live one, which is -1 where this linker removed the resource.
+pub type Numbers = FxHashMap<(u32, i32), i32>;
+
+/// The programs of a share group in which some number has moved.
+#[derive(Default)]
+pub struct Programs(pub FxHashMap<Live, Numbers>);
+
+impl Programs {
+    #[inline(always)]
+    pub fn any_moved(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// Translates one number, or gives `None` where this linker removed the resource.
+    pub fn live_number(&self, program: Live, interface: u32, captured: u32) -> Option<u32> {
+        let Some(numbers) = self.0.get(&program) else { return Some(captured) };
+        (*numbers.get(&(interface, captured as i32))?).try_into().ok()
     }
 }
 

@@ -1,17 +1,11 @@
 //! The pictures of a program that swaps a window which it never draws to. They are in a framebuffer object.
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, Traits};
+use glreel_gl_api::{Class, Cmd, Traits, dispatch::GL, enums::*};
 use glreel_pixels::Picture;
 use glreel_state_model::{Model, Point};
-use glreel_stream::event::ContextId;
-use glreel_stream::{Call, FrameEnd, Process, Record};
+use glreel_stream::{Call, FrameEnd, Process, Record, event::ContextId};
 
-use crate::framebuffers::draw_target;
-use crate::names::Captured;
-use crate::picture::attachments;
-use crate::window_system::WindowSystem;
+use crate::{framebuffers::while_drawing_to, names::Captured, picture::of_framebuffer, window_system::WindowSystem};
 
 /// Whether frames end at swaps, and all that is drawn goes to framebuffer objects. This reads the calls up to the first
 /// that draws to a window.
@@ -69,13 +63,9 @@ impl Offscreen {
         let Some((id, framebuffer)) = self.drawn.take() else { return };
         let read = system.context(id).and_then(|context| {
             let caps = &context.state.caps;
-            let target = draw_target(caps);
-            let bind = caps.spelling(Cmd::glBindFramebuffer).filter(|_| !context.state.primitives.is_compiling())?;
+            caps.spelling(Cmd::glBindFramebuffer).filter(|_| !context.state.primitives.is_compiling())?;
             system.in_context(context, || {
-                let previous = GL.integer(GL_DRAW_FRAMEBUFFER_BINDING) as u32;
-                GL.call(bind, &[target, framebuffer]);
-                let picture = attachments::read(caps, framebuffer, true);
-                GL.call(bind, &[target, previous]);
+                let picture = while_drawing_to(caps, framebuffer, || of_framebuffer(caps, framebuffer, true));
                 GL.error();
                 picture
             })

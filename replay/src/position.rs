@@ -1,10 +1,7 @@
 //! Where each replayer is, kept so that it can still be read after the driver has crashed or hung.
 
-use std::cell::Cell;
-use std::fmt;
-use std::sync::OnceLock;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::{cell::Cell, fmt, sync::OnceLock, sync::atomic::Ordering::Relaxed};
 
 use glreel_gl_api::Cmd;
 use glreel_stream::{CallNumber, Record};

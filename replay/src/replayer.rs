@@ -7,14 +7,9 @@ use glreel_stream::{Process, Record};
 
 use crate::device::{Device, choice, is_software, settings};
 use crate::diagnostics::{Diagnostic, Kind};
-use crate::error::Error;
-use crate::execute::Executor;
-use crate::inspection::deleted;
-use crate::offscreen::Offscreen;
-use crate::options::Options;
 use crate::picture::{self, FrameTarget};
-use crate::position::Marker;
-use crate::window_system::contexts;
+use crate::{error::Error, execute::Executor, inspection::deleted, offscreen::Offscreen, options::Options};
+use crate::{position::Marker, window_system::contexts};
 
 /// Executes the records of one process on a driver.
 pub struct Replayer {
@@ -121,7 +116,7 @@ impl Replayer {
 
     /// Each way in which the replay may differ from the captured run, in order of first appearance.
     pub fn diagnostics(&self) -> &[Diagnostic] {
-        self.executor.diagnostics.all()
+        &self.executor.diagnostics.all
     }
 
     /// How many digests have been compared.

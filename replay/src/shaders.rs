@@ -1,9 +1,6 @@
 //! Asks the driver about programs and shaders.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, caps::Caps, dispatch::GL, enums::*};
 
 use crate::names::Live;
 
@@ -61,11 +58,8 @@ pub fn shader_source(shader: u32) -> Vec<u8> {
 
 /// The first line of the log that tells why a link failed.
 pub fn why_not_linked(program: Live) -> String {
-    let failed = attached_shaders(program)
-        .into_iter()
-        .find(|&shader| GL.get::<u32>(Cmd::glGetShaderiv, &[shader, GL_COMPILE_STATUS]) == 0);
-    failed
-        .and_then(|shader| log(Cmd::glGetShaderInfoLog, shader))
-        .or_else(|| log(Cmd::glGetProgramInfoLog, program.name()))
-        .unwrap_or_default()
+    let has_failed = |&shader: &u32| GL.get::<u32>(Cmd::glGetShaderiv, &[shader, GL_COMPILE_STATUS]) == 0;
+    let failed = attached_shaders(program).into_iter().find(has_failed);
+    let of_shader = failed.and_then(|shader| log(Cmd::glGetShaderInfoLog, shader));
+    of_shader.or_else(|| log(Cmd::glGetProgramInfoLog, program.name())).unwrap_or_default()
 }

@@ -1,16 +1,11 @@
 //! All that a program was compiled and linked from, so that it can be linked again.
 
-use std::collections::BTreeMap;
-use std::ffi::CString;
-use std::rc::Rc;
+use std::{collections::BTreeMap, ffi::CString, rc::Rc};
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
 use glreel_stream::Call;
 
-use crate::names::Live;
-use crate::shaders::{attached_shaders, shader_source};
+use crate::{names::Live, shaders::attached_shaders, shaders::shader_source};
 
 /// The named strings of `GL_ARB_shading_language_include`, by path.
 pub type Includes = Rc<BTreeMap<Rc<[u8]>, Rc<[u8]>>>;
@@ -39,13 +34,8 @@ fn replace_includes(from: &Includes, to: &Includes) {
             GL.glDeleteNamedStringARB(path.len() as i32, path.as_ptr());
         }
         for (path, text) in to.iter().filter(|&(path, text)| from.get(path) != Some(text)) {
-            GL.glNamedStringARB(
-                GL_SHADER_INCLUDE_ARB,
-                path.len() as i32,
-                path.as_ptr(),
-                text.len() as i32,
-                text.as_ptr(),
-            );
+            let (path_len, text_len) = (path.len() as i32, text.len() as i32);
+            GL.glNamedStringARB(GL_SHADER_INCLUDE_ARB, path_len, path.as_ptr(), text_len, text.as_ptr());
         }
     }
 }

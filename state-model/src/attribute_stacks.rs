@@ -2,11 +2,7 @@
 
 use glreel_gl_api::enums::*;
 
-use crate::binding::Bindings;
-use crate::object::State;
-use crate::parameters::Parameters;
-use crate::settings::Saved;
-use crate::{ObjectId, Point};
+use crate::{ObjectId, Point, binding::Bindings, object::State, parameters::Parameters, settings::Saved};
 
 pub const PIXEL_BUFFERS: [Point; 2] =
     [Point::Buffer { target: GL_PIXEL_PACK_BUFFER }, Point::Buffer { target: GL_PIXEL_UNPACK_BUFFER }];

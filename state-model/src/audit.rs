@@ -1,24 +1,21 @@
 //! Puts facts to a live driver: to fill in what the stream does not tell, and to check what it does.
+//! This module serves only glreel itself.
 
 use glreel_gl_api::enums::{GL_EYE_PLANE, GL_POSITION, GL_SPOT_DIRECTION};
 
 use crate::Model;
 use crate::fact::{Driver, Fact, Item, Knowledge, Value};
 
-/// What [`audit`] found.
 #[derive(Clone, Debug, Default)]
 pub struct Audit {
     /// How many recorded values the driver gave an answer for, mismatches included.
     pub compared: usize,
-    /// The facts that the driver contradicts.
     pub mismatches: Vec<Mismatch>,
-    /// The facts that the driver could not be asked for.
     pub unasked: Vec<Unasked>,
 }
 
 /// A recorded fact, and the other value that the driver gave.
 #[derive(Clone, Debug)]
-#[allow(missing_docs, reason = "the names say it all")]
 pub struct Mismatch {
     pub fact: Fact,
     pub driver: Value,
@@ -26,7 +23,6 @@ pub struct Mismatch {
 
 /// A fact that has a question, and got no answer.
 #[derive(Clone, Debug)]
-#[allow(missing_docs, reason = "the names say it all")]
 pub struct Unasked {
     pub fact: Fact,
     pub reason: String,

@@ -8,13 +8,11 @@ mod current_values;
 mod framebuffers;
 pub mod lists;
 pub mod matrices;
-mod multi_bind;
 mod names;
 mod programs;
 mod routes;
 mod settings;
 mod textures;
-mod uniforms;
 mod vertex_arrays;
 
 pub use routes::handler;

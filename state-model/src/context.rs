@@ -1,16 +1,11 @@
 //! Contexts and share groups.
 
-use glreel_gl_api::Class;
-use glreel_gl_api::caps::Caps;
+use glreel_gl_api::{Class, caps::Caps};
 use glreel_stream::event::{ContextRequest, Driver, Profile, SurfaceId};
 use glreel_stream::owned::OwnedCall;
 
-use crate::attribute_stacks::AttributeStacks;
-use crate::binding::Bindings;
-use crate::program::LinkOutcome;
-use crate::settings::Settings;
-use crate::store::Store;
 use crate::{Binding, ContextId, Framebuffer, ObjectId, Owner, Point, ShareGroupId};
+use crate::{attribute_stacks::AttributeStacks, binding::Bindings, program::Link, settings::Settings, store::Store};
 
 /// The contexts that share objects. The objects live while any of the contexts does.
 #[derive(Clone)]
@@ -84,7 +79,8 @@ pub struct Context {
     pub(crate) active_unit: u32,
     pub(crate) client_active_unit: u32,
     pub(crate) between_begin_and_end: bool,
-    pub(crate) next_link: Option<LinkOutcome>,
+    /// The program that the next link is of, and what capture saw of that link.
+    pub(crate) next_link: Option<(u32, Link)>,
     pub(crate) default_framebuffer: Framebuffer,
     pub(crate) list_base: u32,
     pub(crate) compilation: Option<Compilation>,
@@ -174,35 +170,22 @@ impl Context {
 
     /// Its version and extensions. Until a context has been current, it has only what the program asked for.
     pub fn caps(&self) -> Caps {
-        let request = self.request;
-        let (mut caps, is_core) = match &self.driver {
-            Some(driver) => {
-                let extensions = driver.extensions.split_whitespace().map(str::to_owned).collect();
-                // The program of an imported trace may never have asked, and may then have used any version.
-                let version = match (driver.version.as_str(), request.profile) {
-                    ("", Profile::Es) if request.major < 2 => "OpenGL ES 1.1",
-                    ("", Profile::Es) => "OpenGL ES 3.2",
-                    ("", _) => "4.5",
-                    (version, _) => version,
-                };
-                (Caps { extensions, ..Caps::from_version(version) }, driver.version.contains("Core Profile"))
-            }
-            None => {
-                let version = request.major.saturating_mul(10).saturating_add(request.minor);
-                let es = request.profile == Profile::Es;
-                (
-                    Caps { es, version: if es && version > 0 { version } else { version.max(21) }, ..Caps::default() },
-                    false,
-                )
-            }
-        };
-        caps.fixed_function = match caps.has("GL_ARB_compatibility") {
-            _ if caps.es => caps.version < 20,
-            true => true,
-            false => {
-                !is_core && request.profile != Profile::Core && !(request.forward_compatible && request.major >= 3)
-            }
-        };
+        let (request, es) = (self.request, self.request.profile == Profile::Es);
+        let asked = request.major.saturating_mul(10).saturating_add(request.minor);
+        let mut caps = Caps { es, version: if es && asked > 0 { asked } else { asked.max(21) }, ..Caps::default() };
+        let mut is_core = request.profile == Profile::Core || request.forward_compatible && request.major >= 3;
+        if let Some(driver) = &self.driver {
+            // The program of an imported trace may never have asked, and may then have used any version.
+            caps = Caps::from_version(match driver.version.as_str() {
+                "" if es && request.major < 2 => "OpenGL ES 1.1",
+                "" if es => "OpenGL ES 3.2",
+                "" => "4.5",
+                version => version,
+            });
+            caps.extensions = driver.extensions.split_whitespace().map(str::to_owned).collect();
+            is_core |= driver.version.contains("Core Profile");
+        }
+        caps.fixed_function = if caps.es { caps.version < 20 } else { !is_core || caps.has("GL_ARB_compatibility") };
         caps
     }
 

@@ -3,9 +3,7 @@
 use glreel_gl_api::{Class, Meaning, Traits};
 use glreel_stream::Call;
 
-use crate::doubt::Doubts;
-use crate::store::Store;
-use crate::{Binding, Context, ObjectId, Owner, Point, ShareGroup};
+use crate::{Binding, Context, ObjectId, Owner, Point, ShareGroup, doubt::Doubts, store::Store};
 
 /// Mirrors a call of some command.
 pub(crate) type Handler = fn(&mut Current, &Call);

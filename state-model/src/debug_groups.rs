@@ -1,9 +1,7 @@
 //! Follows the debug groups and markers by which a program names the parts of its frames.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::enums::GL_DEBUG_TYPE_MARKER;
-use glreel_stream::event::Event;
-use glreel_stream::{Call, Record};
+use glreel_gl_api::{Cmd, enums::GL_DEBUG_TYPE_MARKER};
+use glreel_stream::{Call, Record, event::Event};
 use rustc_hash::FxHashMap;
 
 use crate::{ContextId, Model};

@@ -1,22 +1,20 @@
 //! The model as a flat list of values, each with the GL query that would give it. Printing, comparing two points,
 //! filling from a driver and auditing all work on this list, and know nothing of any one piece of state.
+//! This module serves only glreel itself.
 
 use glreel_gl_api::{Class, Cmd};
 
-pub use crate::key::{Item, Key, Property, Section};
 use crate::{ContextId, Model, ObjectId};
 
-/// What a fact is about.
+pub use crate::key::{Item, Key, Property, Section};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs, reason = "the names say it all")]
 pub enum Subject {
     Context(ContextId),
     Object(ObjectId),
 }
 
-/// The value of a fact.
 #[derive(Clone, Debug, PartialEq)]
-#[allow(missing_docs, reason = "the names say it all")]
 pub enum Value {
     Booleans(Vec<bool>),
     Integers(Vec<i64>),
@@ -41,11 +39,8 @@ pub enum Knowledge {
 /// One value of a context or an object.
 #[derive(Clone, Debug)]
 pub struct Fact {
-    /// The context or object that has the value.
     pub subject: Subject,
-    /// Which of the subject's values this is.
     pub key: Key,
-    /// The value, as far as it is known.
     pub knowledge: Knowledge,
     /// Whether the value still is as the subject began, so that a short listing can leave it out.
     pub is_initial: bool,
@@ -68,7 +63,6 @@ pub enum Argument {
 
 /// The kind of [`Value`] that an answer is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names say it all")]
 pub enum Shape {
     Booleans,
     Integers,
@@ -96,9 +90,7 @@ pub struct Question {
     pub getter: Cmd,
     /// The arguments before the output.
     pub arguments: Vec<Argument>,
-    /// What to select meanwhile.
     pub selectors: Vec<Selector>,
-    /// The kind of the answer.
     pub shape: Shape,
     /// How many numbers the answer has.
     pub count: usize,

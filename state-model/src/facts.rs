@@ -9,8 +9,7 @@ pub mod settings;
 mod textures;
 mod vertex_arrays;
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, enums::*};
 use rustc_hash::FxHashMap;
 
 use crate::fact::{Argument, Fact, Shape, Subject, Value};

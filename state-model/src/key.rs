@@ -9,11 +9,8 @@ use glreel_gl_api::enums::{self, *};
 /// A key prints without its section: `GL_DEPTH_FUNC`, `GL_LIGHT2 GL_DIFFUSE`, `attribute 3 stride`, `tints[1]`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
-    /// The heading that the value stands under.
     pub section: Section,
-    /// The part of the subject that has the value.
     pub item: Item,
-    /// Which value of that part it is.
     pub property: Property,
 }
 
@@ -25,7 +22,7 @@ macro_rules! words {
         #[non_exhaustive]
         pub enum $name {
             $($other)*
-            $(#[doc = concat!("Prints as \"", $text, "\".")] $variant,)*
+            $($variant,)*
         }
 
         impl $name {
@@ -90,7 +87,6 @@ pub(crate) use {gl, named};
 /// A part of a context or an object. Units and indices count from 0, and targets, faces and types are GL enums.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "they are GL's words")]
 pub enum Item {
     /// The subject itself. For a setting that can differ by draw buffer, viewport or face, also the first of those.
     Whole,

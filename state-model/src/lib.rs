@@ -29,6 +29,7 @@ mod context;
 mod doubt;
 mod framebuffer;
 mod id;
+#[allow(missing_docs, reason = "`fact` exports it")]
 mod key;
 mod object;
 mod parameters;
@@ -47,8 +48,10 @@ mod current;
 mod model;
 
 // What is read from a model.
+#[allow(missing_docs, reason = "it serves only glreel itself")]
 pub mod audit;
 pub mod debug_groups;
+#[allow(missing_docs, reason = "it serves only glreel itself")]
 pub mod fact;
 mod facts;
 pub mod restore;

@@ -5,15 +5,13 @@ mod window_system;
 use std::collections::BTreeMap;
 
 use glreel_gl_api::Class;
-use glreel_stream::event::SurfaceId;
-use glreel_stream::{CallNumber, Record};
+use glreel_stream::{CallNumber, Record, event::SurfaceId};
 use rustc_hash::FxHashMap;
 
 use crate::calls::{self, lists};
-use crate::current::Current;
 use crate::doubt::{Doubt, Doubts};
-use crate::store::Store;
 use crate::{Context, ContextId, Object, ObjectId, Owner, Point, ShareGroup, ShareGroupId, Surface};
+use crate::{current::Current, store::Store};
 
 /// The GL state of one process. A clone is a snapshot, in which each [`ObjectId`] means the same object.
 #[derive(Clone, Default)]

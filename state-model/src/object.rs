@@ -5,11 +5,9 @@ use std::sync::Arc;
 use glreel_gl_api::Class;
 use glreel_stream::owned::OwnedCall;
 
-use crate::binding::Bindings;
-use crate::parameters::Parameters;
 use crate::program::{Code, Program, Shader};
-use crate::vertex_array::Arrays;
 use crate::{Array, Binding, Buffer, Framebuffer, Image, ObjectId, Owner, Point, Renderbuffer, Texture};
+use crate::{binding::Bindings, parameters::Parameters, vertex_array::Arrays};
 
 /// An object that exists, or a name that was generated for one.
 #[derive(Clone)]

@@ -1,12 +1,9 @@
 //! The parameters of textures and samplers: which there are, and the values that calls have given them.
 
-use glreel_gl_api::caps::NEVER;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Encoding, Scalar};
+use glreel_gl_api::{Cmd, Encoding, Scalar, caps::NEVER, enums::*};
 use glreel_stream::Call;
 
-use crate::key::{Property, gl};
-use crate::since::Since;
+use crate::{key::Property, key::gl, since::Since};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {

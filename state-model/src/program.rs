@@ -1,7 +1,6 @@
 //! The state of shaders and programs. Sources are shared, so a link keeps them as they were at no cost.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use glreel_gl_api::enums::*;
 use glreel_stream::event::Resource;
@@ -31,15 +30,6 @@ pub(crate) struct Shader {
 pub(crate) enum Code {
     Source(Arc<str>),
     Binary,
-}
-
-/// What capture saw of the link that comes next.
-#[derive(Clone)]
-pub(crate) struct LinkOutcome {
-    pub program: u32,
-    pub linked: bool,
-    pub resources: Arc<[Resource]>,
-    pub partial: bool,
 }
 
 #[derive(Clone, Default)]

@@ -1,18 +1,15 @@
 //! The state of a context that is not a binding. [`table`] lists the values.
 
-pub mod cell;
 pub mod groups;
 pub mod matrices;
 pub mod row;
-pub mod steps;
 pub mod table;
 
 use std::ops::Range;
 
 use glreel_gl_api::enums::*;
 
-use self::cell::Cell;
-use self::row::{Of, Row};
+use self::row::{Cell, Of, Row};
 use crate::Surface;
 
 /// GL has these in attribute groups, but Mesa does not restore them.
@@ -57,14 +54,8 @@ impl Groups {
 /// The values of some attribute groups.
 #[derive(Clone)]
 pub struct Saved {
-    groups: Groups,
-    rows: Vec<(usize, Cells)>,
-}
-
-impl Saved {
-    pub fn initial(groups: Groups) -> Self {
-        Self { groups, rows: Vec::new() }
-    }
+    pub groups: Groups,
+    pub rows: Vec<(usize, Cells)>,
 }
 
 impl Settings {
@@ -81,8 +72,7 @@ impl Settings {
 
     pub fn save(&mut self, groups: Groups) -> Saved {
         self.track_color();
-        let is_saved =
-            |(cells, row): &(&Cells, &Row)| groups.contain(row) && (cells.all.is_some() || !cells.indexed.is_empty());
+        let is_saved = |&(cells, row): &(&Cells, &Row)| groups.contain(row) && *cells != Cells::default();
         let rows = self.rows.iter().zip(row::all()).filter(is_saved);
         Saved { groups, rows: rows.map(|(cells, row)| (row.position, cells.clone())).collect() }
     }
@@ -161,12 +151,16 @@ impl Settings {
         }
     }
 
+    pub fn is_set(&self, namespace: Of, pname: u32) -> bool {
+        Row::find(namespace, pname).is_some_and(|row| self.given(row, 0).is_some())
+    }
+
     pub fn has_raster_position(&self) -> bool {
-        Row::plain(GL_CURRENT_RASTER_POSITION).is_some_and(|row| self.given(row, 0).is_some())
+        self.is_set(Of::Context, GL_CURRENT_RASTER_POSITION)
     }
 
     pub fn has_stipple(&self) -> bool {
-        Row::find(Of::Pattern, GL_POLYGON_STIPPLE).is_some_and(|row| self.given(row, 0).is_some())
+        self.is_set(Of::Pattern, GL_POLYGON_STIPPLE)
     }
 
     /// Copies the current colour to the materials that follow it. To keep `glColor` cheap, this happens only before

@@ -1,9 +1,10 @@
 //! The shape of the storage of textures, renderbuffers and buffers. Contents are the driver's business.
 
+#![allow(missing_docs, reason = "a field with no comment is the GL parameter of its name")]
+
 use glreel_gl_api::enums::*;
 
-use crate::ObjectId;
-use crate::parameters::Parameters;
+use crate::{ObjectId, parameters::Parameters};
 
 /// No size that fits a `GLsizei` has more levels.
 pub(crate) const MAX_LEVELS: u32 = 32;
@@ -11,7 +12,6 @@ pub(crate) const MAX_LEVELS: u32 = 32;
 /// One face of one texture level, or a renderbuffer's storage.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "a field with no comment is the GL parameter of its name")]
 pub struct Image {
     pub level: u32,
     /// Faces count from 0 for `GL_TEXTURE_CUBE_MAP_POSITIVE_X`. A cube map array has its faces in its depth instead.
@@ -46,7 +46,6 @@ pub struct Texture {
 
 /// Where a texture view lies in the storage that it shares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "a field with no comment is the GL parameter of its name")]
 pub struct View {
     /// The texture that first had the storage, which outlives it.
     pub original: ObjectId,
@@ -67,7 +66,6 @@ pub struct Renderbuffer {
 /// The storage and the mapping of a buffer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "a field with no comment is the GL parameter of its name")]
 pub struct Buffer {
     pub size: u64,
     /// The usage hint or, for immutable storage, the flags.
@@ -80,7 +78,6 @@ pub struct Buffer {
 
 /// The bytes of a buffer that are mapped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "a field with no comment is the GL parameter of its name")]
 pub struct MappedRange {
     pub offset: u64,
     pub len: u64,

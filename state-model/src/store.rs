@@ -5,9 +5,7 @@ use std::ops::{Index, IndexMut, Range};
 use glreel_gl_api::Class;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::binding::Bindings;
-use crate::object::State;
-use crate::{Binding, Object, ObjectId, Owner, Point};
+use crate::{Binding, Object, ObjectId, Owner, Point, binding::Bindings, object::State};
 
 #[derive(Clone, Default)]
 pub(crate) struct Store {

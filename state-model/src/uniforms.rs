@@ -5,10 +5,8 @@ mod unlisted;
 
 use std::collections::BTreeMap;
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Len, Pass, Scalar};
-use glreel_stream::Call;
-use glreel_stream::event::Resource;
+use glreel_gl_api::{Cmd, Len, Pass, Scalar, enums::*};
+use glreel_stream::{Call, event::Resource};
 
 use unlisted::Unlisted;
 

@@ -1,14 +1,13 @@
 //! The state of a vertex array object: generic attributes, vertex buffers and the fixed-function arrays.
 
-use glreel_gl_api::bindings::Point;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{bindings::Point, enums::*};
 use rustc_hash::FxHashMap;
 
 /// Generic attribute n and vertex buffer n are both at [`Point::VertexBuffer`] n.
 pub(crate) type Arrays = FxHashMap<Point, Array>;
 
 /// One attribute's format, and the layout of the vertex buffer with the same index (GL 4.6 §10.3.1).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Array {
     /// Whether draws read the array.
@@ -38,9 +37,10 @@ pub struct Array {
 }
 
 /// How a generic attribute's values reach the shader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each is a form of `glVertexAttribPointer`")]
 pub enum Numbers {
+    #[default]
     Float,
     Normalized,
     Integer,
@@ -59,21 +59,7 @@ impl Array {
             Point::VertexBuffer { index } => (index, (4, GL_FLOAT)),
             _ => (0, (4, GL_FLOAT)),
         };
-        let numbers = Numbers::Float;
-        Self {
-            enabled: false,
-            size,
-            kind,
-            numbers,
-            relative_offset: 0,
-            source,
-            offset: 0,
-            stride: 0,
-            divisor: 0,
-            pointer_stride: 0,
-            step: 16,
-            was_pointed: false,
-        }
+        Self { size, kind, source, step: 16, ..Self::default() }
     }
 }
 

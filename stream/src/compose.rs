@@ -1,16 +1,15 @@
 //! Writes whole records from values: calls of glreel's own, and copies of the records of another capture.
+//! This module serves only glreel itself.
 
 use std::borrow::Cow;
 
 use glreel_gl_api::{Cmd, Param, Scalar, Slot};
 
 use crate::encode::{Blocks, Encoder, KnownBlocks, block_prefix, number_record, thread_record};
-use crate::event::Event;
-use crate::{Call, CallNumber, MemoryKind, Pointer, Record};
+use crate::{Call, CallNumber, MemoryKind, Pointer, Record, event::Event};
 
 /// Takes whole records. A sink that can fail keeps its error for the end.
 pub trait Sink {
-    /// Takes the next records.
     fn append(&mut self, records: &[u8]);
 }
 
@@ -25,7 +24,6 @@ impl Sink for Vec<u8> {
 pub enum Arg<'a> {
     /// An integer, an enum or a boolean. For a pointer, it is null or an offset.
     Integer(i64),
-    /// A real number.
     Float(f64),
     /// The elements of an array.
     Numbers(Vec<f64>),
@@ -63,7 +61,6 @@ impl From<&str> for Arg<'_> {
 }
 
 impl Arg<'_> {
-    /// An array of numbers.
     pub fn array<T: Into<f64>>(elements: impl IntoIterator<Item = T>) -> Self {
         Self::Numbers(elements.into_iter().map(Into::into).collect())
     }
@@ -128,14 +125,12 @@ impl<S: Sink> Composer<S> {
         Self { encoder: Encoder::default(), thread: 0, next_call: 0, output }
     }
 
-    /// Gives the sink back, which has every record.
     pub fn into_sink(self) -> S {
         self.output.sink
     }
 }
 
 impl<S: Sink + ?Sized> Composer<S> {
-    /// The sink, which has every record so far.
     pub fn sink(&mut self) -> &mut S {
         &mut self.output.sink
     }
@@ -171,12 +166,10 @@ impl<S: Sink + ?Sized> Composer<S> {
         fits
     }
 
-    /// Writes an injected call.
     pub fn call(&mut self, cmd: Cmd, args: &[Arg]) {
         self.call_returning(cmd, args, 0);
     }
 
-    /// Writes an injected call that has a result.
     pub fn call_returning(&mut self, cmd: Cmd, args: &[Arg], result: u64) {
         assert_eq!(args.len(), cmd.info().params.len(), "the arguments of {cmd:?}");
         self.encoder.begin_call(cmd, 0, true);

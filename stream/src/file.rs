@@ -3,7 +3,6 @@
 mod blocks;
 pub(crate) mod chunk;
 mod decode;
-mod index;
 mod process;
 mod records;
 mod reel;

@@ -1,8 +1,6 @@
 //! Where frames end, and the ranges of them that users type.
 
-use std::fmt;
-use std::ops::Range;
-use std::str::FromStr;
+use std::{fmt, ops::Range, str::FromStr};
 
 use glreel_gl_api::Cmd;
 use serde::{Deserialize, Serialize};

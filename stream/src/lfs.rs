@@ -4,16 +4,9 @@
 const VERSION: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 /// A file that is only a pointer.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("it is a Git LFS pointer, and not the file itself; run `git lfs pull`")]
 pub struct Pointer;
-
-impl std::fmt::Display for Pointer {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str("it is a Git LFS pointer, and not the file itself; run `git lfs pull`")
-    }
-}
-
-impl std::error::Error for Pointer {}
 
 /// Takes at least the first 64 bytes of a file, or all of a shorter one.
 pub fn check(start: &[u8]) -> Result<(), Pointer> {

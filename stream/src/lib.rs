@@ -7,6 +7,7 @@
 
 #![warn(missing_docs)]
 
+#[allow(missing_docs, reason = "it serves only glreel itself")]
 pub mod compose;
 pub mod encode;
 pub mod event;
@@ -18,8 +19,10 @@ pub mod limits;
 pub mod owned;
 mod record;
 #[cfg(feature = "script")]
+#[allow(missing_docs, reason = "it serves only glreel itself")]
 pub mod script;
 mod text;
+#[allow(missing_docs, reason = "it serves only glreel itself")]
 pub mod wire;
 
 #[cfg(feature = "file")]

@@ -5,8 +5,7 @@ use std::fmt;
 use glreel_gl_api::{Args, Cmd, Slot, Traits};
 use serde::{Deserialize, Serialize};
 
-use crate::event::Event;
-use crate::wire;
+use crate::{event::Event, wire};
 
 macro_rules! number {
     ($(#[$doc:meta] $name:ident)*) => {$(

@@ -1,4 +1,5 @@
 //! Writes a capture from a few lines of text, for tests. It panics on a line that it cannot read.
+//! This module serves only glreel itself.
 //!
 //! ```text
 //! context 1                 creates a context; `context 2 shares 1 core` and `context 3 es` work too
@@ -16,19 +17,17 @@
 
 mod forgery;
 
-use std::fs::File;
-use std::io::Write;
+use std::{fs::File, io::Write};
 
 use glreel_gl_api::{Cmd, Param, Pass, Scalar, enums};
 
 use crate::encode::{Blocks, Encoder, KnownBlocks, block_prefix, thread_record};
-use crate::event::*;
-use crate::{CaptureInfo, Ending, Process, ProcessInfo, Reel, Writer};
+use crate::{CaptureInfo, Ending, Process, ProcessInfo, Reel, Writer, event::*};
+
 pub use forgery::{Forgery, compressed};
 
 /// Records on their way into a file of one process.
 #[derive(Default)]
-#[allow(missing_docs, reason = "the names say it all")]
 pub struct Script {
     pub encoder: Encoder,
     pub sink: Sink,
@@ -177,13 +176,11 @@ impl Script {
         self.encoder.clear();
     }
 
-    /// Switches to a thread.
     pub fn thread(&mut self, thread: u32) {
         self.drain();
         self.sink.records.extend(thread_record(thread));
     }
 
-    /// Adds the records of some lines.
     pub fn lines(&mut self, text: &str) -> &mut Self {
         text.lines()
             .map(str::trim)
@@ -192,7 +189,6 @@ impl Script {
         self
     }
 
-    /// Writes the records as a file.
     pub fn write<W: Write>(&mut self, out: W) -> W {
         self.drain();
         let mut writer = Writer::new(out, CaptureInfo::default()).expect("a header");
@@ -201,7 +197,6 @@ impl Script {
         writer.finish(Ending::default()).expect("an index")
     }
 
-    /// Opens the records as a capture.
     pub fn open(&mut self) -> Reel {
         Reel::from_file(self.write::<File>(tempfile::tempfile().expect("a temporary file"))).expect("a capture")
     }

@@ -9,11 +9,6 @@ use crate::{Call, EventRecord, Memory, MemoryKind, Pointer, Record, wire};
 /// Longer arrays are shortened, unless the alternate form (`{:#}`) is asked for.
 const MAX_ELEMENTS: usize = 32;
 
-/// The name of an enum argument: within its group if it is there.
-fn enum_name(value: u32, group: u16) -> Option<&'static str> {
-    enums::name_in(value, group).or_else(|| enums::name(value))
-}
-
 fn bits(out: &mut Formatter, mask: u32, group: u16) -> Result {
     if let Some(name) = enums::name_in(mask, group).filter(|_| mask != 0) {
         return out.write_str(name);
@@ -38,7 +33,8 @@ fn value(out: &mut Formatter, scalar: Scalar, meaning: Meaning, slot: u64) -> Re
         (Meaning::Bits(group), _) => bits(out, slot as u32, group),
         (Meaning::Enum(group), _) => {
             let number = scalar.to_f64(slot);
-            match enum_name(number as u32, group).filter(|_| f64::from(number as u32) == number) {
+            let name = enums::name_in(number as u32, group).or_else(|| enums::name(number as u32));
+            match name.filter(|_| f64::from(number as u32) == number) {
                 Some(name) => out.write_str(name),
                 None if number > 255.0 && number.fract() == 0.0 => write!(out, "{:#x}", number as u64),
                 None => write!(out, "{number}"),
@@ -167,12 +163,8 @@ impl Display for EventRecord {
             let value = value.to_string().replace(char::is_control, "\u{FFFD}");
             let shown = if out.alternate() { usize::MAX } else { 300 };
             let more = if value.chars().nth(shown).is_some() { "…" } else { "" };
-            write!(
-                out,
-                "{}{name} = {}{more}",
-                if at == 0 { "" } else { ", " },
-                value.chars().take(shown).collect::<String>()
-            )?;
+            let value: String = value.chars().take(shown).collect();
+            write!(out, "{}{name} = {value}{more}", if at == 0 { "" } else { ", " })?;
         }
         out.write_char(')')
     }

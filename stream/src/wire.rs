@@ -1,9 +1,8 @@
-//! The constants of the record encoding, and how one record is told from the next.
+//! The constants of the record encoding, and how one record is told from the next. This module serves only glreel itself.
 
 use glreel_gl_api::{Cmd, Param, Scalar};
 
 pub(crate) const THREAD: u16 = 1;
-/// The opcode of an event.
 pub const EVENT: u16 = 2;
 pub(crate) const CLIENT_MEMORY: u16 = 3;
 pub(crate) const BUFFER_MEMORY: u16 = 4;
@@ -20,7 +19,6 @@ pub(crate) const INJECTED: u32 = 1 << 15;
 pub(crate) const NULL: u32 = 0;
 pub(crate) const ADDRESS: u32 = 1;
 pub(crate) const INLINE: u32 = 2;
-/// The kind of a pointer whose data is in blocks.
 pub const STORED: u32 = 3;
 pub(crate) const OMITTED: u32 = 4;
 pub(crate) const OFFSETS: u32 = 5;
@@ -66,7 +64,6 @@ pub fn signature(cmd: Cmd) -> String {
 pub struct Raw<'a> {
     /// The opcode, the flags and the length.
     pub header: u32,
-    /// What follows the header.
     pub body: &'a [u8],
     /// The bytes of the record, with the header.
     pub len: usize,
@@ -84,7 +81,6 @@ impl<'a> Raw<'a> {
         Some(Self { header, body: bytes.get(start..len)?, len })
     }
 
-    /// What kind of record it is, or which command.
     #[inline(always)]
     pub fn opcode(&self) -> u16 {
         self.header as u16 % OPCODES as u16

@@ -2,11 +2,8 @@
 //!
 //! Only the driver knows for sure where an array lies. Its answer is kept until a call may have changed it.
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
 use glreel_gl_api::vertices::{ArraySet, ArrayState, ClientArray};
-use glreel_gl_api::{Args, Cmd, Family};
+use glreel_gl_api::{Args, Cmd, Family, caps::Caps, dispatch::GL, enums::*};
 use rustc_hash::FxHashMap;
 
 use crate::names::Live;
@@ -107,7 +104,7 @@ impl Arrays {
         known.disabled = known.disabled.without(arrays);
     }
 
-    fn doubt_bound(&mut self) {
+    pub fn doubt_bound(&mut self) {
         (self.known, self.latest) = Default::default();
     }
 
@@ -179,11 +176,6 @@ impl Arrays {
             arrays.add(&GL, args);
             self.known.in_buffers = self.known.in_buffers.without(arrays);
         }
-    }
-
-    /// Deleting a buffer takes it out of the bound vertex array only.
-    pub fn buffer_deleted(&mut self) {
-        self.doubt_bound();
     }
 
     pub fn vertex_array_deleted(&mut self, array: Live) {

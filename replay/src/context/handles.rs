@@ -6,20 +6,13 @@
 mod buffers;
 mod layout;
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-use std::rc::Rc;
+use std::{collections::BTreeMap, ops::Range, rc::Rc};
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::vertices::{ArraySet, Reach};
-use glreel_gl_api::{Args, Cmd, Traits};
+use glreel_gl_api::{Args, Cmd, Traits, caps::Caps, dispatch::GL, enums::*, vertices::ArraySet, vertices::Reach};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::client_memory::ClientMemory;
-use crate::names::Live;
 use crate::shaders::{attached_shaders, is_linked, property, shader_source};
+use crate::{client_memory::ClientMemory, names::Live};
 use buffers::{Reader, Translated};
 use layout::{Layout, Member};
 
@@ -34,7 +27,7 @@ pub struct Handles {
     are_made: bool,
     by_captured: FxHashMap<u64, Handle>,
     /// Whether any handle has another value than in the capture.
-    any_moved: bool,
+    pub any_moved: bool,
     /// The programs whose sources show that they use no handle.
     bound_only: FxHashSet<Live>,
     layouts: FxHashMap<Live, Rc<Layout>>,
@@ -78,11 +71,6 @@ fn is_bound_only(program: Live) -> bool {
 impl Handles {
     pub fn new(are_made: bool) -> Self {
         Self { are_made, ..Self::default() }
-    }
-
-    #[inline]
-    pub fn any_moved(&self) -> bool {
-        self.any_moved
     }
 
     /// The live value of a captured handle.
@@ -134,9 +122,8 @@ impl Handles {
 
     /// Turns bytes that were read from an offset in a buffer into what the program had there.
     pub fn as_captured(&self, buffer: Live, start: u64, bytes: &mut [u8]) {
-        for (offset, captured) in
-            self.buffers.get(&buffer).map(|words| words.remaining(start, bytes)).unwrap_or_default()
-        {
+        let words = self.buffers.get(&buffer).map(|translated| translated.remaining(start, bytes));
+        for (offset, captured) in words.unwrap_or_default() {
             bytes[(offset - start) as usize..][..8].copy_from_slice(&captured.to_le_bytes());
         }
     }
@@ -163,7 +150,9 @@ impl Handles {
     fn translate_range(&mut self, caps: &Caps, buffer: u32, range: Range<u64>, reader: Reader, members: &[Member]) {
         let buffer = Live::from_driver(buffer.into());
         let mut translated = self.buffers.remove(&buffer).unwrap_or_default();
-        translated.translate(caps, (buffer, range), (reader, members), &|value| self.live_if_usable(value));
+        if translated.searched.insert((reader, range.clone())) {
+            translated.translate(caps, (buffer, range), members, &|value| self.live_if_usable(value));
+        }
         self.buffers.insert(buffer, translated);
     }
 

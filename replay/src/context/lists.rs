@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::{Class, Cmd, Traits};
+use glreel_gl_api::{Class, Cmd, Traits, dispatch::GL};
 use glreel_stream::owned::OwnedCall;
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -2,20 +2,11 @@
 //!
 //! With no buffer, GL takes an array's offset for an address. A plain draw from buffers asks the driver nothing.
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::resources::Linked;
 use glreel_gl_api::vertices::{ArraySet, Reach};
-use glreel_gl_api::{Cmd, Traits};
+use glreel_gl_api::{Cmd, Traits, caps::Caps, dispatch::GL, enums::*, resources::Linked};
 
 use super::live_call::LiveCall;
-use crate::client_memory::ClientMemory;
-use crate::context::State;
-use crate::diagnostics::Kind;
-use crate::names::Live;
-use crate::shaders;
-use crate::skip::Skip;
+use crate::{client_memory::ClientMemory, context::State, diagnostics::Kind, names::Live, shaders, skip::Skip};
 
 /// Whether a draw would certainly read a dangling array. Programs leave unused ones enabled, which does no harm.
 fn needs_dangling(caps: &Caps, dangling: ArraySet) -> bool {

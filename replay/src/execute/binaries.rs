@@ -3,21 +3,16 @@
 
 use std::rc::Rc;
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, Slot};
+use glreel_gl_api::{Class, Cmd, Slot, caps::Caps, dispatch::GL, enums::*};
 use glreel_stream::Call;
 use rustc_hash::FxHashMap;
 
-use super::live_call::LiveCall;
-use super::programs::{LinkOutcome, check_link};
-use crate::context::Context;
+use super::{live_call::LiveCall, programs::LinkOutcome, programs::check_link};
 use crate::diagnostics::{Diagnostics, Kind};
 use crate::names::{Captured, Live};
 use crate::shaders::{attached_shaders, is_linked};
-use crate::skip::Skip;
 use crate::sources::{ProgramSources, ShaderCode, terminated};
+use crate::{context::Context, skip::Skip};
 
 /// A shader or program, by the address of its share group.
 type Key = (usize, Live);
@@ -71,19 +66,20 @@ impl Binaries {
         if !self.wanted {
             return;
         }
-        let (first, made) = (Live::from_driver(prepared.slots[0]), key(context, Live::from_driver(result)));
+        let first = Live::from_driver(prepared.slots[0]);
+        let (named, made) = (key(context, first), key(context, Live::from_driver(result)));
         let includes = || context.group.borrow().includes.clone();
-        let mut edit = |change: &dyn Fn(&mut ProgramSources)| change(self.next.entry(key(context, first)).or_default());
         match call.cmd.canonical() {
             Cmd::glTransformFeedbackVaryings => {
-                edit(&|next| next.varyings = (call.texts(2).map(terminated).collect(), call.arg(3)))
+                self.next.entry(named).or_default().varyings = (call.texts(2).map(terminated).collect(), call.arg(3))
             }
-            Cmd::glBindFragDataLocation => edit(&|next| next.outputs.push((call.arg(1), 0, terminated(call.text(2))))),
-            Cmd::glBindFragDataLocationIndexed => {
-                edit(&|next| next.outputs.push((call.arg(1), call.arg(2), terminated(call.text(3)))))
+            Cmd::glBindFragDataLocation | Cmd::glBindFragDataLocationIndexed => {
+                let name_at = call.args().slots.len() - 1;
+                let index = if name_at == 3 { call.arg(2) } else { 0 };
+                self.next.entry(named).or_default().outputs.push((call.arg(1), index, terminated(call.text(name_at))))
             }
             Cmd::glProgramParameteri if call.arg::<u32>(1) == GL_PROGRAM_SEPARABLE => {
-                edit(&|next| next.separable = call.arg::<u32>(2) != 0)
+                self.next.entry(named).or_default().separable = call.arg::<u32>(2) != 0
             }
             Cmd::glCreateProgram => drop(self.next.remove(&made)),
             Cmd::glNamedStringARB => {
@@ -95,7 +91,7 @@ impl Binaries {
             }
             Cmd::glCreateShader => drop(self.compiled.remove(&made)),
             Cmd::glCompileShader | Cmd::glCompileShaderIncludeARB => {
-                self.compiled.insert(key(context, first), ShaderCode::of_glsl(first.name(), call, includes()).into());
+                self.compiled.insert(named, ShaderCode::of_glsl(first.name(), call, includes()).into());
             }
             Cmd::glShaderBinary => {
                 let module = Rc::<[u8]>::from(call.data(3));
@@ -108,12 +104,9 @@ impl Binaries {
                 let constants =
                     call.elements(3).zip(call.elements(4)).map(|(index, value)| (index as u32, value as u32));
                 let (entry_point, constants) = (terminated(call.text(1)), constants.collect());
-                let code = self.modules.remove(&key(context, first)).map(|module| ShaderCode::SpirV {
-                    module,
-                    entry_point,
-                    constants,
-                });
-                self.compiled.extend(code.map(|code| (key(context, first), code.into())));
+                let code =
+                    self.modules.remove(&named).map(|module| ShaderCode::SpirV { module, entry_point, constants });
+                self.compiled.extend(code.map(|code| (named, code.into())));
             }
             Cmd::glCreateShaderProgramv | Cmd::glCreateShaderProgramEXT => {
                 self.linked.insert(made, Rc::new(ProgramSources::of_one_stage(call, includes())));
@@ -124,10 +117,9 @@ impl Binaries {
                     Some((GL.get(Cmd::glGetShaderiv, &[shader, GL_SHADER_TYPE]), code))
                 };
                 let shaders: Option<Vec<_>> = attached_shaders(first).into_iter().map(stage).collect();
-                let next = self.next.get(&key(context, first)).cloned().unwrap_or_default();
-                self.linked.remove(&key(context, first));
-                self.linked
-                    .extend(shaders.map(|shaders| (key(context, first), Rc::new(ProgramSources { shaders, ..next }))));
+                let next = self.next.get(&named).cloned().unwrap_or_default();
+                self.linked.remove(&named);
+                self.linked.extend(shaders.map(|shaders| (named, Rc::new(ProgramSources { shaders, ..next }))));
             }
             _ => {}
         }

@@ -1,37 +1,22 @@
 //! Adapts a GLES call to the desktop context that stands in where a driver has no GLES, and the calls with which a
 //! cut draws in desktop GL to the GLES context that stands in where the two cannot share.
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Scalar};
+use glreel_gl_api::{Cmd, Scalar, caps::Caps, dispatch::GL, enums::*};
 use glreel_stream::Call;
 
 use super::live_call::LiveCall;
 use crate::skip::Skip;
 
 /// GLES encodes to sRGB wherever the target is sRGB, so the stand-in has that enabled. But Mesa makes every desktop
-/// surface sRGB, so it is off while this lives, for a call that draws to a surface that was linear.
-pub struct LinearWindow {
-    suspended: bool,
-}
-
-impl LinearWindow {
-    pub fn enter() -> Self {
-        let suspended = GL.integer(GL_DRAW_FRAMEBUFFER_BINDING) == 0 && GL.is_enabled(GL_FRAMEBUFFER_SRGB);
-        if suspended {
-            GL.call(Cmd::glDisable, &[GL_FRAMEBUFFER_SRGB]);
-        }
-        Self { suspended }
+/// surface sRGB, so it is off during `work`, which draws to a surface that was linear.
+pub fn while_linear<T>(work: impl FnOnce() -> T) -> T {
+    if GL.integer(GL_DRAW_FRAMEBUFFER_BINDING) != 0 || !GL.is_enabled(GL_FRAMEBUFFER_SRGB) {
+        return work();
     }
-}
-
-impl Drop for LinearWindow {
-    fn drop(&mut self) {
-        if self.suspended {
-            GL.call(Cmd::glEnable, &[GL_FRAMEBUFFER_SRGB]);
-        }
-    }
+    GL.call(Cmd::glDisable, &[GL_FRAMEBUFFER_SRGB]);
+    let result = work();
+    GL.call(Cmd::glEnable, &[GL_FRAMEBUFFER_SRGB]);
+    result
 }
 
 /// A shader that names no version is GLSL ES 1.00 to GLES, but GLSL 1.10 to desktop GL.
@@ -56,7 +41,7 @@ pub fn adapt(call: &Call, prepared: &mut LiveCall) -> Result<(), Skip> {
 
 /// `source` is terminated.
 fn replace_source(prepared: &mut LiveCall, source: &[u8]) -> Result<(), Skip> {
-    let text = prepared.copy_of(source)?;
+    let text = prepared.allocate(source, 1)?;
     let texts = prepared.array_of(Scalar::Address, [text].into_iter())?;
     prepared.slots[1..4].copy_from_slice(&[1, texts, 0]);
     Ok(())

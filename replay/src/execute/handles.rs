@@ -4,20 +4,13 @@
 //! translated where a shader can take it for a handle. Where the driver gives the captured handles, nothing is done.
 
 use glreel_gl_api::buffers::{self, MapRole};
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::resources::SUBROUTINE_STAGES;
-use glreel_gl_api::{Args, Class, Cmd, Meaning, Pass, Scalar, Traits};
+use glreel_gl_api::{Args, Class, Cmd, Encoding, Family, Meaning, Pass, Scalar, Traits};
+use glreel_gl_api::{dispatch::GL, enums::*, resources::SUBROUTINE_STAGES};
 use glreel_stream::Call;
 
 use super::live_call::LiveCall;
-use crate::client_memory::ClientMemory;
-use crate::context::Context;
-use crate::context::handles::ClientHandles;
-use crate::diagnostics::Kind;
-use crate::names::Live;
-use crate::shaders::program_in_use;
-use crate::skip::Skip;
+use crate::{client_memory::ClientMemory, context::Context, context::handles::ClientHandles, diagnostics::Kind};
+use crate::{names::Live, shaders::program_in_use, skip::Skip};
 
 fn makes_resident(cmd: Cmd) -> bool {
     matches!(cmd.canonical(), Cmd::glMakeTextureHandleResidentARB | Cmd::glMakeImageHandleResidentARB)
@@ -37,23 +30,13 @@ fn sets_sampler(cmd: Cmd) -> bool {
 pub fn sets_wide_values(cmd: Cmd) -> bool {
     let params = cmd.info().params;
     let is_input = cmd.is(Traits::IN_BEGIN) || params.iter().any(|param| param.meaning == Meaning::Location);
-    let is_wide = params.last().is_some_and(|param| matches!(param.scalar, Scalar::U64 | Scalar::I64));
-    is_input && is_wide && !cmd.is(Traits::QUERY)
-        || matches!(
-            cmd.canonical(),
-            Cmd::glUniform2ui
-                | Cmd::glUniform2uiv
-                | Cmd::glUniform4ui
-                | Cmd::glUniform4uiv
-                | Cmd::glProgramUniform2ui
-                | Cmd::glProgramUniform2uiv
-                | Cmd::glProgramUniform4ui
-                | Cmd::glProgramUniform4uiv
-                | Cmd::glVertexAttribI2ui
-                | Cmd::glVertexAttribI2uiv
-                | Cmd::glVertexAttribI4ui
-                | Cmd::glVertexAttribI4uiv
-        )
+    let keeps_integers = cmd.family() == Family::Uniform || cmd.encoding() == Encoding::Integer;
+    match params.last().map(|param| param.scalar) {
+        Some(Scalar::U64 | Scalar::I64) => is_input && !cmd.is(Traits::QUERY),
+        // A `uvec2` holds one handle, and a `uvec4` two.
+        Some(Scalar::U32) => keeps_integers && matches!(cmd.shape(), (1, 2 | 4)),
+        _ => false,
+    }
 }
 
 pub fn may_be_in_arguments(cmd: Cmd) -> bool {
@@ -111,7 +94,7 @@ pub fn translate_arguments(context: &Context, call: &Call, prepared: &mut LiveCa
         let unknown = || Skip::because(Kind::UnknownObject, "it names a handle that no recorded call made");
         prepared.slots[0] = handles.live(call.arg(0)).ok_or_else(unknown)?;
     }
-    if !handles.any_moved() || !sets_wide_values(call.cmd) {
+    if !handles.any_moved || !sets_wide_values(call.cmd) {
         return Ok(());
     }
     let (last, scalar) = (params.len() - 1, params[params.len() - 1].scalar);

@@ -5,14 +5,11 @@
 //! the list then takes the pieces and the held calls in turn. A list with no such call is only the driver's.
 
 pub mod compile;
-mod forecast;
 pub mod policy;
 pub mod run;
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
 use glreel_gl_api::primitives::{Primitives, list_offsets};
-use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits, frame};
+use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits, dispatch::GL, enums::*, frame};
 use glreel_inspect::lookup::names_in;
 use glreel_stream::Call;
 

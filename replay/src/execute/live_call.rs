@@ -1,8 +1,8 @@
 //! A call as the driver gets it: its live arguments, and the memory that they point at.
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::pixels::Store;
-use glreel_gl_api::{Args, Cmd, MAX_PARAMS, Scalar, Slot, pname};
+use std::cell::RefCell;
+
+use glreel_gl_api::{Args, Cmd, MAX_PARAMS, Scalar, Slot, dispatch::GL, pixels::Store, pname};
 use glreel_inspect::limits;
 use glreel_stream::Call;
 use memmap2::MmapMut;
@@ -63,13 +63,24 @@ impl LiveCall {
         Ok(self.output.0)
     }
 
-    pub fn copy_of(&mut self, bytes: &[u8]) -> Result<u64, Skip> {
-        self.allocate(bytes, 1)
-    }
-
     pub fn array_of(&mut self, scalar: Scalar, elements: impl Iterator<Item = u64>) -> Result<u64, Skip> {
         let bytes: Vec<u8> =
             elements.flat_map(|element| element.to_le_bytes().into_iter().take(scalar.size())).collect();
         self.allocate(&bytes, 1)
     }
+}
+
+thread_local! {
+    /// The zeros are never written, so that their pages take no memory.
+    static ZEROS: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The address of so many zeros. The address is good until the next call on this thread.
+pub fn zeros(len: u64) -> Option<u64> {
+    ZEROS.with_borrow_mut(|zeros| {
+        if (zeros.len() as u64) < len {
+            *zeros = limits::zeroed(len.checked_next_power_of_two()?).or_else(|_| limits::zeroed(len)).ok()?;
+        }
+        Some(zeros.as_ptr() as u64)
+    })
 }

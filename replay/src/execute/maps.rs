@@ -1,17 +1,12 @@
 //! Follows which buffers are mapped, and applies what the program wrote into them.
 
 use glreel_gl_api::buffers::{self, MapRole, Mapping};
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, dispatch::GL, enums::*};
 use glreel_stream::Call;
 use memmap2::MmapMut;
 
 use super::live_call::LiveCall;
-use crate::context::Context;
-use crate::diagnostics::Kind;
-use crate::names::{Captured, Live};
-use crate::skip::{Skip, malformed};
+use crate::{context::Context, diagnostics::Kind, names::Captured, names::Live, skip::Skip, skip::malformed};
 
 /// A mapping is forgotten before the call that ends it, as a driver may end it and then fail.
 pub fn before(context: &mut Context, call: &Call, prepared: &mut LiveCall) -> Result<(), Skip> {

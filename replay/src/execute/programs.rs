@@ -5,22 +5,14 @@
 
 use std::ffi::CString;
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
 use glreel_gl_api::resources::{Linked, SUBROUTINE_STAGES};
-use glreel_gl_api::{Class, Cmd, Meaning, Scalar};
-use glreel_stream::Call;
-use glreel_stream::event::Resource;
+use glreel_gl_api::{Class, Cmd, Meaning, Scalar, dispatch::GL, enums::*};
+use glreel_stream::{Call, event::Resource};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::live_call::LiveCall;
-use crate::context::Context;
-use crate::context::programs::Numbers;
-use crate::diagnostics::Kind;
-use crate::names::Live;
 use crate::shaders::{is_linked, program_in_use, why_not_linked};
-use crate::skip::Skip;
-use crate::sources::ProgramSources;
+use crate::{context::Context, diagnostics::Kind, names::Live, names::Numbers, skip::Skip, sources::ProgramSources};
 
 /// What the capture says of the next link.
 pub struct LinkOutcome {
@@ -61,10 +53,9 @@ pub fn translate_numbers(context: &Context, call: &Call, prepared: &mut LiveCall
         let count: u32 =
             GL.get(Cmd::glGetProgramStageiv, &[program.name(), stage, GL_ACTIVE_SUBROUTINE_UNIFORM_LOCATIONS]);
         let mut indices = vec![0; count as usize];
-        for (location, index) in (0..)
-            .zip(call.elements(at))
-            .filter_map(|(location, index)| live(uniforms, location).zip(live(functions, index)))
-        {
+        let pairs =
+            (0..).zip(call.elements(at)).map(|(location, index)| live(uniforms, location).zip(live(functions, index)));
+        for (location, index) in pairs.flatten() {
             indices.get_mut(location as usize).into_iter().for_each(|chosen| *chosen = index);
         }
         (prepared.slots[1], prepared.slots[at]) = (count.into(), prepared.array_of(Scalar::U32, indices.into_iter())?);
@@ -72,10 +63,13 @@ pub fn translate_numbers(context: &Context, call: &Call, prepared: &mut LiveCall
     Ok(())
 }
 
+fn is_bindable(interface: u32) -> bool {
+    matches!(interface, GL_PROGRAM_INPUT | GL_PROGRAM_OUTPUT)
+}
+
 /// Binds the attributes and outputs to their captured locations, if any is elsewhere. True if a new link is needed.
 fn bind_locations(linked: Linked, resources: &[Resource]) -> bool {
-    let bindable =
-        || resources.iter().filter(|resource| matches!(resource.interface, GL_PROGRAM_INPUT | GL_PROGRAM_OUTPUT));
+    let bindable = || resources.iter().filter(|resource| is_bindable(resource.interface));
     let moved = |resource: &Resource| {
         let live = linked.number(resource.interface, &resource.name, 0);
         live >= 0 && Some(&live) != resource.numbers.first()
@@ -87,17 +81,14 @@ fn bind_locations(linked: Linked, resources: &[Resource]) -> bool {
         let (Ok(name), Some(&location)) = (CString::new(resource.name.as_str()), resource.numbers.first()) else {
             continue;
         };
-        let (program, name) = (linked.program, name.as_ptr().cast());
+        let (program, location, name) = (linked.program, location as u32, name.as_ptr().cast());
         // SAFETY: the name is terminated.
         unsafe {
-            match resource.interface {
-                GL_PROGRAM_INPUT => GL.glBindAttribLocation(program, location as u32, name),
-                _ => GL.glBindFragDataLocationIndexed(
-                    program,
-                    location as u32,
-                    GL.glGetFragDataIndex(program, name).max(0) as u32,
-                    name,
-                ),
+            if resource.interface == GL_PROGRAM_INPUT {
+                GL.glBindAttribLocation(program, location, name);
+            } else {
+                let index = GL.glGetFragDataIndex(program, name).max(0) as u32;
+                GL.glBindFragDataLocationIndexed(program, location, index, name);
             }
         }
     }
@@ -106,9 +97,7 @@ fn bind_locations(linked: Linked, resources: &[Resource]) -> bool {
 
 fn compare(linked: Linked, resources: &[Resource]) -> Numbers {
     let mut numbers = Numbers::default();
-    for resource in
-        resources.iter().filter(|resource| !matches!(resource.interface, GL_PROGRAM_INPUT | GL_PROGRAM_OUTPUT))
-    {
+    for resource in resources.iter().filter(|resource| !is_bindable(resource.interface)) {
         for (element, &captured) in (0..).zip(&resource.numbers).filter(|&(_, &captured)| captured >= 0) {
             numbers.insert((resource.interface, captured), linked.number(resource.interface, &resource.name, element));
         }
@@ -121,8 +110,7 @@ fn add_unlisted(linked: Linked, numbers: &mut Numbers) {
     let captured_as: FxHashMap<_, _> =
         numbers.iter().map(|(&(interface, from), &to)| ((interface, to), from)).collect();
     let mut stated = FxHashSet::default();
-    let interfaces = linked.interfaces().into_iter();
-    for interface in interfaces.filter(|&interface| !matches!(interface, GL_PROGRAM_INPUT | GL_PROGRAM_OUTPUT)) {
+    for interface in linked.interfaces().into_iter().filter(|&interface| !is_bindable(interface)) {
         for active in (0..linked.count(interface)).map(|index| linked.active(interface, index)) {
             let live = |element| linked.number(interface, &active.name, element);
             let first = captured_as.get(&(interface, live(0)));

@@ -1,19 +1,12 @@
 //! Decides, once per context and command, how its calls are replayed.
 
-use glreel_gl_api::buffers::MapRole;
-use glreel_gl_api::primitives::Primitives;
-use glreel_gl_api::{Class, Cmd, Len, Meaning, Pass, Traits};
-use glreel_stream::FrameEnd;
-use glreel_stream::event::Profile;
+use glreel_gl_api::{Class, Cmd, Len, Meaning, Pass, Traits, buffers::MapRole, primitives::Primitives};
+use glreel_stream::{FrameEnd, event::Profile};
 
 use super::{arguments, binaries, handles, lists, programs, waits, zeroing};
-use crate::context::arrays::ArrayChange;
-use crate::context::lists::Phase;
-use crate::context::route::Route;
-use crate::context::{Context, State};
-use crate::diagnostics::Kind;
-use crate::names::keeps_its_number;
+use crate::context::{Context, Route, State};
 use crate::skip::Skip;
+use crate::{context::arrays::ArrayChange, context::lists::Phase, diagnostics::Kind, names::keeps_its_number};
 
 fn is_ignored(cmd: Cmd) -> bool {
     let info = cmd.info();

@@ -1,25 +1,17 @@
 //! Takes a call that is not plain through each step before and after the driver has it.
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::primitives::Primitives;
-use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits};
-use glreel_stream::event::{DigestKind, Profile};
-use glreel_stream::owned::OwnedCall;
-use glreel_stream::{Call, wire};
+use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits, dispatch::GL, enums::*, primitives::Primitives};
+use glreel_stream::{Call, event::DigestKind, event::Profile, owned::OwnedCall, wire};
 
 use super::lists::compile::{self, Disposition};
 use super::lists::{calls_lists, run};
 use super::live_call::LiveCall;
 use super::{Executor, arguments, arrays, gles, handles, maps, programs, routes, waits, window_buffers, zeroing};
-use crate::context::Context;
-use crate::context::handles::ClientHandles;
 use crate::context::lists::{Part, Phase};
-use crate::context::route::Route;
-use crate::diagnostics::Kind;
+use crate::context::{Context, Route};
 use crate::names::{Captured, Live};
-use crate::skip::Skip;
 use crate::window_system::{DRAW, WindowSystem, front};
+use crate::{context::handles::ClientHandles, diagnostics::Kind, skip::Skip};
 
 pub fn run(executor: &mut Executor, call: &Call) -> Result<(), Skip> {
     if call.error == wire::NO_CONTEXT {
@@ -136,12 +128,12 @@ fn invoke(system: &WindowSystem, call: &Call, prepared: &LiveCall) -> Result<u64
     let Some((Context { state, stands_in_for, .. }, surface)) = system.current.as_deref().zip(surface) else {
         return Ok(prepared.invoke());
     };
-    let _linear = (*stands_in_for == Some(Profile::Es) && !surface.format.srgb).then(gles::LinearWindow::enter);
     let may_clear = !call.cmd.is(Traits::DRAW) && !state.primitives.is_compiling();
-    Ok(match surface.format.double_buffered && may_clear {
+    let invoke = || match surface.format.double_buffered && may_clear {
         true => front::while_clearable(&state.caps, prepared.args(), || prepared.invoke()),
         false => prepared.invoke(),
-    })
+    };
+    Ok(if *stands_in_for == Some(Profile::Es) && !surface.format.srgb { gles::while_linear(invoke) } else { invoke() })
 }
 
 /// Readies the handles and window buffers for a call that renders, reads or dispatches, unless it is only compiled.
@@ -152,7 +144,7 @@ pub fn prepare_to_execute(executor: &mut Executor, call: &Call, prepared: &LiveC
     if !executes || !runs_shaders && !call.cmd.is(Traits::READS_FRAMEBUFFER) {
         return Ok(ClientHandles::default());
     }
-    let reads_handles = runs_shaders && context.group.borrow().handles.any_moved();
+    let reads_handles = runs_shaders && context.group.borrow().handles.any_moved;
     if (keeps_front || reads_handles) && context.can_split_list() {
         return outside_list(executor, |executor| prepare_to_execute(executor, call, prepared))?;
     }
@@ -225,9 +217,8 @@ fn follow(executor: &mut Executor, call: &Call, prepared: &mut LiveCall, result:
     // SAFETY: the buffer has just been mapped, and a digest is only taken of a mapping that can be read.
     let mapped =
         mapped.map(|mapping| unsafe { std::slice::from_raw_parts(mapping.address as *const u8, mapping.len as usize) });
-    executor
-        .digests
-        .verify(&mut executor.diagnostics, call.cmd.name(), || Some(wire::digest(mapped.unwrap_or(prepared.output()))));
+    let digest = || Some(wire::digest(mapped.unwrap_or(prepared.output())));
+    executor.digests.verify(&mut executor.diagnostics, call.cmd.name(), digest);
     Ok(())
 }
 

@@ -2,15 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, Pass};
+use glreel_gl_api::{Class, Cmd, Pass, dispatch::GL, enums::*};
 use glreel_stream::{Call, Pointer};
 
 use super::live_call::LiveCall;
-use crate::context::Context;
-use crate::diagnostics::Kind;
-use crate::skip::Skip;
+use crate::{context::Context, diagnostics::Kind, skip::Skip};
 
 const DEADLINE: Duration = Duration::from_secs(60);
 
@@ -20,10 +16,8 @@ pub fn has_steps(cmd: Cmd) -> bool {
 }
 
 fn timed_out() -> Skip {
-    Skip::Because(
-        Kind::TimedOut,
-        format!("it had finished in the capture, but not here after {} seconds", DEADLINE.as_secs()),
-    )
+    let reason = format!("it had finished in the capture, but not here after {} seconds", DEADLINE.as_secs());
+    Skip::Because(Kind::TimedOut, reason)
 }
 
 fn wait_for_fence(cmd: Cmd, fence: u64, timeout: Duration) -> Result<u64, Skip> {

@@ -1,16 +1,13 @@
 //! Leads the calls that choose or touch a window's buffers to their stand-ins. A pbuffer has no front buffer and no
 //! accumulation buffer, and drivers differ in what they call its one colour buffer.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::primitives::Primitives;
-use glreel_gl_api::{Cmd, Scalar, Traits, frame};
+use glreel_gl_api::{Cmd, Scalar, Traits, enums::*, frame, primitives::Primitives};
 use glreel_inspect::Side;
 use glreel_stream::Call;
 
 use super::live_call::LiveCall;
-use crate::diagnostics::{Diagnostics, Kind};
-use crate::skip::Skip;
 use crate::window_system::{DRAW, WindowSystem, accumulation, front};
+use crate::{diagnostics::Diagnostics, diagnostics::Kind, skip::Skip};
 
 /// The commands that [`front::while_clearable`] has to see as they execute.
 pub fn clears_one_buffer(cmd: Cmd) -> bool {

@@ -3,20 +3,13 @@
 
 mod clear;
 mod texture;
-mod zeros;
 
-use glreel_gl_api::buffers::MapRole;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::pixels::Direction;
 use glreel_gl_api::{Args, Class, Cmd, Traits};
+use glreel_gl_api::{buffers::MapRole, caps::Caps, dispatch::GL, enums::*, pixels::Direction};
 
-use super::live_call::LiveCall;
-use crate::framebuffers::spelled;
-use crate::window_system::WindowSystem;
+use super::live_call::{LiveCall, zeros};
+use crate::{framebuffers::spelled, window_system::WindowSystem};
 use texture::NewTexture;
-use zeros::zeros;
 
 /// Whether a command makes an image that it need not fill. Buffers are followed anyway, for their mappings.
 pub fn allocates(cmd: Cmd) -> bool {

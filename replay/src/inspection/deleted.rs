@@ -3,16 +3,11 @@
 //! GL reads textures and renderbuffers only by name. So the delete gets a spare name in place of the real one, and its
 //! unbinding is done by hand. A buffer is really deleted, and read through a vertex array of ours that holds it.
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, bindings};
+use glreel_gl_api::{Class, Cmd, bindings, dispatch::GL, enums::*};
 use glreel_state_model::{Model, Object, ObjectId, Point};
 use glreel_stream::{Call, Record};
 
-use crate::context::Context;
-use crate::error::Error;
-use crate::names::{Captured, Live};
-use crate::window_system::WindowSystem;
+use crate::{context::Context, error::Error, names::Captured, names::Live, window_system::WindowSystem};
 
 /// An object that a call is about to delete, and the places that the delete takes it from (GL 4.6 §5.1.2).
 struct PendingDelete {
@@ -24,13 +19,10 @@ struct PendingDelete {
     attachments: Vec<(u32, u32)>,
 }
 
-fn deleted_class(call: &Call) -> Option<Class> {
-    bindings::deleted_class(call.cmd)
-        .filter(|class| matches!(class, Class::Texture | Class::Renderbuffer | Class::Buffer))
-}
-
-fn pending_deletes(model: &Model, call: &Call, class: Class) -> Vec<PendingDelete> {
-    let Some(context) = model.current_context(call.place.thread) else { return Vec::new() };
+fn pending_deletes(model: &Model, call: &Call) -> Option<Vec<PendingDelete>> {
+    let is_held = |class: &Class| matches!(class, Class::Texture | Class::Renderbuffer | Class::Buffer);
+    let class = bindings::deleted_class(call.cmd).filter(is_held)?;
+    let context = model.current_context(call.place.thread)?;
     let [draw, read] = [Point::DrawFramebuffer, Point::ReadFramebuffer].map(|point| context.bound(point));
     // Only a context that can bind the two apart has targets for them.
     let targets = if draw == read {
@@ -53,7 +45,7 @@ fn pending_deletes(model: &Model, call: &Call, class: Class) -> Vec<PendingDelet
         }
         PendingDelete { id, class, name: Captured(object.name()), points, attachments }
     };
-    call.elements(1).filter_map(|name| model.find(context.id(), class, name)).map(describe).collect()
+    Some(call.elements(1).filter_map(|name| model.find(context.id(), class, name)).map(describe).collect())
 }
 
 impl PendingDelete {
@@ -95,7 +87,7 @@ fn delete(cmd: Cmd, live: Live) {
 /// Gives a record to a model, and keeps hold of what it deletes there that lives on. The replay is to take it next.
 pub fn follow(system: &mut WindowSystem, record: &Record, model: &mut Model) -> Result<(), Error> {
     let deletes = match record {
-        Record::Call(call) => deleted_class(call).map(|class| pending_deletes(model, call, class)).unwrap_or_default(),
+        Record::Call(call) => pending_deletes(model, call).unwrap_or_default(),
         _ => Vec::new(),
     };
     model.apply(record);

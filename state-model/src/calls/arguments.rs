@@ -3,8 +3,7 @@
 use glreel_gl_api::{Cmd, Encoding, Scalar};
 use glreel_stream::Call;
 
-use crate::settings::cell::{Cell, UNRECORDED, Vector};
-use crate::settings::row::{Kind, Row};
+use crate::settings::row::{Cell, Kind, Row, UNRECORDED, Vector};
 
 /// The first `N` numbers from a position on, and how many there were.
 #[inline]

@@ -5,13 +5,9 @@ use glreel_stream::Call;
 
 use super::{bindings, framebuffers};
 use crate::attribute_stacks::{ClientEntry, PIXEL_BUFFERS, SavedArrays, SavedTextures, ServerEntry};
-use crate::binding::Bindings;
-use crate::current::Current;
-use crate::object::State;
-use crate::parameters::Parameters;
 use crate::settings::{Groups, Saved};
-use crate::vertex_array::Arrays;
 use crate::{ObjectId, Part, Point};
+use crate::{binding::Bindings, current::Current, object::State, parameters::Parameters, vertex_array::Arrays};
 
 /// Drivers allow 16. A push in a display list overflows with no recorded error, so there that limit is assumed.
 const USUAL_DEPTH: usize = 16;
@@ -138,7 +134,7 @@ fn restore_arrays(gl: &mut Current, id: ObjectId, state: State, buffers: &Bindin
 /// `glClientAttribDefaultEXT`.
 pub fn reset_client(gl: &mut Current, call: &Call) {
     let has = |bit| call.arg::<u32>(0) & bit != 0;
-    gl.context.settings.restore(Saved::initial(Groups::client(call.arg(0))));
+    gl.context.settings.restore(Saved { groups: Groups::client(call.arg(0)), rows: Vec::new() });
     if has(GL_CLIENT_PIXEL_STORE_BIT) {
         PIXEL_BUFFERS.into_iter().for_each(|point| gl.bind(point, None));
     }

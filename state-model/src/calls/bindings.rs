@@ -1,15 +1,10 @@
 //! Puts objects at the binding points that [`changes`] finds in a call, and creates those that a bind creates.
 
 use glreel_gl_api::bindings::{Change, MultiBind, Part, Point, changes};
-use glreel_gl_api::enums::*;
-use glreel_gl_api::textures::{TARGETS, target_index};
-use glreel_gl_api::{Args, Class};
-use glreel_stream::Call;
+use glreel_gl_api::{Args, Class, enums::*, textures::TARGETS, textures::target_index};
+use glreel_stream::{Call, Pointer};
 
-use super::multi_bind;
-use crate::binding::{MAX_INDEX, is_possible};
-use crate::current::Current;
-use crate::{Binding, ObjectId};
+use crate::{Binding, Doubt, ObjectId, binding::MAX_INDEX, binding::is_possible, current::Current, current::count};
 
 pub fn apply(gl: &mut Current, call: &Call) {
     let args = Args { cmd: call.cmd.canonical(), ..call.args() };
@@ -67,7 +62,7 @@ fn bind_row(gl: &mut Current, call: &Call, row: MultiBind, first_at: usize) {
         MultiBind::Samplers => Class::Sampler,
         MultiBind::Buffers(_) => Class::Buffer,
     };
-    multi_bind::each(gl, call, first_at, class, &mut |gl, index, object, range| match (row, range) {
+    multi_bind(gl, call, first_at, class, &mut |gl, index, object, range| match (row, range) {
         (MultiBind::Textures, _) => bind_at_own_target(gl, index, object),
         (MultiBind::Samplers, _) => gl.bind(Point::Sampler { unit: index }, object),
         (MultiBind::Images, _) => bind_whole_image(gl, index, object),
@@ -85,5 +80,43 @@ fn bind_whole_image(gl: &mut Current, unit: u32, id: Option<ObjectId>) {
     if let Some(format) = texture.image(0, 0).map(|image| image.internal_format).or(texture.buffer_format) {
         let part = Part::ImageUnit { level: 0, layer: None, access: GL_READ_WRITE, format };
         gl.bind_part(Point::Image { unit }, Binding::of(id, part));
+    }
+}
+
+/// Takes the index and the object of an entry. Where the command has two more arrays, it also takes the entry's offset
+/// and its size or stride.
+type Bind<'a> = &'a mut dyn FnMut(&mut Current, u32, Option<ObjectId>, Option<(u64, u64)>);
+
+/// Binds each good entry of a `GL_ARB_multi_bind` call, since GL skips only the bad ones. The parameters `first` and
+/// `count` and the names stand from position `at`.
+pub fn multi_bind(gl: &mut Current, call: &Call, at: usize, class: Class, bind: Bind) {
+    let (first, Some(len)) = (call.arg::<u32>(at), count(call, at + 1)) else { return };
+    let indices = first..first.saturating_add(len);
+    let is_good = |name| name == 0 || gl.existing(class, name).is_some();
+    let rejected_whole = match call.error {
+        0 | GL_INVALID_VALUE => false,
+        // With no bad name to blame, the indices passed the driver's limit.
+        GL_INVALID_OPERATION => call.elements(at + 2).all(is_good),
+        _ => true,
+    };
+    if rejected_whole || indices.end > MAX_INDEX {
+        return;
+    }
+    if call.pointer(at + 2) == Pointer::Address(0) {
+        return indices.for_each(|index| bind(gl, index, None, None));
+    }
+    let has_ranges = call.cmd.info().params.len() > at + 3;
+    let mut ranges = has_ranges.then(|| call.elements(at + 3).zip(call.elements(at + 4)));
+    if call.error == GL_INVALID_VALUE {
+        gl.doubts.raise(Doubt::RejectedRange, call.place.call);
+    }
+    for (index, name) in indices.zip(call.elements(at + 2)) {
+        let range = ranges.as_mut().and_then(Iterator::next);
+        let is_negative = range.is_some_and(|(offset, extent)| (offset as i64) < 0 || (extent as i64) < 0);
+        match gl.existing(class, name) {
+            None if name == 0 => bind(gl, index, None, range),
+            Some(id) if !is_negative => bind(gl, index, Some(id), range),
+            _ => {}
+        }
     }
 }

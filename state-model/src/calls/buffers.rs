@@ -1,12 +1,10 @@
 //! The storage and mappings of buffers, and whether transform feedback writes to them.
 
-use glreel_gl_api::Class;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, enums::*};
 use glreel_stream::Call;
 
 use crate::current::{Current, name, names_subject};
-use crate::object::State;
-use crate::{Buffer, Feedback, MappedRange, Point};
+use crate::{Buffer, Feedback, MappedRange, Point, object::State};
 
 /// The buffer that a call names, or that is bound to its target.
 fn subject<'a>(gl: &'a mut Current, call: &Call) -> Option<&'a mut Buffer> {

@@ -2,17 +2,12 @@
 
 use std::sync::LazyLock;
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Encoding, Family, Scalar, Traits};
-use glreel_stream::Call;
-use glreel_stream::event::Profile;
+use glreel_gl_api::{Cmd, Encoding, Family, Scalar, Traits, enums::*};
+use glreel_stream::{Call, event::Profile};
 
 use super::arguments::{normalize, numbers, scale};
-use crate::Point;
-use crate::current::{Current, Handler};
-use crate::object::State;
-use crate::settings::cell::{Cell, UNRECORDED, Vector};
-use crate::settings::row::{Kind, Of, Row};
+use crate::settings::row::{Cell, Kind, Of, Row, UNRECORDED, Vector};
+use crate::{Point, current::Current, current::Handler, object::State};
 
 /// A family of commands, the value that they set, and the array that feeds that value.
 const FAMILIES: [(Family, u32, u32); 9] = [

@@ -1,7 +1,6 @@
 //! Framebuffers with their attachments, and the storage of renderbuffers.
 
-use glreel_gl_api::Class;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, enums::*};
 use glreel_stream::Call;
 
 use super::textures::{egl_image_shape, shape};
@@ -76,34 +75,15 @@ pub fn attach_renderbuffer(gl: &mut Current, call: &Call) {
     attach(gl, call, Binding::whole(renderbuffer));
 }
 
-/// The parameters by which a command picks the layers to attach.
-#[derive(Clone, Copy)]
-pub enum Layers {
-    All,
-    /// A target before the texture, which may be a face.
-    Target,
-    TargetAndSamples,
-    TargetAndLayer,
-    Layer,
-    Face,
-    Views,
-    SamplesAndViews,
-}
-
-pub fn attach_texture(gl: &mut Current, call: &Call, layers: Layers) {
-    let arg = |position| call.arg::<u32>(position);
-    let (at, first_layer, layers, samples) = match layers {
-        Layers::All => (2, 0, None, 0),
-        Layers::Target => (3, storage::face(arg(2)), Some(1), 0),
-        Layers::TargetAndSamples => (3, storage::face(arg(2)), Some(1), arg(5)),
-        Layers::TargetAndLayer => (3, arg(5), Some(1), 0),
-        Layers::Layer => (2, arg(4), Some(1), 0),
-        Layers::Face => (2, storage::face(arg(4)), Some(1), 0),
-        Layers::Views => (2, arg(4), Some(arg(5)), 0),
-        Layers::SamplesAndViews => (2, arg(5), Some(arg(6)), arg(4)),
-    };
+/// A command picks one layer, one face or several views. One that has no parameter for that attaches all layers.
+pub fn attach_texture(gl: &mut Current, call: &Call) {
+    let (args, Some(at)) = (call.args(), call.cmd.position("texture")) else { return };
+    let face = || args.any(&["textarget", "face"]).map(storage::face);
+    let layer = args.any(&["zoffset", "layer", "baseViewIndex"]).or_else(face);
+    let (layers, samples) = (args.named("numViews").or(layer.map(|_| 1)), args.named("samples").unwrap_or(0));
+    let part = Part::Level { level: call.arg(at + 1), first_layer: layer.unwrap_or(0), layers, samples };
     let texture = gl.obtain(Class::Texture, name(call, at));
-    attach(gl, call, Binding::of(texture, Part::Level { level: arg(at + 1), first_layer, layers, samples }));
+    attach(gl, call, Binding::of(texture, part));
 }
 
 fn set_storage(gl: &mut Current, call: &Call, storage: Renderbuffer) {
@@ -114,8 +94,7 @@ fn set_storage(gl: &mut Current, call: &Call, storage: Renderbuffer) {
 
 /// Every such command ends with the internal format, width and height.
 pub fn renderbuffer_storage(gl: &mut Current, call: &Call, samples: u32) {
-    let format_at = last(call) - 2;
-    let image = shape(call, format_at, format_at + 1).filter(|image| !image.is_empty());
+    let image = shape(call, last(call) - 2).filter(|image| !image.is_empty());
     set_storage(gl, call, Renderbuffer { image: image.map(|image| Image { samples, ..image }), egl_image: None });
 }
 

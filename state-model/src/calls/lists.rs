@@ -1,16 +1,10 @@
 //! Display lists: compiling calls instead of executing them, and executing them later (GL 2.1 §5.4).
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::primitives::list_offsets;
-use glreel_gl_api::{Class, Cmd, Traits};
-use glreel_stream::Call;
-use glreel_stream::owned::OwnedCall;
+use glreel_gl_api::{Class, Cmd, Traits, enums::*, primitives::list_offsets};
+use glreel_stream::{Call, owned::OwnedCall};
 
 use super::current_values::{is_current_value, replaces};
-use crate::context::Compilation;
-use crate::current::{Current, name};
-use crate::object::State;
-use crate::{Context, Doubt};
+use crate::{Context, Doubt, context::Compilation, current::Current, current::name, object::State};
 
 /// `GL_MAX_LIST_NESTING`: the least that GL allows, and what drivers have. Deeper calls are ignored.
 const MAX_NESTING: u32 = 64;

@@ -2,15 +2,12 @@
 
 use std::array::from_fn;
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Traits};
+use glreel_gl_api::{Cmd, Traits, enums::*};
 use glreel_stream::Call;
 
-use super::arguments::{numbers, scale};
-use super::settings;
-use crate::Context;
+use super::{arguments::numbers, arguments::scale, settings};
 use crate::current::{Current, Handler, routes};
-use crate::settings::matrices::*;
+use crate::{Context, settings::matrices::*};
 
 const MAX_DEPTH: usize = 1024;
 

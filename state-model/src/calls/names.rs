@@ -1,7 +1,6 @@
 //! Generating, creating, labelling and deleting objects, which works alike for every class.
 
-use glreel_gl_api::bindings::delete_unbinds;
-use glreel_gl_api::{Class, Meaning};
+use glreel_gl_api::{Class, Meaning, bindings::delete_unbinds};
 use glreel_stream::Call;
 
 use crate::current::{Current, count, last, name};
@@ -9,11 +8,6 @@ use crate::{Doubt, ObjectId, Point};
 
 /// One small call can ask for billions of names, so ranges are listed only up to this many objects in all.
 const MAX_OBJECTS_WITH_RANGES: usize = 1 << 17;
-
-/// The names in a call's last parameter.
-fn names<'a>(call: &Call<'a>) -> impl Iterator<Item = u64> + use<'a> {
-    call.elements(last(call)).filter(|&name| name != 0)
-}
 
 /// The class of the names in a call's last parameter.
 fn class(call: &Call) -> Option<Class> {
@@ -23,7 +17,8 @@ fn class(call: &Call) -> Option<Class> {
 /// An array that alone passes the limit is cut as a range is.
 fn new_names<'a>(gl: &mut Current, call: &Call<'a>) -> impl Iterator<Item = u64> + use<'a> {
     let len = call.data(last(call)).len() / 4;
-    names(call).take(if len > MAX_OBJECTS_WITH_RANGES { room(gl, call, len as u32) as usize } else { usize::MAX })
+    let kept = if len > MAX_OBJECTS_WITH_RANGES { room(gl, call, len as u32) as usize } else { usize::MAX };
+    call.elements(last(call)).filter(|&name| name != 0).take(kept)
 }
 
 pub fn generate(gl: &mut Current, call: &Call) {
@@ -45,10 +40,6 @@ pub fn create(gl: &mut Current, call: &Call) {
     for name in new_names(gl, call) {
         create_one(gl, class, name, target);
     }
-}
-
-pub fn create_returned(gl: &mut Current, call: &Call, class: Class, target: Option<u32>) {
-    create_one(gl, class, call.result, target);
 }
 
 /// How many of so many new names are listed.
@@ -90,7 +81,7 @@ pub fn create_by_use(gl: &mut Current, call: &Call) {
 pub fn delete(gl: &mut Current, call: &Call) {
     // `glDeleteObjectARB` takes a shader or a program, and those draw their names from one pool.
     let class = class(call).unwrap_or(Class::Program);
-    for name in names(call) {
+    for name in call.elements(last(call)).filter(|&name| name != 0) {
         if let Some(id) = gl.find(class, name) {
             unbind(gl, id);
             gl.store.delete(id);

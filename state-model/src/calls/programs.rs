@@ -1,21 +1,14 @@
-//! Shaders, the programs that link them, programs used by pipelines, and the older kinds of program.
+//! Shaders, the programs that link them with their uniforms, programs used by pipelines, and the older kinds of program.
 
 use std::sync::Arc;
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
-use glreel_stream::Call;
+use glreel_gl_api::{Class, Cmd, Family, Traits, enums::*};
+use glreel_stream::{Call, event::Resource};
 
 use super::names;
-use crate::current::{Current, name};
-use crate::object::State;
+use crate::current::{Current, Handler, name};
 use crate::program::{Code, Link, LinkedShader, Program, STAGES, Shader, Varyings};
-use crate::uniforms::Uniforms;
-use crate::{Binding, Doubt, ObjectId, Point};
-
-fn stage_bit(shader_type: u32) -> u32 {
-    STAGES.iter().find(|stage| stage.0 == shader_type).map_or(0, |stage| stage.1)
-}
+use crate::{Binding, Doubt, ObjectId, Point, object::State, uniforms::Uniforms};
 
 fn joined<'a>(texts: impl Iterator<Item = &'a [u8]>) -> Arc<str> {
     // A driver's compiler stops at a zero byte, even within a counted length.
@@ -28,6 +21,7 @@ fn shader<'a>(gl: &'a mut Current, name: u64) -> Option<&'a mut Shader> {
     if let State::Shader(shader) = &mut gl.store[id].state { Some(shader) } else { None }
 }
 
+#[inline]
 fn program<'a>(gl: &'a mut Current, call: &Call) -> Option<&'a mut Program> {
     let id = gl.find(Class::Program, name(call, 0))?;
     gl.store[id].program_mut()
@@ -70,20 +64,20 @@ pub fn set_varyings(gl: &mut Current, call: &Call) {
 
 /// Any link, even a failed one, loses what the last one left (GL 4.6 §7.3).
 fn finish_link(gl: &mut Current, call: &Call, id: ObjectId, shaders: Option<Vec<LinkedShader>>) {
-    let outcome = gl.context.next_link.take().filter(|outcome| u64::from(outcome.program) == gl.store[id].name);
+    let outcome = gl.context.next_link.take().filter(|&(program, _)| u64::from(program) == gl.store[id].name);
     let Some(program) = gl.store[id].program_mut() else { return };
-    let succeeded = outcome.as_ref().map(|outcome| outcome.linked);
-    if succeeded != Some(false) {
+    let link = outcome.map(|(_, link)| link).unwrap_or_default();
+    if link.succeeded != Some(false) {
+        let bit = |shader_type| STAGES.iter().find(|stage| stage.0 == shader_type).map_or(0, |stage| stage.1);
+        let of_shaders = |shaders: &[LinkedShader]| shaders.iter().fold(0, |all, one| all | bit(one.shader_type));
         // A binary does not tell its stages, so it is taken to have all of them.
-        let of_shaders = |shaders: &[LinkedShader]| shaders.iter().fold(0, |all, one| all | stage_bit(one.shader_type));
         program.stages = shaders.as_deref().map_or(u32::MAX, of_shaders);
     }
-    let (resources, is_partial) = outcome.map(|outcome| (outcome.resources, outcome.partial)).unwrap_or_default();
-    let (uniforms, varyings) = (Uniforms::new(&resources, is_partial), program.varyings.clone());
+    let uniforms = Uniforms::new(&link.resources, link.is_partial);
     if uniforms.is_cut {
         gl.doubts.raise(Doubt::HugeProgram, call.place.call);
     }
-    program.link = Some(Link { succeeded, shaders, varyings, resources, is_partial, uniforms, ..Link::default() });
+    program.link = Some(Link { shaders, varyings: program.varyings.clone(), uniforms, ..link });
 }
 
 pub fn create_from_source(gl: &mut Current, call: &Call) {
@@ -113,6 +107,47 @@ pub fn link(gl: &mut Current, call: &Call, from_binary: bool) {
     finish_link(gl, call, id, shaders);
 }
 
+/// Hundreds of commands set uniforms, and their parameters tell all that differs.
+pub fn route_uniform(cmd: Cmd) -> Option<Handler> {
+    Some(match cmd {
+        Cmd::glUniformHandleui64ARB | Cmd::glUniformHandleui64vARB => |gl, call| set_handles(current_link(gl), call, 0),
+        Cmd::glProgramUniformHandleui64ARB | Cmd::glProgramUniformHandleui64vARB => {
+            |gl, call| set_handles(named_link(gl, call), call, 1)
+        }
+        _ if cmd.family() != Family::Uniform || cmd.is(Traits::UNRECORDED) || cmd.canonical() != cmd => return None,
+        _ if cmd.is(Traits::DIRECT) => |gl, call| _ = named_link(gl, call).map(|link| link.uniforms.set(call, 1)),
+        _ => |gl, call| _ = current_link(gl).map(|link| link.uniforms.set(call, 0)),
+    })
+}
+
+#[inline]
+fn named_link<'a>(gl: &'a mut Current, call: &Call) -> Option<&'a mut Link> {
+    program(gl, call)?.link.as_mut()
+}
+
+/// With no program in use, the pipeline's active program takes uniforms (GL 4.6 §7.6.1).
+#[inline]
+fn current_link<'a>(gl: &'a mut Current) -> Option<&'a mut Link> {
+    let program = gl.context.bound(Point::Program).or_else(|| match gl.context.bound(Point::Pipeline) {
+        Some(pipeline) => gl.store[pipeline].bound(Point::ActiveProgram),
+        None => gl.context.bound(Point::ActiveProgram),
+    })?;
+    gl.store[program].program_mut()?.link.as_mut()
+}
+
+fn set_handles(link: Option<&mut Link>, call: &Call, location_at: usize) {
+    link.into_iter().for_each(|link| link.uniforms.set_handles(call, location_at));
+}
+
+pub fn bind_block(gl: &mut Current, call: &Call, interface: u32) {
+    if let Some(link) = named_link(gl, call)
+        && let is_block = (|block: &Resource| block.interface == interface && block.numbers == [call.arg::<i32>(1)])
+        && (link.is_partial || link.resources.iter().any(is_block))
+    {
+        link.block_bindings.insert((interface, call.arg(1)), call.arg(2));
+    }
+}
+
 /// A stage that the program has no code for is left with no program (GL 4.6 §7.4).
 pub fn use_stages(gl: &mut Current, call: &Call) {
     if gl.is_missing_in_list(Class::Pipeline, name(call, 0)) || gl.is_missing_in_list(Class::Program, name(call, 2)) {
@@ -137,11 +172,6 @@ pub fn set_active(gl: &mut Current, call: &Call) {
         let program = gl.obtain(Class::Program, name(call, 1));
         gl.store.attach(pipeline, Point::ActiveProgram, Binding::whole(program));
     }
-}
-
-/// Mirrors a call that creates the assembly program that it names, without binding it.
-pub fn load_assembly(gl: &mut Current, call: &Call, name_at: usize, target_at: usize) {
-    gl.obtain_for(Class::AssemblyProgram, name(call, name_at), call.arg(target_at));
 }
 
 /// The target stands at position `target_at`, after the name if there is one. The text is the last parameter.

@@ -2,12 +2,11 @@
 
 use std::sync::LazyLock;
 
-use glreel_gl_api::bindings::binds;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, Meaning};
+use glreel_gl_api::{Class, Cmd, Meaning, bindings::binds, enums::*};
 
-use super::{attribute_stacks, bindings, buffers, current_values, lists, matrices, names, programs};
-use super::{settings, textures, uniforms};
+use super::{
+    attribute_stacks, bindings, buffers, current_values, lists, matrices, names, programs, settings, textures,
+};
 use crate::current::{Handler, name, routes};
 use crate::{Feedback, Numbers};
 
@@ -29,7 +28,7 @@ const FAMILIES: [fn(Cmd) -> Option<Handler>; 13] = [
     framebuffers_and_renderbuffers,
     arrays,
     programs_and_queries,
-    uniforms::route,
+    programs::route_uniform,
     lists_and_stacks,
     settings::route,
     matrices::route,
@@ -45,7 +44,9 @@ fn creating(cmd: Cmd) -> Option<Handler> {
     let has_target = cmd.position("target") == Some(1);
     Some(match cmd.info().params.first()?.meaning {
         Meaning::Name(Class::Texture) if has_target => |gl, call| _ = textures::subject(gl, call),
-        Meaning::Name(Class::AssemblyProgram) if has_target => |gl, call| programs::load_assembly(gl, call, 0, 1),
+        Meaning::Name(Class::AssemblyProgram) if has_target => {
+            |gl, call| _ = gl.obtain_for(Class::AssemblyProgram, name(call, 0), call.arg(1))
+        }
         Meaning::Name(Class::Buffer | Class::Framebuffer | Class::Renderbuffer | Class::VertexArray) => {
             names::create_by_use
         }
@@ -65,9 +66,9 @@ fn lifetimes(cmd: Cmd) -> Option<Handler> {
             glDeleteProgramPipelines glDeleteTransformFeedbacks glDeleteSamplers glDeleteShader glDeleteProgram
             glDeleteObjectARB glDeleteSync glDeleteProgramsARB glDeleteFencesNV glDeleteFencesAPPLE
             glDeleteFragmentShaderATI => names::delete,
-        glCreateShader => |gl, call| names::create_returned(gl, call, Class::Shader, Some(call.arg(0))),
-        glCreateProgram => |gl, call| names::create_returned(gl, call, Class::Program, None),
-        glFenceSync => |gl, call| names::create_returned(gl, call, Class::Sync, None),
+        glCreateShader => |gl, call| _ = names::create_one(gl, Class::Shader, call.result, Some(call.arg(0))),
+        glCreateProgram => |gl, call| _ = names::create_one(gl, Class::Program, call.result, None),
+        glFenceSync => |gl, call| _ = names::create_one(gl, Class::Sync, call.result, None),
         glGenFragmentShadersATI => |gl, call| names::generate_range(gl, call, Class::FragmentShader),
         glGenLists => |gl, call| names::generate_range(gl, call, Class::DisplayList),
         glDeleteLists => |gl, call| names::delete_range(gl, call, Class::DisplayList),
@@ -86,14 +87,12 @@ fn texture_images(cmd: Cmd) -> Option<Handler> {
     use super::textures::*;
     routes! { cmd;
         glTexImage1D glTexImage2D glTexImage3D glMultiTexImage1DEXT glMultiTexImage2DEXT glMultiTexImage3DEXT
-            glTextureImage1DEXT glTextureImage2DEXT glTextureImage3DEXT
-            => |gl, call| image(gl, call, TexelSource::Pixels),
-        glCompressedTexImage1D glCompressedTexImage3D glCompressedMultiTexImage1DEXT glCompressedMultiTexImage2DEXT
-            glCompressedMultiTexImage3DEXT glCompressedTextureImage1DEXT glCompressedTextureImage2DEXT
-            glCompressedTextureImage3DEXT => |gl, call| image(gl, call, TexelSource::Compressed),
+            glTextureImage1DEXT glTextureImage2DEXT glTextureImage3DEXT glCompressedTexImage1D glCompressedTexImage3D
+            glCompressedMultiTexImage1DEXT glCompressedMultiTexImage2DEXT glCompressedMultiTexImage3DEXT
+            glCompressedTextureImage1DEXT glCompressedTextureImage2DEXT glCompressedTextureImage3DEXT
+            glCopyTexImage1D glCopyTexImage2D glCopyMultiTexImage1DEXT glCopyMultiTexImage2DEXT glCopyTextureImage1DEXT
+            glCopyTextureImage2DEXT => image,
         glCompressedTexImage2D => compressed_2d,
-        glCopyTexImage1D glCopyTexImage2D glCopyMultiTexImage1DEXT glCopyMultiTexImage2DEXT glCopyTextureImage1DEXT
-            glCopyTextureImage2DEXT => |gl, call| image(gl, call, TexelSource::Framebuffer),
         glTexSubImage1D glTexSubImage2D glTexSubImage3D glCompressedTexSubImage1D glCompressedTexSubImage2D
             glCompressedTexSubImage3D glCopyTexSubImage1D glCopyTexSubImage2D glCopyTexSubImage3D
             glMultiTexSubImage1DEXT glMultiTexSubImage2DEXT glMultiTexSubImage3DEXT glCompressedMultiTexSubImage1DEXT
@@ -156,19 +155,13 @@ fn framebuffers_and_renderbuffers(cmd: Cmd) -> Option<Handler> {
         glReadBuffer glNamedFramebufferReadBuffer glFramebufferReadBufferEXT => read_buffer,
         glFramebufferParameteri glNamedFramebufferParameteri => parameter,
         glFramebufferRenderbuffer glNamedFramebufferRenderbuffer => attach_renderbuffer,
-        glFramebufferTexture glNamedFramebufferTexture => |gl, call| attach_texture(gl, call, Layers::All),
-        glFramebufferTexture1D glFramebufferTexture2D glFramebufferTexture2DDownsampleIMG glNamedFramebufferTexture1DEXT
-            glNamedFramebufferTexture2DEXT => |gl, call| attach_texture(gl, call, Layers::Target),
-        glFramebufferTexture3D glNamedFramebufferTexture3DEXT
-            => |gl, call| attach_texture(gl, call, Layers::TargetAndLayer),
-        glFramebufferTextureLayer glFramebufferTextureLayerDownsampleIMG glNamedFramebufferTextureLayer
-            => |gl, call| attach_texture(gl, call, Layers::Layer),
-        glFramebufferTextureFaceARB glNamedFramebufferTextureFaceEXT
-            => |gl, call| attach_texture(gl, call, Layers::Face),
-        glFramebufferTexture2DMultisampleEXT glFramebufferTexture2DMultisampleIMG
-            => |gl, call| attach_texture(gl, call, Layers::TargetAndSamples),
-        glFramebufferTextureMultiviewOVR => |gl, call| attach_texture(gl, call, Layers::Views),
-        glFramebufferTextureMultisampleMultiviewOVR => |gl, call| attach_texture(gl, call, Layers::SamplesAndViews),
+        glFramebufferTexture glNamedFramebufferTexture glFramebufferTexture1D glFramebufferTexture2D
+            glFramebufferTexture3D glNamedFramebufferTexture1DEXT glNamedFramebufferTexture2DEXT
+            glNamedFramebufferTexture3DEXT glFramebufferTextureLayer glNamedFramebufferTextureLayer
+            glFramebufferTextureFaceARB glNamedFramebufferTextureFaceEXT glFramebufferTexture2DDownsampleIMG
+            glFramebufferTextureLayerDownsampleIMG glFramebufferTexture2DMultisampleEXT
+            glFramebufferTexture2DMultisampleIMG glFramebufferTextureMultiviewOVR
+            glFramebufferTextureMultisampleMultiviewOVR => attach_texture,
         glRenderbufferStorage glNamedRenderbufferStorage => |gl, call| renderbuffer_storage(gl, call, 0),
         glRenderbufferStorageMultisample glRenderbufferStorageMultisampleAdvancedAMD
             glNamedRenderbufferStorageMultisample glNamedRenderbufferStorageMultisampleAdvancedAMD
@@ -232,8 +225,8 @@ fn programs_and_queries(cmd: Cmd) -> Option<Handler> {
         glShaderBinary => programs::load_binary,
         glProgramParameteri => programs::parameter,
         glTransformFeedbackVaryings => programs::set_varyings,
-        glUniformBlockBinding => |gl, call| uniforms::bind_block(gl, call, GL_UNIFORM_BLOCK),
-        glShaderStorageBlockBinding => |gl, call| uniforms::bind_block(gl, call, GL_SHADER_STORAGE_BLOCK),
+        glUniformBlockBinding => |gl, call| programs::bind_block(gl, call, GL_UNIFORM_BLOCK),
+        glShaderStorageBlockBinding => |gl, call| programs::bind_block(gl, call, GL_SHADER_STORAGE_BLOCK),
         glAttachShader => |gl, call| programs::set_attached(gl, call, true),
         glDetachShader => |gl, call| programs::set_attached(gl, call, false),
         glLinkProgram => |gl, call| programs::link(gl, call, false),
@@ -243,7 +236,7 @@ fn programs_and_queries(cmd: Cmd) -> Option<Handler> {
         glValidateProgramPipeline => names::create_by_use,
         glProgramStringARB => |gl, call| programs::set_assembly_text(gl, call, 0),
         glNamedProgramStringEXT => |gl, call| programs::set_assembly_text(gl, call, 1),
-        glLoadProgramNV => |gl, call| programs::load_assembly(gl, call, 1, 0),
+        glLoadProgramNV => |gl, call| _ = gl.obtain_for(Class::AssemblyProgram, name(call, 1), call.arg(0)),
         glQueryCounter => |gl, call| _ = gl.obtain_for(Class::Query, name(call, 0), GL_TIMESTAMP),
     }
 }

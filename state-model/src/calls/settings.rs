@@ -1,26 +1,22 @@
 //! Which settings of a context each command changes. Only canonical commands appear here.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, enums::*};
 use glreel_stream::Call;
 
 use super::arguments::{cell, convert, numbers};
 use super::vertex_arrays;
 use crate::current::{Current, Handler, routes};
-use crate::settings::cell::Cell;
-use crate::settings::groups::{
-    self, EQUATIONS, FACTORS, Faces, OFFSET, STENCIL_MASK, STENCIL_OPERATIONS, STENCIL_TEST,
-};
-use crate::settings::row::{Kind, Of, Row};
+use crate::settings::groups::*;
+use crate::settings::row::{Cell, Kind, Of, Row};
 use crate::settings::{Settings, faces, material_rows};
 
-/// Routes the commands of [`groups`], once those that need more than an assignment have their own handlers.
+/// Routes the commands of [`GROUPS`], once those that need more than an assignment have their own handlers.
 pub fn route_group(cmd: Cmd) -> Option<Handler> {
-    groups::set_by(cmd).map(|_| set_group as Handler)
+    set_by(cmd).map(|_| set_group as Handler)
 }
 
 fn set_group(gl: &mut Current, call: &Call) {
-    if let Some((pnames, is_indexed)) = groups::set_by(call.cmd.canonical()) {
+    if let Some((pnames, is_indexed)) = set_by(call.cmd.canonical()) {
         assign(gl, call, pnames, is_indexed.then(|| call.arg(0)), is_indexed.into());
     }
 }
@@ -219,10 +215,11 @@ fn light(gl: &mut Current, call: &Call) {
 }
 
 fn material(gl: &mut Current, call: &Call) {
+    // After `glBegin`, or in a display list, a call has no error of its own.
+    let may_fail_unseen = gl.context.between_begin_and_end || gl.list_depth > 0;
     for row in material_rows(call.arg(1)) {
         let value = cell(row, call, 2);
-        // After `glBegin` a call has no error of its own.
-        if row.pname == GL_SHININESS && !matches!(value, Cell::Known([0.0..=128.0, ..])) && may_fail_unseen(gl) {
+        if row.pname == GL_SHININESS && !matches!(value, Cell::Known([0.0..=128.0, ..])) && may_fail_unseen {
             return;
         }
         faces(call.arg(0)).for_each(|face| gl.context.settings.put(row, Some(face), value));
@@ -232,8 +229,4 @@ fn material(gl: &mut Current, call: &Call) {
 fn color_material(gl: &mut Current, call: &Call) {
     gl.context.settings.track_color();
     set(gl, call, &[GL_COLOR_MATERIAL_FACE, GL_COLOR_MATERIAL_PARAMETER]);
-}
-
-fn may_fail_unseen(gl: &Current) -> bool {
-    gl.context.between_begin_and_end || gl.list_depth > 0
 }

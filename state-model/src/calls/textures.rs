@@ -1,23 +1,11 @@
 //! The calls that give a texture its images, and textures and samplers their parameters.
 
-use glreel_gl_api::Class;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::textures::{bind_target, target_index};
+use glreel_gl_api::{Class, enums::*, textures::bind_target, textures::target_index};
 use glreel_stream::Call;
 
-use crate::binding::MAX_INDEX;
 use crate::current::{Current, count, name, names_subject};
-use crate::object::State;
 use crate::storage::{face, faces, texel_dimensions};
-use crate::{Binding, Image, ObjectId, Part, Point, Texture, View};
-
-/// Where a `glTexImage` or one of its relatives gets its texels, which decides its parameters.
-#[derive(Clone, Copy, PartialEq)]
-pub enum TexelSource {
-    Pixels,
-    Compressed,
-    Framebuffer,
-}
+use crate::{Binding, Image, ObjectId, Part, Point, Texture, View, binding::MAX_INDEX, object::State};
 
 /// The texture that a call acts on.
 pub struct Subject {
@@ -55,11 +43,6 @@ pub fn subject(gl: &mut Current, call: &Call) -> Option<Subject> {
     Some(Subject { id, target, face: face(image_target), rest: 1 + usize::from(has_second_target) })
 }
 
-/// How many of a width, a height and a depth a command takes.
-fn dimensions(call: &Call) -> usize {
-    ["width", "height", "depth"].into_iter().filter_map(|extent| call.cmd.position(extent)).count()
-}
-
 /// Runs `change` on the texture that a call picks. `change` gives up early on arguments that GL rejects.
 fn edit(gl: &mut Current, call: &Call, change: impl FnOnce(&mut Texture, Subject) -> Option<()>) {
     if let Some(subject) = subject(gl, call)
@@ -69,25 +52,21 @@ fn edit(gl: &mut Current, call: &Call, change: impl FnOnce(&mut Texture, Subject
     }
 }
 
-/// An image from an internal format at one position, and the extents that stand from another.
-pub fn shape(call: &Call, format_at: usize, size_at: usize) -> Option<Image> {
-    let mut size = [1; 3];
-    for (axis, extent) in size[..dimensions(call)].iter_mut().enumerate() {
-        *extent = count(call, size_at + axis)?;
-    }
+/// An image of the call's width, height and depth, whose internal format stands at position `format_at`.
+pub fn shape(call: &Call, format_at: usize) -> Option<Image> {
+    let extent = |name| call.cmd.position(name).map_or(Some(1), |at| count(call, at));
+    let size = [extent("width")?, extent("height")?, extent("depth")?];
     Some(Image { internal_format: call.arg(format_at), size, ..Image::default() })
 }
 
-pub fn image(gl: &mut Current, call: &Call, source: TexelSource) {
+pub fn image(gl: &mut Current, call: &Call) {
     edit(gl, call, |texture, Subject { target, face, rest, .. }| {
-        let size_at = rest + if source == TexelSource::Framebuffer { 4 } else { 2 };
-        let border_at = size_at + dimensions(call);
         let image = Image {
             level: count(call, rest)?,
             face,
-            border: count(call, border_at).filter(|&border| border <= 1)?,
-            transfer: (source == TexelSource::Pixels).then(|| (call.arg(border_at + 1), call.arg(border_at + 2))),
-            ..shape(call, rest + 1, size_at).filter(|_| !texture.immutable)?
+            border: call.args().named("border").filter(|&border| border <= 1)?,
+            transfer: call.args().named("format").zip(call.args().named("type")),
+            ..shape(call, rest + 1).filter(|_| !texture.immutable)?
         };
         texture.egl_image = None;
         texture.define(image);
@@ -100,10 +79,10 @@ pub fn image(gl: &mut Current, call: &Call, source: TexelSource) {
 pub fn compressed_2d(gl: &mut Current, call: &Call) {
     let level = call.arg::<i32>(1);
     if level >= 0 || !(GL_PALETTE4_RGB8_OES..=GL_PALETTE8_RGB5_A1_OES).contains(&call.arg(2)) {
-        return image(gl, call, TexelSource::Compressed);
+        return image(gl, call);
     }
     edit(gl, call, |texture, Subject { target, face, .. }| {
-        let chain = Image { face, ..shape(call, 2, 3)? }.chain(target);
+        let chain = Image { face, ..shape(call, 2)? }.chain(target);
         chain.take_while(|image| image.level <= level.unsigned_abs()).for_each(|image| texture.define(image));
         Some(())
     });
@@ -118,7 +97,7 @@ pub fn sub_image(gl: &mut Current, call: &Call) {
 
 pub fn storage(gl: &mut Current, call: &Call) {
     edit(gl, call, |texture, Subject { target, rest, .. }| {
-        let levels = shape(call, rest + 1, rest + 2)?.chain(target);
+        let levels = shape(call, rest + 1)?.chain(target);
         texture.allocate(target, levels.take(count(call, rest)? as usize));
         Some(())
     });
@@ -126,7 +105,7 @@ pub fn storage(gl: &mut Current, call: &Call) {
 
 pub fn multisample_storage(gl: &mut Current, call: &Call) {
     edit(gl, call, |texture, Subject { target, rest, .. }| {
-        let image = Image { samples: count(call, rest)?, ..shape(call, rest + 1, rest + 2)? };
+        let image = Image { samples: count(call, rest)?, ..shape(call, rest + 1)? };
         texture.allocate(target, std::iter::once(image));
         Some(())
     });
@@ -136,7 +115,7 @@ pub fn multisample_storage(gl: &mut Current, call: &Call) {
 pub fn multisample_image(gl: &mut Current, call: &Call, has_coverage: bool) {
     edit(gl, call, |texture, Subject { rest, .. }| {
         let at = rest + usize::from(has_coverage);
-        texture.define(Image { samples: count(call, at)?, ..shape(call, at + 1, at + 2)? });
+        texture.define(Image { samples: count(call, at)?, ..shape(call, at + 1)? });
         Some(())
     });
 }

@@ -1,15 +1,12 @@
 //! The calls that set the arrays of a vertex array object.
 
-use glreel_gl_api::Class;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, enums::*};
 use glreel_stream::Call;
 
-use super::{multi_bind, textures};
-use crate::binding::is_possible;
+use super::{bindings::multi_bind, textures};
 use crate::current::{Current, last, name, names_subject};
-use crate::object::State;
 use crate::vertex_array::{initial_format, is_capability};
-use crate::{Array, Binding, Numbers, ObjectId, Point};
+use crate::{Array, Binding, Numbers, ObjectId, Point, binding::is_possible, object::State};
 
 /// The vertex array that a call names, or else the bound one, with the position of the next parameter.
 #[inline]
@@ -206,7 +203,7 @@ pub fn bind_buffer(gl: &mut Current, call: &Call) {
 pub fn bind_buffers(gl: &mut Current, call: &Call) {
     let (id, at) = subject(gl, call);
     // With no array of buffers, offsets go back to 0 and strides to 16 (GL 4.6 §10.3.1).
-    multi_bind::each(gl, call, at, Class::Buffer, &mut |gl, index, buffer, layout| {
+    multi_bind(gl, call, at, Class::Buffer, &mut |gl, index, buffer, layout| {
         set_buffer(gl, id, index, buffer, layout.unwrap_or((0, 16)));
     });
 }

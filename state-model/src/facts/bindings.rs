@@ -2,16 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use glreel_gl_api::caps::NEVER;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, textures};
+use glreel_gl_api::{Class, Cmd, caps::NEVER, enums::*, textures};
 
 use super::buffers;
 use super::list::{FactList, get, through};
-use crate::fact::Selector;
 use crate::key::{Item, Property, Section, gl};
-use crate::since::Since;
-use crate::{Context, Part, Point};
+use crate::{Context, Part, Point, fact::Selector, since::Since};
 
 pub const FRAMEBUFFERS: Since =
     Since(30, 20, &["GL_ARB_framebuffer_object", "GL_EXT_framebuffer_object", "GL_OES_framebuffer_object"]);
@@ -149,14 +145,13 @@ fn texture_units(out: &mut FactList, context: &Context) {
 fn rare_point(out: &mut FactList, point: Point, binding: crate::Binding) {
     let (name, question) = match point {
         Point::Image { unit } => return image_unit(out, unit, binding),
-        Point::Query { target, index: 0 } => (
-            Item::Target { target, index: 0 }.with(gl!(GL_CURRENT_QUERY)),
-            get(Cmd::glGetQueryiv, &[target, GL_CURRENT_QUERY]),
-        ),
-        Point::Query { target, index } => (
-            Item::Target { target, index }.with(gl!(GL_CURRENT_QUERY)),
-            get(Cmd::glGetQueryIndexediv, &[target, index, GL_CURRENT_QUERY]),
-        ),
+        Point::Query { target, index } => {
+            let question = match index {
+                0 => get(Cmd::glGetQueryiv, &[target, GL_CURRENT_QUERY]),
+                _ => get(Cmd::glGetQueryIndexediv, &[target, index, GL_CURRENT_QUERY]),
+            };
+            (Item::Target { target, index }.with(gl!(GL_CURRENT_QUERY)), question)
+        }
         Point::AssemblyProgram { target } => (
             Item::Target { target, index: 0 }.with(gl!(GL_PROGRAM_BINDING_ARB)),
             get(Cmd::glGetProgramivARB, &[target, GL_PROGRAM_BINDING_ARB]),
@@ -172,22 +167,18 @@ fn rare_point(out: &mut FactList, point: Point, binding: crate::Binding) {
 
 fn image_unit(out: &mut FactList, unit: u32, binding: crate::Binding) {
     let Part::ImageUnit { level, layer, access, format } = binding.part else { return };
-    let name = |property| Item::ImageUnit(unit).with(property);
-    let question = |pname| get(Cmd::glGetIntegeri_v, &[pname, unit]);
-    out.binding(
-        name(gl!(GL_IMAGE_BINDING_NAME)),
-        Class::Texture,
-        Some(binding.object),
-        question(GL_IMAGE_BINDING_NAME),
-    );
-    out.number(name(gl!(GL_IMAGE_BINDING_LEVEL)), level.into(), question(GL_IMAGE_BINDING_LEVEL));
+    let (texture, item) = (&out.model.store[binding.object], Item::ImageUnit(unit));
+    let name = |property| item.with(property);
+    let ask = |pname| get(Cmd::glGetIntegeri_v, &[pname, unit]);
+    out.binding(name(gl!(GL_IMAGE_BINDING_NAME)), Class::Texture, Some(texture.id), ask(GL_IMAGE_BINDING_NAME));
+    out.number(name(gl!(GL_IMAGE_BINDING_LEVEL)), level.into(), ask(GL_IMAGE_BINDING_LEVEL));
     // Other textures ignore both (GL 4.6 §8.26).
-    if out.model.store[binding.object].target.is_some_and(has_layers) {
-        out.flag(name(gl!(GL_IMAGE_BINDING_LAYERED)), layer.is_none(), question(GL_IMAGE_BINDING_LAYERED));
+    if texture.target.is_some_and(has_layers) {
+        out.flag(name(gl!(GL_IMAGE_BINDING_LAYERED)), layer.is_none(), ask(GL_IMAGE_BINDING_LAYERED));
         if let Some(layer) = layer {
-            out.number(name(gl!(GL_IMAGE_BINDING_LAYER)), layer.into(), question(GL_IMAGE_BINDING_LAYER));
+            out.number(name(gl!(GL_IMAGE_BINDING_LAYER)), layer.into(), ask(GL_IMAGE_BINDING_LAYER));
         }
     }
-    out.choice(name(gl!(GL_IMAGE_BINDING_ACCESS)), access, GL_READ_ONLY, question(GL_IMAGE_BINDING_ACCESS));
-    out.choice(name(gl!(GL_IMAGE_BINDING_FORMAT)), format, GL_NONE, question(GL_IMAGE_BINDING_FORMAT));
+    out.choice(name(gl!(GL_IMAGE_BINDING_ACCESS)), access, GL_READ_ONLY, ask(GL_IMAGE_BINDING_ACCESS));
+    out.choice(name(gl!(GL_IMAGE_BINDING_FORMAT)), format, GL_NONE, ask(GL_IMAGE_BINDING_FORMAT));
 }

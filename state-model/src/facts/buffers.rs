@@ -1,16 +1,12 @@
 //! Buffers, the indexed points that hold ranges of them, and transform feedbacks.
 
-use glreel_gl_api::caps::NEVER;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, caps::NEVER, enums::*};
 
 use super::bindings::{FEEDBACK, FEEDBACK_OBJECTS};
 use super::list::{FactList, get, get_of, through};
-use crate::binding::Bindings;
 use crate::fact::{Argument, Selector};
 use crate::key::{Item, Section, gl, named};
-use crate::since::Since;
-use crate::{Feedback, MappedRange, Object, Part, Point};
+use crate::{Feedback, MappedRange, Object, Part, Point, binding::Bindings, since::Since};
 
 const STORAGE: Since = Since(44, NEVER, &["GL_ARB_buffer_storage", "GL_EXT_buffer_storage"]);
 const RANGES: Since = Since(30, 30, &["GL_ARB_map_buffer_range"]);

@@ -1,17 +1,12 @@
 //! Renderbuffers, framebuffers with their attachments, and which buffers are drawn to and read from.
 
-use glreel_gl_api::caps::NEVER;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, caps::NEVER, enums::*};
 
-use super::bindings::{READ_FRAMEBUFFER, has_layers};
 use super::list::{FactList, enumerant, get, get_of, integer, shaped, through};
-use super::textures::{DRIVER_PICKS, is_specific};
+use super::{bindings::READ_FRAMEBUFFER, bindings::has_layers, textures::DRIVER_PICKS, textures::is_specific};
 use crate::fact::{Argument, Knowledge, Selector, Shape, Value};
 use crate::key::{Item, Property, Section, gl, named};
-use crate::object::State;
-use crate::since::Since;
-use crate::{Binding, Context, FRAMEBUFFER_PARAMETERS, Framebuffer, Object, Part, Point};
+use crate::{Binding, Context, FRAMEBUFFER_PARAMETERS, Framebuffer, Object, Part, Point, object::State, since::Since};
 
 const DRAW_BUFFERS: Since = Since(20, 30, &["GL_ARB_draw_buffers", "GL_EXT_draw_buffers"]);
 const READ_BUFFER: Since = Since(10, 30, &["GL_NV_read_buffer"]);

@@ -2,13 +2,11 @@
 
 use std::cell::RefCell;
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::{Class, Cmd, Traits};
+use glreel_gl_api::{Class, Cmd, Traits, caps::Caps};
 use rustc_hash::FxHashMap;
 
 use crate::fact::{Argument, Fact, Item, Key, Knowledge, Property, Question, Section, Selector, Shape, Subject, Value};
-use crate::since::Since;
-use crate::{Context, Model, Object, ObjectId, Owner};
+use crate::{Context, Model, Object, ObjectId, Owner, since::Since};
 
 /// What every one of some contexts can do, since any of them may be the one that is asked.
 pub struct CommonCaps {
@@ -80,10 +78,6 @@ impl<'a> FactList<'a> {
         self.caps.all(|caps| caps.fixed_function)
     }
 
-    pub fn has_command(&self, cmd: Cmd) -> bool {
-        self.caps.spelling(cmd).is_some()
-    }
-
     /// The question, if the state that it asks for exists here.
     pub fn given(&self, since: Since, question: Option<Question>) -> Option<Question> {
         question.filter(|_| self.has(since))
@@ -91,7 +85,7 @@ impl<'a> FactList<'a> {
 
     /// The getter of integers too wide for 32 bits, if there is one, or else the narrow one.
     pub fn widest(&self, wide: Cmd, narrow: Cmd) -> Cmd {
-        if self.has_command(wide) { wide } else { narrow }
+        if self.caps.spelling(wide).is_some() { wide } else { narrow }
     }
 
     /// The context that has an object to itself.

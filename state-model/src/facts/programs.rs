@@ -1,18 +1,13 @@
 //! Shaders, programs with what their last link made of them, pipelines and assembly programs.
 
-use glreel_gl_api::caps::NEVER;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, Scalar};
+use glreel_gl_api::{Class, Cmd, Scalar, enums::*};
 
 use super::bindings::{COMPUTE, FEEDBACK, PIPELINES};
 use super::list::{FactList, Name, ask, boolean, get_of, integer, shaped};
 use crate::fact::{Argument, Question, Shape, Value};
 use crate::key::{Item, Property, Section, gl};
-use crate::object::State;
-use crate::program::{Code, Link, Varyings};
-use crate::since::Since;
-use crate::uniforms::{Type, Uniform};
-use crate::{Object, Point};
+use crate::program::{Code, Link, STAGES, Varyings};
+use crate::{Object, Point, object::State, since::Since, uniforms::Type, uniforms::Uniform};
 
 fn text(text: &str) -> Value {
     Value::Text(text.to_owned())
@@ -157,19 +152,16 @@ fn uniform(kind: Type, shape: Shape, bytes: &[u8]) -> Value {
 }
 
 pub fn of_pipeline(out: &mut FactList, object: &Object) {
-    const TESSELLATION: Since = Since(40, 32, &["GL_ARB_tessellation_shader"]);
     out.section = Section::Stages;
     let get = |pname| get_of(Cmd::glGetProgramPipelineiv, Argument::Subject, &[pname]);
-    for (shader_type, since) in [
-        (GL_VERTEX_SHADER, Since::ALWAYS),
-        (GL_TESS_CONTROL_SHADER, TESSELLATION),
-        (GL_TESS_EVALUATION_SHADER, TESSELLATION),
-        (GL_GEOMETRY_SHADER, Since(32, 32, &[])),
-        (GL_FRAGMENT_SHADER, Since::ALWAYS),
-        (GL_COMPUTE_SHADER, COMPUTE),
-        (GL_TASK_SHADER_NV, Since(NEVER, NEVER, &["GL_NV_mesh_shader"])),
-        (GL_MESH_SHADER_NV, Since(NEVER, NEVER, &["GL_NV_mesh_shader"])),
-    ] {
+    for (shader_type, _) in STAGES {
+        let since = match shader_type {
+            GL_VERTEX_SHADER | GL_FRAGMENT_SHADER => Since::ALWAYS,
+            GL_TESS_CONTROL_SHADER | GL_TESS_EVALUATION_SHADER => Since(40, 32, &["GL_ARB_tessellation_shader"]),
+            GL_GEOMETRY_SHADER => Since(32, 32, &[]),
+            GL_COMPUTE_SHADER => COMPUTE,
+            _ => Since::only(&["GL_NV_mesh_shader"]),
+        };
         let (program, question) = (object.bound(Point::Stage { shader_type }), out.given(since, get(shader_type)));
         match program.map(|id| &out.model.store[id].state) {
             Some(State::Program(program)) if program.stages == u32::MAX => {

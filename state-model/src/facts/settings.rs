@@ -2,17 +2,13 @@
 
 use std::ops::Range;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, caps::Caps, enums::*};
 
 use crate::fact::{Argument, Fact, Item, Key, Knowledge, Property, Question, Section, Selector, Shape, Subject, Value};
-use crate::key::named;
-use crate::settings::cell::{Cell, UNRECORDED};
 use crate::settings::matrices::{self, IDENTITY};
-use crate::settings::row::{self, Kind, Of, Row};
+use crate::settings::row::{self, Cell, Kind, Of, Row, UNRECORDED};
 use crate::settings::{Settings, table};
-use crate::{Context, Point};
+use crate::{Context, Point, key::named};
 
 /// These are shown under names that follow the pattern of the other stacks, and that GL does not have.
 const PROGRAM_MATRIX: [(u32, Property); 2] = [
@@ -141,10 +137,6 @@ impl Listing<'_> {
         (seen, true)
     }
 
-    fn recorded(&self, key: Key, value: Value, is_initial: bool, question: Option<Question>) -> Fact {
-        Fact { subject: self.subject, key, knowledge: Knowledge::Recorded(value), is_initial, question }
-    }
-
     /// GL can be asked only for the top of a stack, and for a program matrix only in its mode.
     fn matrix_stack(&self, position: u32, out: &mut Vec<Fact>) {
         let stack = self.settings.matrices.stack(position);
@@ -158,9 +150,12 @@ impl Listing<'_> {
             _ => (Item::ProgramMatrix(position - matrices::PROGRAM), PROGRAM_MATRIX),
         };
         let unit = if let Item::TextureUnit(unit) = item { Some(unit) } else { None };
-        let key = |property| Key { section: Section::Matrices, item: item.clone(), property };
         let ask = |getter, pname, shape, count| {
             (position < matrices::PROGRAM).then(|| question(getter, &[pname], unit, shape, count))
+        };
+        let mut add = |property, knowledge, is_initial, question| {
+            let key = Key { section: Section::Matrices, item: item.clone(), property };
+            out.push(Fact { subject: self.subject, key, knowledge, is_initial, question });
         };
         for (below, matrix) in stack.iter().rev().enumerate() {
             let (property, question) = match (below, top.1) {
@@ -169,11 +164,10 @@ impl Listing<'_> {
             };
             let value = matrix.map(|matrix| Value::Floats(matrix.map(single).to_vec()));
             let knowledge = value.map_or(Knowledge::Unknown(UNRECORDED), Knowledge::Recorded);
-            let is_initial = *matrix == Some(IDENTITY);
-            out.push(Fact { subject: self.subject, key: key(property), knowledge, is_initial, question });
+            add(property, knowledge, *matrix == Some(IDENTITY), question);
         }
         let question = ask(Cmd::glGetIntegerv, depth.0, Shape::Integers, 1);
-        out.push(self.recorded(key(depth.1), Value::Integers(vec![stack.len() as i64]), stack.len() == 1, question));
+        add(depth.1, Knowledge::Recorded(Value::Integers(vec![stack.len() as i64])), stack.len() == 1, question);
     }
 
     fn lists_and_stacks(&self, out: &mut Vec<Fact>) {
@@ -190,12 +184,9 @@ impl Listing<'_> {
                 _ => (Value::Integers(vec![number]), Shape::Integers),
             };
             let key = Key { section, item: Item::Whole, property: Property::of(pname) };
-            out.push(self.recorded(
-                key,
-                value,
-                number == 0,
-                Some(question(Cmd::glGetIntegerv, &[pname], None, shape, 1)),
-            ));
+            let question = Some(question(Cmd::glGetIntegerv, &[pname], None, shape, 1));
+            let knowledge = Knowledge::Recorded(value);
+            out.push(Fact { subject: self.subject, key, knowledge, is_initial: number == 0, question });
         }
     }
 }
@@ -212,11 +203,10 @@ pub fn question_for(caps: &Caps, row: &Row, index: u32, cell: Cell) -> Option<Qu
     match (row.of, cell) {
         (Of::Pattern, _) => None,
         // GLES 1 has only the older names for the blend factors.
-        (Of::DrawBuffer, _) if caps.es && caps.fixed_function && row.kind == Kind::Enum => ask(
-            plain,
-            &[if matches!(pname, GL_BLEND_SRC_RGB | GL_BLEND_SRC_ALPHA) { GL_BLEND_SRC } else { GL_BLEND_DST }],
-            None,
-        ),
+        (Of::DrawBuffer, _) if caps.es && caps.fixed_function && row.kind == Kind::Enum => {
+            let is_source = matches!(pname, GL_BLEND_SRC_RGB | GL_BLEND_SRC_ALPHA);
+            ask(plain, &[if is_source { GL_BLEND_SRC } else { GL_BLEND_DST }], None)
+        }
         (Of::DrawBuffer | Of::Viewport, _) if index == 0 => ask(plain, &[pname], None),
         (Of::DrawBuffer | Of::Viewport | Of::MaskWord, _) => ask(indexed, &[pname, index], None),
         (Of::Context | Of::StencilFace, _) => ask(plain, &[pname], None),

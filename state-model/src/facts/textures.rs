@@ -1,19 +1,14 @@
 //! Textures and samplers: their parameters, and the shape of each image.
 
-use glreel_gl_api::caps::NEVER;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, caps::NEVER, enums::*};
 use glreel_pixels::{Format, Storage};
 
 use super::bindings::texture_target;
 use super::list::{FactList, boolean, enumerant, get_of, integer, shaped};
-use crate::fact::{Argument, Question, Shape, Value};
+use crate::fact::{Argument, Shape, Value};
 use crate::key::{Item, Property, Section, gl, named};
-use crate::object::State;
 use crate::parameters::{Border, Kind, PARAMETERS, Parameters, Scope};
-use crate::since::Since;
-use crate::storage::texel_dimensions;
-use crate::{Image, Object, Part, Point, Texture};
+use crate::{Image, Object, Part, Point, Texture, object::State, since::Since, storage::texel_dimensions};
 
 const BORDERS: Since = Since(10, 32, &["GL_OES_texture_border_clamp", "GL_EXT_texture_border_clamp"]);
 pub const DRIVER_PICKS: &str = "the driver picks it";
@@ -21,31 +16,10 @@ pub const DRIVER_PICKS: &str = "the driver picks it";
 /// The least that `GL_MAX_TEXTURE_MAX_ANISOTROPY` may be (GL 4.6 table 23.54). A driver clamps to its own.
 const LEAST_MAX_ANISOTROPY: f64 = 16.0;
 
-/// How to ask for parameters: the argument that picks the object, and the getter of each type.
-struct Getters {
-    subject: Option<Argument>,
-    integer: Cmd,
-    float: Cmd,
-    signed: Cmd,
-    unsigned: Cmd,
-}
-
-impl Getters {
-    fn ask(&self, getter: Cmd, pname: u32, shape: Shape) -> Option<Question> {
-        shaped(get_of(getter, self.subject.clone()?, &[pname]), shape)
-    }
-}
-
 pub fn of_sampler(out: &mut FactList, object: &Object) {
-    let State::Sampler(values) = &object.state else { return };
-    let getters = Getters {
-        subject: Some(Argument::Subject),
-        integer: Cmd::glGetSamplerParameteriv,
-        float: Cmd::glGetSamplerParameterfv,
-        signed: Cmd::glGetSamplerParameterIiv,
-        unsigned: Cmd::glGetSamplerParameterIuiv,
-    };
-    parameters(out, object, values, &getters, |scope| scope == Scope::Sampling);
+    if let State::Sampler(values) = &object.state {
+        parameters(out, object, values, Some(Argument::Subject));
+    }
 }
 
 pub fn of_texture(out: &mut FactList, object: &Object) {
@@ -54,16 +28,9 @@ pub fn of_texture(out: &mut FactList, object: &Object) {
     if target == GL_TEXTURE_BUFFER {
         return buffer_texture(out, object, texture, can_bind);
     }
-    let getters = Getters {
-        subject: can_bind.then_some(Argument::BoundTo(target)),
-        integer: Cmd::glGetTexParameteriv,
-        float: Cmd::glGetTexParameterfv,
-        signed: Cmd::glGetTexParameterIiv,
-        unsigned: Cmd::glGetTexParameterIuiv,
-    };
-    let is_sampled = !matches!(target, GL_TEXTURE_2D_MULTISAMPLE | GL_TEXTURE_2D_MULTISAMPLE_ARRAY);
-    parameters(out, object, &texture.parameters, &getters, |scope| is_sampled || scope == Scope::Texture);
-    storage(out, texture, &getters);
+    let subject = can_bind.then_some(Argument::BoundTo(target));
+    parameters(out, object, &texture.parameters, subject.clone());
+    storage(out, texture, subject);
     for image in &texture.images {
         level(out, target, image, can_bind && target != GL_TEXTURE_EXTERNAL_OES, texture.egl_image.is_some());
     }
@@ -87,47 +54,51 @@ fn may_be_clamped(object: &Object, values: &Parameters, pname: u32) -> bool {
     }
 }
 
-fn parameters(
-    out: &mut FactList,
-    object: &Object,
-    values: &Parameters,
-    getters: &Getters,
-    has: impl Fn(Scope) -> bool,
-) {
+/// `subject` picks the texture or sampler in a question. Without it, nothing can be asked.
+fn parameters(out: &mut FactList, object: &Object, values: &Parameters, subject: Option<Argument>) {
+    let is_sampler = object.class == Class::Sampler;
+    let is_sampled = !matches!(object.target, Some(GL_TEXTURE_2D_MULTISAMPLE | GL_TEXTURE_2D_MULTISAMPLE_ARRAY));
+    let has = |scope| if is_sampler { scope == Scope::Sampling } else { is_sampled || scope == Scope::Texture };
+    let either = |of_sampler, of_texture| if is_sampler { of_sampler } else { of_texture };
+    let get_integers = either(Cmd::glGetSamplerParameteriv, Cmd::glGetTexParameteriv);
+    let get_floats = either(Cmd::glGetSamplerParameterfv, Cmd::glGetTexParameterfv);
+    let ask = |getter, pname, shape| shaped(get_of(getter, subject.clone()?, &[pname]), shape);
     out.section = Section::Parameters;
     for parameter in PARAMETERS.iter().filter(|parameter| has(parameter.scope)) {
         let (pname, initial) = (parameter.pname, parameter.initial_for(object.target));
         let number = values.get(pname).unwrap_or(initial);
         let (value, getter, shape) = match parameter.kind {
-            Kind::Enum(_) => (enumerant(number as u32), getters.integer, Shape::Enums),
-            Kind::Level => (integer(number as i64), getters.integer, Shape::Integers),
-            Kind::Boolean => (boolean(number != 0.0), getters.integer, Shape::Booleans),
-            Kind::Float => (Value::Floats(vec![number]), getters.float, Shape::Floats),
+            Kind::Enum(_) => (enumerant(number as u32), get_integers, Shape::Enums),
+            Kind::Level => (integer(number as i64), get_integers, Shape::Integers),
+            Kind::Boolean => (boolean(number != 0.0), get_integers, Shape::Booleans),
+            Kind::Float => (Value::Floats(vec![number]), get_floats, Shape::Floats),
         };
         let can_ask =
             (parameter.scope != Scope::Legacy || out.has_fixed_function()) && !may_be_clamped(object, values, pname);
-        let question = out.given(parameter.since, getters.ask(getter, pname, shape)).filter(|_| can_ask);
+        let question = out.given(parameter.since, ask(getter, pname, shape)).filter(|_| can_ask);
         out.known(parameter.name, value, number == initial, question);
     }
     if has(Scope::Sampling) {
-        let ask = |getter, shape| out.given(BORDERS, getters.ask(getter, GL_TEXTURE_BORDER_COLOR, shape));
+        let ask = |getter, shape| out.given(BORDERS, ask(getter, GL_TEXTURE_BORDER_COLOR, shape));
         let integers = |color: [i64; 4], getter| (Value::Integers(color.into()), ask(getter, Shape::Integers));
+        let get_signed = either(Cmd::glGetSamplerParameterIiv, Cmd::glGetTexParameterIiv);
+        let get_unsigned = either(Cmd::glGetSamplerParameterIuiv, Cmd::glGetTexParameterIuiv);
         let (value, question) = match values.border.unwrap_or(Border::Float([0.0; 4])) {
-            Border::Signed(color) => integers(color.map(i64::from), getters.signed),
-            Border::Unsigned(color) => integers(color.map(i64::from), getters.unsigned),
+            Border::Signed(color) => integers(color.map(i64::from), get_signed),
+            Border::Unsigned(color) => integers(color.map(i64::from), get_unsigned),
             // `GL_CLAMP_FRAGMENT_COLOR` clamps the answer too (`GL_ARB_color_buffer_float`).
             Border::Float(color) => (
                 Value::Floats(color.map(f64::from).into()),
-                ask(getters.float, Shape::Floats).filter(|_| color.iter().all(|part| (0.0..=1.0).contains(part))),
+                ask(get_floats, Shape::Floats).filter(|_| color.iter().all(|part| (0.0..=1.0).contains(part))),
             ),
         };
         out.known(gl!(GL_TEXTURE_BORDER_COLOR), value, values.border.is_none(), question);
     }
 }
 
-fn storage(out: &mut FactList, texture: &Texture, getters: &Getters) {
+fn storage(out: &mut FactList, texture: &Texture, subject: Option<Argument>) {
     out.section = Section::Storage;
-    let ask = |pname| getters.ask(getters.integer, pname, Shape::Integers);
+    let ask = |pname| get_of(Cmd::glGetTexParameteriv, subject.clone()?, &[pname]);
     if let Some(image) = texture.egl_image {
         out.changed(Property::EglImage, Value::Name(Class::EglImage, image), None);
         if texture.images.is_empty() {

@@ -1,14 +1,10 @@
 //! Vertex arrays: the attributes, vertex buffers and fixed-function arrays that any call has touched.
 
-use glreel_gl_api::caps::NEVER;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, caps::NEVER, enums::*};
 
 use super::list::{FactList, Name, get, integer, through};
-use crate::fact::{Question, Selector};
 use crate::key::{Item, Property, Section};
-use crate::since::Since;
-use crate::{Array, Numbers, Object, Point};
+use crate::{Array, Numbers, Object, Point, fact::Question, fact::Selector, since::Since};
 
 const BINDINGS: Since = Since(43, 31, &["GL_ARB_vertex_attrib_binding"]);
 
@@ -124,12 +120,8 @@ fn fixed(out: &mut FactList, object: &Object, (which, unit): (u32, u32), array: 
     out.flag(name(Property::Enabled), array.enabled, ask(Cmd::glIsEnabled, which));
     if size_pname != 0 {
         // Mesa tells a `GL_BGRA` array's size as 4 here.
-        size(
-            out,
-            name(Property::Size),
-            array.size,
-            ask(Cmd::glGetIntegerv, size_pname).filter(|_| array.size != GL_BGRA),
-        );
+        let question = ask(Cmd::glGetIntegerv, size_pname).filter(|_| array.size != GL_BGRA);
+        size(out, name(Property::Size), array.size, question);
     }
     if kind != 0 {
         out.choice(name(Property::Type), array.kind, GL_NONE, ask(Cmd::glGetIntegerv, kind));

@@ -1,13 +1,11 @@
 //! What GLX and EGL do: the lives of contexts, surfaces and EGL images, and which thread has what current.
 
-use glreel_gl_api::Class;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, enums::*};
 use glreel_stream::Place;
 use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceId};
 
-use crate::object::State;
-use crate::program::LinkOutcome;
 use crate::{Context, ContextId, Doubt, Image, Model, Owner, Point, ShareGroup, ShareGroupId, Surface, storage};
+use crate::{object::State, program::Link};
 
 /// Bounds what a damaged snapshot can cost. Past it, a cut numbers its share groups afresh.
 const MAX_SHARE_GROUPS: u32 = 1 << 16;
@@ -43,8 +41,9 @@ impl Model {
             }
             Event::Linked { program, linked, ref resources, partial } => {
                 if let Some(&position) = self.threads.get(&place.thread) {
-                    self.contexts[position].next_link =
-                        Some(LinkOutcome { program, linked, resources: resources[..].into(), partial });
+                    let (succeeded, resources) = (Some(linked), resources[..].into());
+                    let link = Link { succeeded, resources, is_partial: partial, ..Link::default() };
+                    self.contexts[position].next_link = Some((program, link));
                 }
             }
             _ => {}

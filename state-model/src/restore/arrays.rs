@@ -1,10 +1,10 @@
 //! The calls that give the bound vertex array its formats, buffers and switches, and that take them away again.
+//! A display list also has to keep the vertices of its draws, which [`feeds`] finds.
 
 use glreel_gl_api::enums::*;
-use glreel_stream::compose::Composer;
-use glreel_stream::emit;
+use glreel_stream::{compose::Composer, emit};
 
-use crate::{Array, Numbers, Point};
+use crate::{Array, Context, Model, Numbers, ObjectId, Point, vertex_array::packed_size};
 
 fn fixed(out: &mut Composer, kind_of_array: u32, unit: u32, array: &Array) {
     let Array { size, kind, stride, offset, .. } = *array;
@@ -106,4 +106,49 @@ pub fn reset_arrays(out: &mut Composer, arrays: &[(Point, Array)]) {
             _ => {}
         }
     }
+}
+
+/// An enabled array.
+pub struct Feed {
+    /// Absent for a client array.
+    pub buffer: Option<ObjectId>,
+    /// The offset of element 0. With no buffer, a client address.
+    pub offset: u64,
+    /// The bytes from one element to the next.
+    pub step: u64,
+    /// The bytes of one element.
+    pub element_size: u64,
+    point: Point,
+    format: Array,
+}
+
+impl Feed {
+    /// An array of the same format whose elements lie side by side in client memory.
+    pub fn packed_at(&self, address: u64) -> (Point, Array) {
+        let Array { size, kind, numbers, .. } = self.format;
+        let initial = Array::initial(self.point);
+        let array = Array { enabled: true, size, kind, numbers, offset: address, was_pointed: true, ..initial };
+        (self.point, Array { step: array.pointer_step(), ..array })
+    }
+}
+
+/// The enabled arrays of a context's bound vertex array.
+pub fn feeds(context: &Context, model: &Model) -> Vec<Feed> {
+    let Some(object) = model.container(context, Point::VertexArray) else { return Vec::new() };
+    let arrays = object.arrays();
+    let feed = |&(point, format): &(Point, Array)| {
+        let element_size = packed_size(format.size, format.kind);
+        let (source, offset, step) = match point {
+            Point::VertexBuffer { .. } => {
+                let source = Point::VertexBuffer { index: format.source };
+                let layout =
+                    arrays.iter().find(|other| other.0 == source).map_or(Array::initial(source), |other| other.1);
+                (source, layout.offset.saturating_add(format.relative_offset.into()), layout.step)
+            }
+            _ => (point, format.offset, if format.stride == 0 { element_size } else { format.stride }),
+        };
+        let (step, element_size) = (step.into(), element_size.into());
+        Feed { buffer: object.bound(source), offset, step, element_size, point, format }
+    };
+    arrays.iter().filter(|(_, array)| array.enabled).map(feed).collect()
 }

@@ -1,13 +1,9 @@
 //! Builds the attribute stacks again: the saved state is set and pushed, and what is not a setting is then put back.
 
-use glreel_gl_api::Class;
-use glreel_gl_api::enums::*;
-use glreel_stream::compose::{Arg, Composer};
-use glreel_stream::emit;
+use glreel_gl_api::{Class, enums::*};
+use glreel_stream::{compose::Arg, compose::Composer, emit};
 
-use super::arrays::{arrays, reset_arrays};
-use super::readings::Readings;
-use super::settings::SettingsWriter;
+use super::{arrays::arrays, arrays::reset_arrays, readings::Readings, settings::SettingsWriter};
 use crate::attribute_stacks::{PIXEL_BUFFERS, SavedArrays, SavedTextures, ServerEntry};
 use crate::parameters::{Border, PARAMETERS, Parameters};
 use crate::{Context, Framebuffer, Model, Object, ObjectId, Point};
@@ -39,15 +35,14 @@ impl Context {
 
 /// Takes the texture that is bound to `target` from one set of parameters to another.
 fn change_parameters(out: &mut Composer, target: u32, from: &Parameters, to: &Parameters) {
-    if (&from.values, from.border) == (&to.values, to.border) {
+    if from == to {
         return;
     }
-    let has = |parameters: &Parameters, pname| parameters.values.iter().any(|value| value.0 == pname);
     let mut complete = to.clone();
-    let dropped = PARAMETERS.iter().filter(|known| has(from, known.pname) && !has(to, known.pname));
+    let dropped = PARAMETERS.iter().filter(|known| from.get(known.pname).is_some() && to.get(known.pname).is_none());
     complete.values.extend(dropped.map(|known| (known.pname, known.initial_for(Some(target)))));
     complete.border = to.border.or(from.border.map(|_| Border::Float([0.0; 4])));
-    complete.restore_texture(out, target);
+    complete.restore(out, Class::Texture, target.into());
 }
 
 fn select_draw_buffers(out: &mut Composer, buffers: &[u32]) {

@@ -1,13 +1,9 @@
 //! The calls that give a linked program its uniform values and block bindings.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::enums::*;
-use glreel_stream::compose::{Arg, Composer};
-use glreel_stream::emit;
+use glreel_gl_api::{Cmd, enums::*};
+use glreel_stream::{compose::Arg, compose::Composer, emit};
 
-use crate::Object;
-use crate::object::State;
-use crate::uniforms::{Type, Uniform};
+use crate::{Object, object::State, uniforms::Type, uniforms::Uniform};
 
 /// Consecutive elements of one uniform.
 struct Run {
@@ -72,10 +68,8 @@ impl ProgramValues {
             if kind.columns > 1 {
                 args.insert(2, false.into());
             }
-            out.call(
-                Cmd::uniform_setter(kind.scalar, (kind.columns, kind.rows)).expect("each GLSL type has its setter"),
-                &args,
-            );
+            let setter = Cmd::uniform_setter(kind.scalar, (kind.columns, kind.rows));
+            out.call(setter.expect("each GLSL type has its setter"), &args);
         }
         self.handles.iter().for_each(|&(location, handle)| emit!(out, glUniformHandleui64ARB(location, handle)));
         emit!(out, glUseProgram(0));

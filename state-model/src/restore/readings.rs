@@ -1,18 +1,14 @@
 //! What a live driver has to tell before settings can be written back exactly.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, caps::Caps, enums::*};
 use glreel_stream::Call;
 
-use crate::Context;
-use crate::calls::matrices::position_of;
 use crate::fact::{Question, Section, Shape};
 use crate::facts::settings::{question, question_for};
-use crate::settings::cell::{Cell, Vector};
 use crate::settings::matrices::{self, Matrix};
-use crate::settings::row::{self, Kind, Of, Row};
+use crate::settings::row::{self, Cell, Kind, Of, Row, Vector};
 use crate::settings::{DISPUTED, Groups, Settings};
+use crate::{Context, calls::matrices::position_of};
 
 /// Puts a question to the live context. `None` if the driver refuses it.
 pub type Ask<'a> = &'a mut dyn FnMut(&Question) -> Option<[f64; 16]>;
@@ -20,7 +16,7 @@ pub type Ask<'a> = &'a mut dyn FnMut(&Question) -> Option<[f64; 16]>;
 /// The values that a live driver gave, where it may hold other bits than the model.
 #[derive(Clone, Default)]
 pub struct Readings {
-    cells: Vec<(&'static Row, u32, Vector)>,
+    pub(super) cells: Vec<(&'static Row, u32, Vector)>,
     pub(super) raster: Option<Raster>,
     /// By the position of the stack and the level, each after what the model had there.
     matrices: Vec<((u32, usize), Option<Matrix>, Matrix)>,
@@ -97,11 +93,8 @@ impl Readings {
 
     /// The pixel maps that calls have set. The model does not keep their entries.
     pub fn needed_pixel_maps(context: &Context) -> impl Iterator<Item = u32> {
-        let is_set = |map: &u32| {
-            Row::plain(map - GL_PIXEL_MAP_I_TO_I + GL_PIXEL_MAP_I_TO_I_SIZE)
-                .is_some_and(|row| context.settings.given(row, 0).is_some())
-        };
-        (GL_PIXEL_MAP_I_TO_I..=GL_PIXEL_MAP_A_TO_A).filter(is_set)
+        let sizes = GL_PIXEL_MAP_I_TO_I_SIZE - GL_PIXEL_MAP_I_TO_I;
+        (GL_PIXEL_MAP_I_TO_I..=GL_PIXEL_MAP_A_TO_A).filter(move |map| context.settings.is_set(Of::Context, map + sizes))
     }
 
     /// Reads the top of each matrix stack whose steps were too many to keep or, given a call that is about to push
@@ -112,12 +105,10 @@ impl Readings {
             if push.is_some_and(|call| position_of(call, context) != Some(position)) {
                 continue;
             }
-            let live = match position {
-                matrices::MODELVIEW => floats(GL_MODELVIEW_MATRIX, None, ask),
-                matrices::PROJECTION => floats(GL_PROJECTION_MATRIX, None, ask),
-                matrices::TEXTURE..matrices::PROGRAM => {
-                    floats(GL_TEXTURE_MATRIX, Some(position - matrices::TEXTURE), ask)
-                }
+            let live = match matrices::mode(position) {
+                (GL_MODELVIEW, _) => floats(GL_MODELVIEW_MATRIX, None, ask),
+                (GL_PROJECTION, _) => floats(GL_PROJECTION_MATRIX, None, ask),
+                (GL_TEXTURE, unit) => floats(GL_TEXTURE_MATRIX, Some(unit), ask),
                 _ => None,
             };
             let levels = stacks.stack(position);
@@ -131,10 +122,6 @@ impl Readings {
     pub(super) fn matrix(&self, place: (u32, usize), modelled: Option<Matrix>) -> Option<Matrix> {
         let bits = |matrix: Option<Matrix>| matrix.map(|matrix| matrix.map(f32::to_bits));
         self.matrices.iter().find(|known| known.0 == place && bits(known.1) == bits(modelled)).map(|known| known.2)
-    }
-
-    pub(super) fn correct(&self, settings: &mut Settings) {
-        put_all(settings, &self.cells);
     }
 }
 

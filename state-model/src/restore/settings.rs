@@ -2,17 +2,13 @@
 
 mod commands;
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::enums::*;
-use glreel_stream::compose::Composer;
-use glreel_stream::emit;
+use glreel_gl_api::{caps::Caps, enums::*};
+use glreel_stream::{compose::Composer, emit};
 
 use super::readings::{self, INITIAL, Raster, Readings};
-use crate::Context;
-use crate::settings::cell::Cell;
-use crate::settings::matrices::{self, IDENTITY};
-use crate::settings::row::{self, Row};
+use crate::settings::row::{self, Cell, Row};
 use crate::settings::{Cells, Saved, Settings};
+use crate::{Context, settings::matrices, settings::matrices::IDENTITY};
 
 /// Takes a new context, through the states that its attribute stacks have saved, to the state of a modelled one.
 /// Between two of its steps, unit 0 is active and the matrices are untouched.
@@ -66,7 +62,7 @@ impl<'a> SettingsWriter<'a> {
             wanted.cells(row).all.get_or_insert(initial);
         }
         if let Some(readings) = readings {
-            readings.correct(&mut wanted);
+            readings::put_all(&mut wanted, &readings.cells);
             readings.raster.iter().for_each(|raster| self.raster(out, raster));
         }
         for row in row::all() {
@@ -160,12 +156,7 @@ impl<'a> SettingsWriter<'a> {
         let (stacks, wanted_mode) = (&self.context.settings.matrices, self.written.word(GL_MATRIX_MODE));
         let mut selected = wanted_mode;
         for (position, steps) in stacks.steps() {
-            let (mode, unit) = match position {
-                matrices::MODELVIEW => (GL_MODELVIEW, 0),
-                matrices::PROJECTION => (GL_PROJECTION, 0),
-                matrices::TEXTURE..matrices::PROGRAM => (GL_TEXTURE, position - matrices::TEXTURE),
-                _ => (GL_MATRIX0_ARB + position - matrices::PROGRAM, 0),
-            };
+            let (mode, unit) = matrices::mode(position);
             self.select_unit(out, unit);
             if std::mem::replace(&mut selected, mode) != mode {
                 emit!(out, glMatrixMode(mode));

@@ -1,7 +1,6 @@
 //! The rows that one command sets together. Mirroring a call and writing it back both read this table.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, enums::*};
 
 pub const FACTORS: [u32; 4] = [GL_BLEND_SRC_RGB, GL_BLEND_DST_RGB, GL_BLEND_SRC_ALPHA, GL_BLEND_DST_ALPHA];
 pub const EQUATIONS: [u32; 2] = [GL_BLEND_EQUATION_RGB, GL_BLEND_EQUATION_ALPHA];

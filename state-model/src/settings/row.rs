@@ -1,14 +1,26 @@
-//! What the table says about one value, and how a row is found.
+//! One value of a context: what the table says about it, how its row is found, and what a context holds for it.
 
 use std::sync::LazyLock;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::{Caps, NEVER};
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, caps::Caps, caps::NEVER, enums::*};
 use rustc_hash::FxHashMap;
 
 use super::table;
 use crate::key::{Property, Section};
+
+pub const UNRECORDED: &str = "the capture lacks the values that set it";
+
+/// A value has at most four numbers, each exact in an `f64`.
+pub type Vector = [f64; 4];
+
+/// One value, or why the model does not know it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cell {
+    Known(Vector),
+    /// A generic attribute that only this getter reads back unconverted.
+    Typed(Cmd, Vector),
+    Unknown(&'static str),
+}
 
 #[derive(Clone, Copy)]
 pub struct Row {

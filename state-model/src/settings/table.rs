@@ -1,7 +1,6 @@
 //! Every value of a context, as in the state tables of GL 4.6 (compatibility profile) §23.
 
-use glreel_gl_api::caps::NEVER;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{caps::NEVER, enums::*};
 
 use super::row::Of::*;
 use super::row::{Api, Kind, Row};

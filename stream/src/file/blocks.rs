@@ -1,17 +1,11 @@
 //! Finds stored blocks by number, keeping the chunks that were used last.
 
-use std::fs::File;
-use std::ops::Range;
-use std::sync::Arc;
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::{fs::File, ops::Range, sync::Arc, sync::mpsc::Receiver, sync::mpsc::sync_channel};
 
 use rustc_hash::FxHashMap;
 
-use super::Error;
-use super::chunk::Head;
-use super::summary::BlocksSummary;
-use crate::limits;
-use crate::wire::{self, Raw};
+use super::{Error, chunk::Head, summary::BlocksSummary};
+use crate::{limits, wire, wire::Raw};
 
 const CACHE_BYTES: usize = 128 << 20;
 /// The least that a cached chunk counts for, so that there are never many to search for the oldest.

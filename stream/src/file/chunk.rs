@@ -5,10 +5,8 @@ use std::io::{self, Read, Write};
 
 use glreel_os::files::read_exact_at;
 
-use super::Error;
-use super::summary::Summary;
-use crate::limits::{self, Limit};
-use crate::wire::digest;
+use super::{Error, summary::Summary};
+use crate::{limits, limits::Limit, wire::digest};
 
 pub const MAGIC: &[u8; 8] = b"\x89REEL\r\n\x1a";
 pub const END_MAGIC: &[u8; 8] = b"REEL-END";

@@ -4,12 +4,8 @@ use std::io;
 
 use glreel_gl_api::{Cmd, MAX_PARAMS, Pass, Scalar};
 
-use super::Error;
-use super::blocks::BlockStore;
-use super::summary::CommandUse;
-use crate::limits::{self, Limit};
-use crate::record::{SKIPPED, Span};
-use crate::{FrameEnd, wire};
+use super::{Error, blocks::BlockStore, summary::CommandUse};
+use crate::{FrameEnd, limits, limits::Limit, record::SKIPPED, record::Span, wire};
 
 /// How to decode the calls of one opcode.
 #[derive(Clone, Copy)]
@@ -67,13 +63,6 @@ impl Cursor<'_> {
     }
 }
 
-/// Why a record could not be decoded, if it is not simply malformed.
-pub enum Failure {
-    /// What is wrong with the record itself.
-    Record(&'static str),
-    Other(Error),
-}
-
 /// The arguments of the latest record. Its methods give `None` for a malformed one, or with `failure` set.
 pub struct Arguments {
     /// The parameters and then the result.
@@ -81,14 +70,16 @@ pub struct Arguments {
     pub spans: [Span; MAX_PARAMS + 1],
     pub stored: Vec<u8>,
     pub skip_bulk: bool,
-    pub failure: Option<Failure>,
+    pub failure: Option<Error>,
+    /// Where the chunk that is being read starts in the file.
+    pub chunk: u64,
     pub blocks: BlockStore,
 }
 
 impl Arguments {
     pub fn new(blocks: BlockStore) -> Self {
         let (slots, spans) = Default::default();
-        Self { slots, spans, stored: Vec::new(), skip_bulk: false, failure: None, blocks }
+        Self { slots, spans, stored: Vec::new(), skip_bulk: false, failure: None, chunk: 0, blocks }
     }
 
     #[inline(always)]
@@ -126,7 +117,7 @@ impl Arguments {
 
     fn gather(&mut self, bulk: bool, cmd: Option<Cmd>, cursor: &mut Cursor) -> Option<Span> {
         let (len, limit) = (cursor.long()?, cmd.map_or(limits::BULK_DATA, Limit::of_data));
-        limit.check(len).map_err(|reason| self.failure = Some(Failure::Record(reason))).ok()?;
+        limit.check(len).map_err(|reason| self.failure = Some(Error::Damaged { offset: self.chunk, reason })).ok()?;
         let len = len as usize;
         let numbers = cursor.bytes.get(cursor.at..cursor.at + len.div_ceil(wire::BLOCK_BYTES) * 4)?;
         cursor.at += numbers.len();
@@ -137,13 +128,12 @@ impl Arguments {
         let start = self.stored.len();
         if self.stored.try_reserve_exact(len).is_err() {
             let reason = format!("there is not enough memory for the {} MiB of one call's data", len >> 20);
-            self.failure = Some(Failure::Other(io::Error::new(io::ErrorKind::OutOfMemory, reason).into()));
+            self.failure = Some(io::Error::new(io::ErrorKind::OutOfMemory, reason).into());
             return None;
         }
         for number in Scalar::U32.elements(numbers) {
             let expected = (start + len - self.stored.len()).min(wire::BLOCK_BYTES);
-            let block =
-                self.blocks.get(number as u32).map_err(|error| self.failure = Some(Failure::Other(error))).ok()??;
+            let block = self.blocks.get(number as u32).map_err(|error| self.failure = Some(error)).ok()??;
             self.stored.extend_from_slice(Some(block).filter(|block| block.len() == expected)?);
         }
         Some(Span { kind: wire::STORED, start, len })

@@ -1,13 +1,9 @@
 //! What the index tells of one process, with no call read.
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::ops::Range;
-use std::sync::Arc;
+use std::{collections::BTreeMap, fs::File, ops::Range, sync::Arc};
 
-use super::chunk::{self, Head};
 use super::summary::{BlocksSummary, CallsSummary, CommandUse, hull};
-use super::{Landmark, ProcessInfo, Records};
+use super::{Landmark, ProcessInfo, Records, chunk, chunk::Head};
 use crate::FrameEnd;
 
 /// The calls of one process.

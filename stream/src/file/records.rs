@@ -2,14 +2,11 @@
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use super::blocks::{BlockChunks, BlockStore};
-use super::chunk::Head;
-use super::decode::{Arguments, Cursor, Failure, Plan};
-use super::{Error, Process};
+use super::decode::{Arguments, Cursor, Plan};
+use super::{Error, Process, blocks::BlockChunks, blocks::BlockStore, chunk::Head};
 use crate::event::{Event, Framed};
-use crate::record::Buffers;
 use crate::wire::{self, Raw};
-use crate::{Call, CallNumber, EventRecord, FrameEnd, FrameNumber, Memory, MemoryKind, Place, Record};
+use crate::{Call, CallNumber, EventRecord, FrameEnd, FrameNumber, Memory, MemoryKind, Place, Record, record::Buffers};
 
 /// A reader of records. It holds two chunks, a cache of bulk data, and the data of the latest call.
 pub struct Records {
@@ -113,17 +110,15 @@ impl Records {
         (self.place.call, self.place.thread) = (CallNumber(chunk.summary.first_call), chunk.summary.thread);
         self.place.frame = chunk.summary.first_frame.map_or(self.place.frame, FrameNumber);
         self.place.set_up = chunk.summary.set_up;
+        self.arguments.chunk = chunk.offset;
         (self.at, self.next_chunk) = (0, self.next_chunk + 1);
         Ok(true)
     }
 
     #[cold]
     fn malformed(&mut self) -> Error {
-        let offset = self.process.chunks[self.next_chunk - 1].offset;
-        match self.arguments.failure.take().unwrap_or(Failure::Record("a record is malformed")) {
-            Failure::Record(reason) => Error::Damaged { offset, reason },
-            Failure::Other(error) => error,
-        }
+        let malformed = Error::Damaged { offset: self.arguments.chunk, reason: "a record is malformed" };
+        self.arguments.failure.take().unwrap_or(malformed)
     }
 
     /// The place of a call, after which the numbers move on.
@@ -195,9 +190,8 @@ impl Records {
         let mut cursor = Cursor { bytes: &self.bytes[..end], at: start };
         match opcode {
             wire::EVENT => {
-                let Framed { function, event } = Framed::parse(&self.bytes[start..end]).map_err(|reason| {
-                    Error::Damaged { offset: self.process.chunks[self.next_chunk - 1].offset, reason }
-                })?;
+                let damaged = |reason| Error::Damaged { offset: self.arguments.chunk, reason };
+                let Framed { function, event } = Framed::parse(&self.bytes[start..end]).map_err(damaged)?;
                 let ends_frame =
                     matches!(event, Event::Swap { .. }) && self.process.frame_end().includes(FrameEnd::SWAP);
                 let place = Self::advance(&mut self.place, function.is_some(), ends_frame);
@@ -206,10 +200,9 @@ impl Records {
             }
             wire::CLIENT_MEMORY | wire::BUFFER_MEMORY => {
                 self.arguments.stored.clear();
-                let kind = if opcode == wire::CLIENT_MEMORY {
-                    Some(MemoryKind::Client)
-                } else {
-                    cursor.word().map(MemoryKind::Buffer)
+                let kind = match opcode {
+                    wire::CLIENT_MEMORY => Some(MemoryKind::Client),
+                    _ => cursor.word().map(MemoryKind::Buffer),
                 };
                 let (Some(kind), Some(at), Some(slot)) =
                     (kind, cursor.long(), self.arguments.pointer(0, true, None, &mut cursor))

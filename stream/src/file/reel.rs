@@ -1,16 +1,12 @@
-//! Opens a file, and sorts its chunks by process.
+//! Opens a file. Its chunks are found from its index, or else by walking it as far as it is whole, and sorted by process.
 
-use std::fs::File;
-use std::path::Path;
-use std::sync::Arc;
+use std::{fs::File, path::Path, sync::Arc};
 
-use glreel_os::files::read_at;
+use glreel_os::files::{read_at, read_exact_at};
 
-use super::chunk::{self, Head};
-use super::process::CallsChunk;
-use super::summary::{Entry, Summary};
-use super::{CaptureInfo, Ending, Error, FORMAT_VERSION, Process, index};
-use crate::FrameEnd;
+use super::summary::{CallsSummary, Entry, Summary, Tally};
+use super::{CaptureInfo, Ending, Error, FORMAT_VERSION, Process, chunk, chunk::Head, process::CallsChunk};
+use crate::{FrameEnd, limits, wire::Raw};
 
 /// An open capture.
 pub struct Reel {
@@ -40,16 +36,17 @@ impl Reel {
             Some(version) if version > FORMAT_VERSION => return Err(Error::Newer(version)),
             Some(version) => version,
         };
-        let (index, damage) = match index::read(&file, len) {
-            (index, Some(error)) if index.is_empty() => return Err(error),
-            found => found,
+        let (index, damage) = match read_index(&file, len).ok_or_else(|| scan(&file, len)) {
+            Ok(index) => (index, None),
+            Err((index, error)) if index.is_empty() => return Err(error),
+            Err((index, error)) => (index, Some(error)),
         };
         let file = Arc::new(file);
         let info = CaptureInfo::default();
         let mut reel = Self { file, version, info, ending: None, damage, offsets: Vec::new(), processes: Vec::new() };
         index.into_iter().try_for_each(|entry| reel.add(entry))?;
         if let Some(Error::Damaged { offset, .. }) = reel.damage
-            && let Some(chunk) = index::salvage(&reel.file, len, offset)
+            && let Some(chunk) = salvage(&reel.file, len, offset)
         {
             Arc::make_mut(&mut reel.process_mut(chunk.summary.process, offset)?.chunks).push(chunk);
         }
@@ -120,4 +117,61 @@ impl Reel {
         let weight = |process: &Process| (process.frames_at(FrameEnd::SWAP), process.frames(), process.calls());
         (0..self.processes.len()).rev().max_by_key(|&at| weight(&self.processes[at]))
     }
+}
+
+/// `None` unless the file has a sound end, and all its chunks can be listed.
+fn read_index(file: &File, len: u64) -> Option<Vec<Entry>> {
+    let mut trailer = [0; chunk::TRAILER as usize];
+    read_exact_at(file, &mut trailer, len.checked_sub(chunk::TRAILER)?).ok()?;
+    let offset = u64::from_le_bytes(trailer.strip_suffix(chunk::END_MAGIC)?.try_into().ok()?);
+    let head = Head::read(file, offset).ok().filter(|head| head.end() + chunk::TRAILER == len)?;
+    let summary = head.parse_summary().ok().filter(|summary| matches!(summary, Summary::End(_)))?;
+    let mut raw = Vec::new();
+    if head.check_payload(limits::INDEX).is_ok() {
+        head.unpack(file, &mut raw).ok()?;
+    }
+    let mut index = if raw.is_empty() || limits::check_brackets(&raw).is_err() {
+        let (index, Error::Damaged { offset: reached, .. }) = scan(file, len) else { return None };
+        (reached == offset).then_some(index)?
+    } else {
+        serde_json::from_slice(&raw).ok()?
+    };
+    index.push(Entry { offset, summary });
+    // An index that listed a chunk many times would make a small file endless.
+    index.is_sorted_by(|one, next| one.offset.saturating_add(chunk::HEAD as u64) <= next.offset).then_some(index)
+}
+
+/// The whole chunks from the start of the file, and why there are no more.
+fn scan(file: &File, len: u64) -> (Vec<Entry>, Error) {
+    let (mut index, mut offset) = (Vec::new(), chunk::FIRST_CHUNK);
+    loop {
+        let entry = Head::read(file, offset).and_then(|head| match head.parse_summary()? {
+            _ if head.end() > len => Err(head.damaged("the file ends early")),
+            Summary::End(_) => Err(head.damaged("the index is damaged")),
+            summary => Ok((summary, head.end())),
+        });
+        match entry {
+            Ok((summary, end)) => index.push(Entry { offset: std::mem::replace(&mut offset, end), summary }),
+            Err(error) => return (index, error),
+        }
+    }
+}
+
+/// The calls that survive in a chunk that was cut short.
+fn salvage(file: &File, len: u64, offset: u64) -> Option<CallsChunk> {
+    let head = Head::read(file, offset).ok().filter(|head| head.end() > len)?;
+    let Summary::Calls(whole) = head.parse_summary().ok()? else { return None };
+    let mut raw = head.salvage(file, len).ok()?;
+    let (mut tally, mut kept) = (Tally::new(whole.process, whole.first_call, whole.thread), 0);
+    (tally.summary.first_frame, tally.summary.set_up) = (whole.first_frame, whole.set_up);
+    while let Some(record) = Raw::first(&raw[kept..]).filter(|record| tally.add(record).is_some()) {
+        kept += record.len;
+    }
+    raw.truncate(kept);
+    let mut summary = CallsSummary { commands: whole.commands, ..tally.counted() };
+    summary.commands.retain(|&opcode, used| {
+        used.count = tally.counts.get(usize::from(opcode)).copied().unwrap_or(0).into();
+        used.count > 0
+    });
+    Some(CallsChunk { offset, summary, salvaged: Some(raw) })
 }

@@ -1,14 +1,13 @@
 //! The JSON at the head of each chunk, which the index repeats.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+#![allow(missing_docs, reason = "`docs/format.md` describes the fields")]
+
+use std::{collections::BTreeMap, ops::Range};
 
 use glreel_gl_api::Cmd;
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Event, Framed};
-use crate::wire::{self, Raw};
-use crate::{CallNumber, FrameEnd};
+use crate::{CallNumber, FrameEnd, event::Event, event::Framed, wire, wire::Raw};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -44,7 +43,6 @@ pub struct CaptureInfo {
 /// The apitrace file that a capture was converted from.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[allow(missing_docs, reason = "the names say it all")]
 pub struct Imported {
     pub format: u32,
     pub container: String,
@@ -55,7 +53,6 @@ pub struct Imported {
 /// What a file says of one process.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[allow(missing_docs, reason = "the names say it all")]
 pub struct ProcessInfo {
     pub pid: u32,
     pub executable: String,
@@ -67,7 +64,6 @@ pub struct ProcessInfo {
 /// How the program ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[allow(missing_docs, reason = "the names say it all")]
 pub struct Ending {
     pub status: Option<i32>,
     pub signal: Option<i32>,
@@ -123,7 +119,6 @@ impl CommandUse {
 
 /// An event that the index repeats, with the number of the call at or after it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the names say it all")]
 pub struct Landmark {
     pub call: CallNumber,
     #[serde(flatten)]

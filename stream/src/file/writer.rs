@@ -7,8 +7,7 @@ use zstd::stream::write::Encoder;
 
 use super::summary::{BlocksSummary, CommandUse, Entry, Summary, Tally};
 use super::{CaptureInfo, Ending, FORMAT_VERSION, ProcessInfo, chunk};
-use crate::wire::{self, Raw};
-use crate::{CallNumber, FrameNumber, compose, limits};
+use crate::{CallNumber, FrameNumber, compose, limits, wire, wire::Raw};
 
 /// The collector has to keep up with the program.
 const LEVEL: i32 = 1;
@@ -180,10 +179,8 @@ impl<W: Write> Writer<W> {
 
     /// Whether any GL call has been written to a chunk.
     pub fn has_gl_calls(&self) -> bool {
-        self.sink
-            .index
-            .iter()
-            .any(|entry| matches!(&entry.summary, Summary::Calls(calls) if !calls.commands.is_empty()))
+        let has_calls = |entry: &Entry| matches!(&entry.summary, Summary::Calls(calls) if !calls.commands.is_empty());
+        self.sink.index.iter().any(has_calls)
     }
 
     /// Writes all that was appended, so that the file holds it even if it is never finished.

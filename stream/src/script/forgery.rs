@@ -1,7 +1,6 @@
 //! Writes files whose checksums are sound whatever they hold, as no writer of ours would.
 
-use crate::FORMAT_VERSION;
-use crate::file::chunk;
+use crate::{FORMAT_VERSION, file::chunk};
 
 /// One zstd frame.
 pub fn compressed(bytes: &[u8]) -> Vec<u8> {
@@ -10,9 +9,7 @@ pub fn compressed(bytes: &[u8]) -> Vec<u8> {
 
 /// A file that is put together chunk by chunk, with no checks.
 pub struct Forgery {
-    /// The file so far.
     pub bytes: Vec<u8>,
-    /// The offset of each chunk so far.
     pub offsets: Vec<u64>,
 }
 
@@ -23,7 +20,6 @@ impl Default for Forgery {
 }
 
 impl Forgery {
-    /// Adds a chunk.
     pub fn chunk(mut self, summary: impl AsRef<[u8]>, payload: &[u8]) -> Self {
         let packed = compressed(payload);
         self.offsets.push(self.bytes.len() as u64);

@@ -1,12 +1,8 @@
 //! Writes live handles into a buffer, and puts the captured ones back.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, buffers};
+use glreel_gl_api::{Cmd, buffers, caps::Caps, dispatch::GL, enums::*};
 use rustc_hash::FxHashSet;
 
 use super::layout::Member;
@@ -79,25 +75,18 @@ impl Translated {
         true
     }
 
-    /// Replaces each handle that a reader finds in a range by `live` of it, unless that reader has searched the range.
-    pub fn translate(
-        &mut self,
-        caps: &Caps,
-        (buffer, range): (Live, Range<u64>),
-        (reader, members): (Reader, &[Member]),
-        live: &dyn Fn(u64) -> u64,
-    ) {
-        if self.searched.insert((reader, range.clone())) {
-            let (bytes, mut words) = (read(caps, buffer, &range), Vec::new());
-            for at in members.iter().flat_map(|member| member.offsets(0..bytes.len() as u64)) {
-                let (offset, Some(value)) = (range.start + at, word_at(&bytes, at)) else { continue };
-                let earlier = self.replaced.remove(&offset).filter(|&(_, live)| live == value);
-                let captured = earlier.map_or(value, |(captured, _)| captured);
-                let live = live(captured);
-                self.replaced.extend((live != captured).then_some((offset, (captured, live))));
-                words.extend((live != value).then_some((offset, live)));
-            }
-            write(buffer, &words);
+    /// Replaces each handle that the members have in a range by `live` of it.
+    pub fn translate(&mut self, caps: &Caps, place: (Live, Range<u64>), members: &[Member], live: &dyn Fn(u64) -> u64) {
+        let (buffer, range) = place;
+        let (bytes, mut words) = (read(caps, buffer, &range), Vec::new());
+        for at in members.iter().flat_map(|member| member.offsets(0..bytes.len() as u64)) {
+            let (offset, Some(value)) = (range.start + at, word_at(&bytes, at)) else { continue };
+            let earlier = self.replaced.remove(&offset).filter(|&(_, live)| live == value);
+            let captured = earlier.map_or(value, |(captured, _)| captured);
+            let live = live(captured);
+            self.replaced.extend((live != captured).then_some((offset, (captured, live))));
+            words.extend((live != value).then_some((offset, live)));
         }
+        write(buffer, &words);
     }
 }

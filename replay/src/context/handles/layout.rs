@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
 
 use crate::shaders::property;
 

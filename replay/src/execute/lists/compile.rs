@@ -1,18 +1,12 @@
 //! Decides what becomes of each call that is made while the program has a display list open.
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::pixels::Direction;
-use glreel_gl_api::{Cmd, Traits, textures};
+use glreel_gl_api::{Cmd, Traits, dispatch::GL, enums::*, pixels::Direction, textures};
 use glreel_stream::Call;
 
 use super::policy::{ListPolicy, is_unlisted};
 use super::{called_lists, calls_lists, has_linked_number, has_pixels, translated_names};
-use crate::context::Context;
 use crate::context::lists::{FIRST_PIECE, Part, Phase};
-use crate::context::route::Route;
-use crate::diagnostics::{Diagnostics, Kind};
-use crate::skip::Skip;
+use crate::{context::Context, context::Route, diagnostics::Diagnostics, diagnostics::Kind, skip::Skip};
 
 /// What becomes of a call.
 pub enum Disposition {

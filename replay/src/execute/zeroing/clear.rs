@@ -1,9 +1,6 @@
 //! Clears an image through a framebuffer of our own, and leaves the context's state as it was.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, caps::Caps, dispatch::GL, enums::*};
 
 use crate::framebuffers::{draw_target, set_clear_depth, spelled, while_drawing_to};
 

@@ -1,15 +1,10 @@
 //! Zeroes the new images of a texture: by `glClearTexImage`, or else by an upload, or else through a framebuffer.
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::pixels::{self, Direction};
-use glreel_gl_api::{Args, Cmd, textures};
+use glreel_gl_api::{Args, Cmd, caps::Caps, dispatch::GL, enums::*, pixels, pixels::Direction, textures};
 use glreel_pixels::{Block, Format};
 
 use super::clear;
-use super::zeros::zeros;
-use crate::framebuffers::spelled;
+use crate::{execute::live_call::zeros, framebuffers::spelled};
 
 /// The driver refuses each transfer that does not suit a texture, and GLES takes only one or two. So each is tried.
 /// The formats with both depth and stencil come before those with one.
@@ -193,7 +188,6 @@ impl NewTexture {
     /// Binds the texture to a target and zeroes it. False if the texture is not of this target.
     fn zero_as(&self, caps: &Caps, target: u32) -> bool {
         let previous = binding(target).map_or(0, |binding| GL.integer(binding) as u32);
-
         let bind = |name| (previous != self.name).then(|| GL.call(Cmd::glBindTexture, &[target, name]));
         bind(self.name);
         if GL.error() != 0 {

@@ -1,14 +1,11 @@
 //! Which command sets each row: the inverse of `calls::settings`.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::enums::*;
-use glreel_stream::compose::{Arg, Composer};
-use glreel_stream::emit;
+use glreel_gl_api::{Cmd, enums::*};
+use glreel_stream::{compose::Arg, compose::Composer, emit};
 
 use super::{SettingsWriter, put_word};
-use crate::settings::cell::Cell;
 use crate::settings::groups::{GROUPS, STENCIL_MASK, STENCIL_OPERATIONS, STENCIL_TEST};
-use crate::settings::row::{Kind, Of, Row};
+use crate::settings::row::{Cell, Kind, Of, Row};
 use crate::settings::{Cells, Settings};
 
 fn rows(pnames: &[u32]) -> impl Iterator<Item = &'static Row> {
