@@ -77,7 +77,7 @@ pub enum Route {
     Unrecorded,
     Unsupported,
     Legacy,
-    /// The call goes to this command, which may be an alias, with only names to translate and arrays of numbers to check.
+    /// The call goes to this command, perhaps an alias, with only names to translate and arrays of numbers to check.
     /// From this phase of compiling a display list on, the call may have to be held back.
     Plain(Cmd, Option<ArrayChange>, Phase),
     /// The call goes to this command, with steps before and after it.

@@ -21,7 +21,7 @@ const COMMAND: u32 = 3;
 pub struct Position {
     call: AtomicU64,
     frame: AtomicU64,
-    /// It counts the start and the end of each record, and so is odd during one.
+    /// This counts the start and the end of each record, and so is odd during one.
     steps: AtomicU64,
     activity: AtomicU32,
     is_set_up: AtomicBool,
@@ -47,7 +47,7 @@ impl Position {
         OWN.get()
     }
 
-    /// Whether a replayer has it.
+    /// Whether a replayer has this position.
     pub fn is_used(&self) -> bool {
         self.is_used.load(Relaxed)
     }

@@ -29,7 +29,7 @@ mod context;
 mod doubt;
 mod framebuffer;
 mod id;
-#[allow(missing_docs, reason = "`fact` exports it")]
+#[allow(missing_docs, reason = "its items are those of `fact`")]
 mod key;
 mod object;
 mod parameters;
@@ -54,6 +54,7 @@ pub mod debug_groups;
 #[allow(missing_docs, reason = "it serves only glreel itself")]
 pub mod fact;
 mod facts;
+#[allow(missing_docs, reason = "it serves only glreel itself")]
 pub mod restore;
 
 #[cfg(test)]

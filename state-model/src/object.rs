@@ -47,10 +47,9 @@ pub(crate) enum State {
 }
 
 /// Whether a transform feedback object is recording.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "they are GL's words")]
 pub enum Feedback {
-    #[default]
     Inactive,
     Active,
     Paused,

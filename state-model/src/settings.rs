@@ -130,7 +130,7 @@ impl Settings {
         }
     }
 
-    /// `None` until a call sets it.
+    /// A value is `None` until a call sets it.
     #[inline]
     pub fn given(&self, row: &Row, index: u32) -> Option<Cell> {
         let cells = self.rows.get(row.position)?;

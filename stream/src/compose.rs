@@ -25,7 +25,6 @@ pub enum Arg<'a> {
     /// An integer, an enum or a boolean. For a pointer, it is null or an offset.
     Integer(i64),
     Float(f64),
-    /// The elements of an array.
     Numbers(Vec<f64>),
     /// The bytes behind a pointer. Pixels are packed tightly, and text ends in a zero byte.
     Data(Cow<'a, [u8]>),
@@ -166,6 +165,7 @@ impl<S: Sink + ?Sized> Composer<S> {
         fits
     }
 
+    /// The call is marked as injected.
     pub fn call(&mut self, cmd: Cmd, args: &[Arg]) {
         self.call_returning(cmd, args, 0);
     }

@@ -1,4 +1,5 @@
-//! The constants of the record encoding, and how one record is told from the next. This module serves only glreel itself.
+//! The constants of the record encoding, and how one record is told from the next.
+//! This module serves only glreel itself.
 
 use glreel_gl_api::{Cmd, Param, Scalar};
 
@@ -19,6 +20,7 @@ pub(crate) const INJECTED: u32 = 1 << 15;
 pub(crate) const NULL: u32 = 0;
 pub(crate) const ADDRESS: u32 = 1;
 pub(crate) const INLINE: u32 = 2;
+/// The data is in blocks.
 pub const STORED: u32 = 3;
 pub(crate) const OMITTED: u32 = 4;
 pub(crate) const OFFSETS: u32 = 5;

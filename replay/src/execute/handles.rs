@@ -12,10 +12,6 @@ use super::live_call::LiveCall;
 use crate::{client_memory::ClientMemory, context::Context, context::handles::ClientHandles, diagnostics::Kind};
 use crate::{names::Live, shaders::program_in_use, skip::Skip};
 
-fn makes_resident(cmd: Cmd) -> bool {
-    matches!(cmd.canonical(), Cmd::glMakeTextureHandleResidentARB | Cmd::glMakeImageHandleResidentARB)
-}
-
 fn sets_sampler(cmd: Cmd) -> bool {
     matches!(
         cmd.canonical(),
@@ -75,7 +71,7 @@ pub fn has_steps(cmd: Cmd) -> bool {
 pub fn follow(context: &Context, call: &Call, result: u64) {
     if call.cmd.is(Traits::MAKES_HANDLE) && call.result != 0 {
         context.group.borrow_mut().handles.made(call.result, result);
-    } else if makes_resident(call.cmd) {
+    } else if let Cmd::glMakeTextureHandleResidentARB | Cmd::glMakeImageHandleResidentARB = call.cmd.canonical() {
         context.group.borrow_mut().handles.made_resident(call.arg(0));
     }
 }

@@ -39,15 +39,8 @@ pub fn push(gl: &mut Current, call: &Call) {
     let draw_buffers = has(GL_COLOR_BUFFER_BIT).then(|| (draw, framebuffers::state(gl, draw).draw_buffers.clone()));
     let read_buffer = has(GL_PIXEL_MODE_BIT).then(|| (read, framebuffers::state(gl, read).read_buffer));
     let (mask, is_listed) = (call.arg(0), gl.list_depth > 0);
-    gl.context.stacks.server.push(ServerEntry {
-        mask,
-        is_listed,
-        settings,
-        textures,
-        list_base,
-        draw_buffers,
-        read_buffer,
-    });
+    let entry = ServerEntry { mask, is_listed, settings, textures, list_base, draw_buffers, read_buffer };
+    gl.context.stacks.server.push(entry);
 }
 
 pub fn pop(gl: &mut Current) {

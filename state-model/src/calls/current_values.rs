@@ -42,7 +42,7 @@ enum Conversion {
     Normalized(Scalar),
     Half,
     Packed,
-    /// Kept as it is, for this getter.
+    /// The value is kept as it is, for this getter.
     Typed(Cmd),
 }
 
@@ -118,7 +118,7 @@ fn set(gl: &mut Current, call: &Call) {
     gl.context.settings.put(form.row, Some(index), cell);
 }
 
-/// GL 4.6 §10.3.8.
+/// The fields lie as in GL 4.6 §10.3.8.
 fn unpack(call: &Call, form: &Form) -> Option<Vector> {
     let word = call.elements(call.cmd.info().params.len() - 1).next()? as u32;
     let is_normalized =
@@ -136,7 +136,7 @@ fn unpack(call: &Call, form: &Form) -> Option<Vector> {
     }))
 }
 
-/// GL 2.1 §2.8. The core profile and GLES 3 keep the values.
+/// A draw leaves the values of its enabled arrays undefined (GL 2.1 §2.8). The core profile and GLES 3 keep them.
 fn draw(gl: &mut Current) {
     let request = gl.context.request;
     if request.profile == Profile::Core || request.profile == Profile::Es && request.major >= 3 {

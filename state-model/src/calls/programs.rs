@@ -1,4 +1,4 @@
-//! Shaders, the programs that link them with their uniforms, programs used by pipelines, and the older kinds of program.
+//! Shaders, the programs that link them, their uniforms, pipelines, and the older kinds of program.
 
 use std::sync::Arc;
 

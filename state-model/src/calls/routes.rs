@@ -176,10 +176,12 @@ fn arrays(cmd: Cmd) -> Option<Handler> {
     use super::vertex_arrays::*;
     routes! { cmd;
         glClientActiveTexture => activate_client_unit,
-        glEnableVertexAttribArray glEnableVertexArrayAttrib => |gl, call| enable(gl, call, true),
+        glEnableVertexAttribArray glEnableVertexArrayAttrib
+            => |gl, call| edit_generic(gl, call, |array, _| array.enabled = true),
         glEnableClientState glEnableClientStateiEXT glEnableClientStateIndexedEXT glEnableVertexArrayEXT
             => |gl, call| enable_fixed(gl, call, true),
-        glDisableVertexAttribArray glDisableVertexArrayAttrib => |gl, call| enable(gl, call, false),
+        glDisableVertexAttribArray glDisableVertexArrayAttrib
+            => |gl, call| edit_generic(gl, call, |array, _| array.enabled = false),
         glDisableClientState glDisableClientStateiEXT glDisableClientStateIndexedEXT glDisableVertexArrayEXT
             => |gl, call| enable_fixed(gl, call, false),
         glVertexAttribPointer glVertexArrayVertexAttribOffsetEXT => |gl, call| pointer(gl, call, Numbers::Float),
@@ -191,9 +193,11 @@ fn arrays(cmd: Cmd) -> Option<Handler> {
         glVertexAttribLPointer glVertexArrayVertexAttribLOffsetEXT => |gl, call| pointer(gl, call, Numbers::Double),
         glVertexAttribLFormat glVertexArrayAttribLFormat glVertexArrayVertexAttribLFormatEXT
             => |gl, call| attribute_format(gl, call, Numbers::Double),
-        glVertexAttribBinding glVertexArrayAttribBinding glVertexArrayVertexAttribBindingEXT => attribute_source,
+        glVertexAttribBinding glVertexArrayAttribBinding glVertexArrayVertexAttribBindingEXT
+            => |gl, call| edit_generic(gl, call, |array, at| array.source = call.arg(at + 1)),
         glVertexAttribDivisor glVertexAttribDivisorNV glVertexArrayVertexAttribDivisorEXT => attribute_divisor,
-        glVertexBindingDivisor glVertexArrayBindingDivisor glVertexArrayVertexBindingDivisorEXT => buffer_divisor,
+        glVertexBindingDivisor glVertexArrayBindingDivisor glVertexArrayVertexBindingDivisorEXT
+            => |gl, call| edit_generic(gl, call, |array, at| array.divisor = call.arg(at + 1)),
         glBindVertexBuffer glVertexArrayVertexBuffer glVertexArrayBindVertexBufferEXT => bind_buffer,
         glBindVertexBuffers glVertexArrayVertexBuffers => bind_buffers,
         glMultiTexCoordPointerEXT glVertexArrayMultiTexCoordOffsetEXT => unit_pointer,

@@ -12,13 +12,12 @@ use crate::settings::{Settings, faces, material_rows};
 
 /// Routes the commands of [`GROUPS`], once those that need more than an assignment have their own handlers.
 pub fn route_group(cmd: Cmd) -> Option<Handler> {
-    set_by(cmd).map(|_| set_group as Handler)
-}
-
-fn set_group(gl: &mut Current, call: &Call) {
-    if let Some((pnames, is_indexed)) = set_by(call.cmd.canonical()) {
-        assign(gl, call, pnames, is_indexed.then(|| call.arg(0)), is_indexed.into());
-    }
+    set_by(cmd)?;
+    Some(|gl, call| {
+        if let Some((pnames, is_indexed)) = set_by(call.cmd.canonical()) {
+            assign(gl, call, pnames, is_indexed.then(|| call.arg(0)), is_indexed.into());
+        }
+    })
 }
 
 pub fn route(cmd: Cmd) -> Option<Handler> {

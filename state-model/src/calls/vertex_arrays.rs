@@ -53,9 +53,11 @@ pub fn activate_client_unit(gl: &mut Current, call: &Call) {
     gl.context.client_active_unit = textures::unit(call.arg(0)).unwrap_or(gl.context.client_active_unit);
 }
 
-pub fn enable(gl: &mut Current, call: &Call, enabled: bool) {
+/// Changes the generic attribute or vertex buffer that a call picks. `change` is also given the position of its index.
+#[inline]
+pub fn edit_generic(gl: &mut Current, call: &Call, change: impl FnOnce(&mut Array, usize)) {
     let (id, at) = subject(gl, call);
-    edit(gl, id, generic(call, at), |array| array.enabled = enabled);
+    edit(gl, id, generic(call, at), |array| change(array, at));
 }
 
 /// The direct forms can pick a set of texture coordinates, by an index or by `GL_TEXTUREn` in place of the array.
@@ -165,27 +167,15 @@ pub fn interleaved(gl: &mut Current, call: &Call) {
 }
 
 pub fn attribute_format(gl: &mut Current, call: &Call, numbers: Numbers) {
-    let (id, at) = subject(gl, call);
-    edit(gl, id, generic(call, at), |array| {
+    edit_generic(gl, call, |array, at| {
         (array.size, array.kind, array.numbers) = format(call, at + 1, numbers);
         array.relative_offset = call.arg(last(call));
     });
 }
 
-pub fn attribute_source(gl: &mut Current, call: &Call) {
-    let (id, at) = subject(gl, call);
-    edit(gl, id, generic(call, at), |array| array.source = call.arg(at + 1));
-}
-
-/// Also points the attribute back at the vertex buffer of its own index (GL 4.6 §10.3.2).
+/// The call also points the attribute back at the vertex buffer of its own index (GL 4.6 §10.3.2).
 pub fn attribute_divisor(gl: &mut Current, call: &Call) {
-    let (id, at) = subject(gl, call);
-    edit(gl, id, generic(call, at), |array| (array.source, array.divisor) = (call.arg(at), call.arg(at + 1)));
-}
-
-pub fn buffer_divisor(gl: &mut Current, call: &Call) {
-    let (id, at) = subject(gl, call);
-    edit(gl, id, generic(call, at), |array| array.divisor = call.arg(at + 1));
+    edit_generic(gl, call, |array, at| (array.source, array.divisor) = (call.arg(at), call.arg(at + 1)));
 }
 
 fn set_buffer(gl: &mut Current, id: ObjectId, index: u32, buffer: Option<ObjectId>, (offset, stride): (u64, u64)) {

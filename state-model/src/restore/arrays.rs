@@ -108,9 +108,8 @@ pub fn reset_arrays(out: &mut Composer, arrays: &[(Point, Array)]) {
     }
 }
 
-/// An enabled array.
 pub struct Feed {
-    /// Absent for a client array.
+    /// A client array has no buffer.
     pub buffer: Option<ObjectId>,
     /// The offset of element 0. With no buffer, a client address.
     pub offset: u64,

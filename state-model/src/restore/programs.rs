@@ -23,7 +23,7 @@ pub struct ProgramValues {
 }
 
 impl ProgramValues {
-    /// The values of a program. Any other object has none.
+    /// Any object but a program has no values.
     pub fn of(program: &Object) -> Self {
         let mut values = Self::default();
         let State::Program(program) = &program.state else { return values };

@@ -29,7 +29,7 @@ fn put_word(settings: &mut Settings, pname: u32, value: u32) {
 }
 
 impl<'a> SettingsWriter<'a> {
-    /// A writer of the settings of `context`, for a new context that has `caps`.
+    /// `caps` are those of the new context.
     pub fn new(context: &'a Context, caps: &Caps) -> Self {
         let written = Settings { first_size: context.settings.first_size, ..Settings::default() };
         Self { context, caps: caps.clone(), written, unit: 0, shortfalls: Vec::new() }

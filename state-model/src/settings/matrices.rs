@@ -7,7 +7,7 @@ use glreel_stream::compose::{Arg, Composer};
 
 use super::row::{Cell, UNRECORDED, Vector};
 
-/// By columns.
+/// The elements lie column by column.
 pub type Matrix = [f32; 16];
 pub const IDENTITY: Matrix = [1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1.];
 

@@ -53,13 +53,8 @@ impl Unlisted {
             let next_of_array = || array?.1.map(|(position, index)| (position, index + 1));
             let origin = self.named.get(&location).map(|&(position, _)| (position, 0)).or_else(next_of_array);
             *before = Some((element.kind, origin));
-            Some(Uniform {
-                kind: element.kind,
-                location,
-                bytes: Some(&element.bytes),
-                continues: array.is_some(),
-                origin,
-            })
+            let (kind, bytes) = (element.kind, Some(&element.bytes[..]));
+            Some(Uniform { kind, location, bytes, continues: array.is_some(), origin })
         })
     }
 }

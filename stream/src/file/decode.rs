@@ -12,7 +12,7 @@ use crate::{FrameEnd, limits, limits::Limit, record::SKIPPED, record::Span, wire
 pub struct Plan {
     pub cmd: Cmd,
     pub ends_frame: bool,
-    params: u8,
+    pub params: u8,
     /// The file's letters, with `b` for a pointer to bulk data.
     letters: [u8; MAX_PARAMS + 1],
 }
@@ -29,11 +29,6 @@ impl Plan {
             *letter = if bulk && cmd.canonical() != Cmd::glCallLists { b'b' } else { wire::letter(param) };
         }
         Some(Self { cmd, ends_frame: frame_end.is_at(cmd), params: params.len() as u8, letters })
-    }
-
-    #[inline(always)]
-    pub fn params(&self) -> usize {
-        self.params.into()
     }
 }
 
@@ -85,7 +80,7 @@ impl Arguments {
     #[inline(always)]
     pub fn decode(&mut self, plan: &Plan, cursor: &mut Cursor) -> Option<()> {
         self.stored.clear();
-        for at in 0..=plan.params().min(MAX_PARAMS) {
+        for at in 0..=usize::from(plan.params).min(MAX_PARAMS) {
             self.slots[at] = match plan.letters[at] {
                 b'u' => cursor.word()?.into(),
                 b'i' => cursor.word()? as i32 as u64,

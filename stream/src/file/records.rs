@@ -15,7 +15,7 @@ pub struct Records {
     next_chunk: usize,
     bytes: Vec<u8>,
     at: usize,
-    /// By opcode.
+    /// The plans are indexed by opcode.
     plans: Vec<Option<Plan>>,
     place: Place,
     arguments: Arguments,
@@ -146,7 +146,7 @@ impl Records {
             return Err(self.malformed());
         };
         self.at = end;
-        let (cmd, params) = (plan.cmd, plan.params());
+        let (cmd, params) = (plan.cmd, usize::from(plan.params));
         Ok(Some(Record::Call(Call {
             place: Self::advance(&mut self.place, true, plan.ends_frame),
             cmd,

@@ -1,4 +1,5 @@
-//! Opens a file. Its chunks are found from its index, or else by walking it as far as it is whole, and sorted by process.
+//! Opens a file: finds its chunks from its index, or else by walking it as far as it is whole, and sorts them by
+//! process.
 
 use std::{fs::File, path::Path, sync::Arc};
 

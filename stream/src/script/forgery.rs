@@ -2,7 +2,7 @@
 
 use crate::{FORMAT_VERSION, file::chunk};
 
-/// One zstd frame.
+/// The result is one zstd frame.
 pub fn compressed(bytes: &[u8]) -> Vec<u8> {
     zstd::bulk::compress(bytes, -5).expect("any bytes compress")
 }

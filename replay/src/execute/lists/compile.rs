@@ -8,7 +8,6 @@ use super::{called_lists, calls_lists, has_linked_number, has_pixels, translated
 use crate::context::lists::{FIRST_PIECE, Part, Phase};
 use crate::{context::Context, context::Route, diagnostics::Diagnostics, diagnostics::Kind, skip::Skip};
 
-/// What becomes of a call.
 pub enum Disposition {
     /// The driver gets the call, as it would with no list open.
     ToDriver,

@@ -67,10 +67,16 @@ impl ListPolicy {
         self.is_always_late(call) || translated_names(*call).any(|(_, name)| is_remade(self.forecast(), name.0))
     }
 
+    /// Whether a `glCallList` or `glCallLists` may reach a list that is split.
     pub fn may_call_split_list(&self, call: &Call) -> bool {
         // With a front buffer or handles, a list that executes as it is compiled is split at each draw.
         let splits_at_draws = self.keeps_front || self.makes_handles;
-        self.may_split_lists && (splits_at_draws || self.forecast().calls_split_list(call))
+        let calls_split = |forecast: &Forecast| match call.cmd {
+            _ if forecast.is_unknown => true,
+            Cmd::glCallList => forecast.split.contains(&call.arg(0)),
+            _ => !forecast.split.is_empty(),
+        };
+        self.may_split_lists && (splits_at_draws || calls_split(self.forecast()))
     }
 
     pub fn needs_window_buffers(&self, call: &Call) -> bool {
@@ -181,11 +187,5 @@ impl Forecast {
             pending.extend([Some(list), None].iter().filter_map(|callee| callers.remove(callee)).flatten());
         }
         forecast
-    }
-
-    /// Whether a `glCallList` or `glCallLists` may reach a list that is split.
-    fn calls_split_list(&self, call: &Call) -> bool {
-        self.is_unknown
-            || if call.cmd == Cmd::glCallList { self.split.contains(&call.arg(0)) } else { !self.split.is_empty() }
     }
 }

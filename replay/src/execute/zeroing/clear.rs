@@ -5,20 +5,13 @@ use glreel_gl_api::{Cmd, caps::Caps, dispatch::GL, enums::*};
 use crate::framebuffers::{draw_target, set_clear_depth, spelled, while_drawing_to};
 
 /// A call that lets a clear through, and the one that undoes it.
-struct Override {
-    cmd: [Cmd; 2],
-    args: [Vec<u32>; 2],
-}
+type Override = [(Cmd, Vec<u32>); 2];
 
 /// All that can keep a clear from reaching every pixel. Where there are several scissors or masks, the first counts.
 fn obstacles(caps: &Caps) -> Vec<Override> {
-    let set = |cmd, first: &[u32], open: &[u32], own: &[u32]| Override {
-        cmd: [cmd; 2],
-        args: [open, own].map(|values| [first, values].concat()),
-    };
+    let set = |cmd, first: &[u32], open: &[u32], own: &[u32]| [open, own].map(|values| (cmd, [first, values].concat()));
     let disable = |commands: [Cmd; 2], args: &[u32]| {
-        let cmd = commands.map(|cmd| spelled(caps, cmd));
-        GL.is_enabled(args[0]).then(|| Override { cmd, args: [args.to_vec(), args.to_vec()] })
+        GL.is_enabled(args[0]).then(|| commands.map(|cmd| (spelled(caps, cmd), args.to_vec())))
     };
     let (depth, stencil) = (GL.integer(GL_DEPTH_WRITEMASK) as u32, GL.integer(GL_STENCIL_WRITEMASK) as u32);
     let color = GL.integers::<4>(GL_COLOR_WRITEMASK).map(|channel| channel as u32);
@@ -81,7 +74,7 @@ fn clear(caps: &Caps, point: u32, buffer: u32, mask: u32) {
 /// `attach` is given a framebuffer's target and an attachment point. The points that do not suit the image are refused.
 pub fn each_aspect(caps: &Caps, attach: impl Fn(u32, u32)) {
     let (overrides, target) = (obstacles(caps), draw_target(caps));
-    let apply = |way: usize| overrides.iter().for_each(|one| _ = GL.call(one.cmd[way], &one.args[way]));
+    let apply = |way: usize| overrides.iter().for_each(|one| _ = GL.call(one[way].0, &one[way].1));
     apply(0);
     for (point, buffer, mask) in [
         (GL_COLOR_ATTACHMENT0, GL_COLOR, GL_COLOR_BUFFER_BIT),
