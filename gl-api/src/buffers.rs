@@ -1,9 +1,8 @@
 //! Buffer targets, and the calls that begin and end a mapping.
+//! This module serves only glreel itself.
 
 use crate::caps::{Caps, NEVER};
-use crate::dispatch::Gl;
-use crate::enums::*;
-use crate::{Args, Cmd};
+use crate::{Args, Cmd, dispatch::Gl, enums::*};
 
 /// Every target that a buffer can be bound to, with the name of that binding.
 pub const TARGETS: [(u32, u32); 15] = [
@@ -24,7 +23,6 @@ pub const TARGETS: [(u32, u32); 15] = [
     (GL_PARAMETER_BUFFER, GL_PARAMETER_BUFFER_BINDING),
 ];
 
-/// A target's position in [`TARGETS`].
 #[inline]
 pub fn target_index(target: u32) -> Option<usize> {
     TARGETS.iter().position(|&(other, _)| other == target)
@@ -53,7 +51,6 @@ pub fn pins_memory(args: Args) -> bool {
 
 /// The part that a call plays in the life of a mapping. Deleting a buffer ends its mapping too.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[allow(missing_docs, reason = "each is named after its commands")]
 pub enum MapRole {
     Map,
     Flush,
@@ -63,7 +60,6 @@ pub enum MapRole {
 }
 
 impl MapRole {
-    /// The role of a command, if it has one.
     pub const fn of(cmd: Cmd) -> Option<Self> {
         Some(match cmd.canonical() {
             Cmd::glMapBuffer | Cmd::glMapBufferRange | Cmd::glMapNamedBuffer | Cmd::glMapNamedBufferRange => Self::Map,
@@ -84,7 +80,6 @@ pub struct Mapping {
     pub address: u64,
     /// Where the mapping starts in the buffer.
     pub offset: u64,
-    /// In bytes.
     pub len: u64,
     /// `GL_MAP_*_BIT`s.
     pub access: u32,
@@ -109,7 +104,6 @@ impl Mapping {
         Self { address, offset: 0, len: gl.get::<u32>(getter, &[args.at(0u8), GL_BUFFER_SIZE]).into(), access }
     }
 
-    /// Whether the access has a bit.
     pub fn has(&self, bit: u32) -> bool {
         self.access & bit != 0
     }

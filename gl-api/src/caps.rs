@@ -1,10 +1,9 @@
 //! What a context can do, so that a driver is only asked questions that raise no error.
+//! This module serves only glreel itself.
 
 use rustc_hash::FxHashSet;
 
-use crate::Cmd;
-use crate::dispatch::Gl;
-use crate::enums::*;
+use crate::{Cmd, dispatch::Gl, enums::*};
 
 /// A version that is never reached, for a feature that one API lacks.
 pub const NEVER: u32 = u32::MAX;
@@ -12,18 +11,16 @@ pub const NEVER: u32 = u32::MAX;
 /// The API, version and extensions of a context.
 #[derive(Clone, Debug, Default)]
 pub struct Caps {
-    /// Whether the API is OpenGL ES.
     pub es: bool,
     /// Ten times the major version plus the minor one.
     pub version: u32,
     /// Whether fixed-function state exists: a compatibility profile, or GLES 1.
     pub fixed_function: bool,
-    /// Their names, with the `GL_`.
+    /// Each name starts with `GL_`.
     pub extensions: FxHashSet<String>,
 }
 
 impl Caps {
-    /// Asks the current context.
     pub fn query(gl: &Gl) -> Self {
         let mut caps = Self::from_version(&gl.string(Cmd::glGetString, &[GL_VERSION]));
         caps.extensions = if caps.version >= 30 {
@@ -50,7 +47,6 @@ impl Caps {
         Self { es: text.starts_with("OpenGL ES"), version, ..Self::default() }
     }
 
-    /// Whether the context advertises an extension.
     pub fn has(&self, extension: &str) -> bool {
         self.extensions.contains(extension)
     }
@@ -84,12 +80,10 @@ impl Caps {
         if self.supports(cmd) { Some(cmd) } else { cmd.aliases().find(|&alias| self.supports(alias)) }
     }
 
-    /// Whether the context has pixel buffer objects.
     pub fn pixel_buffers(&self) -> bool {
         self.since(21, 30, &["GL_ARB_pixel_buffer_object", "GL_NV_pixel_buffer_object"])
     }
 
-    /// Whether the context has framebuffer objects.
     pub fn framebuffers(&self) -> bool {
         self.since(30, 20, &["GL_ARB_framebuffer_object", "GL_EXT_framebuffer_object", "GL_OES_framebuffer_object"])
     }
@@ -99,7 +93,6 @@ impl Caps {
         self.since(30, 30, &["GL_ARB_framebuffer_object", "GL_EXT_framebuffer_blit"])
     }
 
-    /// Whether the context has GLSL programs.
     pub fn shaders(&self) -> bool {
         self.since(20, 20, &[])
     }

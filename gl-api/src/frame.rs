@@ -1,10 +1,7 @@
 //! Reads a framebuffer's picture within a program's own context, leaving its state as it was.
 
-use crate::Cmd;
-use crate::caps::Caps;
-use crate::dispatch::Gl;
-use crate::enums::*;
 use crate::pixels::{Direction, bits_per_pixel, while_plain};
+use crate::{Cmd, caps::Caps, dispatch::Gl, enums::*};
 
 /// The pixel-transfer state of the compatibility profile, with the values that leave colours alone.
 const NEUTRAL_TRANSFER: [(u32, f32); 9] = [

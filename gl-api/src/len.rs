@@ -1,7 +1,6 @@
 //! How many bytes GL reads or writes through a pointer.
 
-use crate::enums::*;
-use crate::{Args, Len, Param, pixels, pname};
+use crate::{Args, Len, Param, enums::*, pixels, pname};
 
 /// The size of one value of a GL data type.
 pub fn type_size(kind: u32) -> Option<u64> {

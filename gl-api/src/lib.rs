@@ -6,7 +6,9 @@
 #![warn(missing_docs)]
 
 pub mod bindings;
+#[allow(missing_docs)]
 pub mod buffers;
+#[allow(missing_docs)]
 pub mod caps;
 mod command;
 pub mod dispatch;
@@ -15,13 +17,16 @@ pub mod frame;
 mod kind;
 pub mod len;
 mod param;
+#[allow(missing_docs)]
 pub mod pixels;
 pub mod pname;
 pub mod primitives;
+#[allow(missing_docs)]
 pub mod resources;
 mod slot;
 mod table;
 pub mod textures;
+#[allow(missing_docs)]
 pub mod vertices;
 
 pub use command::{Cmd, Command};

@@ -1,11 +1,9 @@
 //! Where the pixels of a transfer lie in client memory: GL 4.6, section 8.4.4.
 //!
 //! A capture holds pixels *tightly*: row after row with nothing skipped, so their size follows from the arguments.
+//! This module serves only glreel itself.
 
-use crate::caps::Caps;
-use crate::dispatch::Gl;
-use crate::enums::*;
-use crate::{Args, Cmd, Image, Param, len, textures};
+use crate::{Args, Cmd, Image, Param, caps::Caps, dispatch::Gl, enums::*, len, textures};
 
 /// How many values a pixel has in a transfer format.
 pub(crate) fn components(format: u32) -> Option<u64> {
@@ -38,12 +36,9 @@ pub fn bits_per_pixel(format: u32, kind: u32) -> Option<u64> {
     })
 }
 
-/// Which way pixels go.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
-    /// From GL to the program.
     Pack,
-    /// From the program to GL.
     Unpack,
 }
 
@@ -161,10 +156,8 @@ pub fn while_plain<T>(gl: &Gl, caps: &Caps, direction: Direction, transfer: impl
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
     /// Pixels of `bits` bits. `size` is the width, height and depth; the last two count only within `dimensions`.
-    #[allow(missing_docs)]
     Pixels { size: [u32; 3], dimensions: u8, bits: u64 },
     /// The same for compressed blocks, which take `bytes` in all.
-    #[allow(missing_docs)]
     Compressed { size: [u32; 3], dimensions: u8, bytes: u64 },
     /// An array that the pixel-store state does not affect.
     Bytes(u64),
@@ -173,19 +166,14 @@ pub enum Extent {
 /// Where the rows of a transfer lie, in bytes from its pointer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
-    /// The offset of the first row.
     pub start: u64,
     /// How far into their first byte the rows of a bitmap start.
     pub first_bit: u8,
     /// The length of a row, without padding.
     pub row_bytes: u64,
-    /// The distance from one row to the next.
     pub row_stride: u64,
-    /// How many rows an image has.
     pub rows: u64,
-    /// The distance from one image to the next.
     pub image_stride: u64,
-    /// How many images, or layers, there are.
     pub images: u64,
 }
 
@@ -201,7 +189,6 @@ impl Layout {
             && (self.images <= 1 || Some(self.image_stride) == self.rows.checked_mul(self.row_bytes))
     }
 
-    /// The offset of every row of every image.
     pub fn row_offsets(self) -> impl Iterator<Item = u64> {
         let step = |start: u64, count: u64, stride: u64| start.wrapping_add(count.wrapping_mul(stride));
         let rows = move |image| (0..self.rows).map(move |row| step(image, row, self.row_stride));
@@ -226,12 +213,12 @@ impl Extent {
             Image::Array(at) => Self::Bytes(u64::from(count(at)?) * param.scalar.size() as u64),
             Image::Compressed(at) => Self::Compressed { size: size()?, dimensions, bytes: count(at)?.into() },
             Image::Level => {
-                let level = textures::Level::of(driver?, args)?;
-                Self::Pixels { size: level.size(), dimensions: level.dimensions(), bits: bits()? }
+                let (size, dimensions, _) = textures::level(driver?, args)?;
+                Self::Pixels { size, dimensions, bits: bits()? }
             }
             Image::CompressedLevel => {
-                let level = textures::Level::of(driver?, args)?;
-                Self::Compressed { size: level.size(), dimensions: level.dimensions(), bytes: level.compressed_size()? }
+                let (size, dimensions, bytes) = textures::level(driver?, args)?;
+                Self::Compressed { size, dimensions, bytes: bytes()? }
             }
             Image::Unsized => return None,
         })

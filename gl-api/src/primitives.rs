@@ -4,8 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::enums::*;
-use crate::{Args, Cmd, len};
+use crate::{Args, Cmd, enums::*, len};
 
 /// The display lists of a share group that leave a primitive open (true) or close one that they did not open.
 #[derive(Default)]

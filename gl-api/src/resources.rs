@@ -1,12 +1,10 @@
 //! Asks the driver for the locations and indices that a link chose, by name.
+//! This module serves only glreel itself.
 
-use std::ffi::CString;
-use std::ptr::null_mut;
+use std::{ffi::CString, ptr::null_mut};
 
-use crate::Cmd;
 use crate::caps::{Caps, NEVER};
-use crate::dispatch::Gl;
-use crate::enums::*;
+use crate::{Cmd, dispatch::Gl, enums::*};
 
 /// Each shader stage, with its subroutine and subroutine-uniform interfaces.
 pub const SUBROUTINE_STAGES: [(u32, u32, u32); 6] = [
@@ -18,9 +16,14 @@ pub const SUBROUTINE_STAGES: [(u32, u32, u32); 6] = [
     (GL_COMPUTE_SHADER, GL_COMPUTE_SUBROUTINE, GL_COMPUTE_SUBROUTINE_UNIFORM),
 ];
 
+/// Whether calls name the resources of an interface by index, and not by location.
+pub fn is_used_by_index(interface: u32) -> bool {
+    matches!(interface, GL_UNIFORM_BLOCK | GL_SHADER_STORAGE_BLOCK)
+        || SUBROUTINE_STAGES.iter().any(|stage| stage.1 == interface)
+}
+
 /// A linked program.
 #[derive(Clone, Copy)]
-#[allow(missing_docs, reason = "the fields are the context and the name")]
 pub struct Linked<'a> {
     pub gl: &'a Gl,
     pub caps: &'a Caps,
@@ -29,7 +32,6 @@ pub struct Linked<'a> {
 
 /// One active resource. The name of an array has no final `[0]`.
 pub struct Active {
-    /// As the shader declares it.
     pub name: String,
     /// Its GLSL type, for a uniform or an attribute.
     pub kind: u32,
@@ -56,7 +58,6 @@ impl Linked<'_> {
         interfaces
     }
 
-    /// How many active resources an interface has.
     pub fn count(&self, interface: u32) -> u32 {
         let of_program = |pname| self.gl.get(Cmd::glGetProgramiv, &[self.program, pname]);
         match interface {
@@ -67,7 +68,6 @@ impl Linked<'_> {
         }
     }
 
-    /// The resource at an index of an interface.
     pub fn active(&self, interface: u32, index: u32) -> Active {
         let (Self { gl, program, .. }, room) = (*self, MAX_NAME as i32);
         let (mut name, mut len, mut size, mut kind) = ([0; MAX_NAME], 0, 1, 0);
@@ -97,8 +97,6 @@ impl Linked<'_> {
             return -1;
         };
         let (Self { gl, program, .. }, name) = (*self, name.as_ptr().cast());
-        let indexed =
-            interface == GL_SHADER_STORAGE_BLOCK || SUBROUTINE_STAGES.iter().any(|stage| stage.1 == interface);
         // SAFETY: the name is terminated.
         unsafe {
             match interface {
@@ -106,7 +104,7 @@ impl Linked<'_> {
                 GL_PROGRAM_INPUT => gl.glGetAttribLocation(program, name),
                 GL_PROGRAM_OUTPUT => gl.glGetFragDataLocation(program, name),
                 GL_UNIFORM_BLOCK => gl.glGetUniformBlockIndex(program, name) as i32,
-                _ if indexed => gl.glGetProgramResourceIndex(program, interface, name) as i32,
+                _ if is_used_by_index(interface) => gl.glGetProgramResourceIndex(program, interface, name) as i32,
                 _ => gl.glGetProgramResourceLocation(program, interface, name),
             }
         }

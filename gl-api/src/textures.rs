@@ -1,8 +1,6 @@
 //! Texture targets, and the level that a `glGetTexImage` or one of its relatives reads.
 
-use crate::dispatch::Gl;
-use crate::enums::*;
-use crate::{Args, Cmd};
+use crate::{Args, Cmd, dispatch::Gl, enums::*};
 
 /// Every target that a texture can be bound to, with the name of that binding.
 pub const TARGETS: [(u32, u32); 12] = [
@@ -74,49 +72,27 @@ fn shape(gl: &Gl, texture: u32, level: u32) -> u32 {
     }
 }
 
-pub(crate) struct Level<'a> {
-    gl: &'a Gl,
-    getter: Cmd,
-    /// The getter's arguments before `pname`.
-    which: Vec<u32>,
-    target: u32,
-    /// `glGetTextureImage` reads all six faces of a cube map.
-    faces: u32,
-}
-
-impl<'a> Level<'a> {
-    pub fn of(gl: &'a Gl, args: Args) -> Option<Self> {
-        let level = args.any(&["level", "lod"])?;
-        let (getter, which, target) = match (args.named("texture"), args.named("texunit"), args.named("target")) {
-            (Some(texture), _, Some(target)) => {
-                (Cmd::glGetTextureLevelParameterivEXT, vec![texture, target, level], target)
-            }
-            (Some(texture), _, None) => {
-                (Cmd::glGetTextureLevelParameteriv, vec![texture, level], shape(gl, texture, level))
-            }
-            (None, Some(unit), target) => (Cmd::glGetMultiTexLevelParameterivEXT, vec![unit, target?, level], target?),
-            (None, None, target) => (Cmd::glGetTexLevelParameteriv, vec![target?, level], target?),
-        };
-        Some(Self { gl, getter, which, target, faces: if target == GL_TEXTURE_CUBE_MAP { 6 } else { 1 } })
-    }
-
-    fn get(&self, pname: u32) -> u32 {
-        self.gl.get(self.getter, &[&self.which[..], &[pname]].concat())
-    }
-
-    pub fn size(&self) -> [u32; 3] {
-        [self.get(GL_TEXTURE_WIDTH), self.get(GL_TEXTURE_HEIGHT), self.get(GL_TEXTURE_DEPTH) * self.faces]
-    }
-
-    pub fn dimensions(&self) -> u8 {
-        match self.target {
-            GL_TEXTURE_3D | GL_TEXTURE_2D_ARRAY | GL_TEXTURE_CUBE_MAP | GL_TEXTURE_CUBE_MAP_ARRAY => 3,
-            _ => 2,
+/// The level that a call reads: its size, how many dimensions that has, and a query for its size in compressed bytes.
+pub(crate) fn level(gl: &Gl, args: Args) -> Option<([u32; 3], u8, impl Fn() -> Option<u64>)> {
+    let level = args.any(&["level", "lod"])?;
+    let (getter, which, target) = match (args.named("texture"), args.named("texunit"), args.named("target")) {
+        (Some(texture), _, Some(target)) => {
+            (Cmd::glGetTextureLevelParameterivEXT, vec![texture, target, level], target)
         }
-    }
-
-    pub fn compressed_size(&self) -> Option<u64> {
-        let each = || self.get(GL_TEXTURE_COMPRESSED_IMAGE_SIZE);
-        (self.get(GL_TEXTURE_COMPRESSED) != 0).then(|| u64::from(each()) * u64::from(self.faces))
-    }
+        (Some(texture), _, None) => {
+            (Cmd::glGetTextureLevelParameteriv, vec![texture, level], shape(gl, texture, level))
+        }
+        (None, Some(unit), target) => (Cmd::glGetMultiTexLevelParameterivEXT, vec![unit, target?, level], target?),
+        (None, None, target) => (Cmd::glGetTexLevelParameteriv, vec![target?, level], target?),
+    };
+    let get = move |pname| gl.get::<u32>(getter, &[&which[..], &[pname]].concat());
+    // `glGetTextureImage` reads all six faces of a cube map.
+    let faces = if target == GL_TEXTURE_CUBE_MAP { 6 } else { 1 };
+    let size = [get(GL_TEXTURE_WIDTH), get(GL_TEXTURE_HEIGHT), get(GL_TEXTURE_DEPTH) * faces];
+    let is_deep =
+        matches!(target, GL_TEXTURE_3D | GL_TEXTURE_2D_ARRAY | GL_TEXTURE_CUBE_MAP | GL_TEXTURE_CUBE_MAP_ARRAY);
+    let compressed_size = move || {
+        (get(GL_TEXTURE_COMPRESSED) != 0).then(|| u64::from(get(GL_TEXTURE_COMPRESSED_IMAGE_SIZE)) * u64::from(faces))
+    };
+    Some((size, if is_deep { 3 } else { 2 }, compressed_size))
 }

@@ -1,4 +1,5 @@
 //! Which client memory a draw reads: the enabled client arrays, and the vertices and instances that it reaches.
+//! This module serves only glreel itself.
 
 mod arrays;
 mod reach;

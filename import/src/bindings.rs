@@ -1,9 +1,11 @@
-//! The bindings and pixel-store state of a context, which say what an address in the trace means.
+//! The bindings, pixel-store state and buffer maps, which say what an address in the trace means.
+
+use std::collections::BTreeMap;
 
 use glreel_gl_api::bindings::{Change, Part, Point, Tracker, changes};
-use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::{Direction, Store};
-use glreel_gl_api::{Args, Class};
+use glreel_gl_api::{Args, Class, enums::*};
+use glreel_stream::event::ContextId;
 use rustc_hash::FxHashMap;
 
 /// The depth that drivers give the client attribute stack. A push beyond it fails.
@@ -73,11 +75,9 @@ impl Bindings {
 
     pub fn push(&mut self, mask: u32) {
         let buffers = [PIXEL_TARGETS, VERTEX_TARGETS].map(|targets| targets.map(|target| self.buffer(target)));
+        let saved = Saved { unpacking: self.unpacking, vertex_array: self.bound(Point::VertexArray), buffers };
         if self.stack.len() < STACK_DEPTH {
-            self.stack.push((
-                mask,
-                Saved { unpacking: self.unpacking, vertex_array: self.bound(Point::VertexArray), buffers },
-            ));
+            self.stack.push((mask, saved));
         }
     }
 
@@ -113,5 +113,45 @@ impl Bindings {
             Class::Buffer if self.bound(Point::ELEMENTS) == name => self.bind_buffer(GL_ELEMENT_ARRAY_BUFFER, 0),
             _ => {}
         }
+    }
+}
+
+/// A share group, and a name in it.
+type Buffer = (ContextId, u32);
+
+struct Map {
+    buffer: Buffer,
+    offset: u64,
+    /// A replay checks the size of a whole buffer, which the map call does not give.
+    len: Option<u64>,
+}
+
+/// apitrace records a write to a mapped buffer as a `memcpy` to an address. This finds its buffer and offset.
+#[derive(Default)]
+pub struct Maps {
+    by_address: BTreeMap<u64, Map>,
+    addresses: FxHashMap<Buffer, u64>,
+}
+
+impl Maps {
+    pub fn begin(&mut self, buffer: Buffer, address: u64, offset: u64, len: Option<u64>) {
+        self.end(buffer);
+        self.addresses.insert(buffer, address);
+        self.by_address.insert(address, Map { buffer, offset, len });
+    }
+
+    pub fn end(&mut self, buffer: Buffer) {
+        if let Some(address) = self.addresses.remove(&buffer)
+            && self.by_address.get(&address).is_some_and(|map| map.buffer == buffer)
+        {
+            self.by_address.remove(&address);
+        }
+    }
+
+    /// The name of the buffer that holds `len` bytes at an address, and their offset in it.
+    pub fn find(&self, group: ContextId, address: u64, len: u64) -> Option<(u32, u64)> {
+        let (start, map) = self.by_address.range(..=address).next_back()?;
+        let fits = map.len.is_none_or(|mapped| (address - start).saturating_add(len) <= mapped);
+        (map.buffer.0 == group && fits).then(|| (map.buffer.1, map.offset.wrapping_add(address - start)))
     }
 }

@@ -4,6 +4,8 @@ use glreel_gl_api::enums::*;
 use glreel_stream::event::{SurfaceFormat, SurfaceId};
 use rustc_hash::FxHashMap;
 
+use crate::trace::Value;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ConfigId {
     /// A `GLXFBConfig` or an `EGLConfig`.
@@ -164,4 +166,14 @@ impl Configs {
             self.0.entry(to).or_insert(config);
         }
     }
+}
+
+/// The keys and values of an attribute list, up to its end mark.
+pub fn attributes<'a>(list: Value<'a>, end: u32) -> impl Iterator<Item = (u32, u32)> + 'a {
+    let mut numbers = list.integers().map(|number| number as u32);
+    std::iter::from_fn(move || numbers.next().filter(|&key| key != end).zip(numbers.next()))
+}
+
+pub fn attribute(list: Value, end: u32, key: u32) -> Option<u32> {
+    attributes(list, end).filter(|pair| pair.0 == key).last().map(|pair| pair.1)
 }

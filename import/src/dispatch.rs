@@ -1,13 +1,12 @@
 //! Turns each call of a trace into records. Every call keeps its number, even one that a replay has no use for.
 
 use glreel_gl_api::{Cmd, Traits};
-use glreel_stream::CallNumber;
-use glreel_stream::event::Event;
+use glreel_stream::{CallNumber, event::Event};
 
 use crate::trace::{Call, Function, Trace};
-use crate::translator::{Handler, Translator, USE_OWN_CAPTURE};
-use crate::window_system::contexts;
-use crate::{Error, gl, window_system};
+use crate::translator::{Translator, USE_OWN_CAPTURE};
+use crate::window_system::{self, contexts};
+use crate::{Error, gl};
 
 const CALLS_PER_PROGRESS: u64 = 1 << 10;
 
@@ -22,11 +21,11 @@ const OTHER_APIS: [(&str, &[&str]); 4] = [
 #[derive(Clone, Copy)]
 enum Route {
     Gl(gl::Route),
-    WindowSystem(Handler),
     /// apitrace's record of a write to a mapped buffer.
     Memcpy,
     Unknown,
-    Other,
+    /// Any function that is not GL's, and the one of GL's that ends a frame.
+    WindowSystem,
 }
 
 impl Route {
@@ -37,11 +36,11 @@ impl Route {
             return Err(Error::OtherApi { api, function: name.to_owned() });
         }
         let cmd = Cmd::by_name(name).filter(|cmd| cmd.info().params.len() == function.params);
-        Ok(match (window_system::handler(name), cmd) {
-            (Some(handler), _) => Self::WindowSystem(handler),
-            (_, Some(cmd)) => Self::Gl(gl::Route::of(cmd)),
+        Ok(match cmd {
+            _ if name == "glFrameTerminatorGREMEDY" => Self::WindowSystem,
+            Some(cmd) => Self::Gl(gl::Route::of(cmd)),
             _ if name == "memcpy" => Self::Memcpy,
-            _ if starts_with(&["glX", "glAddSwapHintRectWIN"]) || !name.starts_with("gl") => Self::Other,
+            _ if starts_with(&["glX", "glAddSwapHintRectWIN"]) || !name.starts_with("gl") => Self::WindowSystem,
             _ => Self::Unknown,
         })
     }
@@ -71,8 +70,8 @@ fn translate(translator: &mut Translator, call: &Call, route: Route, function: &
     let event = match route {
         Route::Gl(route) if !call.has_returned && route.needs_outputs() => None,
         Route::Gl(route) if gl::translate(translator, call, route) => return,
-        Route::Gl(_) | Route::Other => None,
-        Route::WindowSystem(handler) => handler(translator, call, function),
+        Route::Gl(_) => None,
+        Route::WindowSystem => window_system::translate(translator, call, function),
         Route::Memcpy => {
             gl::write_to_map(translator, call);
             None

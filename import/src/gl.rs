@@ -3,17 +3,14 @@
 mod answers;
 mod arguments;
 mod bindings;
-mod links;
 
-use glreel_gl_api::bindings::Point;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Args, Cmd, MAX_PARAMS, Pass, Scalar, Traits, frame};
+use glreel_gl_api::{Args, Cmd, MAX_PARAMS, Pass, Scalar, Traits, bindings::Point, enums::*, frame};
 use glreel_stream::{CallNumber, MemoryKind, wire};
 
-use crate::trace::Call;
 use crate::translator::{Step, Translator, USE_OWN_CAPTURE};
-use crate::window_system::surfaces;
+use crate::{trace::Call, window_system::surfaces};
 use arguments::Arguments;
+
 pub use bindings::write_to_map;
 
 #[derive(Clone, Copy)]
@@ -35,7 +32,7 @@ impl Route {
             Cmd::glBlitFramebuffer => Some(blit),
             _ => None,
         };
-        Self { cmd, step: own.or(bindings::step(cmd)).or(links::step(cmd)).or(answers::step(cmd)) }
+        Self { cmd, step: own.or(bindings::step(cmd)).or(answers::step(cmd)) }
     }
 
     /// Any other call is whole once it has begun, even if the program then crashed in it.
@@ -117,7 +114,8 @@ pub fn translate(translator: &mut Translator, call: &Call, Route { cmd, step }: 
 fn write_call(translator: &mut Translator, call: &Call, args: Args, error: u32) -> bool {
     let Some(out) = &mut translator.out else { return true };
     let state = translator.windows.context().map(|context| &mut context.gl).filter(|_| error != wire::NO_CONTEXT);
-    let mut arguments = Arguments::new(call, args, state, &mut translator.scratch);
+    let mut arguments =
+        Arguments { call, args, state, scratch: &mut translator.scratch, client_array: None, lack: None };
     let fits = out.write_call(|encoder, blocks| arguments.encode(encoder, blocks, error));
     // A replay mirrors client memory from the first pointer into it.
     if let Some((address, bytes)) = arguments.client_array {

@@ -10,10 +10,7 @@
 mod bindings;
 mod config;
 mod error;
-mod link;
 mod lookahead;
-mod maps;
-mod options;
 mod trace;
 mod translator;
 mod windows;
@@ -35,8 +32,8 @@ use glreel_stream::{CaptureInfo, Ending, Imported, ProcessInfo, ProcessWriter, R
 
 pub use error::Error;
 use lookahead::Lookahead;
-pub use options::Options;
 use trace::Trace;
+pub use translator::Options;
 use translator::Translator;
 
 /// Opens a `.reel`, or a `.trace` by way of a temporary file that has no name.

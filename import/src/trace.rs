@@ -2,18 +2,16 @@
 
 mod call;
 mod container;
-mod limits;
 mod reader;
 mod values;
 
-use std::collections::VecDeque;
-use std::fs::File;
-use std::io::Seek;
+use std::{collections::VecDeque, fs::File, io::Seek};
 
 use crate::Error;
-pub use call::{Call, Node, Value};
-use reader::{Reader, Stop, damaged};
+use reader::{MAX_FUNCTIONS, MAX_OPEN_CALLS, MAX_PARAMS, Reader, Stop, damaged};
 use values::{Definitions, Values};
+
+pub use call::{Call, Node, Value};
 
 const NEWEST_VERSION: u64 = 6;
 /// How much is kept of a name, and of a property.
@@ -100,14 +98,14 @@ impl<'a> Trace<'a> {
         call.thread = if self.header.version >= 4 { self.reader.integer()? as u32 } else { 0 };
         call.function = self.ids.get(&mut self.reader, |reader| {
             let name = reader.string(MAX_NAME)?;
-            let params = limits::PARAMS.check(values::skip_names(reader, |_| Ok(0))?)?;
-            limits::FUNCTIONS.check(self.functions.len() as u64 + 1)?;
+            let params = MAX_PARAMS.check(values::skip_names(reader, |_| Ok(0))?)?;
+            MAX_FUNCTIONS.check(self.functions.len() as u64 + 1)?;
             self.functions.push(Function { name, params: params as usize });
             Ok(self.functions.len() as u64 - 1)
         })? as usize;
         call.reset(self.functions[call.function].params);
         self.values.details(&mut self.reader, &mut call)?;
-        limits::OPEN_CALLS.check(self.open.len() as u64 + 1)?;
+        MAX_OPEN_CALLS.check(self.open.len() as u64 + 1)?;
         let (values, bytes) = self.values.held;
         self.values.held = (values + call.nodes.len() as u64, bytes + call.data_len);
         if let Some(waiting) = self.open.back_mut() {

@@ -5,19 +5,13 @@ use glreel_stream::compose::{Composer, Sink};
 use glreel_stream::event::{ContextId, Event};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Options;
-use crate::lookahead::Lookahead;
-use crate::maps::Maps;
-use crate::trace::Call;
 use crate::windows::{GlState, Windows};
+use crate::{bindings::Maps, lookahead::Lookahead, trace::Call};
 
 pub const USE_OWN_CAPTURE: &str = "capture the program with glreel";
 
 /// What to do for a GL call besides writing it. A step is taken only where a context is current.
 pub type Step = fn(&mut Translator, &Call, Args);
-
-/// Gives the event that a call of the named window-system function becomes, if the call matters to a replay.
-pub type Handler = fn(&mut Translator, &Call, &str) -> Option<Event>;
 
 pub struct Translator<'a> {
     pub lookahead: &'a mut Lookahead,
@@ -62,7 +56,7 @@ impl<'a> Translator<'a> {
         &mut self.windows.context().expect("a context is current").gl
     }
 
-    /// Notes something that a replay will lack. The result is for a [`Handler`], whose call then has no event.
+    /// Notes something that a replay will lack. The result is for a window-system call, which then has no event.
     #[cold]
     pub fn gap(&mut self, function: &str, reason: &'static str, advice: &str) -> Option<Event> {
         if self.gaps.insert((function.to_owned(), reason)) {
@@ -70,4 +64,15 @@ impl<'a> Translator<'a> {
         }
         None
     }
+}
+
+/// How to read a trace. Start from `Options::default()`.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Gives windows the sizes and the format that apitrace's replayer would, even where the trace tells better, so
+    /// that checksums which it made still hold.
+    pub like_apitrace: bool,
+    /// With `like_apitrace`, keeps the samples that `glretrace` would. `eglretrace` gives every window one.
+    pub samples_like_glretrace: bool,
 }

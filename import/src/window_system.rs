@@ -1,20 +1,24 @@
 //! Translates the calls of GLX, EGL and WGL into events.
 
-mod attributes;
 pub mod contexts;
 mod egl;
 mod glx;
 pub mod surfaces;
 mod wgl;
 
-use crate::translator::Handler;
+use glreel_stream::event::Event;
 
-pub fn handler(function: &str) -> Option<Handler> {
+use crate::{trace::Call, translator::Translator};
+
+/// Gives the event that a call becomes, if the call matters to a replay.
+pub fn translate(translator: &mut Translator, call: &Call, function: &str) -> Option<Event> {
     match function {
-        "glFrameTerminatorGREMEDY" => Some(|translator, _, _| surfaces::swap(translator, 0)),
-        "glXCopyContext" | "wglCopyContext" => Some(|translator, _, function| {
+        "glFrameTerminatorGREMEDY" => surfaces::swap(translator, 0),
+        "glXCopyContext" | "wglCopyContext" => {
             translator.gap(function, "the state that it copies is not replayed", "set the state with GL calls")
-        }),
-        _ => glx::handler(function).or_else(|| egl::handler(function)).or_else(|| wgl::handler(function)),
+        }
+        _ if function.starts_with("glX") => glx::translate(translator, call, function),
+        _ if function.starts_with("egl") => egl::translate(translator, call, function),
+        _ => wgl::translate(translator, call, function),
     }
 }

@@ -3,8 +3,7 @@
 use glreel_stream::event::{ContextId, ContextRequest, SurfaceId, SurfaceKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::bindings::Bindings;
-use crate::config::ConfigId;
+use crate::{bindings::Bindings, config::ConfigId};
 
 /// What the translation keeps of the GL calls of one context.
 #[derive(Default)]

@@ -1,7 +1,6 @@
 //! What shaders of our own need to know of a context and of an image.
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{caps::Caps, enums::*};
 use glreel_pixels::Number;
 
 pub fn has_stage(caps: &Caps, shader_type: u32) -> bool {

@@ -1,11 +1,9 @@
 //! The description of one image: whose it is, and where the driver has it.
 
-use glreel_gl_api::Class;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, enums::*};
 use glreel_pixels::Aspect;
 use glreel_state_model::{ContextId, Model, Object, ObjectId};
-use glreel_stream::CallNumber;
-use glreel_stream::event::SurfaceId;
+use glreel_stream::{CallNumber, event::SurfaceId};
 use serde::{Deserialize, Serialize};
 
 use crate::{LiveContexts, LiveName, Side, lookup};

@@ -1,14 +1,15 @@
 //! Lists every image of every texture, renderbuffer and surface, whether or not it can be read.
 
-use glreel_gl_api::enums::{self, *};
+use glreel_gl_api::{Class, Cmd, Traits, enums, enums::*};
 use glreel_pixels::{Aspect, Format};
-use glreel_state_model::{Image, Model, Object, ObjectId, Owner, Part, Point, ShareGroup, ShareGroupId};
+use glreel_state_model::{Context, Image, Model, Object, ObjectId, Owner, Part, Point, ShareGroup};
+use glreel_stream::Call;
 use glreel_stream::event::{SurfaceFormat, SurfaceId};
 use rustc_hash::FxHashMap;
 
 use crate::image::{Identity, Location, ObjectKind, ObjectRef, StoredImage};
 use crate::limits::{MAX_LAYERS, MAX_LISTED_IMAGES};
-use crate::{LiveSurface, Side, lookup};
+use crate::{Inspector, LiveSurface, Side, lookup};
 
 /// Images in order of share group, kind, name, level and layer.
 #[derive(Default)]
@@ -79,11 +80,11 @@ struct GroupImages<'a> {
     model: &'a Model,
     group: &'a ShareGroup,
     attachments: FxHashMap<ObjectId, Vec<Attachment>>,
-    inventory: &'a mut Inventory,
+    inventory: Inventory,
 }
 
 impl<'a> GroupImages<'a> {
-    fn new(model: &'a Model, group: &'a ShareGroup, containers: &[&Object], inventory: &'a mut Inventory) -> Self {
+    fn new(model: &'a Model, group: &'a ShareGroup, containers: &[&Object], inventory: Inventory) -> Self {
         let mut attachments = FxHashMap::<_, Vec<_>>::default();
         for (id, attachment) in containers.iter().flat_map(|container| Attachment::all_of(group, container)) {
             attachments.entry(id).or_default().push(attachment);
@@ -166,43 +167,6 @@ impl<'a> GroupImages<'a> {
     }
 }
 
-/// The images of all textures and renderbuffers.
-pub fn of_objects(model: &Model) -> Inventory {
-    let mut inventory = Inventory::default();
-    for group in model.share_groups().filter(|group| group.is_alive()) {
-        let owners = std::iter::once(Owner::ShareGroup(group.id())).chain(group.contexts().map(Owner::Context));
-        let objects: Vec<_> =
-            owners.flat_map(|owner| model.objects(owner)).filter(|object| object.is_created()).collect();
-        let mut images = GroupImages::new(model, group, &objects, &mut inventory);
-        objects.iter().for_each(|object| images.add(object));
-    }
-    inventory
-}
-
-pub fn of_object(model: &Model, object: &Object) -> Vec<StoredImage> {
-    let mut inventory = Inventory::default();
-    if let Some(group) = lookup::group_of(model, object).and_then(|id| lookup::share_group(model, id)) {
-        GroupImages::new(model, group, &[], &mut inventory).add(object);
-    }
-    inventory.images
-}
-
-/// The images that are attached to a framebuffer.
-pub fn of_framebuffer(model: &Model, group: ShareGroupId, framebuffer: &Object) -> Vec<StoredImage> {
-    let Some(group) = lookup::share_group(model, group) else { return Vec::new() };
-    let mut inventory = Inventory::default();
-    let mut images = GroupImages::new(model, group, &[framebuffer], &mut inventory);
-    for object in framebuffer.bindings().filter_map(|(_, binding)| model.object(binding.object)) {
-        // An object at several points is listed at the first, with all of them.
-        if images.attachments.contains_key(&object.id()) {
-            images.add(object);
-            images.attachments.remove(&object.id());
-        }
-    }
-    inventory.images.retain(|image| !image.used_by.is_empty() || image.width.is_none());
-    inventory.images
-}
-
 /// A surface has no internal format, so this is the nearest.
 fn color_format(format: &SurfaceFormat) -> u32 {
     let [opaque, with_alpha] = match format.red {
@@ -230,8 +194,7 @@ fn depth_stencil_format(format: &SurfaceFormat) -> Option<u32> {
     })
 }
 
-/// The colour, depth and stencil of a window, pbuffer or pixmap.
-pub fn of_surface(model: &Model, id: SurfaceId, surface: &LiveSurface) -> Vec<StoredImage> {
+fn of_surface(model: &Model, id: SurfaceId, surface: &LiveSurface) -> Vec<StoredImage> {
     let drawer = surface.drawn_by.and_then(|context| model.context(context));
     let [width, height] = surface.size.map(Some);
     let images = |target: &str, internal_format, location| {
@@ -260,4 +223,74 @@ pub fn of_surface(model: &Model, id: SurfaceId, surface: &LiveSurface) -> Vec<St
         all.extend(images("front", color, readable.map_err(str::to_owned).and(at(Side::Front))));
     }
     all
+}
+
+impl Inspector<'_> {
+    /// Every image of every texture, renderbuffer and surface, whether or not it can be read.
+    pub fn inventory(&self) -> Inventory {
+        let (model, mut inventory) = (self.model, Inventory::default());
+        for group in model.share_groups().filter(|group| group.is_alive()) {
+            let owners = std::iter::once(Owner::ShareGroup(group.id())).chain(group.contexts().map(Owner::Context));
+            let objects: Vec<_> = owners.flat_map(|owner| model.objects(owner)).filter(|it| it.is_created()).collect();
+            let mut images = GroupImages::new(model, group, &objects, inventory);
+            objects.iter().for_each(|object| images.add(object));
+            inventory = images.inventory;
+        }
+        inventory.images.extend(model.surfaces().flat_map(|(id, _)| self.surface_images(id)));
+        inventory.images.sort_by_key(|image| image.object.share_group);
+        inventory
+    }
+
+    /// The images of one texture or renderbuffer, by level, layer and aspect.
+    pub fn images_of(&self, object: &Object) -> Vec<StoredImage> {
+        let group = lookup::group_of(self.model, object).and_then(|id| lookup::share_group(self.model, id));
+        let Some(group) = group else { return Vec::new() };
+        let mut images = GroupImages::new(self.model, group, &[], Inventory::default());
+        images.add(object);
+        images.inventory.images
+    }
+
+    /// The colour, depth and stencil of a window, pbuffer or pixmap.
+    pub fn surface_images(&self, id: SurfaceId) -> Vec<StoredImage> {
+        self.live.surface(id).map_or_else(Vec::new, |surface| of_surface(self.model, id, &surface))
+    }
+
+    /// The images that the latest call drew to, if it drew. A primitive is drawn by the call that ends it.
+    pub fn render_targets(&self, call: &Call) -> Vec<StoredImage> {
+        let drew = |context: &&Context| {
+            (call.cmd.is(Traits::RENDER) || call.cmd == Cmd::glEnd)
+                && !call.had_no_effect()
+                && !context.only_compiles()
+                && self.live.context(context.id()).is_some_and(|status| !status.is_between_begin_and_end)
+        };
+        let Some(context) = self.model.current_context(call.place.thread).filter(drew) else { return Vec::new() };
+        let mut images = match call.args().any::<u32>(&["framebuffer", "drawFramebuffer"]) {
+            Some(name) => self.targets_of(context, self.model.find(context.id(), Class::Framebuffer, name.into())),
+            None => self.bound_targets(context),
+        };
+        images.iter_mut().for_each(|image| image.after_call = Some(call.place.call));
+        images
+    }
+
+    /// The images that a draw in this context would draw to.
+    pub fn bound_targets(&self, context: &Context) -> Vec<StoredImage> {
+        self.targets_of(context, context.bound(Point::DrawFramebuffer).and_then(|id| self.model.object(id)))
+    }
+
+    fn targets_of(&self, context: &Context, framebuffer: Option<&Object>) -> Vec<StoredImage> {
+        let Some(framebuffer) = framebuffer else {
+            return context.draw_surface().map_or_else(Vec::new, |id| self.surface_images(id));
+        };
+        let Some(group) = lookup::share_group(self.model, context.share_group()) else { return Vec::new() };
+        let mut images = GroupImages::new(self.model, group, &[framebuffer], Inventory::default());
+        for object in framebuffer.bindings().filter_map(|(_, binding)| self.model.object(binding.object)) {
+            // An object at several points is listed at the first, with all of them.
+            if images.attachments.contains_key(&object.id()) {
+                images.add(object);
+                images.attachments.remove(&object.id());
+            }
+        }
+        images.inventory.images.retain(|image| !image.used_by.is_empty() || image.width.is_none());
+        images.inventory.images
+    }
 }

@@ -5,7 +5,6 @@
 
 mod glsl;
 mod image;
-mod inspector;
 mod inventory;
 pub mod limits;
 mod live;
@@ -15,8 +14,7 @@ mod readback;
 pub mod snapshot;
 
 pub use image::{Identity, ObjectKind, StoredImage};
-pub use inspector::Inspector;
 pub use inventory::Inventory;
 pub use live::{
-    Asked, CapturedNames, ContextStatus, LiveContexts, LiveName, LiveSurface, NoDriver, Side, WhichContext,
+    Asked, CapturedNames, ContextStatus, Inspector, LiveContexts, LiveName, LiveSurface, Side, WhichContext,
 };

@@ -1,10 +1,8 @@
 //! The one way in which this crate reaches a driver.
 
-use glreel_gl_api::buffers::Mapping;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::{Class, Scalar};
+use glreel_gl_api::{Class, Scalar, buffers::Mapping, caps::Caps};
 use glreel_state_model::fact::{Fact, Question};
-use glreel_state_model::{Object, ObjectId};
+use glreel_state_model::{Model, Object, ObjectId};
 use glreel_stream::event::{ContextId, ContextRequest, SurfaceFormat, SurfaceId};
 
 /// The name that the driver knows an object by. The model has only captured names, which are plain numbers.
@@ -160,35 +158,16 @@ impl dyn LiveContexts + '_ {
     }
 }
 
-/// No contexts at all. Whatever needs a driver is then reported as unavailable.
-pub struct NoDriver;
+/// A model together with the live contexts that have had the same records. It lists, reads and asks, and leaves the
+/// program's state as it is. An error is the reason why something is unavailable.
+#[derive(Clone, Copy)]
+pub struct Inspector<'a> {
+    pub live: &'a dyn LiveContexts,
+    pub model: &'a Model,
+}
 
-impl LiveContexts for NoDriver {
-    fn run(&self, _: WhichContext, _: &mut dyn FnMut()) {}
-
-    fn context(&self, _: ContextId) -> Option<ContextStatus<'_>> {
-        None
-    }
-
-    fn surface(&self, _: SurfaceId) -> Option<LiveSurface<'_>> {
-        None
-    }
-
-    fn egl_image(&self, _: u64) -> Option<u64> {
-        None
-    }
-
-    fn deleted_object(&self, _: ContextId, _: ObjectId) -> Option<LiveName> {
-        None
-    }
-
-    fn mapping(&self, _: ContextId, _: LiveName) -> Option<Mapping> {
-        None
-    }
-
-    fn remapped(&self, _: ContextId, _: LiveName, _: Option<Mapping>) {}
-
-    fn client_memory(&self, _: u64, _: u64, _: u64) -> Option<&[u8]> {
-        None
+impl<'a> Inspector<'a> {
+    pub fn new(live: &'a dyn LiveContexts, model: &'a Model) -> Self {
+        Self { live, model }
     }
 }

@@ -1,11 +1,47 @@
 //! A snapshot's structure comes from the model and the journal. With no driver, only the contents are missing.
 
+use glreel_gl_api::buffers::Mapping;
 use glreel_inspect::snapshot::{self, Journal, Shortfall, Usage};
-use glreel_inspect::{Inspector, NoDriver};
+use glreel_inspect::{ContextStatus, Inspector, LiveContexts, LiveName, LiveSurface, WhichContext};
 use glreel_state_model::Model;
+use glreel_state_model::ObjectId;
 use glreel_state_model::fact::Knowledge;
 use glreel_stream::compose::Composer;
+use glreel_stream::event::{ContextId, SurfaceId};
 use glreel_stream::{CallNumber, FrameNumber, ProcessInfo, ProcessWriter, Reel, script};
+
+/// No contexts at all. Whatever needs a driver is then reported as unavailable.
+struct NoDriver;
+
+impl LiveContexts for NoDriver {
+    fn run(&self, _: WhichContext, _: &mut dyn FnMut()) {}
+
+    fn context(&self, _: ContextId) -> Option<ContextStatus<'_>> {
+        None
+    }
+
+    fn surface(&self, _: SurfaceId) -> Option<LiveSurface<'_>> {
+        None
+    }
+
+    fn egl_image(&self, _: u64) -> Option<u64> {
+        None
+    }
+
+    fn deleted_object(&self, _: ContextId, _: ObjectId) -> Option<LiveName> {
+        None
+    }
+
+    fn mapping(&self, _: ContextId, _: LiveName) -> Option<Mapping> {
+        None
+    }
+
+    fn remapped(&self, _: ContextId, _: LiveName, _: Option<Mapping>) {}
+
+    fn client_memory(&self, _: u64, _: u64, _: u64) -> Option<&[u8]> {
+        None
+    }
+}
 
 const TRACE: &str = r#"
     context 1

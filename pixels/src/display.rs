@@ -2,8 +2,7 @@
 
 use std::ops;
 
-use crate::grid::Grid;
-use crate::image::Image;
+use crate::image::{Grid, Image};
 use crate::range::Range;
 
 /// Maps a span of values onto 0 to 1.

@@ -2,15 +2,11 @@
 
 use std::io::{self, Cursor, Seek, Write};
 
-use exr::block::UncompressedBlock;
-use exr::block::writer::ChunksWriter;
-use exr::meta::BlockDescription;
 use exr::meta::attribute::{ChannelDescription, LineOrder, SampleType};
-use exr::meta::header::Header;
 use exr::prelude::{Compression, ReadChannels, ReadLayers};
+use exr::{block::UncompressedBlock, block::writer::ChunksWriter, meta::BlockDescription, meta::header::Header};
 
-use crate::grid::Grid;
-use crate::layout::Channels;
+use crate::{image::Grid, layout::Channels};
 
 /// What the encoder writes to. It is a trait object, so that the encoder is compiled once.
 pub trait Output: Write + Seek {}

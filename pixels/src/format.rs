@@ -4,9 +4,8 @@ use std::sync::LazyLock;
 
 use glreel_gl_api::enums::*;
 
-use crate::layout::Channels::{self, *};
-use crate::layout::Number::{self, *};
-use crate::layout::{Aspect, Element, Layout};
+use crate::layout::{Aspect, Channels, Element, Layout, Number};
+use crate::{layout::Channels::*, layout::Number::*};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {

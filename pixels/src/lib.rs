@@ -4,7 +4,6 @@
 
 mod display;
 mod format;
-mod grid;
 mod image;
 mod layout;
 mod range;
@@ -19,8 +18,7 @@ pub mod values;
 
 pub use display::{Region, TextureDisplay};
 pub use format::{Block, Codec, Format, Storage};
-pub use grid::Grid;
-pub use image::{Image, Picture};
+pub use image::{Grid, Image, Picture};
 pub use layout::{Aspect, Channels, Element, Layout, Number};
 pub use range::Range;
 pub use thumbnail::Thumbnail;

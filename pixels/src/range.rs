@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::image::Image;
-use crate::layout::Element;
+use crate::{image::Image, layout::Element};
 
 /// A multiple of every channel count, so each lane keeps to one channel and the loop becomes vector code.
 const LANES: usize = 48;

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::display::{Region, TextureDisplay};
-use crate::grid::Grid;
-use crate::image::Image;
+use crate::image::{Grid, Image};
 use crate::layout::{Channels, Element, Number};
 use crate::range::Range;
 

@@ -5,13 +5,10 @@ use std::io::{self, Write};
 use ::png::{BitDepth, ColorType};
 use serde::Serialize;
 
-use crate::display::Ramp;
-use crate::exr;
-use crate::grid::Grid;
-use crate::image::Image;
+use crate::image::{Grid, Image};
 use crate::layout::{Channels, Element, Number};
 use crate::png::{self, Header};
-use crate::range::Range;
+use crate::{display::Ramp, exr, range::Range};
 
 /// How an image's values become those of its PNG.
 #[derive(Clone, Copy)]

@@ -37,13 +37,6 @@ pub struct Enum {
     pub in_core_version: bool,
 }
 
-impl Command {
-    /// Part of GL 1.0 to 4.6 or GLES 1.1 to 3.2.
-    pub fn in_core_version(&self) -> bool {
-        self.providers.iter().any(|provider| is_version(provider))
-    }
-}
-
 pub fn is_version(provider: &str) -> bool {
     provider.starts_with("GL_VERSION_") || provider.starts_with("GL_ES_VERSION_")
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::registry::{Command, Param, Registry};
+use crate::registry::{Command, Param, Registry, is_version};
 use crate::rules::{Rules, split_vendor};
 
 pub struct Table {
@@ -201,7 +201,8 @@ impl Builder<'_> {
             ("UNRECORDED", unsized_pointer && !query),
         ];
         traits.extend(derived.iter().filter(|(_, holds)| *holds).map(|(name, _)| (*name).to_owned()));
-        ensure!(!(traits.contains("UNRECORDED") && command.in_core_version()), "{name} needs a rule for its pointers");
+        let is_core = command.providers.iter().any(|provider| is_version(provider));
+        ensure!(!(traits.contains("UNRECORDED") && is_core), "{name} needs a rule for its pointers");
         if !traits.contains("SETS_STATE") || !can_only_set_state(&traits, &params, &result) {
             traits.retain(|name| !["SETS_STATE", "NEVER_POPPED", "PER_TEXTURE_UNIT"].contains(&name.as_str()));
         }

@@ -1,8 +1,7 @@
 //! Decodes a call into the bindings that it changes.
 
 use super::{Part, Point};
-use crate::enums::*;
-use crate::{Args, Class, Cmd, Meaning, Traits};
+use crate::{Args, Class, Cmd, Meaning, Traits, enums::*};
 
 /// One effect of a call that succeeded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

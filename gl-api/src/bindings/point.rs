@@ -1,7 +1,6 @@
 //! The places where a context or a container object refers to an object.
 
-use crate::Class;
-use crate::enums::*;
+use crate::{Class, enums::*};
 
 /// A binding point of a context, or an attachment point of an object. Targets are GL enums, and units count from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::{Change, MultiBind, Point, binds, changes, delete_unbinds, deleted_class};
-use crate::enums::*;
-use crate::{Args, Class, Cmd, buffers, textures};
+use crate::{Args, Class, Cmd, buffers, enums::*, textures};
 
 /// The points that have no target, unit or index. The table of names starts with these.
 const SINGLE: [Point; 7] = [

@@ -3,10 +3,7 @@
 use std::ops::Range;
 
 use super::Reach;
-use crate::caps::Caps;
-use crate::dispatch::Gl;
-use crate::enums::*;
-use crate::{Args, Cmd, len};
+use crate::{Args, Cmd, caps::Caps, dispatch::Gl, enums::*, len};
 
 /// The state names of a fixed-function array. A size or type below 0x100 is the array's only one.
 struct FixedArray {
@@ -62,7 +59,6 @@ pub struct ClientArray {
 }
 
 /// Where a draw would read an array from.
-#[allow(missing_docs, reason = "the names say it")]
 pub enum ArrayState {
     Disabled,
     InBuffer,
@@ -74,32 +70,26 @@ impl ArraySet {
     /// The array of `glVertexPointer`.
     pub const POSITIONS: Self = Self(1);
 
-    /// Whether the set has no array.
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
 
-    /// The union of two sets.
     pub fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
-    /// The arrays that the other set lacks.
     pub fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
 
-    /// Whether two sets have an array in common.
     pub fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
-    /// The array of a generic attribute.
     pub fn generic(index: u32) -> Self {
         Self(1u64.checked_shl(FIRST_GENERIC.saturating_add(index)).unwrap_or(0))
     }
 
-    /// The index of the first generic array.
     pub fn generic_index(self) -> Option<u32> {
         Some(self.0 >> FIRST_GENERIC).filter(|&generic| generic != 0).map(u64::trailing_zeros)
     }
@@ -206,7 +196,6 @@ impl ArraySet {
         arrays
     }
 
-    /// Enables or disables each array of the set.
     pub fn set_enabled(self, gl: &Gl, enabled: bool) {
         self.each(gl, |bit, fixed| {
             match (fixed, enabled) {
@@ -287,12 +276,10 @@ impl ClientArray {
                 == [self.address as u32, self.stride as u32]
     }
 
-    /// Where the first element lies.
     pub fn address(&self) -> u64 {
         self.address
     }
 
-    /// The distance between two elements, in bytes.
     pub fn stride(&self) -> u64 {
         self.stride
     }

@@ -1,12 +1,9 @@
 //! Works out the vertices and instances that a draw reaches.
 
-use std::borrow::Cow;
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use crate::caps::{Caps, NEVER};
-use crate::dispatch::Gl;
-use crate::enums::*;
-use crate::{Args, Cmd, Pass, Scalar, Traits, buffers};
+use crate::{Args, Cmd, Pass, Scalar, Traits, buffers, dispatch::Gl, enums::*};
 
 /// The vertices and instances that a draw reads.
 #[derive(Debug, Default)]

@@ -1,14 +1,11 @@
-//! Learns from what the driver told the program: its errors, its name and extensions, and the format of its window.
+//! Learns from what the driver told the program: its errors, name and extensions, the format of its window, and what
+//! each link chose.
 
-use glreel_gl_api::bindings::Point;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Args, Cmd};
-use glreel_stream::event::Profile;
+use glreel_gl_api::{Args, Class, Cmd, Meaning, Param, Traits, bindings::Point, enums::*};
+use glreel_stream::event::{Event, Profile};
 
-use crate::config::Field;
-use crate::trace::Call;
-use crate::translator::{Step, Translator};
-use crate::window_system::surfaces;
+use crate::translator::{Step, Translator, USE_OWN_CAPTURE};
+use crate::{config::Field, trace::Call, window_system::surfaces};
 
 /// apitrace adds these to every driver's.
 const MADE_UP: [&str; 5] = [
@@ -21,7 +18,10 @@ const MADE_UP: [&str; 5] = [
 const MAX_STRING: usize = 64 << 10;
 
 pub fn step(cmd: Cmd) -> Option<Step> {
+    let is_program = |param: &Param| param.meaning == Meaning::Name(Class::Program);
     Some(match cmd.canonical() {
+        Cmd::glLinkProgram | Cmd::glProgramBinary | Cmd::glCreateShaderProgramv | Cmd::glCreateShaderProgramEXT => link,
+        _ if cmd.is(Traits::GETS) && cmd.info().params.first().is_some_and(is_program) => ask,
         Cmd::glGetError => attribute_error,
         Cmd::glGetString | Cmd::glGetStringi => learn_string,
         Cmd::glGetIntegerv | Cmd::glGetFramebufferAttachmentParameteriv => learn_format,
@@ -80,5 +80,28 @@ fn learn_string(translator: &mut Translator, call: &Call, args: Args) {
     // A search for one extension stops early, so the longest listing is the best.
     if context.extensions.len() > driver.extensions.len() {
         context.extensions.clone_into(&mut driver.extensions);
+    }
+}
+
+/// The first pass gathers a program's questions about each link, and the second writes the answers at the link.
+fn ask(translator: &mut Translator, call: &Call, args: Args) {
+    let link = translator.links.get(&(translator.windows.group(), args.at(0u8)));
+    if let Some(&link) = link.filter(|_| translator.is_first_pass()) {
+        translator.lookahead.links.entry(link).or_default().learn_from(call, args);
+    }
+}
+
+fn link(translator: &mut Translator, call: &Call, args: Args) {
+    let program = if args.cmd.info().params[0].name == "type" { call.result().integer() as u32 } else { args.at(0u8) };
+    let Some(out) = &mut translator.out else {
+        translator.links.insert((translator.windows.group(), program), call.number);
+        return;
+    };
+    let link = translator.lookahead.links.remove(&call.number).unwrap_or_default();
+    // apitrace makes every program binary fail to load.
+    let linked = link.succeeded.unwrap_or(args.cmd.canonical() != Cmd::glProgramBinary);
+    let event = Event::Linked { program, linked, resources: link.into_resources(), partial: true };
+    if !out.window_system_call(None, &event) {
+        translator.gap(args.cmd.name(), "the program has too many uniforms to list", USE_OWN_CAPTURE);
     }
 }

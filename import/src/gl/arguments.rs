@@ -1,9 +1,8 @@
 //! Encodes the values of a trace as the arguments of a command. Data that is shorter than GL reads is left out.
 
-use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::Extent;
 use glreel_gl_api::vertices::MAX_CLIENT_REACH;
-use glreel_gl_api::{Args, Cmd, Image, MAX_PARAMS, Param, Pass, Scalar, Slot, Traits, len, textures};
+use glreel_gl_api::{Args, Cmd, Image, MAX_PARAMS, Param, Pass, Scalar, Slot, Traits, enums::*, len, textures};
 use glreel_stream::encode::{Blocks, Encoder};
 use glreel_stream::limits;
 
@@ -50,11 +49,11 @@ pub fn slots<'a>(cmd: Cmd, call: &Call, slots: &'a mut [u64; MAX_PARAMS]) -> Arg
 }
 
 pub struct Arguments<'a> {
-    call: &'a Call,
-    args: Args<'a>,
-    /// Absent with no context.
-    state: Option<&'a mut GlState>,
-    scratch: &'a mut Vec<u8>,
+    pub call: &'a Call,
+    pub args: Args<'a>,
+    /// There is none with no context.
+    pub state: Option<&'a mut GlState>,
+    pub scratch: &'a mut Vec<u8>,
     /// The address that a client array was given, and its contents.
     pub client_array: Option<(u64, &'a [u8])>,
     /// Why a replay cannot make the call.
@@ -62,11 +61,6 @@ pub struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    #[inline(always)]
-    pub fn new(call: &'a Call, args: Args<'a>, state: Option<&'a mut GlState>, scratch: &'a mut Vec<u8>) -> Self {
-        Self { call, args, state, scratch, client_array: None, lack: None }
-    }
-
     /// All but the end of the record.
     #[inline(always)]
     pub fn encode(&mut self, encoder: &mut Encoder, mut blocks: &mut dyn Blocks, error: u32) {
@@ -130,7 +124,7 @@ impl<'a> Arguments<'a> {
             }
             (Pass::Out(_) | Pass::QueryResult | Pass::Pack(_) | Pass::Dropped | Pass::Unknown, _) => Payload::Omitted,
             (Pass::Retained(_), _) => Payload::Address(RETAINED),
-            (Pass::Text(_) | Pass::Texts(_), _) if self.call.data_len() > limits::TEXT_OR_ARRAY.bytes => {
+            (Pass::Text(_) | Pass::Texts(_), _) if self.call.data_len > limits::TEXT_OR_ARRAY.bytes => {
                 Payload::Lacking(limits::TEXT_OR_ARRAY.refusal)
             }
             (Pass::Text(_), Text { .. } | Blob { .. }) => {

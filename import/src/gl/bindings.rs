@@ -1,9 +1,7 @@
 //! The calls that change what an address in the trace means: binds, pixel stores and maps.
 
 use glreel_gl_api::bindings::{binds, deleted_class};
-use glreel_gl_api::buffers::MapRole;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Args, Class, Cmd, Meaning, Param};
+use glreel_gl_api::{Args, Class, Cmd, Meaning, Param, buffers::MapRole, enums::*};
 use glreel_stream::MemoryKind;
 
 use crate::trace::Call;
@@ -57,12 +55,8 @@ fn follow_map(translator: &mut Translator, call: &Call, args: Args) {
     let buffer = (translator.windows.group(), name);
     match MapRole::of(args.cmd) {
         Some(MapRole::Map) if call.succeeded() => {
-            translator.maps.begin(
-                buffer,
-                call.result().integer(),
-                args.named("offset").unwrap_or(0),
-                args.named("length"),
-            );
+            let (offset, len) = (args.named("offset").unwrap_or(0), args.named("length"));
+            translator.maps.begin(buffer, call.result().integer(), offset, len);
         }
         Some(MapRole::Unmap | MapRole::Respecify) => translator.maps.end(buffer),
         _ => {}

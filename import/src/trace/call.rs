@@ -41,7 +41,7 @@ pub struct Call {
     pub(super) nodes: Vec<Node>,
     pub(super) bytes: Vec<u8>,
     /// The bytes of data, skipped blobs included, so that both passes stop at the same place.
-    pub(super) data_len: u64,
+    pub data_len: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -70,11 +70,6 @@ impl Call {
         self.bytes.shrink_to(8 << 10);
     }
 
-    /// The bytes of all its strings and blobs.
-    pub fn data_len(&self) -> u64 {
-        self.data_len
-    }
-
     #[inline]
     pub fn arg(&self, position: usize) -> Value<'_> {
         Value { call: self, at: self.args.get(position).copied().unwrap_or(0) }
@@ -87,6 +82,11 @@ impl Call {
 
     pub fn integer(&self, position: usize) -> u64 {
         self.arg(position).integer()
+    }
+
+    /// The first number that an argument points at.
+    pub fn output(&self, position: usize) -> Option<u64> {
+        self.arg(position).integers().next()
     }
 
     /// Whether it returned neither zero nor null.

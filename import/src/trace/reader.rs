@@ -2,8 +2,6 @@
 
 use std::io::{self, ErrorKind, Read};
 
-use super::limits::{self, Limit};
-
 /// Why reading stopped.
 #[derive(Debug)]
 pub enum Stop {
@@ -104,13 +102,13 @@ impl<'a> Reader<'a> {
     }
 
     pub fn skip_string(&mut self) -> Result<()> {
-        let len = self.count(limits::NAME)?;
+        let len = self.count(MAX_STRING)?;
         self.pieces(len, |_| Ok(()))
     }
 
     /// The first `limit` bytes of a string.
     pub fn string(&mut self, limit: usize) -> Result<String> {
-        let (len, mut bytes) = (self.count(limits::NAME)?, Vec::new());
+        let (len, mut bytes) = (self.count(MAX_STRING)?, Vec::new());
         self.pieces(len, |piece| {
             bytes.extend(piece.iter().take(limit - bytes.len()));
             Ok(())
@@ -118,3 +116,28 @@ impl<'a> Reader<'a> {
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 }
+
+/// The most that a trace may hold of some thing, far above real use, and the reason that reading ends with beyond it.
+#[derive(Clone, Copy)]
+pub struct Limit(u64, &'static str);
+
+impl Limit {
+    #[inline(always)]
+    pub fn check(self, number: u64) -> Result<u64> {
+        if number <= self.0 { Ok(number) } else { damaged(self.1) }
+    }
+}
+
+/// A thread has one call open at a time, or a few with callbacks.
+pub const MAX_OPEN_CALLS: Limit = Limit(4096, "more than 4,096 calls are under way at once");
+/// In all open calls together. apitrace stores long data as blobs, but for arrays of uniforms and names.
+pub const MAX_VALUES: Limit = Limit(8_000_000, "the calls under way have more than 8 million values");
+pub const MAX_DATA: Limit = Limit(glreel_stream::wire::MAX_DATA, "the calls under way have more than 8 GiB of data");
+pub const MAX_DEPTH: Limit = Limit(32, "values are nested more than 32 deep");
+pub const MAX_FUNCTIONS: Limit = Limit(65_536, "it has more than 65,536 functions");
+pub const MAX_PARAMS: Limit = Limit(256, "a function has more than 256 parameters");
+/// The most definitions of each kind.
+pub const MAX_DEFINITIONS: Limit = Limit(1_000_000, "it has more than a million signatures");
+/// Bounds what is only skipped: the names in a signature, the frames of a backtrace, the letters of a wide string.
+pub const MAX_ITEMS: Limit = Limit(1_000_000, "a signature, backtrace or wide string has more than a million parts");
+pub const MAX_STRING: Limit = Limit(16 << 20, "a name or property is longer than 16 MiB");

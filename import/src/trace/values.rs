@@ -5,8 +5,7 @@ use std::io;
 use rustc_hash::FxHashMap;
 
 use super::call::{Call, Node};
-use super::limits;
-use super::reader::{Reader, Result, Stop, damaged};
+use super::reader::{MAX_DATA, MAX_DEFINITIONS, MAX_DEPTH, MAX_ITEMS, MAX_VALUES, Reader, Result, Stop, damaged};
 
 /// What each id stands for. A definition follows the first use of its id.
 #[derive(Default)]
@@ -19,7 +18,7 @@ impl Definitions {
         if let Some(&known) = self.0.get(&id) {
             return Ok(known);
         }
-        limits::DEFINITIONS.check(self.0.len() as u64 + 1)?;
+        MAX_DEFINITIONS.check(self.0.len() as u64 + 1)?;
         Ok(*self.0.entry(id).or_insert(define(reader)?))
     }
 }
@@ -48,7 +47,7 @@ fn signed(reader: &mut Reader) -> Result<u64> {
 /// Skips a counted list of names, each followed by whatever `after` reads, and gives the count.
 #[cold]
 pub fn skip_names(reader: &mut Reader, after: fn(&mut Reader) -> Result<u64>) -> Result<u64> {
-    let count = reader.count(limits::ITEMS)?;
+    let count = reader.count(MAX_ITEMS)?;
     (0..count).try_for_each(|_| reader.skip_string().and_then(|()| after(reader)).map(drop))?;
     Ok(count)
 }
@@ -68,9 +67,9 @@ fn skip_frame(reader: &mut Reader) -> Result<u64> {
 impl Values {
     /// Reads a string or a blob, and gives the start and length of what is kept of it.
     fn data(&self, reader: &mut Reader, call: &mut Call, is_skipped: bool) -> Result<(usize, usize)> {
-        let (start, len) = (call.bytes.len(), reader.count(limits::DATA)?);
+        let (start, len) = (call.bytes.len(), reader.count(MAX_DATA)?);
         call.data_len += len;
-        limits::DATA.check(self.held.1 + call.data_len)?;
+        MAX_DATA.check(self.held.1 + call.data_len)?;
         reader.pieces(len, |piece| {
             let piece = if is_skipped { &[] } else { piece };
             call.bytes.try_reserve(piece.len()).map_err(|_| {
@@ -104,9 +103,7 @@ impl Values {
                     call.result = node;
                 }
                 3 => call.thread = reader.integer()? as u32,
-                4 => {
-                    (0..reader.count(limits::ITEMS)?).try_for_each(|_| self.frames.get(reader, skip_frame).map(drop))?
-                }
+                4 => (0..reader.count(MAX_ITEMS)?).try_for_each(|_| self.frames.get(reader, skip_frame).map(drop))?,
                 5 => call.is_fake = reader.integer()? & 1 != 0,
                 _ => return damaged("a call has an unknown part"),
             }
@@ -115,7 +112,7 @@ impl Values {
 
     #[inline(always)]
     fn value(&mut self, reader: &mut Reader, call: &mut Call, depth: usize) -> Result<()> {
-        limits::VALUES.check(self.held.0 + call.nodes.len() as u64)?;
+        MAX_VALUES.check(self.held.0 + call.nodes.len() as u64)?;
         let node = match reader.byte()? {
             0 => Node::Null,
             truth @ (1 | 2) => Node::Integer((truth - 1).into()),
@@ -136,7 +133,7 @@ impl Values {
 
     #[inline(never)]
     fn larger_value(&mut self, tag: u8, reader: &mut Reader, call: &mut Call, depth: usize) -> Result<()> {
-        limits::DEPTH.check(depth as u64 + 1)?;
+        MAX_DEPTH.check(depth as u64 + 1)?;
         let node = match tag {
             7 => self.data(reader, call, false).map(|(start, len)| Node::Text { start, len })?,
             8 => self.data(reader, call, self.skips_blobs).map(|(start, len)| Node::Blob { start, len })?,
@@ -148,8 +145,7 @@ impl Values {
             }
             11 | 12 => {
                 let members = |reader: &mut Reader| reader.skip_string().and_then(|()| skip_names(reader, |_| Ok(0)));
-                let count =
-                    if tag == 11 { reader.count(limits::VALUES)? } else { self.structures.get(reader, members)? };
+                let count = if tag == 11 { reader.count(MAX_VALUES)? } else { self.structures.get(reader, members)? };
                 let list = call.nodes.len();
                 call.nodes.push(Node::Missing);
                 (0..count).try_for_each(|_| self.value(reader, call, depth + 1))?;
@@ -164,9 +160,7 @@ impl Values {
                 return self.value(reader, call, depth + 1);
             }
             // No function that matters takes a wide string.
-            15 => (0..reader.count(limits::ITEMS)?)
-                .try_for_each(|_| reader.integer().map(drop))
-                .map(|()| Node::Missing)?,
+            15 => (0..reader.count(MAX_ITEMS)?).try_for_each(|_| reader.integer().map(drop)).map(|()| Node::Missing)?,
             _ => return damaged("a value has an unknown type"),
         };
         call.nodes.push(node);

@@ -3,10 +3,8 @@
 use glreel_stream::event::{ContextId, ContextRequest, Event};
 
 use super::surfaces;
-use crate::config::ConfigId;
-use crate::trace::Call;
 use crate::translator::{Translator, USE_OWN_CAPTURE};
-use crate::windows::Context;
+use crate::{config::ConfigId, trace::Call, windows::Context};
 
 /// Translates a call that returns the context, and whose first argument is a display.
 pub fn create(

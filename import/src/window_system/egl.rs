@@ -2,12 +2,10 @@
 
 use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceKind};
 
-use super::attributes::{attribute, attributes};
 use super::contexts;
 use super::surfaces::{self, SurfaceRequest};
-use crate::config::{ConfigId, Field};
-use crate::trace::Call;
-use crate::translator::{Handler, Translator};
+use crate::config::{ConfigId, Field, attribute, attributes};
+use crate::{trace::Call, translator::Translator};
 
 const EGL_NONE: u32 = 0x3038;
 const EGL_HEIGHT: u32 = 0x3056;
@@ -21,76 +19,66 @@ const EGL_GL_COLORSPACE: u32 = 0x309D;
 const EGL_OPENGL_API: u64 = 0x30A2;
 const EGL_CONDITION_SATISFIED: u64 = 0x30F6;
 
-pub fn handler(function: &str) -> Option<Handler> {
-    Some(match function {
-        "eglBindAPI" => |translator, call, _| {
-            translator.windows.thread.1.binds_desktop_gl =
-                call.succeeded().then(|| call.integer(0) == EGL_OPENGL_API)?;
-            None
-        },
-        "eglChooseConfig" => |translator, call, _| {
-            let count = call.arg(4).first().filter(|_| call.succeeded())?.integer() as usize;
-            let request = attributes(call.arg(1), EGL_NONE).filter_map(Field::of);
-            translator.lookahead.configs.offer(call.arg(2).integers().take(count).map(ConfigId::Handle), request);
-            None
-        },
-        "eglGetConfigAttrib" => |translator, call, _| {
-            let answer = (call.integer(2) as u32, call.arg(3).first().filter(|_| call.succeeded())?.integer() as u32);
-            translator.lookahead.configs.learn(ConfigId::Handle(call.integer(1)), Field::of(answer));
-            None
-        },
-        "eglCreateContext" => |translator, call, _| {
+pub fn translate(translator: &mut Translator, call: &Call, function: &str) -> Option<Event> {
+    // Every call that names a configuration, context, surface or image has it after the display.
+    let handle = call.integer(1);
+    match function {
+        "eglCreateContext" => {
             let is_gles = !translator.windows.thread.1.binds_desktop_gl;
             let request = ContextRequest::of_egl(|key| attribute(call.arg(3), EGL_NONE, key), is_gles);
-            contexts::create(translator, call, call.integer(2), request, Some(ConfigId::Handle(call.integer(1))))
-        },
-        "eglDestroyContext" => |translator, call, _| contexts::destroy(translator, call.integer(1)),
+            contexts::create(translator, call, call.integer(2), request, Some(ConfigId::Handle(handle)))
+        }
+        "eglDestroyContext" => contexts::destroy(translator, handle),
         "eglCreateWindowSurface"
         | "eglCreatePlatformWindowSurface"
         | "eglCreatePlatformWindowSurfaceEXT"
         | "eglCreatePixmapSurface"
         | "eglCreatePlatformPixmapSurface"
         | "eglCreatePlatformPixmapSurfaceEXT"
-        | "eglCreatePbufferSurface" => create_surface,
-        "eglDestroySurface" => |translator, call, _| surfaces::destroy(translator, call.integer(1)),
-        "eglQuerySurface" => |translator, call, _| {
-            let axis = [EGL_WIDTH, EGL_HEIGHT].iter().position(|&key| key == call.integer(2) as u32)?;
-            surfaces::measure(
-                translator,
-                call.integer(1),
-                axis,
-                call.arg(3).first().filter(|_| call.succeeded())?.integer() as u32,
-            );
-            None
-        },
-        "eglTerminate" => terminate,
-        "eglMakeCurrent" => |translator, call, function| {
-            let surfaces = [call.integer(1), call.integer(2)];
-            call.succeeded().then(|| contexts::make_current(translator, function, call.integer(3), surfaces))?
-        },
-        "eglReleaseThread" => |translator, _, function| {
+        | "eglCreatePbufferSurface" => create_surface(translator, call, function),
+        "eglDestroySurface" => surfaces::destroy(translator, handle),
+        "eglMakeCurrent" if call.succeeded() => {
+            contexts::make_current(translator, function, call.integer(3), [handle, call.integer(2)])
+        }
+        "eglReleaseThread" => {
             translator.windows.thread.1.binds_desktop_gl = false;
             contexts::make_current(translator, function, 0, [0; 2])
-        },
+        }
         "eglSwapBuffers"
         | "eglSwapBuffersWithDamageKHR"
         | "eglSwapBuffersWithDamageEXT"
-        | "eglSwapBuffersRegionNOK" => |translator, call, _| surfaces::swap(translator, call.integer(1)),
-        "eglPostSubBufferNV" => |translator, call, _| surfaces::swap_part(translator, call),
-        "eglWaitClient" | "eglWaitGL" => |_, _, _| Some(Event::Waited),
+        | "eglSwapBuffersRegionNOK" => surfaces::swap(translator, handle),
+        "eglPostSubBufferNV" => surfaces::swap_part(translator, call),
+        "eglWaitClient" | "eglWaitGL" => Some(Event::Waited),
         "eglClientWaitSync" | "eglClientWaitSyncKHR" => {
-            |_, call, _| (call.result().integer() == EGL_CONDITION_SATISFIED).then_some(Event::Waited)
+            (call.result().integer() == EGL_CONDITION_SATISFIED).then_some(Event::Waited)
         }
-        "eglCreateImage" | "eglCreateImageKHR" => create_image,
-        "eglDestroyImage" | "eglDestroyImageKHR" => |translator, call, _| {
-            translator.windows.shared_images.remove(&call.integer(1));
-            Some(Event::ImageDestroyed { image: call.integer(1) })
-        },
-        "eglBindTexImage" => |translator, call, function| {
-            call.succeeded().then(|| surfaces::bind_pbuffer(translator, function, call.integer(1)))?
-        },
-        _ => return None,
-    })
+        "eglCreateImage" | "eglCreateImageKHR" => create_image(translator, call),
+        "eglDestroyImage" | "eglDestroyImageKHR" => {
+            translator.windows.shared_images.remove(&handle);
+            Some(Event::ImageDestroyed { image: handle })
+        }
+        "eglBindTexImage" if call.succeeded() => surfaces::bind_pbuffer(translator, function, handle),
+        _ => follow(translator, call, function).and(None),
+    }
+}
+
+/// Follows a call that becomes no event.
+fn follow(translator: &mut Translator, call: &Call, function: &str) -> Option<()> {
+    let (configs, handle, key) = (&mut translator.lookahead.configs, call.integer(1), call.integer(2) as u32);
+    match function {
+        "eglTerminate" => terminate(translator, call.integer(0)),
+        _ if !call.succeeded() => {}
+        "eglBindAPI" => translator.windows.thread.1.binds_desktop_gl = call.integer(0) == EGL_OPENGL_API,
+        "eglChooseConfig" => {
+            let offered = call.arg(2).integers().take(call.output(4)? as usize).map(ConfigId::Handle);
+            configs.offer(offered, attributes(call.arg(1), EGL_NONE).filter_map(Field::of));
+        }
+        "eglGetConfigAttrib" => configs.learn(ConfigId::Handle(handle), Field::of((key, call.output(3)? as u32))),
+        "eglQuerySurface" => surfaces::measure(translator, call, [EGL_WIDTH, EGL_HEIGHT])?,
+        _ => {}
+    }
+    Some(())
 }
 
 fn create_surface(translator: &mut Translator, call: &Call, function: &str) -> Option<Event> {
@@ -108,8 +96,8 @@ fn create_surface(translator: &mut Translator, call: &Call, function: &str) -> O
     surfaces::create(translator, call.result().integer(), request)
 }
 
-fn terminate(translator: &mut Translator, call: &Call, _: &str) -> Option<Event> {
-    let (windows, display) = (&mut translator.windows, call.integer(0));
+fn terminate(translator: &mut Translator, display: u64) {
+    let windows = &mut translator.windows;
     let contexts = windows.context_handles.extract_if(|_, &mut at| windows.contexts[at].display == display);
     let mut contexts: Vec<_> = contexts.map(|(_, at)| windows.contexts[at].id).collect();
     let surfaces = windows.surface_handles.extract_if(|_, id| windows.surfaces[id.0 as usize - 1].display == display);
@@ -118,10 +106,9 @@ fn terminate(translator: &mut Translator, call: &Call, _: &str) -> Option<Event>
     surfaces.sort_unstable();
     contexts.into_iter().for_each(|context| translator.note(&Event::ContextDestroyed { context }));
     surfaces.into_iter().for_each(|surface| translator.note(&Event::SurfaceDestroyed { surface }));
-    None
 }
 
-fn create_image(translator: &mut Translator, call: &Call, _: &str) -> Option<Event> {
+fn create_image(translator: &mut Translator, call: &Call) -> Option<Event> {
     let image = call.succeeded().then(|| call.result().integer())?;
     let source = translator.windows.context_by_handle(call.integer(1)).and_then(|context| {
         let get = |key| attribute(call.arg(4), EGL_NONE, key);

@@ -2,12 +2,11 @@
 
 use glreel_stream::event::{ContextRequest, Event, SurfaceKind};
 
-use super::attributes::{attribute, attributes};
 use super::contexts;
 use super::surfaces::{self, SurfaceRequest};
-use crate::config::{ConfigId, Field};
+use crate::config::{ConfigId, Field, attribute, attributes};
 use crate::trace::{Call, Value};
-use crate::translator::{Handler, Translator};
+use crate::translator::Translator;
 
 const GLX_DOUBLEBUFFER: u32 = 5;
 /// `glXChooseVisual` takes these with no value: `GLX_USE_GL`, `GLX_RGBA`, `GLX_DOUBLEBUFFER` and `GLX_STEREO`.
@@ -17,52 +16,60 @@ const GLX_HEIGHT: u32 = 0x801E;
 const GLX_PBUFFER_HEIGHT: u32 = 0x8040;
 const GLX_PBUFFER_WIDTH: u32 = 0x8041;
 
-pub fn handler(function: &str) -> Option<Handler> {
-    Some(match function {
-        "glXChooseVisual" => choose_visual,
-        "glXChooseFBConfig" | "glXChooseFBConfigSGIX" => |translator, call, _| {
-            let request = attributes(call.arg(2), 0).filter_map(Field::of);
-            translator.lookahead.configs.offer(call.result().integers().map(ConfigId::Handle), request);
-            None
-        },
-        "glXGetConfig" => |translator, call, _| state(translator, call, visual(call.arg(1))),
-        "glXGetFBConfigAttrib" | "glXGetFBConfigAttribSGIX" => {
-            |translator, call, _| state(translator, call, config(call))
-        }
-        "glXGetVisualFromFBConfig" | "glXGetVisualFromFBConfigSGIX" => |translator, call, _| {
-            translator.lookahead.configs.copy(config(call), visual(call.result()));
-            None
-        },
+pub fn translate(translator: &mut Translator, call: &Call, function: &str) -> Option<Event> {
+    // Every call that names a context or a surface has it after the display.
+    let handle = call.integer(1);
+    match function {
         "glXCreateContext"
         | "glXCreateNewContext"
         | "glXCreateContextWithConfigSGIX"
-        | "glXCreateContextAttribsARB" => create_context,
-        "glXDestroyContext" => |translator, call, _| contexts::destroy(translator, call.integer(1)),
+        | "glXCreateContextAttribsARB" => create_context(translator, call, function),
+        "glXDestroyContext" => contexts::destroy(translator, handle),
         "glXCreateWindow"
         | "glXCreatePixmap"
         | "glXCreateGLXPixmap"
         | "glXCreateGLXPixmapWithConfigSGIX"
         | "glXCreatePbuffer"
-        | "glXCreateGLXPbufferSGIX" => create_surface,
+        | "glXCreateGLXPbufferSGIX" => create_surface(translator, call, function),
         "glXDestroyWindow"
         | "glXDestroyPixmap"
         | "glXDestroyGLXPixmap"
         | "glXDestroyPbuffer"
-        | "glXDestroyGLXPbufferSGIX" => |translator, call, _| surfaces::destroy(translator, call.integer(1)),
-        "glXQueryDrawable" => query_drawable,
-        "glXMakeCurrent" => |translator, call, function| {
-            call.succeeded()
-                .then(|| contexts::make_current(translator, function, call.integer(2), [call.integer(1); 2]))?
-        },
-        "glXMakeContextCurrent" | "glXMakeCurrentReadSGI" => |translator, call, function| {
-            let surfaces = [call.integer(1), call.integer(2)];
-            call.succeeded().then(|| contexts::make_current(translator, function, call.integer(3), surfaces))?
-        },
-        "glXSwapBuffers" | "glXSwapBuffersMscOML" => |translator, call, _| surfaces::swap(translator, call.integer(1)),
-        "glXCopySubBufferMESA" => |translator, call, _| surfaces::swap_part(translator, call),
-        "glXWaitGL" => |_, _, _| Some(Event::Waited),
-        _ => return None,
-    })
+        | "glXDestroyGLXPbufferSGIX" => surfaces::destroy(translator, handle),
+        "glXMakeCurrent" if call.succeeded() => {
+            contexts::make_current(translator, function, call.integer(2), [handle; 2])
+        }
+        "glXMakeContextCurrent" | "glXMakeCurrentReadSGI" if call.succeeded() => {
+            contexts::make_current(translator, function, call.integer(3), [handle, call.integer(2)])
+        }
+        "glXSwapBuffers" | "glXSwapBuffersMscOML" => surfaces::swap(translator, handle),
+        "glXCopySubBufferMESA" => surfaces::swap_part(translator, call),
+        "glXWaitGL" => Some(Event::Waited),
+        _ => follow(translator, call, function).and(None),
+    }
+}
+
+/// Follows a call that becomes no event.
+fn follow(translator: &mut Translator, call: &Call, function: &str) -> Option<()> {
+    let configs = &mut translator.lookahead.configs;
+    // The queries of a configuration return 0 for success.
+    let answer =
+        || Field::of((call.integer(2) as u32, call.output(3).filter(|_| call.result().integer() == 0)? as u32));
+    match function {
+        "glXChooseVisual" => configs.offer([visual(call.result())], visual_request(call.arg(2))),
+        "glXChooseFBConfig" | "glXChooseFBConfigSGIX" => {
+            let request = attributes(call.arg(2), 0).filter_map(Field::of);
+            configs.offer(call.result().integers().map(ConfigId::Handle), request);
+        }
+        "glXGetConfig" => configs.learn(visual(call.arg(1)), answer()),
+        "glXGetFBConfigAttrib" | "glXGetFBConfigAttribSGIX" => configs.learn(config(call), answer()),
+        "glXGetVisualFromFBConfig" | "glXGetVisualFromFBConfigSGIX" => {
+            configs.copy(config(call), visual(call.result()))
+        }
+        "glXQueryDrawable" => surfaces::measure(translator, call, [GLX_WIDTH, GLX_HEIGHT])?,
+        _ => {}
+    }
+    Some(())
 }
 
 fn config(call: &Call) -> ConfigId {
@@ -74,22 +81,13 @@ fn visual(info: Value) -> ConfigId {
     ConfigId::Visual(info.first().and_then(|members| members.integers().nth(1)).unwrap_or(info.integer()))
 }
 
-fn choose_visual(translator: &mut Translator, call: &Call, _: &str) -> Option<Event> {
-    let mut numbers = call.arg(2).integers().map(|number| number as u32);
-    let request = std::iter::from_fn(|| match numbers.next().filter(|&key| key != 0)? {
+fn visual_request(list: Value) -> impl Iterator<Item = (Field, u32)> {
+    let mut numbers = list.integers().map(|number| number as u32);
+    let request = std::iter::from_fn(move || match numbers.next().filter(|&key| key != 0)? {
         flag if FLAGS.contains(&flag) => Some((flag, 1)),
         key => Some((key, numbers.next()?)),
     });
-    let request = [(GLX_DOUBLEBUFFER, 0)].into_iter().chain(request).filter_map(Field::of);
-    translator.lookahead.configs.offer([visual(call.result())], request);
-    None
-}
-
-/// These return 0 for success.
-fn state(translator: &mut Translator, call: &Call, id: ConfigId) -> Option<Event> {
-    let value = call.arg(3).first().filter(|_| call.result().integer() == 0)?.integer();
-    translator.lookahead.configs.learn(id, Field::of((call.integer(2) as u32, value as u32)));
-    None
+    [(GLX_DOUBLEBUFFER, 0)].into_iter().chain(request).filter_map(Field::of)
 }
 
 fn create_context(translator: &mut Translator, call: &Call, function: &str) -> Option<Event> {
@@ -111,19 +109,10 @@ fn create_surface(translator: &mut Translator, call: &Call, function: &str) -> O
         _ => (SurfaceKind::Pixmap, None),
     };
     let config = if function == "glXCreateGLXPixmap" { visual(call.arg(1)) } else { config(call) };
-    let created = surfaces::create(
-        translator,
-        call.result().integer(),
-        SurfaceRequest { size, ..SurfaceRequest::new(kind, Some(config)) },
-    );
+    let request = SurfaceRequest { size, ..SurfaceRequest::new(kind, Some(config)) };
+    let created = surfaces::create(translator, call.result().integer(), request);
     if kind == SurfaceKind::Window {
         surfaces::alias(translator, call.result().integer(), call.integer(2));
     }
     created
-}
-
-fn query_drawable(translator: &mut Translator, call: &Call, _: &str) -> Option<Event> {
-    let axis = [GLX_WIDTH, GLX_HEIGHT].iter().position(|&key| key == call.integer(2) as u32)?;
-    surfaces::measure(translator, call.integer(1), axis, call.arg(3).first()?.integer() as u32);
-    None
 }

@@ -36,10 +36,8 @@ pub fn create(translator: &mut Translator, handle: u64, request: SurfaceRequest)
     let SurfaceRequest { kind, display, texture_alpha, .. } = request;
     let surface = (handle != 0).then_some(SurfaceId(translator.windows.surfaces.len() as u32 + 1))?;
     let size = request.size.or(translator.lookahead.first_sizes.get(&surface).copied()).unwrap_or([UNKNOWN_SIDE; 2]);
-    let (size @ [width, height], format) = (
-        size.map(|side| side.max(1)),
-        translator.lookahead.configs.format(surface, request.config, translator.options.like_apitrace),
-    );
+    let (size @ [width, height], is_measured) = (size.map(|side| side.max(1)), request.size.is_some());
+    let format = translator.lookahead.configs.format(surface, request.config, translator.options.like_apitrace);
     let like_glretrace = translator.options.like_apitrace && translator.options.samples_like_glretrace;
     let format = SurfaceFormat {
         samples: if like_glretrace { samples_of_glretrace(translator, &request) } else { format.samples },
@@ -47,13 +45,7 @@ pub fn create(translator: &mut Translator, handle: u64, request: SurfaceRequest)
         double_buffered: request.double_buffered.unwrap_or(format.double_buffered),
         ..format
     };
-    translator.windows.surfaces.push(Surface {
-        kind,
-        size,
-        is_measured: request.size.is_some(),
-        display,
-        texture_alpha,
-    });
+    translator.windows.surfaces.push(Surface { kind, size, is_measured, display, texture_alpha });
     translator.windows.surface_handles.insert(handle, surface);
     Some(Event::SurfaceCreated { surface, kind, width, height, format })
 }
@@ -103,19 +95,20 @@ pub fn fit_window(translator: &mut Translator, corner: [u32; 2]) {
     }
 }
 
-/// The window system told the program a width, for axis 0, or a height.
-pub fn measure(translator: &mut Translator, handle: u64, axis: usize, side: u32) {
-    let id = translator.windows.surface_handles.get(&handle).copied().filter(|_| !translator.options.like_apitrace);
-    if let Some(id) = id.filter(|_| (1..=MAX_SIDE).contains(&side)) {
-        let mut size = translator.windows.surface(id).size;
-        size[axis] = side;
-        // Until a viewport or a swap, the other side may still be to come.
-        if translator.windows.surface(id).is_measured {
-            resize(translator, id, size);
-        } else if translator.is_first_pass() {
-            translator.windows.surface(id).size = size;
-        }
+/// Follows a call that takes a display, a surface and an attribute, and tells a width or a height for those of `keys`.
+pub fn measure(translator: &mut Translator, call: &Call, keys: [u32; 2]) -> Option<()> {
+    let axis = keys.iter().position(|&key| key == call.integer(2) as u32)?;
+    let side = Some(call.output(3)? as u32).filter(|side| (1..=MAX_SIDE).contains(side))?;
+    let id = *translator.windows.surface_handles.get(&call.integer(1)).filter(|_| !translator.options.like_apitrace)?;
+    let mut size = translator.windows.surface(id).size;
+    size[axis] = side;
+    // Until a viewport or a swap, the other side may still be to come.
+    if translator.windows.surface(id).is_measured {
+        resize(translator, id, size);
+    } else if translator.is_first_pass() {
+        translator.windows.surface(id).size = size;
     }
+    Some(())
 }
 
 /// A device context that was never current stands for the window that is.

@@ -1,13 +1,10 @@
 //! Chooses the context that answers a question, and makes it current.
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::{self, GL_NO_ERROR, GL_TEXTURE_EXTERNAL_OES};
-use glreel_gl_api::{Cmd, Family};
+use glreel_gl_api::{Cmd, Family, caps::Caps, dispatch::GL, enums::GL_TEXTURE_EXTERNAL_OES};
 use glreel_state_model::fact::{Argument, Question, Subject};
 use glreel_state_model::{Context, ContextId, Model, Owner};
 
-use crate::{Asked, LiveContexts, LiveName, WhichContext, lookup};
+use crate::{Asked, Inspector, LiveContexts, LiveName, WhichContext, lookup};
 
 pub const NAMELESS: &str = "it is deleted, so no name leads to it";
 
@@ -46,12 +43,7 @@ impl AnsweringContext {
     }
 
     /// Runs `work` in this context, and tells it what the context can do.
-    pub fn run<T>(
-        self,
-        live: &dyn LiveContexts,
-        model: &Model,
-        work: impl FnOnce(&Caps) -> T,
-    ) -> Result<T, &'static str> {
+    pub fn run(self, Inspector { live, model }: Inspector, work: impl FnOnce(&Caps)) -> Result<(), &'static str> {
         let (status, context) =
             live.context(self.id).zip(model.context(self.id)).ok_or("its context did not replay")?;
         let (which, caps) = match status.caps {
@@ -76,13 +68,13 @@ pub struct Asking<'a> {
     /// Whether the private context answers, and not the program's.
     pub is_private: bool,
     pub asked: Asked<'a>,
+    /// The calls that put the selectors and bindings back, which are made on drop.
+    pub undo: Vec<(Cmd, Vec<u32>)>,
 }
 
-/// Fails if the driver has raised an error since it was last asked.
-pub fn check(step: &str) -> Result<(), String> {
-    match GL.error() {
-        GL_NO_ERROR => Ok(()),
-        error => Err(format!("the driver refuses {step} ({})", enums::label(error))),
+impl Drop for Asking<'_> {
+    fn drop(&mut self) {
+        self.undo.iter().rev().for_each(|(setter, arguments)| _ = GL.call(*setter, arguments));
     }
 }
 

@@ -1,33 +1,17 @@
-//! Calls any getter, with live arguments and an output that is large enough.
+//! Calls any getter with live arguments, and turns its reply into what the captured program would have been told.
 
 use std::ffi::CString;
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, Len, MAX_PARAMS, Meaning, Param, Pass, Scalar, Traits};
-use glreel_state_model::fact::{Argument, Shape};
+use glreel_gl_api::{Class, Cmd, Len, MAX_PARAMS, Meaning, Param, Pass, Scalar, Traits, dispatch::GL, enums::*};
+use glreel_state_model::fact::{Argument, Knowledge, Shape, Value};
 
-use super::context::{Asking, check};
+use super::context::Asking;
+use crate::{CapturedNames, LiveName, lookup::group_of, readback::access::check};
 
 /// More values than any getter writes without being told a size. The most is an evaluator's control points.
-const ROOM: usize = 1 << 14;
+pub const ROOM: usize = 1 << 14;
 /// The room for a text, in values of 8 bytes. A longer text is taken for a fault.
 const MAX_TEXT: usize = 1 << 24;
-
-/// Where getters write.
-pub struct Output(Vec<u64>);
-
-impl Default for Output {
-    fn default() -> Self {
-        Self(vec![0; ROOM])
-    }
-}
-
-/// What a getter gave, in the driver's own terms.
-pub enum Reply {
-    Slots(Scalar, Vec<u64>),
-    Text(String),
-}
 
 impl Asking<'_> {
     fn live_argument(&self, param: &Param, argument: &Argument) -> Result<u64, String> {
@@ -56,7 +40,8 @@ impl Asking<'_> {
         }
     }
 
-    pub fn invoke(&self, output: &mut Output) -> Result<Reply, String> {
+    /// `output` has at least [`ROOM`] values.
+    pub fn invoke(&self, output: &mut Vec<u64>) -> Result<Value, String> {
         let (question, getter) = (self.asked.question, self.spelling(self.asked.question.getter)?);
         let (info, given) = (getter.info(), question.arguments.len());
         let unfit = || format!("its question does not fit {}", getter.name());
@@ -72,7 +57,7 @@ impl Asking<'_> {
         let Some((written, between)) = rest.split_last() else {
             // SAFETY: no parameter is a pointer.
             let result = unsafe { GL.invoke(getter, &slots) };
-            return check(getter.name()).map(|()| Reply::Slots(info.result.scalar, vec![result]));
+            return check(getter.name()).and_then(|()| self.as_captured(info.result.scalar, vec![result]));
         };
         let is_size_or_length = |param: &Param| matches!(param.pass, Pass::Value | Pass::Out(Len::Fixed(1)));
         // A pack or query buffer would turn any other kind of output into an offset.
@@ -80,30 +65,90 @@ impl Asking<'_> {
             return Err(unfit());
         }
         loop {
-            let (room, mut length) = (output.0.len(), 0i32);
-            output.0[..question.count.max(1)].fill(0);
+            let (room, mut length) = (output.len(), 0i32);
+            output[..question.count.max(1)].fill(0);
             for (slot, param) in slots[given..].iter_mut().zip(between) {
                 *slot = if param.is_pointer() { &raw mut length as u64 } else { room as u64 };
             }
             if let Pass::Out(Len::Arg(size, _)) = written.pass {
                 slots[usize::from(size)] = room as u64;
             }
-            slots[info.params.len() - 1] = output.0.as_mut_ptr() as u64;
+            slots[info.params.len() - 1] = output.as_mut_ptr() as u64;
             // SAFETY: the pointers are to `length`, and to `room` values of the widest type.
             unsafe { GL.invoke(getter, &slots) };
             check(getter.name())?;
-            let bytes = output.0.iter().flat_map(|word| word.to_ne_bytes());
+            let bytes = output.iter().flat_map(|word| word.to_ne_bytes());
             if question.shape != Shape::Text {
                 let bytes: Vec<_> = bytes.take(question.count * written.scalar.size()).collect();
-                return Ok(Reply::Slots(written.scalar, written.scalar.elements(&bytes).collect()));
+                return self.as_captured(written.scalar, written.scalar.elements(&bytes).collect());
             }
             let text: Vec<_> = bytes.take(room).take_while(|&byte| byte != 0).collect();
             if text.len() + 1 < room {
-                return Ok(Reply::Text(String::from_utf8_lossy(&text).into_owned()));
+                return Ok(Value::Text(String::from_utf8_lossy(&text).into_owned()));
             } else if room >= MAX_TEXT {
                 return Err("the text is too long to ask for".to_owned());
             }
-            output.0.resize(room * 4, 0);
+            output.resize(room * 4, 0);
         }
+    }
+
+    fn as_captured(&self, scalar: Scalar, mut slots: Vec<u64>) -> Result<Value, String> {
+        if let Some(first) = slots.first_mut() {
+            if self.is_shared_default() {
+                return Err("Mesa shares default textures in a group, which GL does not".to_owned());
+            }
+            *first = self.live.reply_as_captured(self.asked, scalar, *first)?;
+        }
+        let is_real = matches!(scalar, Scalar::F32 | Scalar::F64);
+        let reals = slots.iter().map(|&slot| scalar.to_f64(slot));
+        let mut integers = slots.iter().map(|&slot| if is_real { scalar.to_f64(slot) as i64 } else { slot as i64 });
+        Ok(match self.asked.question.shape {
+            Shape::Booleans => Value::Booleans(reals.map(|value| value != 0.0).collect()),
+            Shape::Floats => Value::Floats(reals.collect()),
+            Shape::Integers => Value::Integers(integers.collect()),
+            Shape::Enums => Value::Enums(integers.map(|value| value as u32).collect()),
+            Shape::Name(class) => {
+                let live = LiveName((integers.next().unwrap_or(0) as u32).into());
+                Value::Name(class, self.captured_name(class, live).ok_or("the driver names an object of replay's own")?)
+            }
+            Shape::Text => return Err(format!("{} gives no text", self.asked.question.getter.name())),
+        })
+    }
+
+    fn is_shared_default(&self) -> bool {
+        let group = self.model.context(self.asked.context).map(|context| context.share_group());
+        let users = self.model.contexts().filter(|it| Some(it.share_group()) == group && it.was_ever_current());
+        self.asked.object.is_some_and(|object| (object.class(), object.name()) == (Class::Texture, 0))
+            && GL.string(Cmd::glGetString, &[GL_VERSION]).contains("Mesa")
+            && users.count() > 1
+    }
+
+    /// A deleted object that is still in use answers with its old live name, which a newer one may have too.
+    /// The recorded name settles which of them is meant.
+    fn captured_name(&self, class: Class, live: LiveName) -> Option<u64> {
+        let context = self.asked.context;
+        let recorded = match self.asked.fact.knowledge {
+            Knowledge::Recorded(Value::Name(_, name)) => Some(name),
+            _ => None,
+        };
+        if live == LiveName::NONE {
+            return Some(0);
+        } else if recorded.is_some_and(|name| self.live.live_name(context, class, name) == Some(live)) {
+            return recorded;
+        }
+        let CapturedNames { present, deleted } = self.live.captured_names(context, class, live);
+        let exists = |&name: &u64| name == 0 || self.model.find(context, class, name).is_some();
+        recorded
+            .filter(|&name| deleted.contains(&name) && self.is_still_used(class, name))
+            .or_else(|| present.iter().copied().find(exists))
+            .or_else(|| deleted.iter().copied().find(|&name| self.is_still_used(class, name)))
+            .or(present.first().or(deleted.first()).copied())
+    }
+
+    /// Whether the model has a deleted object of this name that is still in use.
+    fn is_still_used(&self, class: Class, name: u64) -> bool {
+        let group = self.model.context(self.asked.context).map(|context| context.share_group());
+        let mut namesakes = self.model.all_objects().filter(|object| (object.class(), object.name()) == (class, name));
+        namesakes.any(|object| object.is_deleted() && group_of(self.model, object) == group)
     }
 }

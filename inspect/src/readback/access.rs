@@ -1,19 +1,16 @@
 //! Gets into the context that reads an object or a surface, and checks what the driver does there.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
 use glreel_gl_api::enums::{self, GL_VERSION};
+use glreel_gl_api::{Cmd, caps::Caps, dispatch::GL};
 use glreel_stream::event::SurfaceId;
 
-use crate::image::ObjectRef;
-use crate::{LiveContexts, LiveName, Side, WhichContext};
+use crate::{LiveContexts, LiveName, Side, WhichContext, image::ObjectRef};
 
-/// Fails if the driver has raised an error since it was last asked.
+/// Fails if the driver has raised an error since it was last asked. `step` is a command, or such as "to read it".
 pub fn check(step: &str) -> Result<(), String> {
     match GL.error() {
         0 => Ok(()),
-        error => Err(format!("the driver refuses to {step} ({})", enums::label(error))),
+        error => Err(format!("the driver refuses {step} ({})", enums::label(error))),
     }
 }
 
@@ -71,4 +68,12 @@ pub fn with_surface<T>(
     live.surface(surface.0).ok_or("the surface is gone")?;
     let read = live.in_context(WhichContext::Unshared(Some(surface)), || in_own_context(read));
     read.ok_or("the driver lets no other context read the surface")?
+}
+
+/// Runs `work` with an object bound. A binding that stayed would keep the object alive after the program deletes it.
+pub fn while_bound<T>(bind: Cmd, target: u32, name: LiveName, work: impl FnOnce() -> T) -> T {
+    GL.call(bind, &[target, name.name()]);
+    let result = work();
+    GL.call(bind, &[target, 0]);
+    result
 }

@@ -2,22 +2,11 @@
 
 use std::ops::Range;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_state_model::{Model, Object};
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
+use glreel_state_model::Object;
 
-use super::access::{check, context_version, with_object};
-use crate::image::ObjectRef;
-use crate::{LiveContexts, limits};
-
-fn while_bound<T>(buffer: u32, work: impl FnOnce() -> T) -> T {
-    GL.call(Cmd::glBindBuffer, &[GL_ARRAY_BUFFER, buffer]);
-    let result = work();
-    // A binding here would keep it alive after the program deletes it.
-    GL.call(Cmd::glBindBuffer, &[GL_ARRAY_BUFFER, 0]);
-    result
-}
+use super::access::{check, context_version, while_bound, with_object};
+use crate::{Inspector, LiveContexts, image::ObjectRef, limits};
 
 /// GL reads a mapped buffer only if the mapping is persistent. Any other is ended for `work`, and then made again.
 pub fn while_unmapped<T>(live: &dyn LiveContexts, buffer: ObjectRef, work: impl FnOnce() -> T) -> T {
@@ -26,13 +15,14 @@ pub fn while_unmapped<T>(live: &dyn LiveContexts, buffer: ObjectRef, work: impl 
     let Some((name, mut mapping)) = name.zip(mapping).filter(|(_, mapping)| !mapping.has(GL_MAP_PERSISTENT_BIT)) else {
         return work();
     };
-    while_bound(name.name(), || GL.call(Cmd::glUnmapBuffer, &[GL_ARRAY_BUFFER]));
+    while_bound(Cmd::glBindBuffer, GL_ARRAY_BUFFER, name, || GL.call(Cmd::glUnmapBuffer, &[GL_ARRAY_BUFFER]));
     let result = work();
     // Without the bits that invalidate, the contents stay.
     let access = mapping.access & (GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_FLUSH_EXPLICIT_BIT);
     let slots = [GL_ARRAY_BUFFER.into(), mapping.offset, mapping.len, access.into()];
     // SAFETY: no argument is a pointer.
-    mapping.address = while_bound(name.name(), || unsafe { GL.invoke(Cmd::glMapBufferRange, &slots) });
+    let map = || unsafe { GL.invoke(Cmd::glMapBufferRange, &slots) };
+    mapping.address = while_bound(Cmd::glBindBuffer, GL_ARRAY_BUFFER, name, map);
     live.remapped(buffer.context, name, (mapping.address != 0).then_some(mapping));
     result
 }
@@ -54,7 +44,7 @@ fn copy_out(target: u32, offset: u64, bytes: &mut [u8]) -> Result<(), String> {
         }
         GL.glDeleteBuffers(1, &copy);
     }
-    check("read it")
+    check("to read it")
 }
 
 fn read_bound(target: u32, range: Range<u64>) -> Result<Vec<u8>, String> {
@@ -65,7 +55,7 @@ fn read_bound(target: u32, range: Range<u64>) -> Result<Vec<u8>, String> {
     let slots = [target.into(), range.start, bytes.len() as u64, bytes.as_mut_ptr() as u64];
     // SAFETY: there is room for the size that is asked for.
     unsafe { GL.invoke(Cmd::glGetBufferSubData, &slots) };
-    check("read it").map(|()| bytes)
+    check("to read it").map(|()| bytes)
 }
 
 /// Reads a deleted buffer through the vertex array of our own context that holds it.
@@ -77,20 +67,19 @@ fn read_held(array: u32, range: Range<u64>) -> Result<Vec<u8>, String> {
     bytes
 }
 
-pub fn read_buffer(
-    live: &dyn LiveContexts,
-    model: &Model,
-    buffer: &Object,
-    range: Range<u64>,
-) -> Result<Vec<u8>, String> {
-    let buffer = ObjectRef::of(model, buffer)?;
-    with_object(live, buffer, |name| {
-        if buffer.deleted.is_some() {
-            return read_held(name.name(), range);
-        }
-        let read = || while_bound(name.name(), || read_bound(GL_ARRAY_BUFFER, range.clone()));
-        let mut bytes = while_unmapped(live, buffer, read)?;
-        live.bytes_as_captured(buffer.context, name, range.start, &mut bytes);
-        Ok(bytes)
-    })
+impl Inspector<'_> {
+    /// A range of a buffer's bytes, even while the buffer is mapped.
+    pub fn read_buffer(&self, buffer: &Object, range: Range<u64>) -> Result<Vec<u8>, String> {
+        let (live, buffer) = (self.live, ObjectRef::of(self.model, buffer)?);
+        with_object(live, buffer, |name| {
+            if buffer.deleted.is_some() {
+                return read_held(name.name(), range);
+            }
+            let read = || read_bound(GL_ARRAY_BUFFER, range.clone());
+            let read = || while_bound(Cmd::glBindBuffer, GL_ARRAY_BUFFER, name, read);
+            let mut bytes = while_unmapped(live, buffer, read)?;
+            live.bytes_as_captured(buffer.context, name, range.start, &mut bytes);
+            Ok(bytes)
+        })
+    }
 }

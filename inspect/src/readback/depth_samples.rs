@@ -1,15 +1,11 @@
 //! Finds all 32 bits of a sample of normalised depth. A shader fetches only about 24, but the depth test compares
 //! them all, so a binary search around what was fetched tells the rest.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
 use glreel_pixels::{Aspect, Channels, Image, Layout, Number};
 
-use super::access::check;
 use super::scratch::{Attached, Temporary};
-use super::shaders;
-use super::transfer;
+use super::{access::check, shaders, transfer};
 
 const FRAGMENT: &str = "uniform sampler2D depths;
 out vec4 color;
@@ -58,15 +54,13 @@ struct DepthTester {
 
 impl DepthTester {
     fn new(texture: u32, samples: u32, size @ [width, height]: [u32; 2]) -> Result<Self, String> {
-        let marks = Temporary::texture(GL_TEXTURE_2D_MULTISAMPLE);
-        GL.call(Cmd::glTexImage2DMultisample, &[GL_TEXTURE_2D_MULTISAMPLE, samples, GL_R8, width, height, GL_TRUE]);
+        const TARGET: u32 = GL_TEXTURE_2D_MULTISAMPLE;
+        let marks = Temporary::texture(TARGET);
+        GL.call(Cmd::glTexImage2DMultisample, &[TARGET, samples, GL_R8, width, height, GL_TRUE]);
         let [color, depth] = [GL_R8, GL_DEPTH_COMPONENT32].map(|format| Temporary::renderbuffer(format, size));
-        check("make room for a copy of it")?;
-        let multisampled = Temporary::framebuffer(Attached::Texture(marks.name), Aspect::Color)?;
-        GL.call(
-            Cmd::glFramebufferTexture2D,
-            &[GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_TEXTURE_2D_MULTISAMPLE, texture, 0],
-        );
+        check("to make room for a copy of it")?;
+        let multisampled = Temporary::framebuffer(Attached::Texture(TARGET, marks.name), Aspect::Color)?;
+        GL.call(Cmd::glFramebufferTexture2D, &[GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, TARGET, texture, 0]);
         let plain = Temporary::framebuffer(Attached::Renderbuffer(color.name), Aspect::Color)?;
         GL.call(Cmd::glFramebufferRenderbuffer, &[GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_RENDERBUFFER, depth.name]);
         let candidates = Temporary::texture(GL_TEXTURE_2D);
@@ -75,8 +69,8 @@ impl DepthTester {
         Ok(Self { size, multisampled, plain, _objects: [marks, color, depth, candidates, Temporary::vertex_array()] })
     }
 
-    fn draw(&self, function: u32, depth: impl Fn(&Bounds) -> f32, bounds: &[Bounds]) {
-        let (depths, [width, height]) = (Vec::from_iter(bounds.iter().map(depth)), self.size.map(|side| side as i32));
+    fn draw(&self, function: u32, depths: impl Iterator<Item = f32>) {
+        let (depths, [width, height]) = (Vec::from_iter(depths), self.size.map(|side| side as i32));
         assert_eq!(depths.len(), width as usize * height as usize);
         // SAFETY: there is a float for each pixel, and our context has the initial unpack state.
         unsafe {
@@ -97,25 +91,19 @@ impl DepthTester {
     }
 
     fn read(&self, channels: Channels, bits: u32) -> Result<Image, String> {
-        check("test its samples")?;
+        check("to test its samples")?;
         GL.call(Cmd::glBindFramebuffer, &[GL_FRAMEBUFFER, self.plain.name]);
         transfer::read_pixels(Layout::uniform(channels, Number::Unorm, bits), self.size)
     }
 
     /// A byte for each pixel, which is 0 where the depth fails the test against this sample.
-    fn test(
-        &self,
-        sample: u32,
-        function: u32,
-        depth: impl Fn(&Bounds) -> f32,
-        bounds: &[Bounds],
-    ) -> Result<Vec<u8>, String> {
+    fn test(&self, sample: u32, function: u32, depths: impl Iterator<Item = f32>) -> Result<Vec<u8>, String> {
         GL.call(Cmd::glBindFramebuffer, &[GL_FRAMEBUFFER, self.multisampled.name]);
         GL.call(Cmd::glClear, &[GL_COLOR_BUFFER_BIT]);
         GL.call(Cmd::glEnable, &[GL_SAMPLE_MASK]);
         GL.call(Cmd::glSampleMaski, &[0, 1u32 << sample]);
         GL.call(Cmd::glDepthMask, &[GL_FALSE]);
-        self.draw(function, depth, bounds);
+        self.draw(function, depths);
         GL.call(Cmd::glDepthMask, &[GL_TRUE]);
         GL.call(Cmd::glDisable, &[GL_SAMPLE_MASK]);
         self.resolve(GL_COLOR_BUFFER_BIT);
@@ -123,16 +111,16 @@ impl DepthTester {
     }
 
     /// What the driver stores for these floats.
-    fn stored(&self, depth: impl Fn(&Bounds) -> f32, bounds: &[Bounds]) -> Result<Vec<u32>, String> {
+    fn stored(&self, depths: impl Iterator<Item = f32>) -> Result<Vec<u32>, String> {
         GL.call(Cmd::glBindFramebuffer, &[GL_FRAMEBUFFER, self.plain.name]);
-        self.draw(GL_ALWAYS, depth, bounds);
+        self.draw(GL_ALWAYS, depths);
         Ok(words(&self.read(Channels::Depth, 32)?))
     }
 
     /// A value that no float gives came from a clear or a blit, which set every sample of a pixel. So the resolved
     /// image shows it, unless it was drawn over. Then any value between the same two floats passes the same tests.
     fn find_unreached(&self, depths: &mut [u32], is_equal: &[u8], bounds: &[Bounds]) -> Result<(), String> {
-        let above = self.stored(|bounds| bounds.high, bounds)?;
+        let above = self.stored(bounds.iter().map(|bounds| bounds.high))?;
         self.resolve(GL_DEPTH_BUFFER_BIT);
         let resolved = words(&self.read(Channels::Depth, 32)?);
         let mut sorted = resolved.clone();
@@ -158,7 +146,8 @@ pub fn refine(texture: u32, samples: u32, sample: u32, fetched: Image) -> Result
     let tester = DepthTester::new(texture, samples, fetched.size)?;
     let mut bounds = Vec::from_iter(words(&fetched).into_iter().map(Bounds::around));
     while bounds.iter().any(|bounds| bounds.middle().is_some()) {
-        let passed = tester.test(sample, GL_LEQUAL, |bounds| bounds.middle().unwrap_or(bounds.low), &bounds)?;
+        let passed =
+            tester.test(sample, GL_LEQUAL, bounds.iter().map(|bounds| bounds.middle().unwrap_or(bounds.low)))?;
         for (bounds, passed) in bounds.iter_mut().zip(passed) {
             match (bounds.middle(), passed) {
                 (Some(middle), 0) => bounds.high = middle,
@@ -167,8 +156,8 @@ pub fn refine(texture: u32, samples: u32, sample: u32, fetched: Image) -> Result
             }
         }
     }
-    let mut depths = tester.stored(|bounds| bounds.low, &bounds)?;
-    let is_equal = tester.test(sample, GL_EQUAL, |bounds| bounds.low, &bounds)?;
+    let mut depths = tester.stored(bounds.iter().map(|bounds| bounds.low))?;
+    let is_equal = tester.test(sample, GL_EQUAL, bounds.iter().map(|bounds| bounds.low))?;
     if is_equal.contains(&0) {
         tester.find_unreached(&mut depths, &is_equal, &bounds)?;
     }

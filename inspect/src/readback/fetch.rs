@@ -2,19 +2,15 @@
 
 use std::ptr::null;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::{self, *};
+use glreel_gl_api::{Cmd, dispatch::GL, enums, enums::*};
 use glreel_pixels::{Aspect, Format, Image, Layout, Number};
 use glreel_stream::event::{ContextRequest, Profile};
 
 use super::access::{check, context_version, with_object};
-use super::level::Level;
 use super::scratch::{Attached, Temporary};
 use super::shaders::{self, preamble};
-use super::{gles, transfer};
-use crate::image::ObjectRef;
-use crate::{LiveContexts, LiveName, StoredImage, WhichContext, glsl};
+use super::{gles, level::Level, transfer};
+use crate::{LiveContexts, LiveName, StoredImage, WhichContext, glsl, image::ObjectRef};
 
 /// How to fetch from the texture that is bound to unit 0.
 struct Fetch {
@@ -44,7 +40,7 @@ impl Fetch {
         shaders::use_program(preamble, &fragment, &texels, &[("given", given)])?;
         let _array = Temporary::vertex_array();
         shaders::cover(size);
-        check("fetch its texels")
+        check("to fetch its texels")
     }
 
     fn read(&self, layout: Layout, size: [u32; 2]) -> Result<Image, String> {
@@ -54,7 +50,7 @@ impl Fetch {
             _ => GL_RGBA32F,
         };
         let target = Temporary::renderbuffer(format, size);
-        check("make room for a copy of it")?;
+        check("to make room for a copy of it")?;
         let _framebuffer = Temporary::framebuffer(Attached::Renderbuffer(target.name), Aspect::Color)?;
         self.draw(layout.number, size)?;
         transfer::read_fetched(layout, size)

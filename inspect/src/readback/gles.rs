@@ -1,15 +1,12 @@
 //! Reads images where our own context is GLES, which has no `glGetTexImage` and reads no depth or stencil. A shader
 //! copies the bits of each texel into an image of integers, which every GLES can read.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
 use glreel_pixels::{Aspect, Channels, Format, Image, Layout, Number};
 
 use super::access::{check, context_version};
-use super::blit::ReadFramebuffer;
 use super::level::{Layer, Level};
-use super::scratch::{Attached, Temporary};
+use super::scratch::{Attached, ReadFramebuffer, Temporary};
 use super::shaders;
 use super::transfer::{self, read_words};
 use crate::glsl;
@@ -87,9 +84,9 @@ fn while_plain<T>(target: u32, level: u32, aspect: Aspect, work: impl FnOnce() -
     });
     let differing: Vec<_> = differing.collect();
     let set = |which: usize| {
-        differing
-            .iter()
-            .for_each(|(pname, values)| _ = GL.call(Cmd::glTexParameteri, &[target, *pname, values[which]]));
+        for (pname, values) in &differing {
+            GL.call(Cmd::glTexParameteri, &[target, *pname, values[which]]);
+        }
         GL.error();
     };
     set(0);
@@ -124,12 +121,12 @@ impl ShaderRead {
         let Self { target, level, size, .. } = self;
         use_program(target, layout.number, &[("width", size[0]), ("layer", self.layer), ("chosen", self.sample)])?;
         let bits = Temporary::renderbuffer(GL_RGBA32UI, size);
-        check("make room for a copy of it")?;
+        check("to make room for a copy of it")?;
         let _framebuffer = Temporary::framebuffer(Attached::Renderbuffer(bits.name), Aspect::Color)?;
         // Mesa 22 can crash in a read too, if the program in use has a texture whose base level has no image.
         let mut words = while_plain(target, level, layout.aspect(), || {
             shaders::cover(size);
-            check("fetch its texels").and_then(|()| read_words(size, GL_RGBA_INTEGER, GL_UNSIGNED_INT))
+            check("to fetch its texels").and_then(|()| read_words(size, GL_RGBA_INTEGER, GL_UNSIGNED_INT))
         })?;
         if Format::of(self.internal_format).srgb {
             encode_srgb(&mut words);
@@ -167,13 +164,14 @@ impl Layer {
         let block = block.ok_or("this GLES has no way to read its compressed blocks")?;
         let (count, mut bytes) = (block.count(self.size), Vec::new());
         let copy = flat_texture(if block.bytes == 8 { GL_RG32UI } else { GL_RGBA32UI }, count)?;
-        let _framebuffer = Temporary::framebuffer(Attached::Flat(copy.name), Aspect::Color)?;
+        let _framebuffer = Temporary::framebuffer(Attached::Texture(GL_TEXTURE_2D, copy.name), Aspect::Color)?;
         GL.call(Cmd::glBindTexture, &[target, self.texture]);
         for layer in if target == GL_TEXTURE_CUBE_MAP { layer..layer + 1 } else { 0..self.of } {
             let [from, to] = [[self.texture, target, level, 0, 0, layer], [copy.name, GL_TEXTURE_2D, 0, 0, 0, 0]];
             let words = while_plain(target, level, Aspect::Color, || {
                 GL.call(Cmd::glCopyImageSubData, &[&from[..], &to, &[width, height, 1]].concat());
-                check("copy its compressed blocks").and_then(|()| read_words(count, GL_RGBA_INTEGER, GL_UNSIGNED_INT))
+                check("to copy its compressed blocks")
+                    .and_then(|()| read_words(count, GL_RGBA_INTEGER, GL_UNSIGNED_INT))
             })?;
             bytes.extend(words.chunks_exact(16).flat_map(|texel| &texel[..block.bytes as usize]));
         }
@@ -188,17 +186,17 @@ fn flat_texture(format: u32, [width, height]: [u32; 2]) -> Result<Temporary, Str
     for filter in [GL_TEXTURE_MIN_FILTER, GL_TEXTURE_MAG_FILTER] {
         GL.call(Cmd::glTexParameteri, &[GL_TEXTURE_2D, filter, GL_NEAREST]);
     }
-    check("make room for a copy of it").map(|()| texture)
+    check("to make room for a copy of it").map(|()| texture)
 }
 
 impl ReadFramebuffer {
     /// Reads through a copy, which resolves any samples. GLES does that only between equal formats.
-    pub fn read_by_blit(&self, internal_format: u32) -> Result<Image, String> {
+    fn read_by_blit(&self, internal_format: u32) -> Result<Image, String> {
         // Like desktop GL, this averages the stored values of sRGB, unless the driver refuses the choice.
         GL.call(Cmd::glDisable, &[GL_FRAMEBUFFER_SRGB]);
         GL.error();
         let copy = flat_texture(internal_format, self.size)?;
-        drop(self.blit_to(Attached::Flat(copy.name), false)?);
+        drop(self.blit_to(Attached::Texture(GL_TEXTURE_2D, copy.name), false)?);
         let read =
             ShaderRead { target: GL_TEXTURE_2D, level: 0, layer: 0, sample: 0, size: self.size, internal_format };
         Ok(Image { resolved: self.samples > 0, ..read.read(self.layout)? })
@@ -214,7 +212,7 @@ impl ReadFramebuffer {
         GL.call(Cmd::glTexStorage2DMultisample, &[TARGET, self.samples, internal_format, width, height, GL_TRUE]);
         let [from, to] = [[renderbuffer, GL_RENDERBUFFER, 0, 0, 0, 0], [copy.name, TARGET, 0, 0, 0, 0]];
         GL.call(Cmd::glCopyImageSubData, &[&from[..], &to, &[width, height, 1]].concat());
-        check("copy its samples")?;
+        check("to copy its samples")?;
         ShaderRead { target: TARGET, level: 0, layer: 0, sample, size: self.size, internal_format }.read(self.layout)
     }
 

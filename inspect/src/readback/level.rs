@@ -1,8 +1,6 @@
 //! The levels and layers of the bound texture, as the driver describes them.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
 use glreel_pixels::{Aspect, Channels, Format, Layout};
 
 use super::access::{check_size, context_version};

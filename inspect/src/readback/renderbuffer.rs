@@ -1,18 +1,12 @@
 //! Reads through a framebuffer: renderbuffers, surfaces and multisample textures, resolved or a sample at a time.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, caps::Caps, dispatch::GL, enums::*};
 use glreel_pixels::{Aspect, Channels, Format, Image, Layout};
 
 use super::access::{check, check_size, context_version};
-use super::blit::{ReadFramebuffer, attachment};
-use super::scratch::{Attached, Temporary};
-use super::transfer;
-use super::{depth_samples, fetch};
-use crate::image::attachment_point;
-use crate::{LiveName, StoredImage};
+use super::scratch::{Attached, ReadFramebuffer, Temporary, attachment};
+use super::{depth_samples, fetch, transfer};
+use crate::{StoredImage, image::attachment_point};
 
 /// The bits of luminance and of intensity, for which a framebuffer has no query.
 fn legacy_bits(internal_format: u32) -> [u32; 2] {
@@ -71,7 +65,7 @@ impl ReadFramebuffer {
         // llvmpipe keeps a surface top row first, and turns it over by way of a shader, which rounds depth.
         let upside_down = (self.framebuffer, self.layout.aspect()) == (0, Aspect::Depth)
             && GL.string(Cmd::glGetString, &[GL_RENDERER]).starts_with("llvmpipe");
-        drop(self.blit_to(Attached::Texture(copy.name), upside_down)?);
+        drop(self.blit_to(Attached::Texture(TARGET, copy.name), upside_down)?);
         if self.layout.aspect() == Aspect::Stencil {
             if !Caps::query(&GL).since(43, 31, &["GL_ARB_stencil_texturing"]) {
                 return Err("single samples of stencil need OpenGL 4.3, which this driver lacks".to_owned());
@@ -97,8 +91,9 @@ impl ReadFramebuffer {
     }
 }
 
-fn read_renderbuffer(name: u32, image: &StoredImage) -> Result<Image, String> {
-    check("bind it")?;
+/// Reads the bound renderbuffer.
+pub fn read(name: u32, image: &StoredImage) -> Result<Image, String> {
+    check("to bind it")?;
     let get = |pname| GL.get::<u32>(Cmd::glGetRenderbufferParameteriv, &[GL_RENDERBUFFER, pname]);
     let size = check_size([image.width, image.height], [GL_RENDERBUFFER_WIDTH, GL_RENDERBUFFER_HEIGHT].map(get))?;
     let framebuffer = Temporary::framebuffer(Attached::Renderbuffer(name), image.aspect)?;
@@ -111,16 +106,8 @@ fn read_renderbuffer(name: u32, image: &StoredImage) -> Result<Image, String> {
     source.read(image.sample)
 }
 
-pub fn read(renderbuffer: LiveName, image: &StoredImage) -> Result<Image, String> {
-    GL.call(Cmd::glBindRenderbuffer, &[GL_RENDERBUFFER, renderbuffer.name()]);
-    let pixels = read_renderbuffer(renderbuffer.name(), image);
-    // A binding here would keep it alive after the program deletes it.
-    GL.call(Cmd::glBindRenderbuffer, &[GL_RENDERBUFFER, 0]);
-    pixels
-}
-
 /// Reads the current read surface, which must be the draw surface too, as only that tells its samples.
-pub fn read_bound(image: &StoredImage) -> Result<Image, String> {
+pub fn read_surface(image: &StoredImage) -> Result<Image, String> {
     GL.call(Cmd::glBindFramebuffer, &[GL_FRAMEBUFFER, 0]);
     let point = match image.aspect {
         Aspect::Depth => GL_DEPTH,
@@ -129,11 +116,9 @@ pub fn read_bound(image: &StoredImage) -> Result<Image, String> {
         Aspect::Color if GL.integer(GL_READ_BUFFER) as u32 == GL_BACK => GL_BACK_LEFT,
         Aspect::Color => GL_FRONT_LEFT,
     };
-    let (Some(width), Some(height)) = (image.width, image.height) else {
-        return Err("the capture does not tell its size".to_owned());
-    };
+    let size = image.width.zip(image.height).ok_or("the capture does not tell its size")?.into();
     let (layout, samples) = (layout(point, image)?, GL.integer(GL_SAMPLES) as u32);
-    let source = ReadFramebuffer { framebuffer: 0, layout, size: [width, height], samples };
+    let source = ReadFramebuffer { framebuffer: 0, layout, size, samples };
     if context_version().es {
         let refusal = |_| Err("GLES has no way to read one sample of a surface".to_owned());
         return source.read_on_gles(image.internal_format, image.sample, refusal);

@@ -1,11 +1,8 @@
 //! Builds the programs that read what no GL command returns.
 
 use std::ffi::CString;
-use std::ptr::null;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
 
 use super::access::context_version;
 
@@ -36,19 +33,21 @@ pub fn cover([width, height]: [u32; 2]) {
     unsafe { GL.glDrawArrays(GL_TRIANGLES, 0, 3) };
 }
 
+/// Compiles a shader, which lives for as long as the program has it attached.
+pub fn attach(program: u32, shader_type: u32, source: String) {
+    let shader = GL.call(Cmd::glCreateShader, &[shader_type]) as u32;
+    // SAFETY: there is one string, and it has its length.
+    unsafe { GL.glShaderSource(shader, 1, &source.as_ptr(), &(source.len() as i32)) };
+    GL.call(Cmd::glCompileShader, &[shader]);
+    GL.call(Cmd::glAttachShader, &[program, shader]);
+    GL.call(Cmd::glDeleteShader, &[shader]);
+}
+
 /// Links a program and puts it to use. The program is freed once another takes its place.
 fn link(preamble: &str, fragment: &str) -> Result<u32, String> {
     let program = GL.call(Cmd::glCreateProgram, &[]) as u32;
-    for (stage, source) in [(GL_VERTEX_SHADER, VERTEX), (GL_FRAGMENT_SHADER, fragment)] {
-        let shader = GL.call(Cmd::glCreateShader, &[stage]) as u32;
-        let source = CString::new(format!("{preamble}\n{source}")).expect("our shaders have no NUL");
-        let sources = [source.as_ptr()];
-        // SAFETY: there is one string, and it is terminated.
-        unsafe { GL.glShaderSource(shader, 1, sources.as_ptr().cast(), null()) };
-        GL.call(Cmd::glCompileShader, &[shader]);
-        GL.call(Cmd::glAttachShader, &[program, shader]);
-        GL.call(Cmd::glDeleteShader, &[shader]);
-    }
+    attach(program, GL_VERTEX_SHADER, format!("{preamble}\n{VERTEX}"));
+    attach(program, GL_FRAGMENT_SHADER, format!("{preamble}\n{fragment}"));
     GL.call(Cmd::glLinkProgram, &[program]);
     let linked = GL.get::<u32>(Cmd::glGetProgramiv, &[program, GL_LINK_STATUS]) != 0;
     if linked {

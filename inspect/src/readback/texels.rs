@@ -1,16 +1,12 @@
 //! Reads images in the form in which an upload gives them back unchanged.
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, pixels};
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*, pixels};
 use glreel_pixels::{Aspect, Channels, Element, Format, Image, Number};
 
-use super::access::{check, check_shown, check_size, context_version, in_own_context, with_object};
+use super::access::{check, check_shown, check_size, context_version, in_own_context, while_bound, with_object};
 use super::level::{Layer, Level};
-use super::scratch::Temporary;
-use super::transfer::receive;
-use crate::image::Location;
-use crate::{LiveContexts, StoredImage, WhichContext};
+use super::{scratch::Temporary, transfer::receive};
+use crate::{LiveContexts, StoredImage, WhichContext, image::Location};
 
 /// One layer, tightly packed, with the format and type of its upload.
 pub struct Texels {
@@ -85,7 +81,7 @@ impl Texels {
         Ok(Self { format: GL_DEPTH_STENCIL, kind, bytes })
     }
 
-    fn of_color(layer: &Layer, internal_format: u32) -> Result<Self, String> {
+    pub fn of_color(layer: &Layer, internal_format: u32) -> Result<Self, String> {
         let layout = layer.level.layout(Aspect::Color)?;
         // GLES takes these in their own order only.
         let is_bgra = matches!(internal_format, GL_BGRA | GL_BGRA8_EXT);
@@ -101,7 +97,7 @@ impl Texels {
 }
 
 /// Runs `read` with the texture of an image bound.
-fn with_layer<T>(
+pub fn with_layer<T>(
     live: &dyn LiveContexts,
     image: &StoredImage,
     read: impl FnOnce(Layer) -> Result<T, String>,
@@ -109,10 +105,8 @@ fn with_layer<T>(
     let Location::Object(texture, _) = image.location.clone()? else { return Err("it is not a texture".to_owned()) };
     with_object(live, texture, |name| {
         check_shown(name)?;
-        GL.call(Cmd::glBindTexture, &[image.gl_target, name.name()]);
-        let result = check("bind it").and_then(|()| Layer::of(name.name(), image)).and_then(read);
-        GL.call(Cmd::glBindTexture, &[image.gl_target, 0]);
-        result
+        let read = || check("to bind it").and_then(|()| Layer::of(name.name(), image)).and_then(read);
+        while_bound(Cmd::glBindTexture, image.gl_target, name, read)
     })
 }
 
@@ -144,7 +138,7 @@ pub fn read_egl_image(live: &dyn LiveContexts, handle: u64, format: u32, size: [
         let texture = Temporary::texture(GL_TEXTURE_2D);
         // SAFETY: the image is alive, and of this display.
         unsafe { GL.invoke(Cmd::glEGLImageTargetTexture2DOES, &[GL_TEXTURE_2D.into(), image]) };
-        check("show it in a texture")?;
+        check("to show it in a texture")?;
         let level = Level { target: GL_TEXTURE_2D, level: 0 };
         check_size(size.map(Some), level.shape().0)?;
         let layer = Layer { texture: texture.name, level, size, index: 0, of: 1 };
@@ -152,9 +146,4 @@ pub fn read_egl_image(live: &dyn LiveContexts, handle: u64, format: u32, size: [
     };
     live.in_context(WhichContext::Unshared(None), || in_own_context(read))
         .ok_or("the driver has no context to read it")?
-}
-
-/// The colours of one layer of a texture.
-pub fn read_color(live: &dyn LiveContexts, image: &StoredImage) -> Result<Texels, String> {
-    with_layer(live, image, |layer| Texels::of_color(&layer, image.internal_format))
 }

@@ -3,22 +3,19 @@
 
 use std::ffi::c_void;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{dispatch::GL, enums::*};
 use glreel_pixels::{Aspect, Channels, Codec, Format, Image, Layout, Number, Storage};
 
 use super::access::{check, context_version};
-use super::blit::ReadFramebuffer;
 use super::fetch;
 use super::level::{Layer, Level};
-use super::scratch::{Attached, Temporary};
+use super::scratch::{Attached, ReadFramebuffer, Temporary};
 use super::transfer::{self, receive};
-use crate::{LiveName, StoredImage};
+use crate::StoredImage;
 
 impl Layer {
     /// Whether the driver can leave out the other layers. A default texture has no name to ask by.
-    fn comes_alone(&self) -> bool {
+    fn can_read_alone(&self) -> bool {
         self.texture != 0 && context_version().version >= 45
     }
 
@@ -30,7 +27,7 @@ impl Layer {
         if self.of == 1 {
             // SAFETY: this layer is the whole level.
             unsafe { GL.glGetTexImage(target, level, format, kind, room.cast()) }
-        } else if let (true, Ok(len)) = (self.comes_alone(), i32::try_from(len)) {
+        } else if let (true, Ok(len)) = (self.can_read_alone(), i32::try_from(len)) {
             let (y, z) = if target == GL_TEXTURE_1D_ARRAY { (index, 0) } else { (0, index) };
             // SAFETY: the driver is told the length.
             unsafe {
@@ -52,24 +49,14 @@ impl Layer {
         let (Level { target, level }, [width, height]) = (self.level, self.size.map(|side| side as i32));
         let (level, z, len) =
             (level as i32, self.index as i32, self.level.get(GL_TEXTURE_COMPRESSED_IMAGE_SIZE) / self.of);
-        let layers = if self.of > 1 && self.comes_alone() { 1 } else { self.of };
+        let layers = if self.of > 1 && self.can_read_alone() { 1 } else { self.of };
         // SAFETY: a whole level has the length that the driver gave, and for a part the driver is told it. This context
         // has no pack buffer.
         let blocks = receive([len, layers], 1, |room, len| unsafe {
+            let (texture, len, room) = (self.texture, len as i32, room.cast());
             match layers == self.of {
-                true => GL.glGetCompressedTexImage(target, level, room.cast()),
-                false => GL.glGetCompressedTextureSubImage(
-                    self.texture,
-                    level,
-                    0,
-                    0,
-                    z,
-                    width,
-                    height,
-                    1,
-                    len as i32,
-                    room.cast(),
-                ),
+                true => GL.glGetCompressedTexImage(target, level, room),
+                false => GL.glGetCompressedTextureSubImage(texture, level, 0, 0, z, width, height, 1, len, room),
             }
         })?;
         Ok(if layers == 1 { blocks } else { blocks[(self.index * len) as usize..][..len as usize].to_vec() })
@@ -82,7 +69,7 @@ impl Layer {
         let (copy, len) = (Temporary::texture(GL_TEXTURE_2D), blocks.len() as i32);
         // SAFETY: the length is at most that of `blocks`, and this context has no unpack buffer.
         unsafe { GL.glCompressedTexImage2D(GL_TEXTURE_2D, 0, format, width, height, 0, len, blocks.as_ptr().cast()) };
-        check("decode it")?;
+        check("to decode it")?;
         let level = Level { target: GL_TEXTURE_2D, level: 0 };
         let copy = Self { texture: copy.name, level, size: self.size, index: 0, of: 1 };
         if layout.channels != Channels::Rgb {
@@ -90,11 +77,8 @@ impl Layer {
         }
         let step = layout.element().size();
         let rgba = copy.read_directly(Layout { channels: Channels::Rgba, ..layout })?.bytes;
-        Ok(Image::new(
-            self.size,
-            layout,
-            rgba.chunks_exact(4 * step).flat_map(|pixel| &pixel[..3 * step]).copied().collect(),
-        ))
+        let rgb = rgba.chunks_exact(4 * step).flat_map(|pixel| &pixel[..3 * step]);
+        Ok(Image::new(self.size, layout, rgb.copied().collect()))
     }
 
     pub fn read(&self, layout: Layout) -> Result<Image, String> {
@@ -128,8 +112,9 @@ impl Layer {
     }
 }
 
-fn read_bound(texture: u32, image: &StoredImage) -> Result<Image, String> {
-    check("bind it")?;
+/// Reads an image of the bound texture, whose name is 0 if it is the current context's default one.
+pub fn read(texture: u32, image: &StoredImage) -> Result<Image, String> {
+    check("to bind it")?;
     if image.gl_target == GL_TEXTURE_BUFFER {
         let level = Level { target: GL_TEXTURE_BUFFER, level: 0 };
         return fetch::buffer(level.layout(image.aspect)?, image.width.unwrap_or_else(|| level.get(GL_TEXTURE_WIDTH)));
@@ -153,7 +138,7 @@ fn read_bound(texture: u32, image: &StoredImage) -> Result<Image, String> {
         GL_TEXTURE_2D_MULTISAMPLE | GL_TEXTURE_2D_MULTISAMPLE_ARRAY if texture == 0 => {
             return Err("GL has no way to attach a default multisample texture".to_owned());
         }
-        GL_TEXTURE_2D_MULTISAMPLE => Attached::Texture(texture),
+        GL_TEXTURE_2D_MULTISAMPLE => Attached::Texture(level.target, texture),
         GL_TEXTURE_2D_MULTISAMPLE_ARRAY => layer,
         _ => return found.read(layout),
     };
@@ -165,13 +150,4 @@ fn read_bound(texture: u32, image: &StoredImage) -> Result<Image, String> {
         return source.read_on_gles(format, image.sample, |sample| found.read_by_shader(layout, sample));
     }
     source.read(image.sample)
-}
-
-/// [`LiveName::NONE`] is the current context's default texture.
-pub fn read(texture: LiveName, image: &StoredImage) -> Result<Image, String> {
-    GL.call(Cmd::glBindTexture, &[image.gl_target, texture.name()]);
-    let pixels = read_bound(texture.name(), image);
-    // A binding here would keep it alive after the program deletes it.
-    GL.call(Cmd::glBindTexture, &[image.gl_target, 0]);
-    pixels
 }

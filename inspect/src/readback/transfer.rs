@@ -2,9 +2,7 @@
 
 use std::ffi::c_void;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::{self, *};
+use glreel_gl_api::{Cmd, dispatch::GL, enums, enums::*};
 use glreel_pixels::{Aspect, Channels, Element, Image, Layout, Number};
 
 use super::access::{check, context_version};
@@ -36,7 +34,7 @@ pub fn receive(
     let mut bytes: Vec<u8> = limits::zeroed((u64::from(width) * u64::from(height)).saturating_mul(pixel_size as u64))?;
     GL.call(Cmd::glPixelStorei, &[GL_PACK_ALIGNMENT, 1]);
     fetch(bytes.as_mut_ptr().cast(), bytes.len());
-    check("read it").map(|()| bytes)
+    check("to read it").map(|()| bytes)
 }
 
 /// The four words of each pixel of the framebuffer that is bound for reading.

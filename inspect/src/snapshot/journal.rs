@@ -8,15 +8,13 @@
 //! - the uniforms of a SPIR-V program, before a failed link hides them;
 //! - the stride of a transform feedback, as it begins.
 //!
-//! A journal works with [`crate::NoDriver`] too. The snapshot then names what it lacks.
+//! A journal works with no driver too. The snapshot then names what it lacks.
 
 pub mod assembly;
 mod by_object;
-pub mod fragment_shaders;
 pub mod handles;
 pub mod images;
 pub mod lists;
-pub mod paths;
 pub mod programs;
 pub mod queries;
 pub mod settings;
@@ -32,11 +30,11 @@ use crate::Inspector;
 #[derive(Default)]
 pub struct Journal {
     pub(super) assembly: assembly::Assembly,
-    pub(super) fragment_shaders: fragment_shaders::FragmentShaders,
+    pub(super) fragment_shaders: assembly::FragmentShaders,
     pub(super) handles: handles::Handles,
     pub(super) images: images::Images,
     pub(super) lists: lists::Lists,
-    pub(super) paths: paths::Paths,
+    pub(super) paths: lists::Paths,
     pub(super) programs: programs::Programs,
     pub(super) queries: queries::Queries,
     pub(super) settings: settings::Settings,
@@ -87,8 +85,9 @@ impl Journal {
             }
             Event::ContextDestroyed { context } => {
                 self.surface_formats.remove(&context);
-                self.lists.drop_dead(model);
-                self.settings.drop_dead(model);
+                let is_alive = |id| model.context(id).is_some_and(Context::is_alive);
+                self.lists.open.retain(|&id, _| is_alive(id));
+                self.settings.contexts.retain(|&id, _| is_alive(id));
             }
             Event::ImageCreated { image, source } => _ = self.images.image_created(image, source, model),
             _ => self.programs.note(event),

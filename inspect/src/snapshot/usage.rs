@@ -1,19 +1,16 @@
 //! What the frames after a snapshot touch, and so what the snapshot has to keep.
 
-mod clears;
-
 use std::collections::BTreeSet;
 
-use glreel_gl_api::{Class, Cmd, Traits};
+use glreel_gl_api::{Class, Cmd, Meaning, Traits, enums::*};
 use glreel_pixels::Aspect;
-use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Owner, ShareGroupId};
+use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Owner, Point, ShareGroupId, fact::Item};
 use glreel_stream::event::{DigestKind, Event, SurfaceId};
 use glreel_stream::{Call, MemoryKind, Record};
 use rustc_hash::FxHashSet;
 
 use super::journal::Journal;
 use crate::lookup::{self, bound_feedback, count_used_by, find, group_of};
-use clears::Clears;
 
 /// What a snapshot keeps. It lists only what exists at the snapshot, and all that this refers to.
 #[derive(Default)]
@@ -25,14 +22,21 @@ pub struct Usage {
     pub surfaces: BTreeSet<SurfaceId>,
     /// The back buffers that the frames clear whole before anything can see them.
     pub(super) cleared: Vec<(SurfaceId, Aspect)>,
-    pub(super) observed: Observed,
+    /// The surfaces whose contents the frames can have seen so far.
+    seen_surfaces: FxHashSet<SurfaceId>,
+    /// The queries whose earlier results GL itself uses, and the transform feedbacks that are drawn. The others need not
+    /// be counted again.
+    pub(super) counts: FxHashSet<ObjectId>,
+    /// The objects that the frames have set counting afresh.
+    restarted: FxHashSet<ObjectId>,
+    /// The hashes of the program binaries that the frames see.
+    pub(super) binaries: FxHashSet<u64>,
     pub(super) uses_front: bool,
 }
 
 /// Finds a [`Usage`] by running a copy of the model through the records that follow a snapshot.
 pub struct UsageScan {
     usage: Usage,
-    clears: Clears,
     model: Model,
 }
 
@@ -41,26 +45,23 @@ impl UsageScan {
     pub fn new(at_snapshot: &Model, uses_front: bool) -> Self {
         let mut model = at_snapshot.clone();
         model.take_called_lists().count();
-        Self { usage: Usage { uses_front, ..Usage::default() }, clears: Clears::new(uses_front), model }
+        Self { usage: Usage { uses_front, ..Usage::default() }, model }
     }
 
     /// Takes the next record, whose bulk data may be skipped.
     pub fn follow(&mut self, record: &Record) {
         self.usage.follow(record, &self.model);
-        self.usage.observed.follow(record, &self.model);
-        self.clears.follow(record, &self.model);
         self.model.apply(record);
     }
 
     /// Keeps what the records have touched, or with `keep_all`, everything.
     pub fn finish(mut self, at_snapshot: &Model, journal: &Journal, keep_all: bool) -> Usage {
         if keep_all {
-            let Usage { observed, uses_front, .. } = self.usage;
-            return Usage { observed, uses_front, ..Usage::everything(at_snapshot, journal) };
+            let Usage { counts, binaries, uses_front, .. } = self.usage;
+            return Usage { counts, binaries, uses_front, ..Usage::everything(at_snapshot, journal) };
         }
         self.usage.objects.extend(self.model.take_called_lists());
-        self.usage.cleared = self.clears.cleared;
-        self.usage.close(at_snapshot, journal);
+        self.usage.add_references(at_snapshot, journal);
         self.usage
     }
 }
@@ -74,7 +75,7 @@ impl Usage {
             surfaces: model.surfaces().map(|(id, _)| id).collect(),
             ..Self::default()
         };
-        usage.close(model, journal);
+        usage.add_references(model, journal);
         usage
     }
 
@@ -93,21 +94,38 @@ impl Usage {
         }
     }
 
+    fn follow_counts(&mut self, call: &Call, context: &Context, model: &Model) {
+        let query = |at| find(model, context, Class::Query, call.arg(at));
+        let restarted = match call.cmd.canonical() {
+            _ if call.had_no_effect() => return,
+            Cmd::glQueryCounter => query(0),
+            Cmd::glBeginQuery => query(1),
+            Cmd::glBeginQueryIndexed => query(2),
+            Cmd::glBeginTransformFeedback => bound_feedback(model, context),
+            _ => None,
+        };
+        self.restarted.extend(restarted.filter(|_| context.open_list().is_none()));
+        let used = count_used_by(call).and_then(|(class, name)| find(model, context, class, name));
+        self.counts.extend(used.filter(|id| !self.restarted.contains(id)));
+    }
+
     /// Takes a record that the model is about to take.
     fn follow(&mut self, record: &Record, model: &Model) {
-        let current = model.current_context(record.place().thread).map(Context::id);
+        let current = model.current_context(record.place().thread);
         match (record, current) {
             (Record::Call(call), Some(context)) => {
-                self.contexts.insert(context);
-                self.call(call, context, model);
+                self.contexts.insert(context.id());
+                self.call(call, context.id(), model);
+                self.follow_counts(call, context, model);
+                self.follow_surfaces(call, context);
             }
             (Record::Memory(memory), Some(context)) => {
-                self.contexts.insert(context);
+                self.contexts.insert(context.id());
                 if let MemoryKind::Buffer(name) = memory.kind {
-                    self.name(model, context, Class::Buffer, name.into());
+                    self.name(model, context.id(), Class::Buffer, name.into());
                 }
             }
-            (Record::Event(record), _) => self.event(&record.event, current, model),
+            (Record::Event(record), _) => self.event(&record.event, current.map(Context::id), model),
             _ => {}
         }
     }
@@ -121,7 +139,9 @@ impl Usage {
             Event::Swap { surface, .. } | Event::SurfaceBound { surface, .. } => {
                 self.contexts.extend(current);
                 self.surfaces.insert(surface);
+                self.seen_surfaces.insert(surface);
             }
+            Event::Digest { of: DigestKind::ProgramBinary, hash } => _ = self.binaries.insert(hash),
             Event::ContextCreated { share: Some(share), .. } => {
                 self.groups.extend(model.context(share).map(Context::share_group))
             }
@@ -134,7 +154,7 @@ impl Usage {
     }
 
     /// Adds all that the contexts and objects refer to, and drops what the frames make themselves.
-    fn close(&mut self, model: &Model, journal: &Journal) {
+    fn add_references(&mut self, model: &Model, journal: &Journal) {
         let contexts: Vec<_> =
             self.contexts.iter().filter_map(|&id| model.context(id)).filter(|context| context.is_alive()).collect();
         self.groups.extend(contexts.iter().map(|context| context.share_group()));
@@ -144,9 +164,8 @@ impl Usage {
         for context in contexts {
             self.surfaces.extend([context.draw_surface(), context.read_surface()].into_iter().flatten());
             pending.extend(context.bindings().map(|(_, binding)| binding.object));
-            pending.extend(
-                model.objects(Owner::Context(context.id())).filter(|object| object.name() == 0).map(Object::id),
-            );
+            let defaults = model.objects(Owner::Context(context.id())).filter(|object| object.name() == 0);
+            pending.extend(defaults.map(Object::id));
             pending.extend(journal.needs_of_context(context, model));
         }
         // Calls name paths by arrays of offsets, in many encodings.
@@ -165,42 +184,58 @@ impl Usage {
     }
 }
 
-/// The results of earlier work that the frames can see. The others need not be produced again.
-#[derive(Default)]
-pub struct Observed {
-    /// The queries whose results GL itself uses, and the transform feedbacks that are drawn.
-    pub counts: FxHashSet<ObjectId>,
-    /// The hashes of program binaries.
-    pub binaries: FxHashSet<u64>,
-    /// The objects that the frames have set counting afresh.
-    restarted: FxHashSet<ObjectId>,
-}
+/// Each aspect with its bit, and the write mask that can keep a clear from reaching all of that aspect.
+const ASPECTS: [(Aspect, u32, u32); 3] = [
+    (Aspect::Color, GL_COLOR_BUFFER_BIT, GL_COLOR_WRITEMASK),
+    (Aspect::Depth, GL_DEPTH_BUFFER_BIT, GL_DEPTH_WRITEMASK),
+    (Aspect::Stencil, GL_STENCIL_BUFFER_BIT, GL_STENCIL_WRITEMASK),
+];
+/// The settings that can do the same to any aspect.
+const LIMITS: [u32; 3] = [GL_SCISSOR_TEST, GL_RASTERIZER_DISCARD, GL_RENDER_MODE];
 
-impl Observed {
-    /// Takes a record that the model is about to take.
-    pub fn follow(&mut self, record: &Record, model: &Model) {
-        match (record, model.current_context(record.place().thread)) {
-            (Record::Call(call), Some(context)) if !call.had_no_effect() => self.call(call, context, model),
-            (Record::Event(record), _) => {
-                if let Event::Digest { of: DigestKind::ProgramBinary, hash } = record.event {
-                    self.binaries.insert(hash);
-                }
+/// Finds the buffers of surfaces that are cleared whole before anything can see them. Most frames start so, and the
+/// picture of the frame before would otherwise be most of their cut.
+impl Usage {
+    fn clear(&mut self, surface: SurfaceId, mask: u32, context: &Context) {
+        let settings = context.settings_facts();
+        let changed = || settings.iter().filter(|fact| !fact.is_initial && fact.key.item == Item::Whole);
+        let is_changed = |pname| changed().any(|fact| fact.key.pname() == Some(pname));
+        if LIMITS.into_iter().any(is_changed) || context.bound(Point::ConditionalRender).is_some() {
+            return;
+        }
+        let draw_buffers = context.default_framebuffer().draw_buffers.as_ref();
+        let draws_nowhere = draw_buffers.is_some_and(|buffers| buffers.first().is_none_or(|&buffer| buffer == GL_NONE));
+        for (aspect, bit, write_mask) in ASPECTS {
+            let misses_back = aspect == Aspect::Color && (self.uses_front || draws_nowhere);
+            if mask & bit != 0 && !misses_back && !is_changed(write_mask) && !self.cleared.contains(&(surface, aspect))
+            {
+                self.cleared.push((surface, aspect));
             }
-            _ => {}
         }
     }
 
-    fn call(&mut self, call: &Call, context: &Context, model: &Model) {
-        let query = |at| find(model, context, Class::Query, call.arg(at));
-        let restarted = match call.cmd.canonical() {
-            Cmd::glQueryCounter => query(0),
-            Cmd::glBeginQuery => query(1),
-            Cmd::glBeginQueryIndexed => query(2),
-            Cmd::glBeginTransformFeedback => bound_feedback(model, context),
-            _ => None,
-        };
-        self.restarted.extend(restarted.filter(|_| context.open_list().is_none()));
-        let used = count_used_by(call).and_then(|(class, name)| find(model, context, class, name));
-        self.counts.extend(used.filter(|id| !self.restarted.contains(id)));
+    fn follow_surfaces(&mut self, call: &Call, context: &Context) {
+        let [draw, read] = [context.draw_surface(), context.read_surface()];
+        if [draw, read].into_iter().flatten().all(|surface| self.seen_surfaces.contains(&surface)) {
+            return;
+        }
+        let [draws_to_surface, reads_surface] =
+            [Point::DrawFramebuffer, Point::ReadFramebuffer].map(|point| context.bound(point).is_none());
+        let names_framebuffer =
+            || call.cmd.info().params.iter().any(|param| param.meaning == Meaning::Name(Class::Framebuffer));
+        if call.cmd == Cmd::glClear {
+            let runs = draws_to_surface
+                && call.error == 0
+                && context.open_list().is_none()
+                && !context.is_between_begin_and_end();
+            if let Some(surface) = draw.filter(|surface| runs && !self.seen_surfaces.contains(surface)) {
+                self.clear(surface, call.arg(0), context);
+            }
+        } else if call.place.ends_frame
+            || call.cmd.is(Traits::READS_FRAMEBUFFER) && reads_surface
+            || call.cmd.is(Traits::RENDER) && (draws_to_surface || names_framebuffer())
+        {
+            self.seen_surfaces.extend([draw, read].into_iter().flatten());
+        }
     }
 }

@@ -13,13 +13,11 @@ mod settings;
 mod vertex_arrays;
 
 use glreel_state_model::{Context, ObjectId};
-use glreel_stream::compose::Composer;
-use glreel_stream::event::Event;
+use glreel_stream::{compose::Composer, event::Event};
 use rustc_hash::FxHashMap;
 
-use super::journal::Journal;
-use super::usage::Usage;
 use super::writer::{Shortfall, Writer, repeat};
+use super::{journal::Journal, usage::Usage};
 use crate::Inspector;
 
 /// How a snapshot differs from the state that it was taken of.
@@ -65,6 +63,6 @@ pub fn write(inspector: Inspector, journal: &Journal, usage: &Usage, notices: &[
     lifetimes::label(&mut writer);
     writer.used_contexts().into_iter().for_each(|context| set_context(journal, context, &mut writer));
     lifetimes::delete(&mut writer);
-    contexts::hand_over(&mut writer);
+    contexts::restore_current(&mut writer);
     Written { shortfalls: writer.shortfalls, renamed: writer.renamed }
 }

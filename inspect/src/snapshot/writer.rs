@@ -2,18 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::{Class, Cmd, Vendor};
+use glreel_gl_api::{Class, Cmd, Vendor, caps::Caps};
 use glreel_state_model::{Context, Model, Object, ObjectId, Owner, ShareGroupId};
 use glreel_stream::compose::{Arg, Composer};
-use glreel_stream::emit;
-use glreel_stream::event::*;
-use glreel_stream::owned::OwnedCall;
+use glreel_stream::{emit, event::*, owned::OwnedCall};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::probe;
-use super::usage::Usage;
+use super::{probe, usage::Usage};
 use crate::{Inspector, lookup};
 
 /// No driver counts this far, so these names are free in every class.
@@ -38,6 +34,8 @@ pub struct Writer<'a> {
     pub renamed: FxHashMap<ObjectId, u32>,
     /// What each of the program's contexts draws to and reads from during the set-up.
     pub surfaces: FxHashMap<ContextId, [Option<SurfaceId>; 2]>,
+    /// The programs that draw contents, by share group, whether each is in its desktop context, and fragment shader.
+    pub copy_programs: Vec<((ShareGroupId, bool, String), u32)>,
     /// The set-up's own contexts: the share group of each, and whether it is desktop GL whatever the program uses.
     own_contexts: Vec<(ShareGroupId, bool)>,
     described: BTreeSet<ContextId>,
@@ -57,6 +55,7 @@ impl<'a> Writer<'a> {
             shortfalls: Vec::new(),
             renamed: FxHashMap::default(),
             surfaces: FxHashMap::default(),
+            copy_programs: Vec::new(),
             own_contexts: Vec::new(),
             described: BTreeSet::new(),
             entered: None,
@@ -77,6 +76,10 @@ impl<'a> Writer<'a> {
         let mut objects: Vec<_> = self.model.all_objects().filter(is_kept).collect();
         objects.sort_by_key(|object| (self.group_of(object), object.owner(), object.name(), object.target()));
         objects
+    }
+
+    pub fn objects_in(&self, class: Class, group: ShareGroupId) -> Vec<&'a Object> {
+        self.objects(class).into_iter().filter(|object| self.group_of(object) == Some(group)).collect()
     }
 
     pub fn group_of(&self, object: &Object) -> Option<ShareGroupId> {
@@ -147,17 +150,12 @@ impl<'a> Writer<'a> {
     }
 
     /// The context of a group that takes the most kinds of call.
-    fn ablest(&self, group: ShareGroupId) -> Option<&'a Context> {
+    fn most_capable(&self, group: ShareGroupId) -> Option<&'a Context> {
         let members =
             self.model.contexts().filter(|context| context.share_group() == group && context.was_ever_current());
         members.max_by_key(|context| {
-            let request = context.request();
-            (
-                request.profile == Profile::Compatibility,
-                self.usage.contexts.contains(&context.id()),
-                request.major,
-                request.minor,
-            )
+            let ContextRequest { profile, major, minor, .. } = context.request();
+            (profile == Profile::Compatibility, self.usage.contexts.contains(&context.id()), major, minor)
         })
     }
 
@@ -175,7 +173,7 @@ impl<'a> Writer<'a> {
     /// Sends the calls that follow to a context of the set-up's own, with no surface, that is of the program's kind.
     /// Its bindings may be left as they fall, but any other state has to be put back.
     pub fn enter_group(&mut self, group: ShareGroupId) {
-        let Some(like) = self.ablest(group) else { return self.enter_desktop(group, None) };
+        let Some(like) = self.most_capable(group) else { return self.enter_desktop(group, None) };
         let context = self.own_context(group, false, like.request());
         self.make_current(context, [None; 2], || like.caps());
         self.describe(context, like);

@@ -3,19 +3,14 @@
 use glreel_state_model::{Model, ObjectId};
 use rustc_hash::FxHashMap;
 
+#[derive(Default)]
 pub struct ByObject<T> {
     entries: FxHashMap<ObjectId, T>,
     /// The size at which the entries of dead objects are next dropped. A sweep at each deletion would take quadratic time.
     sweep_at: usize,
 }
 
-impl<T> Default for ByObject<T> {
-    fn default() -> Self {
-        Self { entries: FxHashMap::default(), sweep_at: 0 }
-    }
-}
-
-impl<T> ByObject<T> {
+impl<T: Default> ByObject<T> {
     pub fn get(&self, id: ObjectId) -> Option<&T> {
         self.entries.get(&id)
     }
@@ -29,22 +24,14 @@ impl<T> ByObject<T> {
     }
 
     pub fn insert(&mut self, id: ObjectId, value: T, model: &Model) {
-        self.sweep(model);
-        self.entries.insert(id, value);
+        *self.entry(id, model) = value;
     }
 
-    pub fn entry(&mut self, id: ObjectId, model: &Model) -> &mut T
-    where
-        T: Default,
-    {
-        self.sweep(model);
-        self.entries.entry(id).or_default()
-    }
-
-    fn sweep(&mut self, model: &Model) {
+    pub fn entry(&mut self, id: ObjectId, model: &Model) -> &mut T {
         if self.entries.len() > self.sweep_at {
             self.entries.retain(|&id, _| model.object(id).is_some());
             self.sweep_at = 2 * self.entries.len();
         }
+        self.entries.entry(id).or_default()
     }
 }

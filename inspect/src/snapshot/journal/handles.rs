@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 
 use glreel_gl_api::{Cmd, Meaning, Scalar, Traits};
 use glreel_state_model::{Context, ContextId, Model, ObjectId, ShareGroupId};
-use glreel_stream::Call;
-use glreel_stream::owned::OwnedCall;
+use glreel_stream::{Call, owned::OwnedCall};
 
 pub struct Handle {
     pub made_by: OwnedCall,

@@ -1,18 +1,18 @@
 //! What neither the model nor the driver can tell about images.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use std::{cell::Cell, rc::Rc};
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::textures::bind_target;
-use glreel_gl_api::{Class, Cmd, Family, Traits};
+use glreel_gl_api::{Class, Cmd, Family, Traits, enums::*, textures::bind_target};
 use glreel_pixels::{Format, Storage};
 use glreel_state_model::{Context, Image, Model, Object, ObjectId, Owner, Point};
-use glreel_stream::Call;
-use glreel_stream::event::ImageSource;
-use glreel_stream::owned::OwnedCall;
+use glreel_stream::{Call, event::ImageSource, owned::OwnedCall};
 
 use super::by_object::ByObject;
+
+const PARAMETER_SETTERS: [Cmd; 5] =
+    [Cmd::glTexParameteri, Cmd::glTexParameterf, Cmd::glTexParameteriv, Cmd::glTexParameterfv, Cmd::glTexParameterxv];
+const UNMODELLED_PARAMETERS: [u32; 3] =
+    [GL_TEXTURE_CROP_RECT_OES, GL_TEXTURE_ASTC_DECODE_PRECISION_EXT, GL_TEXTURE_COMPARE_FAIL_VALUE_ARB];
 
 /// The storage of a texture that has views, which may outlive it.
 pub struct ViewOriginal {
@@ -46,8 +46,8 @@ pub struct ImageNotes {
     pub original: Option<Rc<ViewOriginal>>,
     /// The EGL image that the object is, or took its storage from.
     pub egl_image: Option<Rc<EglImage>>,
-    /// The flag of the images that were made from the present storage.
-    lent: Option<Rc<Cell<bool>>>,
+    /// The EGL images that were made from the present storage share this flag.
+    is_respecified: Option<Rc<Cell<bool>>>,
     /// The latest call for each parameter that the model lacks.
     pub parameters: Vec<OwnedCall>,
     /// The uploads in paletted formats, of which a driver keeps only the decoded texels.
@@ -56,7 +56,7 @@ pub struct ImageNotes {
 
 #[derive(Default)]
 pub struct Images {
-    notes: ByObject<ImageNotes>,
+    pub notes: ByObject<ImageNotes>,
     /// How many EGL images have been made.
     egl_images: u64,
 }
@@ -91,7 +91,7 @@ fn find_egl_image(model: &Model, handle: u64) -> Option<&Object> {
 }
 
 /// The image of an object that an EGL image is made from.
-pub fn shape_at(object: &Object, place: &ImageSource) -> Option<Image> {
+fn shape_at(object: &Object, place: &ImageSource) -> Option<Image> {
     let face =
         if bind_target(place.target) == place.target { 0 } else { place.target - GL_TEXTURE_CUBE_MAP_POSITIVE_X };
     match object.texture() {
@@ -108,14 +108,10 @@ pub fn source_object<'a>(model: &'a Model, source: &EglImageOrigin) -> Option<&'
 }
 
 impl Images {
-    pub fn get(&self, id: ObjectId) -> Option<&ImageNotes> {
-        self.notes.get(id)
-    }
-
     /// The EGL image that an object is, or has its storage from.
     pub fn egl_image_of(&self, object: &Object) -> Option<&EglImage> {
         let handle = object.texture().map(|texture| texture.egl_image).or(object.renderbuffer().map(|it| it.egl_image));
-        self.get(object.id()).filter(|_| handle != Some(None))?.egl_image.as_deref()
+        self.notes.get(object.id()).filter(|_| handle != Some(None))?.egl_image.as_deref()
     }
 
     /// The objects whose storage this one shares.
@@ -139,16 +135,7 @@ impl Images {
                 uploads.retain(|older| older.as_call().args().slots[..2] != call.args().slots[..2]);
                 uploads.push(OwnedCall::new(call));
             }
-            Cmd::glTexParameteri
-            | Cmd::glTexParameterf
-            | Cmd::glTexParameteriv
-            | Cmd::glTexParameterfv
-            | Cmd::glTexParameterxv
-                if matches!(
-                    call.arg(1),
-                    GL_TEXTURE_CROP_RECT_OES | GL_TEXTURE_ASTC_DECODE_PRECISION_EXT | GL_TEXTURE_COMPARE_FAIL_VALUE_ARB
-                ) =>
-            {
+            cmd if PARAMETER_SETTERS.contains(&cmd) && UNMODELLED_PARAMETERS.contains(&call.arg(1)) => {
                 let parameters = &mut self.notes.entry(acted_on()?.id(), model).parameters;
                 parameters.retain(|older| older.as_call().arg::<u32>(1) != call.arg::<u32>(1));
                 parameters.push(OwnedCall::new(call));
@@ -163,17 +150,18 @@ impl Images {
         let parent = model.find(context.id(), Class::Texture, call.arg::<u32>(2).into())?;
         let (target, images) = (parent.target()?, &parent.texture()?.images);
         let own = ViewOriginal { target, base: *images.first()?, levels: images.last()?.level + 1 };
-        let inherited = self.get(parent.id()).and_then(|notes| notes.original.clone());
+        let inherited = self.notes.get(parent.id()).and_then(|notes| notes.original.clone());
         self.notes.entry(view.id(), model).original = inherited.or(Some(Rc::new(own)));
         Some(())
     }
 
     fn storage_given(&mut self, object: &Object, call: &Call, model: &Model) {
-        if let Some(flag) = self.notes.get_mut(object.id()).and_then(|notes| notes.lent.take()) {
+        if let Some(flag) = self.notes.get_mut(object.id()).and_then(|notes| notes.is_respecified.take()) {
             flag.set(true);
         }
         if call.cmd.family() == Family::EglImageTarget {
-            let image = find_egl_image(model, call.arg(1)).and_then(|image| self.get(image.id())?.egl_image.clone());
+            let image =
+                find_egl_image(model, call.arg(1)).and_then(|image| self.notes.get(image.id())?.egl_image.clone());
             self.notes.entry(object.id(), model).egl_image = image;
         }
     }
@@ -182,7 +170,7 @@ impl Images {
         let source = place.and_then(|place| {
             let class = if place.target == GL_RENDERBUFFER { Class::Renderbuffer } else { Class::Texture };
             let object = model.find(place.context, class, place.name.into())?;
-            let is_respecified = self.notes.entry(object.id(), model).lent.get_or_insert_default().clone();
+            let is_respecified = self.notes.entry(object.id(), model).is_respecified.get_or_insert_default().clone();
             Some(EglImageOrigin { id: object.id(), place, shape: shape_at(object, &place)?, is_respecified })
         });
         let id = find_egl_image(model, handle)?.id();

@@ -1,11 +1,9 @@
-//! Display lists, which no query reads back, and so are kept as the program compiles them.
+//! Display lists and the paths of `GL_NV_path_rendering`, which are kept as the calls that the program made them with.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, Pass, Traits, textures};
+use glreel_gl_api::{Class, Cmd, Family, Meaning, Pass, Traits, enums::*, textures};
 use glreel_state_model::restore::{Feed, feeds};
 use glreel_state_model::{ContextId, Model, Object, ObjectId, Point};
-use glreel_stream::owned::OwnedCall;
-use glreel_stream::{Call, Pointer};
+use glreel_stream::{Call, Pointer, owned::OwnedCall};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::by_object::ByObject;
@@ -15,15 +13,11 @@ use crate::{Inspector, lookup};
 #[derive(Default)]
 pub struct Lists {
     /// The name and contents of the list that each context is compiling.
-    open: FxHashMap<ContextId, (u32, ListContents)>,
-    complete: ByObject<ListContents>,
+    pub open: FxHashMap<ContextId, (u32, ListContents)>,
+    pub complete: ByObject<ListContents>,
 }
 
 impl Lists {
-    pub fn get(&self, list: ObjectId) -> Option<&ListContents> {
-        self.complete.get(list)
-    }
-
     pub fn after(&mut self, call: &Call, inspector: Inspector) {
         if self.open.is_empty() && call.cmd != Cmd::glNewList {
             return;
@@ -38,8 +32,7 @@ impl Lists {
             (Cmd::glEndList, None) => {
                 let Some((name, mut contents)) = self.open.remove(&context.id()) else { return };
                 contents.end_primitive(inputs);
-                let list = model.find(context.id(), Class::DisplayList, name.into());
-                if let Some(list) = list {
+                if let Some(list) = model.find(context.id(), Class::DisplayList, name.into()) {
                     self.complete.insert(list.id(), contents, model);
                 }
             }
@@ -50,17 +43,13 @@ impl Lists {
         }
     }
 
-    /// Drops what went with a context that has been destroyed.
-    pub fn drop_dead(&mut self, model: &Model) {
-        self.open.retain(|&id, _| model.context(id).is_some_and(|context| context.is_alive()));
-    }
-
     /// The objects that the calls of a list name, in any context of its share group.
     pub fn needs(&self, list: &Object, model: &Model) -> Vec<ObjectId> {
-        let Some(contents) = self.get(list.id()) else { return Vec::new() };
+        let Some(contents) = self.complete.get(list.id()) else { return Vec::new() };
         let group = lookup::group_of(model, list).and_then(|id| lookup::share_group(model, id));
         let find = |(class, name)| group?.contexts().find_map(|context| model.find(context, class, name));
-        contents.names().collect::<FxHashSet<_>>().into_iter().filter_map(find).map(Object::id).collect()
+        let names: FxHashSet<_> = contents.calls().flat_map(lookup::names_in).collect();
+        names.into_iter().filter_map(find).map(Object::id).collect()
     }
 }
 
@@ -91,7 +80,7 @@ pub struct ListContents {
 }
 
 impl ListContents {
-    pub fn add(&mut self, call: &Call, inputs: ListInputs) {
+    fn add(&mut self, call: &Call, inputs: ListInputs) {
         let position = |wanted: fn(Pass) -> bool| call.cmd.info().params.iter().position(|param| wanted(param.pass));
         match call.cmd.canonical() {
             Cmd::glBegin => self.primitive = Some((self.items.len(), None)),
@@ -142,7 +131,7 @@ impl ListContents {
     }
 
     /// A list may end with its primitive still open.
-    pub fn end_primitive(&mut self, inputs: ListInputs) {
+    fn end_primitive(&mut self, inputs: ListInputs) {
         if let Some((start, range)) = self.primitive.take() {
             self.keep_arrays(start, range, inputs);
         }
@@ -168,9 +157,37 @@ impl ListContents {
             Item::Arrays(..) => None,
         })
     }
+}
 
-    /// The class and name of each object that the list's calls take.
-    pub fn names(&self) -> impl Iterator<Item = (Class, u64)> {
-        self.calls().flat_map(lookup::names_in)
+/// A path that is edited more often is given up, so that memory does not follow the length of the run.
+const MAX_CALLS: usize = 256;
+
+/// The calls that define each path, unless it came from a font, from other paths or from too many edits.
+#[derive(Default)]
+pub struct Paths(pub ByObject<Vec<OwnedCall>>);
+
+fn changes_path(cmd: Cmd) -> bool {
+    cmd.info().params.first().is_some_and(|param| param.meaning == Meaning::Name(Class::Path))
+        && !cmd.is(Traits::QUERY | Traits::RENDER)
+}
+
+impl Paths {
+    pub fn after(&mut self, call: &Call, model: &Model) -> Option<()> {
+        (changes_path(call.cmd) && call.error == 0).then_some(())?;
+        let context = model.current_context(call.place.thread).filter(|context| !context.only_compiles())?;
+        let id = |at| model.find(context.id(), Class::Path, call.arg::<u32>(at).into()).map(|path| path.id());
+        let path = id(0)?;
+        let earlier = self.0.remove(path);
+        let calls = match call.cmd {
+            Cmd::glPathCommandsNV | Cmd::glPathStringNV => Some(vec![OwnedCall::new(call)]),
+            Cmd::glCopyPathNV => id(1).and_then(|source| self.0.get(source).cloned()),
+            Cmd::glInterpolatePathsNV | Cmd::glTransformPathNV | Cmd::glWeightPathsNV => None,
+            // These leave a path that exists as it is.
+            _ if call.cmd.family() == Family::PathGlyphs => earlier,
+            _ => earlier
+                .filter(|calls| calls.len() < MAX_CALLS)
+                .map(|calls| [calls, vec![OwnedCall::new(call)]].concat()),
+        };
+        calls.map(|calls| self.0.insert(path, calls, model))
     }
 }

@@ -1,18 +1,15 @@
 //! What went into each compilation and link. A driver keeps only the results, and the model only what it shows.
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::{collections::BTreeMap, rc::Rc};
 
 use glreel_gl_api::{Class, Cmd};
 use glreel_state_model::{Context, Model, Object, ShareGroupId};
-use glreel_stream::Call;
 use glreel_stream::event::{DigestKind, Event, Resource};
-use glreel_stream::owned::OwnedCall;
+use glreel_stream::{Call, owned::OwnedCall};
 use rustc_hash::FxHashMap;
 
 use super::by_object::ByObject;
-use crate::Inspector;
-use crate::snapshot::probe::uniforms::{self, Uniforms};
+use crate::{Inspector, snapshot::probe::uniforms, snapshot::probe::uniforms::Uniforms};
 
 /// The `glNamedStringARB` of each path.
 pub type Includes = Rc<BTreeMap<Vec<u8>, Rc<OwnedCall>>>;

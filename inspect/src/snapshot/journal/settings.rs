@@ -1,20 +1,14 @@
 //! The state of a context that is no binding, where only the driver or the calls themselves can tell it.
 
-pub mod unmodelled;
+use std::{rc::Rc, sync::LazyLock};
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::primitives::list_offsets;
-use glreel_gl_api::{Cmd, Traits};
-use glreel_state_model::restore::Readings;
-use glreel_state_model::{Context, ContextId, Model, ShareGroupId};
-use glreel_stream::Call;
-use glreel_stream::owned::OwnedCall;
+use glreel_gl_api::{Cmd, Traits, caps::Caps, enums::*, primitives::list_offsets};
+use glreel_state_model::restore::{Readings, follows, lacks};
+use glreel_state_model::{Context, ContextId, ShareGroupId};
+use glreel_stream::{Call, owned::OwnedCall};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::snapshot::probe::settings::{self as probe, Stipple};
-use crate::{Inspector, LiveContexts};
-use unmodelled::Unmodelled;
+use crate::{Inspector, LiveContexts, snapshot::probe, snapshot::probe::Stipple};
 
 /// What a context had at one moment, beyond what the model tells.
 #[derive(Default)]
@@ -73,7 +67,7 @@ fn is_followed(call: &Call) -> bool {
 
 impl Settings {
     pub fn before(&mut self, call: &Call, inspector: Inspector) {
-        if (is_followed(call) || unmodelled::takes(call))
+        if (is_followed(call) || is_unmodelled(call))
             && !call.had_no_effect()
             && let Some(context) = inspector.model.current_context(call.place.thread)
         {
@@ -93,7 +87,8 @@ impl Settings {
         let (notes, depth) = (self.contexts.entry(context.id()).or_default(), context.attribute_depth());
         let mut take = |call: &Call| notes.unmodelled.add(call, context.active_unit(), depth);
         match call.cmd.canonical() {
-            Cmd::glCallList | Cmd::glCallLists => self.listed.run(context, call, &mut take),
+            Cmd::glCallList | Cmd::glCallLists if !self.listed.has_setters => {}
+            Cmd::glCallList | Cmd::glCallLists => self.listed.run(context, call, &mut FxHashSet::default(), &mut take),
             _ if context.is_between_begin_and_end() => {}
             Cmd::glNewList => self.listed.forget(context, call.arg(0), 1),
             Cmd::glDeleteLists => self.listed.forget(context, call.arg(0), call.arg(1)),
@@ -110,11 +105,6 @@ impl Settings {
             Cmd::glPopDebugGroup => drop(notes.groups.pop()),
             _ => take(call),
         }
-    }
-
-    /// Drops what went with a context that has been destroyed.
-    pub fn drop_dead(&mut self, model: &Model) {
-        self.contexts.retain(|&id, _| model.context(id).is_some_and(Context::is_alive));
     }
 }
 
@@ -144,15 +134,8 @@ impl Listed {
         }
     }
 
-    /// Gives the setters that a call of lists runs.
-    fn run(&self, context: &Context, call: &Call, take: &mut dyn FnMut(&Call)) {
-        if self.has_setters {
-            self.run_within(context, call, &mut FxHashSet::default(), take);
-        }
-    }
-
-    /// A list that is running is not entered again, which would only repeat it.
-    fn run_within(&self, context: &Context, call: &Call, running: &mut FxHashSet<u32>, take: &mut dyn FnMut(&Call)) {
+    /// Gives the setters that a call of lists runs. A list that is running is not entered again, which would only repeat it.
+    fn run(&self, context: &Context, call: &Call, running: &mut FxHashSet<u32>, take: &mut dyn FnMut(&Call)) {
         let names: Vec<u32> = match call.cmd {
             Cmd::glCallList => vec![call.arg(0)],
             Cmd::glCallLists => {
@@ -162,9 +145,87 @@ impl Listed {
         };
         for name in names {
             if let Some(calls) = self.lists.get(&(context.share_group(), name)).filter(|_| running.insert(name)) {
-                calls.iter().for_each(|call| self.run_within(context, &call.as_call(), running, take));
+                calls.iter().for_each(|call| self.run(context, &call.as_call(), running, take));
                 running.remove(&name);
             }
         }
+    }
+}
+
+/// The parameters that tell which piece of state a call sets.
+const KEYS: &[&str] = &[
+    "array", "buf", "cap", "coord", "face", "first", "index", "light", "map", "pname", "portion", "stage", "target",
+    "texunit", "variable", "viewport",
+];
+
+/// Whether a call sets state that the model does not keep.
+#[inline]
+fn is_unmodelled(call: &Call) -> bool {
+    static FOLLOWED: LazyLock<Box<[bool]>> = LazyLock::new(|| Cmd::all().map(follows).collect());
+    // The model follows some commands, but not for every argument.
+    call.cmd.is(Traits::SETS_STATE) && (!FOLLOWED[call.cmd.index()] || lacks(call))
+}
+
+fn is_switch(cmd: Cmd) -> bool {
+    matches!(cmd, Cmd::glEnable | Cmd::glDisable)
+}
+
+#[derive(Clone)]
+pub struct Entry {
+    pub call: Rc<OwnedCall>,
+    /// The active texture unit, if the call may depend on it.
+    pub unit: u32,
+    /// The depth of the attribute stack when the call was made.
+    depth: usize,
+    /// Whether a pop may have undone it.
+    pub is_doubtful: bool,
+    /// What the driver has said of a switch.
+    pub is_on: Option<bool>,
+}
+
+/// The latest call for each piece of state that the model does not keep. The oldest comes first, as two commands may
+/// set one value.
+#[derive(Clone, Default)]
+pub struct Unmodelled(Vec<Entry>);
+
+fn sets_the_same(one: &Call, other: &Call) -> bool {
+    let mut keys = (0..).zip(one.cmd.info().params).filter(|(_, param)| KEYS.contains(&param.name));
+    (one.cmd.canonical() == other.cmd.canonical() || is_switch(one.cmd) && is_switch(other.cmd))
+        && keys.all(|(at, _)| one.arg::<u64>(at) == other.arg::<u64>(at))
+}
+
+impl Unmodelled {
+    pub fn add(&mut self, call: &Call, active_unit: u32, depth: usize) {
+        // Each of the pair fails unless the other came before it.
+        if call.cmd == Cmd::glUnlockArraysEXT {
+            return self.0.retain(|entry| entry.call.as_call().cmd != Cmd::glLockArraysEXT);
+        }
+        let unit = if is_switch(call.cmd) || call.cmd.is(Traits::PER_TEXTURE_UNIT) { active_unit } else { 0 };
+        self.0.retain(|entry| entry.unit != unit || !sets_the_same(call, &entry.call.as_call()));
+        self.0.push(Entry { call: Rc::new(OwnedCall::new(call)), unit, depth, is_doubtful: false, is_on: None });
+    }
+
+    /// The attribute stack is down to this depth.
+    pub fn popped(&mut self, depth: usize) {
+        for entry in self.0.iter_mut().filter(|entry| entry.depth > depth) {
+            entry.is_doubtful = !entry.call.as_call().cmd.is(Traits::NEVER_POPPED);
+        }
+    }
+
+    /// A copy in which the switches are as the current context has them, whatever was popped. One that the driver
+    /// does not know came from a display list, and failed there.
+    pub fn with_live_switches(&self) -> Self {
+        let read = |entry: &Entry| {
+            let call = entry.call.as_call();
+            let is_on = if is_switch(call.cmd) { Some(probe::is_enabled(call.arg(0), entry.unit)?) } else { None };
+            Some(Entry { is_on, ..entry.clone() })
+        };
+        Self(self.0.iter().filter_map(read).collect())
+    }
+
+    /// The entries that an `earlier` state of this does not have.
+    pub fn since(&self, earlier: &Self) -> impl Iterator<Item = &Entry> {
+        let is_same = |entry: &Entry, old: &Entry| Rc::ptr_eq(&old.call, &entry.call) && old.is_on == entry.is_on;
+        self.0.iter().filter(move |entry| !earlier.0.iter().any(|old| is_same(entry, old)))
     }
 }

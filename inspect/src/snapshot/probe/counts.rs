@@ -1,26 +1,30 @@
 //! Reads what the live objects have counted. They belong to the program's own contexts, so all is put back afterwards.
 
 use glreel_gl_api::caps::{Caps, NEVER};
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, buffers};
-use glreel_state_model::{Context, Feedback, Model, Object, Point};
+use glreel_gl_api::{Class, Cmd, buffers, dispatch::GL, enums::*};
+use glreel_state_model::{Context, Feedback, Model, Object, ObjectId, Point};
 
-use super::subroutines::Selected;
-use super::uniforms::property;
-use crate::Inspector;
-use crate::glsl::with_version;
+use super::uniforms::{Selected, property};
 use crate::lookup::{bound_feedback, owning_context, program_of_stage};
+use crate::{Inspector, glsl::with_version, readback::shaders};
 
 /// The most vertex streams that any driver has.
 pub const STREAMS: usize = 4;
 
+#[derive(Clone, Copy, Default)]
+pub struct BegunFeedback {
+    pub mode: u32,
+    /// The program and the pipeline that were bound.
+    pub programs: [Option<ObjectId>; 2],
+    /// The bytes from one vertex to the next in its first buffer, where the driver tells.
+    pub stride: Option<u32>,
+    /// The size of its largest buffer.
+    pub room: u64,
+}
+
 /// Runs `work` on an object's live name in its context. `None` if that raises an error.
-fn ask<T>(
-    Inspector { live, model }: Inspector,
-    object: &Object,
-    work: impl FnOnce(&Caps, u32) -> Option<T>,
-) -> Option<T> {
+fn ask<T>(inspector: Inspector, object: &Object, work: impl FnOnce(&Caps, u32) -> Option<T>) -> Option<T> {
+    let Inspector { live, model } = inspector;
     let context = owning_context(model, object)?.id();
     let name = live.live_name(context, object.class(), object.name()).filter(|_| !object.is_deleted())?;
     live.in_program(context, |caps| {
@@ -50,15 +54,13 @@ pub fn feedback_stride(Inspector { live, model }: Inspector, context: &Context) 
     let program = live.live_name(context.id(), Class::Program, program.name())?.name();
     live.in_program(context.id(), |caps| {
         let stride = || property(program, GL_TRANSFORM_FEEDBACK_BUFFER, 0, GL_TRANSFORM_FEEDBACK_BUFFER_STRIDE);
-        caps.since(44, NEVER, &[])
-            .then(stride)
-            .filter(|&stride| GL.error() == 0 && stride > 0)
-            .map(|stride| stride as u32)
+        let stride = caps.since(44, NEVER, &[]).then(stride)?;
+        (GL.error() == 0 && stride > 0).then_some(stride as u32)
     })?
 }
 
 /// Whether a draw of our own would go unnoticed, and all that it displaces could be bound again.
-fn can_draw_aside(model: &Model, context: &Context) -> bool {
+fn can_draw_unseen(model: &Model, context: &Context) -> bool {
     let allows = |point, object: &Object| match point {
         Point::Query { target, .. } => target == GL_TIME_ELAPSED,
         Point::ConditionalRender => false,
@@ -71,18 +73,13 @@ fn can_draw_aside(model: &Model, context: &Context) -> bool {
 }
 
 fn counting_program(caps: &Caps) -> u32 {
+    let program = GL.call(Cmd::glCreateProgram, &[]) as u32;
     let source = with_version(caps, "in float given; void main() { gl_Position = vec4(given); }");
-    // SAFETY: the source has its length, and the name is terminated.
-    unsafe {
-        let (program, shader) = (GL.glCreateProgram(), GL.glCreateShader(GL_VERTEX_SHADER));
-        GL.glShaderSource(shader, 1, &source.as_ptr(), &(source.len() as i32));
-        GL.glCompileShader(shader);
-        GL.glAttachShader(program, shader);
-        GL.glDeleteShader(shader);
-        GL.glBindAttribLocation(program, 0, c"given".as_ptr().cast());
-        GL.glLinkProgram(program);
-        program
-    }
+    shaders::attach(program, GL_VERTEX_SHADER, source);
+    // SAFETY: the name is terminated.
+    unsafe { GL.glBindAttribLocation(program, 0, c"given".as_ptr().cast()) };
+    GL.call(Cmd::glLinkProgram, &[program]);
+    program
 }
 
 /// Draws each stream with nothing rasterised. llvmpipe counts bytes, and divides them by the stride of the array that
@@ -137,13 +134,8 @@ fn count_streams(caps: &Caps, feedback: u32, stride: Option<u32>, room: u64) -> 
     counts.into_iter().collect::<Option<Vec<_>>>()?.try_into().ok()
 }
 
-/// The number of vertices that each stream of a transform feedback would draw. `room` is its largest buffer.
-pub fn feedback_counts(
-    inspector: Inspector,
-    object: &Object,
-    stride: Option<u32>,
-    room: u64,
-) -> Option<[u64; STREAMS]> {
-    owning_context(inspector.model, object).filter(|context| can_draw_aside(inspector.model, context))?;
-    ask(inspector, object, |caps, name| count_streams(caps, name, stride, room))
+/// The number of vertices that each stream of a transform feedback would draw.
+pub fn feedback_counts(inspector: Inspector, object: &Object, begun: BegunFeedback) -> Option<[u64; STREAMS]> {
+    owning_context(inspector.model, object).filter(|context| can_draw_unseen(inspector.model, context))?;
+    ask(inspector, object, |caps, name| count_streams(caps, name, begun.stride, begun.room))
 }

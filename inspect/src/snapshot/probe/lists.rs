@@ -3,12 +3,9 @@
 use std::ops::RangeInclusive;
 
 use glreel_gl_api::caps::{Caps, NEVER};
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::{Direction, Extent, Store};
-use glreel_gl_api::{Class, Cmd, Pass, Scalar, buffers, vertices};
-use glreel_state_model::Context;
-use glreel_state_model::restore::Feed;
+use glreel_gl_api::{Class, Cmd, Pass, Scalar, buffers, dispatch::GL, enums::*, vertices};
+use glreel_state_model::{Context, restore::Feed};
 use glreel_stream::{Call, Pointer};
 
 use crate::Inspector;

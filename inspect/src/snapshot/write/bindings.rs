@@ -2,8 +2,7 @@
 
 use glreel_gl_api::enums::*;
 use glreel_state_model::{Context, Part, Point};
-use glreel_stream::compose::Composer;
-use glreel_stream::emit;
+use glreel_stream::{compose::Composer, emit};
 
 use crate::snapshot::writer::Writer;
 

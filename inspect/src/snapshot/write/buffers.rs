@@ -1,10 +1,8 @@
 //! Buffers: their storage and contents, and the maps that are open.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, enums::*};
 use glreel_state_model::{Buffer, Context, MappedRange, Object};
-use glreel_stream::compose::Arg;
-use glreel_stream::{MemoryKind, emit};
+use glreel_stream::{MemoryKind, compose::Arg, emit};
 
 use crate::snapshot::writer::{Writer, describe};
 
@@ -16,24 +14,27 @@ fn contents(writer: &mut Writer, object: &Object, range: std::ops::Range<u64>) -
     read.map_err(|reason| writer.fall_short(format!("the contents of {}", describe(object)), reason)).ok()
 }
 
-fn create_buffer(writer: &mut Writer, object: &Object, &Buffer { size, usage, immutable, target, .. }: &Buffer) {
-    let name = writer.generate(object, Cmd::glGenBuffers);
-    if !object.is_created() {
-        return;
+pub fn create(writer: &mut Writer) {
+    for object in writer.objects(Class::Buffer) {
+        let Some(&Buffer { size, usage, immutable, target, .. }) = object.buffer() else { continue };
+        let name = writer.generate(object, Cmd::glGenBuffers);
+        if !object.is_created() {
+            continue;
+        }
+        let bytes = (size > 0).then(|| contents(writer, object, 0..size)).flatten();
+        let data = bytes.map_or(Arg::from(0), |bytes| Arg::Data(bytes.into()));
+        let by_name = target.is_none() && writer.caps().supports(Cmd::glNamedBufferData);
+        let target = target.unwrap_or(TARGET);
+        emit!(writer.out, glBindBuffer(target, name));
+        match (immutable, by_name) {
+            (true, true) => emit!(writer.out, glNamedBufferStorage(name, size, data, usage)),
+            (true, false) => emit!(writer.out, glBufferStorage(target, size, data, usage)),
+            _ if usage == GL_NONE => {}
+            (false, true) => emit!(writer.out, glNamedBufferData(name, size, data, usage)),
+            (false, false) => emit!(writer.out, glBufferData(target, size, data, usage)),
+        }
+        emit!(writer.out, glBindBuffer(target, 0));
     }
-    let bytes = (size > 0).then(|| contents(writer, object, 0..size)).flatten();
-    let data = bytes.map_or(Arg::from(0), |bytes| Arg::Data(bytes.into()));
-    let by_name = target.is_none() && writer.caps().supports(Cmd::glNamedBufferData);
-    let target = target.unwrap_or(TARGET);
-    emit!(writer.out, glBindBuffer(target, name));
-    match (immutable, by_name) {
-        (true, true) => emit!(writer.out, glNamedBufferStorage(name, size, data, usage)),
-        (true, false) => emit!(writer.out, glBufferStorage(target, size, data, usage)),
-        _ if usage == GL_NONE => {}
-        (false, true) => emit!(writer.out, glNamedBufferData(name, size, data, usage)),
-        (false, false) => emit!(writer.out, glBufferData(target, size, data, usage)),
-    }
-    emit!(writer.out, glBindBuffer(target, 0));
 }
 
 fn map(writer: &mut Writer, object: &Object, MappedRange { offset, len, access }: MappedRange) {
@@ -56,24 +57,15 @@ fn map(writer: &mut Writer, object: &Object, MappedRange { offset, len, access }
     emit!(writer.out, glBindBuffer(TARGET, 0));
 }
 
-pub fn create(writer: &mut Writer) {
-    for object in writer.objects(Class::Buffer) {
-        object.buffer().into_iter().for_each(|buffer| create_buffer(writer, object, buffer));
-    }
-}
-
 /// A map may not outlive the context that made it, so the first of the program's in each share group makes them all.
 pub fn open_maps(context: &Context, writer: &mut Writer) {
-    let group = Some(context.share_group());
-    if writer.used_contexts().into_iter().find(|other| Some(other.share_group()) == group).map(Context::id)
-        != Some(context.id())
-    {
+    let group = context.share_group();
+    let first = writer.used_contexts().into_iter().find(|other| other.share_group() == group);
+    if first.map(Context::id) != Some(context.id()) {
         return;
     }
-    for object in writer.objects(Class::Buffer) {
-        if let Some(range) =
-            object.buffer().and_then(|buffer| buffer.mapped).filter(|_| writer.group_of(object) == group)
-        {
+    for object in writer.objects_in(Class::Buffer, group) {
+        if let Some(range) = object.buffer().and_then(|buffer| buffer.mapped) {
             map(writer, object, range);
         }
     }

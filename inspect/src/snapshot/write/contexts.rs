@@ -46,7 +46,7 @@ pub fn create(surface_formats: &FxHashMap<ContextId, SurfaceFormat>, writer: &mu
     }
 }
 
-pub fn hand_over(writer: &mut Writer) {
+pub fn restore_current(writer: &mut Writer) {
     writer.leave();
     let (model, usage, contexts) = (writer.model, writer.usage, kept(writer));
     for context in contexts.iter().filter(|context| usage.contexts.contains(&context.id())) {
@@ -55,9 +55,7 @@ pub fn hand_over(writer: &mut Writer) {
             let (draw, read) = (context.draw_surface(), context.read_surface());
             writer.out.event(&Event::MakeCurrent { context: Some(context.id()), draw, read });
         }
-        if let Some([Some(surface), _]) =
-            writer.surfaces.get(&context.id()).copied().filter(|own| own[0].is_some_and(SurfaceId::is_own))
-        {
+        if let Some(surface) = writer.surfaces.get(&context.id()).and_then(|own| own[0]).filter(|it| it.is_own()) {
             writer.out.event(&Event::SurfaceDestroyed { surface });
         }
     }

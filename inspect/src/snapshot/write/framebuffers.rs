@@ -1,10 +1,8 @@
 //! Framebuffers: their attachments, parameters and selected buffers.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, enums::*};
 use glreel_state_model::{Binding, FRAMEBUFFER_PARAMETERS, Framebuffer, Object, Part, Point};
-use glreel_stream::compose::Arg;
-use glreel_stream::emit;
+use glreel_stream::{compose::Arg, emit};
 
 use crate::snapshot::writer::Writer;
 

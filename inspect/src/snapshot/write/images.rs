@@ -1,7 +1,6 @@
 //! Textures, samplers, renderbuffers, EGL images, surfaces and bindless handles.
 
 mod copier;
-mod depths;
 mod draws;
 mod egl_images;
 mod renderbuffers;
@@ -12,10 +11,8 @@ mod upload;
 use glreel_gl_api::{Class, Cmd};
 use glreel_stream::emit;
 
-use crate::snapshot::journal::handles::Handles;
-use crate::snapshot::journal::images::Images;
 use crate::snapshot::writer::{Writer, repeat};
-use copier::Copier;
+use crate::{snapshot::journal::handles::Handles, snapshot::journal::images::Images};
 
 fn create_samplers(writer: &mut Writer) {
     for sampler in writer.objects(Class::Sampler) {
@@ -42,13 +39,12 @@ fn create_handles(journal: &Handles, writer: &mut Writer) {
 }
 
 pub fn create(journal: &Images, handles: &Handles, writer: &mut Writer) {
-    let mut copier = Copier::default();
-    textures::create_all(writer, journal, &mut copier);
-    renderbuffers::create_all(writer, &mut copier);
-    textures::create_views(writer, journal, &mut copier);
-    egl_images::create_all(writer, journal, &mut copier);
+    textures::create_all(writer, journal);
+    renderbuffers::create_all(writer);
+    textures::create_views(writer, journal);
+    egl_images::create_all(writer, journal);
     create_samplers(writer);
-    surfaces::restore_all(writer, &mut copier);
-    copier.finish(writer);
+    writer.usage.surfaces.iter().for_each(|&id| surfaces::restore(writer, id));
+    copier::delete_programs(writer);
     create_handles(handles, writer);
 }

@@ -1,10 +1,8 @@
 //! What is alike for every class of object: its label, and living on after it was deleted.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, enums::*};
 use glreel_state_model::Object;
-use glreel_stream::compose::Arg;
-use glreel_stream::emit;
+use glreel_stream::{compose::Arg, emit};
 use rustc_hash::FxHashSet;
 
 use crate::snapshot::writer::Writer;

@@ -1,13 +1,11 @@
 //! Display lists and paths, which are made again from their calls.
 
-use glreel_gl_api::Class;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, enums::*};
 use glreel_state_model::restore::{arrays, reset_arrays};
 use glreel_stream::compose::{Arg, Composer};
 use glreel_stream::emit;
 
-use crate::snapshot::journal::lists::{CopyingCall, Item, ListContents, Lists};
-use crate::snapshot::journal::paths::Paths;
+use crate::snapshot::journal::lists::{CopyingCall, Item, ListContents, Lists, Paths};
 use crate::snapshot::writer::{Writer, describe};
 
 /// Where a set-up puts a list's vertices. No program has memory there.
@@ -54,7 +52,7 @@ pub fn create(journal: &Lists, writer: &mut Writer) {
     for list in writer.objects(Class::DisplayList) {
         writer.enter_owner(list);
         let name = writer.name(list.id());
-        let Some(contents) = journal.get(list.id()) else {
+        let Some(contents) = journal.complete.get(list.id()) else {
             emit!(writer.out, glGenLists(1) = name);
             continue;
         };
@@ -69,7 +67,7 @@ pub fn create_paths(journal: &Paths, writer: &mut Writer) {
     for path in writer.objects(Class::Path) {
         writer.enter_owner(path);
         let name = writer.name(path.id());
-        match journal.get(path.id()) {
+        match journal.0.get(path.id()) {
             Some(calls) => calls.iter().for_each(|call| writer.out.copy_call(&call.as_call(), &[(0, name.into())])),
             None if !path.is_created() => emit!(writer.out, glGenPathsNV(1) = name),
             None => writer.fall_short(describe(path), "it came from a font, from other paths or from many edits"),

@@ -1,35 +1,24 @@
 //! Shaders, programs and pipelines, and what a context keeps of the programs that it uses.
 
 mod assembly;
-mod fragment_shaders;
 mod linker;
 
 use std::collections::BTreeSet;
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
-use glreel_state_model::restore::STAGES;
-use glreel_state_model::{Context, Object, ObjectId, Point, ShareGroupId};
-use glreel_stream::compose::Arg;
-use glreel_stream::emit;
+use glreel_gl_api::{Class, Cmd, enums::*};
+use glreel_state_model::{Context, Object, ObjectId, Point, ShareGroupId, restore::STAGES};
+use glreel_stream::{compose::Arg, emit};
 
-use crate::glsl::has_stage;
-use crate::lookup::program_of_stage;
-use crate::snapshot::journal::Journal;
 use crate::snapshot::journal::programs::Programs;
-use crate::snapshot::probe::subroutines::{self, Selected};
-use crate::snapshot::probe::uniforms::{self, Uniforms};
+use crate::snapshot::probe::uniforms::{Selected, Uniforms};
 use crate::snapshot::writer::{Writer, describe};
+use crate::{glsl::has_stage, lookup::program_of_stage, snapshot::journal::Journal, snapshot::probe::uniforms};
 use linker::Linker;
 
 /// The last context to be set that has a program in use, other than through a pipeline.
 fn last_user<'a>(writer: &Writer<'a>, program: ObjectId) -> Option<&'a Context> {
     let uses = |context: &&Context| context.bindings().any(|(_, binding)| binding.object == program);
     writer.used_contexts().into_iter().rfind(uses)
-}
-
-fn of_group<'a>(writer: &Writer<'a>, class: Class, group: ShareGroupId) -> Vec<&'a Object> {
-    writer.objects(class).into_iter().filter(|object| writer.group_of(object) == Some(group)).collect()
 }
 
 /// A program whose last link failed runs its earlier executable wherever it was in use already (GL 4.6 §7.3).
@@ -66,17 +55,15 @@ fn create_pipeline(writer: &mut Writer, pipeline: &Object) {
     }
 }
 
-fn create_group(journal: &Programs, group: ShareGroupId, writer: &mut Writer) {
-    let (programs, shaders) = (of_group(writer, Class::Program, group), of_group(writer, Class::Shader, group));
+fn create_group<'a>(journal: &Programs, group: ShareGroupId, writer: &mut Writer<'a>) {
+    let (programs, shaders) = (writer.objects_in(Class::Program, group), writer.objects_in(Class::Shader, group));
     let mut linker = Linker::new(journal, group);
-    let mut starts: Vec<_> = programs
-        .iter()
-        .map(|&object| {
-            let program = journal.program(object);
-            let earlier = program.earlier.as_ref().filter(|_| is_in_use(writer, object.id()));
-            (object, earlier.map(|(link, _)| link).or(program.link.as_ref()), earlier.map(|(_, values)| values))
-        })
-        .collect();
+    let start = |object: &&'a Object| {
+        let program = journal.program(object);
+        let earlier = program.earlier.as_ref().filter(|_| is_in_use(writer, object.id()));
+        (*object, earlier.map(|(link, _)| link).or(program.link.as_ref()), earlier.map(|(_, values)| values))
+    };
+    let mut starts: Vec<_> = programs.iter().map(start).collect();
     // A shader's name may be a program's by now. In the order of the links, each name is free when it is needed.
     starts.sort_by_key(|(_, link, _)| link.map_or(u64::MAX, |link| link.order));
     for &(object, link, earlier_values) in &starts {
@@ -90,7 +77,7 @@ fn create_group(journal: &Programs, group: ShareGroupId, writer: &mut Writer) {
             }
         }
     }
-    of_group(writer, Class::Pipeline, group).into_iter().for_each(|object| create_pipeline(writer, object));
+    writer.objects_in(Class::Pipeline, group).into_iter().for_each(|object| create_pipeline(writer, object));
     if programs.is_empty() && shaders.is_empty() && journal.includes(group).is_empty() {
         return;
     }
@@ -118,8 +105,8 @@ fn fail_in_use(journal: &Programs, context: &Context, writer: &mut Writer) {
     for object in bound.into_iter().filter_map(|name| writer.model.find(context.id(), Class::Program, name)) {
         let is_last = last_user(writer, object.id()).is_some_and(|last| last.id() == context.id());
         if is_last && journal.program(object).earlier.is_some() {
-            let shaders = of_group(writer, Class::Shader, group);
-            let mut linker = Linker::resume(journal, group, &of_group(writer, Class::Program, group), &shaders);
+            let shaders = writer.objects_in(Class::Shader, group);
+            let mut linker = Linker::resume(journal, group, &writer.objects_in(Class::Program, group), &shaders);
             linker::set_attached(writer, object, false);
             linker.fail_again(writer, object);
             linker.leave_only(writer, &shaders);
@@ -138,14 +125,14 @@ fn select_subroutines(journal: &Programs, context: &Context, writer: &mut Writer
         let program = journal.program(object);
         let link = program.earlier.as_ref().map(|(link, _)| link).or(program.link.as_ref());
         let resources = link.map_or(&[][..], |link| link.resources());
-        let indices = subroutines::as_captured(live, context.id(), (object, resources), stage, indices);
+        let indices = uniforms::subroutines_as_captured(live, context.id(), (object, resources), stage, indices);
         emit!(writer.out, glUniformSubroutinesuiv(stage, indices.len(), Arg::array(indices)));
     }
 }
 
 pub fn create(journal: &Journal, writer: &mut Writer) {
     let (programs, usage) = (&journal.programs, writer.usage);
-    for (hash, link) in programs.binaries().filter(|(hash, _)| usage.observed.binaries.contains(hash)) {
+    for (hash, link) in programs.binaries().filter(|(hash, _)| usage.binaries.contains(hash)) {
         if let Some(&group) = usage.groups.get(&link.group).or(usage.groups.first()) {
             writer.enter_group(group);
             let mut linker = Linker::new(programs, group);
@@ -155,13 +142,13 @@ pub fn create(journal: &Journal, writer: &mut Writer) {
     }
     usage.groups.iter().for_each(|&group| create_group(programs, group, writer));
     assembly::create(&journal.assembly, writer);
-    fragment_shaders::create(&journal.fragment_shaders, writer);
+    assembly::create_fragment_shaders(&journal.fragment_shaders, writer);
 }
 
 /// Sets what a context keeps of the programs that it has bound.
 pub fn set(journal: &Journal, context: &Context, writer: &mut Writer) {
     assembly::set(&journal.assembly, context, writer);
-    fragment_shaders::set(&journal.fragment_shaders, context, writer);
+    assembly::set_fragment_shaders(&journal.fragment_shaders, context, writer);
     if journal.programs.selects_subroutines {
         select_subroutines(&journal.programs, context, writer);
     }

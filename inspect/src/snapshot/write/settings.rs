@@ -1,17 +1,13 @@
 //! The state of a context that is no binding. The model writes what it has, and the journal and the driver add the rest.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Pass, Traits};
+use glreel_gl_api::{Cmd, Pass, Traits, enums::*};
 use glreel_state_model::Context;
 use glreel_state_model::restore::{Readings, SettingsWriter};
-use glreel_stream::compose::Arg;
-use glreel_stream::{Pointer, emit};
+use glreel_stream::{Pointer, compose::Arg, emit};
 use rustc_hash::FxHashMap;
 
-use crate::snapshot::journal::settings::unmodelled::{Entry, Unmodelled};
-use crate::snapshot::journal::settings::{ContextSettings, SavedSettings, Settings};
-use crate::snapshot::probe::settings as probe;
-use crate::snapshot::writer::Writer;
+use crate::snapshot::journal::settings::{ContextSettings, Entry, SavedSettings, Settings, Unmodelled};
+use crate::{snapshot::probe, snapshot::writer::Writer};
 
 fn write_unmodelled(entry: &Entry, writer: &mut Writer) {
     let call = entry.call.as_call();

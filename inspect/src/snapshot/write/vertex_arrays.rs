@@ -1,13 +1,10 @@
 //! Vertex array objects, with their formats and buffers.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, enums::*};
 use glreel_state_model::{Array, Context, Object, Point, restore};
-use glreel_stream::compose::Arg;
-use glreel_stream::emit;
+use glreel_stream::{compose::Arg, emit};
 
-use crate::lookup;
-use crate::snapshot::writer::Writer;
+use crate::{lookup, snapshot::writer::Writer};
 
 /// Writes an object's state into the vertex array that is bound.
 fn fill(writer: &mut Writer, object: &Object) {
@@ -34,9 +31,8 @@ fn fill(writer: &mut Writer, object: &Object) {
 
 /// Fills the default vertex array, while no other is bound.
 pub fn fill_default(context: &Context, writer: &mut Writer) {
-    if let Some(default) =
-        lookup::find(writer.model, context, Class::VertexArray, 0).and_then(|id| writer.model.object(id))
-    {
+    let default = lookup::find(writer.model, context, Class::VertexArray, 0);
+    if let Some(default) = default.and_then(|id| writer.model.object(id)) {
         fill(writer, default);
     }
 }

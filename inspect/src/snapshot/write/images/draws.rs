@@ -1,15 +1,11 @@
 //! The calls that put one aspect, or some samples of it, into the bound framebuffer.
 
 use glreel_gl_api::enums::*;
-use glreel_pixels::{Aspect, Channels, Image, Layout, Number};
+use glreel_pixels::{Aspect, Channels, Element, Image, Layout, Number};
 use glreel_stream::compose::{Arg, Composer};
-use glreel_stream::emit;
-use glreel_stream::event::SurfaceId;
+use glreel_stream::{emit, event::SurfaceId};
 
-use super::depths;
-use crate::glsl;
-use crate::image::attachment_point;
-use crate::snapshot::writer::Writer;
+use crate::{glsl, image::attachment_point, snapshot::writer::Writer};
 
 /// Each three vertices cover the viewport, and the number of the triangle is the bit of stencil that it draws.
 const VERTEX: &str = "flat out highp int bit;
@@ -19,51 +15,34 @@ void main() {
     gl_Position = vec4(corner % 2 * 4 - 1, corner / 2 * 4 - 1, 0, 1);
 }";
 
-/// A program that copies the bound texture to one aspect of a framebuffer.
-#[derive(Clone, Copy, PartialEq)]
-pub struct CopyShader {
-    pub aspect: Aspect,
-    /// The prefix of GLSL's vector and sampler types.
-    prefix: &'static str,
-    swizzle: &'static str,
+/// A fragment shader that copies the bound texture to the aspect of a framebuffer that these pixels are of.
+pub fn copy_shader(pixels: &Image) -> String {
+    let swizzle = match pixels.channels {
+        Channels::Depth | Channels::Stencil => "r",
+        Channels::Alpha | Channels::Intensity => "rrrr",
+        Channels::Luminance => "rrra",
+        Channels::LuminanceAlpha => "rrrg",
+        _ => "rgba",
+    };
+    let prefix = glsl::prefix(pixels.number);
+    let texel = format!("texelFetch(texels, ivec2(gl_FragCoord.xy), 0).{swizzle}");
+    let (declaration, statement) = match pixels.channels.aspect() {
+        Aspect::Color => (format!("out highp {prefix}vec4 color;\n"), format!("color = {texel};")),
+        Aspect::Depth => (String::new(), format!("gl_FragDepth = {texel}; if ({texel} < 0.0) discard;")),
+        Aspect::Stencil => {
+            ("flat in highp int bit;\n".to_owned(), format!("if (({texel} >> bit & 1u) == 0u) discard;"))
+        }
+    };
+    format!("precision highp int;\nuniform highp {prefix}sampler2D texels;\n{declaration}void main() {{ {statement} }}")
 }
 
-impl CopyShader {
-    pub fn of(pixels: &Image) -> Self {
-        let (aspect, swizzle) = match pixels.channels {
-            Channels::Depth => (Aspect::Depth, "r"),
-            Channels::Stencil => (Aspect::Stencil, "r"),
-            Channels::Alpha | Channels::Intensity => (Aspect::Color, "rrrr"),
-            Channels::Luminance => (Aspect::Color, "rrra"),
-            Channels::LuminanceAlpha => (Aspect::Color, "rrrg"),
-            _ => (Aspect::Color, "rgba"),
-        };
-        Self { aspect, prefix: glsl::prefix(pixels.number), swizzle }
-    }
-
-    fn fragment(self) -> String {
-        let Self { aspect, prefix, swizzle } = self;
-        let texel = format!("texelFetch(texels, ivec2(gl_FragCoord.xy), 0).{swizzle}");
-        let (declaration, statement) = match aspect {
-            Aspect::Color => (format!("out highp {prefix}vec4 color;\n"), format!("color = {texel};")),
-            Aspect::Depth => (String::new(), format!("gl_FragDepth = {texel}; if ({texel} < 0.0) discard;")),
-            Aspect::Stencil => {
-                ("flat in highp int bit;\n".to_owned(), format!("if (({texel} >> bit & 1u) == 0u) discard;"))
-            }
-        };
-        format!(
-            "precision highp int;\nuniform highp {prefix}sampler2D texels;\n{declaration}void main() {{ {statement} }}"
-        )
-    }
-
-    /// Writes the program for the entered context, and returns its name.
-    pub fn link(self, writer: &mut Writer) -> u32 {
-        let version = if writer.caps().es { "#version 300 es" } else { "#version 150" };
-        let stages = [(GL_VERTEX_SHADER, VERTEX), (GL_FRAGMENT_SHADER, &self.fragment())];
-        let program = writer.create_program(&stages.map(|(stage, text)| (stage, format!("{version}\n{text}"))));
-        emit!(writer.out, glLinkProgram(program));
-        program
-    }
+/// Writes a program of this fragment shader for the entered context, and returns its name.
+pub fn link(writer: &mut Writer, fragment: &str) -> u32 {
+    let version = if writer.caps().es { "#version 300 es" } else { "#version 150" };
+    let stages = [(GL_VERTEX_SHADER, VERTEX), (GL_FRAGMENT_SHADER, fragment)];
+    let program = writer.create_program(&stages.map(|(stage, text)| (stage, format!("{version}\n{text}"))));
+    emit!(writer.out, glLinkProgram(program));
+    program
 }
 
 /// What is drawn to, by its name in the set-up.
@@ -117,17 +96,13 @@ pub fn new_framebuffer(writer: &mut Writer, target: u32, point: u32, attached: R
     name
 }
 
-fn cover(out: &mut Composer) {
-    emit!(out, glDrawArrays(GL_TRIANGLES, 0, 3));
-}
-
 /// Runs the program that is in use over the viewport, and leaves the state as it was.
 fn draw_aspect(out: &mut Composer, pixels: &Image) {
     match pixels.channels {
         Channels::Depth => {
             emit!(out, glEnable(GL_DEPTH_TEST));
             emit!(out, glDepthFunc(GL_ALWAYS));
-            cover(out);
+            emit!(out, glDrawArrays(GL_TRIANGLES, 0, 3));
             emit!(out, glDepthFunc(GL_LESS));
             emit!(out, glDisable(GL_DEPTH_TEST));
         }
@@ -146,7 +121,7 @@ fn draw_aspect(out: &mut Composer, pixels: &Image) {
         }
         _ => {
             emit!(out, glDisable(GL_DITHER));
-            cover(out);
+            emit!(out, glDrawArrays(GL_TRIANGLES, 0, 3));
             emit!(out, glEnable(GL_DITHER));
         }
     }
@@ -177,12 +152,12 @@ pub fn blit(writer: &mut Writer, format: [u32; 3], pixels: &Image) {
 
 /// Draws pixels with the program that is in use. `samples` is a mask, and `under` is the depth that the target has already.
 pub fn draw(writer: &mut Writer, pixels: &Image, samples: Option<u32>, under: Option<&Image>) {
-    let shader = CopyShader::of(pixels);
-    let texture = match shader.aspect {
-        Aspect::Depth => upload(writer, [GL_R32F, GL_RED, GL_FLOAT], pixels.size, &depths::floats(pixels, under)),
+    let aspect = pixels.channels.aspect();
+    let texture = match aspect {
+        Aspect::Depth => upload(writer, [GL_R32F, GL_RED, GL_FLOAT], pixels.size, &depth_floats(pixels, under)),
         _ => upload(writer, as_color(pixels), pixels.size, &pixels.bytes),
     };
-    let (array, writes_color) = (writer.spare_name(), shader.aspect == Aspect::Color);
+    let (array, writes_color) = (writer.spare_name(), aspect == Aspect::Color);
     // Mesa's compatibility profile clamps signed colours to 0.
     let clamps = pixels.number == Number::Snorm && writer.caps().fixed_function;
     let out = &mut *writer.out;
@@ -208,4 +183,49 @@ pub fn draw(writer: &mut Writer, pixels: &Image, samples: Option<u32>, under: Op
     emit!(out, glUseProgram(0));
     emit!(out, glDeleteVertexArrays(1, Arg::array([array])));
     emit!(out, glDeleteTextures(1, Arg::array([texture])));
+}
+
+/// The shader discards a fragment with this depth.
+const DISCARDED: f32 = -1.0;
+
+pub fn is_32_bit_depth(pixels: &Image) -> bool {
+    (pixels.channels, pixels.number, pixels.bits[0]) == (Channels::Depth, Number::Unorm, 32)
+}
+
+/// How far a 32-bit depth is from one that a shader can write. llvmpipe scales a float by 2^31, and doubles that.
+fn rounding(stored: [u8; 4]) -> u64 {
+    match u32::from_le_bytes(stored) {
+        u32::MAX => 0,
+        depth => u64::from(depth).abs_diff((depth & !1) as f32 as u64),
+    }
+}
+
+/// What has to be blitted under these samples of 32-bit depth, if drawing them would round any. Only a clear or a blit
+/// gives such a value, and as those set all samples of a pixel, no pixel has two.
+pub fn undrawable_depths(samples: &[Image]) -> Option<Image> {
+    let first = samples.first().filter(|first| is_32_bit_depth(first))?;
+    let mut worst = first.bytes.as_chunks().0.to_vec();
+    for sample in samples {
+        for (worst, &depth) in worst.iter_mut().zip(sample.bytes.as_chunks().0) {
+            *worst = std::cmp::max_by_key(depth, *worst, |&depth| rounding(depth));
+        }
+    }
+    worst.iter().any(|&depth| rounding(depth) > 0).then(|| Image { bytes: worst.into_flattened(), ..*first })
+}
+
+/// The depths as the texels of a `GL_R32F` texture. The pixels that equal what is `under` them already are left alone.
+fn depth_floats(pixels: &Image, under: Option<&Image>) -> Vec<u8> {
+    if pixels.element == Element::F32 {
+        return pixels.bytes.clone();
+    }
+    let to_float = |stored: &[u8]| match *stored {
+        [low, high] => f64::from(u16::from_le_bytes([low, high])) / f64::from(u16::MAX),
+        [_, low, middle, high] if pixels.bits[0] == 24 => {
+            f64::from(u32::from_le_bytes([low, middle, high, 0])) / f64::from(0xff_ffff)
+        }
+        _ => f64::from(stored.try_into().map_or(0, u32::from_le_bytes)) / f64::from(u32::MAX),
+    };
+    let mut under = under.map(|under| under.bytes.chunks_exact(pixels.element.size())).into_iter().flatten();
+    let depths = pixels.bytes.chunks_exact(pixels.element.size());
+    depths.flat_map(|z| if under.next() == Some(z) { DISCARDED } else { to_float(z) as f32 }.to_le_bytes()).collect()
 }

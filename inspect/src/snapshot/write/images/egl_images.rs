@@ -2,18 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, enums::*};
 use glreel_pixels::{Format, Image};
-use glreel_state_model::{Image as ImageShape, Object, ShareGroupId};
-use glreel_stream::compose::Arg;
-use glreel_stream::emit;
+use glreel_state_model::{Image as ImageShape, Object};
 use glreel_stream::event::{Event, ImageSource};
+use glreel_stream::{compose::Arg, emit};
 
-use super::copier::{Copier, Destination, is_zero};
-use super::draws::RenderTarget;
-use super::upload::Level;
-use super::{renderbuffers, textures};
+use super::{copier::Destination, draws::RenderTarget, renderbuffers, textures, upload::Level};
 use crate::readback::texels::{Texels, read_egl_image};
 use crate::snapshot::journal::images::{EglImage, EglImageOrigin, Images, source_object};
 use crate::snapshot::writer::{Writer, describe};
@@ -35,11 +30,13 @@ fn announce(writer: &mut Writer, egl_image: &EglImage, place: Option<ImageSource
 /// Makes the image from an object of the set-up's own, which is deleted at once.
 fn create_from_stand_in(
     writer: &mut Writer,
-    copier: &mut Copier,
-    group: ShareGroupId,
-    (egl_image, source): (&EglImage, &EglImageOrigin),
+    egl_image: &EglImage,
+    source: &EglImageOrigin,
     siblings: &[&Object],
 ) -> Result<(), String> {
+    let of_frames = || Some(writer.model.context(*writer.usage.contexts.first()?)?.share_group());
+    let group = siblings.first().and_then(|sibling| writer.group_of(sibling)).or_else(of_frames);
+    let group = group.ok_or("no context is left to make it in")?;
     let (name, contents) = (writer.spare_name(), read(writer, egl_image, source.shape, siblings));
     let mut image = source.shape;
     (image.level, image.face, image.size[2]) = (0, 0, 1);
@@ -50,14 +47,8 @@ fn create_from_stand_in(
         renderbuffers::bind(writer, name.into());
         renderbuffers::allocate(writer, image);
         let is_srgb = Format::of(image.internal_format).srgb;
-        for pixels in contents.iter().flatten().filter(|pixels| !is_zero(pixels)) {
-            copier.copy(
-                writer,
-                Destination { group, target: RenderTarget::Renderbuffer(name.into()), is_srgb },
-                pixels,
-                None,
-            );
-        }
+        let to = Destination { is_srgb, ..Destination::new(group, RenderTarget::Renderbuffer(name.into())) };
+        contents.iter().flatten().for_each(|pixels| to.copy(writer, pixels, 1));
         writer.enter_group(group);
         announce(writer, egl_image, Some(place));
         writer.call_spelled(Cmd::glDeleteRenderbuffers, &[1.into(), Arg::array([name])]);
@@ -75,12 +66,12 @@ fn create_from_stand_in(
 }
 
 /// Whether new storage of the same shape parts an object from its image is up to the driver, so it is given again.
-fn respecify(writer: &mut Writer, copier: &mut Copier, object: &Object, source: &EglImageOrigin) {
+fn respecify(writer: &mut Writer, object: &Object, source: &EglImageOrigin) {
     if let (Some(target), Some(texture)) = (object.target(), object.texture()) {
         textures::bind(writer, object, target);
-        textures::fill(writer, copier, object, target, texture);
+        textures::fill(writer, object, target, texture);
     } else {
-        renderbuffers::fill(writer, copier, object, source.shape);
+        renderbuffers::fill(writer, object, source.shape);
     }
 }
 
@@ -99,66 +90,44 @@ fn attach(writer: &mut Writer, journal: &Images, sibling: &Object, handle: u64) 
     textures::set_parameters(writer, journal, sibling);
 }
 
-/// Whether the image has the same contents as the object that it was made from.
-fn is_like_source(
-    writer: &Writer,
-    egl_image: &EglImage,
-    source: &EglImageOrigin,
-    object: &Object,
-    siblings: &[&Object],
-) -> bool {
-    let (inspector, layer) = (writer.inspector, Some(source.shape.face + source.place.layer));
-    let images = inspector.images_of(object);
-    let own = images.iter().filter(|image| (image.level, image.layer) == (source.shape.level, layer));
-    read(writer, egl_image, source.shape, siblings).is_ok_and(|contents| {
-        own.zip(contents).all(|(image, pixels)| inspector.read_image(image).is_ok_and(|own| own.bytes == pixels.bytes))
-    })
-}
-
-fn create(writer: &mut Writer, copier: &mut Copier, egl_image: &EglImage, siblings: &[&Object]) -> Result<(), String> {
+fn create(writer: &mut Writer, egl_image: &EglImage, siblings: &[&Object]) -> Result<(), String> {
     let Some(source) = &egl_image.source else {
         announce(writer, egl_image, None);
         return Ok(());
     };
-    let shares =
-        |object: &&Object| !source.is_respecified.get() || is_like_source(writer, egl_image, source, object, siblings);
+    let inspector = writer.inspector;
+    let has_same_contents = |object: &Object| {
+        let (images, layer) = (inspector.images_of(object), Some(source.shape.face + source.place.layer));
+        let own = images.iter().filter(|image| (image.level, image.layer) == (source.shape.level, layer));
+        let is_same =
+            |(image, pixels): (_, Image)| inspector.read_image(image).is_ok_and(|own| own.bytes == pixels.bytes);
+        read(writer, egl_image, source.shape, siblings).is_ok_and(|contents| own.zip(contents).all(is_same))
+    };
+    let shares = |object: &&Object| !source.is_respecified.get() || has_same_contents(object);
     if let Some(object) = source_object(writer.model, source).filter(shares) {
         writer.enter_owner(object);
         announce(writer, egl_image, Some(ImageSource { name: writer.name(object.id()) as u32, ..source.place }));
         if source.is_respecified.get() {
-            respecify(writer, copier, object, source);
+            respecify(writer, object, source);
         }
         return Ok(());
     }
-    let of_frames = || Some(writer.model.context(*writer.usage.contexts.first()?)?.share_group());
-    let group = siblings.first().and_then(|sibling| writer.group_of(sibling)).or_else(of_frames);
-    create_from_stand_in(
-        writer,
-        copier,
-        group.ok_or("no context is left to make it in")?,
-        (egl_image, source),
-        siblings,
-    )
+    create_from_stand_in(writer, egl_image, source, siblings)
 }
 
-pub fn create_all(writer: &mut Writer, journal: &Images, copier: &mut Copier) {
+pub fn create_all(writer: &mut Writer, journal: &Images) {
     // In the order of creation, since a destroyed image's handle may have passed to a later one.
     let mut families = BTreeMap::new();
     for object in [Class::EglImage, Class::Texture, Class::Renderbuffer].map(|class| writer.objects(class)).concat() {
         if let Some(egl_image) = journal.egl_image_of(object) {
             let (_, siblings) = families.entry(egl_image.number).or_insert((egl_image, Vec::new()));
             siblings.extend((object.class() != Class::EglImage).then_some(object));
-        } else if object
-            .texture()
-            .and_then(|it| it.egl_image)
-            .or(object.renderbuffer().and_then(|it| it.egl_image))
-            .is_some()
-        {
+        } else if object.texture().and_then(|it| it.egl_image).or_else(|| object.renderbuffer()?.egl_image).is_some() {
             writer.fall_short(describe(object), "the capture lacks the call that made its EGL image");
         }
     }
     for (egl_image, siblings) in families.into_values() {
-        if let Err(reason) = create(writer, copier, egl_image, &siblings) {
+        if let Err(reason) = create(writer, egl_image, &siblings) {
             writer.fall_short(format!("the contents of EGL image {:#x}", egl_image.handle), reason);
         }
         siblings.iter().for_each(|sibling| attach(writer, journal, sibling, egl_image.handle));

@@ -1,12 +1,10 @@
 //! Renderbuffers.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, enums::*};
 use glreel_state_model::{Image, Object};
 use glreel_stream::compose::Arg;
 
-use super::copier::Copier;
-use super::draws::RenderTarget;
+use super::{copier, draws::RenderTarget};
 use crate::snapshot::writer::Writer;
 
 pub fn bind(writer: &mut Writer, name: u64) {
@@ -17,10 +15,8 @@ pub fn bind(writer: &mut Writer, name: u64) {
 pub fn allocate(writer: &mut Writer, image: Image) {
     let Image { internal_format, size: [width, height, _], samples, .. } = image;
     if samples == 0 {
-        writer.call_spelled(
-            Cmd::glRenderbufferStorage,
-            &[GL_RENDERBUFFER, internal_format, width, height].map(Into::into),
-        );
+        let args = [GL_RENDERBUFFER, internal_format, width, height];
+        writer.call_spelled(Cmd::glRenderbufferStorage, &args.map(Into::into));
     } else {
         let args = [GL_RENDERBUFFER, samples, internal_format, width, height];
         writer.call_spelled(Cmd::glRenderbufferStorageMultisample, &args.map(Into::into));
@@ -28,24 +24,23 @@ pub fn allocate(writer: &mut Writer, image: Image) {
 }
 
 /// Gives a renderbuffer its storage and contents.
-pub fn fill(writer: &mut Writer, copier: &mut Copier, object: &Object, image: Image) {
+pub fn fill(writer: &mut Writer, object: &Object, image: Image) {
     let name = writer.name(object.id());
     writer.enter_owner(object);
     bind(writer, name);
     allocate(writer, image);
     if !image.size.contains(&0) {
         let aspects = writer.inspector.images_of(object);
-        let copied = copier.restore(writer, object, RenderTarget::Renderbuffer(name), &aspects);
-        writer.note_unread(object, copied);
+        copier::restore(writer, object, RenderTarget::Renderbuffer(name), &aspects);
     }
 }
 
-pub fn create_all(writer: &mut Writer, copier: &mut Copier) {
+pub fn create_all(writer: &mut Writer) {
     for object in writer.objects(Class::Renderbuffer) {
         writer.enter_owner(object);
         writer.call_spelled(Cmd::glGenRenderbuffers, &[1.into(), Arg::array([writer.name(object.id()) as u32])]);
         match object.renderbuffer().filter(|storage| storage.egl_image.is_none()).and_then(|storage| storage.image) {
-            Some(image) => fill(writer, copier, object, image),
+            Some(image) => fill(writer, object, image),
             None if object.is_created() => bind(writer, writer.name(object.id())),
             None => {}
         }

@@ -1,18 +1,13 @@
 //! Textures and their views.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, enums::*};
 use glreel_state_model::{Image, Object, ObjectId, Part, Texture, View};
-use glreel_stream::compose::Arg;
-use glreel_stream::emit;
+use glreel_stream::{compose::Arg, emit};
 
-use super::copier::Copier;
-use super::draws::RenderTarget;
-use super::upload::Level;
-use crate::StoredImage;
-use crate::readback::{read_texels, texels};
+use super::{copier, draws::RenderTarget, upload::Level};
 use crate::snapshot::journal::images::{Images, ViewOriginal, is_paletted};
 use crate::snapshot::writer::{Writer, repeat};
+use crate::{StoredImage, readback::texels};
 
 /// Enters where the texture is made, and binds it. A default texture is bound already.
 pub fn bind(writer: &mut Writer, object: &Object, target: u32) {
@@ -37,7 +32,7 @@ fn fill_level(writer: &mut Writer, level: Level, images: &[StoredImage], is_immu
             return Ok(());
         }
         for (layer, aspects) in (0..).zip(by_layer(images)) {
-            let texels = read_texels(writer.inspector.live, aspects)?;
+            let texels = writer.inspector.read_texels(aspects)?;
             if !std::mem::replace(&mut is_allocated, true) {
                 level.allocate(writer.out, Some(&texels));
             }
@@ -55,15 +50,13 @@ fn fill_level(writer: &mut Writer, level: Level, images: &[StoredImage], is_immu
 }
 
 /// Gives the bound texture its contents, and any storage that is not immutable.
-pub fn fill(writer: &mut Writer, copier: &mut Copier, object: &Object, target: u32, texture: &Texture) {
+pub fn fill(writer: &mut Writer, object: &Object, target: u32, texture: &Texture) {
     let stored = writer.inspector.images_of(object);
     if target == GL_TEXTURE_2D_MULTISAMPLE || target == GL_TEXTURE_2D_MULTISAMPLE_ARRAY {
         let name = writer.name(object.id());
         for (layer, aspects) in (0..).zip(by_layer(&stored)) {
-            let render_target =
-                RenderTarget::Texture(name, (target == GL_TEXTURE_2D_MULTISAMPLE_ARRAY).then_some(layer));
-            let copied = copier.restore(writer, object, render_target, aspects);
-            writer.note_unread(object, copied);
+            let layer = (target == GL_TEXTURE_2D_MULTISAMPLE_ARRAY).then_some(layer);
+            copier::restore(writer, object, RenderTarget::Texture(name, layer), aspects);
         }
         return bind(writer, object, target);
     }
@@ -81,17 +74,13 @@ pub fn fill(writer: &mut Writer, copier: &mut Copier, object: &Object, target: u
     }
 }
 
-/// Whether a multisample texture was made with fixed sample locations.
-fn has_fixed_samples(writer: &Writer, object: &Object) -> bool {
-    let images = writer.inspector.images_of(object);
-    // Where the driver cannot be asked, its contents cannot be read either, and that is reported.
-    images.first().is_none_or(|image| texels::has_fixed_samples(writer.inspector.live, image).unwrap_or(true))
-}
-
 /// Gives the bound texture any storage that is made in one call. `like` has the same samples.
 fn allocate_whole(writer: &mut Writer, base: Level, levels: u32, is_immutable: bool, like: &Object) {
     if base.image.samples > 0 {
-        let has_fixed_samples = has_fixed_samples(writer, like);
+        // Where the driver cannot be asked, the contents cannot be read either, and that is reported.
+        let is_fixed = |image| texels::has_fixed_samples(writer.inspector.live, image).unwrap_or(true);
+        let images = writer.inspector.images_of(like);
+        let has_fixed_samples = images.first().is_none_or(is_fixed);
         base.allocate_samples(writer.out, is_immutable, has_fixed_samples);
     } else if is_immutable {
         base.allocate_levels(writer.out, levels);
@@ -118,14 +107,11 @@ fn attach_buffer(writer: &mut Writer, object: &Object, format: u32) {
 pub fn set_parameters(writer: &mut Writer, journal: &Images, object: &Object) {
     let name = writer.name(object.id());
     object.restore_parameters(writer.out, name);
-    journal
-        .get(object.id())
-        .into_iter()
-        .flat_map(|notes| &notes.parameters)
-        .for_each(|call| repeat(writer.out, call, &[]));
+    let unmodelled = journal.notes.get(object.id()).into_iter().flat_map(|notes| &notes.parameters);
+    unmodelled.for_each(|call| repeat(writer.out, call, &[]));
 }
 
-fn create(writer: &mut Writer, journal: &Images, copier: &mut Copier, object: &Object) {
+fn create(writer: &mut Writer, journal: &Images, object: &Object) {
     let (Some(target), Some(texture)) = (object.target(), object.texture()) else { return };
     // Views and the siblings of EGL images come once their storage exists.
     if texture.view.is_some() || texture.egl_image.is_some() {
@@ -137,10 +123,10 @@ fn create(writer: &mut Writer, journal: &Images, copier: &mut Copier, object: &O
     } else if let Some(&image) = texture.images.first() {
         allocate_whole(writer, Level { target, image }, levels(&texture.images), texture.immutable, object);
         if texture.images.iter().any(|image| is_paletted(image.internal_format)) {
-            let uploads = journal.get(object.id()).into_iter().flat_map(|notes| &notes.paletted_uploads);
+            let uploads = journal.notes.get(object.id()).into_iter().flat_map(|notes| &notes.paletted_uploads);
             uploads.for_each(|call| repeat(writer.out, call, &[]));
         }
-        fill(writer, copier, object, target, texture);
+        fill(writer, object, target, texture);
     }
     set_parameters(writer, journal, object);
 }
@@ -155,10 +141,8 @@ fn create_view(writer: &mut Writer, object: &Object, target: u32, images: &[Imag
     };
     let (name, View { min_level, min_layer, .. }) = (writer.name(object.id()), view);
     writer.enter_owner(object);
-    emit!(
-        writer.out,
-        glTextureView(name, target, original, internal_format, min_level, levels(images), min_layer, layers)
-    );
+    let levels = levels(images);
+    emit!(writer.out, glTextureView(name, target, original, internal_format, min_level, levels, min_layer, layers));
 }
 
 /// A texture that takes the place of a view's original, which is gone.
@@ -172,16 +156,16 @@ fn create_stand_in(writer: &mut Writer, view: &Object, original: &ViewOriginal) 
 }
 
 /// Generates every texture, and makes those that are not views.
-pub fn create_all(writer: &mut Writer, journal: &Images, copier: &mut Copier) {
+pub fn create_all(writer: &mut Writer, journal: &Images) {
     for object in writer.objects(Class::Texture) {
         if object.name() != 0 {
             writer.generate(object, Cmd::glGenTextures);
         }
-        create(writer, journal, copier, object);
+        create(writer, journal, object);
     }
 }
 
-pub fn create_views(writer: &mut Writer, journal: &Images, copier: &mut Copier) {
+pub fn create_views(writer: &mut Writer, journal: &Images) {
     let mut stand_ins: Vec<(ObjectId, u32, &Object)> = Vec::new();
     for object in writer.objects(Class::Texture) {
         let (Some(target), Some(texture @ &Texture { view: Some(view), .. })) = (object.target(), object.texture())
@@ -190,7 +174,7 @@ pub fn create_views(writer: &mut Writer, journal: &Images, copier: &mut Copier) 
         };
         let is_orphan = writer.model.object(view.original).is_none();
         let known = stand_ins.iter().find(|stand_in| stand_in.0 == view.original);
-        let original = match (known, journal.get(object.id()).and_then(|notes| notes.original.as_ref())) {
+        let original = match (known, journal.notes.get(object.id()).and_then(|notes| notes.original.as_ref())) {
             (Some(&(_, name, _)), _) => name.into(),
             (None, Some(original)) if is_orphan => {
                 let name = create_stand_in(writer, object, original);
@@ -202,7 +186,7 @@ pub fn create_views(writer: &mut Writer, journal: &Images, copier: &mut Copier) 
         create_view(writer, object, target, &texture.images, view, original);
         bind(writer, object, target);
         if is_orphan {
-            fill(writer, copier, object, target, texture);
+            fill(writer, object, target, texture);
         }
         set_parameters(writer, journal, object);
     }

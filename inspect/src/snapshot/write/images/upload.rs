@@ -1,7 +1,6 @@
 //! The calls that give the bound texture storage and texels, whatever its target.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, enums::*};
 use glreel_pixels::{Aspect, Format, Storage};
 use glreel_state_model::Image;
 use glreel_stream::compose::{Arg, Composer};

@@ -1,15 +1,13 @@
-//! Assembly programs, with their local parameters, and the environment parameters of contexts.
+//! The shaders that came before GLSL, with their parameters: assembly programs, and those of `GL_ATI_fragment_shader`.
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd};
+use glreel_gl_api::{Class, Cmd, caps::Caps, enums::*};
 use glreel_state_model::{Context, Model, Object, Owner, Point};
 use glreel_stream::emit;
 
 use crate::Inspector;
-use crate::snapshot::journal::assembly::Assembly;
-use crate::snapshot::probe::assembly::{ENVIRONMENT, LOCAL, ParameterKind, parameters};
-use crate::snapshot::writer::{Writer, describe};
+use crate::snapshot::journal::assembly::{Assembly, FragmentShaders, Shader};
+use crate::snapshot::probe::{ENVIRONMENT, LOCAL, ParameterKind};
+use crate::snapshot::writer::{Writer, describe, repeat};
 
 const TARGETS: [(u32, &str); 2] =
     [(GL_VERTEX_PROGRAM_ARB, "GL_ARB_vertex_program"), (GL_FRAGMENT_PROGRAM_ARB, "GL_ARB_fragment_program")];
@@ -38,7 +36,7 @@ fn copy_parameters(
     if journal.reach == 0 {
         return;
     }
-    let read = |_: &Caps| parameters(kind, target, program, journal.reach);
+    let read = |_: &Caps| kind.read(target, program, journal.reach);
     let Some(parameters) = reader.and_then(|reader| writer.inspector.live.in_program(reader.id(), read)?) else {
         let what = format!("the {} parameters of {}", kind.noun, label(target));
         return writer.fall_short(what, "no context can read them");
@@ -92,5 +90,37 @@ pub fn set(journal: &Assembly, context: &Context, writer: &mut Writer) {
             copy_parameters(journal, writer, reader, LOCAL, target, Some(0));
         }
         bound.iter().for_each(|&name| emit!(writer.out, glBindProgramARB(target, name)));
+    }
+}
+
+fn define(journal: &FragmentShaders, writer: &mut Writer, shader: Shader, name: u64) {
+    emit!(writer.out, glBindFragmentShaderATI(name));
+    journal.definitions.get(&shader).into_iter().flatten().for_each(|call| repeat(writer.out, call, &[]));
+}
+
+pub fn create_fragment_shaders(journal: &FragmentShaders, writer: &mut Writer) {
+    for shader in writer.objects(Class::FragmentShader) {
+        writer.enter_owner(shader);
+        let name = writer.name(shader.id());
+        emit!(writer.out, glGenFragmentShadersATI(1) = name);
+        if shader.is_created() {
+            define(journal, writer, Shader::Named(shader.id()), name);
+            emit!(writer.out, glBindFragmentShaderATI(0));
+        }
+    }
+}
+
+pub fn set_fragment_shaders(journal: &FragmentShaders, context: &Context, writer: &mut Writer) {
+    let default = Shader::Default(context.share_group());
+    if journal.definitions.contains_key(&default) && writer.caps().fixed_function && !writer.caps().es {
+        define(journal, writer, default, 0);
+        let bound = context.bound(Point::FragmentShader).map_or(0, |id| writer.name(id));
+        emit!(writer.out, glBindFragmentShaderATI(bound));
+    }
+    let Some(own) = journal.contexts.get(&context.id()) else { return };
+    own.constants.values().for_each(|call| repeat(writer.out, call, &[]));
+    if own.has_listed_constants {
+        let what = format!("the ATI fragment shader constants of context {}", context.id().0);
+        writer.fall_short(what, "a display list may have set them, and they cannot be read back");
     }
 }

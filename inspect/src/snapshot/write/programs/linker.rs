@@ -3,13 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, enums::*};
 use glreel_state_model::{Object, ShareGroupId};
 use glreel_stream::compose::{Arg, Composer};
-use glreel_stream::emit;
 use glreel_stream::event::{DigestKind, Event};
-use glreel_stream::owned::OwnedCall;
+use glreel_stream::{emit, owned::OwnedCall};
 
 use crate::snapshot::journal::programs::{Includes, Link, Options, Origin, Programs, Shader, Stage};
 use crate::snapshot::writer::{Writer, describe, repeat};

@@ -1,16 +1,13 @@
 //! Draws that are there only to be counted. They start from a context's initial state, and leave it so.
 
-use glreel_gl_api::Cmd;
 use glreel_gl_api::caps::{Caps, NEVER};
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, enums::*};
 use glreel_state_model::{Context, Object};
 use glreel_stream::compose::{Arg, Composer};
 use glreel_stream::emit;
 
-use crate::glsl::with_version;
 use crate::snapshot::journal::queries::Queries;
-use crate::snapshot::probe::counts::STREAMS;
-use crate::snapshot::writer::Writer;
+use crate::{glsl::with_version, snapshot::probe::counts::STREAMS, snapshot::writer::Writer};
 
 /// The side of the square that samples are drawn to.
 const SIDE: u64 = 256;
@@ -37,7 +34,7 @@ pub struct CountedDraws {
 /// Whether the frames may depend on what a query or transform feedback has counted.
 pub fn is_observed(journal: &Queries, writer: &Writer, object: &Object) -> bool {
     let is_timer = matches!(object.target(), Some(GL_TIME_ELAPSED | GL_TIMESTAMP));
-    writer.usage.observed.counts.contains(&object.id()) || journal.lists_observe && !is_timer
+    writer.usage.counts.contains(&object.id()) || journal.lists_observe && !is_timer
 }
 
 fn with_name(out: &mut Composer, cmd: Cmd, name: u32) {
