@@ -30,6 +30,7 @@ fn records(reel: &Reel) -> Vec<String> {
     while let Some(record) = records.next_record().unwrap() {
         let bytes = match &record {
             Record::Call(call) if call.cmd.name().contains("Image") => format!(" {:?}", call.data(8)),
+            Record::Call(call) if call.cmd.name() == "glBitmap" => format!(" {:?}", call.data(6)),
             Record::Memory(memory) if let Pointer::Data(bytes) = memory.data => format!(" {bytes:?}"),
             _ => String::new(),
         };
@@ -227,6 +228,41 @@ fn pixels_become_tight_and_what_gl_would_overread_is_left_out() {
     9 // gap(advice = "capture the program with glreel", command = "glUniform4fv", reason = "apitrace recorded less data than GL reads")
     10 glVertexPointer(size = 2, type = GL_FLOAT, stride = 0, pointer = ?)
     10 // gap(advice = "capture the program with glreel", command = "glVertexPointer", reason = "apitrace did not record its data")
+    "#);
+}
+
+#[test]
+fn the_glyphs_of_a_font_become_display_lists_under_any_pixel_store_state() {
+    let glyph = |data| format!("fake glBitmap(32, 2, 0.0, 1.0, 9.0, 0.0, {data})");
+    let (whole, address) = (glyph("<u8 192 0 0 1 128 0 0 2>"), glyph("*0x7000"));
+    insta::assert_snapshot!(in_window(&format!(r#"
+        fake glStringMarkerGREMEDY(0, "a font")
+        fake glNewList(65, GL_COMPILE)
+        {whole}
+        fake glEndList()
+        glPixelStorei(GL_UNPACK_ALIGNMENT, 8)
+        glPixelStorei(GL_UNPACK_SKIP_ROWS, 1)
+        {whole}
+        glPixelStorei(GL_UNPACK_LSB_FIRST, 1)
+        {whole}
+        glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 1)
+        {address}
+        wglUseFontBitmapsW(*1, 65, 1, 65) = 1
+    "#)), @r#"
+    3 glStringMarkerGREMEDY(len = 0, string = "a font") // injected
+    4 glNewList(list = 65, mode = GL_COMPILE) // injected
+    5 glBitmap(width = 32, height = 2, xorig = 0.0, yorig = 1.0, xmove = 9.0, ymove = 0.0, bitmap = <8 bytes>) // injected [192, 0, 0, 1, 128, 0, 0, 2]
+    6 glEndList() // injected
+    7 glPixelStorei(pname = GL_UNPACK_ALIGNMENT, param = 8)
+    8 glPixelStorei(pname = GL_UNPACK_SKIP_ROWS, param = 1)
+    9 glBitmap(width = 32, height = 2, xorig = 0.0, yorig = 1.0, xmove = 9.0, ymove = 0.0, bitmap = <8 bytes>) // injected [192, 0, 0, 1, 128, 0, 0, 2]
+    10 glPixelStorei(pname = GL_UNPACK_LSB_FIRST, param = 1)
+    11 glBitmap(width = 32, height = 2, xorig = 0.0, yorig = 1.0, xmove = 9.0, ymove = 0.0, bitmap = <8 bytes>) // injected [3, 0, 0, 128, 1, 0, 0, 64]
+    12 glBindBuffer(target = GL_PIXEL_UNPACK_BUFFER, buffer = 1)
+    13 glBitmap(width = 32, height = 2, xorig = 0.0, yorig = 1.0, xmove = 9.0, ymove = 0.0, bitmap = ?) // injected []
+    13 // gap(advice = "capture the program with glreel", command = "glBitmap", reason = "apitrace did not record its data")
+    14 // gap(advice = "expect the text that uses them to be missing", command = "wglUseFontBitmapsW", reason = "apitrace does not record the glyphs")
+    14 wglUseFontBitmapsW()
     "#);
 }
 

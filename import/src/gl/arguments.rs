@@ -139,6 +139,7 @@ impl<'a> Arguments<'a> {
                 Payload::Gathered
             }
             (Pass::Unpack(_), _) if self.args.named("target").is_some_and(textures::is_proxy) => Payload::Omitted,
+            (Pass::Unpack(Image::Bitmap), _) if self.call.is_fake => self.glyph(param, value),
             (Pass::Unpack(image), Blob { .. } | List { .. }) => self.pixels(image, param, value),
             (Pass::Vertices, Blob { .. }) => self.client_array(value.bytes().unwrap_or_default()),
             (Pass::Indices | Pass::Indirect, Blob { .. }) => self.data(param, value),
@@ -186,6 +187,19 @@ impl<'a> Arguments<'a> {
             }
             _ => Payload::Lacking(TOO_SHORT),
         }
+    }
+
+    /// apitrace records each glyph of `wglUseFontBitmapsA` as a `glBitmap` of its own making. The rows are tight and have
+    /// the high bit first, whatever pixel-store state the program has set.
+    fn glyph(&mut self, param: &Param, value: Value<'a>) -> Payload<'a> {
+        // While an unpack buffer is bound, apitrace writes the glyph's address as if it were an offset.
+        let Some(bytes) = value.bytes() else { return Payload::Lacking(UNRECORDED) };
+        let len = Extent::of(Image::Bitmap, param, self.args, None).and_then(|extent| extent.tight_bytes());
+        let Some(rows) = len.and_then(|len| bytes.get(..len as usize)) else { return Payload::Lacking(TOO_SHORT) };
+        // A replay leaves the program's bit order in force.
+        let is_reversed = self.state.as_ref().is_some_and(|state| state.bindings.unpacking.low_bit_first);
+        self.scratch.extend(rows.iter().map(|&byte| if is_reversed { byte.reverse_bits() } else { byte }));
+        Payload::Gathered
     }
 
     fn client_array(&mut self, bytes: &'a [u8]) -> Payload<'a> {

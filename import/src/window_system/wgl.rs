@@ -40,6 +40,7 @@ pub fn translate(translator: &mut Translator, call: &Call, function: &str) -> Op
             surfaces::swap(translator, handle)
         }
         "wglSwapMultipleBuffers" => surfaces::swap(translator, call.arg(1).first()?.first()?.integer()),
+        // Where apitrace does record the glyphs, it writes display lists in place of the call.
         "wglUseFontBitmapsA" | "wglUseFontBitmapsW" | "wglUseFontOutlinesA" | "wglUseFontOutlinesW" => {
             let advice = "expect the text that uses them to be missing";
             translator.gap(function, "apitrace does not record the glyphs", advice)
