@@ -1,8 +1,6 @@
 //! Builds the preloaded library, which the binary carries inside it because `cargo install` installs only binaries.
 
-use std::env;
-use std::path::PathBuf;
-use std::process::Command;
+use std::{env, path::PathBuf, process::Command};
 
 fn main() {
     let variable = |name| PathBuf::from(env::var_os(name).expect("Cargo sets it"));

@@ -2,8 +2,7 @@
 //!
 //! `cargo run --example first_frame -- scene.reel`
 
-use std::fmt::Write;
-use std::path::Path;
+use std::{fmt::Write, path::Path};
 
 use anyhow::{Context, Result, anyhow, bail};
 use glreel_replay::{Options, Replayer};

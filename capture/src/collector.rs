@@ -1,28 +1,21 @@
 //! Starts the program, and drains the ring of each of its GL processes into the file until they have all ended.
 
-use std::collections::BTreeMap;
-use std::io;
-use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
+use std::{collections::BTreeMap, io, path::PathBuf};
 
 use glreel_link::options::{Choice, Options};
 use glreel_link::ring::{self, Consumer};
-use glreel_os::files::size_limit_allows;
-use glreel_os::handover::Listener;
-use glreel_os::process::ending_signal;
 use glreel_os::program::{Process, Program};
 use glreel_os::sandbox::UnusualCalls;
 use glreel_os::signals::{Interrupts, Triggers};
+use glreel_os::{files::size_limit_allows, handover::Listener, process::ending_signal};
 use glreel_stream::encode::Encoder;
 use glreel_stream::event::{Event, SurfaceId};
-use glreel_stream::wire::Raw;
-use glreel_stream::{Ending, FrameNumber, ProcessInfo};
+use glreel_stream::{Ending, FrameNumber, ProcessInfo, wire::Raw};
 
 use crate::diagnosis::{self, Cause};
-use crate::error::Error;
-use crate::folder::Folder;
-use crate::output::Output;
+use crate::{error::Error, folder::Folder, output::Output};
 
 /// The most that is lost if glreel itself is killed.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(500);

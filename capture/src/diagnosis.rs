@@ -3,9 +3,7 @@
 mod binary;
 mod cause;
 
-use std::collections::BTreeSet;
-use std::io;
-use std::path::Path;
+use std::{collections::BTreeSet, io, path::Path};
 
 use glreel_link::journal::{self, GL_LIBRARIES, Kind, OSMESA_LIBRARY, VULKAN_LIBRARY};
 

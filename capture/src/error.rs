@@ -1,8 +1,6 @@
 //! Why a capture could not be made.
 
-use std::ffi::OsString;
-use std::io;
-use std::path::PathBuf;
+use std::{ffi::OsString, io, path::PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -8,9 +8,7 @@ mod error;
 mod folder;
 mod output;
 
-use std::ffi::OsString;
-use std::path::PathBuf;
-use std::process::Command;
+use std::{ffi::OsString, path::PathBuf, process::Command};
 
 pub use glreel_link::options::{Choice, Options};
 

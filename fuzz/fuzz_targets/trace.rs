@@ -3,8 +3,7 @@
 #![no_main]
 
 use glreel_fuzz::{file_of, seeds, walk};
-use glreel_import::script::snappy;
-use glreel_import::{Error, Options, convert};
+use glreel_import::{Error, Options, convert, script::snappy};
 use glreel_stream::Reel;
 
 libfuzzer_sys::fuzz_target!(init: seeds::trace(), |input: &[u8]| {

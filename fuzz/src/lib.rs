@@ -5,8 +5,7 @@ mod recipe;
 pub mod seeds;
 mod walk;
 
-use std::fs::File;
-use std::io::Write;
+use std::{fs::File, io::Write};
 
 pub use walk::walk;
 

@@ -5,9 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use glreel_gl_api::enums::{self, *};
 use glreel_gl_api::{Cmd, Meaning, Param, Pass, Scalar};
-use glreel_stream::encode::thread_record;
-use glreel_stream::script::Script;
-use glreel_stream::wire;
+use glreel_stream::{encode::thread_record, script::Script, wire};
 use serde_json::{Value, json};
 
 /// The bytes for one call: two for its command, one for its outcome, and the rest for its arguments.

@@ -1,12 +1,10 @@
 //! The first inputs of each target, which it writes to its corpus as it starts.
 
-use std::fs;
-use std::path::Path;
+use std::{fs, path::Path};
 
 use glreel_gl_api::{Cmd, Param, Pass};
 use glreel_import::script::{snappy, stream};
-use glreel_stream::script::Script;
-use glreel_stream::{MemoryKind, wire};
+use glreel_stream::{MemoryKind, script::Script, wire};
 
 use crate::parts::{SEPARATOR, unseal};
 use crate::recipe;

@@ -5,8 +5,7 @@ use std::hint::black_box;
 use glreel_state_model::debug_groups::DebugGroups;
 use glreel_state_model::restore::{self, ProgramValues, Readings, SettingsWriter};
 use glreel_state_model::{Context, Model, ObjectId};
-use glreel_stream::compose::Composer;
-use glreel_stream::{FrameNumber, FrameSet, Process, Record, Reel};
+use glreel_stream::{FrameNumber, FrameSet, Process, Record, Reel, compose::Composer};
 
 pub fn walk(reel: &Reel) {
     black_box((reel.verify().is_ok(), reel.main_process(), reel.damage().map(ToString::to_string)));

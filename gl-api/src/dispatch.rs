@@ -2,9 +2,8 @@
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
-use std::ops::Deref;
-use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::{ops::Deref, ptr::null_mut};
 
 use crate::{Args, Cmd, Len, Pass, Scalar, Slot, Traits, pname};
 

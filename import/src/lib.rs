@@ -27,8 +27,7 @@ use std::fs::File;
 use std::io::{BufWriter, Seek, Write};
 use std::path::Path;
 
-use glreel_stream::compose::Composer;
-use glreel_stream::{CaptureInfo, Ending, Imported, ProcessInfo, ProcessWriter, Reel};
+use glreel_stream::{CaptureInfo, Ending, Imported, ProcessInfo, ProcessWriter, Reel, compose::Composer};
 
 pub use error::Error;
 use lookahead::Lookahead;

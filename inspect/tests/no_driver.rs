@@ -3,9 +3,7 @@
 use glreel_gl_api::buffers::Mapping;
 use glreel_inspect::snapshot::{self, Journal, Shortfall, Usage};
 use glreel_inspect::{ContextStatus, Inspector, LiveContexts, LiveName, LiveSurface, WhichContext};
-use glreel_state_model::Model;
-use glreel_state_model::ObjectId;
-use glreel_state_model::fact::Knowledge;
+use glreel_state_model::{Model, ObjectId, fact::Knowledge};
 use glreel_stream::compose::Composer;
 use glreel_stream::event::{ContextId, SurfaceId};
 use glreel_stream::{CallNumber, FrameNumber, ProcessInfo, ProcessWriter, Reel, script};

@@ -4,10 +4,7 @@ pub mod choice;
 pub mod settings;
 pub mod survey;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, caps::Caps, dispatch::GL, enums::*};
 use glreel_stream::event::{ContextRequest, Profile, SurfaceFormat};
 
 use crate::backend::{DeviceHandle, Display, LiveContext, LivePbuffer, formats};

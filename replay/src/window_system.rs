@@ -10,13 +10,9 @@ mod requests;
 pub mod surface;
 mod surfaces;
 
-use std::cell::OnceCell;
-use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::{cell::OnceCell, collections::BTreeSet, rc::Rc};
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, frame};
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*, frame};
 use glreel_inspect::Side;
 use glreel_stream::Process;
 use glreel_stream::event::{ContextId, Event, SurfaceId};
@@ -25,9 +21,8 @@ use rustc_hash::FxHashMap;
 use crate::backend::{LiveContext, LiveImage};
 use crate::context::Context;
 use crate::device::{Device, Pbuffer, most_capable_context};
-use crate::error::Error;
-use crate::limits::MAX_ALIVE;
 use crate::skip::{Skip, malformed};
+use crate::{error::Error, limits::MAX_ALIVE};
 use requests::Requests;
 use surface::Surface;
 

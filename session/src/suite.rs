@@ -10,8 +10,9 @@ mod report;
 mod results;
 mod settings;
 
-use std::time::Duration;
-use std::{path::Path, sync::RwLock, sync::atomic::AtomicUsize, sync::atomic::Ordering::Relaxed, thread};
+use std::{
+    path::Path, sync::RwLock, sync::atomic::AtomicUsize, sync::atomic::Ordering::Relaxed, thread, time::Duration,
+};
 
 use anyhow::{Context, Result, ensure};
 use glreel_compare::suite::{self, Case, Selection, Suite};

@@ -9,9 +9,8 @@ mod status;
 
 use std::ffi::OsString;
 use std::fmt::{self, Display, Formatter};
-use std::fs::File;
-use std::process::ExitStatus;
 use std::time::{Duration, Instant};
+use std::{fs::File, process::ExitStatus};
 
 use anyhow::{Context, Result, anyhow};
 use glreel_os::child::{Child, Launch};

@@ -2,20 +2,16 @@
 
 mod chosen;
 
-use std::ffi::OsString;
-use std::path::PathBuf;
-use std::process::ExitStatus;
+use std::{ffi::OsString, path::PathBuf, process::ExitStatus};
 
 use anyhow::{Context, Result, bail};
 use glreel_capture::{Capture, Captured, Error, Options, Running};
-use glreel_os::files::followed;
-use glreel_os::files::whole;
+use glreel_os::{files::followed, files::whole};
 use glreel_session::text::counted;
 use glreel_session::warnings::{self, Warning};
 use glreel_stream::{FrameEnd, FrameSet, Process, Reel};
 
-use crate::outcome::Outcome;
-use crate::print;
+use crate::{outcome::Outcome, print};
 
 #[derive(clap::Args)]
 pub struct Args {

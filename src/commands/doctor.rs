@@ -8,8 +8,7 @@ use glreel_replay::DeviceReport;
 use glreel_session::text::Inert;
 use serde::Serialize;
 
-use crate::outcome::Outcome;
-use crate::print;
+use crate::{outcome::Outcome, print};
 
 /// Each kind of counter, and the extension that brings it.
 const COUNTERS: [(&str, &str); 6] = [

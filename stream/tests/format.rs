@@ -8,8 +8,7 @@ use glreel_stream::script::{self, Forgery, Script};
 use glreel_stream::{
     CaptureInfo, Error, FrameEnd, FrameNumber, Pointer, Process, ProcessWriter, Record, Records, Reel, Writer, limits,
 };
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::{prelude::*, test_runner::RngSeed};
 
 fn listing(mut records: Records) -> Result<Vec<String>, Error> {
     let mut lines = Vec::new();

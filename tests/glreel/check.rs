@@ -4,9 +4,8 @@ use glreel_stream::script::Script;
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
-use crate::state::on_script;
-use crate::support::command::run;
 use crate::support::{Capture, Program, file_names, glreel, new_folder};
+use crate::{state::on_script, support::command::run};
 
 fn findings(script: &str) -> String {
     on_script("check", script, &[]).expect_status(1).stdout

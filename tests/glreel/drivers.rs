@@ -3,9 +3,8 @@
 mod devices;
 mod settings;
 
-use crate::support::command::run;
-use crate::support::pictures::assert_same_frames;
 use crate::support::{Capture, Driver, Program, cuts};
+use crate::{support::command::run, support::pictures::assert_same_frames};
 
 /// The program runs on this driver too.
 fn check_on(driver: &Driver, program: Program) {

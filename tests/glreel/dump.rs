@@ -1,7 +1,6 @@
 //! `dump` writes every texture and renderbuffer, and a manifest that describes them.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use insta::assert_snapshot;
 use serde_json::{Value, json};

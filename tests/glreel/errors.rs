@@ -1,8 +1,6 @@
 //! Whatever stops a command is told in one line on stderr, with exit status 2.
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
+use std::{fs, path::Path, process::Command};
 
 use crate::support::{Capture, Program, command, glreel, new_folder};
 

@@ -1,7 +1,6 @@
 //! A capture of each format version that was ever written still opens whole, and replays.
 
-use crate::support::command::run;
-use crate::support::glreel;
+use crate::{support::command::run, support::glreel};
 
 /// Each sample in `fixtures/formats`, and the frames and calls of each of its processes.
 const SAMPLES: [(u32, &[(u64, u64)]); 2] =

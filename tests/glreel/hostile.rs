@@ -1,7 +1,6 @@
 //! A capture that crashes the driver, or asks for more memory than there is, ends in a message that names the call.
 
-use std::fs;
-use std::process::Command;
+use std::{fs, process::Command};
 
 use crate::support::command::{Finished, GLREEL, guarded, run};
 use crate::support::{Capture, glreel};

@@ -1,7 +1,6 @@
 //! `profile` measures each draw, changes no picture, and gives a reason for what it cannot measure.
 
-use std::fs;
-use std::process::Command;
+use std::{fs, process::Command};
 
 use insta::assert_snapshot;
 use serde_json::{Value, json};

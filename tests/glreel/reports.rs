@@ -5,8 +5,7 @@ use std::process::Stdio;
 use glreel_gl_api::Cmd;
 use glreel_stream::encode::Encoder;
 use glreel_stream::event::{Event, SurfaceId};
-use glreel_stream::script::Script;
-use glreel_stream::{CaptureInfo, Ending, MemoryKind, ProcessInfo, Writer};
+use glreel_stream::{CaptureInfo, Ending, MemoryKind, ProcessInfo, Writer, script::Script};
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 

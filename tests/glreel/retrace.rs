@@ -1,16 +1,13 @@
 //! `glreel retrace`: what the runners of apitrace pass to its replayer, and what they read back.
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
+use std::{fs, path::Path, process::Command};
 
 use glreel_import::script::{snappy, stream};
 use tempfile::TempDir;
 
 use crate::support::command::{Finished, GLREEL, guarded, run};
-use crate::support::pictures::assert_same_picture;
-use crate::support::xvfb::Xvfb;
 use crate::support::{file_names, glreel, new_folder};
+use crate::{support::pictures::assert_same_picture, support::xvfb::Xvfb};
 
 pub const RED: &str = "glClearColor(1.0, 0.0, 0.0, 1.0)\nglClear(0x4000)\n";
 pub const GREEN: &str = "glClearColor(0.0, 1.0, 0.0, 1.0)\nglClear(0x4000)\n";

@@ -1,12 +1,10 @@
 //! Labels, shader text, program names and file names stay text in every report, and never shape a file's name.
 
-use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{collections::BTreeSet, fs};
 
 use glreel_gl_api::enums::{GL_FLOAT_VEC4, GL_UNIFORM};
-use glreel_stream::script::Script;
-use glreel_stream::{CaptureInfo, Ending, ProcessInfo, Writer};
+use glreel_stream::{CaptureInfo, Ending, ProcessInfo, Writer, script::Script};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 

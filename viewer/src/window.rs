@@ -12,15 +12,13 @@ use glreel_session::view::{Client, Options, Overview, Update};
 use glreel_session::{Capture, Stop};
 use glutin::config::ConfigTemplateBuilder;
 use glutin::context::{ContextApi, ContextAttributesBuilder, PossiblyCurrentContext};
-use glutin::display::GetGlDisplay;
-use glutin::prelude::*;
 use glutin::surface::{Surface, SwapInterval, WindowSurface};
+use glutin::{display::GetGlDisplay, prelude::*};
 use glutin_winit::{DisplayBuilder, GlWindow};
-use winit::application::ApplicationHandler;
-use winit::dpi::LogicalSize;
 use winit::event::{StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
 use winit::window::{Window, WindowId};
+use winit::{application::ApplicationHandler, dpi::LogicalSize};
 
 use crate::app::App;
 

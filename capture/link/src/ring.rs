@@ -3,11 +3,8 @@
 //! The data is mapped twice in a row, so whatever is written or read is one slice. What was published survives the
 //! writer's death, and the writer can see the reader's death.
 
-use std::io;
-use std::marker::PhantomData;
-use std::mem::offset_of;
-use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::*};
+use std::{io, marker::PhantomData, mem::offset_of, path::Path};
 
 use glreel_os::presence::Presence;
 use glreel_os::shared_memory::{MirroredMapping, SharedMemory};

@@ -6,23 +6,17 @@ pub mod notes;
 pub mod surface;
 
 use std::cell::{Cell, UnsafeCell};
-use std::ptr::null;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
+use std::{ptr::null, sync::atomic::AtomicBool};
 
-use glreel_gl_api::bindings::Tracker;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::Gl;
 use glreel_gl_api::primitives::{Primitives, UnbalancedLists};
 use glreel_gl_api::vertices::{ArraySet, ClientArray};
+use glreel_gl_api::{bindings::Tracker, caps::Caps, dispatch::Gl};
 use glreel_stream::encode::Encoder;
 use glreel_stream::event::{ContextId, SurfaceFormat};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::debug_callback::DebugCallback;
-use crate::platform::zeroed_thread_local;
-use crate::process::Process;
-use crate::thread;
+use crate::{debug_callback::DebugCallback, platform::zeroed_thread_local, process::Process, thread};
 use binding_points::BindingPoints;
 use maps::{ContextMaps, Maps};
 use notes::Notes;

@@ -9,8 +9,7 @@ use glreel_link::mailbox::Answer;
 use glreel_link::options::{Choice, Options};
 use glreel_stream::{FrameEnd, FrameNumber};
 
-use crate::process::Process;
-use crate::sync::lock;
+use crate::{process::Process, sync::lock};
 
 /// A program with no window may finish or read back as it loads, and swap only later. So it is recorded for this long
 /// past what would be its last wanted frame.

@@ -6,21 +6,18 @@
 #[macro_use]
 pub mod window_system;
 
-use std::ffi::c_void;
-use std::mem::transmute;
+use std::{ffi::c_void, mem::transmute};
 
-use glreel_gl_api::bindings::Tracker;
-use glreel_gl_api::{Args, Cmd, Len, Pass, Slot, Traits};
+use glreel_gl_api::{Args, Cmd, Len, Pass, Slot, Traits, bindings::Tracker};
 use glreel_stream::encode::{Encoder, Layout};
 use glreel_stream::wire;
 
 use crate::context::{self, Context};
-use crate::guard::shielded;
-use crate::platform::FUNCTIONS;
 use crate::process::{self, PerProcess};
 use crate::record::{arguments, bindings, debug_output, steps, window};
 use crate::thread::{self, Thread};
 use crate::{frames, memory};
+use crate::{guard::shielded, platform::FUNCTIONS};
 
 struct Hooks([*mut c_void; Cmd::COUNT]);
 

@@ -5,8 +5,7 @@ mod lock;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::*};
 
-use glreel_link::mailbox::Mailbox;
-use glreel_link::ring::Producer;
+use glreel_link::{mailbox::Mailbox, ring::Producer};
 use glreel_os::threads::pause;
 use glreel_stream::encode::{Blocks, KnownBlocks, Layout, block_prefix, thread_record};
 

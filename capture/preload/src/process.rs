@@ -6,17 +6,12 @@ use std::sync::{Mutex, OnceLock};
 
 use glreel_link::journal::Kind;
 use glreel_os::pages::Tracker;
-use glreel_stream::encode::Encoder;
-use glreel_stream::event::Event;
+use glreel_stream::{encode::Encoder, event::Event};
 use rustc_hash::FxHashSet;
 
-use crate::client_mirror::ClientMirror;
-use crate::frames::Frames;
-use crate::output::Output;
-use crate::sampling::Sampling;
 use crate::settings::{self, Settings};
-use crate::sync::lock;
-use crate::thread;
+use crate::{client_mirror::ClientMirror, frames::Frames, output::Output, sampling::Sampling};
+use crate::{sync::lock, thread};
 
 pub struct Process {
     pub output: Output,

@@ -1,11 +1,9 @@
 //! What `glreel capture` asked for, read at load time because programs edit their environment.
 
-use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::{path::PathBuf, sync::OnceLock};
 
-use glreel_link::FOLDER_VARIABLE;
-use glreel_link::journal::Journal;
 use glreel_link::options::{Options, compares_maps};
+use glreel_link::{FOLDER_VARIABLE, journal::Journal};
 
 pub struct Settings {
     /// The collector's private folder.

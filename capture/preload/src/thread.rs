@@ -4,8 +4,7 @@ use std::cell::Cell;
 
 use glreel_os::memory;
 
-use crate::debug_callback::DebugMessage;
-use crate::platform::zeroed_thread_local;
+use crate::{debug_callback::DebugMessage, platform::zeroed_thread_local};
 
 /// What a window-system hook fills a part of its stack frame with.
 type Mark = [u64; 256];

@@ -4,8 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use glreel_os::files::path_from_bytes;
-use glreel_os::program::gains_privileges;
+use glreel_os::{files::path_from_bytes, program::gains_privileges};
 use object::elf::{DT_NEEDED, FileHeader64, PT_INTERP};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};
 use object::{FileKind, LittleEndian, ReadCache};

@@ -1,8 +1,7 @@
 //! What calls bind, and what a tracker makes of that.
 
 use super::*;
-use crate::enums::*;
-use crate::{Args, Class, Cmd, MAX_PARAMS};
+use crate::{Args, Class, Cmd, MAX_PARAMS, enums::*};
 
 const UNIFORMS: Point = Point::Buffer { target: GL_UNIFORM_BUFFER };
 

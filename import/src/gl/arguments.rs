@@ -1,8 +1,7 @@
 //! Encodes the values of a trace as the arguments of a command. Data that is shorter than GL reads is left out.
 
-use glreel_gl_api::pixels::Extent;
-use glreel_gl_api::vertices::MAX_CLIENT_REACH;
 use glreel_gl_api::{Args, Cmd, Image, MAX_PARAMS, Param, Pass, Scalar, Slot, Traits, enums::*, len, textures};
+use glreel_gl_api::{pixels::Extent, vertices::MAX_CLIENT_REACH};
 use glreel_stream::encode::{Blocks, Encoder};
 use glreel_stream::limits;
 

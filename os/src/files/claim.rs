@@ -2,8 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-use std::{fs, io};
+use std::{fs, io, time::Duration};
 
 use super::draft::folder_of;
 use crate::sys::outputs::NameLock;

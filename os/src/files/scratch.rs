@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::sys::janitor::Janitor;
-use crate::sys::outputs::create_private_folder;
+use crate::{sys::janitor::Janitor, sys::outputs::create_private_folder};
 
 pub struct Scratch {
     path: PathBuf,

@@ -10,8 +10,7 @@ mod shader_cache;
 
 use std::ptr::null;
 
-use glreel_gl_api::dispatch::Gl;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{dispatch::Gl, enums::*};
 use glreel_stream::event::{ContextRequest, ImageSource, Profile, SurfaceFormat};
 use glutin_egl_sys::egl::{self, Egl};
 

@@ -1,10 +1,7 @@
 //! Gives the driver the environment variables that it reads as it starts.
 
-use std::collections::BTreeSet;
-use std::env;
-use std::ffi::OsStr;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{collections::BTreeSet, env, ffi::OsStr, sync::OnceLock};
 
 use glreel_stream::event::DriverSettings;
 

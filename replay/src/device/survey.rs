@@ -1,15 +1,12 @@
 //! Opens each device to tell what it offers.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
 use glreel_stream::event::{ContextRequest, DriverSettings, Profile};
 use serde::{Deserialize, Serialize};
 
 use super::{Device, choice, is_software, settings, versions};
 use crate::backend::{API, DeviceHandle};
-use crate::error::Error;
-use crate::position::Marker;
+use crate::{error::Error, position::Marker};
 
 /// What one device offers.
 #[derive(Debug, Default, Serialize, Deserialize)]

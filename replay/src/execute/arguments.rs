@@ -1,19 +1,15 @@
 //! Turns each recorded argument into a live one. No recorded address, and no short buffer, reaches the driver.
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::{Direction, Extent, Store};
 use glreel_gl_api::{Class, Cmd, Image, Len, MAX_PARAMS, Meaning, Param, Pass, Scalar, Slot, TextLen, Traits, Vendor};
 use glreel_gl_api::{buffers, len, pname, textures, vertices};
+use glreel_gl_api::{dispatch::GL, enums::*};
 use glreel_stream::{Call, Pointer};
 
 use super::live_call::LiveCall;
-use crate::client_memory::ClientMemory;
-use crate::context::Context;
-use crate::diagnostics::Kind;
-use crate::limits;
 use crate::names::{Captured, Live};
 use crate::skip::{Skip, malformed, too_large};
+use crate::{client_memory::ClientMemory, context::Context, diagnostics::Kind, limits};
 
 /// Fills the slots of a call whose pointers are only arrays of numbers. False if the call needs more than that.
 #[inline(always)]

@@ -4,8 +4,9 @@
 mod clear;
 mod texture;
 
-use glreel_gl_api::{Args, Class, Cmd, Traits};
-use glreel_gl_api::{buffers::MapRole, caps::Caps, dispatch::GL, enums::*, pixels::Direction};
+use glreel_gl_api::{
+    Args, Class, Cmd, Traits, buffers::MapRole, caps::Caps, dispatch::GL, enums::*, pixels::Direction,
+};
 
 use super::live_call::{LiveCall, zeros};
 use crate::{framebuffers::spelled, window_system::WindowSystem};

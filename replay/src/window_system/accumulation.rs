@@ -1,9 +1,7 @@
 //! The accumulation buffer, which pbuffers lack: GL 4.6 compatibility, section 17.4.5. It has 16 signed bits a
 //! channel and truncates, as Mesa's does.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
 
 use super::{DRAW, READ, WindowSystem};
 

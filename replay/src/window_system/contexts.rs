@@ -2,18 +2,14 @@
 
 use std::rc::Rc;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
 use glreel_stream::event::{ContextId, ContextRequest, Profile};
 
 use super::requests::{describe, shortfall};
 use super::{Shortfall, WindowSystem, check_alive};
-use crate::backend::LiveContext;
-use crate::context::handles::Handles;
 use crate::context::{Context, Group};
-use crate::device::versions;
-use crate::error::Error;
+use crate::{backend::LiveContext, context::handles::Handles};
+use crate::{device::versions, error::Error};
 
 /// Makes the first of these contexts that the driver can.
 fn first_of(

@@ -1,13 +1,10 @@
 //! Leads each event of the window system to the code that replays it.
 
-use glreel_gl_api::Class;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Class, caps::Caps, enums::*};
 use glreel_stream::event::{ContextId, Driver, Event, ImageSource};
 
 use super::{Binding, Shortfall, WindowSystem, contexts, surfaces};
-use crate::error::Error;
-use crate::names::Captured;
+use crate::{error::Error, names::Captured};
 
 pub fn apply(system: &mut WindowSystem, event: &Event) -> Result<Shortfall, Error> {
     match *event {

@@ -1,14 +1,10 @@
 //! Gives a double-buffered surface its front buffer. Before each call that may touch the default framebuffer, the
 //! context is made current on the pbuffer of the side that it has selected.
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Args, Cmd, frame};
+use glreel_gl_api::{Args, Cmd, caps::Caps, dispatch::GL, enums::*, frame};
 use glreel_inspect::Side;
 
-use super::surface::Surface;
-use super::{DRAW, READ, WindowSystem};
+use super::{DRAW, READ, WindowSystem, surface::Surface};
 
 fn side_of(buffer: u32) -> Side {
     if frame::is_front(buffer) { Side::Front } else { Side::Back }

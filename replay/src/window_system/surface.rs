@@ -1,14 +1,10 @@
 //! What stands in for a captured surface: a pbuffer of its size and format, and the buffers that a pbuffer lacks.
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, frame};
+use glreel_gl_api::{Cmd, caps::Caps, dispatch::GL, enums::*, frame};
 use glreel_inspect::Side;
 use glreel_stream::event::{ContextId, SurfaceFormat};
 
-use crate::device::Pbuffer;
-use crate::framebuffers::while_drawing_to;
+use crate::{device::Pbuffer, framebuffers::while_drawing_to};
 
 pub struct Surface {
     pub format: SurfaceFormat,

@@ -1,18 +1,12 @@
 //! Creates, resizes and swaps surfaces. A surface keeps its contents across a swap and a resize.
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::pixels::Direction;
-use glreel_gl_api::{Cmd, frame};
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*, frame, pixels::Direction};
 use glreel_inspect::Side;
 use glreel_stream::event::{SurfaceFormat, SurfaceId};
 
-use super::surface::Surface;
-use super::{DRAW, Shortfall, WindowSystem, check_alive, front};
-use crate::device::Pbuffer;
-use crate::error::Error;
-use crate::framebuffers::set_clear_depth;
+use super::{DRAW, Shortfall, WindowSystem, check_alive, front, surface::Surface};
 use crate::limits::{MAX_SURFACE_PIXELS, MAX_SURFACE_SIDE};
+use crate::{device::Pbuffer, error::Error, framebuffers::set_clear_depth};
 
 const ALL_BUFFERS: u32 = GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT;
 

@@ -11,8 +11,7 @@ mod settings;
 mod zeroing;
 
 use glreel_replay::{Kind, Options, Replayer};
-use glreel_stream::MemoryKind;
-use glreel_stream::script::Script;
+use glreel_stream::{MemoryKind, script::Script};
 
 /// From a buffer's name or 0 for client memory, an offset or address, and the bytes, all as decimal numbers.
 fn write_memory(script: &mut Script, numbers: &str) {

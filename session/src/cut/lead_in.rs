@@ -3,8 +3,7 @@
 
 mod counts;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, enums::*};
 use glreel_state_model::{ContextId, Model};
 use glreel_stream::{Call, CallNumber, FrameNumber, Place, Process, Record, event::Event};
 use rustc_hash::FxHashSet;

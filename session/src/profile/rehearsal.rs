@@ -3,8 +3,7 @@
 //! The warm-up cannot do that by itself: every pass has new contexts, and a driver keeps its variants in those.
 
 use anyhow::Result;
-use glreel_gl_api::Cmd;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, enums::*};
 
 use super::meters::driver::Driver;
 

@@ -4,8 +4,7 @@ mod hardware;
 
 use std::fs;
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{caps::Caps, enums::*};
 
 use super::meters::driver::{Driver, kernel_lock};
 use super::meters::{counts, timer, vendor::Counters};

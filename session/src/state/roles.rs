@@ -1,7 +1,6 @@
 //! What a record does to one object, whether it names the object or reaches it through a binding.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, Effect, Family, Pass, Traits, textures};
+use glreel_gl_api::{Class, Cmd, Effect, Family, Pass, Traits, enums::*, textures};
 use glreel_state_model::{Binding, Context, Model, Object, ObjectId, Owner, Part, Point};
 use glreel_stream::{Call, MemoryKind, Record, event::Event};
 use serde::Serialize;

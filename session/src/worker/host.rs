@@ -6,8 +6,7 @@ use std::fs::File;
 use anyhow::{Context, Result};
 use glreel_os::child::Channel;
 use glreel_stream::Reel;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 
 use super::protocol::{Message, Open, Outcome, Sender};
 use super::status::{SharedStatus, Status};

@@ -1,11 +1,7 @@
 //! The messages between a worker and its parent. Each has a head that says what it is, and a body.
 
-use std::ffi::OsString;
-use std::fs::File;
-use std::io;
-use std::ops::Deref;
-use std::path::Path;
 use std::sync::{Arc, Mutex};
+use std::{ffi::OsString, fs::File, io, ops::Deref, path::Path};
 
 use anyhow::Result;
 use glreel_os::child::Channel;

@@ -1,11 +1,7 @@
 //! Memory in which a worker shows what it is doing, so that its parent knows that even after a crash or a hang.
 
-use std::fs::File;
-use std::io;
-use std::ops::Deref;
-use std::sync::OnceLock;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU64};
+use std::{fs::File, io, ops::Deref, sync::OnceLock, sync::atomic::Ordering::Relaxed};
 
 use glreel_os::crash::{self, Cause, Crash};
 use glreel_replay::Position;

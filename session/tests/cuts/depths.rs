@@ -1,7 +1,6 @@
 //! Every bit of each sample of 32-bit depth. The frame that is cut draws only where its depths equal the stored ones.
 
-use crate::check_frame;
-use crate::queries::GL_45;
+use crate::{check_frame, queries::GL_45};
 
 /// The first has depths of every size, down to those that are too small for the stored steps.
 const TRIANGLES: &str = "glBegin(GL_TRIANGLES)

@@ -6,17 +6,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use glreel_capture::{Capture, Captured, Choice};
-use glreel_os::files::Claim;
-use glreel_os::files::whole::Pending;
+use glreel_os::{files::Claim, files::whole::Pending};
 use glreel_replay::Options;
-use glreel_session::cutting::WriteCut;
-use glreel_session::worker::Setup;
+use glreel_session::{cutting::WriteCut, worker::Setup};
 use glreel_stream::{FrameNumber, FrameSet, Process, Reel};
 
 use super::{Args, conclude, tell_warnings};
-use crate::input::Traces;
-use crate::outcome::Outcome;
-use crate::print;
+use crate::{input::Traces, outcome::Outcome, print};
 
 /// The wanted frames that the process has, and whether that is all of them.
 fn among(wanted: &[(FrameNumber, FrameNumber)], process: &Process) -> (Option<FrameSet>, bool) {

@@ -1,10 +1,8 @@
 //! Whatever a damaged file holds, the model neither panics nor loses count.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Meaning, Param, Pass};
-use proptest::prelude::*;
-use proptest::sample::select;
+use glreel_gl_api::{Cmd, Meaning, Param, Pass, enums::*};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use proptest::{prelude::*, sample::select};
 
 use super::run;
 use crate::calls::handler;

@@ -5,8 +5,7 @@ use insta::assert_snapshot;
 
 use super::run;
 use crate::fact::{Fact, Knowledge, Value};
-use crate::object::State;
-use crate::{Class, Context, ContextId};
+use crate::{Class, Context, ContextId, object::State};
 
 fn facts(trace: &str) -> Vec<Fact> {
     run(trace).contexts().flat_map(Context::settings_facts).collect()

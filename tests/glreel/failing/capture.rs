@@ -2,11 +2,9 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Lines, Write};
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::process::{ChildStdout, Command, Stdio};
-use std::thread;
-use std::time::Duration;
+use std::{os::unix::fs::MetadataExt, path::Path};
+use std::{thread, time::Duration};
 
 use glreel_stream::{Record, Reel};
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, kill_process_group, prlimit};

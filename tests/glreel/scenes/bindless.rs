@@ -1,11 +1,9 @@
 //! Bindless handles, on a shim that gives each process other ones.
 
-use std::path::Path;
-use std::process::Command;
+use std::{path::Path, process::Command};
 
-use crate::support::command::run;
-use crate::support::pictures::assert_same_picture;
 use crate::support::{Capture, Program, c_fixture, file_names, glreel, new_folder};
+use crate::{support::command::run, support::pictures::assert_same_picture};
 
 const VENDORS: &str = "__EGL_VENDOR_LIBRARY_FILENAMES";
 const FIRST_HANDLE: &str = "BINDLESS_FIRST_HANDLE";

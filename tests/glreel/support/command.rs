@@ -1,8 +1,7 @@
 //! Runs programs in an environment that does not depend on the desktop or GPU of whoever runs the tests.
 
-use std::ffi::OsStr;
-use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus};
+use std::{ffi::OsStr, os::unix::process::ExitStatusExt};
 
 pub const GLREEL: &str = env!("CARGO_BIN_EXE_glreel");
 

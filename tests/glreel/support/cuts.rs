@@ -4,9 +4,7 @@ use std::path::Path;
 
 use glreel_stream::{Place, Reel};
 
-use super::command::run;
-use super::pictures::assert_same_picture;
-use super::{Capture, Driver, file_names};
+use super::{Capture, Driver, command::run, file_names, pictures::assert_same_picture};
 
 /// How often each fixture is cut. `GLREEL_TEST_CUTS` can ask for more.
 const CUTS: usize = 6;

@@ -1,8 +1,6 @@
 //! The drivers that tests replay on, besides the system's llvmpipe.
 
-use std::ffi::OsString;
-use std::path::Path;
-use std::process::Command;
+use std::{ffi::OsString, path::Path, process::Command};
 
 use super::c_fixture;
 

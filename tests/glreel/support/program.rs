@@ -1,15 +1,11 @@
 //! A fixture with its arguments and needs, which can run alone or under `glreel capture`.
 
-use std::ffi::OsString;
-use std::path::PathBuf;
-use std::process::Command;
+use std::{ffi::OsString, path::PathBuf, process::Command};
 
 use tempfile::TempDir;
 
 use super::command::{Finished, glreel, guarded, run};
-use super::weston::Weston;
-use super::xvfb::Xvfb;
-use super::{Capture, Driver, build, new_folder};
+use super::{Capture, Driver, build, new_folder, weston::Weston, xvfb::Xvfb};
 
 pub struct Program {
     path: PathBuf,

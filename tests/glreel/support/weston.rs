@@ -1,10 +1,8 @@
 //! A private Wayland compositor that cannot outlive its test.
 
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
+use std::{os::unix::net::UnixStream, os::unix::process::CommandExt, path::PathBuf};
 
 use rustix::process::{Signal, set_parent_process_death_signal};
 use tempfile::TempDir;

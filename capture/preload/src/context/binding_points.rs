@@ -2,9 +2,7 @@
 
 use glreel_gl_api::bindings::{Point, Tracker};
 use glreel_gl_api::caps::{Caps, NEVER};
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, buffers, textures};
+use glreel_gl_api::{Cmd, buffers, dispatch::GL, enums::*, textures};
 use glreel_stream::encode::Encoder;
 
 /// An indexed buffer target, with the names of its limit and of a binding's state.

@@ -3,13 +3,11 @@
 pub mod attachments;
 pub mod shadow;
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use glreel_gl_api::buffers::Mapping;
 use glreel_gl_api::vertices::{ArraySet, Bounds, Indices};
-use glreel_stream::MemoryKind;
-use glreel_stream::event::ContextId;
+use glreel_stream::{MemoryKind, event::ContextId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::notes::Notes;

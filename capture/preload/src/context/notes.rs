@@ -1,8 +1,7 @@
 //! The records that go just before a call: the memory that it reads, digests, and calls of our own.
 
 use glreel_gl_api::Cmd;
-use glreel_stream::MemoryKind;
-use glreel_stream::encode::Encoder;
+use glreel_stream::{MemoryKind, encode::Encoder};
 
 use crate::output::Output;
 

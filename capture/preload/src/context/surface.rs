@@ -4,14 +4,10 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Args, Cmd};
+use glreel_gl_api::{Args, Cmd, caps::Caps, enums::*};
 use glreel_stream::event::{Event, SurfaceFormat, SurfaceId, SurfaceKind};
 
-use crate::frames;
-use crate::process::Process;
-use crate::sync::lock;
+use crate::{frames, process::Process, sync::lock};
 
 /// Each question is a round trip to the display server. So in one frame, so many viewports that the program has used
 /// before may lead to one, and so many that are new.

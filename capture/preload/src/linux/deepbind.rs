@@ -4,14 +4,12 @@
 //! is then what it would have been, with our hooks just after the plug-in itself, and before its constructors run.
 
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_uint, c_void};
-use std::io::Write;
-use std::os::fd::AsRawFd;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+use std::{io::Write, os::fd::AsRawFd};
 
 use glreel_os::files;
-use object::elf::*;
-use object::{LittleEndian as Le, U16, U32, U64, bytes_of, bytes_of_slice};
+use object::{LittleEndian as Le, U16, U32, U64, bytes_of, bytes_of_slice, elf::*};
 
 use super::dl::{self, LinkMap};
 

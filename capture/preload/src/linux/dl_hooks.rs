@@ -8,8 +8,7 @@ use super::lookup::hook_of;
 use super::real::{MAY_SEARCH, exported, exports};
 use super::redirect::{SavedCall, redirected_hook};
 use super::{deepbind, dlerror, journal};
-use crate::guard::shielded;
-use crate::thread;
+use crate::{guard::shielded, thread};
 
 /// What `dlsym` gives for a function that we hook. `None` leaves the answer to the real one.
 fn gl_symbol(call: &mut SavedCall, name: &CStr, hook: *mut c_void) -> Option<*mut c_void> {

@@ -2,8 +2,7 @@
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_void};
-use std::ptr::null_mut;
-use std::sync::atomic::AtomicPtr;
+use std::{ptr::null_mut, sync::atomic::AtomicPtr};
 
 use super::dl;
 

@@ -6,13 +6,10 @@ use std::sync::Arc;
 
 use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceFormat, SurfaceKind};
 
-use super::connection::connected;
-use super::real::FUNCTIONS;
+use super::{connection::connected, real::FUNCTIONS};
 use crate::context::surface::{Drawable, Handle};
-use crate::hooks::window_system::attribute;
-use crate::process;
-use crate::record::window::frame_end::swapping;
 use crate::record::window::{self, destroying, flushing, made_current, registry, waited};
+use crate::{hooks::window_system::attribute, process, record::window::frame_end::swapping};
 
 const EGL_NONE: i64 = 0x3038;
 const EGL_ALPHA_SIZE: i32 = 0x3021;

@@ -3,8 +3,7 @@
 
 use std::ffi::c_void;
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Slot};
+use glreel_gl_api::{Cmd, Slot, enums::*};
 
 use crate::context::Context;
 

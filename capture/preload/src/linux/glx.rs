@@ -5,15 +5,12 @@ use std::sync::Arc;
 use glreel_gl_api::enums::{GL_TEXTURE_2D, GL_TEXTURE_RECTANGLE};
 use glreel_stream::event::{ContextRequest, SurfaceFormat, SurfaceKind};
 
-use super::connection::connected;
-use super::real::FUNCTIONS;
 use super::x_windows::{self, handle_of};
+use super::{connection::connected, real::FUNCTIONS};
 use super::{fonts, x11};
-use crate::context::surface::Drawable;
-use crate::hooks::window_system::attribute;
-use crate::record::window::frame_end::swapping;
 use crate::record::window::{self, flushing, made_current, registry, texture_bound, waited};
 use crate::{context, process};
+use crate::{context::surface::Drawable, hooks::window_system::attribute, record::window::frame_end::swapping};
 
 const GLX_DOUBLEBUFFER: i32 = 5;
 const GLX_RED_SIZE: i32 = 8;

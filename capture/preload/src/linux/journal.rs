@@ -1,16 +1,14 @@
 //! Notes which programs run and which graphics libraries they load, to explain a capture that stays empty.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::os::unix::ffi::OsStrExt;
-use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::{os::unix::ffi::OsStrExt, ptr::null_mut};
 
 use glreel_link::journal::{self, Kind};
 
 use super::dl;
 use super::redirect::{SavedCall, redirected_hook};
-use crate::guard::shielded;
-use crate::{memory, process, settings};
+use crate::{guard::shielded, memory, process, settings};
 
 fn note(kind: Kind, pieces: [&[u8]; 3]) {
     if let Some(settings) = settings::if_read().filter(|_| process::current().is_none()) {

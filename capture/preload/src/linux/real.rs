@@ -4,8 +4,7 @@ use std::ffi::{CStr, CString, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::Gl;
+use glreel_gl_api::{Cmd, dispatch::Gl};
 
 use super::{dl, dlerror};
 use crate::guard::shielded;

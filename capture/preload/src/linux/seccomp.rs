@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::SeqCst};
 
 use super::redirect::{SavedCall, redirected_hook};
 use super::{connection, dl, journal, real};
-use crate::guard::shielded;
-use crate::{process, thread, unusual_calls};
+use crate::{guard::shielded, process, thread, unusual_calls};
 
 /// `is_installing` is false for the step that must come before an unprivileged program's filter.
 fn confining(is_installing: bool) {

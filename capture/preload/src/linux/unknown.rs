@@ -4,8 +4,7 @@ use std::ffi::{CStr, c_void};
 use std::sync::OnceLock;
 
 use super::redirect::{SavedCall, redirect};
-use crate::guard::shielded;
-use crate::process;
+use crate::{guard::shielded, process};
 
 /// A name, and the address of the real function.
 static WATCHED: [OnceLock<(String, usize)>; 256] = [const { OnceLock::new() }; 256];

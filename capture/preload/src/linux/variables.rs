@@ -9,14 +9,11 @@ use std::slice::from_raw_parts;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use libc::dl_phdr_info;
-use object::LittleEndian;
-use object::elf::*;
+use object::{LittleEndian, elf::*};
 
 use super::dl::{self, is_variable};
-use super::dlerror;
-use super::lookup::hook_of;
-use crate::guard::shielded;
-use crate::memory::PAGE;
+use super::{dlerror, lookup::hook_of};
+use crate::{guard::shielded, memory::PAGE};
 
 /// The byte order of x86-64.
 const LE: LittleEndian = LittleEndian;

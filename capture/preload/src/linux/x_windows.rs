@@ -12,8 +12,7 @@ use crate::context::surface::{Drawable, Handle};
 use crate::guard::shielded;
 use crate::process::{self, PerProcess, Process};
 use crate::record::window::{self, registry};
-use crate::sync::lock;
-use crate::{context, thread};
+use crate::{context, sync::lock, thread};
 
 /// With each new window, so many earlier ones are asked after. Then no more are kept than twice those that live.
 const CHECKED_PER_WINDOW: usize = 3;

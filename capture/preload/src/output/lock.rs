@@ -9,9 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::*, compiler_fence};
 
 use glreel_os::threads::{barrier, enable_barriers};
 
-use crate::sync::wait_until;
-use crate::thread::Thread;
-use crate::unusual_calls::if_allowed;
+use crate::{sync::wait_until, thread::Thread, unusual_calls::if_allowed};
 
 /// How often in a row a thread takes the lock before it is favoured. That saves more than ending the favour costs.
 const STREAK: u32 = 1 << 17;

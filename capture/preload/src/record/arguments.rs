@@ -1,15 +1,11 @@
 //! Encodes a call with what its pointers point at, reading only what GL read.
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::pixels::Direction;
 use glreel_gl_api::{Args, Cmd, Len, Meaning, Param, Pass, Scalar, TextLen, Traits, buffers, len, vertices};
-use glreel_stream::encode::Encoder;
-use glreel_stream::wire;
+use glreel_gl_api::{dispatch::GL, enums::*, pixels::Direction};
+use glreel_stream::{encode::Encoder, wire};
 
 use super::pixels;
-use crate::context::Context;
-use crate::memory;
+use crate::{context::Context, memory};
 
 /// What is recorded for one pointer.
 pub enum Payload<'a> {

@@ -7,11 +7,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use glreel_gl_api::bindings::{Point, Tracker, deleted_class};
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Args, Cmd, Traits};
-use glreel_stream::encode::Encoder;
-use glreel_stream::event::Event;
+use glreel_gl_api::{Args, Cmd, Traits, dispatch::GL, enums::*};
+use glreel_stream::{encode::Encoder, event::Event};
 
 use crate::context::binding_points::{self as points, BindingPoints};
 use crate::context::{Bindings, Context};

@@ -1,14 +1,11 @@
 //! Records the client memory that a draw read, by address. A replay keeps a mirror of that memory.
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
 use glreel_gl_api::vertices::{self, MAX_CLIENT_REACH, Reach};
 use glreel_gl_api::{Args, buffers};
+use glreel_gl_api::{dispatch::GL, enums::*};
 use glreel_stream::MemoryKind;
 
-use crate::context::Context;
-use crate::memory;
-use crate::sync::lock;
+use crate::{context::Context, memory, sync::lock};
 
 /// Follows a call that has set an array's pointer.
 pub fn pointed(context: &mut Context, args: Args) {

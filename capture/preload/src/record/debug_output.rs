@@ -6,8 +6,7 @@
 use std::ffi::{CStr, c_char};
 use std::sync::Mutex;
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Args, Cmd};
+use glreel_gl_api::{Args, Cmd, enums::*};
 
 use crate::context::{self, Context};
 use crate::debug_callback::{DebugCallback, DebugMessage};

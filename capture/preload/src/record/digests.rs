@@ -1,19 +1,14 @@
 //! Hashes what the program presents and reads back, for a replay to be checked against.
 
-use glreel_gl_api::buffers::Mapping;
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::{Direction, Extent};
 use glreel_gl_api::{Args, Cmd, Pass, frame};
+use glreel_gl_api::{buffers::Mapping, caps::Caps, dispatch::GL, enums::*};
 use glreel_stream::FrameEnd;
 use glreel_stream::event::{DigestKind, Event};
 use glreel_stream::wire::digest;
 
-use super::arguments::Payload;
-use super::{pixels, programs};
-use crate::context::Context;
-use crate::{frames, memory};
+use super::{arguments::Payload, pixels, programs};
+use crate::{context::Context, frames, memory};
 
 /// Runs a read of one of the current surface's colour buffers.
 fn reading<T>(context: &mut Context, buffer: u32, read: impl FnOnce(&Caps) -> T) -> Option<T> {

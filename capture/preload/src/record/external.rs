@@ -5,15 +5,11 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::pixels::Direction;
-use glreel_gl_api::{Args, Class, Cmd, Pass, Traits, frame, textures};
+use glreel_gl_api::{Args, Class, Cmd, Pass, Traits, dispatch::GL, enums::*, frame, pixels::Direction, textures};
 use glreel_stream::wire::digest;
 
 use crate::context::{Context, ExternalTexture, LevelShape};
-use crate::memory::names_in;
-use crate::sync::lock;
+use crate::{memory::names_in, sync::lock};
 
 const ADVICE: &str = "make the program upload its images, for instance by turning dma-buf off";
 

@@ -10,23 +10,18 @@
 mod access;
 mod draws;
 
-use std::collections::hash_map::Entry;
-use std::sync::atomic::Ordering::Relaxed;
+use std::{collections::hash_map::Entry, sync::atomic::Ordering::Relaxed};
 
 use glreel_gl_api::buffers::{self, MapRole, Mapping};
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Args, Class, Cmd, Traits};
-use glreel_stream::MemoryKind;
-use glreel_stream::event::Event;
+use glreel_gl_api::{Args, Class, Cmd, Traits, dispatch::GL, enums::*};
+use glreel_stream::{MemoryKind, event::Event};
 use rustc_hash::FxHashSet;
 
-use crate::context::Context;
-use crate::context::maps::Maps;
-use crate::context::maps::attachments::attaches;
-use crate::context::maps::shadow::Shadow;
 use crate::memory::{self, names_in};
 use crate::sync::lock;
+use crate::{
+    context::Context, context::maps::Maps, context::maps::attachments::attaches, context::maps::shadow::Shadow,
+};
 use access::{BufferAccess, WHOLE};
 
 pub const fn has_steps(cmd: Cmd) -> bool {

@@ -1,14 +1,12 @@
 //! Gathers pixels out of client memory into tight rows.
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::{Direction, Extent, Store};
 use glreel_gl_api::{Args, Image, Param, Traits, textures};
+use glreel_gl_api::{dispatch::GL, enums::*};
 use glreel_stream::wire;
 
 use super::arguments::Payload;
-use crate::context::Context;
-use crate::memory;
+use crate::{context::Context, memory};
 
 pub fn unpacked<'a>(context: &mut Context, args: Args<'a>, param: &Param, image: Image, address: u64) -> Payload<'a> {
     if Direction::Unpack.buffer(&GL, &context.caps) != 0 {

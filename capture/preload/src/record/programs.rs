@@ -1,14 +1,10 @@
 //! Makes programs replayable on another driver: records what each link numbered, and which binaries are the same.
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::resources::Linked;
-use glreel_gl_api::{Args, Cmd};
+use glreel_gl_api::{Args, Cmd, dispatch::GL, enums::*, resources::Linked};
 use glreel_stream::event::{Event, Resource};
 use glreel_stream::wire::digest;
 
-use crate::context::Context;
-use crate::memory;
+use crate::{context::Context, memory};
 
 pub const fn links(cmd: Cmd) -> bool {
     matches!(

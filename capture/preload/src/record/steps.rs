@@ -4,19 +4,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use glreel_gl_api::bindings::Tracker;
 use glreel_gl_api::buffers::{MapRole, Mapping};
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::primitives::Primitives;
-use glreel_gl_api::{Args, Cmd, Pass, Traits, frame, len};
+use glreel_gl_api::{Args, Cmd, Pass, Traits, dispatch::GL, enums::*, frame, len, primitives::Primitives};
 use glreel_stream::event::Event;
 
 use super::window::{drawing, frame_end, registry};
 use super::{arguments, bindings, client_arrays, debug_output, digests, external, maps, programs};
-use crate::context::Context;
-use crate::guard::shielded;
-use crate::sync::lock;
-use crate::thread::Thread;
-use crate::{frames, memory};
+use crate::{context::Context, frames, guard::shielded, memory, sync::lock, thread::Thread};
 
 const CHANGES_NAMES: Traits = Traits::CREATES.union(Traits::DELETES);
 

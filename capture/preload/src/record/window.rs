@@ -7,10 +7,9 @@ pub mod registry;
 
 use std::sync::{Arc, OnceLock};
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::caps::Caps;
 use glreel_gl_api::dispatch::{GL, Gl};
 use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, caps::Caps};
 use glreel_stream::event::*;
 
 use super::{external, maps};

@@ -3,9 +3,7 @@
 //! All that the handler reaches is safe in a signal handler: it takes no lock, and allocates nothing.
 
 use std::ffi::{c_int, c_void};
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+use std::{sync::OnceLock, sync::atomic::AtomicBool, sync::atomic::Ordering::Relaxed};
 
 use crate::crash::{Cause, Crash, RAN_OUT_OF_MEMORY};
 

@@ -4,14 +4,11 @@ use std::fs::{self, Permissions};
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::path::Path;
-use std::time::Duration;
+use std::{os::unix::ffi::OsStrExt, os::unix::fs::PermissionsExt};
+use std::{path::Path, time::Duration};
 
-use rustix::io::retry_on_intr;
-use rustix::net::*;
+use rustix::{io::retry_on_intr, net::*};
 
 use super::shared_memory::SharedMemory;
 

@@ -1,11 +1,10 @@
 //! Removes a temporary file or folder even if this process is killed.
 
 use std::io::{self, PipeWriter, Write};
-use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::channel;
 use std::thread::{self, JoinHandle};
+use std::{os::unix::process::CommandExt, path::Path};
 
 /// The input ends with no line only if we have died. `rm` runs twice, as a child of ours may write while it dies with us.
 const SCRIPT: &str = r#"trap '' HUP INT TERM; read -r _ || rm -rf -- "$1" 2>/dev/null || rm -rf -- "$1""#;

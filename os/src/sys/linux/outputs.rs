@@ -2,11 +2,9 @@
 
 use std::ffi::OsStr;
 use std::fs::{DirBuilder, File};
-use std::io;
-use std::os::fd::AsRawFd;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
+use std::{io, os::fd::AsRawFd, os::unix::ffi::OsStrExt};
 
 use rustix::fs::{Access, AtFlags, CWD, access, linkat};
 

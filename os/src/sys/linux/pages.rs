@@ -1,10 +1,8 @@
 //! Tracks written pages with userfaultfd's asynchronous write protection, read through the `PAGEMAP_SCAN` ioctl
 //! (Linux 6.7). Unlike `mprotect` this raises no signal, and `read(2)` into a page still works.
 
-use std::fs::File;
-use std::io;
-use std::ops::Range;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::{fs::File, io, ops::Range};
 
 // From linux/userfaultfd.h and linux/fs.h. Each ioctl's argument is a struct of 64-bit fields.
 const UFFD_USER_MODE_ONLY: i32 = 1;

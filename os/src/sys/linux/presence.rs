@@ -3,9 +3,8 @@
 //! The kernel finds a thread's futexes through a linked list. We keep that list ourselves, since the C library's runs
 //! through `pthread_mutex_t`, whose layout differs between processes.
 
-use std::cell::RefCell;
-use std::mem::offset_of;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::{cell::RefCell, mem::offset_of};
 
 /// The part of a robust futex that names its owner, from linux/futex.h.
 const FUTEX_TID_MASK: u32 = 0x3FFF_FFFF;

@@ -1,10 +1,8 @@
 //! Processes as `/proc` and the wait status tell of them.
 
-use std::collections::BTreeSet;
-use std::fs;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::{collections::BTreeSet, fs, os::unix::process::ExitStatusExt};
 
 /// The signal that ended a process, on a system that has signals.
 pub fn ending_signal(status: ExitStatus) -> Option<i32> {

@@ -1,20 +1,16 @@
 //! The captured program, by way of `LD_PRELOAD`, a subreaper and `pidfd`s.
 
 use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::time::Duration;
-use std::{env, fs, io};
+use std::{env, fs, io, time::Duration};
+use std::{os::unix::ffi::OsStrExt, os::unix::fs::MetadataExt, os::unix::process::ExitStatusExt};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Access, StatVfsMountFlags, access, getxattr, statvfs};
 use rustix::process::*;
 
-use super::handover::Listener;
-use super::signals::Interrupt;
+use super::{handover::Listener, signals::Interrupt};
 
 pub(super) fn is_readable(file: &impl AsFd) -> bool {
     poll(&mut [PollFd::new(file, PollFlags::IN)], Some(&Timespec::default())).is_ok_and(|ready| ready > 0)

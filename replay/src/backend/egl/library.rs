@@ -4,8 +4,7 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::dispatch::Gl;
+use glreel_gl_api::{Cmd, dispatch::Gl};
 use glutin_egl_sys::egl::{self, Egl};
 
 /// A display, device, configuration, context, surface or image.

@@ -2,13 +2,9 @@
 //!
 //! Replays that run at once share a folder, as any two programs on one Mesa do.
 
-use std::env;
-use std::ffi::OsString;
-use std::fs;
-use std::path::PathBuf;
+use std::{env, ffi::OsString, fs, path::PathBuf};
 
-use glreel_stream::event::DriverSettings;
-use glreel_stream::wire;
+use glreel_stream::{event::DriverSettings, wire};
 
 use super::library;
 

@@ -1,8 +1,7 @@
 //! Follows the queries and transform feedbacks that are under way. A snapshot can only begin them again from nothing,
 //! which is exact unless they have counted something and a later call depends on that.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, Traits};
+use glreel_gl_api::{Class, Cmd, Traits, enums::*};
 use glreel_inspect::lookup::{count_used_by, find};
 use glreel_state_model::{Context, Feedback, Model, Object, ObjectId, Point};
 use glreel_stream::Call;

@@ -1,7 +1,6 @@
 //! Counts a draw's samples, primitives and pipeline statistics, with a query for each.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, caps::NEVER};
+use glreel_gl_api::{Cmd, caps::NEVER, enums::*};
 
 use super::driver::{Driver, Stop};
 use crate::profile::results::Value;

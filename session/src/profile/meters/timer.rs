@@ -1,7 +1,6 @@
 //! Times a draw between two timestamps. Unlike `GL_TIME_ELAPSED`, they cannot collide with the program's own queries.
 
-use glreel_gl_api::Cmd;
-use glreel_gl_api::enums::*;
+use glreel_gl_api::{Cmd, enums::*};
 
 use super::driver::{Driver, Stop, failed, is_software};
 use crate::profile::results::Value;

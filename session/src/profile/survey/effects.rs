@@ -1,7 +1,6 @@
 //! Works out whether a draw changes more than its framebuffer, and so how it can be rehearsed.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, Family, Traits};
+use glreel_gl_api::{Cmd, Family, Traits, enums::*};
 use glreel_state_model::{Context, ContextId, Model, Point, ShareGroupId};
 use glreel_stream::Call;
 use rustc_hash::FxHashMap;

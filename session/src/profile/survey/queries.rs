@@ -2,8 +2,7 @@
 //!
 //! A replay takes no decision from a result that the program read. So only what uses one on the GPU matters.
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Class, Cmd, Family};
+use glreel_gl_api::{Class, Cmd, Family, enums::*};
 use glreel_state_model::{Context, ContextId, Model, ObjectId};
 use glreel_stream::{Call, Pointer, event::Profile};
 use rustc_hash::FxHashMap;

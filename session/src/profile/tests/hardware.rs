@@ -2,8 +2,7 @@
 
 use std::{cell::RefCell, ffi::c_void, mem::take};
 
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Cmd, dispatch::Gl};
+use glreel_gl_api::{Cmd, dispatch::Gl, enums::*};
 
 #[derive(Default)]
 pub struct State {

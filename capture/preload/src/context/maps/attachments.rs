@@ -1,12 +1,9 @@
 //! Follows the calls that let shaders reach a buffer.
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Args, Class, Cmd, Traits, buffers};
+use glreel_gl_api::{Args, Class, Cmd, Traits, buffers, dispatch::GL, enums::*};
 use rustc_hash::FxHashSet;
 
-use crate::context::binding_points::INDEXED_TARGETS;
-use crate::memory::names_in;
+use crate::{context::binding_points::INDEXED_TARGETS, memory::names_in};
 
 /// No driver has more points of one target.
 const MAX_INDICES: u32 = 256;

@@ -7,8 +7,7 @@ use glreel_os::pages::Tracker;
 use memmap2::MmapMut;
 
 use crate::memory::{self, PAGE};
-use crate::process::Process;
-use crate::unusual_calls;
+use crate::{process::Process, unusual_calls};
 
 /// Comparing this much costs no more than asking the kernel which pages were written.
 pub const SMALL: u64 = 16 << 10;

@@ -1,21 +1,16 @@
 //! Works out the ranges of buffers that a call can read or write, from its arguments and the driver's bindings.
 
-use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
+use std::{ops::Range, sync::atomic::Ordering::Relaxed};
 
 use glreel_gl_api::bindings::Tracker;
 use glreel_gl_api::buffers::{self, MapRole};
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
 use glreel_gl_api::pixels::{Direction, Extent, Store};
 use glreel_gl_api::{Args, Cmd, Family, Pass, Traits};
+use glreel_gl_api::{caps::Caps, dispatch::GL, enums::*};
 use rustc_hash::FxHashSet;
 
-use crate::context::Context;
-use crate::context::binding_points::INDEXED_TARGETS;
-use crate::context::maps::Maps;
 use crate::context::maps::attachments::Attached;
+use crate::{context::Context, context::binding_points::INDEXED_TARGETS, context::maps::Maps};
 
 pub const WHOLE: Range<u64> = 0..u64::MAX;
 

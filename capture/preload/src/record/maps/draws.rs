@@ -3,16 +3,12 @@
 
 use std::ops::Range;
 
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
 use glreel_gl_api::vertices::{self, ArraySet, BoundBuffers, Bounds, Indices, Reach};
 use glreel_gl_api::{Args, Cmd, Pass, Traits, buffers};
+use glreel_gl_api::{dispatch::GL, enums::*};
 
 use super::access::{BufferAccess, WHOLE};
-use crate::context::Context;
-use crate::context::maps::Maps;
-use crate::context::maps::shadow::SMALL;
-use crate::memory;
+use crate::{context::Context, context::maps::Maps, context::maps::shadow::SMALL, memory};
 
 /// Past so many draws from one element buffer, their bounds are forgotten.
 const MAX_KEPT: usize = 1 << 16;

@@ -6,9 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use glreel_gl_api::{Args, Cmd};
 
 use super::front::{self, draw_framebuffer};
-use crate::context::Context;
-use crate::context::surface::Surface;
-use crate::record::digests;
+use crate::{context::Context, context::surface::Surface, record::digests};
 
 pub const fn sets_viewport(cmd: Cmd) -> bool {
     matches!(

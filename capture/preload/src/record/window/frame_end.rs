@@ -3,11 +3,9 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use glreel_gl_api::enums::*;
-use glreel_stream::encode::Encoder;
-use glreel_stream::event::Event;
+use glreel_stream::{encode::Encoder, event::Event};
 
-use super::drawing::can_read;
-use super::registry;
+use super::{drawing::can_read, registry};
 use crate::context::surface::{Handle, Surface};
 use crate::context::{self, Context};
 use crate::frames;

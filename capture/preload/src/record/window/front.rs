@@ -6,13 +6,9 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use glreel_gl_api::caps::Caps;
-use glreel_gl_api::dispatch::GL;
-use glreel_gl_api::enums::*;
-use glreel_gl_api::{Args, Cmd, frame};
+use glreel_gl_api::{Args, Cmd, caps::Caps, dispatch::GL, enums::*, frame};
 
-use crate::context::Context;
-use crate::context::surface::Surface;
+use crate::{context::Context, context::surface::Surface};
 
 pub fn draw_framebuffer(caps: &Caps) -> u32 {
     if caps.framebuffers() { GL.integer(GL_FRAMEBUFFER_BINDING) as u32 } else { 0 }
