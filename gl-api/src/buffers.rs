@@ -33,10 +33,21 @@ pub fn bound(gl: &Gl, target: u32) -> u32 {
     target_index(target).map_or(0, |at| gl.integer(TARGETS[at].1) as u32)
 }
 
+/// Runs `work` with a buffer bound to a target, and then binds the earlier one again.
+pub fn while_bound<T>(gl: &Gl, target: u32, buffer: u32, work: impl FnOnce() -> T) -> T {
+    gl.while_set(Cmd::glBindBuffer, Some(target), [buffer, bound(gl, target)], work)
+}
+
 /// The buffer bound to `GL_QUERY_BUFFER`, or 0 if the context has no such target.
 pub fn query_buffer(gl: &Gl, caps: &Caps) -> u32 {
     let exists = caps.since(44, NEVER, &["GL_ARB_query_buffer_object", "GL_AMD_query_buffer_object"]);
     if exists { bound(gl, GL_QUERY_BUFFER) } else { 0 }
+}
+
+/// Waits for a query's result. A bound query buffer would turn our pointer into an offset, so it is set aside.
+pub fn query_result(gl: &Gl, caps: &Caps, getter: Cmd, query: u32) -> u64 {
+    let result = || gl.get(getter, &[query, GL_QUERY_RESULT]);
+    if query_buffer(gl, caps) == 0 { result() } else { while_bound(gl, GL_QUERY_BUFFER, 0, result) }
 }
 
 /// The buffer that a call acts on, by name or through a target.
@@ -73,6 +84,15 @@ impl MapRole {
     }
 }
 
+/// The `GL_MAP_*_BIT`s that the access of a `glMapBuffer` stands for.
+pub fn access_bits(access: u32) -> u32 {
+    match access {
+        GL_READ_ONLY => GL_MAP_READ_BIT,
+        GL_WRITE_ONLY => GL_MAP_WRITE_BIT,
+        _ => GL_MAP_READ_BIT | GL_MAP_WRITE_BIT,
+    }
+}
+
 /// The part of a buffer that is mapped.
 #[derive(Clone, Copy, Debug)]
 pub struct Mapping {
@@ -96,12 +116,8 @@ impl Mapping {
             Cmd::glMapNamedBufferEXT => Cmd::glGetNamedBufferParameterivEXT,
             _ => Cmd::glGetBufferParameteriv,
         };
-        let access = match args.at(1u8) {
-            GL_READ_ONLY => GL_MAP_READ_BIT,
-            GL_WRITE_ONLY => GL_MAP_WRITE_BIT,
-            _ => GL_MAP_READ_BIT | GL_MAP_WRITE_BIT,
-        };
-        Self { address, offset: 0, len: gl.get::<u32>(getter, &[args.at(0u8), GL_BUFFER_SIZE]).into(), access }
+        let len = gl.get::<u32>(getter, &[args.at(0u8), GL_BUFFER_SIZE]).into();
+        Self { address, offset: 0, len, access: access_bits(args.at(1u8)) }
     }
 
     pub fn has(&self, bit: u32) -> bool {
@@ -139,16 +155,13 @@ pub fn read(gl: &Gl, caps: &Caps, target: u32, offset: u64, len: u64) -> Option<
 /// GLES cannot map immutable storage that was not made readable, nor map a buffer twice, but it can copy from both.
 fn read_through_copy(gl: &Gl, caps: &Caps, source: u32, offset: u64, len: u64) -> Option<Vec<u8>> {
     let target = if source == GL_COPY_WRITE_BUFFER { GL_COPY_READ_BUFFER } else { GL_COPY_WRITE_BUFFER };
-    let (previous, mut copy) = (bound(gl, target), 0);
-    // SAFETY: the only pointers are to the one name, and null for storage with no data.
-    unsafe {
-        gl.glGenBuffers(1, &mut copy);
-        gl.glBindBuffer(target, copy);
+    let copy = gl.get(Cmd::glGenBuffers, &[1]);
+    // SAFETY: the only pointer is null, for storage with no data.
+    let bytes = while_bound(gl, target, copy, || unsafe {
         gl.glBufferData(target, len as i64, std::ptr::null(), GL_STREAM_READ);
         gl.glCopyBufferSubData(source, target, offset as i64, 0, len as i64);
-        let bytes = read(gl, caps, target, 0, len);
-        gl.glBindBuffer(target, previous);
-        gl.glDeleteBuffers(1, &copy);
-        bytes
-    }
+        read(gl, caps, target, 0, len)
+    });
+    gl.delete(Cmd::glDeleteBuffers, copy);
+    bytes
 }

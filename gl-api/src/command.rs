@@ -92,6 +92,12 @@ impl Cmd {
         self.info().kind.traits.intersects(traits)
     }
 
+    /// Whether it is `glCallList` or `glCallLists`.
+    #[inline]
+    pub const fn calls_lists(self) -> bool {
+        matches!(self, Self::glCallList | Self::glCallLists)
+    }
+
     /// The job that it shares with other commands.
     #[inline]
     pub const fn family(self) -> Family {

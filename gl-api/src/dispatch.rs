@@ -199,6 +199,32 @@ impl Gl {
         unsafe { self.invoke(cmd, &slots) }
     }
 
+    /// Runs `work` between two calls of a command that sets one value, which follows the `target` if it has one.
+    pub fn while_set<T>(
+        &self,
+        cmd: Cmd,
+        target: Option<u32>,
+        [during, after]: [u32; 2],
+        work: impl FnOnce() -> T,
+    ) -> T {
+        let set =
+            |value| if let Some(target) = target { self.call(cmd, &[target, value]) } else { self.call(cmd, &[value]) };
+        set(during);
+        let result = work();
+        set(after);
+        result
+    }
+
+    /// Deletes one object.
+    ///
+    /// # Panics
+    /// Unless the command deletes a count of names.
+    pub fn delete(&self, cmd: Cmd, name: u32) {
+        assert!(cmd.is(Traits::DELETES) && cmd.info().params.len() == 2, "{cmd:?}");
+        // SAFETY: the command takes a count and that many names.
+        unsafe { self.invoke(cmd, &[1, &raw const name as u64]) };
+    }
+
     /// The result of `glIsEnabled`.
     pub fn is_enabled(&self, capability: u32) -> bool {
         self.call(Cmd::glIsEnabled, &[capability]) != 0

@@ -89,22 +89,13 @@ pub fn while_reading_from<T>(gl: &Gl, caps: &Caps, framebuffer: u32, work: impl 
     };
     let previous = if caps.framebuffers() { gl.integer(binding) as u32 } else { framebuffer };
     let Some(bind) = caps.spelling(Cmd::glBindFramebuffer).filter(|_| previous != framebuffer) else { return work() };
-    gl.call(bind, &[target, framebuffer]);
-    let result = work();
-    gl.call(bind, &[target, previous]);
-    result
+    gl.while_set(bind, Some(target), [framebuffer, previous], work)
 }
 
 /// Runs `work` with a colour buffer of the read framebuffer selected, where the context has that choice.
 pub fn while_reading_buffer<T>(gl: &Gl, caps: &Caps, buffer: u32, work: impl FnOnce() -> T) -> T {
     let previous = if caps.since(10, 30, &[]) { gl.integer(GL_READ_BUFFER) as u32 } else { buffer };
-    if previous == buffer {
-        return work();
-    }
-    gl.call(Cmd::glReadBuffer, &[buffer]);
-    let result = work();
-    gl.call(Cmd::glReadBuffer, &[previous]);
-    result
+    if previous == buffer { work() } else { gl.while_set(Cmd::glReadBuffer, None, [buffer, previous], work) }
 }
 
 /// Whether a display list is being compiled, which would swallow any change of state.

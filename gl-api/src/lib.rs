@@ -10,6 +10,7 @@ pub mod bindings;
 pub mod buffers;
 #[allow(missing_docs)]
 pub mod caps;
+mod classes;
 mod command;
 pub mod dispatch;
 pub mod enums;

@@ -165,30 +165,6 @@ impl Class {
             _ => Self::Texture,
         }
     }
-
-    /// The class in lower-case words, such as "vertex array".
-    pub const fn noun(self) -> &'static str {
-        match self {
-            Self::Buffer => "buffer",
-            Self::Texture => "texture",
-            Self::Renderbuffer => "renderbuffer",
-            Self::Sampler => "sampler",
-            Self::Shader => "shader",
-            Self::Program => "program",
-            Self::Sync => "sync",
-            Self::DisplayList => "display list",
-            Self::AssemblyProgram => "assembly program",
-            Self::FragmentShader => "fragment shader",
-            Self::Path => "path",
-            Self::Framebuffer => "framebuffer",
-            Self::VertexArray => "vertex array",
-            Self::Query => "query",
-            Self::Pipeline => "pipeline",
-            Self::TransformFeedback => "transform feedback",
-            Self::Fence => "fence",
-            Self::EglImage => "EGL image",
-        }
-    }
 }
 
 /// How an argument reaches GL. Each `u8` is the position of another parameter.

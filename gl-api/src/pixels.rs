@@ -144,12 +144,11 @@ impl Store {
 /// Runs a transfer of our own in a program's context: tightly packed, and with no pixel buffer bound.
 pub fn while_plain<T>(gl: &Gl, caps: &Caps, direction: Direction, transfer: impl FnOnce() -> T) -> T {
     let target = if direction == Direction::Pack { GL_PIXEL_PACK_BUFFER } else { GL_PIXEL_UNPACK_BUFFER };
-    let buffer = direction.buffer(gl, caps);
-    let bind = |name| (buffer != 0).then(|| gl.call(Cmd::glBindBuffer, &[target, name]));
-    bind(0);
-    let result = Store::query(gl, caps, direction).while_tight(gl, transfer);
-    bind(buffer);
-    result
+    let transfer = || Store::query(gl, caps, direction).while_tight(gl, transfer);
+    match direction.buffer(gl, caps) {
+        0 => transfer(),
+        buffer => gl.while_set(Cmd::glBindBuffer, Some(target), [0, buffer], transfer),
+    }
 }
 
 /// What a transfer moves, whatever the pixel-store state.

@@ -6,6 +6,9 @@ use rustc_hash::FxHashMap;
 
 use crate::{Args, Cmd, enums::*, len};
 
+/// `GL_MAX_LIST_NESTING`: the least that GL allows, and what drivers have. Deeper calls are ignored.
+pub const MAX_NESTING: u32 = 64;
+
 /// The display lists of a share group that leave a primitive open (true) or close one that they did not open.
 #[derive(Default)]
 pub struct UnbalancedLists(FxHashMap<u32, bool>);

@@ -4,7 +4,7 @@
 use std::{ffi::CString, ptr::null_mut};
 
 use crate::caps::{Caps, NEVER};
-use crate::{Cmd, dispatch::Gl, enums::*};
+use crate::{Cmd, dispatch::GL, dispatch::Gl, enums::*};
 
 /// Each shader stage, with its subroutine and subroutine-uniform interfaces.
 pub const SUBROUTINE_STAGES: [(u32, u32, u32); 6] = [
@@ -20,6 +20,14 @@ pub const SUBROUTINE_STAGES: [(u32, u32, u32); 6] = [
 pub fn is_used_by_index(interface: u32) -> bool {
     matches!(interface, GL_UNIFORM_BLOCK | GL_SHADER_STORAGE_BLOCK)
         || SUBROUTINE_STAGES.iter().any(|stage| stage.1 == interface)
+}
+
+/// One property of a program's resource, in the current context. This needs GL 4.3 or GLES 3.1.
+pub fn property(program: u32, interface: u32, index: u32, pname: u32) -> i32 {
+    let mut value = 0;
+    // SAFETY: one property is asked for, with room for one value.
+    unsafe { GL.glGetProgramResourceiv(program, interface, index, 1, &pname, 1, null_mut(), &mut value) };
+    value
 }
 
 /// A linked program.

@@ -4,7 +4,7 @@
 mod arrays;
 mod reach;
 
-pub use arrays::{ArraySet, ArrayState, ClientArray};
+pub use arrays::{ArraySet, ArrayState, ClientArray, fixed_array_pnames};
 pub use reach::{BoundBuffers, Bounds, Indices, Reach, draw_count, index_counts, index_size, indirect_bytes};
 
 /// How far past its pointer a client array may be read.

@@ -1,6 +1,6 @@
 //! Lists every image of every texture, renderbuffer and surface, whether or not it can be read.
 
-use glreel_gl_api::{Class, Cmd, Traits, enums, enums::*};
+use glreel_gl_api::{Cmd, Traits, enums, enums::*};
 use glreel_pixels::{Aspect, Format};
 use glreel_state_model::{Context, Image, Model, Object, ObjectId, Owner, Part, Point, ShareGroup};
 use glreel_stream::Call;
@@ -264,10 +264,8 @@ impl Inspector<'_> {
                 && self.live.context(context.id()).is_some_and(|status| !status.is_between_begin_and_end)
         };
         let Some(context) = self.model.current_context(call.place.thread).filter(drew) else { return Vec::new() };
-        let mut images = match call.args().any::<u32>(&["framebuffer", "drawFramebuffer"]) {
-            Some(name) => self.targets_of(context, self.model.find(context.id(), Class::Framebuffer, name.into())),
-            None => self.bound_targets(context),
-        };
+        let framebuffer = lookup::draw_framebuffer(self.model, context, lookup::named_framebuffer(call));
+        let mut images = self.targets_of(context, framebuffer);
         images.iter_mut().for_each(|image| image.after_call = Some(call.place.call));
         images
     }

@@ -1,6 +1,6 @@
 //! Finds objects in the model, and the objects that a call refers to.
 
-use glreel_gl_api::{Class, Cmd, Meaning, Pass};
+use glreel_gl_api::{Class, Cmd, Family, Meaning, Pass};
 use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Owner, Point, ShareGroup, ShareGroupId};
 use glreel_stream::{Call, Pointer};
 
@@ -37,8 +37,30 @@ pub fn find(model: &Model, context: &Context, class: Class, name: u32) -> Option
     if name == 0 { default() } else { model.find(context.id(), class, name.into()) }.map(Object::id)
 }
 
+/// Shaders and programs draw their names from one pool, and a `GLhandleARB` may be either.
+pub fn find_either(model: &Model, context: ContextId, class: Class, name: u64) -> Option<&Object> {
+    let find = |class| model.find(context, class, name);
+    match class {
+        Class::Shader | Class::Program => find(Class::Program).or_else(|| find(Class::Shader)),
+        _ => find(class),
+    }
+}
+
 pub fn bound_feedback(model: &Model, context: &Context) -> Option<ObjectId> {
     context.bound(Point::TransformFeedback).or_else(|| find(model, context, Class::TransformFeedback, 0))
+}
+
+/// The framebuffer that a call draws to in place of the bound one.
+pub fn named_framebuffer(call: &Call) -> Option<u32> {
+    call.args().any(&["drawFramebuffer", "framebuffer"])
+}
+
+/// The framebuffer object that is `named`, or else the one that is bound for drawing.
+pub fn draw_framebuffer<'a>(model: &'a Model, context: &Context, named: Option<u32>) -> Option<&'a Object> {
+    match named {
+        Some(name) => model.find(context.id(), Class::Framebuffer, name.into()),
+        None => model.object(context.bound(Point::DrawFramebuffer)?),
+    }
 }
 
 pub fn program_of_stage<'a>(model: &'a Model, context: &Context, shader_type: u32) -> Option<&'a Object> {
@@ -58,12 +80,8 @@ pub fn count_used_by(call: &Call) -> Option<(Class, u32)> {
         | Cmd::glDrawTransformFeedbackInstanced
         | Cmd::glDrawTransformFeedbackStream
         | Cmd::glDrawTransformFeedbackStreamInstanced => Some((Class::TransformFeedback, call.arg(1))),
-        Cmd::glBeginConditionalRender
-        | Cmd::glBeginConditionalRenderNVX
-        | Cmd::glGetQueryBufferObjectiv
-        | Cmd::glGetQueryBufferObjectuiv
-        | Cmd::glGetQueryBufferObjecti64v
-        | Cmd::glGetQueryBufferObjectui64v => Some((Class::Query, call.arg(0))),
+        Cmd::glBeginConditionalRender | Cmd::glBeginConditionalRenderNVX => Some((Class::Query, call.arg(0))),
+        cmd if cmd.family() == Family::GetQueryBufferObject => Some((Class::Query, call.arg(0))),
         _ => {
             let is_getter = call.cmd.info().params.last()?.pass == Pass::QueryResult;
             (is_getter && matches!(call.pointer(2), Pointer::Address(_))).then(|| (Class::Query, call.arg(0)))
@@ -71,8 +89,8 @@ pub fn count_used_by(call: &Call) -> Option<(Class, u32)> {
     }
 }
 
-/// The class and name of each object that a call takes.
-pub fn names_in(call: Call<'_>) -> impl Iterator<Item = (Class, u64)> {
+/// The position, class and name of each object that a call takes.
+pub fn names_in(call: Call<'_>) -> impl Iterator<Item = (usize, Class, u64)> {
     call.cmd.info().params.iter().enumerate().flat_map(move |(at, param)| {
         let class = match (param.meaning, param.pass) {
             (_, Pass::Out(_)) => None,
@@ -80,6 +98,6 @@ pub fn names_in(call: Call<'_>) -> impl Iterator<Item = (Class, u64)> {
             (Meaning::NameOf(kind), _) => Some(Class::of_kind(call.arg(kind.into()))),
             _ => None,
         };
-        class.into_iter().flat_map(move |class| call.elements(at).map(move |name| (class, name)))
+        class.into_iter().flat_map(move |class| call.elements(at).map(move |name| (at, class, name)))
     })
 }

@@ -84,22 +84,6 @@ pub enum Route {
     Stepped(Cmd),
 }
 
-/// The command that makes a name of this class with no object yet.
-fn generator(class: Class) -> Option<Cmd> {
-    Some(match class {
-        Class::Buffer => Cmd::glGenBuffers,
-        Class::Texture => Cmd::glGenTextures,
-        Class::Renderbuffer => Cmd::glGenRenderbuffers,
-        Class::Sampler => Cmd::glGenSamplers,
-        Class::Framebuffer => Cmd::glGenFramebuffers,
-        Class::VertexArray => Cmd::glGenVertexArrays,
-        Class::Query => Cmd::glGenQueries,
-        Class::Pipeline => Cmd::glGenProgramPipelines,
-        Class::TransformFeedback => Cmd::glGenTransformFeedbacks,
-        _ => return None,
-    })
-}
-
 impl State {
     /// Whether calls of our own would execute: no primitive is open, and no display list would take them.
     pub fn takes_own_calls(&self) -> bool {
@@ -220,7 +204,7 @@ impl Context {
     /// Outside the core profile a program may use a name that it never generated, which then gets a new live one.
     #[cold]
     pub fn adopt(&mut self, class: Class, name: Captured) -> Option<Live> {
-        let live = Live::from_driver(GL.get::<u32>(self.state.caps.spelling(generator(class)?)?, &[1]).into());
+        let live = Live::from_driver(GL.get::<u32>(self.state.caps.spelling(class.generator()?)?, &[1]).into());
         self.remember(class, name, live);
         Some(live)
     }

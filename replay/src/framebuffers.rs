@@ -14,11 +14,7 @@ pub fn while_drawing_to<T>(caps: &Caps, framebuffer: u32, work: impl FnOnce() ->
     if previous == framebuffer {
         return work();
     }
-    let bind = spelled(caps, Cmd::glBindFramebuffer);
-    GL.call(bind, &[draw_target(caps), framebuffer]);
-    let result = work();
-    GL.call(bind, &[draw_target(caps), previous]);
-    result
+    GL.while_set(spelled(caps, Cmd::glBindFramebuffer), Some(draw_target(caps)), [framebuffer, previous], work)
 }
 
 pub fn draw_target(caps: &Caps) -> u32 {

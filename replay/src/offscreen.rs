@@ -1,6 +1,7 @@
 //! The pictures of a program that swaps a window which it never draws to. They are in a framebuffer object.
 
 use glreel_gl_api::{Class, Cmd, Traits, dispatch::GL, enums::*};
+use glreel_inspect::lookup::named_framebuffer;
 use glreel_pixels::Picture;
 use glreel_state_model::{Model, Point};
 use glreel_stream::{Call, FrameEnd, Process, Record, event::ContextId};
@@ -28,10 +29,6 @@ pub fn draws_only_offscreen(process: &Process) -> bool {
         model.apply(&record);
     }
     draws
-}
-
-fn named_framebuffer(call: &Call) -> Option<u32> {
-    call.args().any(&["drawFramebuffer", "framebuffer"])
 }
 
 #[derive(Default)]

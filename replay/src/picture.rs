@@ -138,11 +138,8 @@ fn resolve(caps: &Caps, [width, height, format]: [u32; 3], attachment: u32) -> O
             GL.error() == 0
         });
     let rgb = frame::while_reading_from(&GL, caps, framebuffer, || read_rgb(caps, [width, height], attachment));
-    // SAFETY: each pointer is to the one name.
-    unsafe {
-        GL.glDeleteFramebuffers(1, &framebuffer);
-        GL.glDeleteRenderbuffers(1, &renderbuffer);
-    }
+    GL.delete(Cmd::glDeleteFramebuffers, framebuffer);
+    GL.delete(Cmd::glDeleteRenderbuffers, renderbuffer);
     rgb.filter(|_| copied == Some(true))
 }
 

@@ -18,14 +18,6 @@ pub fn program_in_use(caps: &Caps, stage: Option<u32>) -> Live {
     Live::from_driver(program.into())
 }
 
-/// One property of one resource. This needs GL 4.3 or GLES 3.1.
-pub fn property(program: u32, interface: u32, index: u32, pname: u32) -> i32 {
-    let mut value = 0;
-    // SAFETY: one property is asked for, with room for one value.
-    unsafe { GL.glGetProgramResourceiv(program, interface, index, 1, &pname, 1, std::ptr::null_mut(), &mut value) };
-    value
-}
-
 pub fn is_linked(program: Live) -> bool {
     GL.get::<u32>(Cmd::glGetProgramiv, &[program.name(), GL_LINK_STATUS]) != 0
 }

@@ -2,6 +2,7 @@
 
 use glreel_gl_api::enums::{self, *};
 use glreel_gl_api::{Class, Cmd, Family, Traits};
+use glreel_inspect::lookup;
 use glreel_state_model::{Binding, Context, Feedback, Model, Object, Owner, Part, Point};
 use glreel_stream::Call;
 
@@ -50,7 +51,7 @@ impl Draw {
         let is_listed = || context.only_compiles() && !call.cmd.is(Traits::NEVER_LISTED);
         (draws && !call.had_no_effect() && !context.is_between_begin_and_end() && !is_listed()).then(|| Self {
             cmd: call.cmd,
-            draw_framebuffer: call.args().any(&["framebuffer", "drawFramebuffer"]),
+            draw_framebuffer: lookup::named_framebuffer(call),
             read_framebuffer: call.args().any(&["readFramebuffer"]),
         })
     }
@@ -62,10 +63,7 @@ impl Draw {
 
     /// The framebuffer that it draws to, unless that is the default one.
     pub fn framebuffer<'a>(self, model: &'a Model, context: &Context) -> Option<&'a Object> {
-        match self.draw_framebuffer {
-            Some(name) => model.find(context.id(), Class::Framebuffer, name.into()),
-            None => model.object(context.bound(Point::DrawFramebuffer)?),
-        }
+        lookup::draw_framebuffer(model, context, self.draw_framebuffer)
     }
 
     fn uses(self, point: Point, context: &Context) -> bool {

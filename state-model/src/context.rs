@@ -34,22 +34,13 @@ impl ShareGroup {
     /// The object that a name means in one of its contexts.
     #[inline]
     pub(crate) fn find(&self, store: &Store, context: ContextId, class: Class, name: u64) -> Option<ObjectId> {
-        let found = store.named(self.owner(context, class), class, name);
+        let found = store.named(Owner::of(class, context, self.id), class, name);
         if found.is_some() || class != Class::Framebuffer {
             return found;
         }
         // Mesa shares framebuffers within a group, as `GL_EXT_framebuffer_object` did.
         let owners = self.contexts().map(Owner::Context);
         owners.chain([Owner::ShareGroup(self.id)]).find_map(|owner| store.named(owner, class, name))
-    }
-
-    #[inline]
-    pub(crate) fn owner(&self, context: ContextId, class: Class) -> Owner {
-        match class {
-            Class::EglImage => Owner::Process,
-            _ if class.belongs_to_context() => Owner::Context(context),
-            _ => Owner::ShareGroup(self.id),
-        }
     }
 }
 

@@ -41,7 +41,7 @@ impl Current<'_> {
 
     #[inline]
     pub fn owner(&self, class: Class) -> Owner {
-        self.group.owner(self.context.id, class)
+        Owner::of(class, self.context.id, self.group.id)
     }
 
     /// The object or generated name, if there is one. Shaders and programs are not told apart.

@@ -96,33 +96,10 @@ fn of_object(out: &mut FactList, object: &Object) {
     }
 }
 
-/// The command that tells whether a name is of this class, and the identifier under which it has a label.
-fn tests(class: Class) -> (Option<Cmd>, Option<u32>) {
-    match class {
-        Class::Buffer => (Some(Cmd::glIsBuffer), Some(GL_BUFFER)),
-        Class::Texture => (Some(Cmd::glIsTexture), Some(GL_TEXTURE)),
-        Class::Renderbuffer => (Some(Cmd::glIsRenderbuffer), Some(GL_RENDERBUFFER)),
-        Class::Sampler => (Some(Cmd::glIsSampler), Some(GL_SAMPLER)),
-        Class::Shader => (Some(Cmd::glIsShader), Some(GL_SHADER)),
-        Class::Program => (Some(Cmd::glIsProgram), Some(GL_PROGRAM)),
-        Class::DisplayList => (Some(Cmd::glIsList), Some(GL_DISPLAY_LIST)),
-        Class::Framebuffer => (Some(Cmd::glIsFramebuffer), Some(GL_FRAMEBUFFER)),
-        Class::VertexArray => (Some(Cmd::glIsVertexArray), Some(GL_VERTEX_ARRAY)),
-        Class::Query => (Some(Cmd::glIsQuery), Some(GL_QUERY)),
-        Class::Pipeline => (Some(Cmd::glIsProgramPipeline), Some(GL_PROGRAM_PIPELINE)),
-        Class::TransformFeedback => (Some(Cmd::glIsTransformFeedback), Some(GL_TRANSFORM_FEEDBACK)),
-        Class::Sync => (Some(Cmd::glIsSync), None),
-        Class::AssemblyProgram => (Some(Cmd::glIsProgramARB), None),
-        Class::Path => (Some(Cmd::glIsPathNV), None),
-        _ => (None, None),
-    }
-}
-
 fn identity(out: &mut FactList, object: &Object) {
     out.section = Section::Identity;
-    let (test, identifier) = tests(object.class);
     if object.name != 0 {
-        let question = test.and_then(|test| ask(test, [Argument::Subject], Shape::Booleans));
+        let question = object.class.tester().and_then(|test| ask(test, [Argument::Subject], Shape::Booleans));
         out.changed(Property::Exists, boolean(object.created), question);
     }
     if object.deleted {
@@ -132,7 +109,7 @@ fn identity(out: &mut FactList, object: &Object) {
         out.changed(Property::Target, enumerant(target), None);
     }
     if let Some(label) = object.label() {
-        let question = identifier.filter(|_| object.created).and_then(|identifier| {
+        let question = object.class.identifier().filter(|_| object.created).and_then(|identifier| {
             ask(Cmd::glGetObjectLabel, [Argument::Number(identifier), Argument::Subject], Shape::Text)
         });
         out.changed(Property::Label, Value::Text(label.to_owned()), question);

@@ -1,5 +1,6 @@
 //! The identities of objects and of what owns them.
 
+use glreel_gl_api::Class;
 use glreel_stream::event::ContextId;
 
 /// The identity of an object. Unlike a name, it does not pass to a later object.
@@ -19,6 +20,18 @@ pub enum Owner {
     Context(ContextId),
     /// The owner of EGL images.
     Process,
+}
+
+impl Owner {
+    /// The owner of a class's named objects, for a context of a share group.
+    #[inline]
+    pub fn of(class: Class, context: ContextId, group: ShareGroupId) -> Self {
+        match class {
+            Class::EglImage => Self::Process,
+            _ if class.belongs_to_context() => Self::Context(context),
+            _ => Self::ShareGroup(group),
+        }
+    }
 }
 
 /// Share groups are numbered from 1 within a process, in order of creation.

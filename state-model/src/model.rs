@@ -114,7 +114,7 @@ impl Model {
     }
 
     /// The vertex array or transform feedback that is bound at a point, or else the default one if a call has used it.
-    pub(crate) fn container(&self, context: &Context, point: Point) -> Option<&Object> {
+    pub fn container(&self, context: &Context, point: Point) -> Option<&Object> {
         let candidates = context.bound(point).into_iter().chain(context.defaults.iter().copied());
         candidates.filter_map(|id| self.object(id)).find(|object| object.class == point.class())
     }

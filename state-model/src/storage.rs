@@ -135,6 +135,11 @@ impl Texture {
         self.images.iter().find(|image| (image.level, image.face) == (level, face))
     }
 
+    /// One more than the highest level that has an image.
+    pub fn levels(&self) -> u32 {
+        self.images.last().map_or(0, |image| image.level + 1)
+    }
+
     /// An empty image frees its level.
     pub(crate) fn define(&mut self, image: Image) {
         match self.images.binary_search_by_key(&(image.level, image.face), |other| (other.level, other.face)) {

@@ -3,7 +3,7 @@
 use glreel_stream::event::{SurfaceFormat, SurfaceKind};
 
 /// A drawable of the window system.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "they are those of `Event::SurfaceCreated`")]
 pub struct Surface {

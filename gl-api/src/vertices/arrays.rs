@@ -41,6 +41,12 @@ const FIXED_ARRAYS: [FixedArray; 9] = [
         GL_TEXTURE_COORD_ARRAY_STRIDE, GL_TEXTURE_COORD_ARRAY_POINTER, GL_TEXTURE_COORD_ARRAY_BUFFER_BINDING),
 ];
 
+/// The `pname`s of a fixed-function array's size, type, stride and buffer; 0 where it has no choice.
+pub fn fixed_array_pnames(array: u32) -> [u32; 4] {
+    let pnames = |it: &FixedArray| [if it.size < 0x100 { 0 } else { it.size }, it.kind, it.stride, it.buffer];
+    FIXED_ARRAYS.iter().find(|it| it.enable == array).map_or([0; 4], pnames)
+}
+
 /// Bits 0 to 7 of an [`ArraySet`] follow `FIXED_ARRAYS`. Then come the texture units, then the generic attributes.
 const FIRST_UNIT: u32 = 8;
 const FIRST_GENERIC: u32 = 32;

@@ -72,8 +72,5 @@ pub fn with_surface<T>(
 
 /// Runs `work` with an object bound. A binding that stayed would keep the object alive after the program deletes it.
 pub fn while_bound<T>(bind: Cmd, target: u32, name: LiveName, work: impl FnOnce() -> T) -> T {
-    GL.call(bind, &[target, name.name()]);
-    let result = work();
-    GL.call(bind, &[target, 0]);
-    result
+    GL.while_set(bind, Some(target), [name.name(), 0], work)
 }

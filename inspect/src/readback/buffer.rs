@@ -61,10 +61,7 @@ fn read_bound(target: u32, range: Range<u64>) -> Result<Vec<u8>, String> {
 /// Reads a deleted buffer through the vertex array of our own context that holds it.
 fn read_held(array: u32, range: Range<u64>) -> Result<Vec<u8>, String> {
     let previous = GL.integer(GL_VERTEX_ARRAY_BINDING) as u32;
-    GL.call(Cmd::glBindVertexArray, &[array]);
-    let bytes = read_bound(GL_ELEMENT_ARRAY_BUFFER, range);
-    GL.call(Cmd::glBindVertexArray, &[previous]);
-    bytes
+    GL.while_set(Cmd::glBindVertexArray, None, [array, previous], || read_bound(GL_ELEMENT_ARRAY_BUFFER, range))
 }
 
 impl Inspector<'_> {

@@ -79,8 +79,7 @@ impl Temporary {
 
 impl Drop for Temporary {
     fn drop(&mut self) {
-        // SAFETY: each of these commands takes a count and that many names.
-        unsafe { GL.invoke(self.delete, &[1, &raw const self.name as u64]) };
+        GL.delete(self.delete, self.name);
     }
 }
 

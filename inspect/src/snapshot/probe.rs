@@ -43,11 +43,7 @@ pub fn ask(question: &Question) -> Option<[f64; 16]> {
 
 fn at_unit<T>(unit: Option<u32>, work: impl FnOnce() -> T) -> T {
     let Some(unit) = unit else { return work() };
-    let active = GL.integer(GL_ACTIVE_TEXTURE) as u32;
-    GL.call(Cmd::glActiveTexture, &[GL_TEXTURE0 + unit]);
-    let result = work();
-    GL.call(Cmd::glActiveTexture, &[active]);
-    result
+    GL.while_set(Cmd::glActiveTexture, None, [GL_TEXTURE0 + unit, GL.integer(GL_ACTIVE_TEXTURE) as u32], work)
 }
 
 pub fn is_enabled(capability: u32, unit: u32) -> Option<bool> {

@@ -80,17 +80,14 @@ impl Usage {
     }
 
     fn name(&mut self, model: &Model, context: ContextId, class: Class, name: u64) {
-        // `GL_ARB_shader_objects` has one type for both.
-        let either = || matches!(class, Class::Shader | Class::Program).then_some([Class::Shader, Class::Program]);
-        let found = either().unwrap_or([class; 2]).into_iter().find_map(|class| model.find(context, class, name));
-        self.objects.extend(found.map(Object::id));
+        self.objects.extend(lookup::find_either(model, context, class, name).map(Object::id));
     }
 
     /// Deleting an object needs nothing of it. But the name of a shader that is left out may still lead to the one
     /// that the set-up made for a link, and so to whatever the driver has since given that name.
     fn call(&mut self, call: &Call, context: ContextId, model: &Model) {
         if !call.cmd.is(Traits::DELETES) || matches!(call.cmd, Cmd::glDeleteShader | Cmd::glDeleteObjectARB) {
-            lookup::names_in(*call).for_each(|(class, name)| self.name(model, context, class, name));
+            lookup::names_in(*call).for_each(|(_, class, name)| self.name(model, context, class, name));
         }
     }
 

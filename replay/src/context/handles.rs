@@ -8,10 +8,11 @@ mod layout;
 
 use std::{collections::BTreeMap, ops::Range, rc::Rc};
 
-use glreel_gl_api::{Args, Cmd, Traits, caps::Caps, dispatch::GL, enums::*, vertices::ArraySet, vertices::Reach};
+use glreel_gl_api::vertices::{ArraySet, Reach};
+use glreel_gl_api::{Args, Cmd, Traits, caps::Caps, dispatch::GL, enums::*, resources::property};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::shaders::{attached_shaders, is_linked, property, shader_source};
+use crate::shaders::{attached_shaders, is_linked, shader_source};
 use crate::{client_memory::ClientMemory, names::Live};
 use buffers::{Reader, Translated};
 use layout::{Layout, Member};

@@ -54,8 +54,7 @@ pub fn check(
 ) -> Result<Option<DisabledArrays>, Skip> {
     let (cmd, inside) = (prepared.cmd, state.primitives.inside);
     let draws = cmd.is(Traits::DRAW);
-    let may_begin =
-        cmd == Cmd::glBegin || matches!(cmd, Cmd::glCallList | Cmd::glCallLists) && state.arrays.latest.is_none();
+    let may_begin = cmd == Cmd::glBegin || cmd.calls_lists() && state.arrays.latest.is_none();
     if !(draws || may_begin) || state.arrays.suspects().is_empty() {
         return Ok(None);
     }

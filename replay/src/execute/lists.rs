@@ -15,10 +15,6 @@ use glreel_stream::Call;
 
 use crate::names::{Captured, keeps_its_number};
 
-pub fn calls_lists(cmd: Cmd) -> bool {
-    matches!(cmd, Cmd::glCallList | Cmd::glCallLists)
-}
-
 fn is_translated(meaning: Meaning) -> bool {
     matches!(meaning, Meaning::Name(class) if !keeps_its_number(class)) || matches!(meaning, Meaning::NameOf(_))
 }
@@ -40,8 +36,8 @@ pub fn may_hold(cmd: Cmd) -> bool {
 }
 
 fn translated_names(call: Call<'_>) -> impl Iterator<Item = (Class, Captured)> {
-    let names = names_in(call).filter(|&(class, name)| name != 0 && !keeps_its_number(class));
-    names.map(|(class, name)| (class, Captured(name)))
+    let names = names_in(call).filter(|&(_, class, name)| name != 0 && !keeps_its_number(class));
+    names.map(|(_, class, name)| (class, Captured(name)))
 }
 
 fn has_pixels(cmd: Cmd) -> bool {

@@ -4,7 +4,7 @@ use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits, dispatch::GL, enums::*, p
 use glreel_stream::{Call, event::DigestKind, event::Profile, owned::OwnedCall, wire};
 
 use super::lists::compile::{self, Disposition};
-use super::lists::{calls_lists, run};
+use super::lists::run;
 use super::live_call::LiveCall;
 use super::{Executor, arguments, arrays, gles, handles, maps, programs, routes, waits, window_buffers, zeroing};
 use crate::context::lists::{Part, Phase};
@@ -51,7 +51,7 @@ pub fn run(executor: &mut Executor, call: &Call) -> Result<(), Skip> {
             Disposition::Held { swaps_bytes } => return hold(executor, call, swaps_bytes),
         }
     }
-    if calls_lists(call.cmd) && !run::calls_whole_lists(context, call) {
+    if call.cmd.calls_lists() && !run::calls_whole_lists(context, call) {
         return run::run_lists(executor, call);
     }
     translate(executor, call, &mut prepared)?;

@@ -78,12 +78,6 @@ impl PendingDelete {
     }
 }
 
-fn delete(cmd: Cmd, live: Live) {
-    let name = live.name();
-    // SAFETY: each of these commands takes a count and that many names.
-    unsafe { GL.invoke(cmd, &[1, &raw const name as u64]) };
-}
-
 /// Gives a record to a model, and keeps hold of what it deletes there that lives on. The replay is to take it next.
 pub fn follow(system: &mut WindowSystem, record: &Record, model: &mut Model) -> Result<(), Error> {
     let deletes = match record {
@@ -110,9 +104,8 @@ fn hold(system: &mut WindowSystem, object: &PendingDelete) -> Option<()> {
         system.in_share_group(context, || {
             let array = GL.get::<u32>(Cmd::glGenVertexArrays, &[1]);
             let previous = GL.integer(GL_VERTEX_ARRAY_BINDING) as u32;
-            GL.call(Cmd::glBindVertexArray, &[array]);
-            GL.call(Cmd::glBindBuffer, &[GL_ELEMENT_ARRAY_BUFFER, live.name()]);
-            GL.call(Cmd::glBindVertexArray, &[previous]);
+            let hold = || GL.call(Cmd::glBindBuffer, &[GL_ELEMENT_ARRAY_BUFFER, live.name()]);
+            GL.while_set(Cmd::glBindVertexArray, None, [array, previous], hold);
             Live::from_driver(array.into())
         })?
     } else {
@@ -133,12 +126,14 @@ fn release_held(system: &WindowSystem, model: &Model) {
     let mut arrays = Vec::new();
     for (_, (class, live)) in dead {
         match class {
-            Class::Texture => delete(Cmd::glDeleteTextures, live),
-            Class::Renderbuffer => delete(spelled(Cmd::glDeleteRenderbuffers), live),
+            Class::Texture => GL.delete(Cmd::glDeleteTextures, live.name()),
+            Class::Renderbuffer => GL.delete(spelled(Cmd::glDeleteRenderbuffers), live.name()),
             _ => arrays.push(live),
         }
     }
     if !arrays.is_empty() {
-        system.in_share_group(context, || arrays.iter().for_each(|&array| delete(Cmd::glDeleteVertexArrays, array)));
+        system.in_share_group(context, || {
+            arrays.iter().for_each(|&array| GL.delete(Cmd::glDeleteVertexArrays, array.name()))
+        });
     }
 }

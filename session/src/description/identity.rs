@@ -3,28 +3,6 @@
 use glreel_gl_api::{Class, enums};
 use glreel_state_model::{Model, Object, Owner, fact::Subject};
 
-/// Each class in the order of a listing, with its key in JSON.
-pub const CLASSES: [(Class, &str); 18] = [
-    (Class::Texture, "textures"),
-    (Class::Renderbuffer, "renderbuffers"),
-    (Class::Buffer, "buffers"),
-    (Class::Sampler, "samplers"),
-    (Class::Shader, "shaders"),
-    (Class::Program, "programs"),
-    (Class::Sync, "syncs"),
-    (Class::DisplayList, "display_lists"),
-    (Class::AssemblyProgram, "assembly_programs"),
-    (Class::FragmentShader, "fragment_shaders"),
-    (Class::Path, "paths"),
-    (Class::Framebuffer, "framebuffers"),
-    (Class::VertexArray, "vertex_arrays"),
-    (Class::Query, "queries"),
-    (Class::Pipeline, "pipelines"),
-    (Class::TransformFeedback, "transform_feedbacks"),
-    (Class::Fence, "fences"),
-    (Class::EglImage, "egl_images"),
-];
-
 /// Such as "texture 4". The names that are pointers read better in hexadecimal.
 pub fn named(class: Class, name: u64) -> String {
     match class {

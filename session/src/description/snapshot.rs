@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use glreel_gl_api::{Class, enums};
-use glreel_state_model::{ContextId, Model, Object, Owner, fact::Fact, fact::Subject};
-use glreel_stream::event::{ContextRequest, Profile, SurfaceFormat, SurfaceId, SurfaceKind};
+use glreel_state_model::{ContextId, Model, Object, Owner, Surface, fact::Fact, fact::Subject};
+use glreel_stream::event::{ContextRequest, Profile, SurfaceFormat, SurfaceId};
 use serde::{Serialize, Serializer};
 
-use super::{identity::CLASSES, value::Marked};
+use super::value::Marked;
 use crate::text::{Inert, word};
 
 #[derive(Serialize)]
@@ -48,11 +48,8 @@ pub struct GroupNode<'a> {
 #[derive(Serialize)]
 pub struct SurfaceNode {
     pub id: SurfaceId,
-    pub kind: SurfaceKind,
-    pub width: u32,
-    pub height: u32,
-    pub format: SurfaceFormat,
-    pub deleted: bool,
+    #[serde(flatten)]
+    pub surface: Surface,
 }
 
 #[derive(Serialize)]
@@ -87,7 +84,7 @@ impl<'a> Objects<'a> {
             label: object.label(),
             values: values.remove(&Subject::Object(object.id())).unwrap_or_default(),
         };
-        let lists = CLASSES.into_iter().filter_map(|(class, key)| {
+        let lists = Class::ALL.iter().filter_map(|&(class, key)| {
             let nodes: Vec<_> =
                 objects.iter().copied().filter(|object| object.class() == class).map(&mut node).collect();
             (is_usual(class) || !nodes.is_empty()).then_some((key, nodes))
@@ -128,14 +125,7 @@ impl<'a> Snapshot<'a> {
             contexts: group.contexts().collect(),
             objects: Objects::of(Owner::ShareGroup(group.id()), model, &mut values),
         }));
-        let surfaces = Vec::from_iter(model.surfaces().map(|(id, surface)| SurfaceNode {
-            id,
-            kind: surface.kind,
-            width: surface.width,
-            height: surface.height,
-            format: surface.format,
-            deleted: surface.deleted,
-        }));
+        let surfaces = Vec::from_iter(model.surfaces().map(|(id, surface)| SurfaceNode { id, surface: *surface }));
         Self { contexts, share_groups, surfaces, objects: Objects::of(Owner::Process, model, &mut values) }
     }
 }
@@ -171,13 +161,13 @@ impl GroupNode<'_> {
 
 impl SurfaceNode {
     pub fn summary(&self) -> String {
-        let SurfaceFormat { red, green, blue, alpha, depth, stencil, accumulation, samples, .. } = self.format;
-        let kind = word(&self.kind);
-        let mut parts = vec![format!("{}x{} {kind}, RGBA {red}/{green}/{blue}/{alpha}", self.width, self.height)];
+        let Surface { kind, width, height, format, deleted, .. } = self.surface;
+        let SurfaceFormat { red, green, blue, alpha, depth, stencil, accumulation, samples, .. } = format;
+        let mut parts = vec![format!("{width}x{height} {}, RGBA {red}/{green}/{blue}/{alpha}", word(&kind))];
         let sizes = [("depth", depth), ("stencil", stencil), ("accumulation", accumulation), ("samples", samples)];
         parts.extend(sizes.iter().filter(|(_, size)| *size > 0).map(|(name, size)| format!("{name} {size}")));
-        let SurfaceFormat { float, srgb, double_buffered, .. } = self.format;
-        let flags = [("float", float), ("sRGB", srgb), ("double-buffered", double_buffered), ("deleted", self.deleted)];
+        let SurfaceFormat { float, srgb, double_buffered, .. } = format;
+        let flags = [("float", float), ("sRGB", srgb), ("double-buffered", double_buffered), ("deleted", deleted)];
         parts.extend(flags.iter().filter(|(_, set)| *set).map(|&(name, _)| name.to_owned()));
         parts.join(", ")
     }

@@ -1,6 +1,7 @@
 //! Finds names that are used after their deletion, or outside the share group or context that has them.
 
 use glreel_gl_api::{Class, Cmd, Traits};
+use glreel_inspect::lookup;
 use glreel_state_model::{Context, Model, Owner};
 use glreel_stream::{Call, CallNumber, event::Profile};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,11 +16,7 @@ type Name = (Owner, Class, u64);
 
 /// Shaders and programs draw their names from one pool.
 fn key(context: &Context, class: Class, name: u64) -> Name {
-    let owner = match class {
-        Class::EglImage => Owner::Process,
-        _ if class.belongs_to_context() => Owner::Context(context.id()),
-        _ => Owner::ShareGroup(context.share_group()),
-    };
+    let owner = Owner::of(class, context.id(), context.share_group());
     (owner, if class == Class::Shader { Class::Program } else { class }, name)
 }
 
@@ -49,7 +46,7 @@ impl StaleNames {
                     if call.cmd == Cmd::glDeleteLists { call.arg::<i32>(1).clamp(0, REMEMBERED as i32) } else { 1 };
                 let range = (0..count as u64).map(|offset| named.name.wrapping_add(offset));
                 range.for_each(|name| self.delete(model, context, call, named.class, name));
-            } else if names::find(model, context, named.class, named.name).is_none() {
+            } else if lookup::find_either(model, context.id(), named.class, named.name).is_none() {
                 self.use_of_unknown(model, context, call, named, findings);
             }
         }
@@ -67,7 +64,7 @@ impl StaleNames {
 
     fn delete(&mut self, model: &Model, context: &Context, call: &Call, class: Class, name: u64) {
         let key = key(context, class, name);
-        if call.had_no_effect() || names::find(model, context, class, name).is_none() {
+        if call.had_no_effect() || lookup::find_either(model, context.id(), class, name).is_none() {
             return;
         }
         if self.chosen.remove(&key) {
@@ -87,7 +84,7 @@ impl StaleNames {
         let holder = || {
             let others = model.contexts().filter(|other| other.is_alive());
             let mut others = others.filter(|other| !self.chosen.contains(&key(other, class, name)));
-            others.find_map(|other| names::find(model, other, class, name))
+            others.find_map(|other| lookup::find_either(model, other.id(), class, name))
         };
         // It defines the list anew, whatever the name meant before.
         if call.cmd != Cmd::glNewList {

@@ -9,7 +9,7 @@ use glreel_stream::{CallNumber, FrameNumber, Record, event::Event};
 use serde::Serialize;
 
 use super::roles::{self, Role};
-use crate::description::identity::{self, CLASSES};
+use crate::description::identity;
 use crate::text::{Shortened, word};
 
 #[derive(Clone, Copy)]
@@ -24,9 +24,10 @@ impl FromStr for ObjectName {
     fn from_str(text: &str) -> Result<Self, String> {
         let word = |class: Class| class.noun().to_lowercase().replace(' ', "-");
         let (class, name) = text.split_once(':').ok_or("expected CLASS:NAME, such as texture:42")?;
-        let classes = CLASSES.map(|(class, _)| class);
-        let class = classes.into_iter().find(|&known| word(known) == class);
-        let class = class.ok_or_else(|| format!("the classes are {}", classes.map(word).join(", ")))?;
+        let classes = || Class::ALL.iter().map(|&(class, _)| class);
+        let class = classes().find(|&known| word(known) == class);
+        let class =
+            class.ok_or_else(|| format!("the classes are {}", Vec::from_iter(classes().map(word)).join(", ")))?;
         let name = name.strip_prefix("0x").map_or_else(|| name.parse(), |digits| u64::from_str_radix(digits, 16));
         Ok(Self { class, name: name.ok().filter(|&name| name != 0).ok_or("a name is a number above 0")? })
     }

@@ -1,7 +1,8 @@
 //! What a record does to one object, whether it names the object or reaches it through a binding.
 
 use glreel_gl_api::{Class, Cmd, Effect, Family, Pass, Traits, enums::*, textures};
-use glreel_state_model::{Binding, Context, Model, Object, ObjectId, Owner, Part, Point};
+use glreel_inspect::lookup;
+use glreel_state_model::{Binding, Context, Model, Object, Part, Point};
 use glreel_stream::{Call, MemoryKind, Record, event::Event};
 use serde::Serialize;
 
@@ -34,7 +35,8 @@ pub enum Role {
 /// `model` has taken the record already. The start and end of a life are not told here.
 pub fn of(model: &Model, context: &Context, object: &Object, record: &Record) -> Option<Role> {
     let means_it = |class, name| {
-        name == object.name() && names::find(model, context, class, name).is_some_and(|found| found.id() == object.id())
+        name == object.name()
+            && lookup::find_either(model, context.id(), class, name).is_some_and(|found| found.id() == object.id())
     };
     let call = match record {
         Record::Call(call) if !call.cmd.is(Traits::CREATES | Traits::DELETES) => call,
@@ -102,7 +104,10 @@ fn by_binding(model: &Model, context: &Context, call: &Call, object: &Object) ->
         Class::Texture if !textures::is_proxy(target?) => {
             context.bound(Point::Texture { unit, target: textures::bind_target(target?) })
         }
-        Class::Buffer if target? == GL_ELEMENT_ARRAY_BUFFER => elements(model, context),
+        // The element buffer belongs to the vertex array, which may be the default one.
+        Class::Buffer if target? == GL_ELEMENT_ARRAY_BUFFER => {
+            model.container(context, Point::VertexArray)?.bound(Point::ELEMENTS)
+        }
         Class::Buffer => context.bound(Point::Buffer { target: target? }),
         Class::Renderbuffer => context.bound(Point::Renderbuffer),
         Class::Framebuffer if target == Some(GL_READ_FRAMEBUFFER) || call.cmd.canonical() == Cmd::glReadBuffer => {
@@ -115,17 +120,6 @@ fn by_binding(model: &Model, context: &Context, call: &Call, object: &Object) ->
         _ => None,
     };
     (bound == Some(object.id())).then(|| verb(call))
-}
-
-/// The element buffer belongs to the vertex array, which may be the default one.
-fn elements(model: &Model, context: &Context) -> Option<ObjectId> {
-    let array = match context.bound(Point::VertexArray) {
-        Some(id) => model.object(id),
-        None => {
-            model.objects(Owner::Context(context.id())).find(|it| (it.class(), it.name()) == (Class::VertexArray, 0))
-        }
-    };
-    array?.bound(Point::Buffer { target: GL_ELEMENT_ARRAY_BUFFER })
 }
 
 /// Whether a clear or a blit covers an attachment. A draw can reach any.
@@ -142,17 +136,13 @@ fn covers(call: &Call, attachment: u32) -> bool {
 
 /// What a draw, clear, blit or dispatch writes.
 fn by_work(model: &Model, context: &Context, call: &Call, object: &Object) -> Option<Role> {
-    let framebuffer = match call.args().any::<u32>(&["drawFramebuffer", "framebuffer"]) {
-        _ if !call.cmd.is(Traits::RENDER) => None,
-        Some(name) => model.find(context.id(), Class::Framebuffer, name.into()),
-        None => context.bound(Point::DrawFramebuffer).and_then(|id| model.object(id)),
-    };
+    let drawn_to = || lookup::draw_framebuffer(model, context, lookup::named_framebuffer(call));
     let is_target = |framebuffer: &Object| {
         let mut points = framebuffer.bindings().filter(|(_, binding)| binding.object == object.id());
         framebuffer.id() == object.id()
             || points.any(|(point, _)| matches!(point, Point::Attachment { attachment } if covers(call, attachment)))
     };
-    if framebuffer.is_some_and(is_target) {
+    if call.cmd.is(Traits::RENDER) && drawn_to().is_some_and(is_target) {
         return Some(Role::DrawnInto);
     }
     let is_writable = |(point, binding): (Point, Binding)| match (point, binding.part) {

@@ -1,6 +1,6 @@
 //! The storage and mappings of buffers, and whether transform feedback writes to them.
 
-use glreel_gl_api::{Class, enums::*};
+use glreel_gl_api::{Class, buffers::access_bits};
 use glreel_stream::Call;
 
 use crate::current::{Current, name, names_subject};
@@ -30,14 +30,9 @@ pub fn allocate(gl: &mut Current, call: &Call, usage_at: Option<usize>, immutabl
 
 pub fn map(gl: &mut Current, call: &Call) {
     let Some(buffer) = subject(gl, call) else { return };
-    let whole = |access| MappedRange { offset: 0, len: buffer.size, access };
     buffer.mapped = Some(match call.args().slots[1..] {
         [offset, len, access] => MappedRange { offset, len, access: access as u32 },
-        _ => match call.arg(1) {
-            GL_READ_ONLY => whole(GL_MAP_READ_BIT),
-            GL_WRITE_ONLY => whole(GL_MAP_WRITE_BIT),
-            _ => whole(GL_MAP_READ_BIT | GL_MAP_WRITE_BIT),
-        },
+        _ => MappedRange { offset: 0, len: buffer.size, access: access_bits(call.arg(1)) },
     });
 }
 

@@ -1,13 +1,11 @@
 //! Display lists: compiling calls instead of executing them, and executing them later (GL 2.1 §5.4).
 
-use glreel_gl_api::{Class, Cmd, Traits, enums::*, primitives::list_offsets};
+use glreel_gl_api::{Class, Cmd, Traits, enums::*, primitives::MAX_NESTING, primitives::list_offsets};
 use glreel_stream::{Call, owned::OwnedCall};
 
 use super::current_values::{is_current_value, replaces};
 use crate::{Context, Doubt, context::Compilation, current::Current, current::name, object::State};
 
-/// `GL_MAX_LIST_NESTING`: the least that GL allows, and what drivers have. Deeper calls are ignored.
-const MAX_NESTING: u32 = 64;
 /// A list that calls itself twice would run for 2^64 steps, so one record gets only this many.
 const MAX_LISTED_CALLS: u32 = 1 << 20;
 /// How far back a call that has become needless is looked for.

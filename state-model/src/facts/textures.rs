@@ -36,19 +36,15 @@ pub fn of_texture(out: &mut FactList, object: &Object) {
     }
 }
 
-fn levels(texture: &Texture) -> u32 {
-    texture.images.last().map_or(0, |image| image.level + 1)
-}
-
 /// Whether a driver may answer with this value clamped.
 fn may_be_clamped(object: &Object, values: &Parameters, pname: u32) -> bool {
     let Some(value) = values.get(pname) else { return false };
     match (pname, object.texture().filter(|texture| texture.immutable)) {
         (GL_TEXTURE_MAX_ANISOTROPY, _) => value > LEAST_MAX_ANISOTROPY,
         // Mesa clamps the levels of an immutable texture when they are set, and not when they are used.
-        (GL_TEXTURE_BASE_LEVEL, Some(texture)) => value >= levels(texture).into(),
+        (GL_TEXTURE_BASE_LEVEL, Some(texture)) => value >= texture.levels().into(),
         (GL_TEXTURE_MAX_LEVEL, Some(texture)) => {
-            value >= levels(texture).into() || values.get(GL_TEXTURE_BASE_LEVEL).is_some()
+            value >= texture.levels().into() || values.get(GL_TEXTURE_BASE_LEVEL).is_some()
         }
         _ => false,
     }
@@ -111,14 +107,14 @@ fn storage(out: &mut FactList, texture: &Texture, subject: Option<Argument>) {
     // A view takes this number from its original (GL 4.6 §8.18).
     if texture.immutable && texture.view.is_none() {
         let question = out.given(Since(43, 30, &["GL_ARB_texture_view"]), ask(GL_TEXTURE_IMMUTABLE_LEVELS));
-        out.number(gl!(GL_TEXTURE_IMMUTABLE_LEVELS), levels(texture).into(), question);
+        out.number(gl!(GL_TEXTURE_IMMUTABLE_LEVELS), texture.levels().into(), question);
     }
     let Some(view) = texture.view else { return };
     if out.model.object(view.original).is_some_and(|original| !original.deleted) {
         out.binding(Property::ViewOf, Class::Texture, Some(view.original), None);
     }
     let pnames = named![GL_TEXTURE_VIEW_MIN_LEVEL, GL_TEXTURE_VIEW_NUM_LEVELS, GL_TEXTURE_VIEW_MIN_LAYER];
-    for ((pname, name), value) in pnames.into_iter().zip([view.min_level, levels(texture), view.min_layer]) {
+    for ((pname, name), value) in pnames.into_iter().zip([view.min_level, texture.levels(), view.min_layer]) {
         let question = out.given(Since(43, NEVER, &["GL_ARB_texture_view", "GL_OES_texture_view"]), ask(pname));
         out.changed(name, integer(value), question);
     }

@@ -1,6 +1,6 @@
 //! Vertex arrays: the attributes, vertex buffers and fixed-function arrays that any call has touched.
 
-use glreel_gl_api::{Class, Cmd, caps::NEVER, enums::*};
+use glreel_gl_api::{Class, Cmd, caps::NEVER, enums::*, vertices::fixed_array_pnames};
 
 use super::list::{FactList, Name, get, integer, through};
 use crate::key::{Item, Property, Section};
@@ -78,43 +78,9 @@ fn vertex_buffer(out: &mut FactList, object: &Object, index: u32, array: Array, 
     out.number(name(Property::Divisor), array.divisor.into(), ask(Cmd::glGetIntegeri_v, GL_VERTEX_BINDING_DIVISOR));
 }
 
-/// The `pname`s of an array's size, type, stride and buffer; 0 where it has no choice.
-fn pnames(array: u32) -> [u32; 4] {
-    match array {
-        GL_VERTEX_ARRAY => {
-            [GL_VERTEX_ARRAY_SIZE, GL_VERTEX_ARRAY_TYPE, GL_VERTEX_ARRAY_STRIDE, GL_VERTEX_ARRAY_BUFFER_BINDING]
-        }
-        GL_COLOR_ARRAY => {
-            [GL_COLOR_ARRAY_SIZE, GL_COLOR_ARRAY_TYPE, GL_COLOR_ARRAY_STRIDE, GL_COLOR_ARRAY_BUFFER_BINDING]
-        }
-        GL_SECONDARY_COLOR_ARRAY => [
-            GL_SECONDARY_COLOR_ARRAY_SIZE,
-            GL_SECONDARY_COLOR_ARRAY_TYPE,
-            GL_SECONDARY_COLOR_ARRAY_STRIDE,
-            GL_SECONDARY_COLOR_ARRAY_BUFFER_BINDING,
-        ],
-        GL_TEXTURE_COORD_ARRAY => [
-            GL_TEXTURE_COORD_ARRAY_SIZE,
-            GL_TEXTURE_COORD_ARRAY_TYPE,
-            GL_TEXTURE_COORD_ARRAY_STRIDE,
-            GL_TEXTURE_COORD_ARRAY_BUFFER_BINDING,
-        ],
-        GL_NORMAL_ARRAY => [0, GL_NORMAL_ARRAY_TYPE, GL_NORMAL_ARRAY_STRIDE, GL_NORMAL_ARRAY_BUFFER_BINDING],
-        GL_INDEX_ARRAY => [0, GL_INDEX_ARRAY_TYPE, GL_INDEX_ARRAY_STRIDE, GL_INDEX_ARRAY_BUFFER_BINDING],
-        GL_FOG_COORD_ARRAY => {
-            [0, GL_FOG_COORD_ARRAY_TYPE, GL_FOG_COORD_ARRAY_STRIDE, GL_FOG_COORD_ARRAY_BUFFER_BINDING]
-        }
-        GL_EDGE_FLAG_ARRAY => [0, 0, GL_EDGE_FLAG_ARRAY_STRIDE, GL_EDGE_FLAG_ARRAY_BUFFER_BINDING],
-        GL_POINT_SIZE_ARRAY_OES => {
-            [0, GL_POINT_SIZE_ARRAY_TYPE_OES, GL_POINT_SIZE_ARRAY_STRIDE_OES, GL_POINT_SIZE_ARRAY_BUFFER_BINDING_OES]
-        }
-        _ => [0; 4],
-    }
-}
-
 fn fixed(out: &mut FactList, object: &Object, (which, unit): (u32, u32), array: Array, selectors: &[Selector]) {
     let name = |property| Item::FixedArray { array: which, unit }.with(property);
-    let [size_pname, kind, stride, buffer] = pnames(which);
+    let [size_pname, kind, stride, buffer] = fixed_array_pnames(which);
     let exists = out.has_fixed_function() && stride != 0;
     let ask = |getter, pname| through(selectors, get(getter, &[pname])).filter(|_| exists);
     out.flag(name(Property::Enabled), array.enabled, ask(Cmd::glIsEnabled, which));

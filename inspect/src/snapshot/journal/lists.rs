@@ -48,7 +48,8 @@ impl Lists {
         let Some(contents) = self.complete.get(list.id()) else { return Vec::new() };
         let group = lookup::group_of(model, list).and_then(|id| lookup::share_group(model, id));
         let find = |(class, name)| group?.contexts().find_map(|context| model.find(context, class, name));
-        let names: FxHashSet<_> = contents.calls().flat_map(lookup::names_in).collect();
+        let names: FxHashSet<_> =
+            contents.calls().flat_map(lookup::names_in).map(|(_, class, name)| (class, name)).collect();
         names.into_iter().filter_map(find).map(Object::id).collect()
     }
 }

@@ -62,7 +62,7 @@ fn is_followed(call: &Call) -> bool {
             | Cmd::glPopDebugGroup
             | Cmd::glNewList
             | Cmd::glDeleteLists
-    ) || calls_lists(call.cmd)
+    ) || call.cmd.calls_lists()
 }
 
 impl Settings {
@@ -77,7 +77,7 @@ impl Settings {
 
     fn call(&mut self, call: &Call, context: &Context, live: &dyn LiveContexts) {
         if let Some(list) = context.open_list().filter(|_| !call.cmd.is(Traits::NEVER_LISTED)) {
-            if !is_followed(call) || calls_lists(call.cmd) {
+            if !is_followed(call) || call.cmd.calls_lists() {
                 self.listed.add(context, list, call);
             }
             if context.only_compiles() {
@@ -116,13 +116,9 @@ struct Listed {
     has_setters: bool,
 }
 
-fn calls_lists(cmd: Cmd) -> bool {
-    matches!(cmd, Cmd::glCallList | Cmd::glCallLists)
-}
-
 impl Listed {
     fn add(&mut self, context: &Context, list: u32, call: &Call) {
-        self.has_setters |= !calls_lists(call.cmd);
+        self.has_setters |= !call.cmd.calls_lists();
         self.lists.entry((context.share_group(), list)).or_default().push(OwnedCall::new(call));
     }
 

@@ -1,10 +1,10 @@
 //! Reads what the live objects have counted. They belong to the program's own contexts, so all is put back afterwards.
 
 use glreel_gl_api::caps::{Caps, NEVER};
-use glreel_gl_api::{Class, Cmd, buffers, dispatch::GL, enums::*};
+use glreel_gl_api::{Class, Cmd, buffers, dispatch::GL, enums::*, resources::property};
 use glreel_state_model::{Context, Feedback, Model, Object, ObjectId, Point};
 
-use super::uniforms::{Selected, property};
+use super::uniforms::Selected;
 use crate::lookup::{bound_feedback, owning_context, program_of_stage};
 use crate::{Inspector, glsl::with_version, readback::shaders};
 
@@ -36,11 +36,7 @@ fn ask<T>(inspector: Inspector, object: &Object, work: impl FnOnce(&Caps, u32) -
 
 fn result(caps: &Caps, query: u32) -> Option<u64> {
     let getter = caps.spelling(Cmd::glGetQueryObjectui64v).or(caps.spelling(Cmd::glGetQueryObjectuiv))?;
-    let buffer = Some(buffers::query_buffer(&GL, caps)).filter(|&buffer| buffer != 0);
-    buffer.map(|_| GL.call(Cmd::glBindBuffer, &[GL_QUERY_BUFFER, 0]));
-    let result = GL.get(getter, &[query, GL_QUERY_RESULT]);
-    buffer.map(|buffer| GL.call(Cmd::glBindBuffer, &[GL_QUERY_BUFFER, buffer]));
-    Some(result)
+    Some(buffers::query_result(&GL, caps, getter, query))
 }
 
 pub fn query_result(inspector: Inspector, query: &Object) -> Option<u64> {
@@ -125,12 +121,9 @@ fn count_streams(caps: &Caps, feedback: u32, stride: Option<u32>, room: u64) -> 
     GL.call(Cmd::glUseProgram, &[program]);
     GL.call(Cmd::glDeleteProgram, &[own_program]);
     subroutines.put_back();
-    // SAFETY: each is given one name.
-    unsafe {
-        GL.glDeleteVertexArrays(1, &own_array);
-        GL.glDeleteBuffers(1, &own_buffer);
-        GL.glDeleteQueries(1, &query);
-    }
+    GL.delete(Cmd::glDeleteVertexArrays, own_array);
+    GL.delete(Cmd::glDeleteBuffers, own_buffer);
+    GL.delete(Cmd::glDeleteQueries, query);
     counts.into_iter().collect::<Option<Vec<_>>>()?.try_into().ok()
 }
 

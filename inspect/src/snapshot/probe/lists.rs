@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use glreel_gl_api::caps::{Caps, NEVER};
 use glreel_gl_api::pixels::{Direction, Extent, Store};
-use glreel_gl_api::{Class, Cmd, Pass, Scalar, buffers, dispatch::GL, enums::*, vertices};
+use glreel_gl_api::{Class, Pass, Scalar, buffers, dispatch::GL, enums::*, vertices};
 use glreel_state_model::{Context, restore::Feed};
 use glreel_stream::{Call, Pointer};
 
@@ -96,13 +96,8 @@ impl ListInputs<'_> {
         let Some(id) = feed.buffer else { return live.client_memory(feed.offset, start, len).map(gather) };
         let buffer = model.object(id).filter(|buffer| !buffer.is_deleted())?;
         let name = live.live_name(self.context.id(), Class::Buffer, buffer.name())?;
-        self.ask(|caps| {
-            let bound = buffers::bound(&GL, GL_ARRAY_BUFFER);
-            GL.call(Cmd::glBindBuffer, &[GL_ARRAY_BUFFER, name.name()]);
-            let bytes = bound_buffer(caps, GL_ARRAY_BUFFER, feed.offset.saturating_add(start), len);
-            GL.call(Cmd::glBindBuffer, &[GL_ARRAY_BUFFER, bound]);
-            bytes.as_deref().map(gather)
-        })
+        let read = |caps: &Caps| bound_buffer(caps, GL_ARRAY_BUFFER, feed.offset.saturating_add(start), len);
+        self.ask(|caps| buffers::while_bound(&GL, GL_ARRAY_BUFFER, name.name(), || read(caps))).as_deref().map(gather)
     }
 
     /// The pixels of the argument at a position, from the unpack buffer and packed tightly.

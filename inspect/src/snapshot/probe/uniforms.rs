@@ -2,7 +2,7 @@
 //! name, and only the driver has those of SPIR-V.
 
 use glreel_gl_api::caps::{Caps, NEVER};
-use glreel_gl_api::{Class, Cmd, dispatch::GL, enums::*, resources::SUBROUTINE_STAGES};
+use glreel_gl_api::{Class, Cmd, dispatch::GL, enums::*, resources::SUBROUTINE_STAGES, resources::property};
 use glreel_state_model::{ContextId, Object, restore::ProgramValues};
 use glreel_stream::event::{Profile, Resource};
 
@@ -12,14 +12,6 @@ pub struct Uniforms {
     pub known: ProgramValues,
     /// False if the program may have uniforms that neither the capture nor the driver lists.
     pub is_whole: bool,
-}
-
-/// One property of a program's resource.
-pub fn property(program: u32, interface: u32, index: u32, pname: u32) -> i32 {
-    let mut value = 0;
-    // SAFETY: one property is asked for, with room for one value.
-    unsafe { GL.glGetProgramResourceiv(program, interface, index, 1, &pname, 1, std::ptr::null_mut(), &mut value) };
-    value
 }
 
 /// Adds the resources that the capture does not list. Their numbers are set by the shader, and so are the same on any driver.

@@ -1,32 +1,24 @@
 //! What is alike for every class of object: its label, and living on after it was deleted.
 
-use glreel_gl_api::{Class, Cmd, enums::*};
+use glreel_gl_api::{Class, enums::*};
 use glreel_state_model::Object;
 use glreel_stream::{compose::Arg, emit};
 use rustc_hash::FxHashSet;
 
 use crate::snapshot::writer::Writer;
 
-/// Each class, with its enum for labels and its delete. Containers come first, as they may be all that holds the others.
-const CLASSES: [(Class, u32, Cmd); 13] = [
-    (Class::Framebuffer, GL_FRAMEBUFFER, Cmd::glDeleteFramebuffers),
-    (Class::VertexArray, GL_VERTEX_ARRAY, Cmd::glDeleteVertexArrays),
-    (Class::TransformFeedback, GL_TRANSFORM_FEEDBACK, Cmd::glDeleteTransformFeedbacks),
-    (Class::Pipeline, GL_PROGRAM_PIPELINE, Cmd::glDeleteProgramPipelines),
-    (Class::Query, GL_QUERY, Cmd::glDeleteQueries),
-    (Class::Program, GL_PROGRAM, Cmd::glDeleteProgram),
-    (Class::Shader, GL_SHADER, Cmd::glDeleteShader),
-    (Class::AssemblyProgram, GL_NONE, Cmd::glDeleteProgramsARB),
-    (Class::FragmentShader, GL_NONE, Cmd::glDeleteFragmentShaderATI),
-    (Class::Texture, GL_TEXTURE, Cmd::glDeleteTextures),
-    (Class::Renderbuffer, GL_RENDERBUFFER, Cmd::glDeleteRenderbuffers),
-    (Class::Sampler, GL_SAMPLER, Cmd::glDeleteSamplers),
-    (Class::Buffer, GL_BUFFER, Cmd::glDeleteBuffers),
-];
+const CONTAINERS: [Class; 4] = [Class::Framebuffer, Class::VertexArray, Class::TransformFeedback, Class::Pipeline];
+const PROGRAMS: [Class; 4] = [Class::Program, Class::Shader, Class::AssemblyProgram, Class::FragmentShader];
+const RESOURCES: [Class; 4] = [Class::Texture, Class::Renderbuffer, Class::Sampler, Class::Buffer];
+
+/// The classes that can be bound or attached. Containers come first, as they may be all that holds the others.
+fn classes() -> impl Iterator<Item = Class> {
+    CONTAINERS.into_iter().chain([Class::Query]).chain(PROGRAMS).chain(RESOURCES)
+}
 
 /// A deleted object keeps its name in the set-up, unless another that is kept has it too.
 pub fn rename_deleted(writer: &mut Writer) {
-    for (class, ..) in CLASSES {
+    for class in classes() {
         let (deleted, alive): (Vec<_>, Vec<_>) =
             writer.objects(class).into_iter().partition(|object| object.is_deleted());
         let mut taken: FxHashSet<_> = alive.iter().map(|object| (object.owner(), object.name())).collect();
@@ -38,14 +30,13 @@ pub fn rename_deleted(writer: &mut Writer) {
 }
 
 pub fn label(writer: &mut Writer) {
-    let others = [(Class::DisplayList, GL_DISPLAY_LIST), (Class::Sync, GL_NONE)];
-    for (class, kind) in CLASSES.into_iter().map(|(class, kind, _)| (class, kind)).chain(others) {
+    for class in classes().chain([Class::DisplayList, Class::Sync]) {
         for object in writer.objects(class) {
             let (Some(label), name) = (object.label(), writer.name(object.id())) else { continue };
             writer.enter_owner(object);
             match class {
                 Class::Sync => emit!(writer.out, glObjectPtrLabel(name, -1, label)),
-                _ => emit!(writer.out, glObjectLabel(kind, name, -1, label)),
+                _ => emit!(writer.out, glObjectLabel(class.identifier().unwrap_or(GL_NONE), name, -1, label)),
             }
         }
     }
@@ -53,7 +44,7 @@ pub fn label(writer: &mut Writer) {
 
 /// A delete reaches only the bindings of its own context, so one in the set-up's leaves the program's as they are.
 pub fn delete(writer: &mut Writer) {
-    for (class, _, delete) in CLASSES {
+    for (class, delete) in classes().filter_map(|class| Some((class, class.deleter()?))) {
         for object in writer.objects(class).into_iter().filter(|object: &&Object| object.is_deleted()) {
             match writer.group_of(object).filter(|_| class == Class::Framebuffer) {
                 Some(group) => writer.enter_group(group),

@@ -19,18 +19,10 @@ pub struct Translated {
     pub searched: FxHashSet<(Reader, Range<u64>)>,
 }
 
-fn while_bound<T>(target: u32, buffer: u32, work: impl FnOnce() -> T) -> T {
-    let previous = buffers::bound(&GL, target);
-    GL.call(Cmd::glBindBuffer, &[target, buffer]);
-    let result = work();
-    GL.call(Cmd::glBindBuffer, &[target, previous]);
-    result
-}
-
 /// Reads as much of a range as the buffer has.
 fn read(caps: &Caps, buffer: Live, range: &Range<u64>) -> Vec<u8> {
     let read = || buffers::read(&GL, caps, GL_COPY_READ_BUFFER, range.start, range.end - range.start);
-    while_bound(GL_COPY_READ_BUFFER, buffer.name(), read).unwrap_or_default()
+    buffers::while_bound(&GL, GL_COPY_READ_BUFFER, buffer.name(), read).unwrap_or_default()
 }
 
 fn word_at(bytes: &[u8], offset: u64) -> Option<u64> {
@@ -53,9 +45,8 @@ fn write(buffer: Live, words: &[(u64, u64)]) {
             done += 8 * run.len() as i64;
         }
     };
-    while_bound(from, source, || while_bound(to, buffer.name(), copy));
-    // SAFETY: there is one name.
-    unsafe { GL.glDeleteBuffers(1, &source) };
+    buffers::while_bound(&GL, from, source, || buffers::while_bound(&GL, to, buffer.name(), copy));
+    GL.delete(Cmd::glDeleteBuffers, source);
 }
 
 impl Translated {

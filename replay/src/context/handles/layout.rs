@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
-
-use crate::shaders::property;
+use glreel_gl_api::{Cmd, dispatch::GL, enums::*, resources::property};
 
 /// A count of elements, which is 0 for as many as fit, and the bytes from one to the next.
 type Array = (u64, u64);

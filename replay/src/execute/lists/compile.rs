@@ -4,7 +4,7 @@ use glreel_gl_api::{Cmd, Traits, dispatch::GL, enums::*, pixels::Direction, text
 use glreel_stream::Call;
 
 use super::policy::{ListPolicy, is_unlisted};
-use super::{called_lists, calls_lists, has_linked_number, has_pixels, translated_names};
+use super::{called_lists, has_linked_number, has_pixels, translated_names};
 use crate::context::lists::{FIRST_PIECE, Part, Phase};
 use crate::{context::Context, context::Route, diagnostics::Diagnostics, diagnostics::Kind, skip::Skip};
 
@@ -66,7 +66,7 @@ pub fn dispose(
     // GL copies pixels out of a buffer as it compiles, so only the driver can keep those.
     let can_hold =
         context.can_split_list() && !(has_pixels(call.cmd) && Direction::Unpack.buffer(&GL, &state.caps) != 0);
-    if calls_lists(call.cmd) {
+    if call.cmd.calls_lists() {
         let may_split = policy.may_call_split_list(call);
         let called = || called_lists(&state.primitives, call);
         // Ending the first piece would replace the earlier list of its name, which is the one to run.

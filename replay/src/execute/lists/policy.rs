@@ -7,7 +7,7 @@ use glreel_gl_api::{Class, Cmd, Meaning, Traits, caps::Caps, frame};
 use glreel_stream::{Call, Pointer, Process, Record};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{calls_lists, has_linked_number, may_hold, translated_names};
+use super::{has_linked_number, may_hold, translated_names};
 use crate::execute::{handles, window_buffers};
 
 /// Mesa executes the commands of these at once, though the specification has them compiled.
@@ -125,7 +125,7 @@ fn changed_textures(cmd: Cmd) -> Option<usize> {
 impl Scan {
     fn call(&mut self, call: &Call, is_always_late: &dyn Fn(&Call) -> bool) {
         let thread = call.place.thread;
-        if calls_lists(call.cmd) && !self.changed.is_empty() {
+        if call.cmd.calls_lists() && !self.changed.is_empty() {
             self.forecast.remade.extend(std::mem::take(&mut self.changed));
         }
         if call.cmd == Cmd::glNewList && call.error == 0 {
@@ -141,7 +141,7 @@ impl Scan {
             self.changed.extend(call.elements(at).filter(|name| self.users.contains_key(name)));
         } else if !self.open.is_empty() && !call.cmd.is(Traits::NEVER_LISTED) {
             let open = self.open.iter().map(|open| open.1);
-            if calls_lists(call.cmd) {
+            if call.cmd.calls_lists() {
                 self.callers.entry((call.cmd == Cmd::glCallList).then(|| call.arg(0))).or_default().extend(open);
             } else if call.cmd.is(Traits::IN_BEGIN) {
             } else if is_always_late(call) {
@@ -157,7 +157,7 @@ impl Scan {
         let used: Vec<_> = part.command_counts().into_keys().filter_map(Cmd::by_name).collect();
         let matters = |&cmd: &Cmd| cmd == Cmd::glNewList || !self.users.is_empty() && changed_textures(cmd).is_some();
         if self.open.is_empty() && !used.iter().any(matters) {
-            if used.into_iter().any(calls_lists) {
+            if used.into_iter().any(Cmd::calls_lists) {
                 self.forecast.remade.extend(std::mem::take(&mut self.changed));
             }
             return;

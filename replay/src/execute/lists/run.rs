@@ -1,14 +1,11 @@
 //! Runs a display list that is split: the driver's pieces, and the held calls between them.
 
-use glreel_gl_api::{Args, Class, Cmd, dispatch::GL, enums::*, pixels, pixels::Direction};
+use glreel_gl_api::{Args, Class, Cmd, dispatch::GL, enums::*, pixels, pixels::Direction, primitives::MAX_NESTING};
 use glreel_stream::Call;
 
 use super::{called_lists, translated_names};
 use crate::execute::{Executor, arrays, steps};
 use crate::{context::Context, context::lists::Part, diagnostics::Kind, execute::live_call::LiveCall, skip::Skip};
-
-/// `GL_MAX_LIST_NESTING`: the least that GL allows, and what drivers have. Deeper calls are ignored.
-const MAX_NESTING: u32 = 64;
 
 /// Whether the driver can run the lists of a call by itself.
 pub fn calls_whole_lists(context: &Context, call: &Call) -> bool {

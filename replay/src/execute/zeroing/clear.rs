@@ -91,8 +91,7 @@ pub fn each_aspect(caps: &Caps, attach: impl Fn(u32, u32)) {
             }
             clear(caps, point, buffer, mask);
         });
-        // SAFETY: the pointer is to the one name.
-        unsafe { GL.invoke(spelled(caps, Cmd::glDeleteFramebuffers), &[1, &raw const framebuffer as u64]) };
+        GL.delete(spelled(caps, Cmd::glDeleteFramebuffers), framebuffer);
     }
     apply(1);
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use glreel_gl_api::enums::{self, *};
-use glreel_gl_api::{Cmd, caps::Caps, dispatch::Gl};
+use glreel_gl_api::{Cmd, buffers, caps::Caps, dispatch::Gl};
 
 use crate::profile::results::Reading;
 
@@ -76,20 +76,14 @@ impl Driver {
     }
 
     pub fn delete_query(&self, query: u32) {
-        // SAFETY: the pointer is to the one name.
-        unsafe { self.gl.invoke(self.spelling(Cmd::glDeleteQueries), &[1, &raw const query as u64]) };
+        self.gl.delete(self.spelling(Cmd::glDeleteQueries), query);
     }
 
     /// Waits for a query's result, and deletes it.
     pub fn take_result(&self, query: u32) -> Result<u64, String> {
-        let has_buffers = self.caps.since(44, u32::MAX, &["GL_ARB_query_buffer_object", "GL_AMD_query_buffer_object"]);
-        // A bound query buffer would turn our pointer into an offset.
-        let buffer = if has_buffers { self.gl.integer(GL_QUERY_BUFFER_BINDING) as u32 } else { 0 };
-        let bind = |name| (buffer != 0).then(|| self.call(Cmd::glBindBuffer, &[GL_QUERY_BUFFER, name]));
         let wide = self.caps.spelling(Cmd::glGetQueryObjectui64v);
-        bind(0);
-        let result = self.gl.get(wide.unwrap_or(self.spelling(Cmd::glGetQueryObjectuiv)), &[query, GL_QUERY_RESULT]);
-        bind(buffer);
+        let getter = wide.unwrap_or(self.spelling(Cmd::glGetQueryObjectuiv));
+        let result = buffers::query_result(self.gl, &self.caps, getter, query);
         self.delete_query(query);
         self.check("a query's result")?;
         match wide.is_none() && result == u64::from(u32::MAX) {

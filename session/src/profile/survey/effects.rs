@@ -28,10 +28,6 @@ pub struct Effects {
     list_call: Option<u64>,
 }
 
-fn calls_lists(cmd: Cmd) -> bool {
-    matches!(cmd, Cmd::glCallList | Cmd::glCallLists)
-}
-
 impl List {
     fn add(&mut self, call: &Call) {
         match call.cmd {
@@ -40,7 +36,7 @@ impl List {
             Cmd::glPopMatrix if self.pushed_matrices > 0 => self.pushed_matrices -= 1,
             Cmd::glEnable | Cmd::glDisable => self.sets_state |= !PUT_BACK.contains(&call.arg(0)),
             Cmd::glShadeModel | Cmd::glFrontFace | Cmd::glCullFace | Cmd::glPolygonMode => {}
-            cmd if calls_lists(cmd) => self.sets_state = true,
+            cmd if cmd.calls_lists() => self.sets_state = true,
             cmd if cmd.is(Traits::IN_BEGIN | Traits::DRAW | Traits::NEVER_LISTED) || cmd.family() == Family::Rect => {}
             cmd => self.sets_state |= cmd.family() != Family::Transform || self.pushed_matrices == 0,
         }
@@ -78,7 +74,7 @@ impl Effects {
             }
             _ => {}
         }
-        if calls_lists(call.cmd) {
+        if call.cmd.calls_lists() {
             self.list_call = Some(position);
         }
     }

@@ -87,10 +87,6 @@ fn allocate_whole(writer: &mut Writer, base: Level, levels: u32, is_immutable: b
     }
 }
 
-fn levels(images: &[Image]) -> u32 {
-    images.last().map_or(0, |image| image.level + 1)
-}
-
 fn attach_buffer(writer: &mut Writer, object: &Object, format: u32) {
     for (_, binding) in object.bindings() {
         let buffer = writer.name(binding.object);
@@ -121,7 +117,7 @@ fn create(writer: &mut Writer, journal: &Images, object: &Object) {
     if let Some(format) = texture.buffer_format {
         attach_buffer(writer, object, format);
     } else if let Some(&image) = texture.images.first() {
-        allocate_whole(writer, Level { target, image }, levels(&texture.images), texture.immutable, object);
+        allocate_whole(writer, Level { target, image }, texture.levels(), texture.immutable, object);
         if texture.images.iter().any(|image| is_paletted(image.internal_format)) {
             let uploads = journal.notes.get(object.id()).into_iter().flat_map(|notes| &notes.paletted_uploads);
             uploads.for_each(|call| repeat(writer.out, call, &[]));
@@ -131,8 +127,8 @@ fn create(writer: &mut Writer, journal: &Images, object: &Object) {
     set_parameters(writer, journal, object);
 }
 
-fn create_view(writer: &mut Writer, object: &Object, target: u32, images: &[Image], view: View, original: u64) {
-    let Some(&Image { internal_format, size, .. }) = images.first() else { return };
+fn create_view(writer: &mut Writer, object: &Object, target: u32, texture: &Texture, view: View, original: u64) {
+    let Some(&Image { internal_format, size, .. }) = texture.images.first() else { return };
     let layers = match target {
         GL_TEXTURE_CUBE_MAP => 6,
         GL_TEXTURE_1D_ARRAY => size[1],
@@ -141,7 +137,7 @@ fn create_view(writer: &mut Writer, object: &Object, target: u32, images: &[Imag
     };
     let (name, View { min_level, min_layer, .. }) = (writer.name(object.id()), view);
     writer.enter_owner(object);
-    let levels = levels(images);
+    let levels = texture.levels();
     emit!(writer.out, glTextureView(name, target, original, internal_format, min_level, levels, min_layer, layers));
 }
 
@@ -183,7 +179,7 @@ pub fn create_views(writer: &mut Writer, journal: &Images) {
             }
             _ => writer.name(view.original),
         };
-        create_view(writer, object, target, &texture.images, view, original);
+        create_view(writer, object, target, texture, view, original);
         bind(writer, object, target);
         if is_orphan {
             fill(writer, object, target, texture);
