@@ -26,7 +26,7 @@ struct Cli {
 /// A crash of a worker is told by its parent. This process has no parent to do so, and can tell only this cause.
 fn report_lack_of_memory(crash: Crash) {
     if crash.cause == Cause::Memory {
-        crash::exit("glreel: memory ran out; free some, or raise `ulimit -v`\n", 2);
+        crash::exit(&["glreel: memory ran out; ", crash::MEMORY_ADVICE, "\n"], 2);
     }
 }
 

@@ -12,7 +12,7 @@ pub enum Outcome {
     Fine,
     Finding,
     /// The captured program's own.
-    Status(u8),
+    Status(i32),
 }
 
 impl Outcome {
@@ -26,7 +26,8 @@ pub fn exit_code(result: anyhow::Result<Outcome>) -> ExitCode {
     ExitCode::from(match result {
         Ok(Outcome::Fine) => 0,
         Ok(Outcome::Finding) => 1,
-        Ok(Outcome::Status(status)) => status,
+        // A status on Windows has 32 bits.
+        Ok(Outcome::Status(status)) => std::process::exit(status),
         Err(error) => {
             // A crash is about the driver, and not about the file.
             print::note(error.downcast_ref::<Crash>().map_or_else(|| format!("{error:#}"), Crash::to_string));

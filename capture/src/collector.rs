@@ -15,12 +15,15 @@ use glreel_stream::event::{Event, SurfaceId};
 use glreel_stream::{Ending, FrameNumber, ProcessInfo, wire::Raw};
 
 use crate::diagnosis::{self, Cause};
+use crate::drop_in::DropIn;
 use crate::{error::Error, folder::Folder, output::Output};
 
 /// The most that is lost if glreel itself is killed.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(500);
 /// How long a launcher's children have to start using GL, once it has ended with none recorded.
 const LAUNCH_TIME: Duration = Duration::from_secs(10);
+/// How long a drop-in waits for another process, once those that used GL have ended. A launcher may have been testing.
+const RELAUNCH_TIME: Duration = Duration::from_secs(3);
 /// How often the rings are looked at, when they are not filling fast.
 const DRAIN_INTERVAL: Duration = Duration::from_millis(4);
 const IDLE_INTERVAL: Duration = Duration::from_millis(20);
@@ -46,7 +49,9 @@ pub struct Captured {
 
 /// A program that has been started. Until it has ended, this process passes Ctrl-C and its like on to it.
 pub struct Running {
-    program: Program,
+    /// `None` for a program that the user starts.
+    program: Option<Program>,
+    drop_in: Option<DropIn>,
     program_name: PathBuf,
     folder: Folder,
     /// `record` takes this.
@@ -75,12 +80,17 @@ fn first_records(bytes: &[u8]) -> &[u8] {
 }
 
 impl Running {
-    pub(crate) fn start(command: &mut Command, options: &Options, output: Output) -> Result<Self, Error> {
+    pub(crate) fn start(
+        command: &mut Command,
+        options: &Options,
+        drops_in: bool,
+        output: Output,
+    ) -> Result<Self, Error> {
         if !size_limit_allows(ring::SIZE) {
             return Err(Error::FileSizeLimit);
         }
-        let folder = Folder::create()?;
-        command.env(glreel_link::FOLDER_VARIABLE, folder.path()).envs(options.variables());
+        let folder = Folder::create(options)?;
+        command.envs(&folder.variables);
         let triggers = matches!(options.choice, Some(Choice::Triggered)).then(Triggers::install).transpose()?;
         if triggers.as_ref().is_some_and(Triggers::reads_terminal) {
             // Two readers of one terminal would each get some of its lines.
@@ -88,12 +98,16 @@ impl Running {
         }
         let (listener, interrupts) = (Some(Listener::new(folder.path())?), Interrupts::catch()?);
         let (unusual_calls, program_name) = (UnusualCalls::probe(), PathBuf::from(command.get_program()));
-        let program = Program::start(command, &folder.library()).map_err(|error| Error::Program {
+        let program = (!drops_in).then(|| Program::start(command, folder.path())).transpose();
+        let program = program.map_err(|error| Error::Program {
             program: program_name.clone().into(),
             error: diagnosis::explain_failed_start(&program_name, error),
         })?;
+        let drop_in = drops_in.then(|| DropIn::place(&program_name, &folder)).transpose();
+        let drop_in = drop_in.map_err(|error| Error::DropIn { program: program_name.clone(), error })?;
         Ok(Self {
             program,
+            drop_in,
             program_name,
             folder,
             output: Some(output),
@@ -159,7 +173,7 @@ impl Running {
     /// Interrupts go to the program, or once that has ended, to the GL processes that it left.
     fn pass_on_interrupts(&mut self) {
         while let Some(interrupt) = self.interrupts.next_to_pass_on() {
-            match self.program.if_running() {
+            match self.program.as_ref().and_then(Program::if_running) {
                 Some(program) => program.interrupt(interrupt),
                 None => self.processes.iter().for_each(|gl| gl.process.interrupt(interrupt)),
             }
@@ -177,7 +191,7 @@ impl Running {
     fn collect(&mut self, output: &mut Output, tell: &mut dyn FnMut(FrameNumber)) -> io::Result<()> {
         let (mut last_alive, mut last_flush) = (Instant::now(), Instant::now());
         while self.captured.completed.is_none() {
-            let has_children = self.program.reap();
+            let has_children = self.program.as_mut().is_some_and(Program::reap);
             self.pass_on_interrupts();
             self.pass_on_triggers();
             self.accept(output)?;
@@ -190,14 +204,22 @@ impl Running {
                 let hopeless = self.interrupts.any_seen() || output.writer.has_gl_calls();
                 has_children && !hopeless && last_alive.elapsed() < LAUNCH_TIME
             };
-            match self.program.status() {
-                Some(_) if self.processes.is_empty() && !may_still_launch() => break,
-                Some(_) => {}
-                None => last_alive = Instant::now(),
+            let is_alive = match &self.program {
+                Some(program) => program.status().is_none(),
+                None => !self.processes.is_empty() || !output.writer.has_gl_calls() && !self.interrupts.any_seen(),
+            };
+            let may_relaunch =
+                self.program.is_none() && !self.interrupts.any_seen() && last_alive.elapsed() < RELAUNCH_TIME;
+            if is_alive {
+                last_alive = Instant::now();
+            } else if self.processes.is_empty() && !may_relaunch && !may_still_launch() {
+                break;
             }
-            if !busy {
-                let interval = if self.processes.is_empty() { IDLE_INTERVAL } else { DRAIN_INTERVAL };
-                self.program.sleep(self.listener.as_ref(), interval);
+            let interval = if self.processes.is_empty() { IDLE_INTERVAL } else { DRAIN_INTERVAL };
+            match &self.program {
+                _ if busy => {}
+                Some(program) => program.sleep(self.listener.as_ref(), interval),
+                None => std::thread::sleep(interval),
             }
         }
         Ok(())
@@ -209,32 +231,32 @@ impl Running {
         let mut output = self.output.take().expect("a program is recorded once");
         let collected = self.collect(&mut output, &mut tell);
         // Any other process finds its ring closed, and a later one is refused.
-        (self.listener, self.processes) = (None, Vec::new());
+        (self.listener, self.processes, self.drop_in) = (None, Vec::new(), None);
         if let Err(error) = collected {
             return Err(output.abandon(error));
         }
-        let status = self.program.status();
+        let status = self.program.as_ref().and_then(Program::status);
         let ending = status.map(|status| Ending { status: status.code(), signal: ending_signal(status) });
         let has_gl_calls = output.finish(ending.unwrap_or_default())?;
-        let empty = (!has_gl_calls).then(|| diagnosis::explain(&self.program_name, &self.folder.journal()));
+        let empty = (!has_gl_calls).then(|| match (self.folder.journal(), &self.program) {
+            (journal, None) if journal.is_empty() => Cause::NeverLoaded(self.program_name.clone()),
+            (journal, _) => diagnosis::explain(&self.program_name, &journal),
+        });
         Ok(Captured { status, empty, ..std::mem::take(&mut self.captured) })
     }
 
     pub fn has_ended(&self) -> bool {
-        self.program.status().is_some()
+        self.program.as_ref().is_none_or(|program| program.status().is_some())
     }
 
     /// Waits for the program to end. From then on, Ctrl-C and its like end this process again.
     pub fn wait(mut self) -> ExitStatus {
-        loop {
-            self.program.reap();
-            if let Some(status) = self.program.status() {
-                drop(self.folder);
-                self.interrupts.release();
-                return status;
-            }
+        while self.program.as_mut().is_some_and(|program| program.reap() && program.status().is_none()) {
             self.pass_on_interrupts();
-            self.program.sleep(None, IDLE_INTERVAL);
+            self.program.iter().for_each(|program| program.sleep(None, IDLE_INTERVAL));
         }
+        drop(self.folder);
+        self.interrupts.release();
+        self.program.and_then(|program| program.status()).unwrap_or_default()
     }
 }

@@ -1,11 +1,12 @@
 //! Why a capture is, or would be, empty.
 
-mod binary;
+pub mod binary;
 mod cause;
 
 use std::{collections::BTreeSet, io, path::Path};
 
-use glreel_link::journal::{self, GL_LIBRARIES, Kind, OSMESA_LIBRARY, VULKAN_LIBRARY};
+use glreel_link::journal::{self, DIRECT3D_LIBRARIES, GL_LIBRARIES, Kind, OSMESA_LIBRARIES, VULKAN_LIBRARIES};
+use glreel_os::{files::is_same_file, program::DROP_IN};
 
 use binary::{executable, inspect, interpreter};
 pub use cause::Cause;
@@ -16,12 +17,14 @@ fn is_gl(library: &str) -> bool {
 
 /// The cause that a process's libraries give, if it made no GL call.
 fn by_libraries(libraries: &[String]) -> Cause {
-    let has = |start| libraries.iter().any(|library| library.starts_with(start));
+    let has = |starts: &[&str]| libraries.iter().any(|library| starts.iter().any(|start| library.starts_with(start)));
     match libraries.iter().find(|library| is_gl(library)) {
         // Mesa loads Vulkan for Zink when its other drivers fail, and toolkits load both.
-        Some(library) if has(VULKAN_LIBRARY) => Cause::VulkanOrNoContext(library.clone()),
-        _ if has(VULKAN_LIBRARY) => Cause::Vulkan,
-        _ if has(OSMESA_LIBRARY) => Cause::OsMesa,
+        Some(library) if has(&VULKAN_LIBRARIES) => Cause::VulkanOrNoContext(library.clone()),
+        _ if has(&VULKAN_LIBRARIES) => Cause::Vulkan,
+        Some(library) if has(&DIRECT3D_LIBRARIES) => Cause::Direct3DOrNoContext(library.clone()),
+        _ if has(&DIRECT3D_LIBRARIES) => Cause::Direct3D,
+        _ if has(&OSMESA_LIBRARIES) => Cause::OsMesa,
         Some(library) => Cause::NoContext(library.clone()),
         None => Cause::NoGl,
     }
@@ -31,7 +34,8 @@ fn by_libraries(libraries: &[String]) -> Cause {
 fn running_instance(program: &Path) -> Option<Cause> {
     let (pid, _) = glreel_os::process::instances_of(program).find(|(_, libraries)| {
         let names = || libraries.iter().filter_map(|library| library.file_name()?.to_str());
-        names().any(is_gl) && !names().any(|name| name.starts_with(glreel_link::LIBRARY))
+        let is_ours = |name: &str| name.trim_start_matches("lib").starts_with("glreel");
+        names().any(|name| is_gl(name) || name.eq_ignore_ascii_case("opengl32.dll")) && !names().any(is_ours)
     })?;
     Some(Cause::RunningInstance { program: program.into(), pid })
 }
@@ -59,7 +63,8 @@ pub fn predict(program: &Path) -> io::Result<Prediction> {
         Ok(libraries) => libraries,
         Err(cause) => return Ok(Prediction { obstacle: Some(cause), gl_libraries: Vec::new() }),
     };
-    let other_api = Some(by_libraries(&libraries)).filter(|cause| matches!(cause, Cause::Vulkan | Cause::OsMesa));
+    let other_api =
+        Some(by_libraries(&libraries)).filter(|cause| matches!(cause, Cause::Vulkan | Cause::OsMesa | Cause::Direct3D));
     let gl_libraries: Vec<_> = libraries.into_iter().filter(|library| is_gl(library)).collect();
     let script = which::which(program).ok().filter(|file| interpreter(file).is_ok_and(|found| found.is_some()));
     let obstacle = (other_api.filter(|_| gl_libraries.is_empty()))
@@ -68,10 +73,10 @@ pub fn predict(program: &Path) -> io::Result<Prediction> {
     Ok(Prediction { obstacle, gl_libraries })
 }
 
-/// Why a program could not be started. A 32-bit one whose loader is absent is said not to exist, which misleads.
+/// Why a program could not be started. One whose loader is absent is said not to exist, which misleads.
 pub fn explain_failed_start(program: &Path, error: io::Error) -> io::Error {
     match executable(program).map(|path| inspect(&path)) {
-        Ok(Err(cause @ Cause::ThirtyTwoBit(_))) => io::Error::other(cause),
+        Ok(Err(cause @ Cause::NoLoader { .. })) => io::Error::other(cause),
         _ => error,
     }
 }
@@ -92,10 +97,14 @@ pub fn explain(program: &Path, journal: &[u8]) -> Cause {
     let kept_out = || candidates.iter().find_map(|(.., executable)| inspect(executable).err());
     let cleared = || candidates.iter().find(|(kind, ..)| *kind == Kind::RanWithoutLibrary);
     let started: BTreeSet<_> = paths(Kind::Started).collect();
+    // Where the library is injected, nothing else keeps it out of a program that ran.
+    let has_started = |executable: &Path| started.iter().any(|path| is_same_file(path, executable));
+    let blocked = candidates.iter().find(|(.., executable)| DROP_IN.is_some() && !has_started(executable));
     let libraries: Vec<_> = paths(Kind::Loaded).map(|library| library.to_string_lossy().into_owned()).collect();
     (paths(Kind::Unreachable).next().map(|path| Cause::Sandboxed(path.into())))
         .or_else(kept_out)
         .or_else(|| cleared().map(|(_, path, _)| Cause::EnvironmentCleared(path.into())))
-        .or_else(|| started.into_iter().find_map(running_instance))
+        .or_else(|| blocked.map(|(.., executable)| Cause::InjectionBlocked(executable.clone())))
+        .or_else(|| started.iter().copied().find_map(running_instance))
         .unwrap_or_else(|| by_libraries(&libraries))
 }

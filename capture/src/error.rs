@@ -6,6 +6,8 @@ use std::{ffi::OsString, io, path::PathBuf};
 pub enum Error {
     #[error("cannot run {program:?}: {error}")]
     Program { program: OsString, error: io::Error },
+    #[error("cannot put the library beside {program:?}: {error}")]
+    DropIn { program: PathBuf, error: io::Error },
     /// `left` goes on to say what became of the files, if anything did.
     #[error("cannot write {path:?}: {error}{left}")]
     Output { path: PathBuf, error: io::Error, left: String },

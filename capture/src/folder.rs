@@ -1,32 +1,49 @@
 //! The private folder through which a program finds the library and the collector.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 
-use glreel_link::{LIBRARY, journal};
+use glreel_link::journal;
+use glreel_link::options::{self, Options, Variables};
 use glreel_os::files::{Scratch, create_private};
+use glreel_os::process::Width;
+use glreel_os::program::{library_folder, place_library};
 
-static LIBRARY_BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.so"));
+static OWN_WIDTH: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/own-width"));
+/// Empty in a build that had no target for it.
+static OTHER_WIDTH: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/other-width"));
 
-pub struct Folder(Scratch);
+/// The library for programs of a width, if this build has it.
+pub fn library(width: Width) -> Option<&'static [u8]> {
+    Some(if width == Width::OWN { OWN_WIDTH } else { OTHER_WIDTH }).filter(|bytes| !bytes.is_empty())
+}
+
+pub struct Folder {
+    scratch: Scratch,
+    /// What the library has to be told.
+    pub variables: Variables,
+}
 
 impl Folder {
-    pub fn create() -> io::Result<Self> {
-        let parent = glreel_os::program::library_folder()?;
+    pub fn create(options: &Options) -> io::Result<Self> {
+        let parent = library_folder()?;
         let fill = || {
-            let folder = Self(Scratch::new_in(&parent)?);
-            create_private(&folder.library())?.write_all(LIBRARY_BYTES)?;
-            create_private(&folder.path().join(journal::FILE)).map(|_| folder)
+            let scratch = Scratch::new_in(&parent)?;
+            let (path, variables) = (scratch.path(), options.variables(&scratch.path().to_string_lossy()));
+            for width in [Width::Bits32, Width::Bits64] {
+                library(width).map_or(Ok(()), |library| place_library(path, width, library))?;
+            }
+            std::fs::write(path.join(options::FILE), options::file_text(&variables))?;
+            create_private(&path.join(journal::FILE)).map(|_| Self { scratch, variables })
         };
-        fill().map_err(|error| io::Error::other(format!("cannot write the library to {parent:?}: {error}; set TMPDIR")))
+        let variable = glreel_os::program::TEMPORARY_VARIABLE;
+        fill().map_err(|error| {
+            io::Error::other(format!("cannot write the library to {parent:?}: {error}; set {variable}"))
+        })
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
-    }
-
-    pub fn library(&self) -> PathBuf {
-        self.path().join(LIBRARY)
+        self.scratch.path()
     }
 
     pub fn journal(&self) -> Vec<u8> {

@@ -1,9 +1,10 @@
-//! Runs a program with the capture library preloaded, and collects its OpenGL calls into a file.
+//! Runs a program with the capture library inside it, and collects its OpenGL calls into a file.
 //!
 //! This crate serves only the `glreel` binary, so nothing here is a stable interface.
 
 mod collector;
 mod diagnosis;
+mod drop_in;
 mod error;
 mod folder;
 mod output;
@@ -16,6 +17,7 @@ pub use collector::{Captured, Running};
 pub use diagnosis::{Cause, Prediction, predict};
 pub use error::Error;
 
+use glreel_os::program::locate;
 use output::Output;
 
 /// A capture to be made.
@@ -25,6 +27,8 @@ pub struct Capture {
     pub program: OsString,
     pub arguments: Vec<OsString>,
     pub options: Options,
+    /// Whether the user starts the program, which then loads the library from its own folder.
+    pub drop_in: bool,
 }
 
 impl Capture {
@@ -35,6 +39,11 @@ impl Capture {
 
     pub fn start(&self) -> Result<Running, Error> {
         let output = Output::prepare(&self.output, &self.program, &self.arguments)?;
-        Running::start(Command::new(&self.program).args(&self.arguments), &self.options, output)
+        Running::start(
+            Command::new(locate(self.program.as_ref())).args(&self.arguments),
+            &self.options,
+            self.drop_in,
+            output,
+        )
     }
 }

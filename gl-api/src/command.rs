@@ -104,6 +104,11 @@ impl Cmd {
         self.info().kind.family
     }
 
+    /// Whether its arrays of 64-bit integers are those of `GLintptr` or `GLsizeiptr`, which are narrower in a 32-bit program.
+    pub const fn takes_offset_arrays(self) -> bool {
+        self.info().kind.takes_offset_arrays
+    }
+
     /// How its arguments stand for numbers.
     #[inline]
     pub const fn encoding(self) -> Encoding {

@@ -209,6 +209,7 @@ pub(crate) struct Kind {
     pub bound_subject: Option<Class>,
     pub legacy: Option<Legacy>,
     pub vendor: Vendor,
+    pub takes_offset_arrays: bool,
 }
 
 impl Kind {
@@ -222,5 +223,6 @@ impl Kind {
         bound_subject: None,
         legacy: None,
         vendor: Vendor::Core,
+        takes_offset_arrays: false,
     };
 }

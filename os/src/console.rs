@@ -1,3 +1,3 @@
-//! The standard streams of this process.
+//! The standard streams of this process, and its way to the screen.
 
-pub use crate::sys::console::stdout_is_a_file;
+pub use crate::sys::console::{WINDOW_NEEDS, stdout_is_a_file};

@@ -3,7 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-pub use crate::sys::crash::{exit, on_crash};
+pub use crate::sys::crash::{MEMORY_ADVICE, STACK_ADVICE, exit, on_crash};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {

@@ -11,7 +11,7 @@ pub mod whole;
 
 #[cfg(feature = "host")]
 pub use {
-    crate::sys::outputs::create_private,
+    crate::sys::{janitor::Janitor, outputs::create_private},
     claim::{Claim, followed},
     draft::{Draft, check_replaceable},
     scratch::Scratch,

@@ -26,3 +26,7 @@ pub mod program;
 pub mod sandbox;
 #[cfg(feature = "host")]
 pub mod signals;
+
+/// What only the hooks on Windows need.
+#[cfg(windows)]
+pub use sys::windows::{injection, process::path_from};

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::sys::memory::page_is_readable;
-pub use crate::sys::memory::{keep_freed, string_len};
+use crate::sys::memory::readable_from;
+pub use crate::sys::memory::{keep_freed, page_size, sparse, string_len};
 
 /// The smallest page of any system, and so a step over which no protection changes.
 pub const PAGE: u64 = 4096;
@@ -12,8 +12,11 @@ pub const PAGE: u64 = 4096;
 /// last error.
 pub fn readable(address: u64, len: u64) -> u64 {
     let (mut at, end) = (address, address.saturating_add(len));
-    while at < end && at >= PAGE && usize::try_from(at / PAGE * PAGE).is_ok_and(page_is_readable) {
-        at = (at / PAGE + 1) * PAGE;
+    while at < end && at >= PAGE {
+        match usize::try_from(at / PAGE * PAGE).map_or(0, readable_from) {
+            0 => break,
+            len => at = (at / PAGE * PAGE).saturating_add(len),
+        }
     }
     at.min(end) - address
 }

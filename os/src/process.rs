@@ -8,3 +8,18 @@ pub use crate::sys::process::{ending_signal, exit_at_once, instances_of, is_admi
 pub fn shell_status(status: ExitStatus) -> Option<i32> {
     status.code().or(ending_signal(status).map(|signal| 128 + signal))
 }
+
+/// The size of a process's pointers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Bits32 = 32,
+    Bits64 = 64,
+}
+
+impl Width {
+    pub const OWN: Self = if usize::BITS == 32 { Self::Bits32 } else { Self::Bits64 };
+
+    pub fn bits(self) -> u32 {
+        self as u32
+    }
+}

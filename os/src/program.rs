@@ -1,3 +1,5 @@
 //! Runs a program with a library of ours inside it, and follows the processes that come of it.
 
-pub use crate::sys::program::{Process, Program, gains_privileges, library_folder};
+pub use crate::sys::program::{
+    DROP_IN, Process, Program, TEMPORARY_VARIABLE, gains_privileges, library_folder, locate, place_library,
+};

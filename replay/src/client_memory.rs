@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use glreel_gl_api::vertices::{CLIENT_WINDOW as WINDOW, MAX_CLIENT_REACH};
-use memmap2::{MmapMut, MmapOptions};
+use memmap2::MmapMut;
 
 use crate::limits::MAX_CLIENT_REGIONS;
 use crate::skip::{Skip, malformed, too_large};
@@ -36,10 +36,7 @@ impl ClientMemory {
             }
             let unavailable =
                 |error| too_large(format!("1 GiB of address space for its array cannot be reserved ({error})"));
-            self.regions.push((
-                start,
-                MmapOptions::new().len(REGION as usize).no_reserve_swap().map_anon().map_err(unavailable)?,
-            ));
+            self.regions.push((start, glreel_os::memory::sparse(REGION as usize).map_err(unavailable)?));
         }
         let at = known.unwrap_or(self.regions.len() - 1);
         Ok(self.regions[at].1.as_mut_ptr() as u64 + address % WINDOW)

@@ -63,6 +63,7 @@ impl Device {
         let placeholder = usual.first().and_then(|&format| display.pbuffer(format, [1, 1], false));
         // A context that is first current with no surface keeps GL_NONE as its draw and read buffer.
         let private_context = most_capable_context(&display, None)
+            .inspect(LiveContext::keeps_no_state)
             .filter(|context| display.make_current(Some(context), placeholder.as_ref().map(|pbuffer| [pbuffer; 2])))
             .ok_or_else(|| Error::NoDriver("the device makes no OpenGL context".to_owned()))?;
         let [vendor, renderer, version] =

@@ -15,7 +15,7 @@ use std::{cell::OnceCell, collections::BTreeSet, rc::Rc};
 use glreel_gl_api::{Cmd, dispatch::GL, enums::*, frame};
 use glreel_inspect::Side;
 use glreel_stream::Process;
-use glreel_stream::event::{ContextId, Event, SurfaceId};
+use glreel_stream::event::{ContextId, Event, SurfaceId, SurfaceKind};
 use rustc_hash::FxHashMap;
 
 use crate::backend::{LiveContext, LiveImage};
@@ -75,6 +75,12 @@ impl WindowSystem {
     /// With `core_only`, core-profile contexts stand in for compatibility ones.
     pub fn new(device: Device, process: &Process, core_only: bool, makes_handles: bool) -> Self {
         device.make_current(None, [None; 2]);
+        let formats = process.landmarks().filter_map(|landmark| match landmark.event {
+            Event::SurfaceCreated { kind, format, .. } => Some((kind == SurfaceKind::Window, format)),
+            _ => None,
+        });
+        // A program's first window is often only there to load its functions.
+        formats.max_by_key(|format| format.0).into_iter().for_each(|(_, format)| device.display.expect(&format));
         Self {
             current: None,
             contexts: FxHashMap::default(),

@@ -38,6 +38,9 @@ pub struct Args {
     /// Checks the real bindings before each call from the start, and not only once a bind is seen to escape; slower
     #[arg(long)]
     reconcile: bool,
+    /// On Windows: does not start the program, but puts an opengl32.dll beside it, and records it when you start it
+    #[arg(long)]
+    drop_in: bool,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -57,9 +60,17 @@ fn tell_warnings(process: &Process) {
     }
 }
 
+fn start(capture: &Capture) -> Result<Running> {
+    let running = capture.start()?;
+    if capture.drop_in {
+        print::note(format_args!("start {} now; Ctrl-C ends the wait", capture.program.display()));
+    }
+    Ok(running)
+}
+
 /// As a shell gives it.
 fn exit_status(status: ExitStatus) -> Outcome {
-    Outcome::Status(glreel_os::process::shell_status(status).unwrap_or(2) as u8)
+    Outcome::Status(glreel_os::process::shell_status(status).unwrap_or(2))
 }
 
 /// Runs `finish` as soon as recording has stopped, and waits for the program. `finish` tells whether all is well.
@@ -92,11 +103,11 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let options =
         Options { digests: args.digests, samples: !args.no_digests, reconcile: args.reconcile, ..Options::default() };
     let (program, arguments) = (args.command[0].clone(), args.command[1..].to_vec());
-    let capture = Capture { output: args.output.clone(), program, arguments, options };
+    let capture = Capture { output: args.output.clone(), program, arguments, options, drop_in: args.drop_in };
     if args.frames.is_some() || args.trigger {
         return chosen::run(args, capture, &claim);
     }
-    let mut running = capture.start()?;
+    let mut running = start(&capture)?;
     let captured = running.record(drop);
     conclude(running, captured, |_| tell_written(args).map(|()| true))
 }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use glreel_os::pages::Tracker;
 use glreel_replay::DeviceReport;
 use glreel_session::text::Inert;
 use serde::Serialize;
@@ -132,7 +133,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         Err(error) => (Vec::new(), Some(error)),
     };
     let (map_tracking, map_tracking_reason) = match glreel_os::sandbox::check_page_tracking() {
-        Ok(()) => ("kernel", "the kernel tracks writes to persistent maps (userfaultfd)".to_owned()),
+        Ok(()) => ("kernel", format!("the kernel tracks writes to persistent maps ({})", Tracker::MECHANISM)),
         Err(error) => ("compare", format!("what each call reads of a persistent map is compared with a copy: {error}")),
     };
     let report = Report { devices, replay_error, map_tracking, map_tracking_reason, program };

@@ -55,7 +55,7 @@ pub struct Args {
 /// The command line, with `retrace` put in if the binary was called by the name of apitrace's replayer.
 pub fn command_line() -> Vec<OsString> {
     let mut words: Vec<_> = std::env::args_os().collect();
-    let name = words.first().and_then(|first| Path::new(first).file_name());
+    let name = words.first().and_then(|first| Path::new(first).file_stem());
     let start: &[&str] = match name.and_then(|name| name.to_str()) {
         Some("glretrace") => &["glreel", "retrace"],
         Some("eglretrace") => &["glreel", "retrace", "--one-sample"],

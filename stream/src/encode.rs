@@ -220,7 +220,7 @@ impl Encoder {
 
     /// Writes bytes that the program stored with no call, in as many records as they need.
     pub fn memory(&mut self, kind: MemoryKind, at: u64, bytes: &[u8], blocks: &mut impl Blocks) {
-        let (bytes, rest) = bytes.split_at(bytes.len().min(wire::MAX_DATA as usize));
+        let (bytes, rest) = bytes.split_at((bytes.len() as u64).min(wire::MAX_DATA) as usize);
         match kind {
             MemoryKind::Client => self.begin(wire::CLIENT_MEMORY.into()),
             MemoryKind::Buffer(name) => {

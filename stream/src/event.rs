@@ -1,4 +1,4 @@
-//! Whatever is not a GL call: what the window system did, the same for GLX and EGL, and what capture observed.
+//! Whatever is not a GL call: what the window system did, the same for GLX, EGL and WGL, and what capture observed.
 //!
 //! These are stored as JSON, so a field's name is part of the format.
 
@@ -60,6 +60,11 @@ pub enum Event {
         share: Option<ContextId>,
         #[serde(default)]
         request: ContextRequest,
+    },
+    /// `wglShareLists` has joined the share groups of two contexts. A reader gives them as sharing since their creation.
+    ListsShared {
+        context: ContextId,
+        share: ContextId,
     },
     /// What the driver made of the request; follows the context's first `MakeCurrent`.
     ContextDescribed {
@@ -185,7 +190,9 @@ impl Event {
                 !context.is_own()
             }
             SurfaceCreated { surface, .. } => !surface.is_own(),
-            FrontBufferUsed | Escaped { .. } | Snapshot { .. } | Inherited { .. } | Gap { .. } => true,
+            ListsShared { .. } | FrontBufferUsed | Escaped { .. } | Snapshot { .. } | Inherited { .. } | Gap { .. } => {
+                true
+            }
             _ => false,
         }
     }

@@ -6,6 +6,7 @@ mod decode;
 mod process;
 mod records;
 mod reel;
+mod sharing;
 mod summary;
 mod writer;
 

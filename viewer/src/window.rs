@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow};
 use egui_glow::EguiGlow;
+use glreel_os::console::WINDOW_NEEDS;
 use glreel_session::view::{Client, Options, Overview, Update};
 use glreel_session::{Capture, Stop};
 use glutin::config::ConfigTemplateBuilder;
@@ -17,6 +18,7 @@ use glutin::{display::GetGlDisplay, prelude::*};
 use glutin_winit::{DisplayBuilder, GlWindow};
 use winit::event::{StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
+use winit::raw_window_handle::HasWindowHandle;
 use winit::window::{Window, WindowId};
 use winit::{application::ApplicationHandler, dpi::LogicalSize};
 
@@ -45,15 +47,16 @@ impl OpenWindow {
             .with_window_attributes(Some(attributes))
             .build(events, template, |configs| {
                 let plainest = configs.min_by_key(|config| (config.alpha_size(), config.num_samples()));
-                plainest.expect("EGL has no configuration for a window")
+                plainest.expect("the driver has no format for a window")
             })
-            .map_err(|error| anyhow!("EGL does not work on it ({error})"))?;
+            .map_err(|error| anyhow!("the driver does not work on it ({error})"))?;
         let (window, display) = (window.context("it made no window")?, config.display());
+        // WGL takes a context's pixel format from its window.
+        let native = window.window_handle()?.as_raw();
         let context_for = |api| {
-            // SAFETY: no native window is given.
-            unsafe {
-                display.create_context(&config, &ContextAttributesBuilder::new().with_context_api(api).build(None))
-            }
+            let attributes = ContextAttributesBuilder::new().with_context_api(api).build(Some(native));
+            // SAFETY: the window outlives the context.
+            unsafe { display.create_context(&config, &attributes) }
         };
         let context = context_for(ContextApi::OpenGl(None)).or_else(|_| context_for(ContextApi::Gles(None)))?;
         let attributes = window.build_surface_attributes(Default::default())?;
@@ -113,8 +116,7 @@ fn opening<T>(open: impl FnOnce() -> Result<T>) -> Result<T> {
     let cause = error.split_once(".rs:").and_then(|(_, rest)| rest.split_once(": ")).map_or(&*error, |(_, rest)| rest);
     let cause = cause.trim_end_matches('.');
     Err(anyhow!(
-        "cannot open a window: {cause}; it needs an X11 or Wayland display, and the libraries that docs/view.md lists. \
-         `glreel dump` writes the images with no display"
+        "cannot open a window: {cause}; it needs {WINDOW_NEEDS}. `glreel dump` writes the images with no display"
     ))
 }
 

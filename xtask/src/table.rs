@@ -223,7 +223,9 @@ impl Builder<'_> {
         let legacy = traits.contains("LEGACY").then(|| self.rules.last("legacy", name));
         ensure!(legacy != Some(None), "{name} needs a `legacy` rule");
         let subject = self.rules.last("subject", canonical).filter(|_| !traits.contains("GETS"));
+        let is_offsets = |param: &Param| param.stars > 0 && ["GLintptr", "GLsizeiptr"].contains(&param.base.as_str());
         let fields = [
+            self.registry.commands[name].params.iter().any(is_offsets).then(|| "takes_offset_arrays: true".to_owned()),
             self.rules.last("family", name).map(|family| format!("family: Family::{family}")),
             self.rules.last("encoding", name).map(|encoding| format!("encoding: Encoding::{encoding}")),
             self.rules.last("shape", name).map(|shape| format!("shape: ({shape})")),

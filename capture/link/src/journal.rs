@@ -10,10 +10,19 @@ use glreel_os::files::{Appender, path_from_bytes, size_limit_allows};
 /// The journal's name in the collector's folder.
 pub const FILE: &str = "journal";
 
-/// How the file names of the libraries start that give a program GL.
-pub const GL_LIBRARIES: [&str; 5] = ["libGL.", "libGLX.", "libGLES", "libOpenGL.", "libEGL."];
-pub const OSMESA_LIBRARY: &str = "libOSMesa";
-pub const VULKAN_LIBRARY: &str = "libvulkan.";
+/// How the file names of the libraries start that give a program GL. Those of Windows are in lower case.
+pub const GL_LIBRARIES: [&str; 6] = ["libGL.", "libGLX.", "libGLES", "libOpenGL.", "libEGL.", "opengl32"];
+pub const OSMESA_LIBRARIES: [&str; 2] = ["libOSMesa", "osmesa."];
+pub const VULKAN_LIBRARIES: [&str; 2] = ["libvulkan.", "vulkan-1."];
+pub const DIRECT3D_LIBRARIES: [&str; 6] = ["ddraw.", "d3d8.", "d3d9.", "d3d10", "d3d11.", "d3d12."];
+
+pub fn graphics_libraries() -> impl Iterator<Item = &'static str> {
+    GL_LIBRARIES.into_iter().chain(OSMESA_LIBRARIES).chain(VULKAN_LIBRARIES).chain(DIRECT3D_LIBRARIES)
+}
+
+pub fn is_graphics_library(name: &str) -> bool {
+    graphics_libraries().any(|start| name.starts_with(start))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]

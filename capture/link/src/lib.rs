@@ -9,5 +9,5 @@ pub mod ring;
 
 /// Names the collector's private folder, which holds the library and the journal, and is where rings are handed over.
 pub const FOLDER_VARIABLE: &str = "GLREEL_CAPTURE";
-/// The library's name in that folder.
+/// The library's name on Linux.
 pub const LIBRARY: &str = "libglreel.so";

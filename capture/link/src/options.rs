@@ -1,8 +1,16 @@
-//! What `glreel capture` asks of the library. The options travel in the program's environment.
+//! What `glreel capture` asks of the library. The options travel as variables: in the program's environment on
+//! Linux, and in a file beside the library on Windows.
 
-use std::env;
+use std::{collections::BTreeMap, env};
 
 use glreel_stream::{FrameEnd, FrameNumber, FrameSet};
+
+use crate::FOLDER_VARIABLE;
+
+/// The file that holds the variables, one `NAME=value` to a line.
+pub const FILE: &str = "glreel-capture.txt";
+
+pub type Variables = BTreeMap<String, String>;
 
 const DIGESTS_VARIABLE: &str = "GLREEL_DIGESTS";
 const SAMPLES_VARIABLE: &str = "GLREEL_SAMPLES";
@@ -48,24 +56,38 @@ impl Choice {
     }
 }
 
-fn variable(name: &str) -> String {
-    env::var(name).unwrap_or_default()
+pub fn variables_in_environment() -> Variables {
+    let variables =
+        env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    variables.filter(|(name, _)| name.starts_with("GLREEL_")).collect()
+}
+
+pub fn file_text(variables: &Variables) -> String {
+    variables.iter().map(|(name, value)| format!("{name}={value}\n")).collect()
+}
+
+pub fn parse_file(text: &str) -> Variables {
+    text.lines().filter_map(|line| line.split_once('=')).map(|(name, value)| (name.into(), value.into())).collect()
 }
 
 impl Options {
     /// Every variable is set, so that none is inherited from an outer capture.
-    pub fn variables(&self) -> [(&'static str, String); 5] {
+    pub fn variables(&self, folder: &str) -> Variables {
         let flag = |set: bool| u8::from(set).to_string();
-        [
+        let variables = [
+            (FOLDER_VARIABLE, folder.to_owned()),
+            (MAP_TRACKING_VARIABLE, env::var(MAP_TRACKING_VARIABLE).unwrap_or_default()),
             (DIGESTS_VARIABLE, flag(self.digests)),
             (SAMPLES_VARIABLE, flag(self.samples && self.choice.is_none())),
             (RECONCILE_VARIABLE, flag(self.reconcile)),
             (FRAMES_VARIABLE, self.choice.as_ref().map(Choice::text).unwrap_or_default()),
             (FRAME_END_VARIABLE, self.frame_end.map(|end| end.to_string()).unwrap_or_default()),
-        ]
+        ];
+        variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
     }
 
-    pub fn from_environment() -> Self {
+    pub fn from_variables(variables: &Variables) -> Self {
+        let variable = |name| variables.get(name).map_or("", String::as_str);
         let frames = variable(FRAMES_VARIABLE);
         Self {
             digests: variable(DIGESTS_VARIABLE) == "1",
@@ -78,6 +100,6 @@ impl Options {
 }
 
 /// Whether the user wants persistent maps compared, and not tracked by the kernel.
-pub fn compares_maps() -> bool {
-    variable(MAP_TRACKING_VARIABLE) == "compare"
+pub fn compares_maps(variables: &Variables) -> bool {
+    variables.get(MAP_TRACKING_VARIABLE).is_some_and(|value| value == "compare")
 }

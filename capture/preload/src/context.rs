@@ -16,7 +16,9 @@ use glreel_stream::encode::Encoder;
 use glreel_stream::event::{ContextId, SurfaceFormat};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{debug_callback::DebugCallback, platform::zeroed_thread_local, process::Process, thread};
+use crate::platform::GL_CALLS_ARE_SLOW;
+use crate::thread::{self, Thread};
+use crate::{debug_callback::DebugCallback, platform::tls::zeroed_thread_local, process::Process};
 use binding_points::BindingPoints;
 use maps::{ContextMaps, Maps};
 use notes::Notes;
@@ -32,6 +34,7 @@ pub struct ShareGroup {
     /// The textures whose contents come from outside GL, by name.
     pub external: Mutex<FxHashMap<u32, ExternalTexture>>,
     pub has_external: AtomicBool,
+    pub has_made_names: AtomicBool,
 }
 
 /// Level 0 of a texture.
@@ -67,7 +70,8 @@ pub struct Bindings {
 /// The part of a context that any thread may see.
 pub struct ContextEntry {
     pub id: ContextId,
-    pub group: Arc<ShareGroup>,
+    /// `wglShareLists` changes it. The context takes it up when it is next made current.
+    pub group: Mutex<Arc<ShareGroup>>,
     pub gl: &'static Gl,
     /// The format of its configuration, which a surface that has none of its own takes on.
     pub format: Option<SurfaceFormat>,
@@ -91,6 +95,8 @@ pub struct Context {
     pub pending_error: u32,
     /// Whether `pending_error` is the latest error, and not an earlier one that the program has yet to take.
     pub is_error_new: bool,
+    /// Whether the driver tells of each error unasked.
+    pub listens_for_errors: bool,
     pub debug_callback: Option<DebugCallback>,
     pub primitives: Primitives,
     /// Whether the bindings are compared before every call. Each hook looks at this.
@@ -125,6 +131,7 @@ impl ContextEntry {
             surfaces: CurrentSurfaces::default(),
             pending_error: 0,
             is_error_new: false,
+            listens_for_errors: false,
             debug_callback: None,
             primitives: Primitives::default(),
             checks_bindings: true,
@@ -137,7 +144,7 @@ impl ContextEntry {
             call: Encoder::default(),
             scratch: Vec::new(),
         };
-        Self { id, group, gl, format, context: UnsafeCell::new(context) }
+        Self { id, group: Mutex::new(group), gl, format, context: UnsafeCell::new(context) }
     }
 
     /// # Safety
@@ -154,12 +161,32 @@ impl Context {
     /// Takes the driver's error, keeping the first for the program as the driver would have.
     #[inline(always)]
     pub fn take_error(&mut self) -> u32 {
+        let is_unheard = GL_CALLS_ARE_SLOW && self.listens_for_errors && !thread::this().has_heard_error.replace(false);
         let error = self.gl.error();
+        if is_unheard && error != 0 {
+            self.missed_error();
+        }
         if error != 0 {
             self.is_error_new = self.pending_error == 0;
             self.pending_error = if self.is_error_new { error } else { self.pending_error };
         }
         error
+    }
+
+    /// [`Self::take_error`], but only if there can be one.
+    #[inline(always)]
+    pub fn take_heard_error(&mut self, thread: &Thread) -> u32 {
+        if GL_CALLS_ARE_SLOW && self.listens_for_errors && !thread.has_heard_error.get() {
+            0
+        } else {
+            self.take_error()
+        }
+    }
+
+    #[cold]
+    fn missed_error(&self) {
+        let reason = "the driver raised an error with no debug message, so the error may be given to a later call";
+        self.process.gap("glGetError", reason, "mend the program's GL errors, or have it make a debug context");
     }
 
     /// Makes GL calls of our own, whose errors and messages the program must not see. Not between `glBegin`

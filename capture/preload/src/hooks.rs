@@ -3,6 +3,7 @@
 //! Most hooks only pass their arguments on to [`intercept`]. Those that programs call in bulk, which `xtask/rules.txt`
 //! lists, each get a copy of the plain path that is made for their layout.
 
+pub mod unknown;
 #[macro_use]
 pub mod window_system;
 
@@ -13,11 +14,12 @@ use glreel_stream::encode::{Encoder, Layout};
 use glreel_stream::wire;
 
 use crate::context::{self, Context};
+use crate::guard::shielded;
+use crate::platform::{FUNCTIONS, keep_last_error};
 use crate::process::{self, PerProcess};
-use crate::record::{arguments, bindings, debug_output, steps, window};
+use crate::record::{arguments, bindings, debug_output, error_listener, steps, window};
 use crate::thread::{self, Thread};
 use crate::{frames, memory};
-use crate::{guard::shielded, platform::FUNCTIONS};
 
 struct Hooks([*mut c_void; Cmd::COUNT]);
 
@@ -102,18 +104,24 @@ struct PlainCall {
     /// The canonical command, if the call changes a binding.
     binder: Option<Cmd>,
     is_allowed_in_begin: bool,
+    takes_state_name: bool,
 }
 
 impl PlainCall {
     const fn of(cmd: Cmd) -> Option<Self> {
         let binder = if Tracker::follows(cmd) { Some(cmd.canonical()) } else { None };
-        let is_allowed_in_begin = cmd.is(Traits::IN_BEGIN);
-        if is_plain(cmd) { Some(Self { layout: Layout::of(cmd), binder, is_allowed_in_begin }) } else { None }
+        let (is_allowed_in_begin, takes_state_name) = (cmd.is(Traits::IN_BEGIN), error_listener::takes_state_name(cmd));
+        if is_plain(cmd) {
+            Some(Self { layout: Layout::of(cmd), binder, is_allowed_in_begin, takes_state_name })
+        } else {
+            None
+        }
     }
 
     #[inline(always)]
-    fn suits(&self, context: &Context) -> bool {
-        self.is_allowed_in_begin || !(context.primitives.inside | context.checks_bindings)
+    fn suits(&self, context: &Context, slots: &[u64]) -> bool {
+        (self.is_allowed_in_begin || !(context.primitives.inside | context.checks_bindings))
+            && !(self.takes_state_name && error_listener::names_our_state(slots))
     }
 }
 
@@ -140,7 +148,7 @@ unsafe fn intercept_inline(cmd: Cmd, command: PlainCall, slots: &[u64], real: im
     // SAFETY: as in `call_and_record`.
     unsafe {
         if let Some(context) = context::current().filter(|_| !thread.busy.get()).map(|entry| entry.get())
-            && command.suits(context)
+            && command.suits(context, slots)
             && let Some(function) = context.gl.known_function(cmd)
         {
             thread.busy.set(true);
@@ -158,7 +166,7 @@ unsafe fn intercept_inline(cmd: Cmd, command: PlainCall, slots: &[u64], real: im
 /// overwriting it, and [`Thread::is_in_hook`] would then take the mark for a live one.
 #[inline(never)]
 unsafe fn intercept(cmd: Cmd, slots: &[u64]) -> u64 {
-    let thread = thread::this();
+    let (thread, _last_error) = (thread::this(), keep_last_error());
     // SAFETY: the arguments are the program's.
     unsafe { if thread.is_in_hook() { forward(cmd, slots) } else { call_and_record(thread, cmd, slots) } }
 }
@@ -171,7 +179,9 @@ unsafe fn call_and_record(thread: &Thread, cmd: Cmd, slots: &[u64]) -> u64 {
         thread.busy.set(true);
         let result = match context::current().map(|entry| entry.get()) {
             Some(context) => {
-                match PLAIN_CALLS.get(context.process).0[cmd.index()].as_ref().filter(|command| command.suits(context))
+                match PLAIN_CALLS.get(context.process).0[cmd.index()]
+                    .as_ref()
+                    .filter(|command| command.suits(context, slots))
                 {
                     Some(command) => {
                         let result = context.gl.invoke(cmd, slots);
@@ -193,9 +203,10 @@ unsafe fn call_and_record(thread: &Thread, cmd: Cmd, slots: &[u64]) -> u64 {
     }
 }
 
-#[inline(always)]
+/// Unoptimised, a copy of this in each inlined hook would make the library ten times as large.
+#[cfg_attr(optimized, inline(always))]
 unsafe fn record_plain(thread: &Thread, context: &mut Context, command: &PlainCall, args: Args, result: u64) {
-    let error = if context.primitives.allows_asking() { context.take_error() } else { 0 };
+    let error = if context.primitives.allows_asking() { context.take_heard_error(thread) } else { 0 };
     let layout = command.layout.as_ref().filter(|_| error == 0);
     // SAFETY: the call succeeded.
     match layout.and_then(|layout| Some((layout, unsafe { array(context, layout, args) }?))) {
@@ -234,6 +245,7 @@ unsafe fn array<'a>(context: &Context, layout: &Layout, args: Args) -> Option<&'
 /// Leaves the thread busy for good, so that its hooks only forward, once the program has had the error that we hold.
 #[cold]
 unsafe fn after_recording(thread: &Thread, context: &mut Context, args: Args) -> u64 {
+    error_listener::stop(context);
     // SAFETY: the arguments are the program's.
     let mut result = unsafe { context.gl.invoke(args.cmd, args.slots) };
     if args.cmd == Cmd::glGetError && context.pending_error != 0 {

@@ -13,13 +13,13 @@ pub unsafe fn slice<'a>(address: u64, len: u64) -> &'a [u8] {
 
 /// The bytes that an argument leads to, if they can all be read. `call` holds the arguments of the hooked call in
 /// progress, and so bounds how long they may be used: a program may free them as soon as it returns.
-pub fn checked(_call: &[u64], address: u64, len: u64) -> Option<&[u8]> {
+pub fn checked<T>(_call: &[T], address: u64, len: u64) -> Option<&[u8]> {
     // SAFETY: the pages are readable, and a program may not free or change an argument during its call.
     (readable(address, len) == len).then(|| unsafe { slice(address, len) })
 }
 
 /// [`checked`] for a string, without its zero. The string ends at `limit` bytes if not before.
-pub fn terminated(call: &[u64], address: u64, limit: u64) -> Option<&[u8]> {
+pub fn terminated<T>(call: &[T], address: u64, limit: u64) -> Option<&[u8]> {
     let mut len = 0;
     while len < limit {
         let piece = checked(call, address + len, (PAGE - (address + len) % PAGE).min(limit - len))?;

@@ -18,9 +18,10 @@ static SETTINGS: OnceLock<Option<Settings>> = OnceLock::new();
 /// `None` in a process that glreel did not start.
 pub fn get() -> Option<&'static Settings> {
     let read = || {
-        let folder = PathBuf::from(std::env::var_os(FOLDER_VARIABLE)?);
-        let journal = Journal::in_folder(&folder).ok()?;
-        Some(Settings { folder, journal, options: Options::from_environment(), compares_maps: compares_maps() })
+        let variables = crate::platform::variables_of_capture();
+        let folder = PathBuf::from(variables.get(FOLDER_VARIABLE)?);
+        let (journal, options) = (Journal::in_folder(&folder).ok()?, Options::from_variables(&variables));
+        Some(Settings { folder, journal, options, compares_maps: compares_maps(&variables) })
     };
     SETTINGS.get_or_init(read).as_ref()
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use glreel_os::memory;
 
-use crate::{debug_callback::DebugMessage, platform::zeroed_thread_local};
+use crate::{debug_callback::DebugMessage, platform::tls::zeroed_thread_local};
 
 /// What a window-system hook fills a part of its stack frame with.
 type Mark = [u64; 256];
@@ -17,6 +17,8 @@ pub struct Thread {
     pub only_forwards: Cell<bool>,
     /// Whether GL calls of our own are running, whose debug messages the program must not see.
     pub is_quiet: Cell<bool>,
+    /// Whether the driver has told of an error since it was last asked for one.
+    pub has_heard_error: Cell<bool>,
     /// The debug messages that the hook is yet to deliver, or null.
     pub messages: Cell<*mut Vec<DebugMessage>>,
     /// The address of the mark of the window-system hook that made the thread busy, or 0.

@@ -2,11 +2,35 @@
 
 use std::path::PathBuf;
 
+fn width_advice() -> String {
+    option_env!("OTHER_TARGET").map_or_else(
+        || "capture it with a glreel that is built for its processor".to_owned(),
+        |target| format!("run `rustup target add {target}`, install a C compiler for that, and build glreel again"),
+    )
+}
+
 /// Each message names the cause, and then the next step.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Cause {
-    #[error("{0:?} is a 32-bit program, and glreel's library is 64-bit: capture a 64-bit build")]
-    ThirtyTwoBit(PathBuf),
+    #[error(
+        "{program:?} is a {bits}-bit program, and this build of glreel has no library for those: {}",
+        width_advice()
+    )]
+    OtherWidth { program: PathBuf, bits: u32 },
+    #[error("{program:?} is a {bits}-bit program whose loader, {loader:?}, is absent: install the C library for it")]
+    NoLoader { program: PathBuf, bits: u32, loader: PathBuf },
+    #[error(
+        "glreel's library was not loaded into {0:?}: unless that failed to start, antivirus or other security software has blocked the injection; allow glreel there, or use --drop-in"
+    )]
+    InjectionBlocked(PathBuf),
+    #[error(
+        "nothing loaded the opengl32.dll beside {0:?}: start the program while glreel waits, and check that it is the one that draws; under Wine, set WINEDLLOVERRIDES=opengl32=n,b"
+    )]
+    NeverLoaded(PathBuf),
+    #[error("the program uses Direct3D, not OpenGL, perhaps through ANGLE: choose its desktop OpenGL renderer")]
+    Direct3D,
+    #[error("the program loaded GL ({0}) and Direct3D, but made no context for GL: choose its desktop OpenGL renderer")]
+    Direct3DOrNoContext(String),
     #[error("{0:?} is a static program, so no library can be preloaded into it: capture a dynamically linked build")]
     Static(PathBuf),
     #[error(

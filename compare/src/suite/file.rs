@@ -121,7 +121,7 @@ fn matches(pattern: &Spanned<String>, folder: &Path) -> Result<Vec<(String, Path
     let named = |path: PathBuf| {
         let stem = path.strip_prefix(&folder).unwrap_or(&path).with_extension("");
         let parts = stem.components().filter(|part| matches!(part, Component::Normal(_)));
-        (parts.collect::<PathBuf>().to_string_lossy().into_owned(), path)
+        (super::goldens::with_slashes(&parts.collect::<PathBuf>()), path)
     };
     Ok(paths.iter().map(|path| named(plain(path))).collect())
 }

@@ -32,9 +32,14 @@ pub fn checksum<'a>(rows: impl Iterator<Item = &'a [u8]>) -> String {
     format!("{:x}", rows.fold(Sha256::new(), Sha256::chain_update).finalize())
 }
 
+/// A relative path as it is written on every system.
+pub fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 /// Undoes [`path_of`].
 pub fn name_of(path: &Path) -> String {
-    let text = path.to_string_lossy();
+    let text = with_slashes(path);
     let mut pieces = text.split('%');
     let mut bytes = Vec::from(pieces.next().unwrap_or_default());
     for piece in pieces {

@@ -19,7 +19,7 @@ pub struct Claim {
 
 /// Where `path` leads, even by a link to a file that does not exist yet.
 pub fn followed(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| {
+    dunce::canonicalize(path).unwrap_or_else(|_| {
         let next = |link: &PathBuf| Some(folder_of(link).join(fs::read_link(link).ok()?));
         std::iter::successors(Some(path.to_owned()), next).take(MAX_LINKS).last().unwrap_or_default()
     })

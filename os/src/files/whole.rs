@@ -129,7 +129,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (path, link) = (folder.path().join("scene.reel"), folder.path().join("link.reel"));
         fs::write(&path, "calls").unwrap();
-        std::os::unix::fs::symlink(&path, &link).unwrap();
+        fs::hard_link(&path, &link).unwrap();
         for refused in [write(&path, &link, |_| Ok(())), remove(&path, &link)] {
             assert_eq!(refused.unwrap_err().to_string(), format!("cannot write {}: it is the input", path.display()));
         }

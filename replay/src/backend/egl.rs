@@ -76,6 +76,9 @@ impl Display {
         &self.formats
     }
 
+    /// A context of EGL's can draw to any format.
+    pub fn expect(&self, _format: &SurfaceFormat) {}
+
     /// Makes a pbuffer of the format at this position in [`Self::formats`].
     pub fn pbuffer(&self, format: usize, [width, height]: [u32; 2], srgb: bool) -> Option<LivePbuffer> {
         let pairs = [(egl::WIDTH, width), (egl::HEIGHT, height), (egl::GL_COLORSPACE, egl::GL_COLORSPACE_SRGB)];
@@ -150,6 +153,9 @@ impl LiveContext {
     pub fn functions(&self) -> &'static Gl {
         self.1
     }
+
+    /// It makes no difference to EGL.
+    pub fn keeps_no_state(&self) {}
 }
 
 impl LiveImage {

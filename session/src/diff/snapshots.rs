@@ -12,7 +12,7 @@ pub struct Snapshots(pub BTreeMap<u64, PathBuf>);
 
 /// The prefix and the number of a name such as `game.0000000030.png`.
 fn parts(file: &Path) -> Option<(&str, u64)> {
-    let stem = file.to_str()?.strip_suffix(".png").filter(|stem| !stem.contains('/'))?;
+    let stem = file.to_str()?.strip_suffix(".png").filter(|stem| !stem.contains(std::path::is_separator))?;
     let (prefix, digits) = stem.split_at_checked(stem.len().checked_sub(DIGITS)?)?;
     // With no zero before it, the number is more likely a time.
     Some((prefix, digits.parse().ok()?)).filter(|_| digits.starts_with('0') && prefix != "frame-")

@@ -22,7 +22,7 @@ struct Listed {
 
 /// Whether a dump could have given this name, which then leads nowhere outside the folder.
 fn is_ours(name: &str) -> bool {
-    ["group-", "call-"].iter().any(|start| name.starts_with(start)) && !name.contains('/')
+    ["group-", "call-"].iter().any(|start| name.starts_with(start)) && !name.contains(std::path::is_separator)
 }
 
 /// The manifest tells which files are a dump's, and all others stay.

@@ -16,8 +16,8 @@ const CAUSES: [(Cause, &str, &str); 4] = [
         "`glreel calls` shows the call; try another --device, or report it to the driver's makers",
     ),
     (Cause::Executable, "glreel itself crashed with ", "report it as a bug in glreel, with the capture"),
-    (Cause::Stack, "the stack overflowed", "raise `ulimit -s`, or try another --device"),
-    (Cause::Memory, "memory ran out", "free some, or raise `ulimit -v`"),
+    (Cause::Stack, "the stack overflowed", crash::STACK_ADVICE),
+    (Cause::Memory, "memory ran out", crash::MEMORY_ADVICE),
 ];
 
 /// It starts as zeros.
@@ -82,7 +82,10 @@ pub struct SharedStatus(MmapRaw);
 
 impl SharedStatus {
     pub fn map(file: &File) -> io::Result<Self> {
-        file.set_len(size_of::<Status>() as u64)?;
+        // Windows does not resize a file that is mapped.
+        if file.metadata()?.len() == 0 {
+            file.set_len(size_of::<Status>() as u64)?;
+        }
         MmapRaw::map_raw(file).map(Self)
     }
 

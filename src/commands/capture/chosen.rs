@@ -75,7 +75,7 @@ fn deliver(args: &Args, output: &Claim, captured: &Captured, full: &Path) -> Res
 }
 
 fn record(args: &Args, output: &Claim, capture: &Capture) -> Result<Outcome> {
-    let (mut running, full) = (capture.start()?, &capture.output);
+    let (mut running, full) = (super::start(capture)?, &capture.output);
     if args.trigger {
         let enter = if io::stdin().is_terminal() { "press Enter, or " } else { "" };
         print::note(format_args!("to keep the next frame, {enter}run: kill -USR1 {}", std::process::id()));

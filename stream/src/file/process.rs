@@ -2,9 +2,13 @@
 
 use std::{collections::BTreeMap, fs::File, ops::Range, sync::Arc};
 
+use rustc_hash::FxHashMap;
+
+use super::sharing;
 use super::summary::{BlocksSummary, CallsSummary, CommandUse, hull};
 use super::{Landmark, ProcessInfo, Records, chunk, chunk::Head};
 use crate::FrameEnd;
+use crate::event::{ContextId, Event};
 
 /// The calls of one process.
 #[derive(Clone)]
@@ -13,6 +17,7 @@ pub struct Process {
     info: ProcessInfo,
     pub(super) chunks: Arc<Vec<CallsChunk>>,
     pub(super) blocks: Arc<Vec<(u64, BlocksSummary)>>,
+    late_shares: Arc<FxHashMap<ContextId, ContextId>>,
     frame_end: FrameEnd,
     is_imported: bool,
 }
@@ -27,7 +32,25 @@ pub(super) struct CallsChunk {
 
 impl Process {
     pub(super) fn new(file: Arc<File>, info: ProcessInfo, is_imported: bool) -> Self {
-        Self { file, info, chunks: Arc::default(), blocks: Arc::default(), frame_end: FrameEnd::SWAP, is_imported }
+        let (chunks, blocks, late_shares) = Default::default();
+        Self { file, info, chunks, blocks, late_shares, frame_end: FrameEnd::SWAP, is_imported }
+    }
+
+    /// A cut was written from what a reader gave, so its contexts share already.
+    pub(super) fn join_share_groups(&mut self) {
+        let chunks = if self.is_cut() { &[][..] } else { &self.chunks }.iter();
+        let events = chunks.flat_map(|chunk| &chunk.summary.landmarks).map(|landmark| &landmark.event);
+        self.late_shares = Arc::new(sharing::late_shares(events));
+        let mut chunks = std::mem::take(&mut self.chunks);
+        let landmarks = Arc::make_mut(&mut chunks).iter_mut().flat_map(|chunk| &mut chunk.summary.landmarks);
+        landmarks.for_each(|landmark| self.share_early(&mut landmark.event));
+        self.chunks = chunks;
+    }
+
+    pub(super) fn share_early(&self, event: &mut Event) {
+        if let Event::ContextCreated { context, share: share @ None, .. } = event {
+            *share = self.late_shares.get(context).copied();
+        }
     }
 
     fn sum(&self, each: impl Fn(&CallsSummary) -> u64) -> u64 {

@@ -191,7 +191,8 @@ impl Records {
         match opcode {
             wire::EVENT => {
                 let damaged = |reason| Error::Damaged { offset: self.arguments.chunk, reason };
-                let Framed { function, event } = Framed::parse(&self.bytes[start..end]).map_err(damaged)?;
+                let Framed { function, mut event } = Framed::parse(&self.bytes[start..end]).map_err(damaged)?;
+                self.process.share_early(&mut event);
                 let ends_frame =
                     matches!(event, Event::Swap { .. }) && self.process.frame_end().includes(FrameEnd::SWAP);
                 let place = Self::advance(&mut self.place, function.is_some(), ends_frame);

@@ -52,6 +52,7 @@ impl Reel {
             Arc::make_mut(&mut reel.process_mut(chunk.summary.process, offset)?.chunks).push(chunk);
         }
         reel.processes.iter_mut().for_each(Process::choose_frame_end);
+        reel.processes.iter_mut().for_each(Process::join_share_groups);
         Ok(reel)
     }
 

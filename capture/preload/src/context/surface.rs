@@ -18,9 +18,9 @@ const REMEMBERED_VIEWPORTS: usize = 32;
 /// A context or surface as the program knows it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Handle {
-    /// The display that it is unique within, where it is not unique in the process.
-    pub display: Option<u64>,
-    pub value: u64,
+    /// The display or the kind of object that it is unique within, where it is not unique in the process.
+    pub display: Option<usize>,
+    pub value: usize,
 }
 
 /// The window system's side of a surface.

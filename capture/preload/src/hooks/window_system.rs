@@ -7,7 +7,7 @@ macro_rules! real_functions {
         pub unsafe fn $name($($param: $type),*) -> $result {
             use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
             static REAL: AtomicPtr<std::ffi::c_void> = AtomicPtr::new(std::ptr::null_mut());
-            if REAL.load(Relaxed).is_null() {
+            if REAL.load(Relaxed).is_null() || !crate::platform::REAL_FUNCTIONS_STAY {
                 let name = std::ffi::CStr::from_bytes_until_nul(concat!(stringify!($name), "\0").as_bytes());
                 REAL.store($find(name.unwrap_or_default()), Relaxed);
             }
@@ -65,12 +65,12 @@ macro_rules! hook {
 }
 
 /// The value of a key in an attribute list that the real function has accepted.
-pub fn attribute<T: Copy + Into<i64>>(mut list: *const T, end: i64, key: u32) -> Option<u32> {
+pub fn attribute<T: glreel_gl_api::Slot>(mut list: *const T, end: u32, key: u32) -> Option<u32> {
     let mut found = None;
     // SAFETY: the list is null, or pairs up to its end mark.
     unsafe {
-        while !list.is_null() && (*list).into() != end {
-            found = if (*list).into() == i64::from(key) { Some((*list.add(1)).into() as u32) } else { found };
+        while !list.is_null() && (*list).to_slot() != u64::from(end) {
+            found = if (*list).to_slot() == u64::from(key) { Some((*list.add(1)).to_slot() as u32) } else { found };
             list = list.add(2);
         }
     }

@@ -9,39 +9,41 @@ use std::path::{Path, PathBuf};
 use std::{io::Write, os::fd::AsRawFd};
 
 use glreel_os::files;
-use object::{LittleEndian as Le, U16, U32, U64, bytes_of, bytes_of_slice, elf::*};
+use object::{LittleEndian as Le, U16, U32, bytes_of, bytes_of_slice, elf::*};
 
 use super::dl::{self, LinkMap};
+use super::elf::{ABI, Dyn, FileHeader, ProgramHeader, Sym, Word};
 
-/// An x86-64 ELF library with no code and no symbols, that needs these two.
+/// An ELF library with no code and no symbols, that needs these two.
 fn library_needing(first: &CStr, second: &CStr) -> Vec<u8> {
     const fn size<T>() -> u64 {
         size_of::<T>() as u64
     }
-    const SEGMENTS: u64 = size::<FileHeader64<Le>>();
-    const DYNAMIC: u64 = SEGMENTS + size::<[ProgramHeader64<Le>; 3]>();
-    const SYMBOLS: u64 = DYNAMIC + size::<[Dyn64<Le>; 8]>();
-    const HASH: u64 = SYMBOLS + size::<Sym64<Le>>();
+    const SEGMENTS: u64 = size::<FileHeader<Le>>();
+    const DYNAMIC: u64 = SEGMENTS + size::<[ProgramHeader<Le>; 3]>();
+    const SYMBOLS: u64 = DYNAMIC + size::<[Dyn<Le>; 8]>();
+    const HASH: u64 = SYMBOLS + size::<Sym<Le>>();
     const STRINGS: u64 = HASH + size::<[u32; 4]>();
-    let (half, word, long) = (|value| U16::new(Le, value), |value| U32::new(Le, value), |value| U64::new(Le, value));
+    let (half, word, long) =
+        (|value| U16::new(Le, value), |value| U32::new(Le, value), |value: u64| Word::new(Le, value as _));
     let strings = [&[0], first.to_bytes_with_nul(), second.to_bytes_with_nul()].concat();
     let segments = [
-        (PT_LOAD, 0, STRINGS + strings.len() as u64, 4096),
+        (PT_LOAD, 0, STRINGS + strings.len() as u64, glreel_os::memory::page_size()),
         (PT_DYNAMIC, DYNAMIC, SYMBOLS - DYNAMIC, 8),
         (PT_GNU_STACK, 0, 0, 16),
     ];
     #[rustfmt::skip]
-    let segments = segments.map(|(kind, at, len, align)| ProgramHeader64 {
+    let segments = segments.map(|(kind, at, len, align)| ProgramHeader {
         p_type: word(kind), p_flags: word(PF_R | PF_W), p_offset: long(at), p_vaddr: long(at), p_paddr: long(at),
         p_filesz: long(len), p_memsz: long(len), p_align: long(align),
     });
     #[rustfmt::skip]
-    let header = FileHeader64 {
+    let header = FileHeader {
         e_ident: Ident {
-            magic: ELFMAG, class: ELFCLASS64, data: ELFDATA2LSB, version: EV_CURRENT, os_abi: ELFOSABI_NONE,
+            magic: ELFMAG, class: ABI.class, data: ELFDATA2LSB, version: EV_CURRENT, os_abi: ELFOSABI_NONE,
             abi_version: 0, padding: [0; 7],
         },
-        e_type: half(ET_DYN), e_machine: half(EM_X86_64), e_version: word(EV_CURRENT.into()), e_entry: long(0),
+        e_type: half(ET_DYN), e_machine: half(ABI.machine), e_version: word(EV_CURRENT.into()), e_entry: long(0),
         e_flags: word(0), e_ehsize: half(SEGMENTS as u16),
         e_phoff: long(SEGMENTS), e_phentsize: half(size_of_val(&segments[0]) as u16), e_phnum: half(3),
         e_shoff: long(0), e_shentsize: half(0), e_shnum: half(0), e_shstrndx: half(0),
@@ -51,9 +53,9 @@ fn library_needing(first: &CStr, second: &CStr) -> Vec<u8> {
         (DT_NEEDED, 1), (DT_NEEDED, first.count_bytes() as u64 + 2), (DT_HASH, HASH), (DT_STRTAB, STRINGS),
         (DT_SYMTAB, SYMBOLS), (DT_STRSZ, strings.len() as u64), (DT_SYMENT, HASH - SYMBOLS), (DT_NULL, 0),
     ];
-    let dynamic = dynamic.map(|(tag, value)| Dyn64 { d_tag: long(tag.into()), d_val: long(value) });
+    let dynamic = dynamic.map(|(tag, value)| Dyn { d_tag: long(tag.into()), d_val: long(value) });
     // The only symbol is the null one, and the hash table has one empty bucket.
-    let (symbol, hash) = (Sym64::<Le>::default(), [1, 1, 0, 0].map(word));
+    let (symbol, hash) = (Sym::<Le>::default(), [1, 1, 0, 0].map(word));
     let (tables, symbols) =
         ([bytes_of_slice(&segments), bytes_of_slice(&dynamic)], [bytes_of(&symbol), bytes_of_slice(&hash)]);
     [bytes_of(&header), &tables.concat(), &symbols.concat(), &strings].concat()
@@ -64,7 +66,7 @@ fn library_needing(first: &CStr, second: &CStr) -> Vec<u8> {
 struct SearchInfo {
     size: usize,
     count: c_uint,
-    paths: [(*const c_char, u64); 0],
+    paths: [(*const c_char, c_uint); 0],
 }
 
 fn path_of(text: *const c_char) -> PathBuf {

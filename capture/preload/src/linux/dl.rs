@@ -4,16 +4,17 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use object::NativeEndian;
-use object::elf::{STT_OBJECT, Sym64};
+use object::{NativeEndian, elf::STT_OBJECT};
 
 use super::dlerror;
+use super::elf::{ABI, Sym};
 
-/// The C library's function of a name. `dlvsym` is not hooked, and every x86-64 glibc has this version.
+/// The C library's function of a name. `dlvsym` is not hooked, but needs a version.
 pub fn original(cache: &AtomicPtr<c_void>, name: &CStr) -> *mut c_void {
     if cache.load(Relaxed).is_null() {
+        let version = ABI.versions[usize::from(name == c"dlopen")];
         // SAFETY: both strings are terminated.
-        cache.store(unsafe { libc::dlvsym(libc::RTLD_NEXT, name.as_ptr(), c"GLIBC_2.2.5".as_ptr()) }, Relaxed);
+        cache.store(unsafe { libc::dlvsym(libc::RTLD_NEXT, name.as_ptr(), version.as_ptr()) }, Relaxed);
     }
     cache.load(Relaxed)
 }
@@ -90,6 +91,6 @@ pub fn is_variable(address: *mut c_void) -> bool {
     // SAFETY: with this flag, `symbol` receives an entry of a loaded object's symbol table, or stays null.
     unsafe {
         libc::dladdr1(address, info.as_mut_ptr(), &mut symbol, RTLD_DL_SYMENT);
-        symbol.cast::<Sym64<NativeEndian>>().as_ref().is_some_and(|symbol| symbol.st_type() == STT_OBJECT)
+        symbol.cast::<Sym<NativeEndian>>().as_ref().is_some_and(|symbol| symbol.st_type() == STT_OBJECT)
     }
 }

@@ -4,10 +4,11 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::dl::{LinkMap, real_dlopen, real_dlsym, symbol};
+use super::interpose::redirected_hook;
 use super::lookup::hook_of;
 use super::real::{MAY_SEARCH, exported, exports};
-use super::redirect::{SavedCall, redirected_hook};
 use super::{deepbind, dlerror, journal};
+use crate::platform::redirect::SavedCall;
 use crate::{guard::shielded, thread};
 
 /// What `dlsym` gives for a function that we hook. `None` leaves the answer to the real one.

@@ -1,9 +1,10 @@
-//! The EGL hooks. Displays, configurations, contexts and surfaces are all passed on as plain 64-bit values.
+//! The EGL hooks. Displays, configurations, contexts and surfaces are all passed on as plain numbers.
 //!
 //! Our own EGL calls follow only a call that succeeded, so `eglGetError` still tells the program the truth.
 
 use std::sync::Arc;
 
+use glreel_gl_api::Slot;
 use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceFormat, SurfaceKind};
 
 use super::{connection::connected, real::FUNCTIONS};
@@ -11,7 +12,7 @@ use crate::context::surface::{Drawable, Handle};
 use crate::record::window::{self, destroying, flushing, made_current, registry, waited};
 use crate::{hooks::window_system::attribute, process, record::window::frame_end::swapping};
 
-const EGL_NONE: i64 = 0x3038;
+const EGL_NONE: u32 = 0x3038;
 const EGL_ALPHA_SIZE: i32 = 0x3021;
 const EGL_BLUE_SIZE: i32 = 0x3022;
 const EGL_GREEN_SIZE: i32 = 0x3023;
@@ -37,12 +38,17 @@ mod real {
         crate::linux::real::find_real;
         fn eglQueryAPI() -> u32;
         fn eglGetError() -> i32;
-        fn eglGetConfigAttrib(display: u64, config: u64, attribute: i32, value: *mut u32) -> u32;
-        fn eglQuerySurface(display: u64, surface: u64, attribute: i32, value: *mut u32) -> u32;
+        fn eglGetConfigAttrib(display: usize, config: usize, attribute: i32, value: *mut u32) -> u32;
+        fn eglQuerySurface(display: usize, surface: usize, attribute: i32, value: *mut u32) -> u32;
     }
 }
 
-fn ask(getter: unsafe fn(u64, u64, i32, *mut u32) -> u32, display: u64, object: u64, attribute: i32) -> Option<u32> {
+fn ask(
+    getter: unsafe fn(usize, usize, i32, *mut u32) -> u32,
+    display: usize,
+    object: usize,
+    attribute: i32,
+) -> Option<u32> {
     let mut value = 0;
     // SAFETY: EGL checks its handles. Taking the error of a failed question leaves success, as the program expects.
     unsafe {
@@ -54,13 +60,13 @@ fn ask(getter: unsafe fn(u64, u64, i32, *mut u32) -> u32, display: u64, object: 
     Some(value)
 }
 
-fn handle_of(display: u64, value: u64) -> Handle {
+fn handle_of(display: usize, value: usize) -> Handle {
     Handle { display: Some(display), value }
 }
 
 struct EglSurface {
-    display: u64,
-    surface: u64,
+    display: usize,
+    surface: usize,
 }
 
 impl Drawable for EglSurface {
@@ -75,7 +81,7 @@ impl Drawable for EglSurface {
     }
 }
 
-fn created(function: &str, context: u64, display: u64, share: u64, attributes: *const i32) {
+fn created(function: &str, context: usize, display: usize, share: usize, attributes: *const i32) {
     let Some(process) = (context != 0).then(connected).flatten() else { return };
     // SAFETY: it has no preconditions.
     let is_gles = unsafe { real::eglQueryAPI() } == EGL_OPENGL_ES_API;
@@ -91,7 +97,7 @@ fn created(function: &str, context: u64, display: u64, share: u64, attributes: *
     );
 }
 
-fn surface_created<T: Copy + Into<i64>>(function: &str, surface: u64, display: u64, config: u64, attributes: *const T) {
+fn surface_created<T: Slot>(function: &str, surface: usize, display: usize, config: usize, attributes: *const T) {
     let Some(process) = (surface != 0).then(connected).flatten() else { return };
     let kind = SurfaceKind::of_egl(function);
     let get = |attribute| ask(real::eglGetConfigAttrib, display, config, attribute).unwrap_or(0);
@@ -113,15 +119,15 @@ fn surface_created<T: Copy + Into<i64>>(function: &str, surface: u64, display: u
     window::surface_created(process, Some(function), handle_of(display, surface), kind, format, drawable);
 }
 
-fn image_created<T: Copy + Into<i64>>(
+fn image_created<T: Slot>(
     function: &str,
-    image: u64,
+    image: usize,
     context: Handle,
     target: u32,
-    name: u64,
+    name: usize,
     attributes: *const T,
 ) {
-    let Some(process) = connected().filter(|_| image != 0) else { return };
+    let (Some(process), image) = (connected().filter(|_| image != 0), image as u64) else { return };
     let mut registry = registry::of(process);
     let get = |key| attribute(attributes, EGL_NONE, key);
     let source = registry.contexts.get(&context).and_then(|it| ImageSource::of_egl(it.id, target, name as u32, get));
@@ -136,22 +142,22 @@ fn destroying_image(function: &str, image: u64) {
     }
 }
 
-fn destroy(function: &str, display: u64, handle: u64) {
+fn destroy(function: &str, display: usize, handle: usize) {
     destroying(Some(function), &|other| other == handle_of(display, handle));
 }
 
-fn make_current(function: &str, succeeded: u32, display: u64, [context, draw, read]: [u64; 3]) {
+fn make_current(function: &str, succeeded: u32, display: usize, [context, draw, read]: [usize; 3]) {
     if succeeded != 0 {
         let known = |handle| handle_of(display, handle);
         made_current(Some(function), (context != 0).then(|| known(context)), known(draw), known(read));
     }
 }
 
-fn swap(function: &str, display: u64, handle: u64) {
+fn swap(function: &str, display: usize, handle: usize) {
     swapping(function, handle_of(display, handle), None);
 }
 
-fn pbuffer_bound(function: &str, display: u64, handle: u64) {
+fn pbuffer_bound(function: &str, display: usize, handle: usize) {
     let Some(process) = process::current() else { return };
     let alpha = ask(real::eglQuerySurface, display, handle, EGL_TEXTURE_FORMAT) == Some(EGL_TEXTURE_RGBA);
     if let Some(surface) = registry::of(process).surfaces.get(&handle_of(display, handle)) {
@@ -177,39 +183,39 @@ fn stream_consumed(function: &str, succeeded: u32) {
 }
 
 hooks! {
-    fn [eglCreateContext](display: u64, config: u64, share: u64, attributes: *const i32) -> u64 {
+    fn [eglCreateContext](display: usize, config: usize, share: usize, attributes: *const i32) -> usize {
         after: |function, context| created(function, context, display, share, attributes),
     }
-    fn [eglDestroyContext](display: u64, context: u64) -> u32 {
+    fn [eglDestroyContext](display: usize, context: usize) -> u32 {
         before: |function| destroy(function, display, context),
     }
-    fn [eglTerminate](display: u64) -> u32 {
+    fn [eglTerminate](display: usize) -> u32 {
         before: |function| destroying(Some(function), &|handle| handle.display == Some(display)),
     }
 
     fn [eglCreateWindowSurface, eglCreatePlatformWindowSurfaceEXT, eglCreatePixmapSurface,
         eglCreatePlatformPixmapSurfaceEXT, eglCreateStreamProducerSurfaceKHR]
-        (display: u64, config: u64, window: u64, attributes: *const i32) -> u64 {
+        (display: usize, config: usize, window: usize, attributes: *const i32) -> usize {
         after: |function, surface| surface_created(function, surface, display, config, attributes),
     }
     fn [eglCreatePlatformWindowSurface, eglCreatePlatformPixmapSurface]
-        (display: u64, config: u64, window: u64, attributes: *const i64) -> u64 {
+        (display: usize, config: usize, window: usize, attributes: *const isize) -> usize {
         after: |function, surface| surface_created(function, surface, display, config, attributes),
     }
-    fn [eglCreatePbufferSurface](display: u64, config: u64, attributes: *const i32) -> u64 {
+    fn [eglCreatePbufferSurface](display: usize, config: usize, attributes: *const i32) -> usize {
         after: |function, surface| surface_created(function, surface, display, config, attributes),
     }
-    fn [eglCreatePbufferFromClientBuffer](display: u64, kind: u32, buffer: u64, config: u64, attributes: *const i32) -> u64 {
+    fn [eglCreatePbufferFromClientBuffer](display: usize, kind: u32, buffer: usize, config: usize, attributes: *const i32) -> usize {
         after: |function, surface| if surface != 0 {
             surface_created(function, surface, display, config, attributes);
             process::gap(function, "what another API draws into its surface is not recorded", "draw with GL alone");
         },
     }
-    fn [eglDestroySurface](display: u64, surface: u64) -> u32 {
+    fn [eglDestroySurface](display: usize, surface: usize) -> u32 {
         before: |function| destroy(function, display, surface),
     }
 
-    fn [eglMakeCurrent](display: u64, draw: u64, read: u64, context: u64) -> u32 {
+    fn [eglMakeCurrent](display: usize, draw: usize, read: usize, context: usize) -> u32 {
         before: |_| flushing(),
         after: |function, succeeded| make_current(function, succeeded, display, [context, draw, read]),
     }
@@ -219,42 +225,42 @@ hooks! {
         after: |function, succeeded| make_current(function, succeeded & u32::from(!window::driver_has_context(&FUNCTIONS)), 0, [0; 3]),
     }
 
-    fn [eglSwapBuffers](display: u64, surface: u64) -> u32 { before: |function| swap(function, display, surface), }
+    fn [eglSwapBuffers](display: usize, surface: usize) -> u32 { before: |function| swap(function, display, surface), }
     fn [eglSwapBuffersWithDamageKHR, eglSwapBuffersWithDamageEXT]
-        (display: u64, surface: u64, rectangles: *const i32, count: i32) -> u32 {
+        (display: usize, surface: usize, rectangles: *const i32, count: i32) -> u32 {
         before: |function| swap(function, display, surface),
     }
-    fn [eglSwapBuffersRegionNOK](display: u64, surface: u64, count: i32, rectangles: *const i32) -> u32 {
+    fn [eglSwapBuffersRegionNOK](display: usize, surface: usize, count: i32, rectangles: *const i32) -> u32 {
         before: |function| swap(function, display, surface),
     }
-    fn [eglPostSubBufferNV](display: u64, surface: u64, x: i32, y: i32, width: i32, height: i32) -> u32 {
+    fn [eglPostSubBufferNV](display: usize, surface: usize, x: i32, y: i32, width: i32, height: i32) -> u32 {
         before: |function| swapping(function, handle_of(display, surface), Some([x, y, width, height])),
     }
 
     fn [eglWaitClient, eglWaitGL]() -> u32 { before: |_| flushing(), after: |function, _| waited(function), }
     fn [eglWaitNative](engine: i32) -> u32 { before: |_| flushing(), }
-    fn [eglCreateSync](display: u64, kind: u32, attributes: *const i64) -> u64 { before: |_| flushing(), }
+    fn [eglCreateSync](display: usize, kind: u32, attributes: *const isize) -> usize { before: |_| flushing(), }
     fn [eglCreateSyncKHR, eglCreateFenceSyncNV]
-        (display: u64, kind: u32, attributes: *const i32) -> u64 { before: |_| flushing(), }
+        (display: usize, kind: u32, attributes: *const i32) -> usize { before: |_| flushing(), }
     fn [eglClientWaitSync, eglClientWaitSyncKHR]
-        (display: u64, sync: u64, flags: i32, timeout: u64) -> i32 { after: sync_waited, }
+        (display: usize, sync: usize, flags: i32, timeout: u64) -> i32 { after: sync_waited, }
 
-    fn [eglCreateImage](display: u64, context: u64, target: u32, buffer: u64, attributes: *const i64) -> u64 {
+    fn [eglCreateImage](display: usize, context: usize, target: u32, buffer: usize, attributes: *const isize) -> usize {
         after: |function, image| image_created(function, image, handle_of(display, context), target, buffer, attributes),
     }
-    fn [eglCreateImageKHR](display: u64, context: u64, target: u32, buffer: u64, attributes: *const i32) -> u64 {
+    fn [eglCreateImageKHR](display: usize, context: usize, target: u32, buffer: usize, attributes: *const i32) -> usize {
         after: |function, image| image_created(function, image, handle_of(display, context), target, buffer, attributes),
     }
     fn [eglDestroyImage, eglDestroyImageKHR]
-        (display: u64, image: u64) -> u32 { before: |function| destroying_image(function, image), }
-    fn [eglStreamConsumerGLTextureExternalKHR](display: u64, stream: u64) -> u32 { after: stream_consumed, }
-    fn [eglStreamConsumerGLTextureExternalAttribsNV](display: u64, stream: u64, attributes: *const i64) -> u32 {
+        (display: usize, image: usize) -> u32 { before: |function| destroying_image(function, image as u64), }
+    fn [eglStreamConsumerGLTextureExternalKHR](display: usize, stream: usize) -> u32 { after: stream_consumed, }
+    fn [eglStreamConsumerGLTextureExternalAttribsNV](display: usize, stream: usize, attributes: *const isize) -> u32 {
         after: stream_consumed,
     }
-    fn [eglStreamAcquireImageNV](display: u64, stream: u64, image: *mut u64, sync: u64) -> u32 {
+    fn [eglStreamAcquireImageNV](display: usize, stream: usize, image: *mut usize, sync: usize) -> u32 {
         before: |_| flushing(),
     }
-    fn [eglBindTexImage](display: u64, surface: u64, buffer: i32) -> u32 {
+    fn [eglBindTexImage](display: usize, surface: usize, buffer: i32) -> u32 {
         after: |function, succeeded| if succeeded != 0 { pbuffer_bound(function, display, surface) },
     }
 }

@@ -3,9 +3,7 @@
 
 use std::ffi::c_void;
 
-use glreel_gl_api::{Cmd, Slot, enums::*};
-
-use crate::context::Context;
+use crate::{context::Context, record::glyphs::Glyph};
 
 const XY_PIXMAP: i32 = 1;
 
@@ -25,7 +23,7 @@ struct Metrics {
 #[repr(C)]
 struct Font {
     extensions: *mut c_void,
-    id: u64,
+    id: usize,
     direction: u32,
     columns: [u32; 2],
     rows: [u32; 2],
@@ -41,20 +39,20 @@ mod xlib {
 
     real_functions! {
         |name| crate::linux::real::from_library(c"libX11.so.6", name);
-        fn XQueryFont(display: u64, font: u64) -> *mut Font;
-        fn XFreeFontInfo(names: u64, info: *mut Font, count: i32) -> i32;
-        fn XDefaultRootWindow(display: u64) -> u64;
-        fn XCreatePixmap(display: u64, drawable: u64, width: u32, height: u32, depth: u32) -> u64;
-        fn XFreePixmap(display: u64, pixmap: u64) -> i32;
-        fn XCreateGC(display: u64, drawable: u64, mask: u64, values: u64) -> u64;
-        fn XFreeGC(display: u64, graphics: u64) -> i32;
-        fn XSetFont(display: u64, graphics: u64, font: u64) -> i32;
-        fn XSetForeground(display: u64, graphics: u64, pixel: u64) -> i32;
-        fn XFillRectangle(display: u64, drawable: u64, graphics: u64, x: i32, y: i32, width: u32, height: u32) -> i32;
-        fn XDrawString16(display: u64, drawable: u64, graphics: u64, x: i32, y: i32, text: *const u8, len: i32) -> i32;
-        fn XGetImage(display: u64, drawable: u64, x: i32, y: i32, width: u32, height: u32, planes: u64, format: i32) -> u64;
-        fn XGetPixel(image: u64, x: i32, y: i32) -> u64;
-        fn XDestroyImage(image: u64) -> i32;
+        fn XQueryFont(display: usize, font: usize) -> *mut Font;
+        fn XFreeFontInfo(names: usize, info: *mut Font, count: i32) -> i32;
+        fn XDefaultRootWindow(display: usize) -> usize;
+        fn XCreatePixmap(display: usize, drawable: usize, width: u32, height: u32, depth: u32) -> usize;
+        fn XFreePixmap(display: usize, pixmap: usize) -> i32;
+        fn XCreateGC(display: usize, drawable: usize, mask: usize, values: usize) -> usize;
+        fn XFreeGC(display: usize, graphics: usize) -> i32;
+        fn XSetFont(display: usize, graphics: usize, font: usize) -> i32;
+        fn XSetForeground(display: usize, graphics: usize, pixel: usize) -> i32;
+        fn XFillRectangle(display: usize, drawable: usize, graphics: usize, x: i32, y: i32, width: u32, height: u32) -> i32;
+        fn XDrawString16(display: usize, drawable: usize, graphics: usize, x: i32, y: i32, text: *const u8, len: i32) -> i32;
+        fn XGetImage(display: usize, drawable: usize, x: i32, y: i32, width: u32, height: u32, planes: usize, format: i32) -> usize;
+        fn XGetPixel(image: usize, x: i32, y: i32) -> usize;
+        fn XDestroyImage(image: usize) -> i32;
     }
 }
 
@@ -70,7 +68,7 @@ impl Font {
 }
 
 /// A glyph as a tight bitmap, bottom row first.
-unsafe fn draw(display: u64, font: u64, character: u32, metrics: Metrics, [width, height]: [u32; 2]) -> Vec<u8> {
+unsafe fn draw(display: usize, font: usize, character: u32, metrics: Metrics, [width, height]: [u32; 2]) -> Vec<u8> {
     let mut bitmap = vec![0; (width.div_ceil(8) * height) as usize];
     // SAFETY: the display and the font are the program's, and all else is made and freed here.
     unsafe {
@@ -96,10 +94,9 @@ unsafe fn draw(display: u64, font: u64, character: u32, metrics: Metrics, [width
 }
 
 /// Records the lists that a `glXUseXFont` has just made.
-pub fn record_lists(context: &mut Context, display: u64, font: u64, first: u32, count: u32, base: u32) {
+pub fn record_lists(context: &mut Context, display: usize, font: usize, first: u32, count: u32, base: u32) {
     // SAFETY: the driver has just asked about the same font.
     let Some(info) = (unsafe { xlib::XQueryFont(display, font).as_mut() }) else { return };
-    let low_bit_first = context.gl.integer(GL_UNPACK_LSB_FIRST) != 0;
     for offset in 0..count {
         let found = info.metrics(first + offset);
         let metrics = found.unwrap_or(info.largest);
@@ -107,15 +104,10 @@ pub fn record_lists(context: &mut Context, display: u64, font: u64, first: u32, 
         let size =
             if found.is_some() && size.iter().all(|&side| side > 0) { size.map(|side| side as u32) } else { [0; 2] };
         // SAFETY: as above.
-        let mut bitmap =
+        let bits =
             if size == [0; 2] { Vec::new() } else { unsafe { draw(display, font, first + offset, metrics, size) } };
-        bitmap.iter_mut().filter(|_| low_bit_first).for_each(|byte| *byte = byte.reverse_bits());
-        let [x, y, advance] =
-            [-metrics.left, metrics.descent - 1, metrics.advance].map(|value| f32::from(value).to_slot());
-        context.notes.inject(Cmd::glNewList, &[base + offset, GL_COMPILE]);
-        context.notes.inject_upload(Cmd::glBitmap, &[size[0].into(), size[1].into(), x, y, advance, 0], &bitmap);
-        context.notes.inject(Cmd::glEndList, &[]);
-        context.notes.publish();
+        let (origin, advance) = ([-metrics.left, metrics.descent - 1].map(f32::from), [metrics.advance.into(), 0.0]);
+        Glyph { size, origin, advance, bits }.record(context, base + offset);
     }
     // SAFETY: it came from XQueryFont.
     unsafe { xlib::XFreeFontInfo(0, info, 1) };

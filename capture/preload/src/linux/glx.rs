@@ -1,4 +1,4 @@
-//! The GLX hooks. Displays, configurations, contexts and drawables are all passed on as plain 64-bit values.
+//! The GLX hooks. Displays, configurations, contexts and drawables are all passed on as plain numbers.
 
 use std::sync::Arc;
 
@@ -30,21 +30,21 @@ const GLX_TEXTURE_RECTANGLE: u32 = 0x20DD;
 mod real {
     real_functions! {
         crate::linux::real::find_real;
-        fn glXGetConfig(display: u64, visual: u64, attribute: i32, value: *mut u32) -> i32;
-        fn glXGetFBConfigAttrib(display: u64, config: u64, attribute: i32, value: *mut u32) -> i32;
-        fn glXQueryDrawable(display: u64, drawable: u64, attribute: i32, value: *mut u32) -> ();
-        fn glXQueryContext(display: u64, context: u64, attribute: i32, value: *mut u32) -> i32;
-        fn glXGetCurrentDisplay() -> u64;
+        fn glXGetConfig(display: usize, visual: usize, attribute: i32, value: *mut u32) -> i32;
+        fn glXGetFBConfigAttrib(display: usize, config: usize, attribute: i32, value: *mut u32) -> i32;
+        fn glXQueryDrawable(display: usize, drawable: usize, attribute: i32, value: *mut u32) -> ();
+        fn glXQueryContext(display: usize, context: usize, attribute: i32, value: *mut u32) -> i32;
+        fn glXGetCurrentDisplay() -> usize;
     }
 }
 
-fn current_display() -> u64 {
+fn current_display() -> usize {
     // SAFETY: it has no preconditions.
     unsafe { real::glXGetCurrentDisplay() }
 }
 
 /// Asks about something that the program has just passed to GLX with success.
-fn ask<R>(getter: unsafe fn(u64, u64, i32, *mut u32) -> R, display: u64, object: u64, attribute: i32) -> u32 {
+fn ask<R>(getter: unsafe fn(usize, usize, i32, *mut u32) -> R, display: usize, object: usize, attribute: i32) -> u32 {
     let mut value = 0;
     // SAFETY: GLX has accepted the display and the object.
     unsafe { getter(display, object, attribute, &mut value) };
@@ -53,11 +53,11 @@ fn ask<R>(getter: unsafe fn(u64, u64, i32, *mut u32) -> R, display: u64, object:
 
 #[derive(Clone, Copy)]
 enum Config {
-    Visual(u64),
-    Framebuffer(u64),
+    Visual(usize),
+    Framebuffer(usize),
 }
 
-fn format(display: u64, config: Config) -> Option<SurfaceFormat> {
+fn format(display: usize, config: Config) -> Option<SurfaceFormat> {
     let (getter, config): (unsafe fn(_, _, _, _) -> _, _) = match config {
         Config::Visual(visual) => (real::glXGetConfig, visual),
         Config::Framebuffer(config) => (real::glXGetFBConfigAttrib, config),
@@ -78,7 +78,7 @@ fn format(display: u64, config: Config) -> Option<SurfaceFormat> {
     })
 }
 
-fn created(function: &str, context: u64, display: u64, config: Config, share: u64, attributes: *const i32) {
+fn created(function: &str, context: usize, display: usize, config: Config, share: usize, attributes: *const i32) {
     let Some(process) = (context != 0).then(connected).flatten() else { return };
     let request = ContextRequest::of_arb(|key| attribute(attributes, 0, key));
     window::context_created(
@@ -94,7 +94,7 @@ fn created(function: &str, context: u64, display: u64, config: Config, share: u6
 }
 
 /// `drawable` is the X window or pixmap behind the new surface.
-fn surface_created(function: &str, surface: u64, kind: SurfaceKind, display: u64, config: Config, drawable: u64) {
+fn surface_created(function: &str, surface: usize, kind: SurfaceKind, display: usize, config: Config, drawable: usize) {
     let Some(process) = (surface != 0).then(connected).flatten() else { return };
     let native: Arc<dyn Drawable> = match kind {
         SurfaceKind::Pbuffer => {
@@ -117,7 +117,7 @@ fn surface_created(function: &str, surface: u64, kind: SurfaceKind, display: u64
 }
 
 /// GLX takes a plain X window too, which then has the context's configuration or, failing that, its own visual's.
-fn adopt_window(display: u64, window: u64, context: u64) -> Option<()> {
+fn adopt_window(display: usize, window: usize, context: usize) -> Option<()> {
     let process = process::current().filter(|_| window != 0)?;
     let of_context = registry::of(process).context(handle_of(context))?.format;
     if x_windows::is_known(process, display, window, of_context) {
@@ -128,8 +128,8 @@ fn adopt_window(display: u64, window: u64, context: u64) -> Option<()> {
     let format = of_context.or_else(|| {
         // An XVisualInfo, of which GLX reads only the visual's id and its screen.
         let screen = ask(real::glXQueryContext, display, context, GLX_SCREEN);
-        let info: [u64; 8] = [0, visual?.into(), screen.into(), 0, 0, 0, 0, 0];
-        format(display, Config::Visual(info.as_ptr() as u64))
+        let info: [usize; 10] = [0, visual? as usize, screen as usize, 0, 0, 0, 0, 0, 0, 0];
+        format(display, Config::Visual(info.as_ptr() as usize))
     })?;
     let drawable = x_windows::new_drawable(process, display, window, window);
     window::surface_created(process, None, handle_of(window), SurfaceKind::Window, format, drawable);
@@ -138,7 +138,7 @@ fn adopt_window(display: u64, window: u64, context: u64) -> Option<()> {
     visual.map(|visual| x_windows::adopted(process, window, visual))
 }
 
-fn make_current(function: &str, succeeded: i32, display: u64, draw: u64, read: u64, context: u64) {
+fn make_current(function: &str, succeeded: i32, display: usize, draw: usize, read: usize, context: usize) {
     if succeeded != 0 {
         adopt_window(display, draw, context);
         adopt_window(display, if read == draw { 0 } else { read }, context);
@@ -146,78 +146,78 @@ fn make_current(function: &str, succeeded: i32, display: u64, draw: u64, read: u
     }
 }
 
-fn destroy(function: &str, handle: u64) {
+fn destroy(function: &str, handle: usize) {
     x_windows::destroying(Some(function), &[handle]);
 }
 
 hooks! {
-    fn [glXCreateContext](display: u64, visual: u64, share: u64, direct: i32) -> u64 {
+    fn [glXCreateContext](display: usize, visual: usize, share: usize, direct: i32) -> usize {
         after: |function, context| created(function, context, display, Config::Visual(visual), share, std::ptr::null()),
     }
     fn [glXCreateNewContext, glXCreateContextWithConfigSGIX]
-        (display: u64, config: u64, kind: i32, share: u64, direct: i32) -> u64 {
+        (display: usize, config: usize, kind: i32, share: usize, direct: i32) -> usize {
         after: |function, context| created(function, context, display, Config::Framebuffer(config), share, std::ptr::null()),
     }
-    fn [glXCreateContextAttribsARB](display: u64, config: u64, share: u64, direct: i32, attributes: *const i32) -> u64 {
+    fn [glXCreateContextAttribsARB](display: usize, config: usize, share: usize, direct: i32, attributes: *const i32) -> usize {
         after: |function, context| created(function, context, display, Config::Framebuffer(config), share, attributes),
     }
-    fn [glXDestroyContext](display: u64, context: u64) -> () { before: |function| destroy(function, context), }
+    fn [glXDestroyContext](display: usize, context: usize) -> () { before: |function| destroy(function, context), }
 
-    fn [glXCreateWindow](display: u64, config: u64, window: u64, attributes: *const i32) -> u64 {
+    fn [glXCreateWindow](display: usize, config: usize, window: usize, attributes: *const i32) -> usize {
         after: |function, new| surface_created(function, new, SurfaceKind::Window, display, Config::Framebuffer(config), window),
     }
-    fn [glXCreatePixmap](display: u64, config: u64, pixmap: u64, attributes: *const i32) -> u64 {
+    fn [glXCreatePixmap](display: usize, config: usize, pixmap: usize, attributes: *const i32) -> usize {
         after: |function, new| surface_created(function, new, SurfaceKind::Pixmap, display, Config::Framebuffer(config), pixmap),
     }
-    fn [glXCreateGLXPixmapWithConfigSGIX](display: u64, config: u64, pixmap: u64) -> u64 {
+    fn [glXCreateGLXPixmapWithConfigSGIX](display: usize, config: usize, pixmap: usize) -> usize {
         after: |function, new| surface_created(function, new, SurfaceKind::Pixmap, display, Config::Framebuffer(config), pixmap),
     }
-    fn [glXCreateGLXPixmap](display: u64, visual: u64, pixmap: u64) -> u64 {
+    fn [glXCreateGLXPixmap](display: usize, visual: usize, pixmap: usize) -> usize {
         after: |function, new| surface_created(function, new, SurfaceKind::Pixmap, display, Config::Visual(visual), pixmap),
     }
-    fn [glXCreatePbuffer](display: u64, config: u64, attributes: *const i32) -> u64 {
+    fn [glXCreatePbuffer](display: usize, config: usize, attributes: *const i32) -> usize {
         after: |function, new| surface_created(function, new, SurfaceKind::Pbuffer, display, Config::Framebuffer(config), 0),
     }
-    fn [glXCreateGLXPbufferSGIX](display: u64, config: u64, width: u32, height: u32, attributes: *const i32) -> u64 {
+    fn [glXCreateGLXPbufferSGIX](display: usize, config: usize, width: u32, height: u32, attributes: *const i32) -> usize {
         after: |function, new| surface_created(function, new, SurfaceKind::Pbuffer, display, Config::Framebuffer(config), 0),
     }
     fn [glXDestroyWindow, glXDestroyPixmap, glXDestroyGLXPixmap, glXDestroyPbuffer, glXDestroyGLXPbufferSGIX]
-        (display: u64, surface: u64) -> () { before: |function| destroy(function, surface), }
+        (display: usize, surface: usize) -> () { before: |function| destroy(function, surface), }
 
-    fn [glXMakeCurrent](display: u64, surface: u64, context: u64) -> i32 {
+    fn [glXMakeCurrent](display: usize, surface: usize, context: usize) -> i32 {
         before: |_| flushing(),
         after: |function, succeeded| make_current(function, succeeded, display, surface, surface, context),
     }
-    fn [glXMakeContextCurrent, glXMakeCurrentReadSGI](display: u64, draw: u64, read: u64, context: u64) -> i32 {
+    fn [glXMakeContextCurrent, glXMakeCurrentReadSGI](display: usize, draw: usize, read: usize, context: usize) -> i32 {
         before: |_| flushing(),
         after: |function, succeeded| make_current(function, succeeded, display, draw, read, context),
     }
 
-    fn [glXSwapBuffers](display: u64, surface: u64) -> () {
+    fn [glXSwapBuffers](display: usize, surface: usize) -> () {
         before: |function| swapping(function, handle_of(surface), None),
     }
-    fn [glXSwapBuffersMscOML](display: u64, surface: u64, target: i64, divisor: i64, remainder: i64) -> i64 {
+    fn [glXSwapBuffersMscOML](display: usize, surface: usize, target: i64, divisor: i64, remainder: i64) -> i64 {
         before: |function| swapping(function, handle_of(surface), None),
     }
-    fn [glXCopySubBufferMESA](display: u64, surface: u64, x: i32, y: i32, width: i32, height: i32) -> () {
+    fn [glXCopySubBufferMESA](display: usize, surface: usize, x: i32, y: i32, width: i32, height: i32) -> () {
         before: |function| swapping(function, handle_of(surface), Some([x, y, width, height])),
     }
     fn [glXWaitGL]() -> () { before: |_| flushing(), after: |function, ()| waited(function), }
 
-    fn [glXBindTexImageEXT](display: u64, pixmap: u64, buffer: i32, attributes: *const i32) -> () {
+    fn [glXBindTexImageEXT](display: usize, pixmap: usize, buffer: i32, attributes: *const i32) -> () {
         after: |function, ()| {
             let rectangle = ask(real::glXQueryDrawable, display, pixmap, GLX_TEXTURE_TARGET) == GLX_TEXTURE_RECTANGLE;
             texture_bound(function, if rectangle { GL_TEXTURE_RECTANGLE } else { GL_TEXTURE_2D });
         },
     }
-    fn [glXUseXFont](font: u64, first: i32, count: i32, base: i32) -> () {
+    fn [glXUseXFont](font: usize, first: i32, count: i32, base: i32) -> () {
         after: |_, ()| {
             if let Some(context) = context::current_mut().filter(|context| !context.primitives.is_compiling()) {
                 fonts::record_lists(context, current_display(), font, first as u32, count.max(0) as u32, base as u32);
             }
         },
     }
-    fn [glXCopyContext](display: u64, from: u64, to: u64, mask: u64) -> () {
+    fn [glXCopyContext](display: usize, from: usize, to: usize, mask: usize) -> () {
         after: |function, ()| process::gap(function, "the state that it copies is not replayed", "set the state with GL calls"),
     }
 }

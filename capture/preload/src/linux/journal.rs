@@ -1,14 +1,15 @@
 //! Notes which programs run and which graphics libraries they load, to explain a capture that stays empty.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::Relaxed};
 use std::{os::unix::ffi::OsStrExt, ptr::null_mut};
 
 use glreel_link::journal::{self, Kind};
 
-use super::dl;
-use super::redirect::{SavedCall, redirected_hook};
-use crate::{guard::shielded, memory, process, settings};
+use super::{dl, interpose::redirected_hook};
+use crate::{guard::shielded, memory, platform::redirect::SavedCall, process, settings};
+
+const POINTER: u64 = size_of::<usize>() as u64;
 
 fn note(kind: Kind, pieces: [&[u8]; 3]) {
     if let Some(settings) = settings::if_read().filter(|_| process::current().is_none()) {
@@ -18,8 +19,8 @@ fn note(kind: Kind, pieces: [&[u8]; 3]) {
 
 pub fn loading(path: &CStr) {
     /// A bit for each graphics library.
-    static NOTED: AtomicU8 = AtomicU8::new(0);
-    let mut graphics = journal::GL_LIBRARIES.iter().chain(&[journal::OSMESA_LIBRARY, journal::VULKAN_LIBRARY]);
+    static NOTED: AtomicU32 = AtomicU32::new(0);
+    let mut graphics = journal::graphics_libraries();
     let file = path.to_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
     if let Some(at) = graphics.position(|start| file.starts_with(start.as_bytes()))
         && settings::if_read().is_some()
@@ -64,15 +65,17 @@ pub fn started() {
 }
 
 /// Whether a program that is given this environment loads the library and finds the collector.
-fn keeps_library(call: &SavedCall, mut environment: u64) -> bool {
+fn keeps_library(call: &SavedCall, environment: usize) -> bool {
+    let mut environment = environment as u64;
     let (mut preloads, mut finds) = (false, false);
-    while let Some(entry) = memory::checked(&call.arguments, environment, 8).and_then(|bytes| bytes.try_into().ok())
-        && let Some(entry) = memory::terminated(&call.arguments, u64::from_ne_bytes(entry), u64::MAX)
+    while let Some(entry) =
+        memory::checked(&call.arguments, environment, POINTER).and_then(|bytes| bytes.try_into().ok())
+        && let Some(entry) = memory::terminated(&call.arguments, usize::from_ne_bytes(entry) as u64, u64::MAX)
     {
         let library = glreel_link::LIBRARY.as_bytes();
         preloads |= entry.starts_with(b"LD_PRELOAD=") && entry.windows(library.len()).any(|part| part == library);
         finds |= entry.starts_with(glreel_link::FOLDER_VARIABLE.as_bytes());
-        environment += 8;
+        environment += POINTER;
     }
     preloads && finds
 }
@@ -92,13 +95,13 @@ fn running(call: &SavedCall, program: Program, environment: Option<usize>) {
     }
     let path = match program {
         Program::Path(at) | Program::Searched(at) => {
-            memory::terminated(&call.arguments, call.arguments[at], libc::PATH_MAX as u64)
+            memory::terminated(&call.arguments, call.arguments[at] as u64, libc::PATH_MAX as u64)
         }
         Program::Shell => Some(&b"/bin/sh"[..]),
     };
     let Some(path) = path else { return };
     // SAFETY: the `exec` that follows reads it too.
-    let environment = environment.map_or(unsafe { environ } as u64, |at| call.arguments[at]);
+    let environment = environment.map_or(unsafe { environ } as usize, |at| call.arguments[at]);
     let kind = if keeps_library(call, environment) { Kind::Ran } else { Kind::RanWithoutLibrary };
     let mut folder = [0; libc::PATH_MAX as usize];
     if matches!(program, Program::Searched(_)) && !path.contains(&b'/') {

@@ -4,8 +4,8 @@ use std::ffi::{CStr, c_char, c_void};
 
 use glreel_gl_api::Cmd;
 
-use super::{egl, glx, unknown};
-use crate::hooks;
+use super::{egl, glx};
+use crate::hooks::{self, unknown};
 
 type Function = *mut c_void;
 

@@ -49,7 +49,8 @@ pub fn exported(name: &CStr) -> Option<*mut c_void> {
 pub fn find_real(name: &CStr) -> *mut c_void {
     let through = |loader: &CStr| {
         // SAFETY: both loaders have this signature.
-        let loader: unsafe extern "C" fn(*const i8) -> *mut c_void = unsafe { std::mem::transmute(exported(loader)?) };
+        let loader: unsafe extern "C" fn(*const std::ffi::c_char) -> *mut c_void =
+            unsafe { std::mem::transmute(exported(loader)?) };
         // SAFETY: the name is terminated.
         Some(unsafe { loader(name.as_ptr()) }).filter(|function| !function.is_null())
     };

@@ -3,8 +3,9 @@
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::SeqCst};
 
-use super::redirect::{SavedCall, redirected_hook};
+use super::interpose::redirected_hook;
 use super::{connection, dl, journal, real};
+use crate::platform::redirect::SavedCall;
 use crate::{guard::shielded, process, thread, unusual_calls};
 
 /// `is_installing` is false for the step that must come before an unprivileged program's filter.
@@ -22,7 +23,7 @@ fn confining(is_installing: bool) {
 static REAL_PRCTL: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 static REAL_SYSCALL: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
 
-fn follow_prctl(option: u64) {
+fn follow_prctl(option: usize) {
     if let option @ (libc::PR_SET_SECCOMP | libc::PR_SET_NO_NEW_PRIVS) = option as i32 {
         shielded(|| confining(option == libc::PR_SET_SECCOMP));
     }
@@ -35,7 +36,7 @@ extern "C" fn choose_prctl(call: &mut SavedCall) -> *mut c_void {
 
 extern "C" fn choose_syscall(call: &mut SavedCall) -> *mut c_void {
     let [number, first, ..] = call.arguments;
-    match number as i64 {
+    match number as libc::c_long {
         libc::SYS_prctl => follow_prctl(first),
         libc::SYS_seccomp if first as u32 <= libc::SECCOMP_SET_MODE_FILTER => drop(shielded(|| confining(true))),
         _ => {}

@@ -8,21 +8,24 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::slice::from_raw_parts;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use glreel_os::memory::page_size;
 use libc::dl_phdr_info;
 use object::{LittleEndian, elf::*};
 
 use super::dl::{self, is_variable};
-use super::{dlerror, lookup::hook_of};
-use crate::{guard::shielded, memory::PAGE};
+use super::dlerror;
+use super::elf::{ABI, Dyn, ProgramHeader, Sym};
+use super::lookup::hook_of;
+use crate::guard::shielded;
 
-/// The byte order of x86-64.
+/// The byte order of every processor that we run on.
 const LE: LittleEndian = LittleEndian;
 
 /// A relocation that was bound to a hook, and may have meant a variable.
 struct Relocation {
     object: *const c_char,
     name: &'static CStr,
-    slot: *mut u64,
+    slot: *mut usize,
     is_read_only: bool,
     /// The bytes that the program holds a copy of, for a copy relocation.
     copied: Option<usize>,
@@ -34,42 +37,49 @@ struct Relocation {
 /// # Safety
 /// The object is loaded, and stays so while the relocations are used.
 unsafe fn find_bound_to_hooks(object: &dl_phdr_info, found: &mut Vec<Relocation>) -> Option<()> {
-    let base = object.dlpi_addr;
+    let (base, page) = (object.dlpi_addr as usize, page_size() as usize);
     // SAFETY: these are the tables that the dynamic linker has just used, at the addresses that it gave them.
     unsafe {
-        let segments = from_raw_parts(object.dlpi_phdr.cast::<ProgramHeader64<_>>(), object.dlpi_phnum.into());
+        let segments = from_raw_parts(object.dlpi_phdr.cast::<ProgramHeader<_>>(), object.dlpi_phnum.into());
         let segment = |kind| {
             let segment = segments.iter().find(|segment| segment.p_type.get(LE) == kind)?;
-            Some(segment.p_vaddr.get(LE)..segment.p_vaddr.get(LE) + segment.p_memsz.get(LE))
+            let start = segment.p_vaddr.get(LE) as usize;
+            Some(start..start + segment.p_memsz.get(LE) as usize)
         };
-        let dynamic = (base + segment(PT_DYNAMIC)?.start) as *const Dyn64<_>;
+        let dynamic = (base + segment(PT_DYNAMIC)?.start) as *const Dyn<_>;
         let value = |tag: u32| {
-            let mut entries = (0..).map(|at| &*dynamic.add(at)).take_while(|it| it.d_tag.get(LE) != u64::from(DT_NULL));
-            entries.find(|entry| entry.d_tag.get(LE) == u64::from(tag)).map(|entry| entry.d_val.get(LE))
+            let entries =
+                (0..).map(|at| &*dynamic.add(at)).map(|it| [it.d_tag, it.d_val].map(|word| word.get(LE) as usize));
+            entries
+                .take_while(|entry| entry[0] != DT_NULL as usize)
+                .find(|entry| entry[0] == tag as usize)
+                .map(|it| it[1])
         };
         // The dynamic linker adds the base only where the table can be written.
         let address = |tag| value(tag).map(|address| if address < base { address + base } else { address });
-        let count = value(DT_RELASZ)? as usize / size_of::<Rela64<LittleEndian>>();
-        let relocations = from_raw_parts(address(DT_RELA)? as *const Rela64<_>, count);
-        let (symbols, names) = (address(DT_SYMTAB)? as *const Sym64<_>, address(DT_STRTAB)? as *const c_char);
+        let [start, size, relative] = ABI.relocations;
+        let relocations = from_raw_parts(address(start)? as *const usize, value(size)? / size_of::<usize>());
+        let (symbols, names) = (address(DT_SYMTAB)? as *const Sym<_>, address(DT_STRTAB)? as *const c_char);
         // Only whole pages are protected.
-        let read_only = segment(PT_GNU_RELRO).map_or(0..0, |range| range.start..range.end / PAGE * PAGE);
-        for relocation in relocations.iter().skip(value(DT_RELACOUNT).unwrap_or(0) as usize) {
-            let (kind, offset) = (relocation.r_type(LE, false), relocation.r_offset.get(LE));
-            let symbol = &*symbols.add(relocation.r_sym(LE, false) as usize);
-            if !matches!(kind, R_X86_64_64 | R_X86_64_GLOB_DAT | R_X86_64_COPY) || symbol.st_type() == STT_FUNC {
+        let read_only = segment(PT_GNU_RELRO).map_or(0..0, |range| range.start..range.end / page * page);
+        for relocation in relocations.chunks_exact(ABI.relocation_words).skip(value(relative).unwrap_or(0)) {
+            let (offset, kind) = (relocation[0], (relocation[1] % (1 << ABI.type_bits)) as u32);
+            let symbol = &*symbols.add(relocation[1] >> ABI.type_bits);
+            if !ABI.address_types.contains(&kind) && kind != ABI.copy_type || symbol.st_type() == STT_FUNC {
                 continue;
             }
             let name = names.add(symbol.st_name.get(LE) as usize);
-            if !matches!(*name as u8, b'g' | b'e') {
+            if !matches!(*name.cast::<u8>(), b'g' | b'e') {
                 continue;
             }
-            let (name, slot) = (CStr::from_ptr(name), (base + offset) as *mut u64);
+            let (name, slot) = (CStr::from_ptr(name), (base + offset) as *mut usize);
             let Some(hook) = hook_of(name) else { continue };
-            let copied = (kind == R_X86_64_COPY).then_some(symbol.st_size.get(LE) as usize);
+            let copied = (kind == ABI.copy_type).then_some(symbol.st_size.get(LE) as usize);
             let is_bound = match copied {
-                Some(size) => size == 8 && slot.read_unaligned() == hook.cast::<u64>().read_unaligned(),
-                None => slot.read_unaligned() == hook as u64,
+                Some(size) => {
+                    size == size_of::<usize>() && slot.read_unaligned() == hook.cast::<usize>().read_unaligned()
+                }
+                None => slot.read_unaligned() == hook as usize,
             };
             let is_own = symbol.st_shndx.get(LE) != SHN_UNDEF && copied.is_none();
             found.extend(is_bound.then(|| Relocation {
@@ -78,7 +88,7 @@ unsafe fn find_bound_to_hooks(object: &dl_phdr_info, found: &mut Vec<Relocation>
                 slot,
                 is_read_only: read_only.contains(&offset),
                 copied,
-                own: is_own.then_some((base + symbol.st_value.get(LE)) as *mut c_void),
+                own: is_own.then_some((base + symbol.st_value.get(LE) as usize) as *mut c_void),
                 is_typed: symbol.st_type() == STT_OBJECT,
             }));
         }
@@ -103,12 +113,13 @@ impl Relocation {
     }
 
     fn rebind(&self) -> Option<()> {
-        let (variable, page) = (self.variable()?, (self.slot as u64 / PAGE * PAGE) as *mut c_void);
+        let (variable, page) = (self.variable()?, (self.slot as u64 / page_size() * page_size()) as *mut c_void);
         // SAFETY: the slot is the dynamic linker's to write, and a copied variable is as large as its copy.
         unsafe {
-            let protect = |access| !self.is_read_only || libc::mprotect(page, PAGE as usize, access) == 0;
+            let protect = |access| !self.is_read_only || libc::mprotect(page, 1, access) == 0;
             protect(libc::PROT_READ | libc::PROT_WRITE).then_some(())?;
-            self.slot.write_unaligned(self.copied.map_or(variable as u64, |_| variable.cast::<u64>().read_unaligned()));
+            self.slot
+                .write_unaligned(self.copied.map_or(variable as usize, |_| variable.cast::<usize>().read_unaligned()));
             protect(libc::PROT_READ).then_some(())
         }
     }

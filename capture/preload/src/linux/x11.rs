@@ -5,34 +5,51 @@ use std::ptr::null_mut;
 mod bridge {
     real_functions! {
         |name| crate::linux::real::from_library(c"libX11-xcb.so.1", name);
-        fn XGetXCBConnection(display: u64) -> u64;
+        fn XGetXCBConnection(display: usize) -> usize;
     }
 }
 
 mod xlib {
     real_functions! {
         |name| crate::linux::real::from_library(c"libX11.so.6", name);
-        fn XAddExtension(display: u64) -> *const i32;
-        fn XESetCloseDisplay(display: u64, extension: i32, procedure: extern "C" fn(u64, u64) -> i32) -> u64;
+        fn XAddExtension(display: usize) -> *const i32;
+        fn XESetCloseDisplay(display: usize, extension: i32, procedure: extern "C" fn(usize, usize) -> i32) -> usize;
+    }
+}
+
+/// What a request returns. On 32-bit x86 a struct comes back in another way than its one field would.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Cookie(u32);
+
+impl glreel_gl_api::Slot for Cookie {
+    fn to_slot(self) -> u64 {
+        self.0.into()
+    }
+
+    fn from_slot(slot: u64) -> Self {
+        Self(slot as u32)
     }
 }
 
 mod xcb {
+    use super::Cookie;
+
     real_functions! {
         |name| crate::linux::real::from_library(c"libxcb.so.1", name);
-        fn xcb_get_geometry(connection: u64, drawable: u32) -> u32;
-        fn xcb_get_window_attributes(connection: u64, window: u32) -> u32;
-        fn xcb_wait_for_reply(connection: u64, request: u32, error: *mut *mut u8) -> *mut [u8; 32];
+        fn xcb_get_geometry(connection: usize, drawable: u32) -> Cookie;
+        fn xcb_get_window_attributes(connection: usize, window: u32) -> Cookie;
+        fn xcb_wait_for_reply(connection: usize, request: u32, error: *mut *mut u8) -> *mut [u8; 32];
     }
 }
 
 /// The first 32 bytes of the reply to a request about a drawable.
-fn ask(display: u64, drawable: u64, request: unsafe fn(u64, u32) -> u32) -> Option<[u8; 32]> {
+fn ask(display: usize, drawable: usize, request: unsafe fn(usize, u32) -> Cookie) -> Option<[u8; 32]> {
     let mut error = null_mut();
     // SAFETY: the display is one that the program is using, and a reply has at least 32 bytes and is ours to free.
     unsafe {
         let connection = Some(bridge::XGetXCBConnection(display)).filter(|&connection| connection != 0)?;
-        let reply = xcb::xcb_wait_for_reply(connection, request(connection, drawable as u32), &mut error);
+        let reply = xcb::xcb_wait_for_reply(connection, request(connection, drawable as u32).0, &mut error);
         let bytes = reply.as_ref().copied();
         libc::free(reply.cast());
         libc::free(error.cast());
@@ -40,17 +57,17 @@ fn ask(display: u64, drawable: u64, request: unsafe fn(u64, u32) -> u32) -> Opti
     }
 }
 
-pub fn size(display: u64, drawable: u64) -> Option<[u32; 2]> {
+pub fn size(display: usize, drawable: usize) -> Option<[u32; 2]> {
     let reply = ask(display, drawable, xcb::xcb_get_geometry)?;
     Some([16, 18].map(|at| u16::from_ne_bytes([reply[at], reply[at + 1]]).into()))
 }
 
-pub fn visual(display: u64, window: u64) -> Option<u32> {
+pub fn visual(display: usize, window: usize) -> Option<u32> {
     Some(u32::from_ne_bytes(*ask(display, window, xcb::xcb_get_window_attributes)?[8..].first_chunk()?))
 }
 
 /// Has Xlib call a function as it closes a connection, by whatever route the program reaches `XCloseDisplay`.
-pub fn on_close(display: u64, procedure: extern "C" fn(u64, u64) -> i32) {
+pub fn on_close(display: usize, procedure: extern "C" fn(usize, usize) -> i32) {
     // SAFETY: the display is open, and an `XExtCodes` starts with the extension's number.
     unsafe {
         if let Some(&extension) = xlib::XAddExtension(display).as_ref() {

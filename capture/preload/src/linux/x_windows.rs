@@ -20,26 +20,26 @@ const CHECKED_PER_WINDOW: usize = 3;
 #[derive(Default)]
 struct XWindows {
     /// By open connection.
-    displays: FxHashMap<u64, Display>,
+    displays: FxHashMap<usize, Display>,
     /// The visual of each plain window.
-    visuals: FxHashMap<u64, u32>,
+    visuals: FxHashMap<usize, u32>,
     /// By the handle of their surface.
-    drawables: FxHashMap<u64, Arc<XDrawable>>,
+    drawables: FxHashMap<usize, Arc<XDrawable>>,
 }
 
 #[derive(Default)]
 struct Display {
     /// The contexts and surfaces that were made or used through it.
-    handles: FxHashSet<u64>,
+    handles: FxHashSet<usize>,
     /// Each window's handle and X number, the least recently checked first.
-    windows: VecDeque<(u64, u64)>,
+    windows: VecDeque<(usize, usize)>,
 }
 
 /// An X window or pixmap.
 pub struct XDrawable {
     /// Each open connection that the program has used it through, the latest last.
-    displays: Mutex<Vec<u64>>,
-    id: u64,
+    displays: Mutex<Vec<usize>>,
+    id: usize,
 }
 
 impl Drawable for XDrawable {
@@ -55,7 +55,7 @@ impl Drawable for XDrawable {
 }
 
 /// A GLX context or drawable may be used through any connection.
-pub fn handle_of(value: u64) -> Handle {
+pub fn handle_of(value: usize) -> Handle {
     Handle { display: None, value }
 }
 
@@ -65,14 +65,14 @@ fn x_windows(process: &'static Process) -> MutexGuard<'static, XWindows> {
 }
 
 /// The drawable for the new surface `handle`.
-pub fn new_drawable(process: &'static Process, display: u64, handle: u64, id: u64) -> Arc<XDrawable> {
+pub fn new_drawable(process: &'static Process, display: usize, handle: usize, id: usize) -> Arc<XDrawable> {
     let drawable = Arc::new(XDrawable { displays: Mutex::new(vec![display]), id });
     x_windows(process).drawables.insert(handle, drawable.clone());
     drawable
 }
 
 /// [`window::destroying`] for GLX contexts and surfaces.
-pub fn destroying(function: Option<&str>, handles: &[u64]) {
+pub fn destroying(function: Option<&str>, handles: &[usize]) {
     let Some(mut known) = process::current().map(x_windows) else { return };
     for handle in handles {
         known.visuals.remove(handle);
@@ -84,7 +84,7 @@ pub fn destroying(function: Option<&str>, handles: &[u64]) {
 }
 
 /// Xlib calls this as it closes a connection, which frees all that belongs to the connection.
-extern "C" fn closing(display: u64, _: u64) -> i32 {
+extern "C" fn closing(display: usize, _: usize) -> i32 {
     let close = || {
         let process = process::current()?;
         let mut known = x_windows(process);
@@ -111,7 +111,7 @@ extern "C" fn closing(display: u64, _: u64) -> i32 {
 }
 
 /// Notes that a context or surface was made or used through a connection.
-pub fn used(process: &'static Process, display: u64, handle: u64) {
+pub fn used(process: &'static Process, display: usize, handle: usize) {
     let mut known = x_windows(process);
     if let Some(mut displays) = known.drawables.get(&handle).map(|drawable| lock(&drawable.displays)) {
         displays.retain(|&other| other != display);
@@ -126,7 +126,7 @@ pub fn used(process: &'static Process, display: u64, handle: u64) {
 }
 
 /// Notes a window's new surface, and forgets some of the earlier ones whose X windows are gone.
-pub fn window_made(process: &'static Process, display: u64, handle: u64, window: u64) {
+pub fn window_made(process: &'static Process, display: usize, handle: usize, window: usize) {
     let mut known = x_windows(process);
     let Some(Display { handles, windows }) = known.displays.get_mut(&display) else { return };
     let oldest = windows.drain(..CHECKED_PER_WINDOW.min(windows.len()));
@@ -141,7 +141,7 @@ pub fn window_made(process: &'static Process, display: u64, handle: u64, window:
 
 /// Whether a drawable has a surface that a context of this format can go on using. A plain window that has changed its
 /// visual is a new one with an old number, and the old one's surface is destroyed.
-pub fn is_known(process: &'static Process, display: u64, drawable: u64, format: Option<SurfaceFormat>) -> bool {
+pub fn is_known(process: &'static Process, display: usize, drawable: usize, format: Option<SurfaceFormat>) -> bool {
     let Some(own_format) = registry::of(process).surfaces.get(&handle_of(drawable)).map(|it| it.format) else {
         return false;
     };
@@ -153,6 +153,6 @@ pub fn is_known(process: &'static Process, display: u64, drawable: u64, format: 
     !is_new
 }
 
-pub fn adopted(process: &'static Process, window: u64, visual: u32) {
+pub fn adopted(process: &'static Process, window: usize, visual: u32) {
     x_windows(process).visuals.insert(window, visual);
 }

@@ -142,6 +142,8 @@ fn array<'a>(context: &mut Context, args: Args<'a>, param: &Param, len: Len, add
 fn output<'a>(args: Args<'a>, param: &Param, len: Len, address: u64) -> Payload<'a> {
     let size = len::bytes(len, param, args, |_| None);
     let bytes = match (param.meaning, len) {
+        // A record holds eight bytes for each address.
+        _ if param.scalar == Scalar::Address && usize::BITS == 32 => None,
         (Meaning::Character, _) => size.and_then(|size| memory::terminated(args.slots, address, size)),
         (_, Len::Fixed(_) | Len::Pname(_)) => size.and_then(|size| memory::checked(args.slots, address, size)),
         _ if args.cmd.is(Traits::CREATES) => size.and_then(|size| memory::checked(args.slots, address, size)),

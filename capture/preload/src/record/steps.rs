@@ -8,7 +8,9 @@ use glreel_gl_api::{Args, Cmd, Pass, Traits, dispatch::GL, enums::*, frame, len,
 use glreel_stream::event::Event;
 
 use super::window::{drawing, frame_end, registry};
-use super::{arguments, bindings, client_arrays, debug_output, digests, external, maps, programs};
+use super::{
+    arguments, bindings, client_arrays, debug_output, digests, error_listener, external, maps, programs, widening,
+};
 use crate::{context::Context, frames, guard::shielded, memory, sync::lock, thread::Thread};
 
 const CHANGES_NAMES: Traits = Traits::CREATES.union(Traits::DELETES);
@@ -16,6 +18,8 @@ const CHANGES_NAMES: Traits = Traits::CREATES.union(Traits::DELETES);
 pub const fn has_steps(cmd: Cmd) -> bool {
     cmd.is(CHANGES_NAMES)
         || Primitives::follows(cmd)
+        || widening::has_narrow_offsets(cmd)
+        || error_listener::is_debug_command(cmd)
         || maps::has_steps(cmd)
         || external::copies(cmd)
         || programs::links(cmd)
@@ -35,13 +39,18 @@ pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u
         return result;
     }
     let _order = args.cmd.is(CHANGES_NAMES).then(|| lock(&process.names));
+    let (real_slots, widened) = (args.slots, widening::Widened::of(args));
+    let args = widened.as_ref().map_or(args, |widened| Args { slots: &widened.slots, ..args });
+    if args.cmd.is(Traits::CREATES) || args.cmd == Cmd::glNewList {
+        context.group.has_made_names.store(true, Relaxed);
+    }
     let was_inside = context.primitives.inside;
     if !was_inside {
         shielded(|| before(context, args));
     }
     let callback = debug_output::substitute(context, args);
     // SAFETY: passed on from the caller, and our callback has the signature of the program's.
-    let mut result = unsafe { context.gl.invoke(args.cmd, callback.as_ref().map_or(args.slots, |slots| slots)) };
+    let mut result = unsafe { context.gl.invoke(args.cmd, callback.as_ref().map_or(real_slots, |slots| slots)) };
     shielded(|| {
         let error = outcome(context, args, was_inside);
         if args.cmd.is(Traits::RENDER) && !context.primitives.inside {
@@ -81,6 +90,7 @@ fn get_error(context: &mut Context, error: u32) -> u32 {
 }
 
 fn before(context: &mut Context, args: Args) {
+    error_listener::before(context, args);
     bindings::before(context, args.cmd);
     if args.cmd.is(Traits::RENDER) {
         drawing::before_rendering(context, args);

@@ -5,6 +5,7 @@ pub mod frame_end;
 mod front;
 pub mod registry;
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use glreel_gl_api::dispatch::{GL, Gl};
@@ -12,7 +13,7 @@ use glreel_gl_api::enums::*;
 use glreel_gl_api::{Cmd, caps::Caps};
 use glreel_stream::event::*;
 
-use super::{external, maps};
+use super::{error_listener, external, maps};
 use crate::context::surface::{CurrentSurfaces, Drawable, Handle, Surface};
 use crate::context::{self, Context, ContextEntry};
 use crate::process::{self, Process};
@@ -38,9 +39,36 @@ pub fn context_created(
     driver_settings();
     registry.contexts_made += 1;
     let (context, share) = (ContextId(registry.contexts_made), registry.contexts.get(&share).cloned());
-    let group = share.as_ref().map(|share| share.group.clone()).unwrap_or_default();
+    let group = share.as_ref().map(|share| lock(&share.group).clone()).unwrap_or_default();
     registry.contexts.insert(handle, Arc::new(ContextEntry::new(process, gl, context, group, format)));
     process.event(Some(function), &Event::ContextCreated { context, share: share.map(|share| share.id), request });
+}
+
+/// Joins the share groups of two contexts that both exist. A reader takes them to have shared from the start, which is
+/// right if one group has had no objects, as WGL demands.
+#[allow(dead_code, reason = "only WGL can do this")]
+pub fn lists_shared(function: &str, context: Handle, share: Handle) {
+    let Some(process) = process::current() else { return };
+    let registry = registry::of(process);
+    let Some((context, share)) = registry.context(context).zip(registry.context(share)) else { return };
+    let mut groups = [&context, &share].map(|entry| lock(&entry.group).clone());
+    groups.sort_by_key(|group| group.has_made_names.load(Relaxed));
+    let [empty, kept] = groups;
+    if empty.has_made_names.load(Relaxed) && !Arc::ptr_eq(&empty, &kept) {
+        let reason = "both contexts had made objects already, and a replay mistakes those that had one name";
+        process.gap(function, reason, "share the lists before the second context makes any object");
+    }
+    for mut group in registry.contexts.values().map(|entry| lock(&entry.group)).filter(|it| Arc::ptr_eq(it, &empty)) {
+        *group = kept.clone();
+    }
+    process.event(Some(function), &Event::ListsShared { context: context.id, share: share.id });
+    take_up_group();
+}
+
+fn take_up_group() {
+    if let Some((entry, context)) = context::current().zip(context::current_mut()) {
+        context.group = lock(&entry.group).clone();
+    }
 }
 
 pub fn surface_created(
@@ -102,6 +130,7 @@ pub fn made_current(function: Option<&str>, context: Option<Handle>, draw: Handl
     let [draw_id, read_id] = [&draw, &read].map(|surface| surface.as_ref().map(|surface| surface.id));
     process.event(function, &Event::MakeCurrent { context: id, draw: draw_id, read: read_id });
     context::set_current(entry);
+    take_up_group();
     let Some((id, context)) = id.zip(context::current_mut()) else { return };
     context.surfaces = CurrentSurfaces::new(draw, read_id);
     if context.caps.version == 0 {
@@ -114,6 +143,7 @@ fn describe(id: ContextId, context: &mut Context) {
     let [vendor, renderer, version] =
         [GL_VENDOR, GL_RENDERER, GL_VERSION].map(|name| GL.string(Cmd::glGetString, &[name]));
     context.is_mesa = version.contains("Mesa");
+    error_listener::start(context);
     let mut extensions: Vec<_> = context.caps.extensions.iter().map(String::as_str).collect();
     extensions.sort_unstable();
     let settings = driver_settings().clone();
@@ -142,7 +172,7 @@ pub fn driver_has_context(gl: &Gl) -> bool {
 /// Reports a gap if the driver has a context on a thread where we saw none made current.
 pub fn check_for_unseen_context(process: &Process, gl: &Gl, cmd: Cmd) {
     if driver_has_context(gl) {
-        let reason = "it ran in a context that was made before a fork, or by something other than GLX or EGL";
-        process.gap(cmd.name(), reason, "create the context in the process that uses it, through GLX or EGL");
+        let [reason, advice] = crate::platform::CONTEXT_ADVICE;
+        process.gap(cmd.name(), reason, advice);
     }
 }

@@ -1,13 +1,13 @@
 //! A child of this executable, with a socket as its stdin.
 
-use std::fs::File;
+use std::fs::{File, read_link};
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
-use std::{os::unix::fs::FileExt, os::unix::net::UnixStream};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
@@ -15,13 +15,7 @@ use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAnci
 use rustix::net::{SendFlags, recvmsg, sendmsg};
 use rustix::process::{Signal, set_parent_process_death_signal};
 
-use super::files::in_memory;
-use crate::child::Launch;
-
-/// How much of the end of a child's log is read.
-const LOG_BYTES: u64 = 2000;
-/// A Ctrl-C reaches a child and its parent in turn, and the parent gets this long to die of it too.
-const SIGNAL_DELAY: Duration = Duration::from_millis(200);
+use crate::child::{Child, Launch};
 
 /// Carries messages between a child and its parent. A message is some bytes, and perhaps an open file.
 pub struct Channel(UnixStream);
@@ -82,53 +76,29 @@ impl Channel {
     }
 }
 
-/// Dropping it kills the process.
-pub struct Child {
-    process: std::process::Child,
-    log: Option<File>,
+/// The child itself asks the kernel to end it with its parent.
+pub type Tie = ();
+
+pub fn own_command() -> io::Result<Command> {
+    // These paths still lead to the running binary after a build has replaced its file.
+    let (own, running) = ("/proc/self/exe", "/proc/thread-self/exe");
+    let mut command = Command::new(running);
+    match (read_link(own), read_link(running)) {
+        // An emulator such as qemu answers for the first path only, and the kernel may not run our binary without it.
+        (Ok(own), Ok(emulator)) if own != emulator => command.arg(own),
+        _ => command.arg0("glreel"),
+    };
+    Ok(command)
 }
 
-impl Launch {
-    /// The calling thread has to last as long as the child.
-    pub fn start(&self) -> io::Result<(Child, Channel)> {
-        let ((ours, theirs), log) = (UnixStream::pair()?, self.keeps_log.then(|| in_memory("glreel-log")).transpose()?);
-        // This path still leads to the running binary after a build has replaced its file.
-        let mut command = Command::new("/proc/self/exe");
-        command.arg0("glreel").args(&self.arguments).envs(self.environment.clone()).stdin(OwnedFd::from(theirs));
-        // Mesa prints some warnings to stdout, where they would spoil a report.
-        match &log {
-            Some(log) => command.stdout(log.try_clone()?).stderr(log.try_clone()?),
-            None => command.stdout(io::stderr()),
-        };
-        if self.is_detached {
-            command.process_group(0);
-        }
-        Ok((Child { process: command.spawn()?, log }, Channel(ours)))
+pub fn spawn(mut command: Command, launch: &Launch, log: Option<File>) -> io::Result<(Child, Channel)> {
+    let (ours, theirs) = UnixStream::pair()?;
+    if launch.is_detached {
+        command.process_group(0);
     }
+    Ok((Child { process: command.stdin(OwnedFd::from(theirs)).spawn()?, log, tie: () }, Channel(ours)))
 }
 
-impl Child {
-    /// Waits for a child that has closed its channel.
-    pub fn wait(&mut self) -> io::Result<ExitStatus> {
-        let status = self.process.wait()?;
-        if matches!(status.signal(), Some(libc::SIGINT | libc::SIGTERM | libc::SIGHUP | libc::SIGQUIT)) {
-            std::thread::sleep(SIGNAL_DELAY);
-        }
-        Ok(status)
-    }
-
-    /// The last lines that it printed, if they are kept.
-    pub fn log(&self) -> Vec<String> {
-        let Some(log) = &self.log else { return Vec::new() };
-        let (len, mut bytes) = (log.metadata().map_or(0, |log| log.len()), [0; LOG_BYTES as usize]);
-        let read = log.read_at(&mut bytes, len.saturating_sub(LOG_BYTES)).unwrap_or(0);
-        String::from_utf8_lossy(&bytes[..read]).lines().filter(|line| !line.is_empty()).map(str::to_owned).collect()
-    }
-}
-
-impl Drop for Child {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-    }
+pub fn was_interrupted(status: ExitStatus) -> bool {
+    matches!(status.signal(), Some(libc::SIGINT | libc::SIGTERM | libc::SIGHUP | libc::SIGQUIT))
 }

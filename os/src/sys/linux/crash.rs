@@ -7,6 +7,10 @@ use std::{sync::OnceLock, sync::atomic::AtomicBool, sync::atomic::Ordering::Rela
 
 use crate::crash::{Cause, Crash, RAN_OUT_OF_MEMORY};
 
+/// The next steps after [`Cause::Stack`] and [`Cause::Memory`].
+pub const STACK_ADVICE: &str = "raise `ulimit -s`, or try another --device";
+pub const MEMORY_ADVICE: &str = "free some, or raise `ulimit -v`";
+
 const SIGNALS: [(c_int, &str); 5] = [
     (libc::SIGSEGV, "SIGSEGV"),
     (libc::SIGBUS, "SIGBUS"),
@@ -36,10 +40,10 @@ pub fn on_crash(handler: fn(Crash)) {
 }
 
 /// For a handler: writes to stderr, and ends the process at once.
-pub fn exit(message: &str, status: i32) -> ! {
+pub fn exit(message: &[&str], status: i32) -> ! {
     // SAFETY: a signal handler may call both, and the length is the text's own.
     unsafe {
-        libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());
+        message.iter().for_each(|piece| _ = libc::write(libc::STDERR_FILENO, piece.as_ptr().cast(), piece.len()));
         libc::_exit(status)
     }
 }

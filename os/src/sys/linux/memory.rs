@@ -1,11 +1,22 @@
 //! Probes of memory, and the C library's allocator.
 
-/// The kernel reads the signal set before it rejects the invalid request, and every sandbox allows this call.
-pub fn page_is_readable(page: usize) -> bool {
+use std::io;
+
+use memmap2::{MmapMut, MmapOptions};
+
+/// ARM systems have pages of up to 64 KiB.
+pub fn page_size() -> u64 {
+    // SAFETY: the call takes only a number.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as u64 }
+}
+
+/// How many bytes from the start of a page on are sure to be readable. The kernel reads the signal set before it rejects
+/// the invalid request, and every sandbox allows this call.
+pub fn readable_from(page: usize) -> u64 {
     // SAFETY: the request is invalid, so nothing changes; `errno` is the thread's own.
     unsafe {
         libc::syscall(libc::SYS_rt_sigprocmask, -1, page, 0usize, 8usize);
-        *libc::__errno_location() != libc::EFAULT
+        if *libc::__errno_location() == libc::EFAULT { 0 } else { crate::memory::PAGE }
     }
 }
 
@@ -25,4 +36,9 @@ pub fn keep_freed() {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
     }
+}
+
+/// Zeroed memory that costs only the pages that are written.
+pub fn sparse(len: usize) -> io::Result<MmapMut> {
+    MmapOptions::new().len(len).no_reserve_swap().map_anon()
 }

@@ -19,6 +19,19 @@ const PM_SCAN_WP_MATCHING: u64 = 1;
 const PM_SCAN_CHECK_WPASYNC: u64 = 2;
 const PAGE_IS_WRITTEN: u64 = 2;
 
+/// Zeroed pages that a [`Tracker`] can track.
+pub struct Trackable(memmap2::MmapMut);
+
+impl Trackable {
+    pub fn new(len: usize) -> io::Result<Self> {
+        memmap2::MmapMut::map_anon(len).map(Self)
+    }
+
+    pub fn start(&self) -> u64 {
+        self.0.as_ptr() as u64
+    }
+}
+
 pub struct Tracker {
     faults: OwnedFd,
     pagemap: File,
@@ -32,12 +45,14 @@ fn ioctl<const N: usize>(file: &impl AsRawFd, request: u64, argument: &mut [u64;
 }
 
 impl Tracker {
+    pub const MECHANISM: &str = "userfaultfd";
+
     pub fn new() -> io::Result<Self> {
         // SAFETY: the call takes only flags.
         let faults = match unsafe { libc::syscall(libc::SYS_userfaultfd, libc::O_CLOEXEC | UFFD_USER_MODE_ONLY) } {
             ..0 => return Err(io::Error::last_os_error()),
             // SAFETY: the descriptor is new.
-            descriptor => unsafe { OwnedFd::from_raw_fd(descriptor as i32) },
+            descriptor => unsafe { OwnedFd::from_raw_fd(descriptor as _) },
         };
         ioctl(&faults, UFFDIO_API, &mut [UFFD_API, UFFD_FEATURE_WP_ASYNC | UFFD_FEATURE_WP_UNPOPULATED, 0])?;
         Ok(Self { faults, pagemap: File::open("/proc/self/pagemap")? })

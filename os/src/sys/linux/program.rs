@@ -11,6 +11,13 @@ use rustix::fs::{Access, StatVfsMountFlags, access, getxattr, statvfs};
 use rustix::process::*;
 
 use super::{handover::Listener, signals::Interrupt};
+use crate::process::Width;
+
+/// No library is looked for beside a program.
+pub const DROP_IN: Option<&str> = None;
+/// What a user sets to choose the temporary folder.
+pub const TEMPORARY_VARIABLE: &str = "TMPDIR";
+const LIBRARY: &str = "libglreel.so";
 
 pub(super) fn is_readable(file: &impl AsFd) -> bool {
     poll(&mut [PollFd::new(file, PollFlags::IN)], Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
@@ -45,15 +52,19 @@ pub struct Program {
 }
 
 impl Program {
-    /// Starts the command with `library` loaded into it and into its children. Only the main thread can do this.
-    pub fn start(command: &mut Command, library: &Path) -> io::Result<Self> {
+    /// Starts the command with the folder's library loaded into it and into its children. Only the main thread can do
+    /// this.
+    pub fn start(command: &mut Command, folder: &Path) -> io::Result<Self> {
         // The user's own libraries come first: a sanitizer insists on that, and what an overlay draws is then recorded.
         let mut preload = env::var_os("LD_PRELOAD").unwrap_or_default();
         preload.push(if preload.is_empty() { "" } else { ":" });
-        preload.push(library);
+        // Each process's loader puts its own processor's name here, so one variable serves both widths.
+        preload.push(folder.join("$PLATFORM").join(LIBRARY));
         // Orphans become children of the main thread, which is how we know that a launcher left something running.
-        set_child_subreaper(Some(getpid()))?;
-        Ok(Self { process: Process::open(command.env("LD_PRELOAD", preload).spawn()?.id())?, status: None })
+        // An emulator may refuse this, and we then wait only for those that use GL by the time that the program ends.
+        let _ = set_child_subreaper(Some(getpid()));
+        let process = Process::open(command.env("LD_PRELOAD", preload).spawn()?.id())?;
+        Ok(Self { process, status: None })
     }
 
     /// How the program ended, as of the latest [`Self::reap`].
@@ -101,6 +112,26 @@ pub fn library_folder() -> io::Result<PathBuf> {
     let folders = [Some(env::temp_dir()), env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from), Some("/tmp".into())];
     let advice = "no temporary folder can hold a library: set TMPDIR to a short path that is not mounted noexec";
     folders.into_iter().flatten().find(is_suitable).ok_or_else(|| io::Error::other(advice))
+}
+
+/// Writes the library for a width where [`Program::start`] looks for it.
+pub fn place_library(folder: &Path, width: Width, library: &[u8]) -> io::Result<()> {
+    // These are the names that glibc has for the processors.
+    let platforms: &[&str] = match (env::consts::ARCH, width) {
+        ("aarch64", _) => &["aarch64"],
+        (_, Width::Bits64) => &["x86_64", "haswell", "xeon_phi"],
+        (_, Width::Bits32) => &["i686", "i586"],
+    };
+    // A script that passes the variable through a shell loses `$PLATFORM`, and then gets the library of our own width.
+    let home = if width == Width::OWN { "." } else { "other" };
+    fs::create_dir_all(folder.join(home))?;
+    fs::write(folder.join(home).join(LIBRARY), library)?;
+    platforms.iter().try_for_each(|platform| std::os::unix::fs::symlink(home, folder.join(platform)))
+}
+
+/// A program's name in the form in which the user's shell would find it.
+pub fn locate(program: &Path) -> PathBuf {
+    program.to_owned()
 }
 
 /// Whether this executable would run with more rights than the user has, which keeps our library out of it.

@@ -6,18 +6,16 @@ use std::io;
 
 use rustix::process::{Pid, Resource, Rlimit, WaitOptions, setrlimit, waitpid};
 
-use super::pages::Tracker;
+use super::pages::{Trackable, Tracker};
 use super::threads::{barrier, enable_barriers};
 
 /// Gives the error of tracking pages, or 0. This runs after a fork, and so does not allocate.
 fn try_calls() -> i32 {
-    #[repr(align(4096))]
-    struct Page(#[allow(dead_code, reason = "only the kernel looks at it")] [u8; 4096]);
     let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
     enable_barriers();
     barrier();
-    let page = std::hint::black_box(Page([0; _]));
-    let pages = &raw const page as u64..&raw const page as u64 + size_of::<Page>() as u64;
+    let Ok(page) = Trackable::new(1) else { return libc::ENOMEM };
+    let pages = page.start()..page.start() + super::memory::page_size();
     match Tracker::new() {
         Ok(tracker) if tracker.track(&pages) && tracker.scan(&pages, &mut drop) => 0,
         Ok(_) => libc::EOPNOTSUPP,

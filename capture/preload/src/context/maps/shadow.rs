@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use glreel_gl_api::buffers::Mapping;
-use glreel_os::pages::Tracker;
+use glreel_os::memory::page_size;
+use glreel_os::pages::{Trackable, Tracker};
 use memmap2::MmapMut;
 
 use crate::memory::{self, PAGE};
@@ -30,7 +31,7 @@ pub struct Shadow {
     /// The driver's own mapping.
     pub mapping: Mapping,
     /// What the program writes to. Pinned memory is the program's own, and needs none.
-    memory: Option<MmapMut>,
+    memory: Option<Trackable>,
     /// What the driver and the capture hold, but for the GPU's writes that are yet to be copied back.
     known: MmapMut,
     tracker: Option<&'static Tracker>,
@@ -62,8 +63,9 @@ impl Shadow {
     pub unsafe fn of_mapping(process: &'static Process, mapping: Mapping, is_undefined: bool) -> Option<Self> {
         let len = mapping.len as usize;
         // The program may count on the alignment of the driver's pointer.
-        let memory = MmapMut::map_anon((mapping.address % PAGE) as usize + len).ok()?;
-        let pages = memory.as_ptr() as u64..(memory.as_ptr() as u64 + memory.len() as u64).next_multiple_of(PAGE);
+        let memory = Trackable::new((mapping.address % PAGE) as usize + len).ok()?;
+        let pages =
+            memory.start()..(memory.start() + mapping.address % PAGE + mapping.len).next_multiple_of(page_size());
         let known = MmapMut::map_anon(len).ok()?;
         let mut shadow = Self { mapping, memory: Some(memory), known, tracker: None, is_recorded: is_undefined };
         // SAFETY: all three are this long.
@@ -97,7 +99,7 @@ impl Shadow {
 
     /// Where the program writes.
     pub fn address(&self) -> u64 {
-        self.memory.as_ref().map_or(self.mapping.address, |memory| memory.as_ptr() as u64 + self.mapping.address % PAGE)
+        self.memory.as_ref().map_or(self.mapping.address, |memory| memory.start() + self.mapping.address % PAGE)
     }
 
     /// The offsets in the buffer that are mapped.
@@ -134,7 +136,8 @@ impl Shadow {
     fn possibly_written(&mut self, part: Range<usize>) -> Vec<Range<usize>> {
         let (address, len) = (self.address(), self.mapping.len);
         if let Some(tracker) = self.tracker.filter(|_| part.len() as u64 > SMALL) {
-            let pages = (address + part.start as u64) / PAGE * PAGE..(address + part.end as u64).next_multiple_of(PAGE);
+            let page = page_size();
+            let pages = (address + part.start as u64) / page * page..(address + part.end as u64).next_multiple_of(page);
             let (mut written, position) = (Vec::new(), |at: u64| at.saturating_sub(address).min(len) as usize);
             let mut note = |run: Range<u64>| written.push(position(run.start)..position(run.end));
             if unusual_calls::if_allowed(|| tracker.scan(&pages, &mut note)) == Some(true) {

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::sync::OnceLock;
 
-use super::redirect::{SavedCall, redirect};
+use crate::platform::redirect::{SavedCall, redirect};
 use crate::{guard::shielded, process};
 
 /// A name, and the address of the real function.
