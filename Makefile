@@ -3,8 +3,10 @@
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 GLREEL = $(TARGET)/release/glreel
 DEMO = $(TARGET)/demo
+ARM = aarch64-unknown-linux-gnu
+WINDOWS = x86_64-pc-windows-gnu
 
-.PHONY: bench demo docs package test test-new-mesa
+.PHONY: bench bench-windows demo docs package test test-arm test-linux32 test-new-mesa test-windows test-windows32
 
 demo:
 	@scripts/install-packages demo
@@ -29,10 +31,48 @@ test-new-mesa:
 	GLREEL_TEST_NEW_MESA="$$(realpath "$(TARGET)/new-mesa/vendor.json")" \
 		cargo test --locked --workspace --test glreel -- --ignored new_mesa
 
+# The fixtures on another platform. `scripts/install-platform` says what each needs.
+ON_PLATFORM = GLREEL_TEST_CUTS=2 GLREEL_TEST_PLATFORM=$(@:test-%=%) cargo test --locked --workspace --test glreel --
+# These need programs or libraries that are built only for this machine, or the very driver that replays.
+OWN_ONLY = scenes::rust:: wayland bindless:: binary_from_an_earlier_run
+# qemu runs no ARM program that another starts, takes no seccomp filter, and draws too slowly for the long scenes.
+NOT_EMULATED = executed_child sandboxes::
+ON_WINDOWS = windows:: $(addprefix scenes::,client_arrays direct_state_access gpu_driven invalid_calls legacy lists \
+	mapped_buffers names pixel_store surfaces window_buffers)
+# These need EGL or GLX, or fail even with no capture: Wine cannot read into a mapping, and
+# MinGW's 32-bit delayed imports crash.
+NOT_ON_WINDOWS = scenes::windows:: gles never_swaps srgb_pbuffer wayland x_font list_shared_between_contexts \
+	map_written_by_read $(if $(findstring 32,$@),imported_with_a_delay)
+
+# The scene that is left out crashes in the 32-bit Xlib even with no capture.
+test-linux32:
+	@scripts/install-packages test
+	@scripts/install-platform linux32
+	$(ON_PLATFORM) scenes:: routes:: $(OWN_ONLY:%=--skip %) --skip x_error_handler_jumps_out
+
+test-arm:
+	@scripts/install-packages test
+	@scripts/install-platform arm
+	cargo build --locked --package glreel --target $(ARM)
+	GLREEL_TEST_BINARY=$(abspath $(TARGET))/$(ARM)/debug/glreel \
+		$(ON_PLATFORM) scenes:: routes:: $(OWN_ONLY:%=--skip %) $(NOT_EMULATED:%=--skip %)
+
+# ON_WINDOWS can name fewer tests. Their windows would overlap, so they run one at a time.
+test-windows test-windows32:
+	@scripts/install-packages test
+	@scripts/install-platform windows
+	cargo build --locked --package glreel --target $(WINDOWS)
+	GLREEL_TEST_BINARY=$(abspath $(TARGET))/$(WINDOWS)/debug/glreel.exe scripts/with-wine "$(TARGET)/wine" \
+		env $(ON_PLATFORM) --include-ignored --test-threads=1 $(ON_WINDOWS) $(NOT_ON_WINDOWS:%=--skip %)
+
 package:
 	@scripts/install-packages package
+	@scripts/install-platform targets
 	cargo build --locked --release --package glreel
-	scripts/package "$(GLREEL)" "$(TARGET)/package"
+	cargo build --locked --release --package glreel --target $(ARM)
+	cargo build --locked --release --package glreel --target $(WINDOWS)
+	scripts/package "$(TARGET)/package" "$(GLREEL)" \
+		"$(TARGET)/$(ARM)/release/glreel" "$(TARGET)/$(WINDOWS)/release/glreel.exe"
 
 # After a change to a command's options or help.
 docs:
@@ -44,3 +84,9 @@ bench:
 	@scripts/install-packages test
 	cargo build --locked --release --package glreel
 	cargo run --locked --release --package glreel-bench -- "$(GLREEL)" $(BENCH)
+
+bench-windows:
+	@scripts/install-platform windows
+	cargo build --locked --release --package glreel --target $(WINDOWS)
+	scripts/with-wine "$(TARGET)/wine" cargo run --locked --release --package glreel-bench -- \
+		"$(TARGET)/$(WINDOWS)/release/glreel.exe" $(or $(BENCH),--frames 400 calls)

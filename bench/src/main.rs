@@ -19,7 +19,7 @@ use workload::{Kind, Workload};
 /// Measures glreel's capture and replay, beside apitrace where that is installed
 #[derive(Parser)]
 struct Options {
-    /// The glreel binary
+    /// The glreel binary; a glreel.exe is run under Wine, with workloads for Windows
     glreel: PathBuf,
     /// The workloads to run [default: all]
     #[arg(conflicts_with = "program")]
@@ -67,10 +67,10 @@ fn measure(options: &Options) -> Result<bool> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
     let runs = options.runs.into();
-    let wants_apitrace = !options.growth && tools::installed("apitrace");
+    let wants_apitrace = !options.growth && !tools::is_for_wine(&glreel) && tools::installed("apitrace");
     let xvfb = if wants_apitrace || options.program { Xvfb::unless_there_is_a_display()? } else { None };
     let display = xvfb.as_ref().map(|server| server.display.clone());
-    let mut tools = vec![Tool::glreel(glreel, folder, display.clone())];
+    let mut tools = vec![Tool::glreel(glreel.clone(), folder, display.clone())];
     if wants_apitrace {
         tools.push(Tool::apitrace(if options.program { options.api } else { Api::Egl }, folder, display));
     }
@@ -79,7 +79,7 @@ fn measure(options: &Options) -> Result<bool> {
         program::measure(&tools, &options.command, options.seconds, runs)?
     } else {
         let kinds = if options.workloads.is_empty() { Kind::value_variants() } else { &options.workloads };
-        let executable = workload::build(folder)?;
+        let executable = workload::build(folder, &glreel)?;
         let frames = options.frames.into();
         let workloads: Vec<_> = kinds.iter().map(|&kind| Workload { executable: &executable, kind, frames }).collect();
         if options.growth {
@@ -89,7 +89,7 @@ fn measure(options: &Options) -> Result<bool> {
         }
     };
     if !options.growth && !wants_apitrace {
-        table.notes.push("apitrace is not installed, so glreel is measured alone.".into());
+        table.notes.push("apitrace is not installed for this system, so glreel is measured alone.".into());
     }
     writeln!(std::io::stdout(), "{}", if options.json { table.json() } else { table.markdown() })?;
     Ok(!table.glreel_drew_wrongly)

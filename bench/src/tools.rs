@@ -47,7 +47,7 @@ impl Tool {
     }
 
     fn command(&self, program: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
-        let mut command = Command::new(program);
+        let mut command = command_for(program.as_ref().as_ref());
         command.args(arguments).envs(self.display.iter().map(|display| ("DISPLAY", display)));
         command
     }
@@ -71,7 +71,9 @@ impl Tool {
             Product::Glreel(binary) => self.command(binary, &["capture", "-o"]),
             Product::Apitrace { api, .. } => self.command("apitrace", &["trace", "--api", api, "-o"]),
         };
-        command.arg(&self.file).arg("--").arg(program.get_program()).args(program.get_args());
+        // A tool under Wine starts the program itself.
+        let words = [program.get_program()].into_iter().filter(|&word| word != "wine").chain(program.get_args());
+        command.arg(&self.file).arg("--").args(words);
         command.envs(program.get_envs().filter_map(|(name, value)| Some((name, value?))));
         Ok(command)
     }
@@ -124,6 +126,16 @@ impl Tool {
         fs::create_dir(&self.out)?;
         Ok(format!("{}/", self.out.display()))
     }
+}
+
+pub fn is_for_wine(program: &Path) -> bool {
+    program.extension().is_some_and(|extension| extension == "exe")
+}
+
+pub fn command_for(program: &Path) -> Command {
+    let mut command = Command::new(if is_for_wine(program) { "wine".as_ref() } else { program });
+    command.args(is_for_wine(program).then_some(program));
+    command
 }
 
 pub fn installed(program: &str) -> bool {

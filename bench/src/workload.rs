@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use image::RgbImage;
 
-use crate::process::run;
+use crate::{process::run, tools::command_for, tools::is_for_wine};
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Kind {
@@ -25,10 +25,14 @@ pub struct Workload<'a> {
     pub frames: u32,
 }
 
-pub fn build(folder: &Path) -> Result<PathBuf> {
-    let executable = folder.join("workloads");
+/// Builds them for the system that `glreel` is for.
+pub fn build(folder: &Path, glreel: &Path) -> Result<PathBuf> {
+    let (name, rules) = if is_for_wine(glreel) { ("workloads.exe", "windows.mk") } else { ("workloads", "Makefile") };
+    let executable = folder.join(name);
     let sources = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/c");
-    run(Command::new("make").args(["-C", sources, &format!("OUT={}", folder.display())]).arg(&executable))?;
+    run(Command::new("make")
+        .args(["-C", sources, "-f", rules, &format!("OUT={}", folder.display())])
+        .arg(&executable))?;
     Ok(executable)
 }
 
@@ -38,7 +42,7 @@ impl Workload<'_> {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Command::new(self.executable);
+        let mut command = command_for(self.executable);
         command.arg(self.name()).env("FRAMES", self.frames.to_string());
         command
     }

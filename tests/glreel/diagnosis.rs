@@ -82,9 +82,13 @@ fn assert_predicted(program: &Path, (status, words): (i32, &str)) {
 }
 
 #[test]
-fn thirty_two_bit() {
+fn thirty_two_bit_and_static() {
     let bench = Bench::new();
-    bench.assert_diagnosed(&bench.compile("game", EXIT_32, "-m32 -nostdlib -static"), "32-bit", (1, "32-bit"));
+    bench.assert_diagnosed(
+        &bench.compile("game", EXIT_32, "-m32 -nostdlib -static"),
+        "is a static",
+        (1, "is a static"),
+    );
 }
 
 #[test]

@@ -38,3 +38,4 @@ mod text;
 mod verify;
 #[cfg(feature = "viewer")]
 mod view;
+mod windows;

@@ -4,7 +4,7 @@
 
 use std::process::Command;
 
-use crate::support::{Program, c_fixture, command};
+use crate::support::{Platform, Program, c_fixture, command};
 
 /// A program that opens `platform` for GLX or EGL, and takes GL from `gl`: a library or a `GetProcAddress`.
 fn looked_up(api: &str, platform: &str, gl: &str) -> Program {
@@ -17,7 +17,8 @@ fn by_full_path(api: &str, platform: &str, gl: &str) -> Program {
 }
 
 fn full_path(library: &str) -> String {
-    let found = command::run(Command::new("cc").arg(format!("-print-file-name={library}"))).expect_status(0).stdout;
+    let cc = Platform::chosen().triplet().map_or("cc".into(), |triplet| format!("{triplet}-gcc"));
+    let found = command::run(Command::new(cc).arg(format!("-print-file-name={library}"))).expect_status(0).stdout;
     assert!(found.starts_with('/'), "{library} is not installed");
     found.trim_end().to_owned()
 }

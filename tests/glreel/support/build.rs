@@ -6,19 +6,30 @@ use std::process::Command;
 
 use rustix::fs::{FlockOperation, flock};
 
+use super::Platform;
+
 const WORKSPACE: &str = env!("CARGO_MANIFEST_DIR");
 const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 
-/// The path of an up-to-date target of `fixtures/c/Makefile`.
+/// The path of an up-to-date target of `fixtures/c`, for the platform under test.
 pub fn c_fixture(name: &str) -> PathBuf {
-    let folder = Path::new(SCRATCH).join("c-fixtures");
+    c_fixture_for(Platform::chosen(), name)
+}
+
+pub fn c_fixture_for(platform: Platform, name: &str) -> PathBuf {
+    let folder =
+        Path::new(SCRATCH).join(platform.triplet().map_or("c-fixtures".into(), |triplet| format!("c-{triplet}")));
     std::fs::create_dir_all(&folder).unwrap();
     // nextest gives each test its own process, so a mutex would not do.
     let lock = File::create(folder.join("lock")).unwrap();
     flock(&lock, FlockOperation::LockExclusive).unwrap();
 
-    let path = folder.join(name);
-    let mut make = Command::new("make");
+    let (mut path, mut make) = (folder.join(name), Command::new("make"));
+    make.args(platform.triplet().map(|triplet| format!("TRIPLET={triplet}")));
+    if platform.is_windows() {
+        make.arg("--file=windows.mk");
+        path = path.with_extension(Path::new(name).extension().unwrap_or("exe".as_ref()));
+    }
     make.current_dir(Path::new(WORKSPACE).join("fixtures/c")).env_remove("MAKEFLAGS");
     build(make.arg("--jobs=2").arg(format!("OUT={}", folder.display())).arg(&path));
     path

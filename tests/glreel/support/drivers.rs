@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, path::Path, process::Command};
 
-use super::c_fixture;
+use super::{Platform, c_fixture_for};
 
 /// The variables that choose a driver. The default is the system's own.
 #[derive(Clone, Default)]
@@ -11,7 +11,7 @@ pub struct Driver(pub Vec<(&'static str, OsString)>);
 impl Driver {
     /// The system's driver behind `fixtures/c/strict_egl`.
     pub fn strict() -> Self {
-        Self::default().with("LD_LIBRARY_PATH", c_fixture("strict/libEGL.so.1").parent().unwrap())
+        Self::default().with("LD_LIBRARY_PATH", c_fixture_for(Platform::Own, "strict/libEGL.so.1").parent().unwrap())
     }
 
     pub fn softpipe() -> Self {

@@ -5,6 +5,7 @@ pub mod command;
 pub mod cuts;
 mod drivers;
 pub mod pictures;
+mod platform;
 mod program;
 mod weston;
 pub mod xvfb;
@@ -14,9 +15,10 @@ use std::path::{Path, PathBuf};
 use glreel_stream::script::Script;
 use tempfile::TempDir;
 
-pub use build::{c_fixture, rust_fixture};
+pub use build::{c_fixture, c_fixture_for, rust_fixture};
 pub use command::glreel;
 pub use drivers::Driver;
+pub use platform::Platform;
 pub use program::Program;
 
 /// Defines one test for each `name => program` row, which runs [`check`].
@@ -52,7 +54,21 @@ fn check_with(program: &Program, options: &[(&[&str], &[&str])]) {
         pictures::assert_same_frames(truth.path(), capture.replay_on(&driver, replaying).path());
         if replaying.is_empty() && program.can_be_cut {
             cuts::check(&capture, truth.path());
+            check_there(&capture, truth.path());
         }
+    }
+}
+
+/// Where another platform has a glreel of its own, that replays the capture, and cuts the last frame out of it.
+fn check_there(capture: &Capture, truth: &Path) {
+    let (platform, frames, cut) = (Platform::chosen(), new_folder(), Capture::empty());
+    if platform.own_glreel().is_some() {
+        command::run(platform.glreel("replay").arg(capture.path()).arg("--out").arg(frames.path())).expect_status(0);
+        pictures::assert_same_frames(truth, frames.path());
+        command::run(platform.glreel("cut").arg(capture.path()).args(["--frames", "last", "-o"]).arg(cut.path()))
+            .expect_status(0);
+        let last = file_names(truth, "frame-").pop().unwrap();
+        pictures::assert_same_picture(&truth.join(&last), &cut.replay(&[]).path().join(last.replace(".ppm", ".png")));
     }
 }
 

@@ -4,8 +4,8 @@ use std::{ffi::OsString, path::PathBuf, process::Command};
 
 use tempfile::TempDir;
 
-use super::command::{Finished, glreel, guarded, run};
-use super::{Capture, Driver, build, new_folder, weston::Weston, xvfb::Xvfb};
+use super::command::{Finished, guarded, run};
+use super::{Capture, Driver, Platform, build, new_folder, weston::Weston, xvfb::Xvfb};
 
 pub struct Program {
     path: PathBuf,
@@ -63,7 +63,7 @@ impl Program {
 
     /// Gives the program an X server of its own. Replays never see it.
     pub fn windowed(self) -> Self {
-        Self { server: Some(Xvfb::start()), ..self }
+        Self { server: (!Platform::chosen().is_windows()).then(Xvfb::start), ..self }
     }
 
     /// Gives the program a Wayland compositor of its own.
@@ -85,7 +85,7 @@ impl Program {
     /// Runs with no capture, and returns the folder of truth that the program wrote.
     pub fn run_natively(&self) -> (TempDir, Finished) {
         let truth = new_folder();
-        let finished = self.run(guarded(&self.path).env("FIXTURE_TRUTH", truth.path()));
+        let finished = self.run(Platform::chosen().command(&self.path).env("FIXTURE_TRUTH", truth.path()));
         (truth, finished.expect_shell_status(self.status))
     }
 
@@ -97,8 +97,9 @@ impl Program {
 
     pub fn capture_with(&self, options: &[&str]) -> (Capture, Finished) {
         let capture = Capture::empty();
-        let finished =
-            self.run(glreel("capture").args(options).arg("-o").arg(capture.path()).arg("--").arg(&self.path));
+        let mut command = Platform::chosen().glreel("capture");
+        command.args(options).arg("-o").arg(capture.path()).arg("--").args(Platform::chosen().emulator());
+        let finished = self.run(command.arg(&self.path));
         (capture, finished.expect_status(self.status))
     }
 
