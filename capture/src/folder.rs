@@ -1,6 +1,6 @@
 //! The private folder through which a program finds the library and the collector.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
 use glreel_link::journal;
@@ -33,7 +33,7 @@ impl Folder {
             for width in [Width::Bits32, Width::Bits64] {
                 library(width).map_or(Ok(()), |library| place_library(path, width, library))?;
             }
-            std::fs::write(path.join(options::FILE), options::file_text(&variables))?;
+            create_private(&path.join(options::FILE))?.write_all(options::file_text(&variables).as_bytes())?;
             create_private(&path.join(journal::FILE)).map(|_| Self { scratch, variables })
         };
         let variable = glreel_os::program::TEMPORARY_VARIABLE;

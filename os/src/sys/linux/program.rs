@@ -1,5 +1,6 @@
 //! The captured program, by way of `LD_PRELOAD`, a subreaper and `pidfd`s.
 
+use std::io::Write;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
@@ -10,6 +11,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Access, StatVfsMountFlags, access, getxattr, statvfs};
 use rustix::process::*;
 
+use super::outputs::{create_private, create_private_folder};
 use super::{handover::Listener, signals::Interrupt};
 use crate::process::Width;
 
@@ -76,6 +78,15 @@ impl Program {
         self.status.is_none().then_some(&self.process)
     }
 
+    /// Whether a process has come of the program. Orphans are ours, so each of those descends from us.
+    pub fn has_process(&self, id: u32) -> bool {
+        let parent = |id: &u32| {
+            let status = fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+            status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok()
+        };
+        std::iter::successors(parent(&id), parent).any(|ancestor| ancestor == std::process::id())
+    }
+
     /// Takes note of what has ended, and tells whether the program or any of its orphans still runs.
     pub fn reap(&mut self) -> bool {
         loop {
@@ -122,11 +133,13 @@ pub fn place_library(folder: &Path, width: Width, library: &[u8]) -> io::Result<
         (_, Width::Bits64) => &["x86_64", "haswell", "xeon_phi"],
         (_, Width::Bits32) => &["i686", "i586"],
     };
+    let mut places = Vec::from_iter(platforms.iter().map(|platform| folder.join(platform)));
+    places.iter().try_for_each(|place| create_private_folder(place))?;
     // A script that passes the variable through a shell loses `$PLATFORM`, and then gets the library of our own width.
-    let home = if width == Width::OWN { "." } else { "other" };
-    fs::create_dir_all(folder.join(home))?;
-    fs::write(folder.join(home).join(LIBRARY), library)?;
-    platforms.iter().try_for_each(|platform| std::os::unix::fs::symlink(home, folder.join(platform)))
+    places.extend((width == Width::OWN).then(|| folder.to_owned()));
+    let first = places[0].join(LIBRARY);
+    create_private(&first)?.write_all(library)?;
+    places[1..].iter().try_for_each(|place| fs::hard_link(&first, place.join(LIBRARY)))
 }
 
 /// A program's name in the form in which the user's shell would find it.
