@@ -4,11 +4,10 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 use std::{collections::BTreeMap, io, path::PathBuf};
 
-use glreel_link::options::{Choice, Options};
 use glreel_link::ring::{self, Consumer};
 use glreel_os::program::{Process, Program};
 use glreel_os::sandbox::UnusualCalls;
-use glreel_os::signals::{Interrupts, Triggers};
+use glreel_os::signals::Interrupts;
 use glreel_os::{files::size_limit_allows, handover::Listener, process::ending_signal};
 use glreel_stream::encode::Encoder;
 use glreel_stream::event::{Event, SurfaceId};
@@ -16,6 +15,7 @@ use glreel_stream::{Ending, FrameNumber, ProcessInfo, wire::Raw};
 
 use crate::diagnosis::{self, Cause};
 use crate::drop_in::DropIn;
+use crate::{Capture, triggers::Triggers};
 use crate::{error::Error, folder::Folder, output::Output};
 
 /// The most that is lost if glreel itself is killed.
@@ -29,6 +29,7 @@ const DRAIN_INTERVAL: Duration = Duration::from_millis(4);
 const IDLE_INTERVAL: Duration = Duration::from_millis(20);
 
 struct GlProcess {
+    id: u32,
     process: Process,
     ring: Consumer,
     /// The number of the process in the file.
@@ -43,7 +44,7 @@ pub struct Captured {
     pub empty: Option<Cause>,
     /// The process, as the file numbers them, whose last wanted frame stopped the recording.
     pub completed: Option<usize>,
-    /// The frames that triggers chose, by process. The last may never have ended.
+    /// The first frame that each trigger chose, by process. The last may never have ended.
     pub triggered: BTreeMap<usize, Vec<FrameNumber>>,
 }
 
@@ -80,19 +81,16 @@ fn first_records(bytes: &[u8]) -> &[u8] {
 }
 
 impl Running {
-    pub(crate) fn start(
-        command: &mut Command,
-        options: &Options,
-        drops_in: bool,
-        output: Output,
-    ) -> Result<Self, Error> {
+    pub(crate) fn start(command: &mut Command, capture: &Capture, output: Output) -> Result<Self, Error> {
+        let (options, drops_in) = (&capture.options, capture.drop_in);
         if !size_limit_allows(ring::SIZE) {
             return Err(Error::FileSizeLimit);
         }
         let folder = Folder::create(options)?;
         command.envs(&folder.variables);
-        let triggers = matches!(options.choice, Some(Choice::Triggered)).then(Triggers::install).transpose()?;
-        if triggers.as_ref().is_some_and(Triggers::reads_terminal) {
+        let per_trigger = options.demand().map_or(0, |demand| demand.per_trigger);
+        let triggers = (per_trigger > 0).then(|| Triggers::install(folder.path(), capture.key)).transpose()?;
+        if triggers.as_ref().is_some_and(|triggers| triggers.terminal.reads_terminal()) {
             // Two readers of one terminal would each get some of its lines.
             command.stdin(Stdio::null());
         }
@@ -129,7 +127,7 @@ impl Running {
             }
             let stream =
                 output.writer.add_process(ProcessInfo { pid, executable: offer.executable, frame_end: None })?;
-            self.processes.push(GlProcess { process: Process::open(pid)?, ring, stream });
+            self.processes.push(GlProcess { id: pid, process: Process::open(pid)?, ring, stream });
         }
         Ok(())
     }
@@ -137,7 +135,7 @@ impl Running {
     /// Takes what each process has written. True if there was so much that more may be waiting.
     fn drain(&mut self, output: &mut Output, tell: &mut dyn FnMut(FrameNumber)) -> io::Result<bool> {
         let (mut busy, mut finished) = (false, Vec::new());
-        for GlProcess { process, ring, stream } in &mut self.processes {
+        for GlProcess { process, ring, stream, .. } in &mut self.processes {
             // This is asked first, so that all that an ended process wrote is in the ring when we read it.
             let (ended, stream) = (process.has_ended(), *stream);
             let complete = ring.mailbox().is_complete();
@@ -181,7 +179,9 @@ impl Running {
     }
 
     fn pass_on_triggers(&mut self) {
-        self.trigger_waits |= self.triggers.as_mut().is_some_and(Triggers::fired);
+        let (program, processes) = (self.program.as_ref(), &self.processes);
+        let is_captured = |id| processes.iter().any(|gl| gl.id == id) || program.is_some_and(|it| it.has_process(id));
+        self.trigger_waits |= self.triggers.as_mut().is_some_and(|triggers| triggers.fired(is_captured));
         if !self.processes.is_empty() && std::mem::take(&mut self.trigger_waits) {
             self.processes.iter().for_each(|gl| gl.ring.mailbox().trigger());
         }
@@ -243,6 +243,11 @@ impl Running {
             (journal, _) => diagnosis::explain(&self.program_name, &journal),
         });
         Ok(Captured { status, empty, ..std::mem::take(&mut self.captured) })
+    }
+
+    /// Whether the key that triggers a frame can be seen.
+    pub fn watches_key(&self) -> bool {
+        self.triggers.as_ref().is_some_and(|triggers| triggers.keyboard.is_some())
     }
 
     pub fn has_ended(&self) -> bool {

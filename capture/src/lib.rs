@@ -8,14 +8,17 @@ mod drop_in;
 mod error;
 mod folder;
 mod output;
+mod triggers;
 
 use std::{ffi::OsString, path::PathBuf, process::Command};
 
-pub use glreel_link::options::{Choice, Options};
+pub use glreel_link::options::{Choice, Demand, Options};
+pub use glreel_os::keyboard::Key;
 
 pub use collector::{Captured, Running};
 pub use diagnosis::{Cause, Prediction, predict};
 pub use error::Error;
+pub use triggers::Waiting;
 
 use glreel_os::program::locate;
 use output::Output;
@@ -29,6 +32,8 @@ pub struct Capture {
     pub options: Options,
     /// Whether the user starts the program, which then loads the library from its own folder.
     pub drop_in: bool,
+    /// What triggers a frame in the program's window.
+    pub key: Option<Key>,
 }
 
 impl Capture {
@@ -39,11 +44,6 @@ impl Capture {
 
     pub fn start(&self) -> Result<Running, Error> {
         let output = Output::prepare(&self.output, &self.program, &self.arguments)?;
-        Running::start(
-            Command::new(locate(self.program.as_ref())).args(&self.arguments),
-            &self.options,
-            self.drop_in,
-            output,
-        )
+        Running::start(Command::new(locate(self.program.as_ref())).args(&self.arguments), self, output)
     }
 }

@@ -20,6 +20,8 @@ pub mod child;
 pub mod console;
 #[cfg(feature = "host")]
 pub mod crash;
+#[cfg(feature = "keyboard")]
+pub mod keyboard;
 #[cfg(feature = "host")]
 pub mod program;
 #[cfg(feature = "host")]

@@ -2,10 +2,11 @@
 
 mod chosen;
 
+use std::num::NonZeroU32;
 use std::{ffi::OsString, path::PathBuf, process::ExitStatus};
 
 use anyhow::{Context, Result, bail};
-use glreel_capture::{Capture, Captured, Error, Options, Running};
+use glreel_capture::{Capture, Captured, Error, Key, Options, Running};
 use glreel_os::{files::followed, files::whole};
 use glreel_session::text::counted;
 use glreel_session::warnings::{self, Warning};
@@ -14,17 +15,31 @@ use glreel_stream::{FrameEnd, FrameSet, Process, Reel};
 use crate::{outcome::Outcome, print};
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("choice").multiple(true), group = clap::ArgGroup::new("triggers").multiple(true))]
 pub struct Args {
     /// The capture to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// Keeps just these frames, verified against the program's pixels, and stops recording after the last of them:
     /// N, A-B, last, or a list with commas
-    #[arg(long, value_name = "R", group = "choice")]
+    #[arg(long, value_name = "R", group = "choice", conflicts_with_all = ["triggers", "on_error"])]
     frames: Option<FrameSet>,
-    /// Keeps just the next whole frame after each Enter in the terminal, or SIGUSR1 to glreel
-    #[arg(long, group = "choice")]
+    /// Keeps just the next whole frame after each trigger: a key in the program's window, Enter in the terminal,
+    /// `glreel trigger`, or a debug marker that says "glreel trigger"
+    #[arg(long, groups = ["choice", "triggers"])]
     trigger: bool,
+    /// The key for that: F1 to F24, Pause, ScrollLock or Insert
+    #[arg(long, value_name = "KEY", default_value = "F12", requires = "triggers")]
+    trigger_key: Key,
+    /// How many frames each trigger keeps
+    #[arg(long, value_name = "N", default_value = "1", requires = "triggers")]
+    trigger_frames: NonZeroU32,
+    /// Keeps just the frame in which the first GL error happens
+    #[arg(long, group = "choice")]
+    on_error: bool,
+    /// Takes triggers too, and keeps the N frames before each of them, before that error, and before a crash or a kill
+    #[arg(long, value_name = "N", groups = ["choice", "triggers"])]
+    last: Option<NonZeroU32>,
     /// What ends those frames: any of swap, read-pixels, finish and flush, with commas
     /// [default: swap; with no swaps, read-pixels,finish; with none of those, flush]
     #[arg(long, value_name = "LIST", requires = "choice")]
@@ -103,8 +118,15 @@ pub fn run(args: &Args) -> Result<Outcome> {
     let options =
         Options { digests: args.digests, samples: !args.no_digests, reconcile: args.reconcile, ..Options::default() };
     let (program, arguments) = (args.command[0].clone(), args.command[1..].to_vec());
-    let capture = Capture { output: args.output.clone(), program, arguments, options, drop_in: args.drop_in };
-    if args.frames.is_some() || args.trigger {
+    let capture = Capture {
+        output: args.output.clone(),
+        program,
+        arguments,
+        options,
+        drop_in: args.drop_in,
+        key: Some(args.trigger_key),
+    };
+    if args.frames.is_some() || args.trigger || args.on_error || args.last.is_some() {
         return chosen::run(args, capture, &claim);
     }
     let mut running = start(&capture)?;

@@ -16,6 +16,7 @@ mod replay;
 pub mod retrace;
 mod state;
 mod test;
+mod trigger;
 #[cfg(feature = "viewer")]
 mod view;
 
@@ -27,6 +28,8 @@ use crate::outcome::Outcome;
 pub enum Command {
     /// Runs a program and records its OpenGL calls
     Capture(capture::Args),
+    /// Asks a running `capture --trigger` to keep a frame
+    Trigger(trigger::Args),
     /// Summarises a capture: program, driver, frames, contexts and warnings
     Info(info::Args),
     /// Lists the calls of a capture
@@ -68,6 +71,7 @@ impl Command {
     pub fn run(self) -> Result<Outcome> {
         match self {
             Self::Capture(args) => capture::run(&args),
+            Self::Trigger(args) => trigger::run(&args),
             Self::Replay(args) => replay::run(&args),
             Self::Dump(args) => dump::run(&args),
             Self::Cut(args) => cut::run(&args),

@@ -1,13 +1,13 @@
-//! `capture --frames` and `capture --trigger` give just the wanted frames, and lose nothing when they cannot.
+//! `capture --frames` and its like give just the wanted frames, and lose nothing when they cannot.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStderr, ChildStdout, Stdio};
+use std::process::{Child, ChildStderr, ChildStdout, Command, Stdio};
+use std::{fs, time::Duration};
 
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::command::{Finished, GLREEL, guarded, run};
-use crate::support::{Capture, Program, c_fixture, file_names, glreel, pictures};
+use crate::support::{Capture, Program, c_fixture, file_names, glreel, pictures, xvfb::Xvfb};
 
 fn files_beside(capture: &Capture) -> Vec<String> {
     file_names(capture.path().parent().unwrap(), "")
@@ -56,6 +56,24 @@ fn the_program_keeps_its_status_and_its_mapped_buffers() {
 }
 
 #[test]
+fn a_marker_an_error_and_a_crash_choose_frames() {
+    let program = Program::scene("marker_and_errors");
+    for (options, frames) in [
+        (&["--trigger"][..], &[2][..]),
+        (&["--trigger", "--trigger-frames=2"], &[2, 3]),
+        (&["--on-error"], &[5]),
+        (&["--on-error", "--last=1"], &[1, 2, 4, 5]),
+    ] {
+        let told = assert_gives(&program, options, frames);
+        assert!(told.contains("verified against the program's own pixels"), "{told}");
+        assert_eq!(told.contains("(glLineWidth, frame 5)"), options.contains(&"--on-error"), "{told}");
+    }
+    assert_gives(&Program::scene("ends_by_sigkill").ends_with(128 + 9), &["--last=2"], &[1, 2]);
+    let told = capture_scene(&Capture::empty(), &["--on-error"], "plain").expect_status(2).stderr;
+    assert!(told.contains("no call raised a GL error"), "{told}");
+}
+
+#[test]
 fn a_program_that_ends_early_gives_what_there_is() {
     let capture = Capture::empty();
     let told = capture_scene(&capture, &["--frames", "2-9"], "plain").expect_status(1).stderr;
@@ -94,7 +112,10 @@ struct Paced {
 
 impl Paced {
     fn start(capture: &Capture, option: &str) -> Self {
-        let mut command = guarded(GLREEL);
+        Self::start_as(guarded(GLREEL), capture, option)
+    }
+
+    fn start_as(mut command: Command, capture: &Capture, option: &str) -> Self {
         command.args(["capture", option, "-o"]).arg(capture.path()).arg(c_fixture("scenes")).arg("frame_for_each_line");
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let (stdout, stderr) = (child.stdout.take().unwrap(), child.stderr.take().unwrap());
@@ -130,24 +151,37 @@ fn the_cut_is_there_while_the_program_runs_on() {
 }
 
 #[test]
-fn each_signal_keeps_the_next_whole_frame() {
-    let capture = Capture::empty();
-    let mut paced = Paced::start(&capture, "--trigger");
-    let glreel = Pid::from_raw(paced.wait_for("kill -USR1 ").parse().unwrap()).unwrap();
+fn each_trigger_keeps_the_next_whole_frame() {
+    let (capture, server) = (Capture::empty(), Xvfb::start());
+    let on_server = |mut command: Command| {
+        command.env("DISPLAY", &server.display);
+        command
+    };
+    let press =
+        |x: &str| drop(run(on_server(guarded("xdotool")).args(["mousemove", x, "9", "key", "F12"])).expect_status(0));
+    let mut paced = Paced::start_as(on_server(guarded(GLREEL)), &capture, "--trigger");
+    let number = paced.wait_for("F12 in the program's window, or run: glreel trigger ");
+    let ways: [&dyn Fn(); 3] = [
+        &|| kill_process(Pid::from_raw(number.parse().unwrap()).unwrap(), Signal::USR1).unwrap(),
+        &|| drop(run(glreel("trigger").arg(&number)).expect_status(0)),
+        &|| press("9"),
+    ];
+    // Nothing tells when a trigger has been passed on, so there must be frames to come for a while.
+    let draw_on =
+        |paced: &mut Paced| (0..6).map(|_| (std::thread::sleep(Duration::from_millis(150)), paced.draw()).1).last();
     let mut kept = Vec::new();
-    for _ in 0..2 {
+    for trigger in ways {
         let before = paced.draw();
-        kill_process(glreel, Signal::USR1).unwrap();
-        // Nothing tells when the signal has been passed on, so there must be frames to come for a while.
-        let mut last = before;
-        for _ in 0..10 {
-            std::thread::sleep(std::time::Duration::from_millis(200));
-            last = paced.draw();
-        }
+        trigger();
+        let last = draw_on(&mut paced).unwrap();
         kept.push(paced.wait_for("keeping frame ").parse().unwrap());
         assert!((before + 2..=last).contains(kept.last().unwrap()), "{kept:?} after {before}");
     }
+    // This is beside the program's window.
+    press("400");
+    draw_on(&mut paced);
     paced.end();
     assert_eq!(files_beside(&capture), ["scene.reel"]);
     assert_eq!(file_names(capture.replay(&["--verify"]).path(), ""), frame_names(&kept));
+    assert!(run(glreel("trigger").arg(number)).expect_status(2).stderr.contains("no such capture is waiting"));
 }

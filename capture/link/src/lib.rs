@@ -11,3 +11,5 @@ pub mod ring;
 pub const FOLDER_VARIABLE: &str = "GLREEL_CAPTURE";
 /// The library's name on Linux.
 pub const LIBRARY: &str = "libglreel.so";
+/// The text of a debug marker that triggers a frame.
+pub const MARKER: &str = "glreel trigger";

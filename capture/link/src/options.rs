@@ -15,9 +15,8 @@ pub type Variables = BTreeMap<String, String>;
 const DIGESTS_VARIABLE: &str = "GLREEL_DIGESTS";
 const SAMPLES_VARIABLE: &str = "GLREEL_SAMPLES";
 const RECONCILE_VARIABLE: &str = "GLREEL_RECONCILE";
-/// Holds the frames as a user types them, or `TRIGGER`.
+/// Holds the frames as a user types them, or the fields of a [`Demand`].
 const FRAMES_VARIABLE: &str = "GLREEL_FRAMES";
-const TRIGGER: &str = "trigger";
 const FRAME_END_VARIABLE: &str = "GLREEL_FRAME_END";
 const MAP_TRACKING_VARIABLE: &str = "GLREEL_MAP_TRACKING";
 
@@ -39,13 +38,25 @@ pub struct Options {
 pub enum Choice {
     /// Recording stops after the last of these frames.
     Frames(FrameSet),
-    /// The next whole frame after each trigger. If glreel's input is a terminal, the program gets no input from it.
-    Triggered,
+    OnDemand(Demand),
+}
+
+/// What chooses frames while the program runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Demand {
+    /// How many whole frames follow each trigger, or 0 if there are no triggers. Where there are, and glreel's input is a
+    /// terminal, the program gets no input from it.
+    pub per_trigger: u32,
+    /// Whether the frame of the first GL error is wanted. With no triggers, recording stops after it.
+    pub on_error: bool,
 }
 
 impl Choice {
     fn text(&self) -> String {
-        let Self::Frames(frames) = self else { return TRIGGER.to_owned() };
+        let frames = match self {
+            Self::Frames(frames) => frames,
+            Self::OnDemand(Demand { per_trigger, on_error }) => return format!("{per_trigger} {on_error}"),
+        };
         let run = |(FrameNumber(first), FrameNumber(last))| match (first, last) {
             // Any frame may prove to be the last.
             (u64::MAX, _) => "0-last".to_owned(),
@@ -53,6 +64,11 @@ impl Choice {
             _ => format!("{first}-{last}"),
         };
         Vec::from_iter(frames.runs().into_iter().map(run)).join(",")
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let Some((per_trigger, on_error)) = text.split_once(' ') else { return text.parse().ok().map(Self::Frames) };
+        Some(Self::OnDemand(Demand { per_trigger: per_trigger.parse().ok()?, on_error: on_error.parse().ok()? }))
     }
 }
 
@@ -71,6 +87,10 @@ pub fn parse_file(text: &str) -> Variables {
 }
 
 impl Options {
+    pub fn demand(&self) -> Option<Demand> {
+        if let Some(Choice::OnDemand(demand)) = self.choice { Some(demand) } else { None }
+    }
+
     /// Every variable is set, so that none is inherited from an outer capture.
     pub fn variables(&self, folder: &str) -> Variables {
         let flag = |set: bool| u8::from(set).to_string();
@@ -88,12 +108,11 @@ impl Options {
 
     pub fn from_variables(variables: &Variables) -> Self {
         let variable = |name| variables.get(name).map_or("", String::as_str);
-        let frames = variable(FRAMES_VARIABLE);
         Self {
             digests: variable(DIGESTS_VARIABLE) == "1",
             samples: variable(SAMPLES_VARIABLE) == "1",
             reconcile: variable(RECONCILE_VARIABLE) == "1",
-            choice: if frames == TRIGGER { Some(Choice::Triggered) } else { frames.parse().ok().map(Choice::Frames) },
+            choice: Choice::parse(variable(FRAMES_VARIABLE)),
             frame_end: variable(FRAME_END_VARIABLE).parse().ok(),
         }
     }

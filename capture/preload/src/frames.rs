@@ -1,12 +1,12 @@
-//! Counts frames for `capture --frames` and `--trigger`: to take digests of just those, and to stop after the last.
+//! Counts frames for `capture --frames` and its like: to take digests of just those, and to stop after the last.
 //!
 //! A reader sees the whole run before it chooses what ends a frame. Here the choice has to rest on the run so far.
 
 use std::time::{Duration, Instant};
 
 use glreel_gl_api::Cmd;
-use glreel_link::mailbox::Answer;
-use glreel_link::options::{Choice, Options};
+use glreel_link::mailbox::{Answer, Mailbox};
+use glreel_link::options::{Choice, Demand, Options};
 use glreel_stream::{FrameEnd, FrameNumber};
 
 use crate::{process::Process, sync::lock};
@@ -21,8 +21,10 @@ pub struct Frames {
     /// What may yet prove to end a frame, best first, with how many frames each has ended.
     counts: Vec<(FrameEnd, u64)>,
     expects_swaps: bool,
-    /// The latest frame that a trigger chose, and what ends it.
+    /// The first frame that the latest trigger chose, and what ends it.
     triggered: Option<(FrameEnd, u64)>,
+    /// `counts` as they were at the first GL error.
+    at_error: Vec<(FrameEnd, u64)>,
     passed_last: Option<(FrameEnd, Instant)>,
 }
 
@@ -30,7 +32,7 @@ impl Frames {
     pub fn new(options: &Options) -> Self {
         let ends = options.frame_end.as_ref().map_or(&GUESSES[..], std::slice::from_ref);
         let counts = ends.iter().map(|&end| (end, 0)).collect();
-        Self { counts, expects_swaps: false, triggered: None, passed_last: None }
+        Self { counts, expects_swaps: false, triggered: None, at_error: Vec::new(), passed_last: None }
     }
 
     /// Notes that the process has made a double-buffered window.
@@ -41,7 +43,10 @@ impl Frames {
     fn is_wanted(&self, choice: &Choice) -> bool {
         self.counts.iter().any(|&(end, frame)| match choice {
             Choice::Frames(frames) => frames.contains(FrameNumber(frame)),
-            Choice::Triggered => self.triggered == Some((end, frame)),
+            Choice::OnDemand(demand) => {
+                let follows = |first: u64| (first..first + u64::from(demand.per_trigger)).contains(&frame);
+                self.triggered.is_some_and(|it| it.0 == end && follows(it.1)) || self.at_error.contains(&(end, frame))
+            }
         })
     }
 
@@ -103,7 +108,29 @@ fn recorded(process: &Process, is_at: impl Fn(FrameEnd) -> bool) {
     match choice {
         Choice::Frames(wanted) if frames.has_passed(wanted.last(), next) => process.output.complete(),
         Choice::Frames(_) => process.output.stop_if_closed(),
-        Choice::Triggered => frames.answer_trigger(process, next),
+        Choice::OnDemand(Demand { per_trigger: 1.., .. }) => frames.answer_trigger(process, next),
+        Choice::OnDemand(_) => match frames.at_error.iter().find(|(end, _)| *end == next.0).copied() {
+            Some((_, failed)) if frames.has_passed(FrameNumber(failed), next) => process.output.complete(),
+            _ => process.output.stop_if_closed(),
+        },
+    }
+}
+
+/// Takes note of a call that has raised an error, before that call is counted.
+#[cold]
+pub fn failed(process: &Process) {
+    if process.settings.options.demand().is_some_and(|demand| demand.on_error) {
+        let Frames { counts, at_error, .. } = &mut *lock(&process.frames);
+        if at_error.is_empty() {
+            at_error.clone_from(counts);
+        }
+    }
+}
+
+/// Takes the text of a marker or debug message, by which a program can be its own trigger.
+pub fn marked(process: &Process, text: &[u8]) {
+    if text == glreel_link::MARKER.as_bytes() {
+        process.output.with_mailbox(Mailbox::trigger);
     }
 }
 

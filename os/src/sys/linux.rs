@@ -20,6 +20,8 @@ pub mod console;
 pub mod crash;
 #[cfg(feature = "host")]
 pub mod janitor;
+#[cfg(feature = "keyboard")]
+pub mod keyboard;
 #[cfg(feature = "host")]
 pub mod outputs;
 #[cfg(feature = "host")]

@@ -5,6 +5,7 @@ use glreel_gl_api::{dispatch::GL, enums::*, pixels::Direction};
 use glreel_stream::{encode::Encoder, wire};
 
 use super::pixels;
+use crate::frames;
 use crate::{context::Context, memory};
 
 /// What is recorded for one pointer.
@@ -42,6 +43,9 @@ pub fn encode_failed(call: &mut Encoder, args: Args, result: u64, error: u32) {
 /// Replaces `context.call` with this call. False if an input could not be read.
 pub fn encode(context: &mut Context, args: Args, result: u64, error: u32) -> bool {
     let partly_done = args.cmd.is(Traits::PARTIAL) && !context.primitives.inside;
+    if error != 0 {
+        frames::failed(context.process);
+    }
     if error != 0 && !partly_done {
         encode_failed(&mut context.call, args, result, error);
         return false;
@@ -60,7 +64,12 @@ pub fn encode(context: &mut Context, args: Args, result: u64, error: u32) -> boo
             Payload::Data(bytes) if bytes.len() as u64 > wire::MAX_DATA => too_large = true,
             Payload::Address => context.call.address(if param.pass == Pass::TextLengths { 0 } else { slot }),
             Payload::Data(bytes) => context.call.data(bytes, &mut output),
-            Payload::Gathered => context.call.data(&context.scratch, &mut output),
+            Payload::Gathered => {
+                if args.cmd.is(Traits::ANNOTATION) {
+                    frames::marked(context.process, context.scratch.strip_suffix(b"\0").unwrap_or_default());
+                }
+                context.call.data(&context.scratch, &mut output)
+            }
             Payload::Offsets(bytes) => context.call.offsets(bytes),
             Payload::Unwanted | Payload::Unread => context.call.omitted(),
         }

@@ -96,6 +96,17 @@ impl Program {
         self.status.is_none().then_some(&self.process)
     }
 
+    /// Whether a process has come of the program.
+    pub fn has_process(&self, id: u32) -> bool {
+        let mut answer = 0;
+        // SAFETY: Windows checks the id, and the job is open.
+        unsafe {
+            let process = own(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, id));
+            process.is_ok_and(|it| IsProcessInJob(it.as_raw_handle(), self.job.as_raw_handle(), &mut answer) != 0)
+                && answer != 0
+        }
+    }
+
     /// Takes note of what has ended, and tells whether the program or any process that came of it still runs.
     pub fn reap(&mut self) -> bool {
         self.status = self.child.try_wait().unwrap_or(self.status);
