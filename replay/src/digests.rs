@@ -12,6 +12,7 @@ pub struct Digests {
     pub compared: u64,
     /// Whether each context so far has had the renderer and version that it had in the capture.
     is_same_driver: Option<bool>,
+    was_narrow: bool,
     on_any_driver: bool,
     /// Two drivers seldom round alike, so by default digests are compared only on the one that made the capture.
     on_same_driver: bool,
@@ -20,7 +21,7 @@ pub struct Digests {
 impl Digests {
     pub fn new(options: &Options) -> Self {
         let (on_any_driver, on_same_driver) = (options.verify, !options.skip_digests);
-        Self { expected: None, compared: 0, is_same_driver: None, on_any_driver, on_same_driver }
+        Self { expected: None, compared: 0, is_same_driver: None, was_narrow: false, on_any_driver, on_same_driver }
     }
 
     pub fn forget(&mut self) {
@@ -32,6 +33,7 @@ impl Digests {
         let is_same = |name, captured: &str| GL.string(Cmd::glGetString, &[name]) == captured;
         let is_same = is_same(GL_RENDERER, &captured.renderer) && is_same(GL_VERSION, &captured.version);
         *self.is_same_driver.get_or_insert(true) &= is_same;
+        self.was_narrow = captured.version.ends_with(Driver::NARROW);
     }
 
     pub fn is_on_captured_driver(&self) -> bool {
@@ -45,7 +47,8 @@ impl Digests {
         self.compared += 1;
         if digest() != Some(expected) {
             let what = if of == DigestKind::Frame { "the frame differs" } else { "the data that it read back differs" };
-            diagnostics.report(Kind::Differs, function, &format!("{what} from what the program got"));
+            let cause = if self.was_narrow { ", perhaps only as its 32-bit driver rounds in another way" } else { "" };
+            diagnostics.report(Kind::Differs, function, &format!("{what} from what the program got{cause}"));
         }
     }
 }

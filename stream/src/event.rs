@@ -236,6 +236,11 @@ pub struct Driver {
     pub settings: DriverSettings,
 }
 
+impl Driver {
+    /// Ends the `version` of a 32-bit program's driver, which is another build than the one that replays.
+    pub const NARROW: &str = ", 32-bit";
+}
+
 /// The kind of a drawable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

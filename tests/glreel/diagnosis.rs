@@ -86,7 +86,7 @@ fn thirty_two_bit_and_static() {
     let bench = Bench::new();
     bench.assert_diagnosed(
         &bench.compile("game", EXIT_32, "-m32 -nostdlib -static"),
-        "is a static",
+        "is a static 32-bit",
         (1, "is a static"),
     );
 }

@@ -61,6 +61,16 @@ fn an_error_is_given_to_its_call_with_the_debug_output_untouched() {
 
 #[test]
 #[ignore = "it needs `make test-windows`"]
+fn a_driver_of_another_width_is_another_driver() {
+    for (platform, is_checked) in [(Platform::Windows, true), (Platform::Windows32, false)] {
+        let (capture, _) = child_of(platform).capture();
+        let told = run(glreel("replay").arg(capture.path())).expect_status(0).stdout;
+        assert_eq!(told.contains("Verified"), is_checked, "{told}");
+    }
+}
+
+#[test]
+#[ignore = "it needs `make test-windows`"]
 fn a_drop_in_records_a_program_that_the_user_starts() {
     let (folder, capture, (truth, _)) = (new_folder(), Capture::empty(), Program::c("linked").run_natively());
     let program = folder.path().join("Zoë's game.exe");

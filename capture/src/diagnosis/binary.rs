@@ -107,7 +107,7 @@ pub fn inspect(path: &Path) -> Result<Vec<String>, Cause> {
     let Some(Headers { width, loader, is_static, libraries }) = headers(path) else { return Ok(Vec::new()) };
     let is_loader = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"ld-"));
     if is_static && !is_loader {
-        return Err(Cause::Static(path.into()));
+        return Err(Cause::Static { program: path.into(), bits: width.bits() });
     }
     if let Some(loader) = loader.filter(|loader| !loader.exists()) {
         return Err(Cause::NoLoader { program: path.into(), bits: width.bits(), loader });

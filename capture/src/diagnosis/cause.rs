@@ -31,8 +31,10 @@ pub enum Cause {
     Direct3D,
     #[error("the program loaded GL ({0}) and Direct3D, but made no context for GL: choose its desktop OpenGL renderer")]
     Direct3DOrNoContext(String),
-    #[error("{0:?} is a static program, so no library can be preloaded into it: capture a dynamically linked build")]
-    Static(PathBuf),
+    #[error(
+        "{program:?} is a static {bits}-bit program, so no library can be preloaded into it: capture a dynamically linked build"
+    )]
+    Static { program: PathBuf, bits: u32 },
     #[error(
         "{0:?} is setuid, setgid or has file capabilities, so the loader ignores LD_PRELOAD: capture a plain copy of it"
     )]

@@ -146,7 +146,8 @@ fn describe(id: ContextId, context: &mut Context) {
     error_listener::start(context);
     let mut extensions: Vec<_> = context.caps.extensions.iter().map(String::as_str).collect();
     extensions.sort_unstable();
-    let settings = driver_settings().clone();
+    let (settings, version) =
+        (driver_settings().clone(), version + if usize::BITS == 32 { Driver::NARROW } else { "" });
     let driver = Driver { vendor, renderer, version, extensions: extensions.join(" "), settings };
     context.process.event(None, &Event::ContextDescribed { context: id, driver });
 }
