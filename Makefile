@@ -35,7 +35,7 @@ test-new-mesa:
 ON_PLATFORM = GLREEL_TEST_CUTS=2 GLREEL_TEST_PLATFORM=$(@:test-%=%) cargo test --locked --workspace --test glreel --
 # These need programs or libraries that are built only for this machine, or the very driver that replays.
 OWN_ONLY = scenes::rust:: wayland bindless:: binary_from_an_earlier_run
-# qemu runs no ARM program that another starts, takes no seccomp filter, and draws too slowly for the long scenes.
+# qemu runs no ARM program that another starts, and takes no seccomp filter.
 NOT_EMULATED = executed_child sandboxes::
 ON_WINDOWS = windows:: $(addprefix scenes::,client_arrays direct_state_access gpu_driven invalid_calls legacy lists \
 	mapped_buffers names pixel_store surfaces window_buffers)
@@ -89,4 +89,4 @@ bench-windows:
 	@scripts/install-platform windows
 	cargo build --locked --release --package glreel --target $(WINDOWS)
 	scripts/with-wine "$(TARGET)/wine" cargo run --locked --release --package glreel-bench -- \
-		"$(TARGET)/$(WINDOWS)/release/glreel.exe" $(or $(BENCH),--frames 400 calls)
+		"$(TARGET)/$(WINDOWS)/release/glreel.exe" $(or $(BENCH),--frames 1000 calls)

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use glreel_gl_api::Cmd;
-use zstd::stream::write::Encoder;
+use zstd::stream::{raw::CParameter, raw::Encoder, zio};
 
 use super::summary::{BlocksSummary, CommandUse, Entry, Summary, Tally};
 use super::{CaptureInfo, Ending, FORMAT_VERSION, ProcessInfo, chunk};
@@ -37,7 +37,9 @@ struct ChunkWriter<W> {
 
 struct Stream {
     /// Compresses the open chunk as its records come, so that little is left to do when the program ends.
-    calls: Option<Encoder<'static, Vec<u8>>>,
+    calls: Option<zio::Writer<Vec<u8>, Encoder<'static>>>,
+    /// The encoder of a chunk that was full. Faulting a new one's memory in takes as long as compressing.
+    spare: Option<Encoder<'static>>,
     calls_len: usize,
     piece: Vec<u8>,
     tally: Tally,
@@ -76,7 +78,9 @@ impl Stream {
             len += raw.len;
         }
         if self.calls.is_none() {
-            self.calls.insert(Encoder::new(Vec::new(), LEVEL)?).window_log(CALLS_CHUNK.ilog2())?;
+            let mut encoder = self.spare.take().map_or_else(|| Encoder::new(LEVEL), Ok)?;
+            encoder.set_parameter(CParameter::WindowLog(CALLS_CHUNK.ilog2()))?;
+            self.calls = Some(zio::Writer::new(Vec::new(), encoder));
         }
         self.calls.iter_mut().try_for_each(|calls| calls.write_all(&self.piece[..len]))?;
         self.calls_len += len;
@@ -95,8 +99,11 @@ impl Stream {
     /// Blocks go first, so that no call in the file lacks its data.
     fn write_calls(&mut self, sink: &mut ChunkWriter<impl Write>) -> io::Result<()> {
         self.write_blocks(sink)?;
-        let Some(calls) = self.calls.take() else { return Ok(()) };
-        sink.packed = calls.finish()?;
+        self.spare = None;
+        let Some(mut calls) = self.calls.take() else { return Ok(()) };
+        calls.finish()?;
+        let (packed, encoder) = calls.into_inner();
+        (sink.packed, self.spare) = (packed, Some(encoder).filter(|_| self.calls_len >= CALLS_CHUNK));
         let mut summary = self.tally.counted();
         let next = Tally::new(summary.process, self.tally.next_call(), self.tally.thread);
         let Tally { counts, .. } = std::mem::replace(&mut self.tally, next);
@@ -131,6 +138,7 @@ impl<W: Write> Writer<W> {
         let blocks_summary = BlocksSummary { process, first: 0, count: 0 };
         self.streams.push(Stream {
             calls: None,
+            spare: None,
             calls_len: 0,
             piece: Vec::new(),
             tally: Tally::new(process, 0, 0),
