@@ -33,8 +33,9 @@ test-new-mesa:
 
 # The fixtures on another platform. `scripts/install-platform` says what each needs.
 ON_PLATFORM = GLREEL_TEST_CUTS=2 GLREEL_TEST_PLATFORM=$(@:test-%=%) cargo test --locked --workspace --test glreel --
-# These need programs or libraries that are built only for this machine, or the very driver that replays.
-OWN_ONLY = scenes::rust:: wayland bindless:: binary_from_an_earlier_run
+# These need programs or libraries that are built only for this machine, or the very driver that replays. The last
+# leaves Xlib a dangling pointer, which only x86-64 survives.
+OWN_ONLY = scenes::rust:: wayland bindless:: binary_from_an_earlier_run binary_of_spirv x_error_handler_jumps_out
 # qemu runs no ARM program that another starts, and takes no seccomp filter.
 NOT_EMULATED = executed_child sandboxes::
 ON_WINDOWS = windows:: $(addprefix scenes::,client_arrays direct_state_access gpu_driven invalid_calls legacy lists \
@@ -44,11 +45,10 @@ ON_WINDOWS = windows:: $(addprefix scenes::,client_arrays direct_state_access gp
 NOT_ON_WINDOWS = scenes::windows:: gles never_swaps srgb_pbuffer wayland x_font list_shared_between_contexts \
 	map_written_by_read $(if $(findstring 32,$@),imported_with_a_delay)
 
-# The scene that is left out crashes in the 32-bit Xlib even with no capture.
 test-linux32:
 	@scripts/install-packages test
 	@scripts/install-platform linux32
-	$(ON_PLATFORM) scenes:: routes:: $(OWN_ONLY:%=--skip %) --skip x_error_handler_jumps_out
+	$(ON_PLATFORM) scenes:: routes:: $(OWN_ONLY:%=--skip %)
 
 test-arm:
 	@scripts/install-packages test

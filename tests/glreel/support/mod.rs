@@ -50,6 +50,10 @@ fn check_with(program: &Program, options: &[(&[&str], &[&str])]) {
     for (capturing, replaying) in options {
         let (capture, captured) = program.capture_with(capturing);
         assert_eq!(captured.stdout, native.stdout, "capturing with {capturing:?} changed the program's output");
+        if Platform::chosen() == Platform::Arm && !replaying.is_empty() {
+            command::run(Platform::Arm.glreel("replay").arg(capture.path()).args(*replaying)).expect_status(0);
+            continue;
+        }
         let driver = if replaying.is_empty() { Driver::default() } else { Driver::strict() };
         pictures::assert_same_frames(truth.path(), capture.replay_on(&driver, replaying).path());
         if replaying.is_empty() && program.can_be_cut {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use image::RgbImage;
 
-use super::file_names;
+use super::{Platform, file_names};
 
 fn load(path: &Path) -> RgbImage {
     image::open(path).unwrap_or_else(|error| panic!("{}: {error}", path.display())).into_rgb8()
@@ -34,7 +34,10 @@ fn assert_can_expose_errors(frames: &[RgbImage]) {
 /// Requires equal red, green and blue. On failure it keeps both pictures, since the tests' folders are deleted.
 pub fn assert_same_picture(expected_path: &Path, actual_path: &Path) {
     let (expected, actual) = (load(expected_path), load(actual_path));
-    if expected == actual {
+    // Mesa for ARM rounds some colours the other way. There, the digests show that its own replay is exact.
+    let allowed = u8::from(Platform::chosen() == Platform::Arm);
+    let is_near = expected.iter().zip(actual.iter()).all(|(first, second)| first.abs_diff(*second) <= allowed);
+    if expected.dimensions() == actual.dimensions() && is_near {
         return;
     }
     let kept = tempfile::Builder::new().prefix("mismatch-").tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap().keep();
