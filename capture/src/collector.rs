@@ -1,8 +1,8 @@
-//! Starts the program, and drains the ring of each of its GL processes into the file until they have all ended.
+//! Starts the program, and drains the ring of each of its GL processes until they have all ended.
 
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
-use std::{collections::BTreeMap, io, path::PathBuf};
+use std::{io, path::PathBuf};
 
 use glreel_link::ring::{self, Consumer};
 use glreel_os::program::{Process, Program};
@@ -11,12 +11,12 @@ use glreel_os::signals::Interrupts;
 use glreel_os::{files::size_limit_allows, handover::Listener, process::ending_signal};
 use glreel_stream::encode::Encoder;
 use glreel_stream::event::{Event, SurfaceId};
-use glreel_stream::{Ending, FrameNumber, ProcessInfo, wire::Raw};
+use glreel_stream::{Ending, ProcessInfo};
 
 use crate::diagnosis::{self, Cause};
 use crate::drop_in::DropIn;
 use crate::{Capture, triggers::Triggers};
-use crate::{error::Error, folder::Folder, output::Output};
+use crate::{error::Error, folder::Folder, recorder::Recorder, recorder::Source};
 
 /// The most that is lost if glreel itself is killed.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(500);
@@ -30,22 +30,17 @@ const IDLE_INTERVAL: Duration = Duration::from_millis(20);
 
 struct GlProcess {
     id: u32,
-    process: Process,
-    ring: Consumer,
-    /// The number of the process in the file.
+    source: Source,
+    /// The number that the recorder has for the process.
     stream: usize,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Captured {
     /// Absent while the program runs on.
     pub status: Option<ExitStatus>,
     /// Why no GL was recorded. The output is then left as it was.
     pub empty: Option<Cause>,
-    /// The process, as the file numbers them, whose last wanted frame stopped the recording.
-    pub completed: Option<usize>,
-    /// The first frame that each trigger chose, by process. The last may never have ended.
-    pub triggered: BTreeMap<usize, Vec<FrameNumber>>,
 }
 
 /// A program that has been started. Until it has ended, this process passes Ctrl-C and its like on to it.
@@ -56,40 +51,28 @@ pub struct Running {
     program_name: PathBuf,
     folder: Folder,
     /// `record` takes this.
-    output: Option<Output>,
+    recorder: Option<Box<dyn Recorder>>,
     listener: Option<Listener>,
     processes: Vec<GlProcess>,
     interrupts: Interrupts,
     triggers: Option<Triggers>,
-    /// A trigger has fired that no process was there to hear.
-    trigger_waits: bool,
-    captured: Captured,
     unusual_calls: UnusualCalls,
 }
 
-/// The whole records within the first part of `bytes`, so that a full ring is freed before all of it is compressed.
-fn first_records(bytes: &[u8]) -> &[u8] {
-    const PIECE: usize = 4 << 20;
-    let mut len = 0;
-    while bytes.len() > PIECE
-        && len < PIECE
-        && let Some(record) = Raw::first(&bytes[len..])
-    {
-        len += record.len;
-    }
-    if len == 0 { bytes } else { &bytes[..len] }
-}
-
 impl Running {
-    pub(crate) fn start(command: &mut Command, capture: &Capture, output: Output) -> Result<Self, Error> {
+    pub(crate) fn start(
+        command: &mut Command,
+        capture: &Capture,
+        recorder: Box<dyn Recorder>,
+        takes_triggers: bool,
+    ) -> Result<Self, Error> {
         let (options, drops_in) = (&capture.options, capture.drop_in);
         if !size_limit_allows(ring::SIZE) {
             return Err(Error::FileSizeLimit);
         }
         let folder = Folder::create(options)?;
         command.envs(&folder.variables);
-        let per_trigger = options.demand().map_or(0, |demand| demand.per_trigger);
-        let triggers = (per_trigger > 0).then(|| Triggers::install(folder.path(), capture.key)).transpose()?;
+        let triggers = takes_triggers.then(|| Triggers::install(folder.path(), capture.key)).transpose()?;
         if triggers.as_ref().is_some_and(|triggers| triggers.terminal.reads_terminal()) {
             // Two readers of one terminal would each get some of its lines.
             command.stdin(Stdio::null());
@@ -108,60 +91,43 @@ impl Running {
             drop_in,
             program_name,
             folder,
-            output: Some(output),
+            recorder: Some(recorder),
             listener,
             processes: Vec::new(),
             interrupts,
             triggers,
-            trigger_waits: false,
-            captured: Captured::default(),
             unusual_calls,
         })
     }
 
-    fn accept(&mut self, output: &mut Output) -> io::Result<()> {
+    fn accept(&mut self, recorder: &mut dyn Recorder) -> io::Result<()> {
         while let Some(offer) = self.listener.as_ref().map_or(Ok(None), Listener::accept)? {
             let (ring, pid) = (Consumer::new(&offer.memory)?, offer.process_id);
             if self.unusual_calls.are_safe_for(pid) {
                 ring.mailbox().allow_unusual_calls();
             }
             let stream =
-                output.writer.add_process(ProcessInfo { pid, executable: offer.executable, frame_end: None })?;
-            self.processes.push(GlProcess { id: pid, process: Process::open(pid)?, ring, stream });
+                recorder.add_process(ProcessInfo { pid, executable: offer.executable, frame_end: None }, &ring)?;
+            self.processes.push(GlProcess { id: pid, source: Source { process: Process::open(pid)?, ring }, stream });
         }
         Ok(())
     }
 
-    /// Takes what each process has written. True if there was so much that more may be waiting.
-    fn drain(&mut self, output: &mut Output, tell: &mut dyn FnMut(FrameNumber)) -> io::Result<bool> {
+    /// Takes what each process has written. True if more may be waiting.
+    fn drain(&mut self, recorder: &mut dyn Recorder) -> io::Result<bool> {
         let (mut busy, mut finished) = (false, Vec::new());
-        for GlProcess { process, ring, stream, .. } in &mut self.processes {
+        for GlProcess { source, stream, .. } in &mut self.processes {
             // This is asked first, so that all that an ended process wrote is in the ring when we read it.
-            let (ended, stream) = (process.has_ended(), *stream);
-            let complete = ring.mailbox().is_complete();
-            if let Some(answer) = ring.mailbox().take_answer() {
-                let frames = self.captured.triggered.entry(stream).or_default();
-                frames.retain(|_| !answer.renumbered);
-                frames.push(FrameNumber(answer.frame));
-                tell(FrameNumber(answer.frame));
-            }
-            let pending = ring.pending();
-            let records = first_records(pending);
-            let (len, is_all) = (records.len(), records.len() == pending.len());
-            output.writer.append(stream, records)?;
-            ring.consume(len);
-            busy |= len > 3 << 20;
-            if complete && is_all {
-                self.captured.completed.get_or_insert(stream);
-            }
-            if ended && ring.pending().is_empty() {
-                if let Some(surface) = ring.mailbox().last_frame() {
-                    let ((function, event), mut record) = (Event::front_shown(SurfaceId(surface)), Encoder::default());
-                    record.event(Some(function), &event);
-                    output.writer.append(stream, record.bytes())?;
+            let ended = source.process.has_ended();
+            busy |= recorder.drain(*stream, source)?;
+            if ended && source.ring.pending().is_empty() {
+                let mut last = Encoder::default();
+                if let Some(surface) = source.ring.mailbox().last_frame() {
+                    let (function, event) = Event::front_shown(SurfaceId(surface));
+                    last.event(Some(function), &event);
                 }
-                output.writer.close_process(stream)?;
-                finished.push(stream);
+                recorder.close_process(*stream, last.bytes())?;
+                finished.push(*stream);
             }
         }
         self.processes.retain(|gl| !finished.contains(&gl.stream));
@@ -173,40 +139,39 @@ impl Running {
         while let Some(interrupt) = self.interrupts.next_to_pass_on() {
             match self.program.as_ref().and_then(Program::if_running) {
                 Some(program) => program.interrupt(interrupt),
-                None => self.processes.iter().for_each(|gl| gl.process.interrupt(interrupt)),
+                None => self.processes.iter().for_each(|gl| gl.source.process.interrupt(interrupt)),
             }
         }
     }
 
-    fn pass_on_triggers(&mut self) {
+    fn pass_on_triggers(&mut self, recorder: &mut dyn Recorder) {
         let (program, processes) = (self.program.as_ref(), &self.processes);
         let is_captured = |id| processes.iter().any(|gl| gl.id == id) || program.is_some_and(|it| it.has_process(id));
-        self.trigger_waits |= self.triggers.as_mut().is_some_and(|triggers| triggers.fired(is_captured));
-        if !self.processes.is_empty() && std::mem::take(&mut self.trigger_waits) {
-            self.processes.iter().for_each(|gl| gl.ring.mailbox().trigger());
+        if self.triggers.as_mut().is_some_and(|triggers| triggers.fired(is_captured)) {
+            recorder.trigger();
         }
     }
 
     /// Runs until the program and its GL processes have ended, or one of them has given the last wanted frame.
-    fn collect(&mut self, output: &mut Output, tell: &mut dyn FnMut(FrameNumber)) -> io::Result<()> {
+    fn collect(&mut self, recorder: &mut dyn Recorder) -> io::Result<()> {
         let (mut last_alive, mut last_flush) = (Instant::now(), Instant::now());
-        while self.captured.completed.is_none() {
+        while !recorder.is_complete() {
             let has_children = self.program.as_mut().is_some_and(Program::reap);
             self.pass_on_interrupts();
-            self.pass_on_triggers();
-            self.accept(output)?;
-            let busy = self.drain(output, tell)?;
+            self.pass_on_triggers(recorder);
+            self.accept(recorder)?;
+            let busy = self.drain(recorder)?;
             if last_flush.elapsed() > FLUSH_INTERVAL {
-                output.flush()?;
+                recorder.flush()?;
                 last_flush = Instant::now();
             }
             let may_still_launch = || {
-                let hopeless = self.interrupts.any_seen() || output.writer.has_gl_calls();
+                let hopeless = self.interrupts.any_seen() || recorder.has_gl_calls();
                 has_children && !hopeless && last_alive.elapsed() < LAUNCH_TIME
             };
             let is_alive = match &self.program {
                 Some(program) => program.status().is_none(),
-                None => !self.processes.is_empty() || !output.writer.has_gl_calls() && !self.interrupts.any_seen(),
+                None => !self.processes.is_empty() || !recorder.has_gl_calls() && !self.interrupts.any_seen(),
             };
             let may_relaunch =
                 self.program.is_none() && !self.interrupts.any_seen() && last_alive.elapsed() < RELAUNCH_TIME;
@@ -226,23 +191,23 @@ impl Running {
     }
 
     /// Finishes the file once the program has ended, along with each of its children that uses GL, or once the last
-    /// wanted frame has. If that fails, the program runs on unrecorded. `tell` hears of each frame that a trigger chooses.
-    pub fn record(&mut self, mut tell: impl FnMut(FrameNumber)) -> Result<Captured, Error> {
-        let mut output = self.output.take().expect("a program is recorded once");
-        let collected = self.collect(&mut output, &mut tell);
+    /// wanted frame has. If that fails, the program runs on unrecorded.
+    pub fn record(&mut self) -> Result<Captured, Error> {
+        let mut recorder = self.recorder.take().expect("a program is recorded once");
+        let collected = self.collect(&mut *recorder);
         // Any other process finds its ring closed, and a later one is refused.
         (self.listener, self.processes, self.drop_in) = (None, Vec::new(), None);
         if let Err(error) = collected {
-            return Err(output.abandon(error));
+            return Err(recorder.abandon(error));
         }
         let status = self.program.as_ref().and_then(Program::status);
         let ending = status.map(|status| Ending { status: status.code(), signal: ending_signal(status) });
-        let has_gl_calls = output.finish(ending.unwrap_or_default())?;
+        let has_gl_calls = recorder.finish(ending.unwrap_or_default())?;
         let empty = (!has_gl_calls).then(|| match (self.folder.journal(), &self.program) {
             (journal, None) if journal.is_empty() => Cause::NeverLoaded(self.program_name.clone()),
             (journal, _) => diagnosis::explain(&self.program_name, &journal),
         });
-        Ok(Captured { status, empty, ..std::mem::take(&mut self.captured) })
+        Ok(Captured { status, empty })
     }
 
     /// Whether the key that triggers a frame can be seen.

@@ -1,18 +1,19 @@
-//! The capture file. It takes its name with the first GL call: an empty capture leaves an earlier file alone, and a
+//! The file of a whole run. It takes its name with the first GL call: an empty capture leaves an earlier file alone, and a
 //! killed collector leaves one that opens. The earlier file is kept beside it until it is finished.
 
-use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use glreel_os::files::{Claim, Draft, check_replaceable, followed, is_same_file};
-use glreel_stream::{CaptureInfo, Ending, Writer};
+use glreel_link::ring::Consumer;
+use glreel_os::files::{Claim, Draft};
+use glreel_stream::{CaptureInfo, Ending, ProcessInfo, Writer, wire::Raw};
 
 use crate::error::Error;
+use crate::recorder::{Recorder, Source};
 
 pub struct Output {
-    pub writer: Writer<File>,
+    writer: Writer<File>,
     names: Names,
 }
 
@@ -28,15 +29,9 @@ struct Names {
 impl Names {
     fn publish(&mut self) -> io::Result<()> {
         let Some(draft) = self.draft.take() else { return Ok(()) };
-        if check_replaceable(&self.path)? {
-            let earlier = Claim::free_beside(&self.path, "earlier");
-            fs::rename(&self.path, earlier.path())?;
-            self.earlier = Some(earlier);
-        }
-        let published = draft.publish(&self.path);
-        self.is_published = published.is_ok();
-        self.earlier.take_if(|earlier| published.is_err() && fs::rename(earlier.path(), &self.path).is_ok());
-        published
+        self.earlier = draft.publish_keeping_earlier(&self.path)?;
+        self.is_published = true;
+        Ok(())
     }
 
     fn error(self, error: io::Error) -> Error {
@@ -49,32 +44,54 @@ impl Names {
     }
 }
 
+/// The whole records within the first part of `bytes`, so that a full ring is freed before all of it is compressed.
+fn first_records(bytes: &[u8]) -> &[u8] {
+    const PIECE: usize = 4 << 20;
+    let mut len = 0;
+    while bytes.len() > PIECE
+        && len < PIECE
+        && let Some(record) = Raw::first(&bytes[len..])
+    {
+        len += record.len;
+    }
+    if len == 0 { bytes } else { &bytes[..len] }
+}
+
 impl Output {
-    /// Fails now, and not after the program has run, if the file cannot be written.
-    pub fn prepare(path: &Path, program: &OsString, arguments: &[OsString]) -> Result<Self, Error> {
-        let path = followed(path);
-        let words = || [program].into_iter().chain(arguments);
-        let command = words().map(|word| word.to_string_lossy().into_owned()).collect();
-        let info = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), command, imported: None };
-        let begin = || {
-            let draft = Draft::beside(&path)?;
-            if words().map(PathBuf::from).chain(which::which(program)).any(|input| is_same_file(&input, &path)) {
-                return Err(io::Error::other("it is the program or one of its arguments"));
-            }
-            Ok((Writer::new(draft.file().try_clone()?, info)?, draft))
-        };
-        let (writer, draft) =
-            begin().map_err(|error| Error::Output { path: path.clone(), error, left: String::new() })?;
+    pub fn new(path: PathBuf, draft: Draft, info: CaptureInfo) -> io::Result<Self> {
+        let writer = Writer::new(draft.file().try_clone()?, info)?;
         Ok(Self { writer, names: Names { path, draft: Some(draft), is_published: false, earlier: None } })
     }
+}
 
-    pub fn flush(&mut self) -> io::Result<()> {
+impl Recorder for Output {
+    fn add_process(&mut self, info: ProcessInfo, _: &Consumer) -> io::Result<usize> {
+        self.writer.add_process(info)
+    }
+
+    fn drain(&mut self, process: usize, Source { ring, .. }: &mut Source) -> io::Result<bool> {
+        let records = first_records(ring.pending());
+        let len = records.len();
+        self.writer.append(process, records)?;
+        ring.consume(len);
+        Ok(len > 3 << 20)
+    }
+
+    fn close_process(&mut self, process: usize, last_records: &[u8]) -> io::Result<()> {
+        self.writer.append(process, last_records)?;
+        self.writer.close_process(process)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
         self.writer.flush()?;
         if self.writer.has_gl_calls() { self.names.publish() } else { Ok(()) }
     }
 
-    /// Keeps what was written before `error`.
-    pub fn abandon(mut self, error: io::Error) -> Error {
+    fn has_gl_calls(&self) -> bool {
+        self.writer.has_gl_calls()
+    }
+
+    fn abandon(mut self: Box<Self>, error: io::Error) -> Error {
         // After a failed write, one that succeeded would hide the hole between them.
         if error.kind() == io::ErrorKind::InvalidData {
             let _ = self.writer.flush();
@@ -85,12 +102,11 @@ impl Output {
         self.names.error(error)
     }
 
-    /// Tells whether any GL call was recorded, and so whether there is a file.
-    pub fn finish(mut self, ending: Ending) -> Result<bool, Error> {
+    fn finish(mut self: Box<Self>, ending: Ending) -> Result<bool, Error> {
         if let Err(error) = self.flush() {
             return Err(self.abandon(error));
         }
-        let Self { writer, names } = self;
+        let Self { writer, names } = *self;
         match writer.finish(ending).and_then(|_| names.earlier.iter().map(Claim::path).try_for_each(fs::remove_file)) {
             Ok(()) => Ok(names.is_published),
             Err(error) => Err(names.error(error)),

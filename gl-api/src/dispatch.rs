@@ -15,6 +15,8 @@ use crate::{Args, Cmd, Len, Pass, Scalar, Slot, Traits, pname};
 pub struct Gl {
     functions: [AtomicPtr<c_void>; Cmd::COUNT],
     resolve: fn(Cmd) -> *mut c_void,
+    /// Takes the calls for which there is no function.
+    otherwise: unsafe fn(Cmd, &[u64]) -> u64,
 }
 
 /// The type of [`GL`].
@@ -101,7 +103,12 @@ fn touches_no_memory(cmd: Cmd) -> bool {
 impl Gl {
     /// `resolve` returns the function of a command's name, or null.
     pub const fn new(resolve: fn(Cmd) -> *mut c_void) -> Self {
-        Self { functions: [const { AtomicPtr::new(null_mut()) }; Cmd::COUNT], resolve }
+        Self { functions: [const { AtomicPtr::new(null_mut()) }; Cmd::COUNT], resolve, otherwise: |_, _| 0 }
+    }
+
+    /// A table that has no functions, and gives each call to `forward`, such as for a driver in another process.
+    pub const fn forwarding(forward: unsafe fn(Cmd, &[u64]) -> u64) -> Self {
+        Self { otherwise: forward, ..Self::new(|_| null_mut()) }
     }
 
     /// Makes this the table that [`GL`] stands for on the calling thread.
@@ -138,7 +145,8 @@ impl Gl {
         debug_assert!(slots.len() >= cmd.info().params.len());
         let function = self.function(cmd);
         if function.is_null() {
-            return 0;
+            // SAFETY: passed on from the caller.
+            return unsafe { (self.otherwise)(cmd, slots) };
         }
         // SAFETY: the generator numbered the signatures, and the caller vouches for the arguments.
         unsafe { INVOKERS.get_unchecked(usize::from(cmd.info().signature))(function, slots.as_ptr()) }
@@ -148,9 +156,11 @@ impl Gl {
     #[inline(always)]
     pub fn error(&self) -> u32 {
         let function = self.function(Cmd::glGetError);
-        // SAFETY: glGetError has this signature.
-        unsafe { std::mem::transmute::<*mut c_void, Option<extern "system" fn() -> u32>>(function) }
-            .map_or(0, |get| get())
+        // SAFETY: glGetError has this signature, and so takes no arguments.
+        unsafe {
+            std::mem::transmute::<*mut c_void, Option<extern "system" fn() -> u32>>(function)
+                .map_or_else(|| (self.otherwise)(Cmd::glGetError, &[]) as u32, |get| get())
+        }
     }
 
     /// The first value of `glGetIntegerv`.

@@ -76,6 +76,7 @@ impl Primitives {
     }
 
     /// Whether a display list is open.
+    #[inline(always)]
     pub fn is_compiling(&self) -> bool {
         self.compiling.is_some()
     }

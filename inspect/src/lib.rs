@@ -9,6 +9,7 @@ mod inventory;
 pub mod limits;
 mod live;
 pub mod lookup;
+pub mod own_contexts;
 mod questions;
 mod readback;
 pub mod snapshot;

@@ -115,6 +115,12 @@ pub trait LiveContexts {
     /// Takes note that a buffer was unmapped to be read, and has this map now.
     fn remapped(&self, context: ContextId, buffer: LiveName, mapping: Option<Mapping>);
 
+    /// The address of a map that cannot be ended and made again, as the program has its pointer. It is read with
+    /// [`Self::client_memory`]. The private context is current.
+    fn fixed_mapping(&self, _buffer: LiveName) -> Option<u64> {
+        None
+    }
+
     /// `len` bytes at an offset into the client array that starts at a captured address.
     fn client_memory(&self, array: u64, offset: u64, len: u64) -> Option<&[u8]>;
 

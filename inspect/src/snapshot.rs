@@ -8,11 +8,12 @@
 
 mod journal;
 mod probe;
+pub mod under_way;
 mod usage;
 mod write;
 mod writer;
 
 pub use journal::Journal;
-pub use usage::{Usage, UsageScan};
+pub use usage::{Habits, Usage, UsageScan};
 pub use write::{Written, write};
 pub use writer::Shortfall;

@@ -5,7 +5,8 @@ pub mod settings;
 pub mod survey;
 
 use glreel_gl_api::{Cmd, caps::Caps, dispatch::GL, enums::*};
-use glreel_stream::event::{ContextRequest, Profile, SurfaceFormat};
+use glreel_inspect::own_contexts;
+use glreel_stream::event::SurfaceFormat;
 
 use crate::backend::{DeviceHandle, Display, LiveContext, LivePbuffer, formats};
 use crate::error::Error;
@@ -36,23 +37,8 @@ pub fn is_software(renderer: &str) -> bool {
     renderer.starts_with("llvmpipe") || renderer.starts_with("softpipe")
 }
 
-/// Requests for a profile, from its latest version down to `least`. A driver may give no more than it is asked for.
-pub fn versions(profile: Profile, least: u32) -> impl Iterator<Item = ContextRequest> {
-    let all: &[u32] = match profile {
-        Profile::Es => &[32, 31, 30, 20],
-        _ => &[46, 45, 44, 43, 42, 41, 40, 33, 32, 31, 30, 21, 10],
-    };
-    let request =
-        move |version| ContextRequest { profile, major: version / 10, minor: version % 10, ..Default::default() };
-    all.iter().copied().filter(move |&version| version >= least).map(request)
-}
-
-/// The most capable context to be had, for our own work. EGL lets only contexts of one API share, but where a
-/// driver does not insist, desktop GL can read more of a GLES context's objects than GLES can.
 pub fn most_capable_context(display: &Display, share: Option<&LiveContext>) -> Option<LiveContext> {
-    let recent = versions(Profile::Compatibility, 32).chain(versions(Profile::Core, 32));
-    let old = versions(Profile::Compatibility, 0).filter(|request| (request.major, request.minor) < (3, 2));
-    recent.chain(old).chain(versions(Profile::Es, 0)).find_map(|request| display.context(&request, share))
+    own_contexts::most_capable().find_map(|request| display.context(&request, share))
 }
 
 impl Device {

@@ -37,6 +37,11 @@ impl Capture {
         open().with_context(|| path.display().to_string())
     }
 
+    /// Opens the one process of a `.reel` that has no name yet. `path` is for messages.
+    pub fn of_file(path: &Path, file: std::fs::File, frame_end: Option<FrameEnd>) -> Result<Self> {
+        Self::from_reel(path, Reel::from_file(file)?, Some(0), frame_end)
+    }
+
     pub(crate) fn from_reel(
         path: &Path,
         reel: Reel,

@@ -80,6 +80,32 @@ pub fn composer(file: File, capture: &CaptureInfo, process: &Process) -> Result<
     Ok(Composer::new(ProcessWriter::new(file, capture, process)?))
 }
 
+/// Writes the frames of several cuts, which are in order, as one. A `verdict` says how they differ from the program's.
+pub fn join(cuts: &[Capture], verdict: Option<&str>, file: File) -> Result<()> {
+    let (first, last) = cuts.first().zip(cuts.last()).context("there is nothing to join")?;
+    let (mut out, mut verdict) = (composer(file, first.reel().info(), first.process()?)?, verdict);
+    for cut in cuts {
+        let (mut records, mut in_set_up) = (cut.process()?.records(), false);
+        while let Some(record) = records.next_record()? {
+            let place = record.place();
+            if std::mem::replace(&mut in_set_up, place.set_up) != place.set_up {
+                let (writer, process) = out.sink().writer()?;
+                match place.set_up {
+                    true => writer.begin_set_up(process, place.call, place.frame)?,
+                    false => writer.end_set_up(process)?,
+                }
+            }
+            if let Some(reason) = verdict.take_if(|_| !place.set_up) {
+                let advice = "capture the whole run, and cut the frames out of that".to_owned();
+                out.event(&Event::Gap { function: "glreel capture".to_owned(), reason: reason.to_owned(), advice });
+            }
+            out.copy(&record);
+        }
+    }
+    out.into_sink().finish(last.reel().ending().unwrap_or_default())?;
+    Ok(())
+}
+
 impl WriteCut {
     pub fn new(frames: &FrameSet, options: Options, place: &Path) -> Self {
         Self { frames: frames.clone(), from_call: None, keep_all: false, options, place: place.into() }
@@ -107,7 +133,7 @@ impl WriteCut {
             cut => cut?,
         };
         out.sink().writer().and_then(|(writer, _)| writer.flush()).with_context(cannot_write)?;
-        let written = Capture::from_reel(&self.place, Reel::from_file(file.try_clone()?)?, Some(0), None)?;
+        let written = Capture::of_file(&self.place, file.try_clone()?, None)?;
         let differences = differences(&cut, &written, &self.options)?;
         if let Some(first) = differences.first() {
             let (reason, advice) = (format!("this cut differs from the full capture: {first}"), "use the full capture");

@@ -1,6 +1,7 @@
 //! `glreel capture`: runs a program and records its OpenGL calls.
 
 mod chosen;
+mod delivery;
 
 use std::num::NonZeroU32;
 use std::{ffi::OsString, path::PathBuf, process::ExitStatus};
@@ -24,7 +25,7 @@ pub struct Args {
     /// N, A-B, last, or a list with commas
     #[arg(long, value_name = "R", group = "choice", conflicts_with_all = ["triggers", "on_error"])]
     frames: Option<FrameSet>,
-    /// Keeps just the next whole frame after each trigger: a key in the program's window, Enter in the terminal,
+    /// Keeps just the next whole frame after each trigger, in a file of its own: a key in the program's window, Enter in the terminal,
     /// `glreel trigger`, or a debug marker that says "glreel trigger"
     #[arg(long, groups = ["choice", "triggers"])]
     trigger: bool,
@@ -75,12 +76,10 @@ fn tell_warnings(process: &Process) {
     }
 }
 
-fn start(capture: &Capture) -> Result<Running> {
-    let running = capture.start()?;
+fn tell_drop_in(capture: &Capture) {
     if capture.drop_in {
         print::note(format_args!("start {} now; Ctrl-C ends the wait", capture.program.display()));
     }
-    Ok(running)
 }
 
 /// As a shell gives it.
@@ -92,12 +91,11 @@ fn exit_status(status: ExitStatus) -> Outcome {
 fn conclude(
     running: Running,
     captured: Result<Captured, Error>,
-    finish: impl FnOnce(&Captured) -> Result<bool>,
+    finish: impl FnOnce() -> Result<bool>,
 ) -> Result<Outcome> {
     let finish = || {
-        let captured = captured?;
-        require_gl(&captured)?;
-        finish(&captured)
+        require_gl(&captured?)?;
+        finish()
     };
     let (status, is_well) = if running.has_ended() {
         (running.wait(), finish()?)
@@ -129,9 +127,10 @@ pub fn run(args: &Args) -> Result<Outcome> {
     if args.frames.is_some() || args.trigger || args.on_error || args.last.is_some() {
         return chosen::run(args, capture, &claim);
     }
-    let mut running = start(&capture)?;
-    let captured = running.record(drop);
-    conclude(running, captured, |_| tell_written(args).map(|()| true))
+    let mut running = capture.start()?;
+    tell_drop_in(&capture);
+    let captured = running.record();
+    conclude(running, captured, || tell_written(args).map(|()| true))
 }
 
 fn tell_written(args: &Args) -> Result<()> {

@@ -11,7 +11,7 @@ mod settings;
 
 pub use crate::program::STAGES;
 pub use arrays::{Feed, arrays, feeds, reset_arrays};
-pub use programs::ProgramValues;
+pub use programs::{ProgramValues, UniformReading};
 pub use readings::{Ask, Readings};
 pub use settings::SettingsWriter;
 

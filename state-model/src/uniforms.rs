@@ -163,6 +163,21 @@ impl Uniforms {
         listed.chain(self.unlisted.iter().flat_map(|unlisted| unlisted.values()))
     }
 
+    /// Takes each listed element from `read`, which is given its `glGetUniform*`, its location, and room for the largest
+    /// matrix. An element for which `is_kept`, by its position among the resources, stays as it is.
+    pub fn read_all(&mut self, is_kept: impl Fn(u32) -> bool, mut read: impl FnMut(Cmd, i32, &mut [u64; 16])) {
+        for element in self.elements.iter_mut().filter(|element| element.location >= 0) {
+            let Element { kind, location, offset, origin, .. } = *element;
+            if !self.handles.contains_key(&location) && !origin.is_some_and(|(position, _)| is_kept(position)) {
+                let mut words = [0; 16];
+                read(kind.getter(), location, &mut words);
+                let bytes = words.map(u64::to_le_bytes);
+                self.bytes[offset..][..kind.size()].copy_from_slice(&bytes.as_flattened()[..kind.size()]);
+                element.is_set = true;
+            }
+        }
+    }
+
     /// The locations of up to `count` elements of an array, from the one at `first` on.
     fn locations(&self, first: i32, count: usize) -> Vec<i32> {
         if self.unlisted.is_some() && first >= 0 {

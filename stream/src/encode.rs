@@ -40,6 +40,12 @@ impl KnownBlocks {
         twox_hash::XxHash3_128::oneshot(bytes)
     }
 
+    /// The number of a block that is not to be known again.
+    pub fn next_number(&mut self) -> u32 {
+        self.next = self.next.wrapping_add(1);
+        self.next.wrapping_sub(1)
+    }
+
     /// The block's number, and whether it is new. New blocks count up from 0, and must be written in that order.
     pub fn number(&mut self, hash: u128) -> (u32, bool) {
         const WAYS: usize = 4;
@@ -234,6 +240,14 @@ impl Encoder {
         if !rest.is_empty() {
             self.memory(kind, at.wrapping_add(wire::MAX_DATA), rest, blocks);
         }
+    }
+
+    /// A message from the capture library to its collector, which must tell its own length.
+    pub fn notice(&mut self, bytes: &[u8]) {
+        self.begin(wire::NOTICE.into());
+        self.bytes.extend_from_slice(bytes);
+        self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
+        self.end();
     }
 
     /// An event. With the name of the window-system function that caused it, it counts as a call.

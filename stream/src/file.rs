@@ -3,6 +3,7 @@
 mod blocks;
 pub(crate) mod chunk;
 mod decode;
+mod live;
 mod process;
 mod records;
 mod reel;
@@ -10,6 +11,7 @@ mod sharing;
 mod summary;
 mod writer;
 
+pub use live::{LiveRecord, LiveRecords};
 pub use process::Process;
 pub use records::Records;
 pub use reel::Reel;

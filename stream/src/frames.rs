@@ -25,6 +25,8 @@ impl FrameEnd {
     pub const FINISH: Self = Self(4);
     /// `glFlush`.
     pub const FLUSH: Self = Self(8);
+    /// What ends a frame where nobody says: the first of these that a program has.
+    pub const DEFAULTS: [Self; 3] = [Self::SWAP, Self::READ_PIXELS.or(Self::FINISH), Self::FLUSH];
     const NAMES: [(Self, &str, &str); 4] = [
         (Self::SWAP, "swap", "SwapBuffers"),
         (Self::READ_PIXELS, "read-pixels", "glReadPixels"),

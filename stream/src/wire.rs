@@ -9,6 +9,8 @@ pub(crate) const CLIENT_MEMORY: u16 = 3;
 pub(crate) const BUFFER_MEMORY: u16 = 4;
 pub(crate) const BLOCK: u16 = 5;
 pub(crate) const CALL_NUMBER: u16 = 6;
+/// Passes only from the capture library to its collector, and is in no file.
+pub(crate) const NOTICE: u16 = 31;
 /// Opcodes from here on are GL commands, which each chunk names.
 pub(crate) const FIRST_COMMAND: u16 = 32;
 pub(crate) const OPCODES: usize = 1 << 14;

@@ -4,33 +4,48 @@
 //! writer's death, and the writer can see the reader's death.
 
 use std::sync::atomic::{AtomicU64, Ordering::*};
-use std::{io, marker::PhantomData, mem::offset_of, path::Path};
+use std::{io, marker::PhantomData, mem::offset_of, path::Path, time::Duration};
 
 use glreel_os::presence::Presence;
 use glreel_os::shared_memory::{MirroredMapping, SharedMemory};
 use glreel_os::{handover, memory};
 
+use crate::channel::{Channel, Line, Pipe};
 use crate::mailbox::Mailbox;
 
 const CAPACITY: usize = 16 << 20;
-const HEADER: usize = 64 << 10;
+const HEADER: usize = 960 << 10;
 /// The size of the shared memory.
 pub const SIZE: usize = HEADER + CAPACITY;
 
-/// Keeps what the two sides write on separate cache lines.
-#[repr(C, align(128))]
-struct Line<T>(T);
-
 /// The two sides may differ in pointer width and C library, so this holds only atomics of fixed width.
 #[repr(C)]
-struct Header {
+pub struct Header {
     written: Line<AtomicU64>,
     read: Line<AtomicU64>,
     reader: Line<Presence>,
     mailbox: Line<Mailbox>,
+    requests: Pipe,
+    replies: Pipe,
 }
 
-const _: () = assert!(size_of::<Header>() == 512 && offset_of!(Header, mailbox) == 384 && size_of::<Mailbox>() == 16);
+const _: () = assert!(size_of::<Header>() <= HEADER && offset_of!(Header, requests) == 512);
+
+impl Header {
+    /// Whether the reader wants no more, or has died.
+    pub fn is_closed(&self) -> bool {
+        !self.reader.0.is_there()
+    }
+
+    pub fn mailbox(&self) -> &Mailbox {
+        &self.mailbox.0
+    }
+
+    /// Runs `work` with the writer's end of the channel.
+    pub fn with_channel<T>(&self, work: impl FnOnce(Channel) -> T) -> T {
+        work(Channel { incoming: &self.requests, outgoing: &self.replies, is_worth_waiting: &|_| !self.is_closed() })
+    }
+}
 
 struct Mapping(MirroredMapping);
 
@@ -107,13 +122,8 @@ impl Producer {
         self.mapping.header().written.0.store(self.written, Release);
     }
 
-    /// Whether the reader wants no more, or has died.
-    pub fn is_closed(&self) -> bool {
-        !self.mapping.header().reader.0.is_there()
-    }
-
-    pub fn mailbox(&self) -> &Mailbox {
-        &self.mapping.header().mailbox.0
+    pub fn header(&self) -> &Header {
+        self.mapping.header()
     }
 }
 
@@ -143,6 +153,12 @@ impl Consumer {
         &self.mapping.header().mailbox.0
     }
 
+    /// The reader's end of the channel. `is_worth_waiting` is told how long the writer has been silent.
+    pub fn channel<'a>(&'a self, is_worth_waiting: &'a dyn Fn(Duration) -> bool) -> Channel<'a> {
+        let Header { requests, replies, .. } = self.mapping.header();
+        Channel { incoming: replies, outgoing: requests, is_worth_waiting }
+    }
+
     pub fn consume(&mut self, len: usize) {
         self.read += len as u64;
         self.mapping.header().read.0.store(self.read, Release);
@@ -170,9 +186,9 @@ fn bytes_cross_the_end_in_one_piece_and_a_full_ring_refuses() {
         assert!(!producer.has_room(bytes.len()) && consumer.pending() == bytes);
         consumer.consume(bytes.len());
     }
-    assert!(!producer.is_closed());
+    assert!(!producer.header().is_closed());
     drop(consumer);
-    assert!(producer.is_closed());
+    assert!(producer.header().is_closed());
 }
 
 #[test]
@@ -180,5 +196,5 @@ fn a_ring_closes_when_its_reader_dies() {
     let (producer, memory) = Producer::new().unwrap();
     let read_and_die = || std::mem::forget(Consumer::new(&memory).unwrap());
     std::thread::scope(|scope| scope.spawn(read_and_die).join().unwrap());
-    assert!(producer.is_closed());
+    assert!(producer.header().is_closed());
 }

@@ -55,7 +55,7 @@ impl Page {
 }
 
 impl ClientMirror {
-    fn forget(&mut self) {
+    pub fn forget(&mut self) {
         self.spare.extend(self.pages.drain().map(|(_, page)| page));
     }
 

@@ -2,25 +2,28 @@
 
 pub mod binding_points;
 pub mod maps;
+pub mod native;
 pub mod notes;
 pub mod surface;
 
 use std::cell::{Cell, UnsafeCell};
 use std::sync::{Arc, Mutex};
-use std::{ptr::null, sync::atomic::AtomicBool};
+use std::{ptr::null, sync::atomic::AtomicBool, sync::atomic::Ordering::*, sync::atomic::compiler_fence};
 
 use glreel_gl_api::primitives::{Primitives, UnbalancedLists};
 use glreel_gl_api::vertices::{ArraySet, ClientArray};
 use glreel_gl_api::{bindings::Tracker, caps::Caps, dispatch::Gl};
 use glreel_stream::encode::Encoder;
-use glreel_stream::event::{ContextId, SurfaceFormat};
+use glreel_stream::event::ContextId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::mode::{self, Mode};
 use crate::platform::GL_CALLS_ARE_SLOW;
 use crate::thread::{self, Thread};
 use crate::{debug_callback::DebugCallback, platform::tls::zeroed_thread_local, process::Process};
 use binding_points::BindingPoints;
 use maps::{ContextMaps, Maps};
+use native::NativeContext;
 use notes::Notes;
 use surface::CurrentSurfaces;
 
@@ -67,14 +70,39 @@ pub struct Bindings {
     pub reports: u32,
 }
 
+/// What a context is doing, for the thread that stops all others. Only the first is kept up in a capture of the whole run.
+#[derive(Default)]
+pub struct Activity {
+    pub is_in_call: AtomicBool,
+    /// Whether it has a primitive or a display list open, and so cannot be stopped.
+    pub is_open: AtomicBool,
+    pub is_parked: AtomicBool,
+    pub has_unflushed_work: AtomicBool,
+}
+
+impl Activity {
+    /// Whoever stops the threads waits for this store to show, before it takes a context to be idle.
+    #[inline(always)]
+    pub fn begin_call(&self) -> Mode {
+        self.is_in_call.store(true, Relaxed);
+        compiler_fence(SeqCst);
+        mode::get()
+    }
+
+    #[inline(always)]
+    pub fn end_call(&self) {
+        self.is_in_call.store(false, Release);
+    }
+}
+
 /// The part of a context that any thread may see.
 pub struct ContextEntry {
     pub id: ContextId,
     /// `wglShareLists` changes it. The context takes it up when it is next made current.
     pub group: Mutex<Arc<ShareGroup>>,
     pub gl: &'static Gl,
-    /// The format of its configuration, which a surface that has none of its own takes on.
-    pub format: Option<SurfaceFormat>,
+    pub native: Box<dyn NativeContext>,
+    pub activity: Activity,
     context: UnsafeCell<Context>,
 }
 
@@ -95,6 +123,11 @@ pub struct Context {
     pub pending_error: u32,
     /// Whether `pending_error` is the latest error, and not an earlier one that the program has yet to take.
     pub is_error_new: bool,
+    /// How many calls have been left out while waiting, and whether the driver may hold an error of theirs.
+    pub skipped: u64,
+    pub is_unchecked: bool,
+    /// Whether the open display list has a `glArrayElement` whose vertices the collector is yet to read.
+    pub has_listed_elements: bool,
     /// Whether the driver tells of each error unasked.
     pub listens_for_errors: bool,
     pub debug_callback: Option<DebugCallback>,
@@ -119,7 +152,7 @@ impl ContextEntry {
         gl: &'static Gl,
         id: ContextId,
         group: Arc<ShareGroup>,
-        format: Option<SurfaceFormat>,
+        native: Box<dyn NativeContext>,
     ) -> Self {
         let context = Context {
             id,
@@ -131,6 +164,9 @@ impl ContextEntry {
             surfaces: CurrentSurfaces::default(),
             pending_error: 0,
             is_error_new: false,
+            skipped: 0,
+            is_unchecked: false,
+            has_listed_elements: false,
             listens_for_errors: false,
             debug_callback: None,
             primitives: Primitives::default(),
@@ -144,7 +180,14 @@ impl ContextEntry {
             call: Encoder::default(),
             scratch: Vec::new(),
         };
-        Self { id, group: Mutex::new(group), gl, format, context: UnsafeCell::new(context) }
+        Self {
+            id,
+            group: Mutex::new(group),
+            gl,
+            native,
+            activity: Activity::default(),
+            context: UnsafeCell::new(context),
+        }
     }
 
     /// # Safety
@@ -181,6 +224,32 @@ impl Context {
         } else {
             self.take_error()
         }
+    }
+
+    /// Whether calls that leave only contents are left out. A display list needs them all.
+    #[inline(always)]
+    pub fn skips(&self, mode: Mode) -> bool {
+        mode.contains(Mode::WAITING) && !self.primitives.is_compiling()
+    }
+
+    /// Counts a call that was left out, with no question about its error.
+    #[inline(always)]
+    pub fn skip(&mut self) {
+        (self.skipped, self.is_unchecked) = (self.skipped + 1, true);
+    }
+
+    /// Takes any error of the calls that were left out, so that it is not blamed on the next.
+    #[inline(always)]
+    pub fn catch_up(&mut self, thread: &Thread) {
+        if self.is_unchecked && self.primitives.allows_asking() {
+            self.is_unchecked = false;
+            self.take_heard_error(thread);
+        }
+    }
+
+    /// Whether calls of our own would be refused, or go into a display list.
+    pub fn is_open(&self) -> bool {
+        self.primitives.inside || self.primitives.is_compiling()
     }
 
     #[cold]

@@ -19,7 +19,7 @@ use crate::platform::{FUNCTIONS, keep_last_error};
 use crate::process::{self, PerProcess};
 use crate::record::{arguments, bindings, debug_output, error_listener, steps, window};
 use crate::thread::{self, Thread};
-use crate::{frames, memory};
+use crate::{frames, memory, mode, mode::Mode, pause};
 
 struct Hooks([*mut c_void; Cmd::COUNT]);
 
@@ -105,6 +105,9 @@ struct PlainCall {
     binder: Option<Cmd>,
     is_allowed_in_begin: bool,
     takes_state_name: bool,
+    leaves_only_contents: bool,
+    /// Whether a capture of chosen frames has more to do than record it.
+    is_watched: bool,
 }
 
 impl PlainCall {
@@ -112,7 +115,9 @@ impl PlainCall {
         let binder = if Tracker::follows(cmd) { Some(cmd.canonical()) } else { None };
         let (is_allowed_in_begin, takes_state_name) = (cmd.is(Traits::IN_BEGIN), error_listener::takes_state_name(cmd));
         if is_plain(cmd) {
-            Some(Self { layout: Layout::of(cmd), binder, is_allowed_in_begin, takes_state_name })
+            let (leaves_only_contents, is_watched) = (mode::leaves_only_contents(cmd), pause::watches(cmd));
+            let layout = Layout::of(cmd);
+            Some(Self { layout, binder, is_allowed_in_begin, takes_state_name, leaves_only_contents, is_watched })
         } else {
             None
         }
@@ -147,13 +152,15 @@ unsafe fn intercept_inline(cmd: Cmd, command: PlainCall, slots: &[u64], real: im
     let thread = thread::this();
     // SAFETY: as in `call_and_record`.
     unsafe {
-        if let Some(context) = context::current().filter(|_| !thread.busy.get()).map(|entry| entry.get())
+        if let Some(entry) = context::current().filter(|_| !thread.busy.get())
+            && let (mode, context) = (entry.activity.begin_call(), entry.get())
+            && !mode.intersects(if command.is_watched { Mode::CHOOSING } else { Mode::STOPPING })
             && command.suits(context, slots)
             && let Some(function) = context.gl.known_function(cmd)
         {
             thread.busy.set(true);
-            real(function);
-            record_plain(thread, context, &command, Args { cmd, slots }, 0);
+            call_plain(thread, context, mode, &command, Args { cmd, slots }, || (real(function), 0).1);
+            entry.activity.end_call();
             return debug_output::leave(thread);
         }
         intercept(cmd, slots);
@@ -177,20 +184,26 @@ unsafe fn call_and_record(thread: &Thread, cmd: Cmd, slots: &[u64]) -> u64 {
     // SAFETY: the arguments are the program's, and the context is this thread's, used once while it is busy.
     unsafe {
         thread.busy.set(true);
-        let result = match context::current().map(|entry| entry.get()) {
-            Some(context) => {
-                match PLAIN_CALLS.get(context.process).0[cmd.index()]
-                    .as_ref()
-                    .filter(|command| command.suits(context, slots))
-                {
+        let result = match context::current() {
+            Some(entry) => {
+                let is_choosing = !entry.activity.begin_call().is_empty();
+                let turn = is_choosing.then(|| shielded(|| pause::before_call(entry, args))).flatten();
+                let context = entry.get();
+                let plain = PLAIN_CALLS.get(context.process).0[cmd.index()].as_ref();
+                let result = match plain.filter(|command| command.suits(context, slots)) {
                     Some(command) => {
-                        let result = context.gl.invoke(cmd, slots);
-                        record_plain(thread, context, command, args, result);
-                        result
+                        let gl = context.gl;
+                        call_plain(thread, context, mode::get(), command, args, || gl.invoke(cmd, slots))
                     }
-                    None if context.process.is_over() => return after_recording(thread, context, args),
+                    None if context.process.is_over() => {
+                        drop(turn);
+                        return after_recording(thread, context, args);
+                    }
                     None => steps::intercept(thread, context, args),
-                }
+                };
+                turn.map(|turn| shielded(|| pause::after_call(entry, args, turn)));
+                entry.activity.end_call();
+                result
             }
             None if process::current().is_some_and(|process| process.is_over()) => {
                 thread.only_forwards.set(true);
@@ -201,6 +214,27 @@ unsafe fn call_and_record(thread: &Thread, cmd: Cmd, slots: &[u64]) -> u64 {
         debug_output::leave(thread);
         result
     }
+}
+
+/// Makes the real call of a plain command, and records it unless it is left out.
+#[inline(always)]
+unsafe fn call_plain(
+    thread: &Thread,
+    context: &mut Context,
+    mode: Mode,
+    command: &PlainCall,
+    args: Args,
+    real: impl FnOnce() -> u64,
+) -> u64 {
+    if command.leaves_only_contents && context.skips(mode) {
+        context.skip();
+        return real();
+    }
+    context.catch_up(thread);
+    let result = real();
+    // SAFETY: the arguments are the program's.
+    unsafe { record_plain(thread, context, command, args, result) };
+    result
 }
 
 /// Unoptimised, a copy of this in each inlined hook would make the library ten times as large.
@@ -270,6 +304,7 @@ unsafe fn without_context(args: Args) -> u64 {
         process.output.append_here(call.bytes());
         frames::called(process, args.cmd);
         window::check_for_unseen_context(process, &FUNCTIONS, args.cmd);
+        pause::if_due(process, None);
     });
     result
 }

@@ -9,6 +9,7 @@
 //! |---|---|
 //! | `linux`, `windows` | The hooks on the window system, on the loader and on the creation of processes. |
 //! | `hooks` | The hook of every GL command, and the macros that declare a window system's. |
+//! | `pause` | Stops the program for a snapshot, and makes the GL calls that the collector asks for. |
 //! | `record` | What is recorded for a GL call, and for each event of any window system. |
 //! | `context` | What is kept for each context, share group and surface. |
 //! | `process`, `output` | What is kept for the process, and the ring that records go to. |
@@ -27,7 +28,9 @@ mod hooks;
 #[cfg(target_os = "linux")]
 mod linux;
 mod memory;
+mod mode;
 mod output;
+mod pause;
 mod platform;
 mod process;
 mod record;

@@ -5,16 +5,19 @@ mod lock;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::*};
 
-use glreel_link::{mailbox::Mailbox, ring::Producer};
+use glreel_link::ring::{Header, Producer};
+use glreel_link::{channel::Channel, mailbox::Mailbox};
 use glreel_os::threads::pause;
 use glreel_stream::encode::{Blocks, KnownBlocks, Layout, block_prefix, thread_record};
 
+use crate::mode::{self, Mode};
 use crate::thread::{self, Thread};
 use crate::unusual_calls;
 use lock::Lock;
 
 pub struct Output {
     abandoned: AtomicBool,
+    header: &'static Header,
     inner: Lock<Inner>,
 }
 
@@ -29,9 +32,11 @@ struct Inner {
 impl Output {
     pub fn connect(folder: &Path, executable: &Path) -> Option<Self> {
         let ring = Producer::connect(folder, executable).ok()?;
-        unusual_calls::connected(ring.mailbox().allows_unusual_calls());
+        // SAFETY: the ring is kept beside it, in a process that is never dropped.
+        let header: &'static Header = unsafe { &*std::ptr::from_ref(ring.header()) };
+        unusual_calls::connected(header.mailbox().allows_unusual_calls());
         let inner = Lock::new(Inner { ring, latest_thread: u32::MAX, threads: 0, blocks: KnownBlocks::default() });
-        Some(Self { abandoned: AtomicBool::new(false), inner })
+        Some(Self { abandoned: AtomicBool::new(false), header, inner })
     }
 
     /// Whether nobody reads the ring any more.
@@ -40,8 +45,17 @@ impl Output {
         self.abandoned.load(Relaxed)
     }
 
-    pub fn with_mailbox(&self, work: impl FnOnce(&Mailbox)) {
-        self.with_lock(|inner| work(inner.ring.mailbox()));
+    pub fn mailbox(&self) -> &Mailbox {
+        self.header.mailbox()
+    }
+
+    pub fn with_channel<T>(&self, work: impl FnOnce(Channel) -> T) -> T {
+        self.header.with_channel(work)
+    }
+
+    /// How many threads have recorded anything.
+    pub fn threads(&self) -> u32 {
+        self.with_lock(|inner| inner.threads)
     }
 
     /// Takes away the lock's favour, and runs `forbid` before any thread can have it again.
@@ -49,15 +63,17 @@ impl Output {
         self.inner.without_favour(thread, forbid);
     }
 
-    /// Tells the collector that it has every wanted frame, and stops recording.
-    pub fn complete(&self) {
-        self.with_mailbox(Mailbox::complete);
+    pub fn abandon(&self) {
         self.abandoned.store(true, Relaxed);
     }
 
     /// Stops recording if the collector has closed the ring, which is otherwise noticed only once the ring is full.
     pub fn stop_if_closed(&self) {
-        self.abandoned.fetch_or(self.with_lock(|inner| inner.ring.is_closed()), Relaxed);
+        if self.header.is_closed() {
+            self.abandon();
+            mode::add(Mode::WAITING);
+            mode::remove(Mode::ARMED | Mode::DIGESTS);
+        }
     }
 
     fn with_lock<T>(&self, work: impl FnOnce(&mut Inner) -> T) -> T {
@@ -66,13 +82,13 @@ impl Output {
 
     #[cold]
     fn wait_for_room(&self, ring: &mut Producer, len: usize) -> bool {
-        while !self.is_abandoned() && !ring.is_closed() {
+        while !self.is_abandoned() && !self.header.is_closed() {
             if ring.has_room(len) {
                 return true;
             }
             pause();
         }
-        self.abandoned.store(true, Relaxed);
+        self.abandon();
         false
     }
 
@@ -158,9 +174,13 @@ impl Inner {
 
 impl Blocks for &Output {
     fn number(&mut self, bytes: &[u8]) -> u32 {
-        let hash = KnownBlocks::hash(bytes);
+        // A collector that chooses frames keeps no block for later.
+        let hash = mode::get().is_empty().then(|| KnownBlocks::hash(bytes));
         self.with_lock(|inner| {
-            let (number, new) = inner.blocks.number(hash);
+            let (number, new) = match hash {
+                Some(hash) => inner.blocks.number(hash),
+                None => (inner.blocks.next_number(), true),
+            };
             let pieces = [&block_prefix(bytes.len()), bytes, &[0; 3][..bytes.len().next_multiple_of(4) - bytes.len()]];
             let len = pieces.iter().map(|piece| piece.len()).sum();
             if new && (inner.ring.has_room(len) || self.wait_for_room(&mut inner.ring, len)) {

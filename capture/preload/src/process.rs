@@ -1,17 +1,17 @@
 //! The recording of this process, which begins with its first context or surface.
 
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::*};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering::*};
 use std::sync::{Mutex, OnceLock};
 
-use glreel_link::journal::Kind;
+use glreel_link::{frame_counter::FrameCounter, journal::Kind, pause::Notice};
 use glreel_os::pages::Tracker;
 use glreel_stream::{encode::Encoder, event::Event};
 use rustc_hash::FxHashSet;
 
 use crate::settings::{self, Settings};
-use crate::{client_mirror::ClientMirror, frames::Frames, output::Output, sampling::Sampling};
-use crate::{sync::lock, thread};
+use crate::{client_mirror::ClientMirror, output::Output, sampling::Sampling};
+use crate::{mode, sync::lock, thread};
 
 pub struct Process {
     pub output: Output,
@@ -21,13 +21,17 @@ pub struct Process {
     pub page_tracker: OnceLock<Option<Tracker>>,
     pub front_buffer_used: AtomicBool,
     pub has_swapped: AtomicBool,
+    /// Whether it has made a double-buffered window.
+    pub expects_swaps: AtomicBool,
+    /// How many calls have been left out while waiting, beyond those that each context still counts.
+    pub skipped: AtomicU64,
     /// Whether escaped binds are recorded, as the user asked or as one was found.
     pub reconciles: AtomicBool,
     /// Whether the program has been given a shadow, which must be kept up even once recording has stopped.
     pub has_shadows: AtomicBool,
     pub sampling: Mutex<Sampling>,
     pub client_mirror: Mutex<ClientMirror>,
-    pub frames: Mutex<Frames>,
+    pub frames: Mutex<FrameCounter>,
     reported: Mutex<FxHashSet<(String, String)>>,
 }
 
@@ -44,6 +48,7 @@ pub fn current() -> Option<&'static Process> {
 pub fn forget_after_fork() {
     FORKED_FROM_RECORDED.fetch_or(!PROCESS.swap(null_mut(), Relaxed).is_null(), Relaxed);
     STARTING.store(false, Relaxed);
+    mode::set(mode::Mode::empty());
     thread::this().number.set(0);
 }
 
@@ -106,6 +111,7 @@ impl<T: Sync + Default> PerProcess<T> {
 
 impl Process {
     fn new(output: Output, settings: &'static Settings) -> Self {
+        mode::set(output.mailbox().first_mode());
         Self {
             output,
             settings,
@@ -113,11 +119,13 @@ impl Process {
             page_tracker: OnceLock::new(),
             front_buffer_used: AtomicBool::new(false),
             has_swapped: AtomicBool::new(false),
+            expects_swaps: AtomicBool::new(false),
+            skipped: AtomicU64::new(0),
             reconciles: AtomicBool::new(settings.options.reconcile),
             has_shadows: AtomicBool::new(false),
             sampling: Mutex::default(),
             client_mirror: Mutex::default(),
-            frames: Mutex::new(Frames::new(&settings.options)),
+            frames: Mutex::new(FrameCounter::new(settings.options.frame_end)),
             reported: Mutex::default(),
         }
     }
@@ -131,6 +139,12 @@ impl Process {
     pub fn event(&self, function: Option<&str>, event: &Event) {
         let mut encoder = Encoder::default();
         encoder.event(function, event);
+        self.output.append_here(encoder.bytes());
+    }
+
+    pub fn notice(&self, notice: Notice) {
+        let mut encoder = Encoder::default();
+        encoder.notice(&notice.to_bytes());
         self.output.append_here(encoder.bytes());
     }
 

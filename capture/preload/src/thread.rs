@@ -23,6 +23,11 @@ pub struct Thread {
     pub messages: Cell<*mut Vec<DebugMessage>>,
     /// The address of the mark of the window-system hook that made the thread busy, or 0.
     mark: Cell<u64>,
+    /// Whether the thread has ever ended a frame, and whether the collector wants a pause after the latest.
+    pub ends_frames: Cell<bool>,
+    pub is_pause_due: Cell<bool>,
+    /// Whether the thread is counted among those in a hook of the window system.
+    pub is_in_window_system: Cell<bool>,
     /// The thread's number in the capture, plus one. It is 0 until the thread's first record.
     pub number: Cell<u32>,
 }

@@ -12,6 +12,7 @@ mod outlines;
 pub mod real;
 mod surfaces;
 mod wgl;
+mod wgl_contexts;
 
 use std::{collections::BTreeMap, ffi::c_void};
 

@@ -53,7 +53,7 @@ pub fn with_object<T>(
     object: ObjectRef,
     read: impl FnOnce(LiveName) -> Result<T, String>,
 ) -> Result<T, String> {
-    live.context(object.context).ok_or("the replay has no context in its group")?;
+    live.context(object.context).ok_or("the driver has no context in its group")?;
     let name = object.live_name(live)?;
     let read = live.in_context(WhichContext::Private(object.context), || in_own_context(|| read(name)));
     read.ok_or("the driver makes no further context in its share group")?

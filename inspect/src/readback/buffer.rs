@@ -67,10 +67,18 @@ fn read_held(array: u32, range: Range<u64>) -> Result<Vec<u8>, String> {
 impl Inspector<'_> {
     /// A range of a buffer's bytes, even while the buffer is mapped.
     pub fn read_buffer(&self, buffer: &Object, range: Range<u64>) -> Result<Vec<u8>, String> {
+        let open =
+            buffer.buffer().and_then(|buffer| buffer.mapped).filter(|map| map.access & GL_MAP_PERSISTENT_BIT == 0);
         let (live, buffer) = (self.live, ObjectRef::of(self.model, buffer)?);
         with_object(live, buffer, |name| {
             if buffer.deleted.is_some() {
                 return read_held(name.name(), range);
+            }
+            if let Some((map, address)) = open.and_then(|map| Some((map, live.fixed_mapping(name)?))) {
+                let is_within = map.offset <= range.start && range.end <= map.offset + map.len;
+                let bytes =
+                    is_within.then(|| live.client_memory(address, range.start - map.offset, range.end - range.start));
+                return Ok(bytes.flatten().ok_or("a part of it is mapped, and GL gives nobody the rest")?.to_vec());
             }
             let read = || read_bound(GL_ARRAY_BUFFER, range.clone());
             let read = || while_bound(Cmd::glBindBuffer, GL_ARRAY_BUFFER, name, read);

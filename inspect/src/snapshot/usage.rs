@@ -34,6 +34,17 @@ pub struct Usage {
     pub(super) uses_front: bool,
 }
 
+/// What a program has done so far, which is all that tells what frames that are yet to be drawn will need.
+#[derive(Default)]
+pub struct Habits {
+    pub uses_front: bool,
+    /// Whether it has ever handed the GPU what a query or transform feedback has counted.
+    pub uses_counts: bool,
+}
+
+/// Counting a query again takes a draw, so only this many are kept for a program that has never used a count.
+const FEW_QUERIES: usize = 64;
+
 /// Finds a [`Usage`] by running a copy of the model through the records that follow a snapshot.
 pub struct UsageScan {
     usage: Usage,
@@ -77,6 +88,25 @@ impl Usage {
         };
         usage.add_references(model, journal);
         usage
+    }
+
+    /// Keeps all that frames which are yet to be drawn may need, but for the contents of the `blank` surfaces. It also
+    /// tells whether it has left out what some queries have counted.
+    pub fn for_any_frames(model: &Model, journal: &Journal, habits: &Habits, blank: &[SurfaceId]) -> (Self, bool) {
+        let counts = |object: &&Object| !matches!(object.target(), None | Some(GL_TIME_ELAPSED | GL_TIMESTAMP));
+        let of_class = |class| model.all_objects().filter(move |object| object.class() == class);
+        let queries = Vec::from_iter(of_class(Class::Query).filter(counts));
+        let keeps_queries = habits.uses_counts || queries.len() <= FEW_QUERIES;
+        let feedbacks =
+            of_class(Class::TransformFeedback).filter(|it| journal.queries.feedbacks.get(it.id()).is_some());
+        let usage = Self {
+            counts: feedbacks.chain(queries.into_iter().filter(|_| keeps_queries)).map(Object::id).collect(),
+            binaries: journal.programs.binaries().map(|(hash, _)| hash).collect(),
+            cleared: blank.iter().flat_map(|&surface| ASPECTS.map(|(aspect, ..)| (surface, aspect))).collect(),
+            uses_front: habits.uses_front,
+            ..Self::everything(model, journal)
+        };
+        (usage, !keeps_queries)
     }
 
     fn name(&mut self, model: &Model, context: ContextId, class: Class, name: u64) {

@@ -23,6 +23,8 @@ use crate::Inspector;
 /// How a snapshot differs from the state that it was taken of.
 pub struct Written {
     pub shortfalls: Vec<Shortfall>,
+    /// The shortfalls that matter only to frames that use a count.
+    pub uncounted: Vec<Shortfall>,
     /// The names that deleted objects have in the set-up, where their own are another object's by now.
     pub renamed: FxHashMap<ObjectId, u32>,
 }
@@ -64,5 +66,5 @@ pub fn write(inspector: Inspector, journal: &Journal, usage: &Usage, notices: &[
     writer.used_contexts().into_iter().for_each(|context| set_context(journal, context, &mut writer));
     lifetimes::delete(&mut writer);
     contexts::restore_current(&mut writer);
-    Written { shortfalls: writer.shortfalls, renamed: writer.renamed }
+    Written { shortfalls: writer.shortfalls, uncounted: writer.uncounted, renamed: writer.renamed }
 }

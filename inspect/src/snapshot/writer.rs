@@ -30,6 +30,7 @@ pub struct Writer<'a> {
     pub out: &'a mut Composer,
     pub usage: &'a Usage,
     pub shortfalls: Vec<Shortfall>,
+    pub uncounted: Vec<Shortfall>,
     /// The deleted objects whose names are another's by now.
     pub renamed: FxHashMap<ObjectId, u32>,
     /// What each of the program's contexts draws to and reads from during the set-up.
@@ -53,6 +54,7 @@ impl<'a> Writer<'a> {
             out,
             usage,
             shortfalls: Vec::new(),
+            uncounted: Vec::new(),
             renamed: FxHashMap::default(),
             surfaces: FxHashMap::default(),
             copy_programs: Vec::new(),
@@ -100,6 +102,11 @@ impl<'a> Writer<'a> {
     /// Names something that is not restored as it was, such as "texture 7", and why.
     pub fn fall_short(&mut self, what: impl Into<String>, reason: impl Into<String>) {
         self.shortfalls.push(Shortfall { what: what.into(), reason: reason.into() });
+    }
+
+    /// Names a query or transform feedback that cannot be given its count again, and why.
+    pub fn leave_uncounted(&mut self, object: &Object, reason: &str) {
+        self.uncounted.push(Shortfall { what: describe(object), reason: reason.to_owned() });
     }
 
     /// Names the contents of an object if they could not be read, once for each object.

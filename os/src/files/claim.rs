@@ -4,7 +4,6 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::{fs, io, time::Duration};
 
-use super::draft::folder_of;
 use crate::sys::outputs::NameLock;
 
 /// No system follows more.
@@ -15,6 +14,10 @@ const LONGEST_PAUSE_MICROS: u64 = 20_000;
 pub struct Claim {
     path: PathBuf,
     _lock: Option<NameLock>,
+}
+
+pub(super) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Where `path` leads, even by a link to a file that does not exist yet.

@@ -6,6 +6,7 @@ use std::path::{Path, is_separator};
 
 use tempfile::{Builder, TempPath};
 
+use super::claim::{Claim, folder_of};
 use crate::sys::janitor::Janitor;
 use crate::sys::outputs::{check_writable, create_nameless, give_name};
 use crate::sys::signals::uninterrupted;
@@ -33,10 +34,6 @@ pub fn check_replaceable(path: &Path) -> io::Result<bool> {
     }
 }
 
-pub(super) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
 impl Draft {
     /// Fails now if `path` could not be written later.
     pub fn beside(path: &Path) -> io::Result<Self> {
@@ -58,6 +55,18 @@ impl Draft {
 
     pub fn file(&self) -> &File {
         &self.file
+    }
+
+    /// [`Self::publish`], with any file of that name moved aside first. Gives where that file is now.
+    pub fn publish_keeping_earlier(self, path: &Path) -> io::Result<Option<Claim>> {
+        let earlier = check_replaceable(path)?.then(|| Claim::free_beside(path, "earlier"));
+        earlier.iter().try_for_each(|earlier| fs::rename(path, earlier.path()))?;
+        match (self.publish(path), earlier) {
+            (Err(error), Some(earlier)) if fs::rename(earlier.path(), path).is_err() => {
+                Err(io::Error::new(error.kind(), format!("{error}; the earlier file is now {:?}", earlier.path())))
+            }
+            (published, earlier) => published.map(|()| earlier),
+        }
     }
 
     /// Gives the file this name, in the same folder, and replaces any file there in one step.

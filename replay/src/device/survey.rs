@@ -4,9 +4,10 @@ use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
 use glreel_stream::event::{ContextRequest, DriverSettings, Profile};
 use serde::{Deserialize, Serialize};
 
-use super::{Device, choice, is_software, settings, versions};
+use super::{Device, choice, is_software, settings};
 use crate::backend::{API, DeviceHandle};
 use crate::{error::Error, position::Marker};
+use glreel_inspect::own_contexts::versions;
 
 /// What one device offers.
 #[derive(Debug, Default, Serialize, Deserialize)]

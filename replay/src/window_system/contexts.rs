@@ -8,8 +8,9 @@ use glreel_stream::event::{ContextId, ContextRequest, Profile};
 use super::requests::{describe, shortfall};
 use super::{Shortfall, WindowSystem, check_alive};
 use crate::context::{Context, Group};
+use crate::error::Error;
 use crate::{backend::LiveContext, context::handles::Handles};
-use crate::{device::versions, error::Error};
+use glreel_inspect::own_contexts::versions;
 
 /// Makes the first of these contexts that the driver can.
 fn first_of(

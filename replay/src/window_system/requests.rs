@@ -5,7 +5,7 @@ use glreel_stream::Process;
 use glreel_stream::event::{ContextId, ContextRequest, Driver, Event, Profile};
 use rustc_hash::FxHashMap;
 
-use crate::device::versions;
+use glreel_inspect::own_contexts::versions;
 
 /// A program makes only a few kinds of request.
 const MAX_KINDS: usize = 64;

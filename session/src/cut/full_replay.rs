@@ -93,7 +93,7 @@ impl FullReplay {
         self.replayer.take_client_reads(&mut |_, _| {});
         let notices: Vec<_> = self.replayer.diagnostics().iter().filter_map(as_event).collect();
         let written = snapshot::write(Inspector::new(&self.replayer, &self.model), &self.journal, usage, &notices, out);
-        for shortfall in written.shortfalls {
+        for shortfall in written.shortfalls.into_iter().chain(written.uncounted) {
             if !cut.shortfalls.contains(&shortfall) {
                 cut.shortfalls.push(shortfall);
             }

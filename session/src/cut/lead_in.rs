@@ -4,6 +4,7 @@
 mod counts;
 
 use glreel_gl_api::{Cmd, enums::*};
+use glreel_inspect::snapshot::under_way::has_open_primitive_or_list;
 use glreel_state_model::{ContextId, Model};
 use glreel_stream::{Call, CallNumber, FrameNumber, Place, Process, Record, event::Event};
 use rustc_hash::FxHashSet;
@@ -38,12 +39,6 @@ struct UnderWay {
 }
 
 impl UnderWay {
-    fn look_at_primitives(&mut self, model: &Model) {
-        let mut contexts = model.contexts().filter(|context| context.is_alive());
-        self.in_primitive_or_list =
-            contexts.any(|context| context.is_between_begin_and_end() || context.open_list().is_some());
-    }
-
     fn call(&mut self, call: &Call, model: &Model) {
         let set = |contexts: &mut FxHashSet<ContextId>, on| {
             if let Some(context) = model.current_context(call.place.thread).filter(|_| !call.had_no_effect()) {
@@ -52,7 +47,7 @@ impl UnderWay {
         };
         match call.cmd {
             Cmd::glBegin | Cmd::glEnd | Cmd::glNewList | Cmd::glEndList | Cmd::glCallList | Cmd::glCallLists => {
-                self.look_at_primitives(model)
+                self.in_primitive_or_list = has_open_primitive_or_list(model)
             }
             Cmd::glBeginFragmentShaderATI => set(&mut self.defining_shader, true),
             Cmd::glEndFragmentShaderATI => set(&mut self.defining_shader, false),
@@ -90,7 +85,7 @@ impl UnderWay {
             Event::ContextDestroyed { context } => {
                 self.defining_shader.remove(&context);
                 self.selecting.remove(&context);
-                self.look_at_primitives(model);
+                self.in_primitive_or_list = has_open_primitive_or_list(model);
             }
             _ => {}
         }

@@ -19,6 +19,7 @@ impl Model {
                     self.contexts[position].driver = Some(driver.clone());
                 }
             }
+            Event::ListsShared { context, share } => drop(self.join_groups(context, share)),
             Event::ContextDestroyed { context } => self.destroy_context(context),
             Event::MakeCurrent { context, draw, read } => self.make_current(context, [draw, read], place),
             Event::SurfaceCreated { surface, kind, width, height, format } => {
@@ -87,6 +88,18 @@ impl Model {
         self.groups[group.index()].contexts.push(id);
         self.positions.insert(id, self.contexts.len());
         self.contexts.push(Context::new(id, group, request));
+    }
+
+    /// The reader of a file has joined the two from the start, so this acts only on the records of a running program.
+    /// WGL demands that one of the groups has no objects.
+    fn join_groups(&mut self, context: ContextId, share: ContextId) -> Option<()> {
+        let mut groups = [self.context(context)?.group, self.context(share)?.group];
+        groups.sort_by_key(|&group| self.store.iter().any(|object| object.owner == Owner::ShareGroup(group)));
+        let [empty, kept] = Some(groups).filter(|groups| groups[0] != groups[1])?;
+        let moved = std::mem::take(&mut self.groups[empty.index()].contexts);
+        moved.iter().for_each(|id| self.contexts[self.positions[id]].group = kept);
+        self.groups[kept.index()].contexts.extend(moved);
+        Some(())
     }
 
     fn destroy_context(&mut self, id: ContextId) {

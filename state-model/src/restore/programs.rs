@@ -3,7 +3,7 @@
 use glreel_gl_api::{Cmd, enums::*};
 use glreel_stream::{compose::Arg, compose::Composer, emit};
 
-use crate::{Object, object::State, uniforms::Type, uniforms::Uniform};
+use crate::{Model, Object, ObjectId, object::State, uniforms::Type, uniforms::Uniform, uniforms::Uniforms};
 
 /// Consecutive elements of one uniform.
 struct Run {
@@ -73,5 +73,32 @@ impl ProgramValues {
         }
         self.handles.iter().for_each(|&(location, handle)| emit!(out, glUniformHandleui64ARB(location, handle)));
         emit!(out, glUseProgram(0));
+    }
+}
+
+/// A program's uniforms as a driver has them, for a model that has not been given the calls that set them.
+pub struct UniformReading(ObjectId, Option<Uniforms>);
+
+impl UniformReading {
+    /// `read` is given each element's `glGetUniform*`, its location, and room for the largest matrix.
+    pub fn of(program: &Object, is_gles: bool, read: impl FnMut(Cmd, i32, &mut [u64; 16])) -> Self {
+        let link = if let State::Program(state) = &program.state { state.link.as_ref() } else { None };
+        let uniforms = link.map(|link| {
+            // In GLES, only the shader can say which unit an image uniform has.
+            let (mut uniforms, images) =
+                (link.uniforms.clone(), GL_IMAGE_1D..=GL_UNSIGNED_INT_IMAGE_2D_MULTISAMPLE_ARRAY);
+            uniforms.read_all(|position| is_gles && images.contains(&link.resources[position as usize].kind), read);
+            uniforms
+        });
+        Self(program.id(), uniforms)
+    }
+
+    /// The model must not have changed since the reading.
+    pub fn store(self, model: &mut Model) {
+        if let State::Program(program) = &mut model.store[self.0].state
+            && let Some((link, uniforms)) = program.link.as_mut().zip(self.1)
+        {
+            link.uniforms = uniforms;
+        }
     }
 }

@@ -86,6 +86,14 @@ impl Readings {
         Self { cells, raster: has_raster.then(|| raster(caps, ask)).flatten(), matrices: Vec::new() }
     }
 
+    /// Whether the context has any setting that only a driver can tell exactly.
+    pub fn are_needed(context: &Context) -> bool {
+        let mut is_asked = false;
+        let mut ask = |_: &Question| (is_asked = true, None).1;
+        Self::read(context, GL_ALL_ATTRIB_BITS, &context.caps(), &mut ask).read_matrices(context, None, &mut ask);
+        is_asked || Self::needs_stipple(context) || Self::needed_pixel_maps(context).next().is_some()
+    }
+
     /// Whether a call has set the polygon stipple, which the model does not keep.
     pub fn needs_stipple(context: &Context) -> bool {
         context.settings.has_stipple()

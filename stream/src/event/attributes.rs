@@ -50,6 +50,28 @@ impl ContextRequest {
         Self::of(keys.map(&get), get(ARB_CONTEXT_PROFILE_MASK) == Some(ARB_ES_PROFILE))
     }
 
+    /// The attributes that ask `GLX_ARB_create_context` or `WGL_ARB_create_context` for this version and profile.
+    pub fn arb_attributes(&self) -> Vec<u32> {
+        let mut list = vec![ARB_CONTEXT_MAJOR_VERSION, self.major, ARB_CONTEXT_MINOR_VERSION, self.minor];
+        let mask = if self.profile == Profile::Es { Some(ARB_ES_PROFILE) } else { self.profile_bit() };
+        list.extend(mask.into_iter().flat_map(|mask| [ARB_CONTEXT_PROFILE_MASK, mask]));
+        list
+    }
+
+    /// The attributes that ask EGL for this version and profile, once the API is bound.
+    pub fn egl_attributes(&self) -> Vec<u32> {
+        let mut list = vec![EGL_CONTEXT_MAJOR_VERSION, self.major];
+        list.extend([EGL_CONTEXT_MINOR_VERSION, self.minor].into_iter().filter(|_| self.minor > 0));
+        list.extend(self.profile_bit().into_iter().flat_map(|mask| [EGL_CONTEXT_OPENGL_PROFILE_MASK, mask]));
+        list
+    }
+
+    /// Only desktop GL 3.2 and later have profiles.
+    fn profile_bit(&self) -> Option<u32> {
+        let has_profiles = self.profile != Profile::Es && (self.major, self.minor) >= (3, 2);
+        has_profiles.then_some(if self.profile == Profile::Core { 1 } else { 2 })
+    }
+
     /// Reads the attributes of `eglCreateContext`.
     pub fn of_egl(get: impl Fn(u32) -> Option<u32>, is_gles: bool) -> Self {
         let keys =

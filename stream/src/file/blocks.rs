@@ -4,7 +4,7 @@ use std::{fs::File, ops::Range, sync::Arc, sync::mpsc::Receiver, sync::mpsc::syn
 
 use rustc_hash::FxHashMap;
 
-use super::{Error, chunk::Head, summary::BlocksSummary};
+use super::{Error, chunk::Head, decode::BlockSource, summary::BlocksSummary};
 use crate::{limits, wire, wire::Raw};
 
 const CACHE_BYTES: usize = 128 << 20;
@@ -95,9 +95,10 @@ impl BlockStore {
         self.cache.insert(position, cached);
         Ok(())
     }
+}
 
-    /// `None` if the file has no such block.
-    pub fn get(&mut self, number: u32) -> Result<Option<&[u8]>, Error> {
+impl BlockSource for BlockStore {
+    fn get(&mut self, number: u32) -> Result<Option<&[u8]>, Error> {
         let Some(position) = self.chunks.list.partition_point(|(_, summary)| summary.first <= number).checked_sub(1)
         else {
             return Ok(None);

@@ -4,8 +4,15 @@ use std::io;
 
 use glreel_gl_api::{Cmd, MAX_PARAMS, Pass, Scalar};
 
-use super::{Error, blocks::BlockStore, summary::CommandUse};
-use crate::{FrameEnd, limits, limits::Limit, record::SKIPPED, record::Span, wire};
+use super::Error;
+use crate::record::{Buffers, SKIPPED, Span};
+use crate::{Call, FrameEnd, Memory, MemoryKind, Place, limits, limits::Limit, wire};
+
+/// Where the blocks that records refer to are found.
+pub trait BlockSource {
+    /// `None` if there is no such block.
+    fn get(&mut self, number: u32) -> Result<Option<&[u8]>, Error>;
+}
 
 /// How to decode the calls of one opcode.
 #[derive(Clone, Copy)]
@@ -18,9 +25,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// `None` for a command that this release does not know.
-    pub fn new(used: &CommandUse, frame_end: FrameEnd) -> Option<Self> {
-        let cmd = used.known()?;
+    pub fn new(cmd: Cmd, frame_end: FrameEnd) -> Self {
         let mut letters = [b'v'; MAX_PARAMS + 1];
         let params = cmd.info().params;
         for (letter, param) in letters.iter_mut().zip(params.iter().chain([&cmd.info().result])) {
@@ -28,7 +33,7 @@ impl Plan {
                 param.scalar == Scalar::Byte && matches!(param.pass, Pass::In(_) | Pass::Unpack(_) | Pass::Indices);
             *letter = if bulk && cmd.canonical() != Cmd::glCallLists { b'b' } else { wire::letter(param) };
         }
-        Some(Self { cmd, ends_frame: frame_end.is_at(cmd), params: params.len() as u8, letters })
+        Self { cmd, ends_frame: frame_end.is_at(cmd), params: params.len() as u8, letters }
     }
 }
 
@@ -59,7 +64,7 @@ impl Cursor<'_> {
 }
 
 /// The arguments of the latest record. Its methods give `None` for a malformed one, or with `failure` set.
-pub struct Arguments {
+pub struct Arguments<B> {
     /// The parameters and then the result.
     pub slots: [u64; MAX_PARAMS + 1],
     pub spans: [Span; MAX_PARAMS + 1],
@@ -68,17 +73,19 @@ pub struct Arguments {
     pub failure: Option<Error>,
     /// Where the chunk that is being read starts in the file.
     pub chunk: u64,
-    pub blocks: BlockStore,
+    pub blocks: B,
 }
 
-impl Arguments {
-    pub fn new(blocks: BlockStore) -> Self {
+impl<B: BlockSource> Arguments<B> {
+    pub fn new(blocks: B) -> Self {
         let (slots, spans) = Default::default();
         Self { slots, spans, stored: Vec::new(), skip_bulk: false, failure: None, chunk: 0, blocks }
     }
 
+    /// Decodes a call, and gives its error.
     #[inline(always)]
-    pub fn decode(&mut self, plan: &Plan, cursor: &mut Cursor) -> Option<()> {
+    pub fn decode(&mut self, header: u32, plan: &Plan, cursor: &mut Cursor) -> Option<u32> {
+        let error = if header & wire::FAILED == 0 { 0 } else { cursor.word()? };
         self.stored.clear();
         for at in 0..=usize::from(plan.params).min(MAX_PARAMS) {
             self.slots[at] = match plan.letters[at] {
@@ -89,12 +96,42 @@ impl Arguments {
                 letter => self.pointer(at, letter == b'b', Some(plan.cmd), cursor)?,
             };
         }
-        Some(())
+        Some(error)
+    }
+
+    /// The call that was just decoded from these bytes.
+    #[inline(always)]
+    pub fn call<'a>(&'a self, header: u32, plan: &Plan, error: u32, place: Place, inline: &'a [u8]) -> Call<'a> {
+        let params = usize::from(plan.params);
+        Call {
+            place,
+            cmd: plan.cmd,
+            error,
+            injected: header & wire::INJECTED != 0,
+            result: self.slots[params],
+            slots: &self.slots[..params],
+            spans: &self.spans[..params],
+            buffers: Buffers { inline, stored: &self.stored },
+        }
+    }
+
+    /// Decodes a memory record, and gives its kind and where it goes.
+    pub fn decode_memory(&mut self, opcode: u16, cursor: &mut Cursor) -> Option<(MemoryKind, u64)> {
+        self.stored.clear();
+        let kind = if opcode == wire::CLIENT_MEMORY { MemoryKind::Client } else { MemoryKind::Buffer(cursor.word()?) };
+        let at = cursor.long()?;
+        self.slots[0] = self.pointer(0, true, None, cursor)?;
+        Some((kind, at))
+    }
+
+    /// The memory record that was just decoded from these bytes.
+    pub fn memory<'a>(&'a self, (kind, at): (MemoryKind, u64), place: Place, inline: &'a [u8]) -> Memory<'a> {
+        Memory { place, kind, at, data: Buffers { inline, stored: &self.stored }.pointer(self.spans[0], self.slots[0]) }
     }
 
     /// Fills the span at a position, and returns its slot. Memory records have no command.
     #[inline(always)]
-    pub fn pointer(&mut self, position: usize, bulk: bool, cmd: Option<Cmd>, cursor: &mut Cursor) -> Option<u64> {
+    fn pointer(&mut self, position: usize, bulk: bool, cmd: Option<Cmd>, cursor: &mut Cursor) -> Option<u64> {
         let word = cursor.word()?;
         let (kind, len) = (word & 7, (word >> 3) as usize);
         self.spans[position] = Span { kind, start: cursor.at, len };

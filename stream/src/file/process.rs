@@ -62,10 +62,10 @@ impl Process {
     }
 
     pub(super) fn choose_frame_end(&mut self) {
-        let choices = [FrameEnd::SWAP, FrameEnd::READ_PIXELS.or(FrameEnd::FINISH), FrameEnd::FLUSH];
         let stated = self.info.frame_end.as_ref().and_then(|text| text.parse().ok());
-        self.frame_end =
-            stated.or_else(|| choices.into_iter().find(|&end| self.frames_at(end) > 0)).unwrap_or(FrameEnd::SWAP);
+        self.frame_end = stated
+            .or_else(|| FrameEnd::DEFAULTS.into_iter().find(|&end| self.frames_at(end) > 0))
+            .unwrap_or(FrameEnd::SWAP);
     }
 
     /// Its id on the machine that it ran on, or 0 if that was not recorded.

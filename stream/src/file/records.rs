@@ -6,7 +6,7 @@ use super::decode::{Arguments, Cursor, Plan};
 use super::{Error, Process, blocks::BlockChunks, blocks::BlockStore, chunk::Head};
 use crate::event::{Event, Framed};
 use crate::wire::{self, Raw};
-use crate::{Call, CallNumber, EventRecord, FrameEnd, FrameNumber, Memory, MemoryKind, Place, Record, record::Buffers};
+use crate::{CallNumber, EventRecord, FrameEnd, FrameNumber, Place, Record};
 
 /// A reader of records. It holds two chunks, a cache of bulk data, and the data of the latest call.
 pub struct Records {
@@ -18,7 +18,7 @@ pub struct Records {
     /// The plans are indexed by opcode.
     plans: Vec<Option<Plan>>,
     place: Place,
-    arguments: Arguments,
+    arguments: Arguments<BlockStore>,
     event: Option<EventRecord>,
 }
 
@@ -105,7 +105,7 @@ impl Records {
         self.plans.clear();
         for (&opcode, used) in chunk.summary.commands.range(wire::FIRST_COMMAND..wire::OPCODES as u16) {
             self.plans.resize(opcode.into(), None);
-            self.plans.push(Plan::new(used, self.process.frame_end()));
+            self.plans.push(used.known().map(|cmd| Plan::new(cmd, self.process.frame_end())));
         }
         (self.place.call, self.place.thread) = (CallNumber(chunk.summary.first_call), chunk.summary.thread);
         self.place.frame = chunk.summary.first_frame.map_or(self.place.frame, FrameNumber);
@@ -141,22 +141,10 @@ impl Records {
             return self.other_record(opcode, start, end);
         };
         let mut cursor = Cursor { bytes: &self.bytes[..end], at: start };
-        let error = if header & wire::FAILED == 0 { Some(0) } else { cursor.word() };
-        let Some((error, ())) = error.zip(self.arguments.decode(plan, &mut cursor)) else {
-            return Err(self.malformed());
-        };
+        let Some(error) = self.arguments.decode(header, plan, &mut cursor) else { return Err(self.malformed()) };
         self.at = end;
-        let (cmd, params) = (plan.cmd, usize::from(plan.params));
-        Ok(Some(Record::Call(Call {
-            place: Self::advance(&mut self.place, true, plan.ends_frame),
-            cmd,
-            error,
-            injected: header & wire::INJECTED != 0,
-            result: self.arguments.slots[params],
-            slots: &self.arguments.slots[..params],
-            spans: &self.arguments.spans[..params],
-            buffers: Buffers { inline: &self.bytes, stored: &self.arguments.stored },
-        })))
+        let place = Self::advance(&mut self.place, true, plan.ends_frame);
+        Ok(Some(Record::Call(self.arguments.call(header, plan, error, place, &self.bytes))))
     }
 
     #[inline(never)]
@@ -200,20 +188,11 @@ impl Records {
                 Ok(Some(Record::Event(self.event.insert(EventRecord { place, function, event }))))
             }
             wire::CLIENT_MEMORY | wire::BUFFER_MEMORY => {
-                self.arguments.stored.clear();
-                let kind = match opcode {
-                    wire::CLIENT_MEMORY => Some(MemoryKind::Client),
-                    _ => cursor.word().map(MemoryKind::Buffer),
-                };
-                let (Some(kind), Some(at), Some(slot)) =
-                    (kind, cursor.long(), self.arguments.pointer(0, true, None, &mut cursor))
-                else {
+                let Some(target) = self.arguments.decode_memory(opcode, &mut cursor) else {
                     return Err(self.malformed());
                 };
                 self.at = end;
-                let data = Buffers { inline: &self.bytes, stored: &self.arguments.stored }
-                    .pointer(self.arguments.spans[0], slot);
-                Ok(Some(Record::Memory(Memory { place: self.place, kind, at, data })))
+                Ok(Some(Record::Memory(self.arguments.memory(target, self.place, &self.bytes))))
             }
             _ if self.process.chunks[self.next_chunk - 1].summary.commands.contains_key(&opcode) => {
                 self.at = end;

@@ -48,6 +48,21 @@ struct Stream {
 }
 
 impl<W: Write> ChunkWriter<W> {
+    fn new(out: W, offset: u64, index: Vec<Entry>) -> io::Result<Self> {
+        let mut compressor = zstd::bulk::Compressor::new(LEVEL)?;
+        compressor.window_log(CALLS_CHUNK.ilog2())?;
+        Ok(Self { out, offset, index, compressor, packed: Vec::new() })
+    }
+
+    fn end(&mut self, ending: Ending) -> io::Result<()> {
+        let (offset, index) = (self.offset, serde_json::to_vec(&self.index)?);
+        // A reader rebuilds an index that was too large to store.
+        let fits = limits::INDEX.check(index.len() as u64).is_ok();
+        self.chunk(Summary::End(ending), if fits { &index } else { &[] })?;
+        self.out.write_all(&[&offset.to_le_bytes()[..], chunk::END_MAGIC].concat())?;
+        self.out.flush()
+    }
+
     fn chunk(&mut self, summary: Summary, raw: &[u8]) -> io::Result<()> {
         self.packed.clear();
         self.packed.reserve(zstd::zstd_safe::compress_bound(raw.len()));
@@ -123,10 +138,7 @@ impl<W: Write> Writer<W> {
     /// Starts a file.
     pub fn new(mut out: W, info: CaptureInfo) -> io::Result<Self> {
         out.write_all(&[&chunk::MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat())?;
-        let mut compressor = zstd::bulk::Compressor::new(LEVEL)?;
-        compressor.window_log(CALLS_CHUNK.ilog2())?;
-        let mut sink =
-            ChunkWriter { out, offset: chunk::FIRST_CHUNK, index: Vec::new(), compressor, packed: Vec::new() };
+        let mut sink = ChunkWriter::new(out, chunk::FIRST_CHUNK, Vec::new())?;
         sink.chunk(Summary::Capture(info), &[])?;
         Ok(Self { sink, streams: Vec::new() })
     }
@@ -208,13 +220,14 @@ impl<W: Write> Writer<W> {
     /// Writes what is left and the index, and gives the output back.
     pub fn finish(mut self, ending: Ending) -> io::Result<W> {
         self.flush()?;
-        let (offset, index) = (self.sink.offset, serde_json::to_vec(&self.sink.index)?);
-        // A reader rebuilds an index that was too large to store.
-        let fits = limits::INDEX.check(index.len() as u64).is_ok();
-        self.sink.chunk(Summary::End(ending), if fits { &index } else { &[] })?;
-        self.sink.out.write_all(&[&offset.to_le_bytes()[..], chunk::END_MAGIC].concat())?;
-        self.sink.out.flush()?;
+        self.sink.end(ending)?;
         Ok(self.sink.out)
+    }
+
+    /// Ends a copy of all that has been flushed, while this file goes on.
+    pub fn finish_copy<C: Write>(&self, copy: C, ending: Ending) -> io::Result<()> {
+        let ChunkWriter { offset, index, .. } = &self.sink;
+        ChunkWriter::new(copy, *offset, index.clone())?.end(ending)
     }
 }
 

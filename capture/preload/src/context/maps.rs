@@ -5,8 +5,8 @@ pub mod shadow;
 
 use std::{collections::BTreeMap, ops::Range};
 
-use glreel_gl_api::buffers::Mapping;
 use glreel_gl_api::vertices::{ArraySet, Bounds, Indices};
+use glreel_gl_api::{buffers::Mapping, enums::GL_MAP_PERSISTENT_BIT};
 use glreel_stream::{MemoryKind, event::ContextId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,6 +22,8 @@ const SWEPT_BYTES: u64 = 4 << 20;
 pub struct Maps {
     pub ordinary: FxHashMap<u32, Mapping>,
     pub shadows: BTreeMap<u32, Shadow>,
+    /// The persistent mappings that the program was given as they are, while no frame was being kept.
+    pub unwatched: FxHashMap<u32, Mapping>,
     pub attached: Attached,
     pub index_bounds: IndexBounds,
     /// What each context's calls may have written to shadowed buffers, and is yet to be copied back.
@@ -85,8 +87,31 @@ impl Maps {
         }
     }
 
+    /// Begins to compare the unwatched mappings in place, as with pinned memory. False if there is no memory for that.
+    pub fn watch_all(&mut self) -> bool {
+        let mut is_whole = true;
+        for (buffer, mapping) in std::mem::take(&mut self.unwatched) {
+            // SAFETY: the mapping is forgotten before it ends.
+            let shadow = unsafe { Shadow::of_pinned(mapping) };
+            (is_whole, self.has_pinned) = (is_whole && shadow.is_some(), true);
+            self.shadows.extend(shadow.map(|shadow| (buffer, shadow)));
+        }
+        is_whole
+    }
+
+    /// Undoes [`Self::watch_all`].
+    pub fn stop_watching(&mut self) {
+        let is_direct = |shadow: &&Shadow| shadow.is_pinned() && shadow.mapping.has(GL_MAP_PERSISTENT_BIT);
+        let direct = self.shadows.iter().filter(|(_, shadow)| is_direct(shadow));
+        for (buffer, mapping) in Vec::from_iter(direct.map(|(&buffer, shadow)| (buffer, shadow.mapping))) {
+            self.forget(buffer);
+            self.unwatched.insert(buffer, mapping);
+        }
+    }
+
     pub fn forget(&mut self, buffer: u32) {
         self.shadows.remove(&buffer);
+        self.unwatched.remove(&buffer);
         self.gpu_writes.values_mut().for_each(|writes| _ = writes.remove(&buffer));
         if self.shadows.is_empty() {
             // Writes to buffers are followed only while there is a shadow.

@@ -3,7 +3,7 @@
 use glreel_gl_api::Cmd;
 use glreel_stream::{MemoryKind, encode::Encoder};
 
-use crate::output::Output;
+use crate::{mode, output::Output};
 
 /// Notes are published early once they hold this many bytes.
 const MAX_HELD: usize = 1 << 20;
@@ -19,6 +19,9 @@ impl Notes {
     }
 
     pub fn memory(&mut self, kind: MemoryKind, at: u64, bytes: &[u8]) {
+        if mode::is_waiting() {
+            return;
+        }
         self.records.memory(kind, at, bytes, &mut self.output);
         if self.records.bytes().len() > MAX_HELD {
             self.publish();

@@ -1,7 +1,7 @@
 //! What is kept for a window, pixmap or pbuffer: its size, and what has happened to its front buffer.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use glreel_gl_api::{Args, Cmd, caps::Caps, enums::*};
@@ -62,6 +62,8 @@ pub struct Surface {
     pub id: SurfaceId,
     pub format: SurfaceFormat,
     pub drawable: Arc<dyn Drawable>,
+    /// The handle by which it was last made current.
+    pub current_as: AtomicUsize,
     front: Mutex<FrontBuffer>,
     size: Mutex<[u32; 2]>,
     /// False for a window too, once it is destroyed.
@@ -80,9 +82,10 @@ impl Surface {
         drawable: Arc<dyn Drawable>,
         size: [u32; 2],
     ) -> Self {
-        let (is_window, (front, stale)) = (AtomicBool::new(kind == SurfaceKind::Window), Default::default());
+        let (is_window, (front, stale, current_as)) =
+            (AtomicBool::new(kind == SurfaceKind::Window), Default::default());
         let is_defined = AtomicBool::new(kind == SurfaceKind::Pixmap);
-        Self { id, format, drawable, front, size: Mutex::new(size), is_window, stale, is_defined }
+        Self { id, format, drawable, current_as, front, size: Mutex::new(size), is_window, stale, is_defined }
     }
 
     pub fn is_defined(&self) -> bool {
@@ -146,7 +149,7 @@ impl Surface {
         let mut front = lock(&self.front);
         if *front == FrontBuffer::Flushed {
             *front = FrontBuffer::Shown;
-            process.output.with_mailbox(|mailbox| mailbox.withdraw_last_frame(self.id.0));
+            process.output.mailbox().withdraw_last_frame(self.id.0);
             let (function, event) = Event::front_shown(self.id);
             process.event(Some(function), &event);
             frames::swapped(process);
@@ -159,7 +162,7 @@ impl Surface {
         match *front {
             FrontBuffer::Drawn => {
                 *front = FrontBuffer::Flushed;
-                process.output.with_mailbox(|mailbox| mailbox.leave_last_frame(self.id.0));
+                process.output.mailbox().leave_last_frame(self.id.0);
                 false
             }
             FrontBuffer::Redrawn => {
@@ -172,7 +175,7 @@ impl Surface {
 
     pub fn swapped(&self, process: &Process) {
         if std::mem::take(&mut *lock(&self.front)) == FrontBuffer::Flushed {
-            process.output.with_mailbox(|mailbox| mailbox.withdraw_last_frame(self.id.0));
+            process.output.mailbox().withdraw_last_frame(self.id.0);
         }
     }
 
@@ -193,6 +196,8 @@ impl Surface {
 pub struct CurrentSurfaces {
     pub draw: Option<Arc<Surface>>,
     pub read: Option<SurfaceId>,
+    /// The handles that the program gave for the two.
+    pub handles: [usize; 2],
     /// The far corner of each recent viewport.
     pub viewports: VecDeque<[i32; 2]>,
     /// How many checks the viewports since the last one allow in this frame.
@@ -203,8 +208,8 @@ pub struct CurrentSurfaces {
 }
 
 impl CurrentSurfaces {
-    pub fn new(draw: Option<Arc<Surface>>, read: Option<SurfaceId>) -> Self {
-        Self { draw, read, ..Self::default() }
+    pub fn new(draw: Option<Arc<Surface>>, read: Option<SurfaceId>, handles: [usize; 2]) -> Self {
+        Self { draw, read, handles, ..Self::default() }
     }
 
     /// Measures a window that [`Drawable::resizes_by_drawing`]. This comes before the call is recorded, so a replay

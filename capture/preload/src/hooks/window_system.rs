@@ -51,11 +51,12 @@ macro_rules! hook {
                 return call();
             }
             let result = thread.enter_marked(|| {
-                $(crate::guard::shielded(|| $before(stringify!($name)));)?
+                crate::guard::shielded(crate::pause::enter_window_system);
+                $(crate::guard::shielded(|| crate::pause::ending_frames(|| $before(stringify!($name))));)?
                 let result = call();
                 $(crate::guard::shielded(|| $after(stringify!($name), result));)?
                 $(let result = crate::guard::shielded(|| $replace(result)).unwrap_or(result);)?
-                #[allow(clippy::let_and_return)]
+                crate::guard::shielded(crate::pause::leave_window_system);
                 result
             });
             crate::record::debug_output::leave(thread);

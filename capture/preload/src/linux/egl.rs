@@ -7,12 +7,12 @@ use std::sync::Arc;
 use glreel_gl_api::Slot;
 use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceFormat, SurfaceKind};
 
+use super::egl_contexts::{EGL_NONE, EGL_OPENGL_ES_API, EglContext};
 use super::{connection::connected, real::FUNCTIONS};
 use crate::context::surface::{Drawable, Handle};
 use crate::record::window::{self, destroying, flushing, made_current, registry, waited};
 use crate::{hooks::window_system::attribute, process, record::window::frame_end::swapping};
 
-const EGL_NONE: u32 = 0x3038;
 const EGL_ALPHA_SIZE: i32 = 0x3021;
 const EGL_BLUE_SIZE: i32 = 0x3022;
 const EGL_GREEN_SIZE: i32 = 0x3023;
@@ -30,7 +30,6 @@ const EGL_COLOR_COMPONENT_TYPE: i32 = 0x3339;
 const EGL_COLOR_COMPONENT_TYPE_FLOAT: u32 = 0x333B;
 const EGL_GL_COLORSPACE: u32 = 0x309D;
 const EGL_GL_COLORSPACE_SRGB: u32 = 0x3089;
-const EGL_OPENGL_ES_API: u32 = 0x30A0;
 const EGL_CONDITION_SATISFIED: i32 = 0x30F6;
 
 mod real {
@@ -81,7 +80,7 @@ impl Drawable for EglSurface {
     }
 }
 
-fn created(function: &str, context: usize, display: usize, share: usize, attributes: *const i32) {
+fn created(function: &str, context: usize, display: usize, config: usize, share: usize, attributes: *const i32) {
     let Some(process) = (context != 0).then(connected).flatten() else { return };
     // SAFETY: it has no preconditions.
     let is_gles = unsafe { real::eglQueryAPI() } == EGL_OPENGL_ES_API;
@@ -93,7 +92,7 @@ fn created(function: &str, context: usize, display: usize, share: usize, attribu
         handle_of(display, context),
         handle_of(display, share),
         request,
-        None,
+        Box::new(EglContext::new(display, context, config, attributes)),
     );
 }
 
@@ -149,7 +148,7 @@ fn destroy(function: &str, display: usize, handle: usize) {
 fn make_current(function: &str, succeeded: u32, display: usize, [context, draw, read]: [usize; 3]) {
     if succeeded != 0 {
         let known = |handle| handle_of(display, handle);
-        made_current(Some(function), (context != 0).then(|| known(context)), known(draw), known(read));
+        made_current(Some(function), (context != 0).then(|| known(context)), [draw, read].map(|it| (known(it), it)));
     }
 }
 
@@ -184,7 +183,7 @@ fn stream_consumed(function: &str, succeeded: u32) {
 
 hooks! {
     fn [eglCreateContext](display: usize, config: usize, share: usize, attributes: *const i32) -> usize {
-        after: |function, context| created(function, context, display, share, attributes),
+        after: |function, context| created(function, context, display, config, share, attributes),
     }
     fn [eglDestroyContext](display: usize, context: usize) -> u32 {
         before: |function| destroy(function, display, context),

@@ -7,7 +7,7 @@ use glreel_stream::event::{ContextRequest, SurfaceFormat, SurfaceKind};
 
 use super::x_windows::{self, handle_of};
 use super::{connection::connected, real::FUNCTIONS};
-use super::{fonts, x11};
+use super::{fonts, glx_contexts::Config, glx_contexts::GlxContext, x11};
 use crate::record::window::{self, flushing, made_current, registry, texture_bound, waited};
 use crate::{context, process};
 use crate::{context::surface::Drawable, hooks::window_system::attribute, record::window::frame_end::swapping};
@@ -51,12 +51,6 @@ fn ask<R>(getter: unsafe fn(usize, usize, i32, *mut u32) -> R, display: usize, o
     value
 }
 
-#[derive(Clone, Copy)]
-enum Config {
-    Visual(usize),
-    Framebuffer(usize),
-}
-
 fn format(display: usize, config: Config) -> Option<SurfaceFormat> {
     let (getter, config): (unsafe fn(_, _, _, _) -> _, _) = match config {
         Config::Visual(visual) => (real::glXGetConfig, visual),
@@ -81,15 +75,8 @@ fn format(display: usize, config: Config) -> Option<SurfaceFormat> {
 fn created(function: &str, context: usize, display: usize, config: Config, share: usize, attributes: *const i32) {
     let Some(process) = (context != 0).then(connected).flatten() else { return };
     let request = ContextRequest::of_arb(|key| attribute(attributes, 0, key));
-    window::context_created(
-        process,
-        &FUNCTIONS,
-        function,
-        handle_of(context),
-        handle_of(share),
-        request,
-        format(display, config),
-    );
+    let native = Box::new(GlxContext::new(display, context, config, format(display, config), attributes));
+    window::context_created(process, &FUNCTIONS, function, handle_of(context), handle_of(share), request, native);
     x_windows::used(process, display, context);
 }
 
@@ -119,7 +106,7 @@ fn surface_created(function: &str, surface: usize, kind: SurfaceKind, display: u
 /// GLX takes a plain X window too, which then has the context's configuration or, failing that, its own visual's.
 fn adopt_window(display: usize, window: usize, context: usize) -> Option<()> {
     let process = process::current().filter(|_| window != 0)?;
-    let of_context = registry::of(process).context(handle_of(context))?.format;
+    let of_context = registry::of(process).context(handle_of(context))?.native.format();
     if x_windows::is_known(process, display, window, of_context) {
         x_windows::used(process, display, window);
         return Some(());
@@ -142,7 +129,11 @@ fn make_current(function: &str, succeeded: i32, display: usize, draw: usize, rea
     if succeeded != 0 {
         adopt_window(display, draw, context);
         adopt_window(display, if read == draw { 0 } else { read }, context);
-        made_current(Some(function), (context != 0).then_some(handle_of(context)), handle_of(draw), handle_of(read));
+        made_current(
+            Some(function),
+            (context != 0).then_some(handle_of(context)),
+            [draw, read].map(|it| (handle_of(it), it)),
+        );
     }
 }
 

@@ -1,6 +1,7 @@
 //! Asks the X server about a drawable. Through XCB, because an Xlib error would end the program.
 
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 mod bridge {
     real_functions! {
@@ -12,6 +13,9 @@ mod bridge {
 mod xlib {
     real_functions! {
         |name| crate::linux::real::from_library(c"libX11.so.6", name);
+        fn XSetErrorHandler(handler: usize) -> usize;
+        fn XNextRequest(display: usize) -> usize;
+        fn XSync(display: usize, discards: i32) -> i32;
         fn XAddExtension(display: usize) -> *const i32;
         fn XESetCloseDisplay(display: usize, extension: i32, procedure: extern "C" fn(usize, usize) -> i32) -> usize;
     }
@@ -73,5 +77,42 @@ pub fn on_close(display: usize, procedure: extern "C" fn(usize, usize) -> i32) {
         if let Some(&extension) = xlib::XAddExtension(display).as_ref() {
             xlib::XESetCloseDisplay(display, extension, procedure);
         }
+    }
+}
+
+/// The start of an `XErrorEvent`.
+#[repr(C)]
+struct ErrorEvent {
+    kind: i32,
+    display: usize,
+    resource: usize,
+    serial: usize,
+}
+
+/// Runs GLX calls of our own that may fail, which by default ends the program. Its own errors still reach its handler.
+/// Only the thread that serves a pause does this.
+pub fn ignoring_errors<T>(display: usize, work: impl FnOnce() -> T) -> T {
+    static DISPLAY: AtomicUsize = AtomicUsize::new(0);
+    static FIRST_REQUEST: AtomicUsize = AtomicUsize::new(0);
+    static EARLIER: AtomicUsize = AtomicUsize::new(0);
+    type Handler = unsafe extern "C-unwind" fn(usize, &ErrorEvent) -> i32;
+    unsafe extern "C-unwind" fn handle(display: usize, error: &ErrorEvent) -> i32 {
+        // Mesa gives an error of its own the number of the request before.
+        let is_ours = display == DISPLAY.load(SeqCst) && error.serial + 1 >= FIRST_REQUEST.load(SeqCst);
+        // SAFETY: Xlib gave us this handler.
+        let earlier = unsafe { std::mem::transmute::<usize, Option<Handler>>(EARLIER.load(SeqCst)) };
+        // SAFETY: it is called as Xlib would have called it.
+        earlier.filter(|_| !is_ours).map_or(0, |earlier| unsafe { earlier(display, error) })
+    }
+    // SAFETY: the display is one that the program is using, and the handler has the signature that Xlib wants.
+    unsafe {
+        xlib::XSync(display, 0);
+        DISPLAY.store(display, SeqCst);
+        FIRST_REQUEST.store(xlib::XNextRequest(display), SeqCst);
+        EARLIER.store(xlib::XSetErrorHandler(handle as Handler as usize), SeqCst);
+        let result = work();
+        xlib::XSync(display, 0);
+        xlib::XSetErrorHandler(EARLIER.load(SeqCst));
+        result
     }
 }

@@ -101,7 +101,7 @@ extern "C" fn closing(display: usize, _: usize) -> i32 {
         let is_current =
             |&handle| registry::of(process).context(handle_of(handle)).is_some_and(|it| Some(it.id) == current);
         if gone.iter().any(is_current) {
-            window::made_current(None, None, handle_of(0), handle_of(0));
+            window::made_current(None, None, [(handle_of(0), 0); 2]);
         }
         destroying(None, &gone);
         Some(())

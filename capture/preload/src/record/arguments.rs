@@ -5,8 +5,7 @@ use glreel_gl_api::{dispatch::GL, enums::*, pixels::Direction};
 use glreel_stream::{encode::Encoder, wire};
 
 use super::pixels;
-use crate::frames;
-use crate::{context::Context, memory};
+use crate::{context::Context, frames, memory, mode};
 
 /// What is recorded for one pointer.
 pub enum Payload<'a> {
@@ -15,7 +14,7 @@ pub enum Payload<'a> {
     /// Data that was gathered into the context's scratch buffer.
     Gathered,
     Offsets(&'a [u8]),
-    /// An output that is of no use to a replay.
+    /// An output that is of no use to a replay, or contents that a snapshot can read.
     Unwanted,
     /// An input that cannot be read, so GL did not read it either.
     Unread,
@@ -97,6 +96,7 @@ fn unless_bound<'a>(target: u32, data: impl FnOnce() -> Payload<'a>) -> Payload<
 fn payload<'a>(context: &mut Context, args: Args<'a>, param: &Param, address: u64) -> Payload<'a> {
     let caps = &context.caps;
     match param.pass {
+        _ if context.skips(mode::get()) && mode::is_contents(args, param) => Payload::Unwanted,
         Pass::In(len) => array(context, args, param, len, address),
         Pass::Out(len) => output(args, param, len, address),
         Pass::Text(len) => {

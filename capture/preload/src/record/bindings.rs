@@ -177,3 +177,7 @@ pub fn before_swap(context: &mut Context, function: &str) {
     context.bindings.swaps = context.bindings.swaps.saturating_add(1);
     compare(context, function, if is_early || context.checks_bindings { Scope::Everything } else { Scope::InUse });
 }
+
+pub fn before_snapshot(context: &mut Context) {
+    compare(context, "a snapshot", Scope::Everything);
+}

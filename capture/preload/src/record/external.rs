@@ -9,7 +9,7 @@ use glreel_gl_api::{Args, Class, Cmd, Pass, Traits, dispatch::GL, enums::*, fram
 use glreel_stream::wire::digest;
 
 use crate::context::{Context, ExternalTexture, LevelShape};
-use crate::{memory::names_in, sync::lock};
+use crate::{memory::names_in, mode, sync::lock};
 
 const ADVICE: &str = "make the program upload its images, for instance by turning dma-buf off";
 
@@ -121,7 +121,10 @@ pub fn before(context: &mut Context, args: Args) {
         names_in(args, Class::Texture).iter().for_each(|texture| _ = external.remove(texture));
     }
     let reads_any = copies(args.cmd);
-    if (reads_any || args.cmd.is(Traits::RENDER | Traits::DISPATCH)) && !context.primitives.is_compiling() {
+    if (reads_any || args.cmd.is(Traits::RENDER | Traits::DISPATCH))
+        && !context.primitives.is_compiling()
+        && !mode::is_waiting()
+    {
         external.retain(|&texture, known| {
             let is_read = || reads_any || context.bindings.recorded.may_have_texture(texture);
             if context.fresh_external.contains(&texture) || !is_read() {

@@ -18,10 +18,10 @@ use glreel_stream::{MemoryKind, event::Event};
 use rustc_hash::FxHashSet;
 
 use crate::memory::{self, names_in};
-use crate::sync::lock;
 use crate::{
     context::Context, context::maps::Maps, context::maps::attachments::attaches, context::maps::shadow::Shadow,
 };
+use crate::{mode, sync::lock};
 use access::{BufferAccess, WHOLE};
 
 pub const fn has_steps(cmd: Cmd) -> bool {
@@ -107,6 +107,7 @@ fn end(context: &mut Context, maps: &mut Maps, buffers: &[u32], is_deleted: bool
     for &buffer in buffers {
         maps.flush(&mut context.notes, buffer, WHOLE);
         maps.index_bounds.forget(buffer);
+        maps.unwatched.remove(&buffer);
         // Pinned memory is watched without being mapped, until its buffer is deleted.
         if is_deleted || maps.shadows.get(&buffer).is_some_and(|shadow| shadow.mapping.has(GL_MAP_PERSISTENT_BIT)) {
             maps.forget(buffer);
@@ -132,7 +133,7 @@ pub fn before(context: &mut Context, args: Args) {
     if uses_buffers && !context.maps.undefined.is_empty() {
         context.maps.undefined = FxHashSet::default();
     }
-    let has_shadows = !lock(&context.group.maps).shadows.is_empty();
+    let has_shadows = context.process.has_shadows.load(Relaxed) && !lock(&context.group.maps).shadows.is_empty();
     let ending = match MapRole::of(args.cmd) {
         _ if is_deleting => names_in(args, Class::Buffer),
         Some(MapRole::Unmap) => vec![context.quietly(|_| buffers::subject(&GL, args))],
@@ -175,6 +176,10 @@ fn begin(context: &mut Context, maps: &mut Maps, args: Args, buffer: u32, mappin
     }
     if is_flushed || !mapping.has(GL_MAP_PERSISTENT_BIT) {
         maps.ordinary.insert(buffer, mapping);
+        return mapping.address;
+    }
+    if mode::is_waiting() {
+        maps.unwatched.insert(buffer, mapping);
         return mapping.address;
     }
     if mapping.has(GL_MAP_UNSYNCHRONIZED_BIT) && !is_undefined {

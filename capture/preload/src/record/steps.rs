@@ -11,7 +11,7 @@ use super::window::{drawing, frame_end, registry};
 use super::{
     arguments, bindings, client_arrays, debug_output, digests, error_listener, external, maps, programs, widening,
 };
-use crate::{context::Context, frames, guard::shielded, memory, sync::lock, thread::Thread};
+use crate::{context::Context, frames, guard::shielded, memory, mode, sync::lock, thread::Thread};
 
 const CHANGES_NAMES: Traits = Traits::CREATES.union(Traits::DELETES);
 
@@ -28,14 +28,24 @@ pub const fn has_steps(cmd: Cmd) -> bool {
         || matches!(cmd.canonical(), Cmd::glGetError | Cmd::glClientWaitSync | Cmd::glEGLImageTargetTexture2DOES)
 }
 
+/// Whether a call is left out while waiting. The answers to some questions have to be changed, and so those are not.
+fn is_left_out(cmd: Cmd) -> bool {
+    let has_own_answer = || has_steps(cmd) || cmd.canonical() == Cmd::glGetPointerv;
+    mode::leaves_only_contents(cmd) && !(cmd.is(Traits::QUERY) && has_own_answer())
+}
+
 /// # Safety
 /// The arguments are the program's.
 pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u64 {
     let process = context.process;
     if args.cmd == Cmd::glGetError {
         let result = get_error(context, context.gl.error()).into();
-        shielded(|| arguments::encode(context, args, result, 0));
-        process.output.append(thread, [context.call.bytes()]);
+        if context.skips(mode::get()) {
+            context.skipped += 1;
+        } else {
+            shielded(|| arguments::encode(context, args, result, 0));
+            process.output.append(thread, [context.call.bytes()]);
+        }
         return result;
     }
     let _order = args.cmd.is(CHANGES_NAMES).then(|| lock(&process.names));
@@ -48,6 +58,16 @@ pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u
     if !was_inside {
         shielded(|| before(context, args));
     }
+    if context.skips(mode::get()) && is_left_out(args.cmd) {
+        context.skip();
+        // SAFETY: passed on from the caller.
+        let result = unsafe { context.gl.invoke(args.cmd, real_slots) };
+        if args.cmd.is(Traits::RENDER) && !was_inside {
+            shielded(|| (context.surfaces.after_rendering(process), maps::follow_up(context, args)));
+        }
+        return result;
+    }
+    context.catch_up(thread);
     let callback = debug_output::substitute(context, args);
     // SAFETY: passed on from the caller, and our callback has the signature of the program's.
     let mut result = unsafe { context.gl.invoke(args.cmd, callback.as_ref().map_or(real_slots, |slots| slots)) };
@@ -99,7 +119,7 @@ fn before(context: &mut Context, args: Args) {
     } else if args.cmd.canonical() == Cmd::glEGLImageTargetTexture2DOES {
         registry::note_image(context.process, args.slots[1]);
     }
-    if args.cmd == Cmd::glBegin {
+    if args.cmd == Cmd::glBegin && !context.skips(mode::get()) {
         client_arrays::find_enabled(context);
     }
     external::before(context, args);

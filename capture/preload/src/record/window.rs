@@ -15,7 +15,7 @@ use glreel_stream::event::*;
 
 use super::{error_listener, external, maps};
 use crate::context::surface::{CurrentSurfaces, Drawable, Handle, Surface};
-use crate::context::{self, Context, ContextEntry};
+use crate::context::{self, Context, ContextEntry, native::NativeContext};
 use crate::process::{self, Process};
 use crate::sync::lock;
 
@@ -33,14 +33,14 @@ pub fn context_created(
     handle: Handle,
     share: Handle,
     request: ContextRequest,
-    format: Option<SurfaceFormat>,
+    native: Box<dyn NativeContext>,
 ) {
     let mut registry = registry::of(process);
     driver_settings();
     registry.contexts_made += 1;
     let (context, share) = (ContextId(registry.contexts_made), registry.contexts.get(&share).cloned());
     let group = share.as_ref().map(|share| lock(&share.group).clone()).unwrap_or_default();
-    registry.contexts.insert(handle, Arc::new(ContextEntry::new(process, gl, context, group, format)));
+    registry.contexts.insert(handle, Arc::new(ContextEntry::new(process, gl, context, group, native)));
     process.event(Some(function), &Event::ContextCreated { context, share: share.map(|share| share.id), request });
 }
 
@@ -80,7 +80,7 @@ pub fn surface_created(
     drawable: Arc<dyn Drawable>,
 ) {
     if kind == SurfaceKind::Window && format.double_buffered {
-        lock(&process.frames).expect_swaps();
+        process.expects_swaps.store(true, Relaxed);
     }
     let [width, height] = drawable.measure().unwrap_or([1, 1]);
     let mut registry = registry::of(process);
@@ -119,20 +119,29 @@ pub fn flushing() {
     }
 }
 
-pub fn made_current(function: Option<&str>, context: Option<Handle>, draw: Handle, read: Handle) {
+/// Each surface comes with the handle that the program gave for it.
+pub fn made_current(function: Option<&str>, context: Option<Handle>, surfaces: [(Handle, usize); 2]) {
     let Some(process) = process::current() else { return };
     let registry = registry::of(process);
     let entry = context.and_then(|context| registry.context(context));
-    let [draw, read] = [draw, read].map(|surface| registry.surfaces.get(&surface).filter(|_| entry.is_some()).cloned());
+    let [draw, read] =
+        surfaces.map(|(surface, _)| registry.surfaces.get(&surface).filter(|_| entry.is_some()).cloned());
     drop(registry);
-    [&draw, &read].into_iter().flatten().for_each(|surface| surface.refresh(process));
+    let handles = surfaces.map(|(_, handle)| handle);
+    for (surface, handle) in
+        [&draw, &read].into_iter().zip(handles).filter_map(|(it, handle)| Some((it.as_ref()?, handle)))
+    {
+        surface.current_as.store(handle, Relaxed);
+        surface.refresh(process);
+    }
     let id = entry.as_ref().map(|entry| entry.id);
     let [draw_id, read_id] = [&draw, &read].map(|surface| surface.as_ref().map(|surface| surface.id));
     process.event(function, &Event::MakeCurrent { context: id, draw: draw_id, read: read_id });
+    context::current().iter().for_each(|left| left.activity.has_unflushed_work.store(false, Relaxed));
     context::set_current(entry);
     take_up_group();
     let Some((id, context)) = id.zip(context::current_mut()) else { return };
-    context.surfaces = CurrentSurfaces::new(draw, read_id);
+    context.surfaces = CurrentSurfaces::new(draw, read_id, handles);
     if context.caps.version == 0 {
         describe(id, context);
     }

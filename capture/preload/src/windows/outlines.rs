@@ -3,7 +3,7 @@
 
 use glreel_gl_api::{Cmd, Scalar, Slot, dispatch::GL, enums::*};
 
-use super::wgl::calls;
+use super::wgl_contexts::calls;
 use crate::{context, context::Context, process};
 
 const WGL_FONT_LINES: i32 = 0;

@@ -8,6 +8,7 @@ use std::ptr::null;
 use glreel_stream::event::{ContextRequest, Event, SurfaceKind};
 
 use super::surfaces::{self, surface_of};
+use super::wgl_contexts::{WglContext, calls};
 use super::{fonts, imports, outlines, real};
 use crate::record::window::frame_end::swapping;
 use crate::record::window::{self, flushing, made_current, registry};
@@ -23,20 +24,6 @@ pub struct Swap {
     planes: u32,
 }
 
-pub mod calls {
-    real_functions! {
-        crate::windows::real::find_real;
-        fn wglGetCurrentContext() -> usize;
-        fn wglGetCurrentDC() -> usize;
-        fn wglGetCurrentReadDCARB() -> usize;
-        fn wglCreateContext(device: usize) -> usize;
-        fn wglDeleteContext(context: usize) -> i32;
-        fn wglShareLists(from: usize, to: usize) -> i32;
-        fn wglMakeCurrent(device: usize, context: usize) -> i32;
-        fn wglMakeContextCurrentARB(draw: usize, read: usize, context: usize) -> i32;
-    }
-}
-
 fn handle_of(context: usize) -> Handle {
     Handle { display: None, value: context }
 }
@@ -45,19 +32,26 @@ fn created(function: &str, context: usize, device: usize, share: usize, attribut
     let Some(process) = (context != 0).then(process::connected).flatten() else { return };
     let request = ContextRequest::of_arb(|key| attribute(attributes, 0, key));
     let table = real::table_for(surfaces::pixel_format(device));
-    window::context_created(process, table, function, handle_of(context), handle_of(share), request, None);
+    window::context_created(
+        process,
+        table,
+        function,
+        handle_of(context),
+        handle_of(share),
+        request,
+        Box::new(WglContext::new(device, context, attributes)),
+    );
 }
 
 fn release(function: Option<&str>) {
-    made_current(function, None, handle_of(0), handle_of(0));
+    made_current(function, None, [(handle_of(0), 0); 2]);
 }
 
 fn make_current(function: &str, succeeded: i32, [draw, read]: [usize; 2], context: usize) {
     let Some(process) = process::current() else { return };
     if succeeded != 0 && context != 0 {
-        let [draw, read] =
-            [draw, read].map(|device| if device == 0 { handle_of(0) } else { surfaces::adopt(process, device) });
-        made_current(Some(function), Some(handle_of(context)), draw, read);
+        let surface = |device| (if device == 0 { handle_of(0) } else { surfaces::adopt(process, device) }, device);
+        made_current(Some(function), Some(handle_of(context)), [draw, read].map(surface));
     // SAFETY: it has no preconditions.
     } else if succeeded != 0 || context::current().is_some() && unsafe { calls::wglGetCurrentContext() } == 0 {
         // A call that fails may release the context too.

@@ -68,7 +68,7 @@ fn create_query(journal: &Queries, query: &Object, writer: &mut Writer) {
     if is_needed && !holds(|point| matches!(point, Point::Query { .. })) {
         match draws_for(writer, query, target, index) {
             Ok(giving) => draws = giving,
-            Err(reason) => writer.fall_short(describe(query), reason),
+            Err(reason) => writer.leave_uncounted(query, reason),
         }
     }
     if target == GL_TIMESTAMP {
@@ -151,7 +151,7 @@ fn create_feedback(journal: &Queries, object: &Object, writer: &mut Writer) {
         && !is_under_way(object)
         && let Err(reason) = count_again(journal, object, writer)
     {
-        writer.fall_short(describe(object), reason);
+        writer.leave_uncounted(object, reason);
     }
     bind_feedback_buffers(object, writer);
     if name != 0 {

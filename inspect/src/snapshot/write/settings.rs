@@ -49,7 +49,9 @@ pub fn set(journal: &Settings, context: &Context, writer: &mut Writer) {
     });
     let present = present.unwrap_or_else(|| {
         let what = format!("some settings of context {}", context.id().0);
-        writer.fall_short(what, "the driver could not be asked for them");
+        if Readings::are_needed(context) {
+            writer.fall_short(what, "the driver could not be asked for them");
+        }
         notes.unread()
     });
     let names: FxHashMap<_, _> = context.stacked_objects(model).into_iter().map(|id| (id, writer.name(id))).collect();

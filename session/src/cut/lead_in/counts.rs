@@ -1,9 +1,10 @@
 //! Follows the queries and transform feedbacks that are under way. A snapshot can only begin them again from nothing,
 //! which is exact unless they have counted something and a later call depends on that.
 
-use glreel_gl_api::{Class, Cmd, Traits, enums::*};
+use glreel_gl_api::{Class, Cmd, Traits};
 use glreel_inspect::lookup::{count_used_by, find};
-use glreel_state_model::{Context, Feedback, Model, Object, ObjectId, Point};
+use glreel_inspect::snapshot::under_way::{active_queries, is_feeding};
+use glreel_state_model::{Feedback, Model, Object, ObjectId};
 use glreel_stream::Call;
 use rustc_hash::FxHashMap;
 
@@ -45,17 +46,6 @@ fn switched_by(cmd: Cmd) -> Option<Class> {
         | Cmd::glEndTransformFeedback => Some(Class::TransformFeedback),
         _ => None,
     }
-}
-
-/// No time can be repeated, so timers are left out.
-fn active_queries(model: &Model) -> impl Iterator<Item = &Object> {
-    let counts = |point| matches!(point, Point::Query { target, .. } if target != GL_TIME_ELAPSED);
-    let queries = model.contexts().flat_map(Context::bindings).filter(move |&(point, _)| counts(point));
-    queries.filter_map(|(_, binding)| model.object(binding.object))
-}
-
-fn is_feeding(object: &&Object) -> bool {
-    object.class() == Class::TransformFeedback && object.feedback() != Some(Feedback::Inactive)
 }
 
 impl Span {

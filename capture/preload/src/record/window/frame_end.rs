@@ -41,6 +41,7 @@ fn record(process: &Process, digest: Option<Event>, function: &str, event: &Even
 /// Records a swap before the real call, so that a frame that was shown is never missing. With a region, only that is shown.
 pub fn swapping(function: &str, handle: Handle, region: Option<[i32; 4]>) {
     let Some(process) = process::current() else { return };
+    context::current().iter().for_each(|entry| entry.activity.has_unflushed_work.store(false, Relaxed));
     let mut context = context::current_mut();
     context.iter_mut().for_each(|context| maps::sweep(context));
     if process.output.is_abandoned() {

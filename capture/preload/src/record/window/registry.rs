@@ -32,6 +32,11 @@ impl Registry {
         self.contexts.get(&handle).cloned().or_else(|| self.destroyed.get(&handle)?.upgrade())
     }
 
+    /// Every context, with those that live on only because they are current.
+    pub fn all_contexts(&self) -> Vec<Arc<ContextEntry>> {
+        self.contexts.values().cloned().chain(self.destroyed.values().filter_map(Weak::upgrade)).collect()
+    }
+
     pub fn is_foreign_image(&self, image: u64) -> bool {
         self.images.get(&image) == Some(&true)
     }
