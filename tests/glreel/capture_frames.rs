@@ -21,22 +21,32 @@ fn capture_scene(capture: &Capture, options: &[&str], scene: &str) -> Finished {
     run(glreel("capture").args(options).arg("-o").arg(capture.path()).arg(c_fixture("scenes")).arg(scene))
 }
 
-/// Returns what `capture` told.
+/// Returns what `capture` told. Each of `files` is the frames that one file has.
 #[track_caller]
-fn assert_gives(program: &Program, options: &[&str], frames: &[u32]) -> String {
+fn assert_gives_files(program: &Program, options: &[&str], files: &[&[u32]]) -> String {
     let ((truth, _), (capture, finished)) = (program.run_natively(), program.capture_with(options));
-    assert_eq!(files_beside(&capture), ["scene.reel"]);
-    let replayed = capture.replay(&[]);
-    assert_eq!(file_names(replayed.path(), ""), frame_names(frames), "{options:?}");
-    for name in frame_names(frames) {
-        pictures::assert_same_picture(&truth.path().join(&name).with_extension("ppm"), &replayed.path().join(name));
+    let own_names = files[1..].iter().map(|frames| format!("scene.frame-{}.reel", frames[0]));
+    let names = Vec::from_iter(["scene.reel".to_owned()].into_iter().chain(own_names));
+    assert_eq!(files_beside(&capture).len(), names.len());
+    for (name, frames) in names.iter().zip(files) {
+        let replayed = Capture::holding(&fs::read(capture.path().with_file_name(name)).unwrap()).replay(&[]);
+        assert_eq!(file_names(replayed.path(), ""), frame_names(frames), "{options:?}");
+        for name in frame_names(frames) {
+            pictures::assert_same_picture(&truth.path().join(&name).with_extension("ppm"), &replayed.path().join(name));
+        }
     }
     finished.stderr
 }
 
+#[track_caller]
+fn assert_gives(program: &Program, options: &[&str], frames: &[u32]) -> String {
+    assert_gives_files(program, options, &[frames])
+}
+
 #[test]
 fn chosen_frames_are_verified_against_the_program() {
-    for (range, frames) in [("1", &[1][..]), ("last", &[2]), ("0,2", &[0, 2]), ("1-last", &[1, 2])] {
+    for (range, frames) in [("1", &[1][..]), ("last", &[2]), ("0,2", &[0, 2]), ("0,last", &[0, 2]), ("1-last", &[1, 2])]
+    {
         let told = assert_gives(&Program::scene("plain"), &["--frames", range], frames);
         assert!(told.contains("verified against the program's own pixels"), "{told}");
     }
@@ -46,7 +56,7 @@ fn chosen_frames_are_verified_against_the_program() {
 fn programs_that_never_swap_have_frames_too() {
     assert_gives(&Program::scene("never_swaps_but_reads"), &["--frames", "1"], &[1]);
     let told = assert_gives(&Program::scene("never_swaps_but_finishes"), &["--frames=1", "--frame-end=finish"], &[1]);
-    assert!(told.contains("against a full replay only"), "{told}");
+    assert!(told.contains("neither showed nor read back pixels"), "{told}");
 }
 
 #[test]
@@ -58,16 +68,14 @@ fn the_program_keeps_its_status_and_its_mapped_buffers() {
 #[test]
 fn a_marker_an_error_and_a_crash_choose_frames() {
     let program = Program::scene("marker_and_errors");
-    for (options, frames) in [
-        (&["--trigger"][..], &[2][..]),
-        (&["--trigger", "--trigger-frames=2"], &[2, 3]),
-        (&["--on-error"], &[5]),
-        (&["--on-error", "--last=1"], &[1, 2, 4, 5]),
-    ] {
+    for (options, frames) in
+        [(&["--trigger"][..], &[2][..]), (&["--trigger", "--trigger-frames=2"], &[2, 3]), (&["--on-error"], &[5])]
+    {
         let told = assert_gives(&program, options, frames);
         assert!(told.contains("verified against the program's own pixels"), "{told}");
         assert_eq!(told.contains("(glLineWidth, frame 5)"), options.contains(&"--on-error"), "{told}");
     }
+    assert_gives_files(&program, &["--on-error", "--last=1"], &[&[1, 2], &[4, 5]]);
     assert_gives(&Program::scene("ends_by_sigkill").ends_with(128 + 9), &["--last=2"], &[1, 2]);
     let told = capture_scene(&Capture::empty(), &["--on-error"], "plain").expect_status(2).stderr;
     assert!(told.contains("no call raised a GL error"), "{told}");
@@ -77,7 +85,7 @@ fn a_marker_an_error_and_a_crash_choose_frames() {
 fn a_program_that_ends_early_gives_what_there_is() {
     let capture = Capture::empty();
     let told = capture_scene(&capture, &["--frames", "2-9"], "plain").expect_status(1).stderr;
-    assert!(told.contains("ended before the last wanted frame") && told.contains("scene.full.reel"), "{told}");
+    assert!(told.contains("ended before the last wanted frame"), "{told}");
     assert_eq!(file_names(capture.replay(&[]).path(), ""), frame_names(&[2]));
 }
 
@@ -87,13 +95,53 @@ fn with_nothing_to_cut_no_earlier_file_is_lost() {
         [(&["--frames", "9"][..], "ended before any wanted frame"), (&["--trigger"], "no frame was chosen")]
     {
         let capture = Capture::empty();
-        let earlier = [capture.path(), capture.path().with_extension("full.reel")];
-        earlier.iter().for_each(|path| fs::write(path, "earlier").unwrap());
+        fs::write(capture.path(), "earlier").unwrap();
         let told = capture_scene(&capture, options, "plain").expect_status(2).stderr;
-        assert!(told.contains(cause) && told.contains("scene.full-2.reel"), "{told}");
-        earlier.iter().for_each(|path| assert_eq!(fs::read(path).unwrap(), b"earlier"));
-        run(glreel("replay").arg(capture.path().with_extension("full-2.reel"))).expect_status(0);
+        assert!(told.contains(cause), "{told}");
+        assert_eq!((fs::read(capture.path()).unwrap(), files_beside(&capture).len()), (b"earlier".to_vec(), 1));
     }
+}
+
+/// The run is long enough for the first takes to be dropped.
+#[test]
+fn frames_from_deep_in_a_run_need_none_of_its_calls() {
+    let program = Program::scene("long_run").env("FRAMES", "6000").ends_with(3);
+    let (truth, _) = program.run_natively();
+    for (option, frames) in [("--frames=5998", &[5998][..]), ("--on-error", &[5998]), ("--last=2", &[5998, 5999])] {
+        let (capture, finished) = program.capture_with(&[option]);
+        assert!(finished.stderr.contains("is verified against the program's own pixels"), "{}", finished.stderr);
+        let in_file = run(glreel("calls").arg(capture.path()).arg("--set-up")).stdout.lines().count();
+        assert!(in_file < 1000, "{in_file} calls");
+        let replayed = capture.replay(&[]);
+        assert_eq!(file_names(replayed.path(), ""), frame_names(frames));
+        for (frame, name) in frames.iter().zip(frame_names(frames)) {
+            let drawn = truth.path().join(format!("frame-{:06}.ppm", frame - 5997));
+            pictures::assert_same_picture(&drawn, &replayed.path().join(name));
+        }
+    }
+}
+
+#[test]
+fn calls_keep_their_numbers_though_most_were_never_recorded() {
+    let program = Program::scene("marker_and_errors");
+    let calls = |capture: Capture| run(glreel("calls").arg(capture.path()).args(["--frames", "2"])).stdout;
+    let (whole, chosen) =
+        (calls(program.capture_with(&["--no-digests"]).0), calls(program.capture_with(&["--trigger"]).0));
+    assert!(whole.lines().count() > 50);
+    assert!(whole.lines().all(|line| chosen.contains(line)), "{whole}\n{chosen}");
+}
+
+/// The second frame adds to what the first left in the accumulation buffer, which no snapshot can read.
+#[test]
+fn a_file_that_fails_its_check_is_kept_and_says_so() {
+    let (program, capture) = (Program::scene("accumulation_buffer").windowed(), Capture::empty());
+    fs::write(capture.path(), "earlier").unwrap();
+    let told = program.env("FIXTURE_TRIGGER", "1").env("FIXTURE_TRUTH", capture.path().parent().unwrap());
+    let told = told.capture_into(&capture, &["--trigger"]).expect_status(1).stderr;
+    assert!(told.contains("does not restore the accumulation buffer") && told.contains("may not be what"), "{told}");
+    assert_eq!(fs::read(capture.path()).unwrap(), b"earlier");
+    let replayed = run(glreel("replay").arg(capture.path().with_extension("cut.reel"))).expect_status(1);
+    assert!(replayed.stderr.contains("it failed its check"), "{}", replayed.stderr);
 }
 
 #[test]
@@ -169,19 +217,20 @@ fn each_trigger_keeps_the_next_whole_frame() {
     // Nothing tells when a trigger has been passed on, so there must be frames to come for a while.
     let draw_on =
         |paced: &mut Paced| (0..6).map(|_| (std::thread::sleep(Duration::from_millis(150)), paced.draw()).1).last();
-    let mut kept = Vec::new();
     for trigger in ways {
         let before = paced.draw();
         trigger();
         let last = draw_on(&mut paced).unwrap();
-        kept.push(paced.wait_for("keeping frame ").parse().unwrap());
-        assert!((before + 2..=last).contains(kept.last().unwrap()), "{kept:?} after {before}");
+        let frame: u32 = paced.wait_for("keeping frame ").parse().unwrap();
+        assert!((before + 2..=last).contains(&frame), "{frame} after {before}");
+        let written = paced.wait_for("wrote ");
+        let file = Capture::holding(&fs::read(written.split_once(": ").unwrap().0).unwrap());
+        assert_eq!(file_names(file.replay(&["--verify"]).path(), ""), frame_names(&[frame]));
     }
     // This is beside the program's window.
     press("400");
     draw_on(&mut paced);
     paced.end();
-    assert_eq!(files_beside(&capture), ["scene.reel"]);
-    assert_eq!(file_names(capture.replay(&["--verify"]).path(), ""), frame_names(&kept));
+    assert_eq!(files_beside(&capture).len(), 3);
     assert!(run(glreel("trigger").arg(number)).expect_status(2).stderr.contains("no such capture is waiting"));
 }

@@ -39,7 +39,7 @@ checks! {
     linked_to_libopengl_and_libglx => Program::c("linked-opengl-glx").windowed(),
     linked_to_libopengl_and_libegl => Program::c("linked-opengl-egl"),
     linked_to_libglesv2 => Program::c("linked-gles2"),
-    linked_to_libglesv1_cm => Program::c("linked-gles1"),
+    linked_to_libglesv1_cm => Program::c("linked-gles1").without_marker(),
 
     variables_named_like_functions_in_a_plugin => plugin("variables.so"),
     variables_named_like_functions_in_a_linked_library => Program::c("needs-variables").never_cut(),

@@ -57,6 +57,22 @@ mod lists {
     scenes!(super::windowed => list_shared_between_contexts);
 }
 
+mod snapshots {
+    scenes!(super::headless =>
+        deleted_buffers_still_drawn,
+        deleted_renderbuffer_still_drawn_to,
+        texture_deleted_by_another_context,
+        map_open_across_frames,
+        uniforms_outlast_errors_and_a_failed_link,
+        context_on_an_idle_thread,
+    );
+
+    checks! {
+        context_on_a_busy_thread => super::headless("context_on_a_busy_thread").without_marker(),
+        counts_open_across_frames => super::headless("counts_open_across_frames").without_marker(),
+    }
+}
+
 mod names {
     scenes!(super::headless => names_never_generated, names_deleted_and_reused);
 }
@@ -144,25 +160,30 @@ mod contexts {
 }
 
 mod surfaces {
-    scenes!(super::headless => swap_with_framebuffer_bound, never_swaps_but_reads);
+    scenes!(super::headless => swap_with_framebuffer_bound);
     scenes!(super::windowed => window_with_alpha, window_without_alpha, window_grows_and_shrinks);
     scenes!(super::windowed => multisampled_window, srgb_window);
     scenes!(super::headless => srgb_pbuffer);
 
     checks! {
+        never_swaps_but_reads => super::headless("never_swaps_but_reads").without_marker(),
         wayland_window => super::Program::c("wayland").on_wayland(),
     }
 
     /// The scene neither presents nor reads, so it has no digest.
     #[test]
     fn never_swaps_but_finishes() {
-        crate::support::check_pictures(&super::headless("never_swaps_but_finishes"));
+        crate::support::check_pictures(&super::headless("never_swaps_but_finishes").without_marker());
     }
 }
 
 mod windows {
-    use super::windowed;
     use crate::support::command::{glreel, run};
+
+    /// These take their truth from the screen.
+    fn windowed(name: &str) -> super::Program {
+        super::windowed(name).without_marker()
+    }
 
     scenes!(windowed =>
         display_reopened,
@@ -212,9 +233,12 @@ mod window_buffers {
         front_buffer_by_name,
         one_buffer_cleared_in_a_list,
         accumulation_buffer,
-        accumulation_in_lists,
         x_font,
     );
+
+    checks! {
+        accumulation_in_lists => super::windowed("accumulation_in_lists").without_marker(),
+    }
 
     #[test]
     fn front_buffer_read_after_a_swap() {

@@ -19,8 +19,10 @@ bitflags::bitflags! {
         const DIGESTS = 1 << 3;
         /// The frame of the next GL error gets a digest, and ends in a pause.
         const AWAITS_ERROR = 1 << 4;
+        /// Like [`Self::ARMED`], but only for a transform feedback or a selection, which may last for many frames.
+        const WARY = 1 << 5;
         /// Every thread has to stop at its next call. Only the library sets this.
-        const STOPPING = 1 << 5;
+        const STOPPING = 1 << 6;
     }
 }
 

@@ -69,7 +69,7 @@ pub fn is_contents(args: Args, param: &Param) -> bool {
         _ if cmd == Cmd::glCompressedTexImage2D => {
             !(GL_PALETTE4_RGB8_OES..=GL_PALETTE8_RGB5_A1_OES).contains(&args.at::<u32>(2u8))
         }
-        Pass::Unpack(_) => !cmd.is(Traits::SETS_STATE),
+        Pass::Unpack(_) => cmd.is(Traits::RENDER) || cmd.position("level").is_some(),
         Pass::In(_) => {
             MapRole::of(cmd) == Some(MapRole::Respecify)
                 || matches!(cmd, Cmd::glBufferSubData | Cmd::glNamedBufferSubData)

@@ -72,7 +72,7 @@ impl Output {
         if self.header.is_closed() {
             self.abandon();
             mode::add(Mode::WAITING);
-            mode::remove(Mode::ARMED | Mode::DIGESTS);
+            mode::remove(Mode::ARMED | Mode::WARY | Mode::DIGESTS);
         }
     }
 

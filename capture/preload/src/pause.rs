@@ -121,7 +121,11 @@ pub fn before_call(entry: &ContextEntry, args: Args) -> Pending {
     if process.output.is_abandoned() {
         return Pending::default();
     }
-    if mode::get().contains(Mode::ARMED) && begins(args) && !context().is_open() {
+    let may_last = matches!(cmd, Cmd::glBeginTransformFeedback | Cmd::glRenderMode);
+    if mode::get().intersects(if may_last { Mode::ARMED | Mode::WARY } else { Mode::ARMED })
+        && begins(args)
+        && !context().is_open()
+    {
         pause(process, None, Reason::Beginning);
     }
     if programs::links(cmd) && !context().is_open() {

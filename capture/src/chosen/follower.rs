@@ -5,7 +5,7 @@ use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use glreel_gl_api::Class;
-use glreel_inspect::snapshot::under_way::has_open_primitive_or_list;
+use glreel_inspect::snapshot::under_way::{has_open_primitive_or_list, interrupted};
 use glreel_link::frame_counter::FrameCounter;
 use glreel_link::mailbox::Mailbox;
 use glreel_link::pause::{Mode, Notice, Reason, Request, Stopped};
@@ -124,7 +124,7 @@ impl Follower {
             }),
             None => self.mirror.follow(&record, None),
         }
-        self.takes.copy(&record, self.mirror.uses_counts);
+        self.takes.copy(&record, self.mirror.uses_counts, self.mirror.lists_accumulate);
         let ended = match &record {
             Record::Call(call) => {
                 self.has_gl_calls = true;
@@ -144,7 +144,10 @@ impl Follower {
             },
             _ => None,
         };
-        ended.into_iter().for_each(|ended| self.takes.frame_ended(ended, &self.counter));
+        if let Some(ended) = ended {
+            self.takes.plan.is_feeding = self.takes.plan.minds_feeding() && !interrupted(&self.mirror.model).is_empty();
+            self.takes.frame_ended(ended, &self.counter);
+        }
         Ok(())
     }
 
@@ -271,7 +274,8 @@ impl Follower {
         }
         self.release_holders(source);
         self.takes.release_held(&self.counter);
-        if self.takes.next_pause(&self.counter) == 0 {
+        let records_in_vain = self.takes.plan.starts.is_empty() && !self.mode.contains(Mode::WAITING);
+        if records_in_vain || self.takes.next_pause(&self.counter) == 0 {
             source.ring.mailbox().pause_before(0);
         }
         let is_alert = self.last_pause.is_some_and(|time| time.elapsed() < ALERT_TIME);

@@ -22,6 +22,9 @@ pub struct Mirror {
     notes: Notes,
     pub uses_counts: bool,
     accumulates: bool,
+    /// Whether the latest swap showed only a part of its window.
+    shows_parts: bool,
+    pub lists_accumulate: bool,
     /// What has gone wrong so far, of which a snapshot's state may be the result.
     notices: Vec<Event>,
     holders: Holders,
@@ -40,7 +43,11 @@ impl Mirror {
         match record {
             Record::Call(call) => {
                 self.uses_counts = self.uses_counts || lookup::count_used_by(call).is_some();
-                self.accumulates |= call.cmd == Cmd::glAccum;
+                if call.cmd == Cmd::glAccum {
+                    self.accumulates = true;
+                    self.lists_accumulate |=
+                        self.model.current_context(call.place.thread).is_some_and(|it| it.open_list().is_some());
+                }
             }
             Record::Event(record) => self.note(&record.event),
             _ => {}
@@ -60,6 +67,7 @@ impl Mirror {
                 notes.drawn_by.extend([read, draw].into_iter().flatten().map(|surface| (surface, context)));
             }
             Event::SurfaceDestroyed { surface } => drop(notes.drawn_by.remove(&surface)),
+            Event::Swap { region, .. } => self.shows_parts = region.is_some_and(|region| region != [0; 4]),
             Event::FrontBufferUsed => notes.uses_front = true,
             Event::Gap { .. } if notices.len() < MAX_NOTICES => notices.push(event.clone()),
             _ => {}
@@ -134,11 +142,14 @@ impl Mirror {
             what: format!("the latest work of context {}", context.0),
             reason: "its thread never flushed it, and made no call during the pause".to_owned(),
         });
-        let accumulation = self.accumulates.then(|| Shortfall {
-            what: "the accumulation buffer".to_owned(),
-            reason: "GL cannot read it without drawing over the window".to_owned(),
+        let mut drivers = self.model.contexts().filter_map(Context::driver);
+        let hides_front =
+            self.shows_parts && drivers.any(|it| it.renderer.starts_with("llvmpipe") || it.renderer == "softpipe");
+        let front = hides_front.then(|| Shortfall {
+            what: "the parts of the window that earlier frames showed".to_owned(),
+            reason: "Mesa's software drivers do not keep them in the front buffer".to_owned(),
         });
-        unflushed.chain(accumulation).chain(under_way::interrupted(&self.model)).collect()
+        unflushed.chain(front).chain(under_way::interrupted(&self.model)).collect()
     }
 
     /// Writes the set-up of a take, while every thread of the program is stopped.
@@ -163,6 +174,7 @@ impl Mirror {
         for (object, copy) in copies.into_iter().filter_map(|(id, copy)| Some((model.object(id)?, copy))) {
             stand_ins::delete(inspector, object, copy);
         }
+        take.lacks_accumulation = self.accumulates;
         take.uncounted = written.uncounted;
         if lacks_counts || under_way::active_queries(model).next().is_some() {
             let reason = "they counted before the snapshot, and start again from nothing".to_owned();

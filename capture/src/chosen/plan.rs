@@ -19,6 +19,10 @@ const PATIENCE: Duration = Duration::from_millis(500);
 const ROLL_FACTOR: u32 = 25;
 const SHORTEST_ROLL: Duration = Duration::from_millis(400);
 
+/// A transform feedback or a selection that begins long before the wanted frames may last until then. So a snapshot is
+/// taken ahead of the first few, and its take is kept for as long as they do last.
+const PRECAUTIONS: u8 = 3;
+
 /// The frames that the user wants.
 #[derive(Clone, Debug)]
 pub enum Choice {
@@ -83,6 +87,9 @@ pub struct Plan {
     awaits_error: bool,
     /// How many whole frames have to be at hand at any time, if takes roll.
     history: Option<u64>,
+    precautions: u8,
+    /// Whether a transform feedback or a selection was under way when the latest frame ended.
+    pub is_feeding: bool,
     /// The takes that are open, oldest first.
     pub starts: Vec<Start>,
 }
@@ -94,7 +101,17 @@ impl Plan {
             &Choice::OnDemand { on_error, last, .. } => (on_error, (on_error || last > 0).then_some(last)),
         };
         let (later, wanted, trigger, starts) = Default::default();
-        let mut plan = Self { choice, later, wanted, trigger, awaits_error, history, starts };
+        let mut plan = Self {
+            choice,
+            later,
+            wanted,
+            trigger,
+            awaits_error,
+            history,
+            precautions: PRECAUTIONS,
+            is_feeding: false,
+            starts,
+        };
         plan.list_runs();
         plan.open_runs(0);
         plan
@@ -183,9 +200,22 @@ impl Plan {
         }
     }
 
+    /// Whether the plan has any use for [`Self::is_feeding`].
+    pub fn minds_feeding(&self) -> bool {
+        !self.later.is_empty() && !self.starts.is_empty()
+    }
+
+    fn is_wary(&self) -> bool {
+        !self.later.is_empty() && self.starts.is_empty() && self.precautions > 0
+    }
+
     /// For a pause within a frame, or at the edge before it.
     pub fn need(&mut self, frame: u64, is_at_edge: bool) -> Need {
         self.open_runs(frame);
+        if self.is_wary() && !is_at_edge {
+            (self.precautions, self.is_feeding) = (self.precautions - 1, true);
+            return Need::IfAtRest;
+        }
         let of_run = |run: &Range<u64>| match (self.is_covered(run.start), is_at_edge && run.start == frame) {
             (false, true) => Need::Now,
             // A file that starts with its frames needs no replay, and so is there at once.
@@ -255,6 +285,9 @@ impl Plan {
         if let Some(history) = self.history {
             used[self.covering(frame.saturating_sub(history)).next().unwrap_or(0)..].fill(true);
         }
+        if let Some(newest) = used.last_mut() {
+            *newest |= self.is_feeding && !self.later.is_empty();
+        }
         if may_renumber && matches!(&self.choice, Choice::Frames(set) if set.first().0 == 0) {
             self.covering(0).for_each(|at| used[at] = true);
         }
@@ -278,6 +311,7 @@ impl Plan {
     pub fn mode(&self, frame: u64) -> Mode {
         let mut mode = Mode::CHOOSING;
         mode.set(Mode::WAITING, self.starts.is_empty());
+        mode.set(Mode::WARY, self.is_wary());
         mode.set(Mode::AWAITS_ERROR, self.awaits_error);
         // Any frame may prove to be among the last.
         mode.set(Mode::DIGESTS, self.history > Some(0) || self.wanted.iter().any(|run| run.contains(&frame)));

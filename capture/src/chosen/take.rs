@@ -7,10 +7,13 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 use std::time::Duration;
 
+use glreel_gl_api::{Cmd, enums::*};
 use glreel_inspect::snapshot::Shortfall;
 use glreel_os::files::{Draft, read_at};
 use glreel_stream::compose::{Composer, Sink};
-use glreel_stream::{CallNumber, CaptureInfo, Ending, FrameEnd, FrameNumber, ProcessInfo, Writer, event::Event};
+use glreel_stream::{
+    CallNumber, CaptureInfo, Ending, FrameEnd, FrameNumber, ProcessInfo, Record, Writer, event::Event,
+};
 
 use super::news::Recording;
 
@@ -109,6 +112,8 @@ pub struct Take {
     pub shortfalls: Vec<Shortfall>,
     /// These become shortfalls once the program uses any count.
     pub uncounted: Vec<Shortfall>,
+    /// Whether the accumulation buffer still has contents from before the snapshot.
+    pub lacks_accumulation: bool,
 }
 
 fn as_gap(Shortfall { what, reason }: &Shortfall) -> Event {
@@ -126,7 +131,13 @@ impl Take {
         let (steps, to_do) = sync_channel(BACKLOG);
         std::thread::Builder::new().spawn(move || write(writer, draft, beside, to_do))?;
         let out = Composer::new(Spool { batch: Vec::new(), steps });
-        Ok(Self { out, pause: Duration::ZERO, shortfalls: Vec::new(), uncounted: Vec::new() })
+        Ok(Self {
+            out,
+            pause: Duration::ZERO,
+            shortfalls: Vec::new(),
+            uncounted: Vec::new(),
+            lacks_accumulation: false,
+        })
     }
 
     pub fn begin_set_up(&mut self, call: CallNumber, frame: u64) {
@@ -141,6 +152,26 @@ impl Take {
     pub fn fall_short(&mut self, shortfalls: Vec<Shortfall>) {
         shortfalls.iter().for_each(|shortfall| self.out.event(&as_gap(shortfall)));
         self.shortfalls.extend(shortfalls);
+    }
+
+    /// Copies a record. A snapshot's lack becomes a shortfall with the first record that may depend on it.
+    #[inline(always)]
+    pub fn copy(&mut self, record: &Record, uses_counts: bool, lists_accumulate: bool) {
+        if uses_counts && !self.uncounted.is_empty() {
+            let uncounted = std::mem::take(&mut self.uncounted);
+            self.fall_short(uncounted);
+        }
+        if let (Record::Call(call), true) = (record, self.lacks_accumulation) {
+            let (is_accum, first) = (call.cmd == Cmd::glAccum, || call.arg::<u32>(0));
+            if is_accum && first() == GL_LOAD || call.cmd == Cmd::glClear && first() & GL_ACCUM_BUFFER_BIT != 0 {
+                self.lacks_accumulation = false;
+            } else if is_accum || lists_accumulate && call.cmd.calls_lists() {
+                self.lacks_accumulation = false;
+                let reason = "GL gives only 8 of its bits, and only by drawing over the window".to_owned();
+                self.fall_short(vec![Shortfall { what: "the accumulation buffer".to_owned(), reason }]);
+            }
+        }
+        self.out.copy(record);
     }
 
     /// The file as it is now. Unless `is_last`, the take goes on.

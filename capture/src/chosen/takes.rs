@@ -69,14 +69,8 @@ impl Takes {
     }
 
     #[inline(always)]
-    pub fn copy(&mut self, record: &Record, uses_counts: bool) {
-        for take in &mut self.open {
-            if uses_counts && !take.uncounted.is_empty() {
-                let uncounted = std::mem::take(&mut take.uncounted);
-                take.fall_short(uncounted);
-            }
-            take.out.copy(record);
-        }
+    pub fn copy(&mut self, record: &Record, uses_counts: bool, lists_accumulate: bool) {
+        self.open.iter_mut().for_each(|take| take.copy(record, uses_counts, lists_accumulate));
     }
 
     pub fn note(&mut self, event: &Event) {

@@ -7,6 +7,7 @@ mod drivers;
 pub mod pictures;
 mod platform;
 mod program;
+mod snapshots;
 mod weston;
 pub mod xvfb;
 
@@ -35,7 +36,7 @@ macro_rules! checks {
 /// program itself read back in a run with no capture. Then does the same with digests, which must verify. Both are
 /// needed, because taking a digest waits for the driver and could hide a fault. The first capture is also cut at
 /// several calls, and the rest of the run has to stay the same. The second replay and every other cut are made behind
-/// the strict EGL.
+/// the strict EGL. The last frame is also taken from the running program.
 pub fn check(program: &Program) {
     check_with(program, &[(&["--no-digests"], &[]), (&["--digests"], &["--verify"])]);
 }
@@ -59,6 +60,7 @@ fn check_with(program: &Program, options: &[(&[&str], &[&str])]) {
         if replaying.is_empty() && program.can_be_cut {
             cuts::check(&capture, truth.path());
             check_there(&capture, truth.path());
+            snapshots::check(program, truth.path());
         }
     }
 }

@@ -15,6 +15,7 @@ pub struct Program {
     compositor: Option<Weston>,
     status: i32,
     pub(super) can_be_cut: bool,
+    has_marker: bool,
 }
 
 impl Program {
@@ -27,6 +28,7 @@ impl Program {
             compositor: None,
             status: 0,
             can_be_cut: true,
+            has_marker: true,
         }
     }
 
@@ -42,7 +44,7 @@ impl Program {
 
     /// A binary from `fixtures/src/bin`.
     pub fn rust(name: &str) -> Self {
-        Self::at(build::rust_fixture(name))
+        Self::at(build::rust_fixture(name)).without_marker()
     }
 
     pub fn args(mut self, arguments: impl IntoIterator<Item: Into<OsString>>) -> Self {
@@ -82,6 +84,11 @@ impl Program {
         Self { can_be_cut: false, ..self }
     }
 
+    /// For a program that has no markers, or saves a frame only after its end. A frame is then chosen by its number.
+    pub fn without_marker(self) -> Self {
+        Self { has_marker: false, ..self }
+    }
+
     /// Runs with no capture, and returns the folder of truth that the program wrote.
     pub fn run_natively(&self) -> (TempDir, Finished) {
         let truth = new_folder();
@@ -96,11 +103,34 @@ impl Program {
     }
 
     pub fn capture_with(&self, options: &[&str]) -> (Capture, Finished) {
+        self.capture_by(Platform::chosen().glreel("capture"), options)
+    }
+
+    /// Keeps one frame. A program that triggers it also gives the truth that it wrote meanwhile.
+    pub fn capture_frame(&self, frame: usize) -> (Capture, TempDir, Finished) {
+        let (mut command, truth) = (Platform::chosen().glreel("capture"), new_folder());
+        if self.has_marker {
+            command.env("FIXTURE_TRIGGER", frame.to_string()).env("FIXTURE_TRUTH", truth.path());
+        }
+        let option = if self.has_marker { "--trigger".to_owned() } else { format!("--frames={frame}") };
+        let (capture, finished) = self.capture_by(command, &[&option]);
+        (capture, truth, finished)
+    }
+
+    fn capture_by(&self, command: Command, options: &[&str]) -> (Capture, Finished) {
         let capture = Capture::empty();
-        let mut command = Platform::chosen().glreel("capture");
-        command.args(options).arg("-o").arg(capture.path()).arg("--").args(Platform::chosen().emulator());
-        let finished = self.run(command.arg(&self.path));
+        let finished = self.run_capture(command, &capture, options);
         (capture, finished.expect_status(self.status))
+    }
+
+    /// Leaves the exit status to the caller.
+    pub fn capture_into(&self, capture: &Capture, options: &[&str]) -> Finished {
+        self.run_capture(Platform::chosen().glreel("capture"), capture, options)
+    }
+
+    fn run_capture(&self, mut command: Command, capture: &Capture, options: &[&str]) -> Finished {
+        command.args(options).arg("-o").arg(capture.path()).arg("--").args(Platform::chosen().emulator());
+        self.run(command.arg(&self.path))
     }
 
     /// Records with apitrace, into a file named as a capture: no command goes by the name.
