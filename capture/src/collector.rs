@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use std::{io, path::PathBuf};
 
 use glreel_link::ring::{self, Consumer};
+use glreel_os::keyboard::Keyboard;
 use glreel_os::program::{Process, Program};
 use glreel_os::sandbox::UnusualCalls;
 use glreel_os::signals::Interrupts;
@@ -72,13 +73,13 @@ impl Running {
         }
         let folder = Folder::create(options)?;
         command.envs(&folder.variables);
-        let triggers = takes_triggers.then(|| Triggers::install(folder.path(), capture.key)).transpose()?;
+        let mut triggers = takes_triggers.then(|| Triggers::install(folder.path())).transpose()?;
         if triggers.as_ref().is_some_and(|triggers| triggers.terminal.reads_terminal()) {
             // Two readers of one terminal would each get some of its lines.
             command.stdin(Stdio::null());
         }
         let (listener, interrupts) = (Some(Listener::new(folder.path())?), Interrupts::catch()?);
-        let (unusual_calls, program_name) = (UnusualCalls::probe(), PathBuf::from(command.get_program()));
+        let program_name = PathBuf::from(command.get_program());
         let program = (!drops_in).then(|| Program::start(command, folder.path())).transpose();
         let program = program.map_err(|error| Error::Program {
             program: program_name.clone().into(),
@@ -86,6 +87,9 @@ impl Running {
         })?;
         let drop_in = drops_in.then(|| DropIn::place(&program_name, &folder)).transpose();
         let drop_in = drop_in.map_err(|error| Error::DropIn { program: program_name.clone(), error })?;
+        // These two are done while the program starts.
+        triggers.iter_mut().for_each(|triggers| triggers.keyboard = capture.key.and_then(Keyboard::watch));
+        let unusual_calls = UnusualCalls::probe();
         Ok(Self {
             program,
             drop_in,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, io, io::Write, thread};
 
-use glreel_os::keyboard::{Key, Keyboard};
+use glreel_os::keyboard::Keyboard;
 use glreel_os::{files::create_private, program::library_folder, signals};
 
 /// Holds the process id of a collector that takes triggers.
@@ -21,10 +21,9 @@ pub struct Triggers {
 }
 
 impl Triggers {
-    pub fn install(folder: &Path, key: Option<Key>) -> io::Result<Self> {
+    pub fn install(folder: &Path) -> io::Result<Self> {
         write!(create_private(&folder.join(WAITING))?, "{}", std::process::id())?;
-        let keyboard = key.and_then(Keyboard::watch);
-        Ok(Self { terminal: signals::Triggers::install()?, keyboard, request: folder.join(REQUEST) })
+        Ok(Self { terminal: signals::Triggers::install()?, keyboard: None, request: folder.join(REQUEST) })
     }
 
     /// Whether the user has asked since this was last called. `is_captured` tells whether a process is the program's.

@@ -131,8 +131,6 @@ fn objects_bindings_and_state_are_written_and_contents_are_reported() {
             "the contents of texture 3",
             "the contents of renderbuffer 4",
             "the contents of surface 1",
-            "some settings of context 1",
-            "some settings of context 2",
         ]
     );
 }

@@ -9,6 +9,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStderr, Command, ExitStatus, Stdio};
+use std::{sync::mpsc, time::Duration};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use tempfile::TempDir;
@@ -129,12 +130,20 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
 struct Started {
     child: Child,
     stderr: BufReader<ChildStderr>,
+    /// Dropping this calls off the kill that ends a command which hangs.
+    _deadline: mpsc::Sender<()>,
 }
 
 impl Started {
     fn new(command: &mut Command) -> Self {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        Self { stderr: BufReader::new(child.stderr.take().unwrap()), child }
+        let ((_deadline, ended), group) = (mpsc::channel(), Pid::from_child(&child));
+        std::thread::spawn(move || {
+            if ended.recv_timeout(Duration::from_secs(120)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                let _ = kill_process_group(group, Signal::KILL);
+            }
+        });
+        Self { stderr: BufReader::new(child.stderr.take().unwrap()), child, _deadline }
     }
 
     /// Runs until the glreel that was given `name` as its command first writes to a file or to stdout.

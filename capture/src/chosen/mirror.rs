@@ -36,6 +36,13 @@ impl Mirror {
     /// `access` is there for a call that the program has paused after.
     #[inline(always)]
     pub fn follow(&mut self, record: &Record, access: Option<&Access>) {
+        match record {
+            Record::Call(call) if self.journal.ignores(call) => self.model.apply(record),
+            _ => self.follow_closely(record, access),
+        }
+    }
+
+    fn follow_closely(&mut self, record: &Record, access: Option<&Access>) {
         let Self { model, journal, notes, .. } = self;
         journal.before(record, Inspector::new(&ProgramContexts { model, notes, access }, model));
         model.apply(record);

@@ -19,6 +19,7 @@ pub mod programs;
 pub mod queries;
 pub mod settings;
 
+use glreel_gl_api::{Cmd, Family};
 use glreel_state_model::{Context, Model, Object, ObjectId};
 use glreel_stream::event::{ContextId, Event, SurfaceFormat};
 use glreel_stream::{Call, Record, wire};
@@ -43,6 +44,25 @@ pub struct Journal {
 }
 
 impl Journal {
+    /// Whether a call need not be given to the journal. It is a quick test that knows only the commonest calls.
+    #[inline(always)]
+    pub fn ignores(&self, call: &Call) -> bool {
+        use Family::*;
+        let is_bind = matches!(
+            call.cmd.canonical(),
+            Cmd::glActiveTexture
+                | Cmd::glBindTexture
+                | Cmd::glBindSampler
+                | Cmd::glBindBuffer
+                | Cmd::glBindBufferBase
+                | Cmd::glBindBufferRange
+                | Cmd::glBindVertexArray
+                | Cmd::glBindFramebuffer
+                | Cmd::glUseProgram
+        );
+        (is_bind || matches!(call.cmd.family(), Uniform | Color | Normal | TexCoord)) && self.lists.open.is_empty()
+    }
+
     /// Takes a record that the model and the driver are about to take.
     pub fn before(&mut self, record: &Record, inspector: Inspector) {
         if let Record::Call(call) = record {

@@ -123,9 +123,9 @@ fn a_signal_ends_the_program_and_finishes_the_file() {
 }
 
 #[test]
-fn ctrl_c_during_the_cut_ends_only_the_program() {
+fn ctrl_c_during_the_check_ends_only_the_program() {
     let (machine, words) = (Machine::bare(), CAPTURE.replace("-o", "--frames 1 -o"));
-    let mut recording = Recording::start(hanging_in("cut-evidence", &mut machine.glreel(&words)));
+    let mut recording = Recording::start(hanging_in("check", &mut machine.glreel(&words)));
     recording.draw(3);
     let verifier = Pid::from_raw(recording.glreel.wait_for("stalled ").parse().unwrap()).unwrap();
     kill_process_group(recording.glreel.pid(), Signal::INT).unwrap();
