@@ -83,7 +83,7 @@ mod tests {
     #[test]
     fn a_name_beside_a_file_is_not_given_twice() {
         let folder = tempfile::tempdir().unwrap();
-        let claims = ["app.one", "app.two"].map(|name| Claim::free_beside(&folder.path().join(name), "full"));
-        assert_eq!(claims.each_ref().map(|it| it.path().file_name().unwrap()), ["app.full.reel", "app.full-2.reel"]);
+        let claims = ["app.one", "app.two"].map(|name| Claim::free_beside(&folder.path().join(name), "cut"));
+        assert_eq!(claims.each_ref().map(|it| it.path().file_name().unwrap()), ["app.cut.reel", "app.cut-2.reel"]);
     }
 }
