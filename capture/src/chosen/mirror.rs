@@ -6,7 +6,7 @@ use glreel_inspect::{Inspector, Side, WhichContext, lookup};
 use glreel_link::pause::Stopped;
 use glreel_state_model::{Context, ContextId, Model, ObjectId, restore};
 use glreel_stream::Record;
-use glreel_stream::event::{Event, Profile, SurfaceId};
+use glreel_stream::event::{Event, Profile, SurfaceId, SurfaceKind};
 
 use super::program_contexts::{Access, Notes, ProgramContexts};
 use super::stand_ins::{self, Holders};
@@ -135,9 +135,13 @@ impl Mirror {
     /// The surfaces whose contents are not worth restoring, or cannot be.
     fn blank_surfaces(&self, inspector: Inspector) -> Vec<SurfaceId> {
         let is_desktop = || !Caps::from_version(&GL.string(Cmd::glGetString, &[GL_VERSION])).es;
+        // Nearly every WGL program leaves behind the window of the context through which it loaded its functions.
+        let is_in_use = |id: SurfaceId, context: &Context| {
+            context.is_alive() || self.model.surfaces().any(|it| it.0 == id && it.1.kind != SurfaceKind::Window)
+        };
         // A set-up draws to a surface with desktop GL, and would not replay on a driver that has none.
         let is_blank = |&id: &SurfaceId| {
-            !self.notes.drawn_by.contains_key(&id)
+            !self.notes.drawn_by.get(&id).and_then(|&it| self.model.context(it)).is_some_and(|it| is_in_use(id, it))
                 || inspector.live.in_context(WhichContext::Unshared(Some((id, Side::Back))), is_desktop) == Some(false)
         };
         self.model.surfaces().map(|(id, _)| id).filter(is_blank).collect()
