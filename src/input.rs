@@ -101,3 +101,9 @@ impl Point {
         }
     }
 }
+
+/// Reads `X,Y`.
+pub fn pixel(text: &str) -> Result<[u32; 2], &'static str> {
+    let numbers = text.split_once(',').and_then(|(x, y)| Some([x.trim().parse().ok()?, y.trim().parse().ok()?]));
+    numbers.ok_or("expected a column and a row with a comma between, such as 240,150")
+}

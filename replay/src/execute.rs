@@ -145,6 +145,12 @@ impl Executor {
         self.diagnostics.report(kind, function, &(reason + &context.state.missing_extensions_clause()));
     }
 
+    pub fn with_live_args<T>(&mut self, call: &Call, work: impl FnOnce(Args) -> T) -> Option<T> {
+        let mut prepared = live_call::LiveCall::new(call.cmd, call);
+        arguments::translate(&mut prepared, call, self.system.current_mut().ok()?, &mut self.client_memory).ok()?;
+        Some(work(prepared.args()))
+    }
+
     pub fn memory(&mut self, memory: &Memory) {
         let written = match (memory.data, memory.kind, &self.system.current) {
             (Pointer::Data(bytes), MemoryKind::Client, _) => self.client_memory.write(memory.at, bytes),

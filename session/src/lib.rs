@@ -16,13 +16,18 @@ pub mod devices;
 pub mod diff;
 pub mod dump;
 mod encoders;
+pub mod explain;
 pub mod findings;
 pub mod frames;
 mod html;
+pub mod inputs;
 mod names;
+pub mod overlay;
 pub mod png;
 pub mod profile;
 pub mod reach;
+pub mod real;
+mod redraw;
 pub mod retrace;
 #[warn(missing_docs)]
 mod session;
@@ -57,7 +62,9 @@ pub fn serve() -> anyhow::Result<()> {
         Handler::of::<devices::Survey>(),
         Handler::of::<diff::side::ReadImages>(),
         Handler::of::<dump::Dump>(),
+        Handler::of::<explain::Explain>(),
         Handler::of::<frames::Replay>(),
+        Handler::of::<inputs::ReadInputs>(),
         Handler::of::<profile::Measure>(),
         Handler::of::<retrace::Retrace>(),
         Handler::of::<state::Live>(),

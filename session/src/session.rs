@@ -120,6 +120,14 @@ impl Session {
         Ok(self.replayer.rewind()?)
     }
 
+    /// Goes back to before the first call, and gives the records for the caller to [apply](Self::apply).
+    pub(crate) fn start_afresh(&mut self) -> Result<Records> {
+        if self.replayed > 0 {
+            self.rewind()?;
+        }
+        self.take_records()
+    }
+
     /// Replays to a stop. One that has been reached already is replayed to from the start.
     pub fn seek(&mut self, stop: &Stop) -> Result<Stopped> {
         self.seek_visiting(stop, &mut |_, _| Ok(()))

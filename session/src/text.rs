@@ -45,6 +45,12 @@ impl Display for Shortened<'_> {
     }
 }
 
+/// A spreadsheet takes a cell that starts with one of these signs for a formula, unless an apostrophe comes first.
+pub fn text_cell(text: &str) -> String {
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
+    format!("{}{}", if is_formula { "'" } else { "" }, Inert(text))
+}
+
 /// Such as "1 call" or "2 calls", for a noun whose plural adds an s.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -9,7 +9,7 @@ mod history;
 mod images;
 mod lister;
 mod messages;
-mod picture;
+pub(crate) mod picture;
 mod resources;
 mod snapshots;
 mod state;

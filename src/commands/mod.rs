@@ -8,8 +8,10 @@ mod cut;
 mod diff;
 mod doctor;
 mod dump;
+mod explain;
 mod import;
 mod info;
+mod inputs;
 mod manual;
 mod profile;
 mod replay;
@@ -42,6 +44,10 @@ pub enum Command {
     Replay(replay::Args),
     /// Writes the textures and renderbuffers at a frame or call, with a manifest and a gallery
     Dump(dump::Args),
+    /// Says why each draw of a frame gave what it gave, or why a pixel has its colour
+    Explain(explain::Args),
+    /// Shows the vertices, uniforms, blocks and textures that a draw reads
+    Inputs(inputs::Args),
     /// Writes some frames as a self-contained capture, and verifies it
     Cut(cut::Args),
     /// Compares PNGs, folders, dumps or captures, exactly by default
@@ -74,6 +80,8 @@ impl Command {
             Self::Trigger(args) => trigger::run(&args),
             Self::Replay(args) => replay::run(&args),
             Self::Dump(args) => dump::run(&args),
+            Self::Explain(args) => explain::run(&args),
+            Self::Inputs(args) => inputs::run(&args),
             Self::Cut(args) => cut::run(&args),
             Self::Test(args) => test::run(&args),
             Self::Bisect(args) => bisect::run(&args),

@@ -4,6 +4,7 @@ use glreel_gl_api::{Class, caps::Caps};
 use glreel_stream::event::{ContextRequest, Driver, Profile, SurfaceId};
 use glreel_stream::owned::OwnedCall;
 
+use crate::settings::row::{Cell, Row};
 use crate::{Binding, ContextId, Framebuffer, ObjectId, Owner, Point, ShareGroupId};
 use crate::{attribute_stacks::AttributeStacks, binding::Bindings, program::Link, settings::Settings, store::Store};
 
@@ -203,6 +204,16 @@ impl Context {
     /// Whether a capability that has no index is known to be on.
     pub fn is_enabled(&self, capability: u32) -> bool {
         self.settings.word(capability) != 0
+    }
+
+    /// The same for a capability of a texture unit, such as `GL_TEXTURE_2D`.
+    pub fn is_enabled_on_unit(&self, capability: u32, unit: u32) -> bool {
+        self.setting(capability, unit).is_some_and(|[on, ..]| on != 0.0)
+    }
+
+    /// The numbers of a setting, for one draw buffer, viewport or unit. `None` if the calls do not tell.
+    pub fn setting(&self, pname: u32, index: u32) -> Option<[f64; 4]> {
+        if let Cell::Known(value) = self.settings.get(Row::plain(pname)?, index) { Some(value) } else { None }
     }
 
     /// Whether a `glBegin` is open. The driver answers no questions then.

@@ -72,4 +72,5 @@ pub use model::Model;
 pub use object::{Feedback, Object};
 pub use storage::{Buffer, Image, MappedRange, Renderbuffer, Texture, View};
 pub use surface::Surface;
+pub use uniforms::Type as UniformType;
 pub use vertex_array::{Array, Numbers};

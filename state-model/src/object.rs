@@ -5,9 +5,10 @@ use std::sync::Arc;
 use glreel_gl_api::Class;
 use glreel_stream::owned::OwnedCall;
 
-use crate::program::{Code, Program, Shader};
+use crate::program::{Code, Link, Program, Shader};
+use crate::parameters::{PARAMETERS, Parameters, Scope};
 use crate::{Array, Binding, Buffer, Framebuffer, Image, ObjectId, Owner, Point, Renderbuffer, Texture};
-use crate::{binding::Bindings, parameters::Parameters, vertex_array::Arrays};
+use crate::{binding::Bindings, vertex_array::Arrays};
 
 /// An object that exists, or a name that was generated for one.
 #[derive(Clone)]
@@ -172,6 +173,43 @@ impl Object {
             },
             _ => Vec::new(),
         }
+    }
+
+    /// A parameter of a texture or sampler that has one value. `None` for one that only the other class has.
+    pub fn parameter(&self, pname: u32) -> Option<f64> {
+        let parameter = PARAMETERS.iter().find(|parameter| parameter.pname == pname)?;
+        let given = match &self.state {
+            State::Texture(texture) => &texture.parameters,
+            State::Sampler(parameters) if parameter.scope == Scope::Sampling => parameters,
+            _ => return None,
+        };
+        Some(given.get(pname).unwrap_or_else(|| parameter.initial_for(self.target)))
+    }
+
+    fn link(&self) -> Option<&Link> {
+        if let State::Program(program) = &self.state { program.link.as_ref() } else { None }
+    }
+
+    /// The uniforms of a program of which no call has set any element since the link.
+    pub fn unset_uniforms(&self) -> Vec<&str> {
+        let mut uniforms: Vec<(&str, bool)> = Vec::new();
+        let Some(link) = self.link() else { return Vec::new() };
+        for uniform in link.uniforms.values().filter(|uniform| uniform.location >= 0) {
+            let is_set = uniform.bytes.is_some() || link.uniforms.handles.contains_key(&uniform.location);
+            match (uniform.name(&link.resources), uniforms.last_mut()) {
+                (Some(_), Some(array)) if uniform.continues => array.1 |= is_set,
+                (name, _) => uniforms.extend(name.map(|(name, _)| (name, is_set))),
+            }
+        }
+        uniforms.into_iter().filter_map(|(name, is_set)| (!is_set).then_some(name)).collect()
+    }
+
+    /// Whether a sampler or image uniform of a program holds a bindless handle.
+    pub fn has_handle(&self, uniform: &str) -> bool {
+        self.link().is_some_and(|link| {
+            let named = link.resources.iter().filter(|resource| resource.name == uniform);
+            named.flat_map(|resource| &resource.numbers).any(|location| link.uniforms.handles.contains_key(location))
+        })
     }
 
     /// The draw buffers, read buffer and parameters, if this is a framebuffer.

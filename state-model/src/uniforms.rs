@@ -15,13 +15,15 @@ const MAX_LOCATION: usize = 1 << 17;
 
 /// A GLSL type. Samplers and images are integers.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Type {
+#[allow(missing_docs, reason = "they are GLSL's words")]
+pub struct Type {
     pub scalar: Scalar,
     pub is_boolean: bool,
     pub columns: u8,
     pub rows: u8,
 }
 
+#[allow(missing_docs, reason = "they are GLSL's words")]
 impl Type {
     pub fn of(kind: u32) -> Self {
         const OBLONG: [(u8, u8); 6] = [(2, 3), (2, 4), (3, 2), (3, 4), (4, 2), (4, 3)];

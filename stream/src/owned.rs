@@ -1,9 +1,9 @@
-//! A call that outlives its chunk, as those in a display list must.
+//! Records that outlive their chunk, as the calls in a display list must.
 
 use glreel_gl_api::{Cmd, Pass};
 
 use crate::record::{Buffers, SKIPPED, Span};
-use crate::{Call, Place, Pointer, wire};
+use crate::{Call, EventRecord, Memory, MemoryKind, Place, Pointer, Record, wire};
 
 /// A [`Call`] that owns its arguments.
 #[derive(Clone)]
@@ -58,5 +58,48 @@ impl OwnedCall {
         let Self { place, cmd, error, injected, result, .. } = *self;
         let buffers = Buffers { inline: &self.bytes, stored: &[] };
         Call { place, cmd, error, injected, result, slots: &self.slots, spans: &self.spans, buffers }
+    }
+}
+
+/// A [`Record`] that owns its data.
+#[derive(Clone)]
+pub struct OwnedRecord(Owned);
+
+#[derive(Clone)]
+enum Owned {
+    Call(OwnedCall),
+    Event(EventRecord),
+    Memory(Place, MemoryKind, u64, Option<Box<[u8]>>),
+    Unknown(Place, Box<str>),
+}
+
+impl OwnedRecord {
+    /// A copy of everything.
+    pub fn new(record: &Record) -> Self {
+        Self(match *record {
+            Record::Call(ref call) => Owned::Call(OwnedCall::new(call)),
+            Record::Event(ref event) => Owned::Event(event.clone()),
+            Record::Memory(Memory { place, kind, at, data }) => {
+                Owned::Memory(place, kind, at, if let Pointer::Data(bytes) = data { Some(bytes.into()) } else { None })
+            }
+            Record::Unknown { place, function } => Owned::Unknown(place, function.into()),
+        })
+    }
+
+    /// Borrows it as a record.
+    pub fn as_record(&self) -> Record<'_> {
+        match self.0 {
+            Owned::Call(ref call) => Record::Call(call.as_call()),
+            Owned::Event(ref event) => Record::Event(event.clone()),
+            Owned::Memory(place, kind, at, ref bytes) => {
+                Record::Memory(Memory { place, kind, at, data: bytes.as_deref().map_or(Pointer::Address(0), Pointer::Data) })
+            }
+            Owned::Unknown(place, ref function) => Record::Unknown { place, function },
+        }
+    }
+
+    /// `None` unless it is a GL call.
+    pub fn as_call(&self) -> Option<Call<'_>> {
+        if let Owned::Call(call) = &self.0 { Some(call.as_call()) } else { None }
     }
 }

@@ -57,13 +57,36 @@ impl Indices {
 
 /// One draw of a call that may hold several.
 #[derive(Clone, Copy)]
-struct Draw {
-    count: u32,
+pub struct SubDraw {
+    pub count: u32,
     /// The first vertex or, with indices, their address or offset.
-    first: u64,
-    base_vertex: i32,
-    instances: u32,
-    base_instance: u32,
+    pub first: u64,
+    pub base_vertex: i32,
+    pub instances: u32,
+    pub base_instance: u32,
+}
+
+impl SubDraw {
+    /// The draws of a call, or `None` if the count is the GPU's, or a buffer cannot be read.
+    ///
+    /// # Safety
+    /// The call's pointers are readable to the extent that GL reads them.
+    pub unsafe fn all(gl: &Gl, bound: &mut impl BoundBuffers, args: Args) -> Option<Vec<Self>> {
+        // SAFETY: passed on from the caller.
+        match args.named("indirect") {
+            Some(at) => unsafe { indirect_draws(gl, bound, args, at) },
+            None => unsafe { direct_draws(args) },
+        }
+    }
+
+    /// So many bytes of its indices, where no element buffer is bound.
+    ///
+    /// # Safety
+    /// As for [`Self::all`], and the draw has so many.
+    pub unsafe fn client_indices<'a>(&self, len: u64) -> &'a [u8] {
+        // SAFETY: passed on from the caller.
+        unsafe { client_memory(self.first, len) }
+    }
 }
 
 /// The size of one index of a draw, if it has indices of a valid type.
@@ -109,7 +132,7 @@ unsafe fn client_memory<'a>(address: u64, len: u64) -> &'a [u8] {
     if address == 0 { &[] } else { unsafe { std::slice::from_raw_parts(address as *const u8, len as usize) } }
 }
 
-unsafe fn indirect_draws(gl: &Gl, bound: &mut impl BoundBuffers, args: Args, at: u64) -> Option<Vec<Draw>> {
+unsafe fn indirect_draws(gl: &Gl, bound: &mut impl BoundBuffers, args: Args, at: u64) -> Option<Vec<SubDraw>> {
     let ((size, stride), len) = (indirect_layout(args), indirect_bytes(args));
     let bytes = match buffers::bound(gl, GL_DRAW_INDIRECT_BUFFER) {
         // SAFETY: passed on from the caller.
@@ -128,12 +151,12 @@ unsafe fn indirect_draws(gl: &Gl, bound: &mut impl BoundBuffers, args: Args, at:
             Some(size) => (u64::from(word(2)) * size, word(3) as i32, word(4)),
             None => (word(2).into(), 0, word(3)),
         };
-        Draw { count: word(0), first, base_vertex, instances: word(1), base_instance }
+        SubDraw { count: word(0), first, base_vertex, instances: word(1), base_instance }
     });
     Some(draws.collect())
 }
 
-unsafe fn direct_draws(args: Args) -> Option<Vec<Draw>> {
+unsafe fn direct_draws(args: Args) -> Option<Vec<SubDraw>> {
     let params = args.cmd.info().params;
     // An argument is one value for a plain draw, and an array of them for a multi-draw.
     let value = |name: &str, draw: u64| {
@@ -149,7 +172,7 @@ unsafe fn direct_draws(args: Args) -> Option<Vec<Draw>> {
     let multi = args.cmd.is(Traits::MULTI_DRAW);
     let instances = args.any::<i32>(&["instancecount", "primcount"]).filter(|_| !multi).unwrap_or(1).max(0) as u32;
     let draw = |draw| {
-        Some(Draw {
+        Some(SubDraw {
             count: (value("count", draw)? as i32).max(0) as u32,
             first: value("indices", draw).or_else(|| value("first", draw)).or_else(|| value("start", draw))?,
             base_vertex: value("basevertex", draw).unwrap_or(0) as i32,
@@ -161,7 +184,7 @@ unsafe fn direct_draws(args: Args) -> Option<Vec<Draw>> {
 }
 
 /// The index that starts a new primitive instead of naming a vertex.
-fn restart_index(gl: &Gl, caps: &Caps, index_size: u64) -> Option<u32> {
+pub fn restart_index(gl: &Gl, caps: &Caps, index_size: u64) -> Option<u32> {
     if caps.since(43, 30, &["GL_ARB_ES3_compatibility"]) && gl.is_enabled(GL_PRIMITIVE_RESTART_FIXED_INDEX) {
         Some(u32::MAX >> (32 - 8 * index_size))
     } else if caps.since(31, NEVER, &[]) && gl.is_enabled(GL_PRIMITIVE_RESTART) {
@@ -207,10 +230,7 @@ impl Reach {
             return Some(Self { vertices: Some((vertex, vertex)), instances: vec![(0, 1)] });
         }
         // SAFETY: passed on from the caller.
-        let draws = match args.named("indirect") {
-            Some(at) => unsafe { indirect_draws(gl, bound, args, at) },
-            None => unsafe { direct_draws(args) },
-        }?;
+        let draws = unsafe { SubDraw::all(gl, bound, args) }?;
         let size = index_size(args);
         let restart = size.and_then(|size| restart_index(gl, caps, size));
         let has_element_buffer = size.is_some() && buffers::bound(gl, GL_ELEMENT_ARRAY_BUFFER) != 0;
@@ -224,7 +244,7 @@ impl Reach {
                         bound.index_bounds(indices)?
                     } else {
                         // SAFETY: passed on from the caller.
-                        indices.bounds(unsafe { client_memory(draw.first, u64::from(draw.count) * size) })
+                        indices.bounds(unsafe { draw.client_indices(u64::from(draw.count) * size) })
                     }
                 }
             };
@@ -243,7 +263,7 @@ impl Reach {
     }
 
     /// The first and last element read from an array with this divisor. The base instance is added after dividing.
-    pub(super) fn elements(&self, divisor: u64) -> Option<(i64, i64)> {
+    pub fn elements(&self, divisor: u64) -> Option<(i64, i64)> {
         if divisor == 0 {
             return self.vertices;
         }

@@ -19,6 +19,11 @@ pub fn object(object: &Object) -> String {
     }
 }
 
+/// Such as `texture 4 "sky"`.
+pub fn labelled(found: &Object) -> String {
+    found.label().map_or_else(|| object(found), |label| format!("{} \"{label}\"", object(found)))
+}
+
 pub fn owner(owner: Owner) -> String {
     match owner {
         Owner::ShareGroup(group) => format!("share group {}", group.0),

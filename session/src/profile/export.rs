@@ -7,13 +7,7 @@ use serde_json::json;
 
 use super::report::{Report, group_path};
 use super::results::{CPU, GPU, Value};
-use crate::text::{Inert, inert_json};
-
-/// A spreadsheet takes a cell that starts with one of these signs for a formula, unless an apostrophe comes first.
-fn text_cell(text: &str) -> String {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
-    format!("{}{}", if is_formula { "'" } else { "" }, Inert(text))
-}
+use crate::text::{Inert, inert_json, text_cell};
 
 pub fn csv(out: &mut dyn Write, report: &Report) -> Result<()> {
     let mut out = csv::Writer::from_writer(out);

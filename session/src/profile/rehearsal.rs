@@ -6,6 +6,7 @@ use anyhow::Result;
 use glreel_gl_api::{Cmd, enums::*};
 
 use super::meters::driver::Driver;
+use crate::redraw::Changes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rehearsal {
@@ -22,33 +23,9 @@ pub enum Rehearsal {
 const LEGACY_STATE: u32 = GL_CURRENT_BIT | GL_LIGHTING_BIT | GL_ENABLE_BIT | GL_POLYGON_BIT;
 
 fn with_empty_scissor<T>(driver: &Driver, draw: impl FnOnce() -> T) -> T {
-    let gl = driver.gl;
-    // `glScissor` and `glEnable` set the scissor of every viewport.
-    let is_indexed = driver.caps.spelling(Cmd::glScissorIndexed).is_some();
-    let indexed = |index| {
-        let mut area = [0i32; 4];
-        // SAFETY: a scissor box has four values.
-        unsafe { gl.glGetIntegeri_v(GL_SCISSOR_BOX, index, area.as_mut_ptr()) };
-        (area, gl.call(driver.spelling(Cmd::glIsEnabledi), &[GL_SCISSOR_TEST, index]) != 0)
-    };
-    let saved = match is_indexed {
-        true => (0..gl.integer(GL_MAX_VIEWPORTS) as u32).map(indexed).collect(),
-        false => vec![(gl.integers(GL_SCISSOR_BOX), gl.is_enabled(GL_SCISSOR_TEST))],
-    };
-    driver.call(Cmd::glScissor, &[0; 4]);
-    driver.call(Cmd::glEnable, &[GL_SCISSOR_TEST]);
-    let result = draw();
-    for (index, (area, is_enabled)) in (0..).zip(saved) {
-        let [x, y, width, height] = area.map(|value| value as u32);
-        if is_indexed {
-            driver.call(Cmd::glScissorIndexed, &[index, x, y, width, height]);
-            driver.call(if is_enabled { Cmd::glEnablei } else { Cmd::glDisablei }, &[GL_SCISSOR_TEST, index]);
-        } else {
-            driver.call(Cmd::glScissor, &[x, y, width, height]);
-            driver.call(if is_enabled { Cmd::glEnable } else { Cmd::glDisable }, &[GL_SCISSOR_TEST]);
-        }
-    }
-    result
+    let mut changes = Changes::new(&driver.caps);
+    changes.scissor([0; 4]);
+    draw()
 }
 
 /// The dispatch is indirect, as Mesa drops a direct dispatch of nothing before the driver sees it.
