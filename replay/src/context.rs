@@ -13,6 +13,7 @@ use glreel_state_model::ObjectId;
 use glreel_stream::event::{ContextId, Profile};
 use rustc_hash::FxHashMap;
 
+use crate::build_log::BuildLogs;
 use crate::names::{Captured, Live, Names, Programs};
 use crate::{backend::LiveContext, diagnostics::Kind, skip::Skip, sources::Includes};
 use arrays::{ArrayChange, Arrays};
@@ -24,6 +25,7 @@ pub struct Group {
     pub names: Names,
     pub maps: FxHashMap<Live, Mapping>,
     pub programs: Programs,
+    pub build_logs: BuildLogs,
     /// The named strings, in a capture that loads program binaries.
     pub includes: Includes,
     pub lists: UnbalancedLists,
@@ -213,6 +215,9 @@ impl Context {
         if class == Class::Buffer {
             // A deleted buffer of this name may have been mapped through a binding that kept it alive.
             self.group.borrow_mut().maps.remove(&live);
+        }
+        if matches!(class, Class::Shader | Class::Program) {
+            self.group.borrow_mut().build_logs.forget(live);
         }
         if class.belongs_to_context() {
             self.state.names.insert(class, name, live);

@@ -40,6 +40,10 @@ impl Digests {
         self.is_same_driver == Some(true)
     }
 
+    pub fn is_on_another_driver(&self) -> bool {
+        self.is_same_driver == Some(false)
+    }
+
     /// Takes the expected digest, if there is one, and reports a result of `digest` that differs.
     pub fn verify(&mut self, diagnostics: &mut Diagnostics, function: &str, digest: impl FnOnce() -> Option<u64>) {
         let is_wanted = self.on_any_driver || self.on_same_driver && self.is_on_captured_driver();

@@ -1,17 +1,20 @@
 //! Executes records: names are translated, and each pointer is checked against the size that GL will use.
 //!
 //! A plain call goes straight to the driver, and any other through [`steps`]. The modules below each have one concern
-//! and take only what that needs. Only `steps` and `lists::run`, which replay calls within a call, see the executor.
+//! and take only what that needs. Only `steps`, `recorded_errors` and `lists::run`, which replay whole calls, see the
+//! executor.
 
 mod arguments;
 mod arrays;
 mod binaries;
+mod failures;
 mod gles;
 mod handles;
 mod lists;
 mod live_call;
 mod maps;
 mod programs;
+mod recorded_errors;
 mod routes;
 mod steps;
 mod waits;
@@ -23,6 +26,7 @@ use glreel_inspect::Side;
 use glreel_stream::{Call, EventRecord, Memory, MemoryKind, Pointer, Process, event::DigestKind, event::Event, wire};
 
 use crate::diagnostics::{Diagnostics, Kind};
+use crate::notes::Notes;
 use crate::picture::{self, FrameTarget};
 use crate::window_system::{WindowSystem, events};
 use crate::{client_memory::ClientMemory, context::Route, device::Device, digests::Digests, error::Error};
@@ -34,6 +38,10 @@ use programs::LinkOutcome;
 pub struct Executor {
     pub system: WindowSystem,
     pub diagnostics: Diagnostics,
+    pub notes: Notes,
+    /// What the driver said of the error of the latest record.
+    pub message: Option<String>,
+    explains_failures: bool,
     pub digests: Digests,
     pub client_memory: ClientMemory,
     /// What the latest record that could end a frame showed.
@@ -48,6 +56,10 @@ pub struct Executor {
     has_errors: bool,
 }
 
+fn driver_clause(message: Option<&str>) -> String {
+    message.map_or(" (no message from the driver)".to_owned(), |message| format!(" (the driver says: {message})"))
+}
+
 impl Executor {
     pub fn new(device: Device, process: &Process, options: &Options) -> Self {
         let used: Vec<_> = process.command_counts().into_keys().filter_map(Cmd::by_name).collect();
@@ -57,6 +69,9 @@ impl Executor {
         let system = WindowSystem::new(device, process, options.core, makes_handles);
         Self {
             diagnostics: Diagnostics::default(),
+            notes: Notes::default(),
+            message: None,
+            explains_failures: options.explain_failures,
             digests: Digests::new(options),
             client_memory: ClientMemory::default(),
             shown: FrameTarget::default(),
@@ -72,7 +87,7 @@ impl Executor {
 
     /// Goes back to before the first record.
     pub fn rewind(&mut self) -> Result<(), Error> {
-        (self.diagnostics, self.shown, self.link) = Default::default();
+        (self.diagnostics, self.notes, self.message, self.shown, self.link) = Default::default();
         self.digests.forget();
         self.free_everything(self.loads_binaries)
     }
@@ -101,7 +116,8 @@ impl Executor {
                 context.state.arrays.follow(change, Args { cmd, slots: &slots }, error == Some(0));
             }
             if let Some(error @ 1..) = error {
-                self.report_error(call, error);
+                // SAFETY: as above.
+                self.report_error(call, error, || _ = unsafe { gl.invoke(cmd, &slots) });
             }
         } else {
             self.call_with_steps(call);
@@ -125,13 +141,30 @@ impl Executor {
     }
 
     #[cold]
-    fn report_error(&mut self, call: &Call, error: u32) {
+    fn note_recorded_error(&mut self, call: &Call, message: Option<String>) {
+        let note =
+            format!("it raised {} in the capture{}", enums::label(call.error), driver_clause(message.as_deref()));
+        self.notes.add(self.diagnostics.place, call.cmd, note);
+        self.message = message;
+    }
+
+    /// Tells of an error that a call has just raised. `repeat` makes the call again.
+    #[cold]
+    fn report_error(&mut self, call: &Call, error: u32, repeat: impl FnOnce()) {
         let Some(context) = self.system.current.as_ref().filter(|context| !context.state.lists.may_fail) else {
             return;
         };
-        let (function, label) = (call.cmd.name(), enums::label(error));
+        if call.error != 0 {
+            if self.explains_failures {
+                self.note_recorded_error(call, failures::message_of(context, call.cmd, error, repeat));
+            }
+            return;
+        }
+        let message = failures::message_of(context, call.cmd, error, repeat);
+        let (function, label, said) = (call.cmd.name(), enums::label(error), driver_clause(message.as_deref()));
+        self.message = message;
         if !self.has_errors {
-            let reason = format!("it raised {label}, and apitrace does not record whether it did");
+            let reason = format!("it raised {label}, and apitrace does not record whether it did{said}");
             let advice = "if the program ran with no errors, replay on the driver that made the trace";
             return self.diagnostics.add(Kind::PossibleGlError, function, &reason, advice);
         }
@@ -142,7 +175,7 @@ impl Executor {
             ),
             _ => (Kind::GlError, format!("it raised {label}, which it did not in the capture")),
         };
-        self.diagnostics.report(kind, function, &(reason + &context.state.missing_extensions_clause()));
+        self.diagnostics.report(kind, function, &(reason + &said + &context.state.missing_extensions_clause()));
     }
 
     pub fn memory(&mut self, memory: &Memory) {

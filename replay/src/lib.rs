@@ -6,8 +6,10 @@
 #![warn(missing_docs)]
 
 mod backend;
+mod build_log;
 mod client_memory;
 mod context;
+mod debug_output;
 mod device;
 mod diagnostics;
 mod digests;
@@ -17,6 +19,7 @@ mod framebuffers;
 mod inspection;
 mod limits;
 mod names;
+mod notes;
 mod offscreen;
 mod options;
 mod picture;
@@ -33,6 +36,7 @@ pub use diagnostics::{Diagnostic, Kind};
 pub use error::Error;
 #[doc(inline)]
 pub use glreel_pixels::Picture;
+pub use notes::Note;
 pub use offscreen::draws_only_offscreen;
 pub use options::Options;
 pub use position::*;

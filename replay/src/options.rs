@@ -16,6 +16,9 @@ pub struct Options {
     pub skip_digests: bool,
     /// Whether to follow what is drawn to framebuffer objects, for [`offscreen_picture`](crate::Replayer::offscreen_picture).
     pub offscreen: bool,
+    /// Whether to ask the driver why a call failed in the capture, and to keep the logs of failed compiles and links,
+    /// for [`notes`](crate::Replayer::notes) and [`driver_message`](crate::Replayer::driver_message).
+    pub explain_failures: bool,
     /// Whether to zero new storage even on llvmpipe, which does so itself. Every other driver always has it zeroed.
     pub always_zero_storage: bool,
 }

@@ -1,5 +1,6 @@
 //! The crate's public face, which passes each record to the executor.
 
+use glreel_gl_api::{Class, dispatch::GL};
 use glreel_pixels::Picture;
 use glreel_state_model::Model;
 use glreel_stream::event::{ContextId, Driver, Event};
@@ -9,7 +10,7 @@ use crate::device::{Device, choice, is_software, settings};
 use crate::diagnostics::{Diagnostic, Kind};
 use crate::picture::{self, FrameTarget};
 use crate::{error::Error, execute::Executor, inspection::deleted, offscreen::Offscreen, options::Options};
-use crate::{position::Marker, window_system::contexts};
+use crate::{names::Captured, notes::Note, position::Marker, shaders, window_system::contexts};
 
 /// Executes the records of one process on a driver.
 pub struct Replayer {
@@ -59,6 +60,9 @@ impl Replayer {
     pub fn apply(&mut self, record: &Record) -> Result<(), Error> {
         let executor = &mut self.executor;
         executor.diagnostics.place = record.place();
+        if executor.message.is_some() {
+            executor.message = None;
+        }
         self.marker.begin(record);
         executor.system.select_thread(executor.diagnostics.place.thread)?;
         match record {
@@ -117,6 +121,31 @@ impl Replayer {
     /// Each way in which the replay may differ from the captured run, in order of first appearance.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.executor.diagnostics.all
+    }
+
+    /// The program's own failures, with [`Options::explain_failures`]. They do not make a replay unfaithful.
+    pub fn notes(&self) -> &[Note] {
+        &self.executor.notes.all
+    }
+
+    /// The driver's message for the GL error of the latest record, if that raised one and the driver said anything.
+    pub fn driver_message(&self) -> Option<&str> {
+        self.executor.message.as_deref()
+    }
+
+    /// Why a program, by its captured name, is not linked. Each message is followed by the source line that it names.
+    pub fn build_log(&self, context: ContextId, program: u64) -> Option<String> {
+        let system = &self.executor.system;
+        let context = system.context(context)?;
+        let program = context.find(Class::Program, Captured(program))?;
+        let ask = || {
+            let log = (!shaders::is_linked(program)).then(|| shaders::why_not_linked(program));
+            // The name of a program that is gone raises an error.
+            log.filter(|_| GL.error() == 0)
+        };
+        let log = system.in_share_group(context, ask)??;
+        let kept = context.group.borrow().build_logs.get(program).map(str::to_owned);
+        Some(kept.unwrap_or(if log.is_empty() { "the program has not been linked".to_owned() } else { log }))
     }
 
     /// How many digests have been compared.

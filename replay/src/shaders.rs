@@ -22,12 +22,24 @@ pub fn is_linked(program: Live) -> bool {
     GL.get::<u32>(Cmd::glGetProgramiv, &[program.name(), GL_LINK_STATUS]) != 0
 }
 
-/// The first line of a program's or shader's log.
-fn log(getter: Cmd, object: u32) -> Option<String> {
-    let (mut text, mut len) = ([0u8; 400], 0i32);
+pub fn is_compiled(shader: u32) -> bool {
+    GL.get::<u32>(Cmd::glGetShaderiv, &[shader, GL_COMPILE_STATUS]) != 0
+}
+
+fn log([sizer, getter]: [Cmd; 2], object: u32) -> String {
+    let (mut text, mut len) = (vec![0u8; GL.get::<u32>(sizer, &[object, GL_INFO_LOG_LENGTH]) as usize + 1], 0i32);
     // SAFETY: the size is the buffer's.
     unsafe { GL.invoke(getter, &[object.into(), text.len() as u64, &raw mut len as u64, text.as_mut_ptr() as u64]) };
-    String::from_utf8_lossy(text.get(..len as usize)?).lines().find(|line| !line.trim().is_empty()).map(str::to_owned)
+    text.truncate(len as usize);
+    String::from_utf8_lossy(&text).into()
+}
+
+pub fn shader_log(shader: u32) -> String {
+    log([Cmd::glGetShaderiv, Cmd::glGetShaderInfoLog], shader)
+}
+
+pub fn program_log(program: Live) -> String {
+    log([Cmd::glGetProgramiv, Cmd::glGetProgramInfoLog], program.name())
 }
 
 pub fn attached_shaders(program: Live) -> Vec<u32> {
@@ -50,8 +62,7 @@ pub fn shader_source(shader: u32) -> Vec<u8> {
 
 /// The first line of the log that tells why a link failed.
 pub fn why_not_linked(program: Live) -> String {
-    let has_failed = |&shader: &u32| GL.get::<u32>(Cmd::glGetShaderiv, &[shader, GL_COMPILE_STATUS]) == 0;
-    let failed = attached_shaders(program).into_iter().find(has_failed);
-    let of_shader = failed.and_then(|shader| log(Cmd::glGetShaderInfoLog, shader));
-    of_shader.or_else(|| log(Cmd::glGetProgramInfoLog, program.name())).unwrap_or_default()
+    let first_line = |log: String| log.lines().find(|line| !line.trim().is_empty()).map(str::to_owned);
+    let failed = attached_shaders(program).into_iter().find(|&shader| !is_compiled(shader));
+    failed.map(shader_log).and_then(first_line).or_else(|| first_line(program_log(program))).unwrap_or_default()
 }

@@ -77,14 +77,15 @@ pub fn terminated(text: &[u8]) -> CString {
     CString::new(text).unwrap_or_default()
 }
 
+/// The text in a `glCreateShaderProgram` call.
+pub fn source_of_one_stage(call: &Call) -> Vec<u8> {
+    if call.args().slots.len() == 2 { call.text(1).to_vec() } else { call.texts(2).collect::<Vec<_>>().concat() }
+}
+
 impl ProgramSources {
     /// The sources in a `glCreateShaderProgram` call.
     pub fn of_one_stage(call: &Call, includes: Includes) -> Self {
-        let text = if call.args().slots.len() == 2 {
-            call.text(1).to_vec()
-        } else {
-            call.texts(2).collect::<Vec<_>>().concat()
-        };
+        let text = source_of_one_stage(call);
         let code = ShaderCode::Glsl { text, includes, search_paths: Vec::new() };
         Self { shaders: vec![(call.arg(0), code.into())], separable: true, ..Self::default() }
     }

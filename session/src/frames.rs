@@ -5,7 +5,7 @@ mod folder;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use glreel_replay::{Diagnostic, Options, Picture, Replayer};
+use glreel_replay::{Diagnostic, Note, Options, Picture, Replayer};
 use glreel_stream::{FrameNumber, FrameSet, wire};
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +35,8 @@ pub struct Report {
     /// The extensions that the captured driver had, and this one lacks.
     pub missing_extensions: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The program's own failures, which a faithful replay has too.
+    pub notes: Vec<Note>,
     pub frames_without_picture: Vec<NoPicture>,
     /// Why reading stopped early.
     pub damage: Option<String>,
@@ -76,7 +78,8 @@ impl Report {
 
     fn with_findings_of(self, replayer: &Replayer) -> Self {
         let (driver, missing_extensions) = (replayer.driver(), replayer.missing_extensions());
-        Self { driver, missing_extensions, diagnostics: replayer.diagnostics().to_vec(), ..self }
+        let (diagnostics, notes) = (replayer.diagnostics().to_vec(), replayer.notes().to_vec());
+        Self { driver, missing_extensions, diagnostics, notes, ..self }
     }
 
     pub fn is_fine(&self) -> bool {
@@ -123,7 +126,7 @@ fn replay(
     if is_offscreen {
         note("note: the window is never drawn to, so the framebuffer that was is written as framebuffer-N.png");
     }
-    options.offscreen = is_offscreen;
+    (options.offscreen, options.explain_failures) = (is_offscreen, true);
     let (mut session, mut report) = (Session::for_pictures(process, options)?, Report::default());
     let last = frames.map_or(FrameNumber(u64::MAX - 1), FrameSet::last);
     let progress = Progress::new("replaying", count_before(&process.frame_numbers(), last.0 + 1));

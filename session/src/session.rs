@@ -37,7 +37,12 @@ impl Session {
     }
 
     /// Opens the device, and stands before the first call.
-    pub fn new(process: &Process, options: Options) -> Result<Self> {
+    pub fn new(process: &Process, mut options: Options) -> Result<Self> {
+        options.explain_failures = true;
+        Self::with_options(process, options)
+    }
+
+    fn with_options(process: &Process, options: Options) -> Result<Self> {
         // Decompression gets ahead while the driver loads.
         let (records, replayer) = (Some(process.records().started()), Replayer::new(process, options)?);
         let (model, replayed, place) = Default::default();
@@ -46,7 +51,7 @@ impl Session {
 
     /// Like [`Self::new`] and faster, but it has only pictures. Its model stays empty, so it lists no resources.
     pub fn for_pictures(process: &Process, options: Options) -> Result<Self> {
-        Ok(Self { tracks_state: false, ..Self::new(process, options)? })
+        Ok(Self { tracks_state: false, ..Self::with_options(process, options)? })
     }
 
     /// The process that is replayed.
@@ -211,6 +216,18 @@ impl Session {
     /// Each way in which the replay may differ from the captured run.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         self.replayer.diagnostics()
+    }
+
+    /// The driver's message for the GL error of the record that was just replayed. `None` if that raised none, or if
+    /// the driver said nothing.
+    pub fn driver_message(&self) -> Option<&str> {
+        self.replayer.driver_message()
+    }
+
+    /// `None` if a program is linked on the driver. Otherwise it is the logs of its shaders that failed to compile, or
+    /// else the link's log. Each message is followed by the source line that it names.
+    pub fn build_log(&self, program: &Object) -> Option<String> {
+        self.replayer.build_log(glreel_inspect::lookup::context_of(&self.model, program)?, program.name())
     }
 
     /// The replayer, for what it tells of the driver and of digests.

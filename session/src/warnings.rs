@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use glreel_gl_api::{Cmd, Traits};
-use glreel_replay::Diagnostic;
+use glreel_replay::{Diagnostic, Note};
 use glreel_state_model::{Doubt, Model};
 use glreel_stream::{CallNumber, Process, event::Event};
 use serde::Serialize;
@@ -155,6 +155,16 @@ pub fn tell_diagnostics(process: &Process, diagnostics: &[Diagnostic]) {
     let legacy = gather(process).into_iter().filter(|warning| matches!(warning, Warning::LegacyCalls { .. }));
     legacy.for_each(|warning| note(format_args!("note: {warning}")));
     diagnostics.iter().for_each(|diagnostic| note(format_args!("warning: {diagnostic}")));
+}
+
+pub fn tell_notes(notes: &[Note]) {
+    for Note { function, text, count, first_call, frame, .. } in notes {
+        let repeats = if *count > 1 { format!("{count} times, first ") } else { String::new() };
+        let mut lines = text.lines();
+        let heading = lines.next().unwrap_or_default();
+        note(format_args!("note: {function} ({repeats}at call {first_call}, frame {frame}): {heading}"));
+        lines.for_each(|line| note(format_args!("  {line}")));
+    }
 }
 
 /// A report on the tracked state gives this note. It is no finding, as it holds for every trace.

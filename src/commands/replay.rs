@@ -41,6 +41,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         options.verify = args.verify;
         let replay = Replay { frames: args.frames.clone(), out, passes: args.passes, options };
         let (report, is_on_other_driver) = worker::ask("replay", capture, &replay)?;
+        warnings::tell_notes(&report.notes);
         warnings::tell_diagnostics(capture.process()?, &report.diagnostics);
         if let missing @ [NoPicture { frame, reason }, ..] = &report.frames_without_picture[..] {
             let more = and_more(missing.len());

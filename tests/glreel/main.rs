@@ -11,6 +11,7 @@ mod cut_commands;
 mod cut_formats;
 mod diagnosis;
 mod diff;
+mod driver_messages;
 mod drivers;
 mod dump;
 mod dump_formats;

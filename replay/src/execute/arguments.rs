@@ -6,7 +6,7 @@ use glreel_gl_api::{buffers, len, pname, textures, vertices};
 use glreel_gl_api::{dispatch::GL, enums::*};
 use glreel_stream::{Call, Pointer};
 
-use super::live_call::LiveCall;
+use super::{failures, live_call::LiveCall};
 use crate::names::{Captured, Live};
 use crate::skip::{Skip, malformed, too_large};
 use crate::{client_memory::ClientMemory, context::Context, diagnostics::Kind, limits};
@@ -62,6 +62,7 @@ pub fn translate(
             // The strings come first, and have set their lengths if there are any.
             (Pass::TextLengths, _) if prepared.slots[at - 1] != 0 => continue,
             (Pass::TextLengths, _) => 0,
+            (Pass::Value, Meaning::Name(class)) if prepared.is_repeat => name_or_invalid(context, class, call.arg(at)),
             (Pass::Value, Meaning::Name(class)) => name(context, call, class, call.arg(at))?.slot(),
             (Pass::Value, Meaning::NameOf(kind)) => {
                 name(context, call, Class::of_kind(call.arg(kind.into())), call.arg(at))?.slot()
@@ -82,8 +83,16 @@ fn pointer(
     memory: &mut ClientMemory,
 ) -> Result<u64, Skip> {
     let (args, caps) = (call.args(), &context.state.caps);
-    match (param.pass, call.pointer(at)) {
+    let recorded = match (param.pass, call.pointer(at)) {
+        // Of an array's address, GL checks only whether it is null.
+        (Pass::Vertices, Pointer::Omitted) if prepared.is_repeat => Pointer::Address(16),
+        (_, recorded) => recorded,
+    };
+    match (param.pass, recorded) {
         (Pass::Dropped | Pass::Unknown, _) => Ok(0),
+        (_, Pointer::Omitted) | (Pass::Indices | Pass::Out(_), _) if prepared.is_repeat => {
+            failures::stand_in(prepared, call, at, context)
+        }
         (Pass::Out(len), _) => {
             let size = len::bytes(len, param, args, |_| None);
             if let (Meaning::Name(_), Some(size)) = (param.meaning, size) {
@@ -237,6 +246,12 @@ fn name(context: &mut Context, call: &Call, class: Class, name: u64) -> Result<L
         true => Ok(context.find(class, Captured(name)).unwrap_or(Live::from_driver(u32::MAX.into()))),
         false => context.translate(class, name),
     }
+}
+
+/// A name that meant nothing to the captured driver must mean nothing to this one. A sync is a pointer.
+fn name_or_invalid(context: &Context, class: Class, name: u64) -> u64 {
+    let invalid = if name == 0 || class == Class::Sync { 0 } else { u32::MAX.into() };
+    context.find(class, Captured(name)).map_or(invalid, Live::slot)
 }
 
 /// Null is passed on only where GL gives it a meaning, or reads nothing. A driver would follow any other.

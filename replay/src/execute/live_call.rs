@@ -19,13 +19,15 @@ pub struct LiveCall {
     pub store: Option<Store>,
     /// What is to become a buffer, with `GL_AMD_pinned_memory`.
     pub pinned: Option<MmapMut>,
+    /// Whether the call failed in the capture, and is made only to hear why.
+    pub is_repeat: bool,
 }
 
 impl LiveCall {
     pub fn new(cmd: Cmd, call: &Call) -> Self {
         let mut slots = [0; MAX_PARAMS];
         slots[..call.args().slots.len()].copy_from_slice(call.args().slots);
-        Self { cmd, slots, buffers: Vec::new(), output: (0, 0), store: None, pinned: None }
+        Self { cmd, slots, buffers: Vec::new(), output: (0, 0), store: None, pinned: None, is_repeat: false }
     }
 
     pub fn args(&self) -> Args<'_> {

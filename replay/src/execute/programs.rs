@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::live_call::LiveCall;
 use crate::shaders::{is_linked, program_in_use, why_not_linked};
+use crate::{build_log::stage_of, sources::source_of_one_stage};
 use crate::{context::Context, diagnostics::Kind, names::Live, names::Numbers, skip::Skip, sources::ProgramSources};
 
 /// What the capture says of the next link.
@@ -23,6 +24,24 @@ pub struct LinkOutcome {
 
 pub fn has_steps(cmd: Cmd) -> bool {
     matches!(cmd.canonical(), Cmd::glLinkProgram | Cmd::glCreateShaderProgramv | Cmd::glCreateShaderProgramEXT)
+}
+
+pub fn compiles(cmd: Cmd) -> bool {
+    matches!(cmd.canonical(), Cmd::glCompileShader | Cmd::glCompileShaderIncludeARB | Cmd::glSpecializeShader)
+}
+
+/// Keeps the log of a compile or link that failed, and gives a note on it. `object` is the shader or the program.
+pub fn keep_log(context: &Context, call: &Call, object: Live) -> Option<String> {
+    let logs = &mut context.group.borrow_mut().build_logs;
+    if compiles(call.cmd) {
+        let log = logs.compiled(object)?;
+        return Some(format!("{} {} does not compile\n{log}", stage_of(object), call.arg::<u32>(0)));
+    }
+    let (name, source) = match call.cmd.canonical() {
+        Cmd::glLinkProgram => (call.arg(0), Vec::new()),
+        _ => (call.result, source_of_one_stage(call)),
+    };
+    Some(format!("program {name} does not link\n{}", logs.linked(object, &String::from_utf8_lossy(&source))?))
 }
 
 pub fn translate_numbers(context: &Context, call: &Call, prepared: &mut LiveCall) -> Result<(), Skip> {

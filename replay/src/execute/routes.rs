@@ -25,6 +25,7 @@ fn has_steps(cmd: Cmd) -> bool {
         || Primitives::follows(cmd)
         || MapRole::of(cmd).is_some()
         || programs::has_steps(cmd)
+        || programs::compiles(cmd)
         || binaries::has_steps(cmd)
         || waits::has_steps(cmd)
         || zeroing::allocates(cmd)

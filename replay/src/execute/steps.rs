@@ -8,7 +8,7 @@ use super::lists::run;
 use super::live_call::LiveCall;
 use super::{Executor, arguments, arrays, gles, handles, maps, programs, routes, waits, window_buffers, zeroing};
 use crate::context::lists::{Part, Phase};
-use crate::context::{Context, Route};
+use crate::context::{Context, Route, State};
 use crate::names::{Captured, Live};
 use crate::window_system::{DRAW, WindowSystem, front};
 use crate::{context::handles::ClientHandles, diagnostics::Kind, skip::Skip};
@@ -20,7 +20,7 @@ pub fn run(executor: &mut Executor, call: &Call) -> Result<(), Skip> {
     let (makes_handles, context) = (executor.system.makes_handles, executor.system.current_mut()?);
     // A list keeps a call that failed as it was compiled, and that call may succeed when the list is run.
     if call.had_no_effect() && (!context.state.primitives.is_compiling() || call.cmd.is(Traits::NEVER_LISTED)) {
-        return Ok(());
+        return if executor.explains_failures { super::recorded_errors::explain(executor, call) } else { Ok(()) };
     }
     let route =
         context.state.routes[call.cmd.index()].unwrap_or_else(|| routes::choose(call.cmd, context, makes_handles));
@@ -64,10 +64,12 @@ pub fn run(executor: &mut Executor, call: &Call) -> Result<(), Skip> {
         zeroing::supply_data(&mut prepared);
     }
     let result = invoke(&executor.system, call, &prepared)?;
+    // The error comes first, since it repeats a call that failed, which must meet the same arrays.
+    let error = take_error(executor, call, &prepared, route);
     client_handles.put_back(&mut executor.client_memory);
     drop(disabled);
     // A name that may be gone must not be used again, whatever the error was about.
-    if take_error(executor, call, &prepared, route)? == 0 || call.cmd.is(Traits::PARTIAL | Traits::DELETES) {
+    if error? == 0 || call.cmd.is(Traits::PARTIAL | Traits::DELETES) {
         follow(executor, call, &mut prepared, result)?;
     }
     Ok(())
@@ -98,7 +100,7 @@ fn hold(executor: &mut Executor, call: &Call, swaps_bytes: Option<bool>) -> Resu
 }
 
 /// Turns the recorded arguments into live ones.
-fn translate(executor: &mut Executor, call: &Call, prepared: &mut LiveCall) -> Result<(), Skip> {
+pub fn translate(executor: &mut Executor, call: &Call, prepared: &mut LiveCall) -> Result<(), Skip> {
     let (makes_handles, context) = (executor.system.makes_handles, executor.system.current_mut()?);
     arguments::translate(prepared, call, context, &mut executor.client_memory)?;
     programs::translate_numbers(context, call, prepared)?;
@@ -170,8 +172,15 @@ fn take_error(executor: &mut Executor, call: &Call, prepared: &LiveCall, route: 
     if Primitives::follows(call.cmd) {
         context.follow_primitives(prepared.args(), if call.cmd == Cmd::glCallLists { call.data(2) } else { &[] });
     }
-    let state = &mut context.state;
-    let error = if state.primitives.allows_asking() { GL.error() } else { 0 };
+    let error = if context.state.primitives.allows_asking() { GL.error() } else { 0 };
+    follow_arrays(&mut context.state, call, prepared, route, error);
+    if error != 0 {
+        executor.report_error(call, error, || _ = prepared.invoke());
+    }
+    Ok(error)
+}
+
+pub fn follow_arrays(state: &mut State, call: &Call, prepared: &LiveCall, route: Route, error: u32) {
     match (route, call.cmd.canonical()) {
         (Route::Plain(_, Some(change), _), _) => {
             state.arrays.follow(change, prepared.args(), error == 0 && state.primitives.allows_asking())
@@ -182,14 +191,10 @@ fn take_error(executor: &mut Executor, call: &Call, prepared: &LiveCall, route: 
         (_, Cmd::glCallList | Cmd::glCallLists) => state.arrays.list_called(),
         _ => {}
     }
-    if error != 0 && call.error == 0 {
-        executor.report_error(call, error);
-    }
-    Ok(error)
 }
 
 /// Keeps up with what a call that succeeded has changed, and compares its results with the capture's.
-fn follow(executor: &mut Executor, call: &Call, prepared: &mut LiveCall, result: u64) -> Result<(), Skip> {
+pub fn follow(executor: &mut Executor, call: &Call, prepared: &mut LiveCall, result: u64) -> Result<(), Skip> {
     let (makes_handles, context) = (executor.system.makes_handles, executor.system.current_mut()?);
     if call.cmd.is(Traits::CREATES | Traits::DELETES) {
         follow_names(context, call, prepared, result);
@@ -202,10 +207,17 @@ fn follow(executor: &mut Executor, call: &Call, prepared: &mut LiveCall, result:
         _ if makes_handles => handles::follow(context, call, result),
         _ => {}
     }
-    if programs::has_steps(call.cmd) {
-        let program =
-            Live::from_driver(if call.cmd.canonical() == Cmd::glLinkProgram { prepared.slots[0] } else { result });
-        programs::follow(context, call, program, executor.link.take())?;
+    if programs::has_steps(call.cmd) || programs::compiles(call.cmd) {
+        let object = Live::from_driver(if call.cmd.is(Traits::CREATES) { result } else { prepared.slots[0] });
+        let compared =
+            programs::has_steps(call.cmd).then(|| programs::follow(context, call, object, executor.link.take()));
+        // Asking for the status would make a driver that compiles in the background wait.
+        if executor.explains_failures
+            && let Some(note) = programs::keep_log(context, call, object)
+        {
+            executor.notes.add(executor.diagnostics.place, call.cmd, note);
+        }
+        compared.transpose()?;
     }
     if executor.zeroes_storage && zeroing::allocates(call.cmd) {
         zeroing::zero(&executor.system, prepared.args());

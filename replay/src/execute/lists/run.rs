@@ -31,7 +31,7 @@ pub fn run_lists(executor: &mut Executor, call: &Call) -> Result<(), Skip> {
     let state = &mut executor.system.current_mut()?.state;
     (state.lists.depth, state.lists.may_fail) = outer;
     if let Some(error @ 1..) = state.primitives.allows_asking().then(|| GL.error()).filter(|_| call.error == 0) {
-        executor.report_error(call, error);
+        executor.report_error(call, error, || {});
     }
     Ok(())
 }
