@@ -5,7 +5,9 @@ mod arrays;
 mod reach;
 
 pub use arrays::{ArraySet, ArrayState, ClientArray, fixed_array_pnames};
-pub use reach::{BoundBuffers, Bounds, Indices, Reach, SubDraw, draw_count, index_counts, index_size, indirect_bytes, restart_index};
+pub use reach::{
+    BoundBuffers, Bounds, Indices, Reach, SubDraw, draw_count, index_counts, index_size, indirect_bytes, restart_index,
+};
 
 /// How far past its pointer a client array may be read.
 pub const MAX_CLIENT_REACH: u64 = 768 << 20;

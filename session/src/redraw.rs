@@ -24,7 +24,6 @@ pub use changes::Changes;
 pub use positions::Positions;
 pub use scratch::Scratch;
 pub use target::Target;
-pub use variants::Variant;
 use walk::History;
 pub use walk::{Walker, not_a_draw, stop_if};
 

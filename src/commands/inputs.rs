@@ -47,10 +47,15 @@ pub struct Args {
 fn write_table(out: &mut impl Write, table: &Table) -> io::Result<()> {
     let titles = Vec::from_iter(table.titles.iter().map(|title| Inert(title).to_string()));
     let rows = || [&titles].into_iter().chain(&table.rows);
-    let width = |column: usize| rows().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0);
+    let width =
+        |column: usize| rows().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0);
     let widths = Vec::from_iter((0..titles.len()).map(width));
     for row in rows().filter(|_| table.len > 0) {
-        writeln!(out, "{}", String::from_iter(row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:>width$}"))))?;
+        writeln!(
+            out,
+            "{}",
+            String::from_iter(row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:>width$}")))
+        )?;
     }
     more(out, table.len - table.rows.len())
 }
@@ -97,7 +102,14 @@ fn write(out: &mut impl Write, inputs: &Inputs, limit: usize) -> io::Result<()> 
     write!(out, "{}", if inputs.uniforms.is_empty() { "" } else { "\nUniforms, with matrices by column\n" })?;
     inputs.uniforms.iter().try_for_each(|uniform| write_member(out, uniform, limit))?;
     for block in &inputs.blocks {
-        writeln!(out, "\n{} {}, at binding {}: {}", block.storage, Inert(&block.name), block.binding, Inert(&block.source))?;
+        writeln!(
+            out,
+            "\n{} {}, at binding {}: {}",
+            block.storage,
+            Inert(&block.name),
+            block.binding,
+            Inert(&block.source)
+        )?;
         let listed = limit.saturating_mul(8);
         block.members.iter().take(listed).try_for_each(|member| write_member(out, member, limit))?;
         more(out, block.members.len().saturating_sub(listed))?;

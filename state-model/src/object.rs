@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glreel_gl_api::Class;
 use glreel_stream::owned::OwnedCall;
 
-use crate::program::{Code, Link, Program, Shader};
 use crate::parameters::{PARAMETERS, Parameters, Scope};
+use crate::program::{Code, Link, Program, Shader};
 use crate::{Array, Binding, Buffer, Framebuffer, Image, ObjectId, Owner, Point, Renderbuffer, Texture};
 use crate::{binding::Bindings, vertex_array::Arrays};
 

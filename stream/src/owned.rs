@@ -78,7 +78,7 @@ impl OwnedRecord {
     pub fn new(record: &Record) -> Self {
         Self(match *record {
             Record::Call(ref call) => Owned::Call(OwnedCall::new(call)),
-            Record::Event(ref event) => Owned::Event(event.clone()),
+            Record::Event(event) => Owned::Event(event.clone()),
             Record::Memory(Memory { place, kind, at, data }) => {
                 Owned::Memory(place, kind, at, if let Pointer::Data(bytes) = data { Some(bytes.into()) } else { None })
             }
@@ -90,10 +90,13 @@ impl OwnedRecord {
     pub fn as_record(&self) -> Record<'_> {
         match self.0 {
             Owned::Call(ref call) => Record::Call(call.as_call()),
-            Owned::Event(ref event) => Record::Event(event.clone()),
-            Owned::Memory(place, kind, at, ref bytes) => {
-                Record::Memory(Memory { place, kind, at, data: bytes.as_deref().map_or(Pointer::Address(0), Pointer::Data) })
-            }
+            Owned::Event(ref event) => Record::Event(event),
+            Owned::Memory(place, kind, at, ref bytes) => Record::Memory(Memory {
+                place,
+                kind,
+                at,
+                data: bytes.as_deref().map_or(Pointer::Address(0), Pointer::Data),
+            }),
             Owned::Unknown(place, ref function) => Record::Unknown { place, function },
         }
     }

@@ -37,7 +37,8 @@ fn outputs<'a>(redraw: &Redraw, target: &'a Target) -> Attempt<Vec<Output<'a>>> 
             _ if ask(GL_ARRAY_SIZE) > 1 => (name + "[0]", ask(GL_LOCATION)),
             _ => (name, ask(GL_LOCATION)),
         };
-        let is_written = |&location: &usize| redraw.context().setting(GL_COLOR_WRITEMASK, location as u32) != Some([0.0; 4]);
+        let is_written =
+            |&location: &usize| redraw.context().setting(GL_COLOR_WRITEMASK, location as u32) != Some([0.0; 4]);
         let image = usize::try_from(location).ok().filter(is_written).and_then(|it| target.colors.get(it)?.as_ref());
         let component = |letter| if kind.rows == 1 { name.clone() } else { format!("{name}.{letter}") };
         let components = "xyzw".chars().take(kind.rows.into()).map(component).collect();
@@ -58,21 +59,26 @@ fn is_float(output: &Output) -> bool {
     Format::of(output.image.internal_format).layout.number == Number::Float
 }
 
-/// The condition under which an output is stored as a number. Every comparison with a NaN is false, and none is
-/// negated, since a compiler may assume that there are no NaNs.
-fn is_finite(output: &Output) -> String {
-    let layout = Format::of(output.image.internal_format).layout;
-    let test = |component: &String| match layout.number {
-        Number::Float if layout.bits[0] <= 16 => format!("abs({component}) < 65520.0"),
-        Number::Float => format!("abs({component}) < 3.4e38"),
-        // An infinity is clamped as any large number is.
-        _ => format!("(abs({component}) < 2.0 || {component} > 1.0 || {component} < 0.0)"),
-    };
-    Vec::from_iter(output.components.iter().take(layout.channels.count()).map(test)).join(" && ")
+/// The condition under which every output is stored as a number.
+///
+/// Compilers assume that there are no NaNs. They turn `!(a < c)` into `a >= c`, and `a < c && b < c` into a `max`, which
+/// drops a NaN. A sum keeps it, and then fails every comparison.
+fn are_finite(outputs: &[Output]) -> String {
+    let (mut sizes, mut tests) = (Vec::new(), Vec::new());
+    for output in outputs {
+        let layout = Format::of(output.image.internal_format).layout;
+        let limit = if layout.bits[0] <= 16 { "65520.0" } else { "3.4e38" };
+        for size in output.components.iter().take(layout.channels.count()).map(|it| format!("abs({it})")) {
+            // Any other format clamps an infinity as it does any large number.
+            tests.extend(is_float(output).then(|| format!(" && {size} < {limit}")));
+            sizes.push(size);
+        }
+    }
+    format!("({sum} < 2.0 || {sum} > 1.0){}", tests.concat(), sum = sizes.join(" + "))
 }
 
 fn non_finite(draw: &mut Examination, outputs: &[Output], passed: u64) -> Option<Found> {
-    let count = count_unless(draw.redraw, &Vec::from_iter(outputs.iter().map(is_finite)).join(" && "));
+    let count = count_unless(draw.redraw, &are_finite(outputs));
     let count = draw.attempt("whether it makes a NaN", count).filter(|&count| count > 0)?;
     let how_many = match draw.report.counts_are_exact {
         true if count == passed => format!("all {}", counted(passed, "fragment")),
@@ -80,7 +86,9 @@ fn non_finite(draw: &mut Examination, outputs: &[Output], passed: u64) -> Option
         false => "some fragments".to_owned(),
     };
     let (what, fate, rank) = match outputs.iter().find(|output| is_float(output)) {
-        Some(output) => ("a NaN or an infinity", format!("which {} keeps", ImageKey::from(output.image)), Rank::Mistake),
+        Some(output) => {
+            ("a NaN or an infinity", format!("which {} keeps", ImageKey::from(output.image)), Rank::Mistake)
+        }
         None if 2 * count >= passed => ("a NaN", "which most drivers store as black".to_owned(), Rank::Mistake),
         None => ("a NaN", "which most drivers store as black".to_owned(), Rank::Ordinary),
     };
@@ -102,10 +110,13 @@ fn blended_away(draw: &mut Examination, outputs: &[Output], passed: u64) -> Opti
         (GL_SRC_ALPHA, GL_ONE | GL_ONE_MINUS_SRC_ALPHA, Some(it)) => {
             (count_unless(draw.redraw, &format!("{} <= 0.0", it[3])), "as its alpha is 0")
         }
-        (GL_ONE, GL_ONE_MINUS_SRC_ALPHA, Some(it)) => {
-            (count_unless(draw.redraw, &format!("vec4({}) == vec4(0.0)", it.join(", "))), "as its colour and alpha are 0")
-        }
-        (GL_SRC_ALPHA, GL_ONE | GL_ONE_MINUS_SRC_ALPHA, None) if draw.redraw.has_legacy() && !context.is_enabled(GL_ALPHA_TEST) => {
+        (GL_ONE, GL_ONE_MINUS_SRC_ALPHA, Some(it)) => (
+            count_unless(draw.redraw, &format!("vec4({}) == vec4(0.0)", it.join(", "))),
+            "as its colour and alpha are 0",
+        ),
+        (GL_SRC_ALPHA, GL_ONE | GL_ONE_MINUS_SRC_ALPHA, None)
+            if draw.redraw.has_legacy() && !context.is_enabled(GL_ALPHA_TEST) =>
+        {
             let mut changes = draw.redraw.changes();
             GL.call(Cmd::glPushAttrib, &[GL_COLOR_BUFFER_BIT]);
             changes.later(Cmd::glPopAttrib, &[]);
@@ -117,7 +128,8 @@ fn blended_away(draw: &mut Examination, outputs: &[Output], passed: u64) -> Opti
         _ => return None,
     };
     draw.attempt("whether blending hides it", left).filter(|&left| left == 0)?;
-    let factor = |factor| ["GL_ZERO", "GL_ONE"].get(factor as usize).map_or_else(|| enums::label(factor), |&it| it.to_owned());
+    let factor =
+        |factor| ["GL_ZERO", "GL_ONE"].get(factor as usize).map_or_else(|| enums::label(factor), |&it| it.to_owned());
     let all = all_were(draw.report.counts_are_exact.then_some(passed), "fragment");
     let function = format!("{}, {}{}", factor(source), factor(destination), since(set_by));
     let message = format!("{all} blended away, {why}: the blend function is {function}");
@@ -126,7 +138,8 @@ fn blended_away(draw: &mut Examination, outputs: &[Output], passed: u64) -> Opti
 
 /// The draw has to be prepared, and its stages counted.
 pub fn check(draw: &mut Examination, sampled: &[Sampled], tainted: &mut FxHashSet<ObjectId>) {
-    let Some(passed @ 1..) = draw.report.passed().filter(|_| draw.found.iter().all(|it| it.kind != Kind::ColorMask)) else {
+    let Some(passed @ 1..) = draw.report.passed().filter(|_| draw.found.iter().all(|it| it.kind != Kind::ColorMask))
+    else {
         return;
     };
     let outputs = outputs(draw.redraw, draw.target);

@@ -1,7 +1,6 @@
 //! Turns the bytes of vertex arrays into numbers (GL 4.6 §10.3), and names GLSL types.
 
 use glreel_gl_api::{Scalar, enums, enums::*, len::type_size};
-use glreel_pixels::Element;
 use glreel_state_model::UniformType;
 
 /// How one element of a vertex array is stored.
@@ -13,11 +12,9 @@ pub struct Format {
     pub is_normalized: bool,
 }
 
-/// An unsigned float with five bits of exponent.
+/// A float with five bits of exponent.
 fn small_float(bits: u32, mantissa_bits: u32) -> f64 {
-    let mut values = Vec::new();
-    Element::F16.decode(&((bits << (10 - mantissa_bits)) as u16).to_ne_bytes(), &mut values);
-    values[0]
+    half::f16::from_bits((bits << (10 - mantissa_bits)) as u16).into()
 }
 
 pub fn normalized(value: f64, bits: u32, is_signed: bool) -> f64 {
@@ -35,9 +32,11 @@ impl Format {
 
     /// `bytes` is one element.
     pub fn decode(self, bytes: &[u8]) -> Vec<f64> {
-        let scale = |value, bits, is_signed| if self.is_normalized { normalized(value, bits, is_signed) } else { value };
+        let scale =
+            |value, bits, is_signed| if self.is_normalized { normalized(value, bits, is_signed) } else { value };
         let numbers = |scalar: Scalar| scalar.elements(bytes).map(move |slot| scalar.to_f64(slot));
-        let integers = |it: Scalar| numbers(it).map(|value| scale(value, 8 * it.size() as u32, it.is_signed())).collect();
+        let integers =
+            |it: Scalar| numbers(it).map(|value| scale(value, 8 * it.size() as u32, it.is_signed())).collect();
         let word = Scalar::U32.elements(bytes).next().unwrap_or(0) as u32;
         let fields = [(0, 10), (10, 10), (20, 10), (30, 2)].into_iter();
         let mut values: Vec<f64> = match self.kind {
@@ -52,13 +51,11 @@ impl Format {
             GL_INT64_ARB => numbers(Scalar::I64).collect(),
             GL_UNSIGNED_INT64_ARB => numbers(Scalar::U64).collect(),
             GL_HALF_FLOAT | GL_HALF_FLOAT_OES => {
-                let mut values = Vec::new();
-                Element::F16.decode(bytes, &mut values);
-                values
+                Scalar::U16.elements(bytes).map(|bits| small_float(bits as u32, 10)).collect()
             }
-            GL_INT_2_10_10_10_REV => {
-                fields.map(|(at, bits)| scale(((word << (32 - at - bits)) as i32 >> (32 - bits)).into(), bits, true)).collect()
-            }
+            GL_INT_2_10_10_10_REV => fields
+                .map(|(at, bits)| scale(((word << (32 - at - bits)) as i32 >> (32 - bits)).into(), bits, true))
+                .collect(),
             GL_UNSIGNED_INT_2_10_10_10_REV => {
                 fields.map(|(at, bits)| scale((word >> at & ((1 << bits) - 1)).into(), bits, false)).collect()
             }

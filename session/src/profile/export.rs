@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::report::{Report, group_path};
 use super::results::{CPU, GPU, Value};
-use crate::text::{Inert, inert_json, text_cell};
+use crate::text::{inert_json, text_cell};
 
 pub fn csv(out: &mut dyn Write, report: &Report) -> Result<()> {
     let mut out = csv::Writer::from_writer(out);
