@@ -66,7 +66,9 @@ impl Executor {
         let makes_handles = used.iter().any(|cmd| cmd.is(Traits::MAKES_HANDLE));
         let loads_binaries = used.iter().any(|cmd| cmd.canonical() == Cmd::glProgramBinary);
         let zeroes_itself = device.renderer.starts_with("llvmpipe") && device.vendor.starts_with("Mesa");
-        let system = WindowSystem::new(device, process, options.core, makes_handles);
+        let mut system = WindowSystem::new(device, process, options.core, makes_handles);
+        system.requests.desktop_for_gles1 =
+            options.desktop_for_gles1 && used.iter().all(|&cmd| gles::suits_desktop(cmd));
         Self {
             diagnostics: Diagnostics::default(),
             notes: Notes::default(),

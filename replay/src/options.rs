@@ -21,4 +21,6 @@ pub struct Options {
     pub explain_failures: bool,
     /// Whether to zero new storage even on llvmpipe, which does so itself. Every other driver always has it zeroed.
     pub always_zero_storage: bool,
+    /// Whether to replay GLES 1 on desktop GL, which has queries and feedback, if that has all the capture's commands.
+    pub desktop_for_gles1: bool,
 }

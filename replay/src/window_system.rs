@@ -54,7 +54,7 @@ pub struct WindowSystem {
     pub keeps_front: bool,
     /// Whether the capture makes bindless handles, which each share group then has to follow.
     pub makes_handles: bool,
-    requests: Requests,
+    pub requests: Requests,
     /// The `GL_VERSION` that the program's main context has in the replay.
     main_version: OnceCell<String>,
     /// Whether a desktop context stands in for a GLES one.

@@ -168,7 +168,7 @@ impl Request for Explain {
                 (place.frame, Some(place.call))
             }
         };
-        let mut session = Session::new(process, self.options)?;
+        let mut session = Session::for_redraws(process, self.options)?;
         let mut explanation = frame(&mut session, number, &|| true)?;
         let mut last = call;
         if let Some(call) = call {

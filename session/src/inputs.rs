@@ -212,7 +212,7 @@ impl Request for ReadInputs {
     type Answer = (Inputs, Vec<Diagnostic>);
 
     fn serve(self, host: &mut Host) -> Result<Self::Answer> {
-        let mut session = Session::new(host.capture()?.process()?, self.options)?;
+        let mut session = Session::for_redraws(host.capture()?.process()?, self.options)?;
         Ok((of_call(&mut session, self.call)?, session.diagnostics().to_vec()))
     }
 }

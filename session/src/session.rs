@@ -42,6 +42,12 @@ impl Session {
         Self::with_options(process, options)
     }
 
+    /// Like [`Self::new`], for work that makes draws again. GLES 1 is too poor for that, so desktop GL stands in.
+    pub(crate) fn for_redraws(process: &Process, mut options: Options) -> Result<Self> {
+        options.desktop_for_gles1 = true;
+        Self::new(process, options)
+    }
+
     fn with_options(process: &Process, options: Options) -> Result<Self> {
         // Decompression gets ahead while the driver loads.
         let (records, replayer) = (Some(process.records().started()), Replayer::new(process, options)?);

@@ -86,7 +86,7 @@ fn write_ranked(out: &mut impl Write, explanation: &Explanation, all: bool) -> i
     let mut unexamined = explanation.draws.iter().filter_map(|draw| Some((draw.call, draw.unavailable.first()?)));
     let Some((call, reason)) = unexamined.next() else { return Ok(()) };
     let draws = counted(1 + unexamined.count() as u64, "draw");
-    writeln!(out, "\nNot all is known of {draws}. For call {call}, that is {}.", Inert(reason))
+    writeln!(out, "\n{draws} could not be examined in full, starting with call {call}.\n  not known: {}", Inert(reason))
 }
 
 fn write_touch(out: &mut impl Write, touch: &Touch) -> io::Result<()> {

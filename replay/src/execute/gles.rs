@@ -27,7 +27,24 @@ fn with_version(source: &[u8]) -> Option<Vec<u8>> {
     (!source.split(|&byte| byte == b'\n').any(names_version)).then(|| [b"#version 100\n", source, b"\0"].concat())
 }
 
+/// The command that takes as doubles what one of GLES 1 takes as floats.
+pub fn with_doubles(cmd: Cmd) -> Option<Cmd> {
+    match cmd {
+        Cmd::glOrthof | Cmd::glOrthofOES => Some(Cmd::glOrtho),
+        Cmd::glFrustumf | Cmd::glFrustumfOES => Some(Cmd::glFrustum),
+        _ => None,
+    }
+}
+
+pub fn suits_desktop(cmd: Cmd) -> bool {
+    let desktop = Caps { version: 43, ..Caps::default() };
+    cmd.is(glreel_gl_api::Traits::QUERY) || desktop.spelling(with_doubles(cmd).unwrap_or(cmd)).is_some()
+}
+
 pub fn adapt(call: &Call, prepared: &mut LiveCall) -> Result<(), Skip> {
+    if with_doubles(call.cmd) == Some(prepared.cmd) {
+        prepared.slots.iter_mut().for_each(|slot| *slot = Scalar::F32.to_f64(*slot).to_bits());
+    }
     if let Some(at) = call.cmd.position("type").filter(|&at| call.arg::<u32>(at) == GL_HALF_FLOAT_OES) {
         prepared.slots[at] = GL_HALF_FLOAT.into();
     }

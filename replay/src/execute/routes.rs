@@ -3,7 +3,7 @@
 use glreel_gl_api::{Class, Cmd, Len, Meaning, Pass, Traits, buffers::MapRole, primitives::Primitives};
 use glreel_stream::{FrameEnd, event::Profile};
 
-use super::{arguments, binaries, handles, lists, programs, waits, zeroing};
+use super::{arguments, binaries, gles, handles, lists, programs, waits, zeroing};
 use crate::context::{Context, Route, State};
 use crate::skip::Skip;
 use crate::{context::arrays::ArrayChange, context::lists::Phase, diagnostics::Kind, names::keeps_its_number};
@@ -53,6 +53,9 @@ pub fn choose(cmd: Cmd, context: &Context, makes_handles: bool) -> Route {
     // A driver that took a command without advertising it will take it again. Markers may be a tool's own.
     let is_described = captured_caps.version != 0 && !captured_caps.extensions.is_empty();
     let unadvertised = || is_described && captured_caps.spelling(cmd).is_none() && !cmd.is(Traits::ANNOTATION);
+    if let Some(other) = gles::with_doubles(cmd).filter(|_| context.stands_in_for == Some(Profile::Es)) {
+        return Route::Stepped(other);
+    }
     match caps.spelling(cmd).or_else(|| unadvertised().then_some(cmd)) {
         _ if is_ignored(cmd) => Route::Ignored,
         _ if cmd.is(Traits::UNRECORDED) => Route::Unrecorded,

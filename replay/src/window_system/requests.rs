@@ -19,6 +19,7 @@ pub struct Requests {
     pub main: Option<(ContextId, ContextRequest)>,
     /// Whether core-profile contexts are to stand in for compatibility ones.
     core_only: bool,
+    pub desktop_for_gles1: bool,
 }
 
 fn as_described(request: ContextRequest, driver: &Driver) -> ContextRequest {
@@ -75,7 +76,7 @@ impl Requests {
         let enough = all.iter().filter(|other| (other.major, other.minor) >= (request.major, request.minor));
         let mut choices: Vec<_> =
             enough.map(|&other| with_flags(other)).chain(all.iter().copied().map(plain)).collect();
-        if self.core_only && granted.profile == Profile::Compatibility {
+        if self.core_only && granted.profile == Profile::Compatibility || self.desktop_for_gles1 && is_gles1 {
             choices.clear();
         }
         let stand_ins = match granted.profile {

@@ -250,7 +250,10 @@ fn unset_uniforms(draw: &mut Examination, program: &Program, trials: &mut Trials
 }
 
 pub fn overruns(draw: &mut Examination) {
-    for inputs::Overrun { message, buffer } in inputs::overruns(draw.redraw) {
+    let mut overruns = inputs::overruns(draw.redraw);
+    // Interleaved attributes all run past the same end.
+    overruns.dedup_by(|later, earlier| later.buffer.is_some() && later.buffer == earlier.buffer);
+    for inputs::Overrun { message, buffer } in overruns {
         let set_by = buffer.and_then(|buffer| draw.blame.deed(Some(buffer), Deed::Sized));
         let rank = if buffer.is_some() { Rank::Mistake } else { Rank::Ordinary };
         draw.found.push(Found::new(Kind::OutOfRange, rank, set_by, message));

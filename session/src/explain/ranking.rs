@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use glreel_gl_api::{Cmd, enums::*};
+use glreel_gl_api::enums::*;
 use glreel_state_model::{ObjectId, Point};
 use glreel_stream::CallNumber;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -47,8 +47,9 @@ pub struct Habits {
     geometry: u64,
     /// For each way to be lost that it faces, a hash of the state that decides.
     tests: Vec<(Kind, u64)>,
-    /// Its depth buffer if the test is on, and whether that passes on an equal depth.
-    depth: Option<(ImageKey, bool)>,
+    /// Its depth buffer if the test is on, with the function.
+    depth: Option<(ImageKey, u32)>,
+    culled_side: u32,
     depth_texture: Option<ObjectId>,
     sampled: Vec<ObjectId>,
 }
@@ -75,14 +76,13 @@ impl Habits {
         let blending = hasher.hash_one((program, setting(GL_BLEND_SRC_RGB), setting(GL_BLEND_DST_RGB)));
         tests.extend(context.is_enabled(GL_BLEND).then_some((Kind::Blended, blending)));
         let arrays = [Point::VertexArray, Point::Buffer { target: GL_ARRAY_BUFFER }].map(|point| context.bound(point));
-        let own = (call.cmd == Cmd::glBegin).then_some(call.place.call.0);
         let is_hidden = |found: &Found| matches!(found.kind, Kind::Blended | Kind::ColorMask);
-        let passes_equal = matches!(function, GL_EQUAL | GL_LEQUAL | GL_GEQUAL);
         Self {
             is_seen: report.passed() != Some(0) && !found.iter().any(is_hidden),
-            geometry: hasher.hash_one((arrays, call.args().slots, own)),
+            geometry: hasher.hash_one((arrays, call.args().slots, redraw.calls().count())),
             tests,
-            depth: depth.filter(|_| context.is_enabled(GL_DEPTH_TEST)).map(|depth| (depth, passes_equal)),
+            depth: depth.filter(|_| context.is_enabled(GL_DEPTH_TEST)).map(|depth| (depth, function)),
+            culled_side: if context.is_enabled(GL_CULL_FACE) { setting(GL_CULL_FACE_MODE) } else { GL_NONE },
             depth_texture: target.depth.as_ref().and_then(|image| image.object.id),
             sampled: sampled.iter().filter_map(|sampled| sampled.texture).collect(),
         }
@@ -92,39 +92,72 @@ impl Habits {
 /// What the frame does as a whole.
 #[derive(Default)]
 struct Frame {
+    shows_anything: bool,
     passed_tests: FxHashSet<(Kind, u64)>,
-    seen: FxHashSet<u64>,
-    /// The geometry that is lost in each way.
-    lost: FxHashMap<Kind, FxHashSet<u64>>,
-    /// The position of the last draw that is seen: by its depth buffer and test, its geometry, and a texture it samples.
-    last_test: FxHashMap<(ImageKey, bool), usize>,
-    last_geometry: FxHashMap<u64, usize>,
+    /// The geometry that is seen with culling on, and the side that is culled then.
+    culled_sides: FxHashSet<(u64, u32)>,
+    /// How many draws to each image are lost in each way.
+    lost: FxHashMap<(Kind, Option<ImageKey>), usize>,
+    /// By depth buffer, the position of the last draw that is seen and tests that: any, one that passes only on an
+    /// equal depth, or one of some geometry that passes on an equal depth too.
+    last_test: FxHashMap<(ImageKey, DepthUse), usize>,
     last_sample: FxHashMap<ObjectId, usize>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum DepthUse {
+    Any,
+    OnlyEqual,
+    EqualFor(u64),
+}
+
 impl Frame {
+    fn add(&mut self, position: usize, (report, found, habits): &(DrawReport, Vec<Found>, Habits)) {
+        found.iter().for_each(|found| *self.lost.entry((found.kind, report.target.clone())).or_default() += 1);
+        self.last_sample.extend(habits.sampled.iter().map(|&texture| (texture, position)));
+        if !habits.is_seen {
+            return;
+        }
+        self.shows_anything = true;
+        self.passed_tests.extend(&habits.tests);
+        self.culled_sides.insert((habits.geometry, habits.culled_side));
+        if let Some((depth, function)) = &habits.depth {
+            let own = match *function {
+                GL_EQUAL => DepthUse::OnlyEqual,
+                GL_LEQUAL | GL_GEQUAL => DepthUse::EqualFor(habits.geometry),
+                _ => DepthUse::Any,
+            };
+            self.last_test.extend([DepthUse::Any, own].map(|how| ((depth.clone(), how), position)));
+        }
+    }
+
     /// `None` for a draw that is plainly there for its depth.
-    fn is_mistake(&self, found: &Found, position: usize, habits: &Habits) -> Option<bool> {
+    fn is_mistake(&self, found: &Found, position: usize, report: &DrawReport, habits: &Habits) -> Option<bool> {
         let is_later = |other: Option<&usize>| other > Some(&position);
-        let tested_later =
-            |equal| habits.depth.as_ref().is_some_and(|it| is_later(self.last_test.get(&(it.0.clone(), equal))));
+        let is_tested =
+            |how| habits.depth.as_ref().is_some_and(|it| is_later(self.last_test.get(&(it.0.clone(), how))));
         let others_pass = || habits.tests.iter().any(|test| test.0 == found.kind && self.passed_tests.contains(test));
         Some(match found.rank {
             Rank::Mistake => true,
             Rank::Ordinary => false,
-            Rank::OutOfSight => self.seen.is_empty(),
+            Rank::OutOfSight => !self.shows_anything,
             Rank::UnlessOthersPass => !others_pass(),
+            // Transparent objects are drawn once for each side.
+            Rank::UnlessCommon
+                if self.culled_sides.contains(&(habits.geometry, habits.culled_side ^ GL_FRONT ^ GL_BACK)) =>
+            {
+                false
+            }
             Rank::UnlessCommon => {
-                let is_alone = self.lost[&found.kind].len() == 1 && !self.seen.contains(&habits.geometry);
-                is_alone || self.seen.is_empty() || found.kind == Kind::Culled && !others_pass()
+                let is_alone = self.lost[&(found.kind, report.target.clone())] == 1;
+                is_alone || !self.shows_anything || found.kind == Kind::Culled && !others_pass()
             }
             Rank::UnlessForDepth => {
                 let is_sampled = habits.depth_texture.is_some_and(|texture| is_later(self.last_sample.get(&texture)));
-                let is_drawn_again = is_later(self.last_geometry.get(&habits.geometry));
-                if habits.depth.is_some() && (tested_later(true) || is_sampled || is_drawn_again) {
+                if is_sampled || is_tested(DepthUse::OnlyEqual) || is_tested(DepthUse::EqualFor(habits.geometry)) {
                     return None;
                 }
-                !tested_later(false)
+                !is_tested(DepthUse::Any)
             }
         })
     }
@@ -132,19 +165,10 @@ impl Frame {
 
 pub fn rank(draws: Vec<(DrawReport, Vec<Found>, Habits)>) -> Vec<DrawReport> {
     let mut frame = Frame::default();
-    for (position, (_, found, habits)) in draws.iter().enumerate() {
-        found.iter().for_each(|it| _ = frame.lost.entry(it.kind).or_default().insert(habits.geometry));
-        frame.last_sample.extend(habits.sampled.iter().map(|&texture| (texture, position)));
-        if habits.is_seen {
-            frame.passed_tests.extend(&habits.tests);
-            frame.seen.insert(habits.geometry);
-            frame.last_test.extend(habits.depth.clone().map(|depth| (depth, position)));
-            frame.last_geometry.insert(habits.geometry, position);
-        }
-    }
+    draws.iter().enumerate().for_each(|(position, draw)| frame.add(position, draw));
     let ranked = draws.into_iter().enumerate().map(|(position, (mut report, found, habits))| {
         for found in found {
-            let Some(is_likely_mistake) = frame.is_mistake(&found, position, &habits) else { continue };
+            let Some(is_likely_mistake) = frame.is_mistake(&found, position, &report, &habits) else { continue };
             report.causes.push(Cause {
                 kind: found.kind,
                 set_by: found.set_by,
