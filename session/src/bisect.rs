@@ -17,7 +17,8 @@ use glreel_stream::{FrameSet, Process};
 
 use crate::comparison::{self, Entry, Status};
 use crate::{console::Progress, console::note, stop::count_before, text::counted};
-use messages::{Contents, Explanation, Resource};
+use crate::{stop::lone_frames, warnings::tell_lone_frames};
+use messages::{Contents, Resource};
 pub use pair::Side;
 use pair::{Failure, Pair};
 pub use report::Report;
@@ -117,6 +118,8 @@ struct Search<'a> {
     report: Report,
     /// The frames of side A, by which progress is shown.
     held: Vec<Range<u64>>,
+    /// The one frame of each side, where their numbers differ.
+    lone_frames: Option<[u64; 2]>,
 }
 
 /// Where two sides parted.
@@ -133,8 +136,10 @@ impl<'a> Search<'a> {
     fn start(&mut self, frames: &[Range<u64>], each_draw: bool) -> Result<Pair<'a>> {
         let Bisect { sides, timeout, .. } = self.bisect;
         let mut pair = Pair::start(sides, *timeout)?;
-        let starts =
-            sides.each_ref().map(|side| Start { options: side.options.clone(), frames: frames.into(), each_draw });
+        let starts = [0, 1].map(|side| {
+            let own = self.lone_frames.map(|frames| Vec::from_iter(std::iter::once(frames[side]..frames[side] + 1)));
+            Start { options: sides[side].options.clone(), frames: own.unwrap_or_else(|| frames.into()), each_draw }
+        });
         pair.ask_each(starts.each_ref())?;
         self.note_drivers(&mut pair).map(|()| pair)
     }
@@ -148,7 +153,10 @@ impl<'a> Search<'a> {
     fn walk(&mut self, pair: &mut Pair, out: Option<&Path>) -> Result<Option<Divergence>> {
         let progress = Progress::new("comparing", count_before(&self.held, u64::MAX));
         loop {
-            let steps = pair.ask(&Next)?;
+            let mut steps = pair.ask(&Next)?;
+            if let (Some([frame_of_a, _]), Some(b)) = (self.lone_frames, &mut steps[1]) {
+                b.frame = frame_of_a;
+            }
             let Some(frame) = steps.iter().flatten().map(|step| step.frame).min() else { return Ok(None) };
             let has_step = steps.each_ref().map(Option::is_some);
             let (a, b) = match steps {
@@ -168,7 +176,9 @@ impl<'a> Search<'a> {
     }
 
     fn explain(&mut self, pair: &mut Pair, divergence: Divergence, out: Option<&Path>) -> Result<Verdict> {
-        let [a, b]: [Explanation; 2] = pair.ask(&Explain)?;
+        let mut explanations = pair.ask(&Explain)?;
+        values::drop_other_framebuffers(&mut explanations);
+        let [a, b] = explanations;
         if divergence.outputs.is_empty() {
             let [has_a, has_b] = divergence.has_step;
             return Ok(Verdict::Diverged { a: has_a.then_some(a.location), b: has_b.then_some(b.location) });
@@ -224,10 +234,13 @@ impl Bisect<'_> {
     pub fn run(&self, frames: Option<&FrameSet>) -> Result<Report> {
         let captures = self.sides.each_ref().map(|side| &side.capture);
         let processes = [captures[0].process()?, captures[1].process()?];
-        let frames = frames_to_compare(frames, processes)?;
+        let lone_frames = lone_frames(processes).filter(|_| frames.is_none());
+        lone_frames.into_iter().for_each(tell_lone_frames);
+        let frames =
+            if lone_frames.is_some() { processes[0].frame_numbers() } else { frames_to_compare(frames, processes)? };
         let _claim = self.out.map(|out| comparison::reserve(out, &captures.map(|it| it.path()))).transpose()?;
         let (report, held) = (Report::new(&self.sides, self.quick), processes[0].frame_numbers());
-        let mut search = Search { bisect: self, report, held };
+        let mut search = Search { bisect: self, report, held, lone_frames };
         let verdict = search
             .find(frames)
             .or_else(|error| error.downcast::<Failure>().map(|failure| Verdict::Failed { failure }))?;

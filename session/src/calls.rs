@@ -1,5 +1,9 @@
 //! Finds the records that a listing asks for.
 
+mod data;
+mod uniform_names;
+mod values;
+
 use std::io;
 
 use glreel_gl_api::Cmd;
@@ -7,6 +11,9 @@ use glreel_stream::{Error, FrameNumber, FrameSet, Process, Record};
 use wildmatch::WildMatch;
 
 use crate::{console::Progress, stop::count_before};
+pub use data::with_data;
+pub use uniform_names::UniformNames;
+pub use values::{argument_value, result_value};
 
 pub struct Selection<'a> {
     pub process: &'a Process,
@@ -15,6 +22,8 @@ pub struct Selection<'a> {
     pub functions: Vec<WildMatch>,
     /// Whether to list the records that are no calls too, unless functions are chosen.
     pub between_calls: bool,
+    /// Whether to read bulk data, and not only its size.
+    pub reads_data: bool,
     pub set_up: bool,
     pub shows_progress: bool,
 }
@@ -43,7 +52,8 @@ impl Selection<'_> {
         let (commands, mut found) = (Vec::from_iter(Cmd::all().map(|cmd| self.matches(cmd.name()))), 0);
         let whole = (FrameNumber(0), FrameNumber(u64::MAX));
         let (first, last) = self.frames.as_ref().map_or(whole, |frames| (frames.first(), frames.last()));
-        let mut records = self.process.records().skip_bulk_data().starting_near(first);
+        let records = self.process.records();
+        let mut records = if self.reads_data { records } else { records.skip_bulk_data() }.starting_near(first);
         // The index does not say how many calls a range of frames holds.
         let total = if self.frames.is_some() { last.0 - first.0 + 1 } else { self.process.calls() };
         let calls = self.process.call_numbers();

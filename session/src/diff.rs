@@ -12,7 +12,7 @@ use glreel_compare::Tolerance;
 use serde::Serialize;
 
 use crate::comparison::{self, Entry, Page, Status};
-use crate::{console::note, encoders::result_of};
+use crate::{console::note, encoders::result_of, warnings::tell_lone_frames};
 use side::{Item, Side};
 pub use side::{Settings, Summary};
 
@@ -98,6 +98,7 @@ pub fn compare(inputs: [&Path; 2], settings: &Settings, tolerance: &Tolerance, o
         std::thread::scope(|scope| inputs.map(|path| scope.spawn(|| Side::open(path, settings))).map(result_of));
     let sides = &[a?, b?];
     side::check_pair(settings, sides)?;
+    side::lone_frames(settings, sides.each_ref()).into_iter().for_each(tell_lone_frames);
     let _claim = out.map(|out| comparison::reserve(out, &[])).transpose()?;
     let is_single = sides.iter().any(|side| matches!(side, Side::Png(_)));
     // Each side has a thread, which runs only a little ahead of the comparison.

@@ -1,6 +1,8 @@
-//! Finds legacy calls, calls that the capture lacks, misuse of GL, and damage to the file.
+//! Finds legacy calls, calls that the capture lacks, misuse of GL, leaks, and damage to the file.
 
 mod finding;
+mod leaks;
+mod mistakes;
 mod stale_names;
 
 use glreel_gl_api::enums::{self, GL_POLYGON, GL_QUAD_STRIP, GL_QUADS};
@@ -12,7 +14,7 @@ use serde::Serialize;
 use crate::{Capture, console::Progress, warnings, warnings::ModelDoubt};
 pub use finding::{Finding, Kind};
 use finding::{Findings, Key};
-use stale_names::StaleNames;
+use {leaks::Leaks, mistakes::Mistakes, stale_names::StaleNames};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -40,12 +42,13 @@ pub fn check(capture: &Capture) -> anyhow::Result<Report> {
     let (reel, process) = (capture.reel(), capture.process()?);
     let (mut checker, mut model) = (Checker::default(), Model::new());
     let (mut records, progress) = (process.records().skip_bulk_data(), Progress::new("checking", process.calls()));
-    let mut calls = 0;
+    let (mut calls, mut leaks) = (0, Leaks::new(process));
     let unreadable = loop {
         match records.next_record() {
             Ok(Some(record)) => {
                 checker.check(&model, &record);
                 model.apply(&record);
+                leaks.follow(&model, &record);
                 calls += u64::from(record.function().is_some() && !record.place().set_up);
                 progress.set(calls);
             }
@@ -55,6 +58,7 @@ pub fn check(capture: &Capture) -> anyhow::Result<Report> {
     // Reading skipped the bulk data, and the other processes.
     let bad_chunk = unreadable.or_else(|| reel.verify().err());
     let mut findings = checker.take_findings();
+    findings.extend(leaks.findings());
     findings.extend(bad_chunk.iter().chain(reel.damage()).map(file_finding));
     let advice = "copy the trace again, unless its program crashed or was killed";
     findings.extend(capture.cut_short().map(|reason| about_file(Kind::IncompleteFile, reason.to_owned(), advice)));
@@ -66,6 +70,7 @@ pub fn check(capture: &Capture) -> anyhow::Result<Report> {
 pub struct Checker {
     findings: Findings,
     names: StaleNames,
+    mistakes: Mistakes,
     /// Whether the next call reads arrays in the program's memory.
     has_client_arrays: bool,
 }
@@ -113,6 +118,7 @@ impl Checker {
             });
         } else if let Some(context) = model.current_context(place.thread) {
             self.names.check(model, context, call, findings);
+            self.mistakes.check(model, context, call, findings);
         }
         let has_client_arrays = std::mem::take(&mut self.has_client_arrays);
         if let Some(feature) = call.cmd.legacy() {
@@ -142,7 +148,8 @@ impl Checker {
 
     fn event(&mut self, event: &Event, place: Place) {
         match event {
-            Event::Snapshot { .. } => self.names = StaleNames::default(),
+            Event::Snapshot { .. } => (self.names, self.mistakes) = Default::default(),
+            Event::Linked { linked, .. } => self.mistakes.next_link_fails = !linked && !place.set_up,
             Event::Gap { function, reason, advice } | Event::Inherited { function, reason, advice, .. } => {
                 let key = Key::Text(function.clone(), reason.clone());
                 self.findings.add(Kind::Gap, key, place, || (reason, advice));

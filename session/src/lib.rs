@@ -19,6 +19,7 @@ mod encoders;
 pub mod findings;
 pub mod frames;
 mod html;
+pub mod missing_uniforms;
 mod names;
 pub mod png;
 pub mod profile;

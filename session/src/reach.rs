@@ -1,10 +1,14 @@
 //! The objects that a draw can read or write, each under the slot through which it does.
 
+mod samplers;
+
 use glreel_gl_api::enums::{self, *};
 use glreel_gl_api::{Class, Cmd, Family, Traits};
 use glreel_inspect::lookup;
 use glreel_state_model::{Binding, Context, Feedback, Model, Object, Owner, Part, Point};
 use glreel_stream::Call;
+
+pub use samplers::drop_unsampled;
 
 pub struct Reached<'a> {
     pub slot: String,

@@ -5,6 +5,7 @@ mod history;
 mod point;
 mod roles;
 mod tree;
+mod used;
 
 use std::{collections::BTreeMap, io, io::Write};
 
@@ -21,7 +22,7 @@ use crate::{warnings, warnings::ModelDoubt, worker::Host, worker::Request};
 use diff::Diff;
 use history::History;
 pub use history::ObjectName;
-use point::Point;
+use {point::Point, used::Used};
 
 /// How a report is written.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -29,6 +30,8 @@ pub struct Form {
     /// Whether text has the values that are still initial too, and long ones whole.
     pub all: bool,
     pub json: bool,
+    /// Whether to show only what the draw at the point uses.
+    pub used: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -79,7 +82,11 @@ impl Form {
             note("note: no context is left at the end; try --frame last");
         }
         let facts = model.facts();
-        let document = Document::new(point, &model, Snapshot::new(&model, &facts));
+        let mut snapshot = Snapshot::new(&model, &facts);
+        if self.used {
+            Used::at(process, point.place, &model, &facts)?.narrow(&mut snapshot);
+        }
+        let document = Document::new(point, &model, snapshot);
         document.write(self, |out, snapshot| tree::write(out, snapshot, self.all))
     }
 
@@ -129,11 +136,15 @@ impl Request for Live {
     fn serve(self, host: &mut Host) -> Result<Report> {
         let (capture, all) = (host.capture()?, self.form.all);
         let process = capture.process()?;
+        let seeks_teardown = self.stop.is_none();
         let stop = self.stop.map_or_else(|| point::before_teardown(process), Ok)?;
         let mut session = Session::new(process, self.options)?;
         let point = Point::new(&stop, session.seek(&stop)?);
+        let point = if seeks_teardown { point.of_teardown() } else { point };
         let (model, diagnostics) = (session.model(), session.diagnostics());
         let mut facts = model.facts();
+        let used = self.form.used.then(|| Used::at(process, point.place, model, &facts)).transpose()?;
+        facts.retain(|fact| used.as_ref().is_none_or(|used| used.includes(fact)));
         // The audit comes first, as the filled values would only be compared with themselves.
         let audit = self.audits.then(|| session.audit(&facts));
         if let Some(audit) = audit.as_ref().filter(|audit| audit.compared == 0) {
@@ -145,9 +156,11 @@ impl Request for Live {
                 note(format_args!("note: {} left unknown: {reason}", counted(count, "value")));
             }
         }
+        let mut snapshot = self.fills.then(|| Snapshot::new(model, &facts));
+        used.iter().zip(&mut snapshot).for_each(|(used, snapshot)| used.narrow(snapshot));
         let answered = Answered {
             driver: session.replayer().driver(),
-            snapshot: self.fills.then(|| Snapshot::new(model, &facts)),
+            snapshot,
             audit: audit.as_ref().map(|audit| AuditReport::new(model, audit)),
         };
         warnings::tell_diagnostics(process, diagnostics);

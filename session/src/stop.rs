@@ -52,6 +52,15 @@ pub fn count_before(held: &[Range<u64>], number: u64) -> u64 {
     held.iter().map(|range| range.end.min(number).saturating_sub(range.start)).sum()
 }
 
+/// The numbers of two captures' frames, if each has only one and they differ. Such frames are compared all the same.
+pub fn lone_frames(processes: [&Process; 2]) -> Option<[u64; 2]> {
+    let [a, b] = processes.map(|process| {
+        let held = process.frame_numbers();
+        held.first().map(|frames| frames.start).filter(|_| count_before(&held, u64::MAX) == 1)
+    });
+    Some([a?, b?]).filter(|[a, b]| a != b)
+}
+
 impl Stop {
     /// Just after a call. It fails if the capture lacks that call.
     pub fn after(process: &Process, call: u64) -> Result<Self> {
@@ -68,6 +77,24 @@ impl Stop {
             format!("the capture has no whole frame; give --call, from {}", calls_in_words(process))
         })?;
         Ok(Self::EndOf(frames.last()))
+    }
+
+    /// Where a [`Self::BeforeMatch`] or [`Self::BeforeError`] first applies within one frame.
+    pub fn within(&self, process: &Process, frame: FrameNumber) -> Result<Self> {
+        let (mut records, glob) = (process.records().skip_bulk_data().starting_near(frame), self.glob());
+        while let Some(record) = records.next_record()?.filter(|record| record.place().frame <= frame) {
+            if record.place().frame == frame && self.is_before(&record, &glob) {
+                return Ok(Self::Before(record.place().call));
+            }
+        }
+        match self {
+            Self::BeforeMatch(glob) => bail!("no call of frame {frame} matches `{glob}`, so there is nowhere to break"),
+            _ => bail!("no call of frame {frame} raised an error, so there is nowhere to break"),
+        }
+    }
+
+    fn glob(&self) -> WildMatch {
+        WildMatch::new(if let Self::BeforeMatch(glob) = self { glob } else { "" })
     }
 
     /// Gives `take` each record up to here, without its bulk data. It needs no driver.
@@ -95,7 +122,7 @@ impl Stop {
         doing: &'static str,
         take: &mut dyn FnMut(&Record) -> Result<()>,
     ) -> Result<Stopped> {
-        let glob = WildMatch::new(if let Self::BeforeMatch(glob) = self { glob } else { "" });
+        let glob = self.glob();
         let (total, in_frames) = match *self {
             Self::EndOf(FrameNumber(last)) => (last + 1, true),
             Self::After(CallNumber(last)) | Self::Before(CallNumber(last)) => (last + 1, false),

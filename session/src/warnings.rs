@@ -167,6 +167,10 @@ pub fn tell_notes(notes: &[Note]) {
     }
 }
 
+pub fn tell_lone_frames([a, b]: [u64; 2]) {
+    note(format_args!("note: each side has one frame, so frame {a} of A is compared with frame {b} of B"));
+}
+
 /// A report on the tracked state gives this note. It is no finding, as it holds for every trace.
 pub fn tell_if_imported(process: &Process) {
     if process.is_imported() {

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use glreel_session::{calls::Selection, text::Inert};
+use glreel_session::calls::{Selection, UniformNames, argument_value, result_value, with_data};
+use glreel_session::{missing_uniforms::alternatives, text::Inert};
 use glreel_stream::{Call, CallNumber, Error, FrameNumber, FrameSet, MemoryKind, Record, event::Event};
 use serde::{Serialize, Serializer};
 use wildmatch::WildMatch;
@@ -20,7 +21,7 @@ pub struct Args {
     /// Lists only the calls of functions that match, such as 'glDraw*'; may be repeated
     #[arg(long = "function", value_name = "GLOB")]
     functions: Vec<String>,
-    /// Shows long arrays whole and, without --function, the memory writes and observations between calls
+    /// Shows long arrays whole, the start of uploaded data and, without --function, the memory writes and observations between calls
     #[arg(short, long)]
     verbose: bool,
     /// In a cut, also shows the set-up that restores the state before its frames
@@ -39,6 +40,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
             frames: args.frames.as_ref().map(|frames| frames.resolve(&process.frame_numbers())).transpose()?,
             functions: args.functions.iter().map(|glob| WildMatch::new(glob)).collect(),
             between_calls: args.verbose,
+            reads_data: args.verbose,
             set_up: args.set_up,
             // Unless the list goes to a file it may reach the terminal, where a bar would garble it.
             shows_progress: glreel_os::console::stdout_is_a_file(),
@@ -66,6 +68,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
 fn write_text(out: &mut impl Write, selection: &Selection, verbose: bool) -> io::Result<Result<u64, Error>> {
     let whole_frames = selection.process.frame_numbers();
     let (mut heading, mut threaded) = (None, false);
+    let mut uniforms = UniformNames::new(selection.process);
     selection.for_each(&mut |record| {
         let place = record.place();
         if heading.replace((place.frame, place.set_up)) != Some((place.frame, place.set_up)) {
@@ -85,10 +88,14 @@ fn write_text(out: &mut impl Write, selection: &Selection, verbose: bool) -> io:
             write!(out, "[t{}] ", place.thread)?;
         }
         match (record, verbose) {
-            (Record::Event(event), true) => writeln!(out, "{}", Inert(format_args!("{event:#}"))),
-            (Record::Event(event), false) => writeln!(out, "{}", Inert(event)),
-            (_, true) => writeln!(out, "{record:#}"),
-            (_, false) => writeln!(out, "{record}"),
+            (Record::Event(event), true) => write!(out, "{}", Inert(format_args!("{event:#}"))),
+            (Record::Event(event), false) => write!(out, "{}", Inert(event)),
+            (_, true) => write!(out, "{}", with_data(record)),
+            (_, false) => write!(out, "{record}"),
+        }?;
+        match if let Record::Call(call) = record { uniforms.of(call) } else { Vec::new() } {
+            names if names.is_empty() => writeln!(out),
+            names => writeln!(out, " // not found: {}", alternatives(names.iter().map(String::as_str))),
         }
     })
 }
@@ -113,6 +120,12 @@ enum Detail<'a> {
     Gl {
         #[serde(serialize_with = "by_name")]
         arguments: &'a Call<'a>,
+        values: Values<'a>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        result_value: Option<serde_json::Value>,
+        /// For a uniform at location -1, the names that it may have been meant for.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        not_found: Vec<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         result: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -140,10 +153,25 @@ fn by_name<S: Serializer>(call: &Call, serializer: S) -> Result<S::Ok, S::Error>
     serializer.collect_map(params.map(|(at, param)| (param.name, format!("{:#}", call.argument_text(at)))))
 }
 
-fn row<'a>(record: &'a Record) -> Row<'a> {
+struct Values<'a> {
+    call: &'a Call<'a>,
+    with_data: bool,
+}
+
+impl Serialize for Values<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let params = self.call.cmd.info().params.iter().enumerate();
+        serializer.collect_map(params.map(|(at, param)| (param.name, argument_value(self.call, at, self.with_data))))
+    }
+}
+
+fn row<'a>(record: &'a Record, uniforms: &mut UniformNames, with_data: bool) -> Row<'a> {
     let detail = match record {
         Record::Call(call) => Detail::Gl {
             arguments: call,
+            values: Values { call, with_data },
+            result_value: result_value(call),
+            not_found: uniforms.of(call),
             result: call.result_text().map(|result| result.to_string()),
             error: call.error_text(),
             injected: call.injected,
@@ -161,14 +189,14 @@ fn row<'a>(record: &'a Record) -> Row<'a> {
     Row { call, set_up, frame: place.frame, thread: place.thread, function: record.function(), detail }
 }
 
-/// Writes one JSON document, a record at a time. GL arguments are in their text form, never shortened.
+/// Writes one JSON document, a record at a time. GL arguments are both text and values, never shortened.
 /// `damage` is what opening the file found.
 fn write_json(out: &mut impl Write, selection: &Selection, damage: Option<&Error>) -> io::Result<Result<u64, Error>> {
     out.write_all(b"{\"calls\":[")?;
-    let mut separator = "\n";
+    let (mut separator, mut uniforms) = ("\n", UniformNames::new(selection.process));
     let found = selection.for_each(&mut |record| {
         out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
-        print::json_value(out, &row(record))
+        print::json_value(out, &row(record, &mut uniforms, selection.reads_data))
     })?;
     out.write_all(b"\n],\"damage\":")?;
     print::json_value(out, &found.as_ref().err().or(damage).map(Error::to_string))?;

@@ -1,4 +1,4 @@
-//! `glreel check`: legacy calls, calls that the capture lacks, misuse of GL, and damage to the file.
+//! `glreel check`: legacy calls, calls that the capture lacks, misuse of GL, leaks, and damage to the file.
 
 use std::io::{self, Write};
 

@@ -14,12 +14,15 @@ pub struct Args {
     input: Input,
     #[command(flatten)]
     point: Point,
-    /// Stops just before the first call of a function that matches, such as 'glDraw*'
-    #[arg(long = "break", value_name = "GLOB", group = "point")]
+    /// Stops just before the first call of a function that matches, such as 'glDraw*'; with --frame, the first in that frame
+    #[arg(long = "break", value_name = "GLOB", conflicts_with_all = ["call", "break_on_error"])]
     break_at: Option<String>,
-    /// Stops just before the first call that raised a GL error or had no context
-    #[arg(long, group = "point")]
+    /// Stops just before the first call that raised a GL error or had no context; with --frame, the first in that frame
+    #[arg(long, conflicts_with = "call")]
     break_on_error: bool,
+    /// Shows only the context and objects that the draw at the point uses
+    #[arg(long, conflicts_with_all = ["diff", "history"])]
+    used: bool,
     /// Shows what changed between the moment after this call and the point
     #[arg(long, value_name = "CALL", conflicts_with_all = ["history", "live", "audit"])]
     diff: Option<u64>,
@@ -45,12 +48,12 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Outcome> {
     args.input.read(|capture| {
         let (process, Args { live, audit, all, json, .. }) = (capture.process()?, args);
-        let stop = match &args.break_at {
-            Some(glob) => Some(Stop::BeforeMatch(glob.clone())),
-            None if args.break_on_error => Some(Stop::BeforeError),
-            None => args.point.resolve(process)?,
+        let on_error = args.break_on_error.then_some(Stop::BeforeError);
+        let stop = match (args.break_at.clone().map(Stop::BeforeMatch).or(on_error), args.point.resolve(process)?) {
+            (Some(stop), Some(Stop::EndOf(frame))) => Some(stop.within(process, frame)?),
+            (stop, point) => stop.or(point),
         };
-        let form = Form { all: *all, json: *json };
+        let form = Form { all: *all, json: *json, used: args.used };
         let report = match (args.diff, args.history) {
             _ if *live || *audit => {
                 let request = Live { stop, fills: *live, audits: *audit, form, options: args.device.options() };

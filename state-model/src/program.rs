@@ -1,11 +1,14 @@
 //! The state of shaders and programs. Sources are shared, so a link keeps them as they were at no cost.
 
-use std::{collections::BTreeMap, sync::Arc};
+mod declarations;
+
+use std::{collections::BTreeMap, sync::Arc, sync::OnceLock};
 
 use glreel_gl_api::enums::*;
 use glreel_stream::event::Resource;
 
 use crate::uniforms::Uniforms;
+use declarations::LayoutBindings;
 
 /// Each type of shader, with its bit for `glUseProgramStages`.
 pub const STAGES: [(u32, u32); 8] = [
@@ -63,6 +66,8 @@ pub(crate) struct Link {
     pub uniforms: Uniforms,
     /// By interface and block index. Only those that a call has set.
     pub block_bindings: BTreeMap<(u32, u32), u32>,
+    /// Read from the sources when first asked for.
+    pub layout_bindings: OnceLock<Arc<LayoutBindings>>,
 }
 
 #[derive(Clone)]

@@ -4,9 +4,11 @@
 mod support;
 
 mod bisect;
+mod call_data;
 mod capture;
 mod capture_frames;
 mod check;
+mod check_mistakes;
 mod cut_commands;
 mod cut_formats;
 mod diagnosis;
@@ -27,6 +29,7 @@ mod limits;
 mod looping;
 mod manual;
 mod offscreen;
+mod pairing;
 mod profile;
 mod replay;
 mod reports;
@@ -34,6 +37,7 @@ mod retrace;
 mod routes;
 mod scenes;
 mod state;
+mod state_of_draws;
 mod suites;
 mod text;
 mod verify;

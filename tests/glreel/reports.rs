@@ -259,7 +259,7 @@ fn verbose_adds_whole_arrays_and_what_lies_between_calls() {
     exit status: 0
     $ calls -v
     // frame 0
-    // mapped buffer 2: 20000 bytes at offset 16
+    // mapped buffer 2: 20000 bytes at offset 16 = <20000 bytes: 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 …>
     0 glDeleteTextures(n = 33, textures = [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1])
     // front-buffer-used()
     1 eglSwapBuffers(surface = 1)
@@ -267,7 +267,7 @@ fn verbose_adds_whole_arrays_and_what_lies_between_calls() {
     $ calls -v --json
     {"calls":[
     {"call":0,"frame":0,"thread":0,"kind":"memory","buffer":2,"at":16,"size":20000},
-    {"call":0,"frame":0,"thread":0,"function":"glDeleteTextures","kind":"gl","arguments":{"n":"33","textures":"[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]"}},
+    {"call":0,"frame":0,"thread":0,"function":"glDeleteTextures","kind":"gl","arguments":{"n":"33","textures":"[1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]"},"values":{"n":33,"textures":[1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1]}},
     {"call":1,"frame":0,"thread":0,"kind":"observation","observed":{"event":"front-buffer-used"}},
     {"call":1,"frame":0,"thread":0,"function":"eglSwapBuffers","kind":"window-system","arguments":{"event":"swap","surface":1}}
     ],"damage":null}

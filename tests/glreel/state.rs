@@ -123,7 +123,7 @@ fn a_point_that_never_comes_is_an_error() {
     assert_snapshot!(cases.map(|options| on_script("state", PROGRAM, options).expect_status(2).stderr).concat(), @r#"
     glreel: scene.reel: no call matches `glDraw*`, so there is nowhere to break
     glreel: scene.reel: call 99 is out of range: the capture has calls 0 to 16
-    glreel: the argument '--frame <N>' cannot be used with '--break-on-error'; see --help
+    glreel: scene.reel: no call of frame 0 raised an error, so there is nowhere to break
     glreel: scene.reel: there had been no texture 9 as of the end of the capture, after call 16
     glreel: invalid value 'picture:1' for '--history <CLASS:NAME>': the classes are texture, renderbuffer, buffer, sampler, shader, program, sync, display-list, assembly-program, fragment-shader, path, framebuffer, vertex-array, query, pipeline, transform-feedback, fence, egl-image; see --help
     glreel: scene.reel: nothing could be compared as of just after call 16 in frame 2: no context is alive; choose another --frame or --call

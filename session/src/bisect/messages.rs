@@ -1,5 +1,7 @@
 //! What a side tells of the step at which it stands.
 
+use std::collections::BTreeMap;
+
 use glreel_pixels::Image;
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +69,8 @@ pub struct Explanation {
     pub location: Location,
     pub state: Vec<StateValue>,
     pub inputs: Vec<Resource>,
+    /// By title, what is attached to each framebuffer object of the draw's context, bound or not.
+    pub framebuffers: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Serialize, Deserialize)]

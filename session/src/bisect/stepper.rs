@@ -155,7 +155,7 @@ impl Stepper {
             programs: Vec::new(),
         };
         let Some((draw, context)) = self.draw.zip(context) else {
-            return Explanation { location, state: Vec::new(), inputs: Vec::new() };
+            return Explanation { location, state: Vec::new(), inputs: Vec::new(), framebuffers: Default::default() };
         };
         let mut reached = draw.reach(model, context);
         location.programs = values::programs(&reached);
@@ -180,7 +180,8 @@ impl Stepper {
                 inputs.extend(Readback::all_of(session, &it.slot, it.object, it.part));
             }
         }
-        Explanation { location, state, inputs: self.offer(session, inputs) }
+        let framebuffers = values::framebuffers(model, context.id());
+        Explanation { location, state, framebuffers, inputs: self.offer(session, inputs) }
     }
 }
 

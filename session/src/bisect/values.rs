@@ -1,42 +1,18 @@
 //! The state that a draw can reach, as text that two sides can compare.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use glreel_gl_api::Class;
-use glreel_gl_api::enums::{self, GL_COMPUTE_SHADER, GL_FRAGMENT_SHADER};
-use glreel_state_model::fact::{Fact, Item, Knowledge, Property, Section, Subject, Value};
-use glreel_state_model::{ContextId, Point};
+use glreel_gl_api::enums;
+use glreel_state_model::fact::{Item, Knowledge, Section, Subject, Value};
+use glreel_state_model::{Binding, ContextId, Model, Object, Owner};
 use serde::Serialize;
 
-use super::{messages::StateValue, resources::title};
-use crate::{Session, description::value::Marked, reach::Reached};
+use super::{messages::Explanation, messages::StateValue, resources::title};
+use crate::{Session, description::value::Marked, description::value::Shown, reach::Reached, reach::drop_unsampled};
 
 /// How many characters of a line of source are shown.
 const SHORT_LINE: usize = 200;
-
-fn known(fact: &Fact) -> Option<&Value> {
-    Marked(fact).value().ok().map(|shown| shown.value)
-}
-
-/// The units that the programs' samplers name; `None` where any unit may be used.
-fn sampled_units(reached: &[Reached], facts: &[Fact]) -> Option<Vec<i64>> {
-    let mut sources = reached.iter().flat_map(|reached| reached.object.sources()).flatten();
-    sources.find(|(stage, _)| matches!(*stage, GL_FRAGMENT_SHADER | GL_COMPUTE_SHADER))?;
-    facts.iter().find(|fact| fact.key.section == Section::Resources)?;
-    let is_sampler = |fact: &&Fact| matches!(known(fact), Some(Value::Enums(kinds)) if kinds.iter().any(|&kind| enums::label(kind).contains("SAMPLER")));
-    let mut units = Vec::new();
-    for declared in facts.iter().filter(|fact| fact.key.property == Property::Type).filter(is_sampler) {
-        let Item::Resource { name: sampler, .. } = &declared.key.item else { continue };
-        let is_element = |fact: &&Fact| {
-            fact.subject == declared.subject && matches!(&fact.key.item, Item::Uniform { name, .. } if name == sampler)
-        };
-        for element in facts.iter().filter(is_element) {
-            let Value::Integers(values) = known(element)? else { return None };
-            units.extend(values);
-        }
-    }
-    Some(units)
-}
 
 /// Asks the driver for what the calls do not tell, and drops from `reached` the textures that no sampler names.
 pub fn gather(session: &Session, context: ContextId, reached: &mut Vec<Reached>) -> Vec<StateValue> {
@@ -48,12 +24,7 @@ pub fn gather(session: &Session, context: ContextId, reached: &mut Vec<Reached>)
     // Shaders count as they were linked, and the limits of two drivers differ at every draw.
     facts.retain(|fact| !matches!(fact.key.item, Item::AttachedShader(_)) && fact.key.section != Section::Limits);
     session.query(&mut facts);
-    if let Some(units) = sampled_units(reached, &facts) {
-        reached.retain(|reached| match reached.point {
-            Point::Texture { unit, .. } | Point::Sampler { unit } => units.contains(&unit.into()),
-            _ => true,
-        });
-    }
+    drop_unsampled(reached, &facts);
     let objects = reached.iter().map(|reached| (subject(reached), reached.slot.as_str(), title(reached.object)));
     let mut values = Vec::new();
     for (subject, slot, object) in
@@ -76,7 +47,11 @@ pub fn gather(session: &Session, context: ContextId, reached: &mut Vec<Reached>)
                 object: object.clone(),
                 section: fact.key.section.to_string(),
                 name,
-                text: if let Some(Value::Text(text)) = known(fact) { text.clone() } else { Marked(fact).text(true) },
+                text: if let Ok(Shown { value: Value::Text(text), .. }) = Marked(fact).value() {
+                    text.clone()
+                } else {
+                    Marked(fact).text(true)
+                },
                 is_initial: fact.is_initial,
                 is_queried: matches!(fact.knowledge, Knowledge::Queried(_)),
             });
@@ -90,6 +65,30 @@ pub fn programs(reached: &[Reached]) -> Vec<String> {
     let mut titles: Vec<_> = reached.iter().filter(is_program).map(|reached| title(reached.object)).collect();
     titles.dedup();
     titles
+}
+
+pub fn framebuffers(model: &Model, context: ContextId) -> BTreeMap<String, Vec<String>> {
+    let attachments = |framebuffer: &Object| {
+        let text =
+            |(point, Binding { object, part, .. })| format!("{point:?} {:?} {part:?}", model.object(object).map(title));
+        framebuffer.bindings().map(text).collect()
+    };
+    let all = model.objects(Owner::Context(context)).filter(|object| object.class() == Class::Framebuffer);
+    all.map(|framebuffer| (title(framebuffer), attachments(framebuffer))).collect()
+}
+
+/// Where both sides have the same two framebuffers and each binds another, only that binding has changed. So the
+/// values of the one are not compared with those of the other.
+pub fn drop_other_framebuffers(sides: &mut [Explanation; 2]) {
+    for slot in ["draw framebuffer", "read framebuffer"] {
+        let bound = sides.each_ref().map(|side| side.state.iter().find(|it| it.slot == slot).map(|it| &it.object));
+        let is_alike = |title: &String| {
+            sides[0].framebuffers.get(title).is_some_and(|ours| sides[1].framebuffers.get(title) == Some(ours))
+        };
+        if matches!(bound, [Some(a), Some(b)] if a != b && is_alike(a) && is_alike(b)) {
+            sides.iter_mut().for_each(|side| side.state.retain(|value| !value.slot.starts_with(slot)));
+        }
+    }
 }
 
 #[derive(Serialize)]

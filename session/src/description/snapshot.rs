@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use glreel_gl_api::{Class, enums};
-use glreel_state_model::{ContextId, Model, Object, Owner, Surface, fact::Fact, fact::Subject};
+use glreel_state_model::{ContextId, Model, Object, ObjectId, Owner, Surface, fact::Fact, fact::Subject};
 use glreel_stream::event::{ContextRequest, Profile, SurfaceFormat, SurfaceId};
 use serde::{Serialize, Serializer};
 
@@ -127,6 +127,19 @@ impl<'a> Snapshot<'a> {
         }));
         let surfaces = Vec::from_iter(model.surfaces().map(|(id, surface)| SurfaceNode { id, surface: *surface }));
         Self { contexts, share_groups, surfaces, objects: Objects::of(Owner::Process, model, &mut values) }
+    }
+
+    /// Leaves only one context, with its share group and surfaces, and these objects.
+    pub fn narrow(&mut self, context: ContextId, objects: &[ObjectId]) {
+        self.contexts.retain(|node| node.id == context);
+        self.share_groups.retain(|group| group.contexts.contains(&context));
+        let surfaces = Vec::from_iter(self.contexts.iter().flat_map(|node| [node.draw_surface, node.read_surface]));
+        self.surfaces.retain(|surface| surfaces.contains(&Some(surface.id)));
+        let of_contexts = self.contexts.iter_mut().map(|node| &mut node.objects);
+        let of_groups = self.share_groups.iter_mut().map(|node| &mut node.objects);
+        for (_, nodes) in of_contexts.chain(of_groups).chain([&mut self.objects]).flat_map(|all| &mut all.0) {
+            nodes.retain(|node| objects.contains(&node.object.id()));
+        }
     }
 }
 

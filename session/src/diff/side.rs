@@ -93,6 +93,12 @@ pub fn check_pair(settings: &Settings, sides: &[Side; 2]) -> Result<()> {
     Ok(())
 }
 
+/// The frames of two one-frame captures that are paired though their numbers differ.
+pub fn lone_frames(settings: &Settings, sides: [&Side; 2]) -> Option<[u64; 2]> {
+    let [Side::Capture(a), Side::Capture(b)] = sides else { return None };
+    crate::stop::lone_frames([a.process().ok()?, b.process().ok()?]).filter(|_| settings.frames.is_none())
+}
+
 impl Side {
     pub fn open(path: &Path, settings: &Settings) -> Result<Self> {
         let name = || path.display().to_string();
@@ -123,7 +129,13 @@ impl Side {
         };
         let (input, mut summary) = (|| path.display().to_string(), Summary::default());
         summary.input = input();
-        let emit: Emit = &mut |item| sender.send(Ok(item)).ok().context("the comparison has stopped");
+        let is_lone = lone_frames(settings, [self, other]).is_some();
+        let emit: Emit = &mut |mut item| {
+            if is_lone && matches!(item.key, Key::Frame(_)) {
+                item.key = Key::Frame(0);
+            }
+            sender.send(Ok(item)).ok().context("the comparison has stopped")
+        };
         let sent = match self {
             Self::Png(_) => open_png(path)
                 .map_err(Into::into)

@@ -21,7 +21,13 @@ pub enum Kind {
     NoContext,
     DeletedName,
     ForeignName,
+    CompileFailed,
+    LinkFailed,
+    NoProgram,
+    IncompleteFramebuffer,
     GlError,
+    UnknownUniform,
+    Leak,
     LegacyCall,
 }
 

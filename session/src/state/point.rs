@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use anyhow::Result;
 use glreel_gl_api::Traits;
-use glreel_stream::{CallNumber, FrameNumber, Process, Record, event::Event};
+use glreel_stream::{CallNumber, FrameNumber, Place, Process, Record, event::Event};
 use serde::Serialize;
 
 use crate::{Stop, Stopped, text::Shortened};
@@ -27,6 +27,8 @@ pub struct Point {
     /// The text of the call, if it has yet to happen.
     #[serde(skip_serializing_if = "Option::is_none")]
     next: Option<String>,
+    #[serde(skip)]
+    pub place: Place,
 }
 
 impl Point {
@@ -35,10 +37,14 @@ impl Point {
             Stop::End => Kind::End,
             Stop::EndOf(_) => Kind::EndOfFrame,
             Stop::After(_) => Kind::AfterCall,
-            Stop::BeforeMatch(_) | Stop::BeforeError => Kind::BeforeCall,
-            Stop::Before(_) => Kind::BeforeTeardown,
+            Stop::Before(_) | Stop::BeforeMatch(_) | Stop::BeforeError => Kind::BeforeCall,
         };
-        Self { kind, call: place.call, frame: place.frame, next: before }
+        Self { kind, call: place.call, frame: place.frame, next: before, place }
+    }
+
+    /// The same point, where [`before_teardown`] chose it.
+    pub fn of_teardown(self) -> Self {
+        Self { kind: if self.kind == Kind::BeforeCall { Kind::BeforeTeardown } else { self.kind }, ..self }
     }
 
     pub fn calls_done(&self) -> u64 {
@@ -48,7 +54,7 @@ impl Point {
 
 impl Display for Point {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let Self { kind, call, frame, next } = self;
+        let Self { kind, call, frame, next, .. } = self;
         let next = Shortened::call(next.as_deref().unwrap_or_default(), false);
         match kind {
             Kind::End => write!(out, "the end of the capture, after call {call}"),

@@ -113,8 +113,9 @@ fn resources(out: &mut FactList, link: &Link) {
             let question =
                 get_of(Cmd::glGetActiveUniformBlockiv, Argument::Subject, &[index, GL_UNIFORM_BLOCK_BINDING])
                     .filter(|_| interface == GL_UNIFORM_BLOCK);
-            match link.block_bindings.get(&(interface, index)) {
-                Some(&binding) => out.changed(name, integer(binding), question),
+            let set = link.block_bindings.get(&(interface, index)).copied();
+            match set.or_else(|| link.layout_binding(&resource.name, 0)) {
+                Some(binding) => out.changed(name, integer(binding), question),
                 None => out.unknown(name, "no call has set it, and the shader may", question),
             }
         }
@@ -135,8 +136,14 @@ fn uniforms(out: &mut FactList, link: &Link) {
         let question = known
             .and_then(|name| ask(kind.getter(), [Argument::Subject, Argument::Uniform(name.to_string())], shape))
             .map(|question| Question { count: kind.components(), ..question });
-        match bytes {
-            Some(bytes) => out.changed(name, uniform(kind, shape, bytes), question),
+        let declared = || {
+            let (uniform, element) = value.name(&link.resources)?;
+            // In an array of arrays, the name does not tell how many elements come before.
+            let has_unit = !uniform.contains('[') && !link.uniforms.handles.contains_key(&location);
+            link.layout_binding(uniform, element.unwrap_or(0)).filter(|_| has_unit).map(integer)
+        };
+        match bytes.map(|bytes| uniform(kind, shape, bytes)).or_else(declared) {
+            Some(value) => out.changed(name, value, question),
             None => out.unknown(name, "no call has set it, and it may have an initialiser", question),
         }
     }
