@@ -3,6 +3,7 @@
 use insta::assert_snapshot;
 
 use crate::state::on_script;
+use crate::support::{Capture, command::run, glreel};
 
 fn replayed(calls: &str, status: i32) -> String {
     let script = format!("context 1 core\nwindow 1 2x2\ncurrent 1 on 1\n{calls}\nswap 1");
@@ -57,4 +58,21 @@ fn a_shader_that_failed_in_the_capture_too_is_a_note() {
     glreel:   0:20(15): error: `jj' undeclared
     glreel:       20 | void main() { jj; }
     "#);
+}
+
+#[test]
+fn a_cut_has_what_its_failed_calls_name() {
+    let whole = Capture::scripted(
+        "context 1\nwindow 1 2x2\ncurrent 1 on 1
+        glGenTextures(1, [1])
+        glBindTexture(GL_TEXTURE_2D, 1)
+        glBindTexture(GL_TEXTURE_2D, 0)
+        swap 1
+        glBindTexture(GL_TEXTURE_3D, 1) ! GL_INVALID_OPERATION
+        swap 1",
+    );
+    let cut = Capture::empty();
+    run(glreel("cut").arg(whole.path()).args(["--frames", "1", "-o"]).arg(cut.path())).expect_status(0);
+    let stderr = run(glreel("replay").arg(cut.path())).expect_status(0).stderr;
+    assert!(stderr.contains("note: glBindTexture (at call 7, frame 1): it raised GL_INVALID_OPERATION"), "{stderr}");
 }
