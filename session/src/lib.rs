@@ -21,6 +21,7 @@ pub mod findings;
 pub mod frames;
 mod html;
 pub mod inputs;
+pub mod missing_uniforms;
 mod names;
 pub mod overlay;
 pub mod png;
