@@ -154,5 +154,17 @@ fn a_draw_that_cannot_be_repeated_says_so_and_text_stays_text() {
         glEndQuery(GL_SAMPLES_PASSED)
         swap 1"#,
     );
-    insta::assert_snapshot!(run(glreel("explain").arg(capture.path()).arg("--all")).expect_status(0).stdout, @"");
+    insta::assert_snapshot!(run(glreel("explain").arg(capture.path()).arg("--all")).expect_status(0).stdout, @r"
+    Frame 0 has 2 draws, and no likely mistake.
+
+    1 draw could not be examined in full, starting with call 8.
+      not known: where its work goes: its display list calls glClear, which glreel cannot take back or work around
+
+    call 8, glCallList in a\u{1b}[2Jb, to surface 1 back
+      not known: where its work goes: its display list calls glClear, which glreel cannot take back or work around
+
+    call 11, glRectf in a\u{1b}[2Jb, to surface 1 back
+      primitives                       1
+      after rasterization              0
+    ");
 }

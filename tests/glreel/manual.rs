@@ -3,19 +3,20 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use tempfile::TempDir;
 use wildmatch::WildMatch;
 
 use crate::support::command::{GLREEL, guarded, run};
-use crate::support::{file_names, glreel, new_folder, rust_fixture};
+use crate::support::{c_fixture, file_names, glreel, new_folder, rust_fixture};
 
 fn page(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(name)
 }
 
-#[test]
-fn the_walkthroughs_print_what_they_show() {
-    let (folder, text) = (new_folder(), fs::read_to_string(page("docs/walkthroughs.md")).unwrap());
-    std::os::unix::fs::symlink(rust_fixture("headless-scene"), folder.path().join("app")).unwrap();
+/// Runs each command of a page, with `app` as `./app`, and gives the folder that they ran in.
+fn follow(name: &str, app: &Path) -> TempDir {
+    let (folder, text) = (new_folder(), fs::read_to_string(page(name)).unwrap());
+    std::os::unix::fs::symlink(app, folder.path().join("app")).unwrap();
     let path = format!("{}:{}", Path::new(GLREEL).parent().unwrap().display(), std::env::var("PATH").unwrap());
     let blocks = text.split("```console").skip(1).map(|block| block.split("```").next().unwrap());
     let steps = Vec::from_iter(blocks.flat_map(|block| block.split("\n$ ").skip(1)));
@@ -27,6 +28,21 @@ fn the_walkthroughs_print_what_they_show() {
         let printed = run(&mut shell).expect_status(i32::from(command.ends_with("# exits 1"))).stdout;
         let is_as_shown = WildMatch::new(&shown.trim_end().replace('…', "*")).matches(printed.trim_end());
         assert!(is_as_shown, "$ {command}\n{printed}");
+    }
+    folder
+}
+
+#[test]
+fn the_walkthroughs_print_what_they_show() {
+    follow("docs/walkthroughs.md", &rust_fixture("headless-scene"));
+}
+
+#[test]
+fn the_missing_object_is_found_as_shown() {
+    let folder = follow("docs/missing-object.md", &c_fixture("mistakes"));
+    for name in ["wrong", "right"] {
+        let [shown, made] = [page(&format!("docs/kite-{name}.png")), folder.path().join(name).join("frame-000002.png")];
+        assert!(image::open(shown).unwrap().into_rgb8() == image::open(made).unwrap().into_rgb8(), "{name}");
     }
 }
 

@@ -4,12 +4,13 @@ use glreel_gl_api::{Cmd, buffers, dispatch::GL, enums::*};
 use serde::{Deserialize, Serialize};
 
 use super::{Attempt, Redraw, spelled};
+use crate::real::Real;
 
 /// Only the first so many are kept.
 pub const MAX_VERTICES: u64 = 3 << 19;
 
 const FIXED_FUNCTION: &str =
-    "varying vec4 glreel_vertex;\nvoid main() { glreel_vertex = gl_Vertex; gl_Position = ftransform(); }";
+    "#version 110\nvarying vec4 glreel_vertex;\nvoid main() { glreel_vertex = gl_Vertex; gl_Position = ftransform(); }";
 
 /// Whole primitives: strips, fans and quads are taken apart, and indices are followed.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -17,11 +18,17 @@ pub struct Positions {
     /// How many vertices make one primitive: 1, 2 or 3.
     pub corners: usize,
     /// Each `gl_Position`, before the division by w.
+    #[serde(serialize_with = "as_reals")]
     pub clip: Vec<[f32; 4]>,
     /// For a fixed-function draw, the same vertices before the matrices.
+    #[serde(serialize_with = "as_reals")]
     pub object: Vec<[f32; 4]>,
     /// Whether the draw has more vertices than these.
     pub is_cut: bool,
+}
+
+fn as_reals<S: serde::Serializer>(positions: &[[f32; 4]], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(positions.iter().map(|position| position.map(|value| Real(value.into()))))
 }
 
 impl Redraw<'_> {
