@@ -107,3 +107,9 @@ pub fn pixel(text: &str) -> Result<[u32; 2], &'static str> {
     let numbers = text.split_once(',').and_then(|(x, y)| Some([x.trim().parse().ok()?, y.trim().parse().ok()?]));
     numbers.ok_or("expected a column and a row with a comma between, such as 240,150")
 }
+
+/// Reads `NAME=VALUE`.
+pub fn variable(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}

@@ -48,7 +48,7 @@ impl Capture {
         let path = followed(&self.output);
         let words = || [&self.program].into_iter().chain(&self.arguments);
         let command = words().map(|word| word.to_string_lossy().into_owned()).collect();
-        let info = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), command, imported: None };
+        let info = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), command, ..CaptureInfo::default() };
         let begun = Draft::beside(&path).and_then(|draft| {
             if words().map(PathBuf::from).chain(which::which(&self.program)).any(|input| is_same_file(&input, &path)) {
                 return Err(io::Error::other("it is the program or one of its arguments"));

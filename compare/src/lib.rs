@@ -14,6 +14,7 @@ mod tolerance;
 
 pub use comparison::{Comparison, compare};
 pub use file::open_png;
+pub use levels::quantize;
 pub use pictures::{SharedDisplay, heat_picture};
 pub use tolerance::{Mask, Region, Tolerance};
 

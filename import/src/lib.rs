@@ -61,6 +61,7 @@ pub fn convert(trace: &File, out: impl Write, options: Options, progress: &dyn F
     let (header, cut_short) = first_pass.finish()?;
 
     let capture = CaptureInfo {
+        edits: Vec::new(),
         glreel: env!("CARGO_PKG_VERSION").to_owned(),
         command: header.command,
         imported: Some(Imported { format: header.version, container: header.container.to_owned(), cut_short }),

@@ -5,7 +5,7 @@ use std::{fs::File, path::Path};
 use anyhow::{Context, Result, ensure};
 use glreel_replay::{Diagnostic, Kind, Options};
 use glreel_stream::event::Event;
-use glreel_stream::{CallNumber, CaptureInfo, FrameSet, Process, ProcessInfo, ProcessWriter, Reel, compose::Composer};
+use glreel_stream::{CallNumber, FrameSet, Process, Reel, rewrite::Rewriter};
 use serde::{Deserialize, Serialize};
 
 use crate::cut::{self, Cut, Error, Evidence, Shortfall};
@@ -71,39 +71,26 @@ fn differences(cut: &Cut, written: &Capture, options: &Options) -> Result<Vec<St
     Ok(vec![format!("its replay failed: {error}{}", last_words.unwrap_or_default())])
 }
 
-/// Begins the file of a cut.
-pub fn composer(file: File, capture: &CaptureInfo, process: &Process) -> Result<Composer<ProcessWriter<File>>> {
-    let mut capture = CaptureInfo { glreel: env!("CARGO_PKG_VERSION").to_owned(), ..capture.clone() };
-    capture.imported.iter_mut().for_each(|imported| imported.cut_short = None);
-    let (pid, executable) = (process.pid(), process.executable().to_owned());
-    let process = ProcessInfo { pid, executable, frame_end: Some(process.frame_end().to_string()) };
-    Ok(Composer::new(ProcessWriter::new(file, capture, process)?))
-}
-
 /// Writes the frames of several cuts, which are in order, as one. A `verdict` says how they differ from the program's.
 pub fn join(cuts: &[Capture], verdict: Option<&str>, file: File) -> Result<()> {
     let (first, last) = cuts.first().zip(cuts.last()).context("there is nothing to join")?;
-    let (mut out, mut verdict) = (composer(file, first.reel().info(), first.process()?)?, verdict);
+    let (mut out, mut verdict) = (Rewriter::new(file, first.reel().info(), first.process()?)?, verdict);
     for cut in cuts {
-        let (mut records, mut in_set_up) = (cut.process()?.records(), false);
+        let mut records = cut.process()?.records();
         while let Some(record) = records.next_record()? {
-            let place = record.place();
-            if std::mem::replace(&mut in_set_up, place.set_up) != place.set_up {
-                let (writer, process) = out.sink().writer()?;
-                match place.set_up {
-                    true => writer.begin_set_up(process, place.call, place.frame)?,
-                    false => writer.end_set_up(process)?,
-                }
+            if let Some(reason) = verdict.take_if(|_| !record.place().set_up) {
+                let (function, advice) =
+                    ("glreel capture".to_owned(), "capture the whole run, and cut the frames out of that");
+                out.at(record.place())?.event(&Event::Gap {
+                    function,
+                    reason: reason.to_owned(),
+                    advice: advice.to_owned(),
+                });
             }
-            if let Some(reason) = verdict.take_if(|_| !place.set_up) {
-                let advice = "capture the whole run, and cut the frames out of that".to_owned();
-                out.event(&Event::Gap { function: "glreel capture".to_owned(), reason: reason.to_owned(), advice });
-            }
-            out.copy(&record);
+            out.copy(&record)?;
         }
     }
-    out.into_sink().finish(last.reel().ending().unwrap_or_default())?;
-    Ok(())
+    Ok(out.finish(last.reel().ending()).map(drop)?)
 }
 
 impl WriteCut {
@@ -122,7 +109,8 @@ impl WriteCut {
         let (reel, process, Self { frames, from_call, keep_all, .. }) = (capture.reel(), capture.process()?, self);
         ensure!(process.frames() > 0, "the capture has no whole frame");
         let cannot_write = || format!("cannot write the cut to {}", self.place.display());
-        let mut out = composer(file.try_clone()?, reel.info(), process).with_context(cannot_write)?;
+        let mut out =
+            Rewriter::new(file.try_clone()?, reel.info(), process).with_context(cannot_write)?.into_composer();
         let request =
             cut::Request { frames, from_call: *from_call, keep_all: *keep_all, options: self.options.clone() };
         let progress = Progress::new("cutting", frames.last().0 + 1);

@@ -15,6 +15,7 @@ pub mod description;
 pub mod devices;
 pub mod diff;
 pub mod dump;
+pub mod edit;
 mod encoders;
 pub mod explain;
 pub mod findings;
@@ -29,9 +30,11 @@ pub mod profile;
 pub mod reach;
 pub mod real;
 mod redraw;
+pub mod reduce;
 pub mod retrace;
 #[warn(missing_docs)]
 mod session;
+pub mod shaders;
 pub mod state;
 pub mod stop;
 pub mod suite;
@@ -63,10 +66,12 @@ pub fn serve() -> anyhow::Result<()> {
         Handler::of::<devices::Survey>(),
         Handler::of::<diff::side::ReadImages>(),
         Handler::of::<dump::Dump>(),
+        Handler::of::<edit::Edit>(),
         Handler::of::<explain::Explain>(),
         Handler::of::<frames::Replay>(),
         Handler::of::<inputs::ReadInputs>(),
         Handler::of::<profile::Measure>(),
+        Handler::of::<reduce::judge::Try>(),
         Handler::of::<retrace::Retrace>(),
         Handler::of::<state::Live>(),
         Handler::of::<suite::case::ReplayCase>(),

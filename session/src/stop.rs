@@ -145,7 +145,9 @@ impl Stop {
             Self::End => Ok(Stopped { place, before: None }),
             Self::BeforeMatch(glob) => bail!("no call matches `{glob}`, so there is nowhere to break"),
             Self::BeforeError => bail!("no call raised an error, so there is nowhere to break"),
-            Self::After(call) if process.is_imported() && process.is_cut() => bail!("the cut lacks call {call}"),
+            Self::After(call) | Self::Before(call) if place.call > *call => {
+                bail!("the capture lacks call {call}, which a cut, an edit or a reduction has left out")
+            }
             _ => bail!("the capture ends sooner than its index says"),
         }
     }

@@ -17,6 +17,8 @@ pub struct Report<'a> {
     pub written_by: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub imported: Option<&'a Imported>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub edits: &'a [String],
     pub whole: bool,
     /// Whether `whole` covers every chunk, and not only the index.
     pub verified: bool,
@@ -121,6 +123,7 @@ impl<'a> Report<'a> {
             format_version: reel.format_version(),
             written_by: &reel.info().glreel,
             imported: reel.info().imported.as_ref(),
+            edits: &reel.info().edits,
             whole: damage.is_none(),
             verified: verify,
             damage,

@@ -35,10 +35,10 @@ pub struct Args {
     json: bool,
 
     /// Sets a variable in side A's environment; may be repeated
-    #[arg(long, value_name = "K=V", value_parser = variable, help_heading = "Sides")]
+    #[arg(long, value_name = "K=V", value_parser = crate::input::variable, help_heading = "Sides")]
     env_a: Vec<(String, String)>,
     /// The same for side B
-    #[arg(long, value_name = "K=V", value_parser = variable, help_heading = "Sides")]
+    #[arg(long, value_name = "K=V", value_parser = crate::input::variable, help_heading = "Sides")]
     env_b: Vec<(String, String)>,
     /// Side A's EGL device: its number in `glreel doctor`, or part of its renderer's name
     #[arg(long, value_name = "D", help_heading = "Sides")]
@@ -65,11 +65,6 @@ pub struct Args {
     /// Passes over 32-bit floats in buffers that differ by at most this part of their size, such as 1e-5
     #[arg(long, value_name = "PART", default_value_t = 0.0, help_heading = "Tolerance")]
     buffer_floats: f32,
-}
-
-fn variable(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
-    Ok((name.to_owned(), value.to_owned()))
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {

@@ -39,6 +39,7 @@ fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     if let Some(Imported { format, container, .. }) = report.imported {
         line(out, "imported", format_args!("from apitrace's format {format}, in {container}"))?;
     }
+    report.edits.iter().try_for_each(|edit| line(out, "edited", edit))?;
     let sound = if report.verified { "whole" } else { "whole by its index; --verify checks every chunk" };
     line(out, "file", report.damage.as_deref().unwrap_or(sound))?;
     let marked = report.chosen.as_ref().filter(|_| report.processes.len() > 1).map(|chosen| chosen.process);

@@ -8,14 +8,17 @@ mod cut;
 mod diff;
 mod doctor;
 mod dump;
+mod edit;
 mod explain;
 mod import;
 mod info;
 mod inputs;
 mod manual;
 mod profile;
+mod reduce;
 mod replay;
 pub mod retrace;
+mod shaders;
 mod state;
 mod test;
 mod trigger;
@@ -50,6 +53,12 @@ pub enum Command {
     Inputs(inputs::Args),
     /// Writes some frames as a self-contained capture, and verifies it
     Cut(cut::Args),
+    /// Writes the source of each shader to a file
+    Shaders(shaders::Args),
+    /// Writes a capture with changed shaders, calls, uniforms or textures
+    Edit(edit::Args),
+    /// Shrinks a capture for as long as a test still holds
+    Reduce(reduce::Args),
     /// Compares PNGs, folders, dumps or captures, exactly by default
     Diff(diff::Args),
     /// Replays a suite of captures, and compares their frames with goldens
@@ -83,6 +92,9 @@ impl Command {
             Self::Explain(args) => explain::run(&args),
             Self::Inputs(args) => inputs::run(&args),
             Self::Cut(args) => cut::run(&args),
+            Self::Shaders(args) => shaders::run(&args),
+            Self::Edit(args) => edit::run(&args),
+            Self::Reduce(args) => reduce::run(&args),
             Self::Test(args) => test::run(&args),
             Self::Bisect(args) => bisect::run(&args),
             Self::Profile(args) => profile::run(&args),

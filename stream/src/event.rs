@@ -5,6 +5,7 @@
 mod attributes;
 mod settings;
 
+use glreel_gl_api::{enums::GL_PROGRAM_INPUT, resources::Linked};
 use serde::{Deserialize, Serialize};
 pub use settings::DriverSettings;
 
@@ -292,6 +293,28 @@ pub struct Resource {
     pub kind: u32,
     /// The location of each array element, or the one index of a block or subroutine.
     pub numbers: Vec<i32>,
+}
+
+impl Resource {
+    /// What the link of a live program has chosen.
+    pub fn all_of(program: Linked) -> Vec<Self> {
+        let mut resources = Vec::new();
+        for interface in program.interfaces() {
+            for active in (0..program.count(interface)).map(|index| program.active(interface, index)) {
+                // Built-in variables, members of blocks and nameless SPIR-V resources have no number to translate.
+                if active.name.is_empty()
+                    || active.name.starts_with("gl_")
+                    || program.number(interface, &active.name, 0) < 0
+                {
+                    continue;
+                }
+                let elements = if interface == GL_PROGRAM_INPUT { 1 } else { active.size };
+                let numbers = (0..elements).map(|element| program.number(interface, &active.name, element)).collect();
+                resources.push(Self { interface, name: active.name, kind: active.kind, numbers });
+            }
+        }
+        resources
+    }
 }
 
 /// What a digest is the hash of.

@@ -18,6 +18,9 @@ pub mod lfs;
 pub mod limits;
 pub mod owned;
 mod record;
+#[cfg(feature = "file")]
+#[allow(missing_docs, reason = "it serves only glreel itself")]
+pub mod rewrite;
 #[cfg(feature = "script")]
 #[allow(missing_docs, reason = "it serves only glreel itself")]
 pub mod script;

@@ -34,7 +34,8 @@ const BROWSER: &str = r#"
 
 /// A process for each number of frames, and a chunk for each frame.
 fn swapping(frames: &[u64], ending: Ending) -> Vec<u8> {
-    let info = CaptureInfo { glreel: "1.2.3".into(), command: vec!["game".into(), "level one".into()], imported: None };
+    let info =
+        CaptureInfo { glreel: "1.2.3".into(), command: vec!["game".into(), "level one".into()], ..Default::default() };
     let (mut writer, mut frame) = (Writer::new(Vec::new(), info).unwrap(), Encoder::default());
     frame.plain_call(Cmd::glClear, &[0], false);
     frame.event(Some("glXSwapBuffers"), &Event::Swap { surface: SurfaceId(1), region: None });

@@ -1,6 +1,6 @@
 //! Remembers which call made each state what it is.
 
-use glreel_gl_api::{Class, Cmd, Family, Traits, enums::*};
+use glreel_gl_api::{Cmd, Family, Traits, enums::*};
 use glreel_state_model::{Context, ContextId, Model, ObjectId, Point};
 use glreel_stream::{Call, CallNumber, Record, event::Event};
 use rustc_hash::FxHashMap;
@@ -48,15 +48,7 @@ pub fn since(call: Option<CallNumber>) -> String {
 impl Blame {
     fn follow_objects(&mut self, call: &Call, context: &Context, model: &Model, number: Option<CallNumber>) {
         let named = || names::of(call).filter_map(|it| model.find(context.id(), it.class, it.name)).map(|it| it.id());
-        let subject = || {
-            let bound = call.args().named("target").and_then(|target| match call.cmd.bound_subject()? {
-                Class::Texture => context.bound(Point::Texture { unit: context.active_unit(), target }),
-                _ => context
-                    .bound(Point::Buffer { target })
-                    .or(model.container(context, Point::VertexArray)?.bound(Point::Buffer { target })),
-            });
-            named().next().or(bound)
-        };
+        let subject = || named().next().or_else(|| names::bound_subject(model, context, call));
         let cmd = call.cmd.canonical();
         if cmd.is(Traits::BINDS) {
             self.deeds.extend(named().map(|object| ((Some(object), Deed::Bound), number)));

@@ -1,6 +1,6 @@
 //! What a record does to one object, whether it names the object or reaches it through a binding.
 
-use glreel_gl_api::{Class, Cmd, Effect, Family, Pass, Traits, enums::*, textures};
+use glreel_gl_api::{Class, Effect, Family, Pass, Traits, enums::*};
 use glreel_inspect::lookup;
 use glreel_state_model::{Binding, Context, Model, Object, Part, Point};
 use glreel_stream::{Call, MemoryKind, Record, event::Event};
@@ -97,29 +97,7 @@ fn by_binding(model: &Model, context: &Context, call: &Call, object: &Object) ->
     if call.cmd.bound_subject() != Some(class) || names::of(call).any(|named| named.class == class) {
         return None;
     }
-    let target = call.args().any::<u32>(&["writeTarget", "target"]);
-    let unit = call.args().named::<u32>("texunit").map_or(context.active_unit(), |unit| unit.wrapping_sub(GL_TEXTURE0));
-    let within = |container, point| model.object(context.bound(container)?)?.bound(point);
-    let bound = match class {
-        Class::Texture if !textures::is_proxy(target?) => {
-            context.bound(Point::Texture { unit, target: textures::bind_target(target?) })
-        }
-        // The element buffer belongs to the vertex array, which may be the default one.
-        Class::Buffer if target? == GL_ELEMENT_ARRAY_BUFFER => {
-            model.container(context, Point::VertexArray)?.bound(Point::ELEMENTS)
-        }
-        Class::Buffer => context.bound(Point::Buffer { target: target? }),
-        Class::Renderbuffer => context.bound(Point::Renderbuffer),
-        Class::Framebuffer if target == Some(GL_READ_FRAMEBUFFER) || call.cmd.canonical() == Cmd::glReadBuffer => {
-            context.bound(Point::ReadFramebuffer)
-        }
-        Class::Framebuffer => context.bound(Point::DrawFramebuffer),
-        Class::Program => context.bound(Point::Program).or_else(|| within(Point::Pipeline, Point::ActiveProgram)),
-        Class::VertexArray => context.bound(Point::VertexArray),
-        Class::AssemblyProgram => context.bound(Point::AssemblyProgram { target: target? }),
-        _ => None,
-    };
-    (bound == Some(object.id())).then(|| verb(call))
+    (names::bound_subject(model, context, call) == Some(object.id())).then(|| verb(call))
 }
 
 /// Whether a clear or a blit covers an attachment. A draw can reach any.

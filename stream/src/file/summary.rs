@@ -38,6 +38,9 @@ pub struct CaptureInfo {
     /// Present if the capture was converted from a trace.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub imported: Option<Imported>,
+    /// Each way in which the calls are no longer the program's own, in words.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub edits: Vec<String>,
 }
 
 /// The apitrace file that a capture was converted from.

@@ -13,30 +13,12 @@ pub const fn links(cmd: Cmd) -> bool {
     )
 }
 
-fn resources(program: Linked) -> Vec<Resource> {
-    let mut resources = Vec::new();
-    for interface in program.interfaces() {
-        for active in (0..program.count(interface)).map(|index| program.active(interface, index)) {
-            // Built-in variables, members of blocks and nameless SPIR-V resources have no number to translate.
-            if active.name.is_empty()
-                || active.name.starts_with("gl_")
-                || program.number(interface, &active.name, 0) < 0
-            {
-                continue;
-            }
-            let elements = if interface == GL_PROGRAM_INPUT { 1 } else { active.size };
-            let numbers = (0..elements).map(|element| program.number(interface, &active.name, element)).collect();
-            resources.push(Resource { interface, name: active.name, kind: active.kind, numbers });
-        }
-    }
-    resources
-}
-
 pub fn describe(context: &mut Context, args: Args, result: u64) {
     let program = if args.cmd.info().params[0].name == "type" { result as u32 } else { args.at(0u8) };
     let event = context.quietly(|context| {
         let linked = program != 0 && GL.get::<u32>(Cmd::glGetProgramiv, &[program, GL_LINK_STATUS]) != 0;
-        let resources = if linked { resources(Linked { gl: &GL, caps: &context.caps, program }) } else { Vec::new() };
+        let resources =
+            if linked { Resource::all_of(Linked { gl: &GL, caps: &context.caps, program }) } else { Vec::new() };
         Event::Linked { program, linked, resources, partial: false }
     });
     if !context.notes.records.event(None, &event) {
