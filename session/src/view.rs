@@ -3,6 +3,7 @@
 //! The window gives a [`Client`] each [`Selection`], and gets [`Update`]s back. The client lists the calls itself, as
 //! that needs no driver. All that does need one runs in a worker, which the client replaces after a crash.
 
+mod buffers;
 mod client;
 pub(crate) mod engine;
 mod history;
@@ -11,14 +12,18 @@ mod lister;
 mod messages;
 mod picture;
 mod resources;
+mod samplers;
 mod snapshots;
 mod state;
 mod stepper;
 mod target;
+mod uses;
 
 pub use glreel_replay::Options;
 
+pub use buffers::{BufferContents, BufferKey, BufferNode, BufferRange};
 pub use client::{Client, Overview};
 pub use images::{ImageKey, ImageObject, Texel, channel_names};
 pub use lister::{CallList, Finding, Row};
 pub use messages::*;
+pub use uses::Access;

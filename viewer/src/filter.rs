@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use glreel_session::view::CallList;
+use glreel_session::view::{CallList, Finding};
 use glreel_stream::CallNumber;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -17,11 +17,17 @@ pub enum Kind {
 pub struct Filter {
     pub kind: Kind,
     pub search: String,
+    /// Whether a legacy call counts as a finding. In an old program nearly every call is one.
+    pub with_legacy: bool,
     /// The rows whose groups are folded.
     pub folded: BTreeSet<usize>,
 }
 
 impl Filter {
+    pub fn finding<'a>(&self, list: &'a CallList, row: usize) -> Option<&'a Finding> {
+        list.finding(row).filter(|finding| finding.is_grave || self.with_legacy)
+    }
+
     /// The rows that hold this text in any case, or that have it as their number.
     fn matches(list: &CallList, search: &str) -> Vec<usize> {
         let (wanted, mut line) = (search.to_ascii_lowercase(), String::new());
@@ -43,7 +49,7 @@ impl Filter {
         let is_of_kind = |&row: &usize| match self.kind {
             Kind::Calls => true,
             Kind::Draws => list.rows()[row].draws || list.rows()[row].is_heading,
-            Kind::Findings => list.rows()[row].finding.is_some(),
+            Kind::Findings => self.finding(list, row).is_some(),
         };
         if !search.is_empty() {
             return Self::matches(list, search).into_iter().filter(is_of_kind).collect();
@@ -76,13 +82,24 @@ mod tests {
             list.push(Row { call, depth, draws, is_heading, ..Row::default() }, line);
         }
         let visible = |kind, search: &str, folded: &[usize]| {
-            Filter { kind, search: search.to_owned(), folded: folded.iter().copied().collect() }.visible(&list)
+            Filter { kind, search: search.to_owned(), folded: folded.iter().copied().collect(), ..Filter::default() }
+                .visible(&list)
         };
         assert_eq!(visible(Kind::Calls, "", &[2]), [0, 1, 2, 5, 6]);
         assert_eq!(visible(Kind::Calls, "", &[0, 2]), [0, 6]);
         assert_eq!(visible(Kind::Draws, "", &[]), [0, 1, 2, 3, 6]);
         assert_eq!(visible(Kind::Calls, " drawb ", &[0]), [3]);
         assert_eq!(visible(Kind::Calls, "104", &[]), [4]);
+        assert_eq!([0, 3, 5, 6].map(|row| list.group_of(row)), [None, Some(2), Some(0), None]);
         assert!(list.encloses(0, 5) && !list.encloses(2, 5) && !list.encloses(0, 6));
+    }
+
+    #[test]
+    fn legacy_calls_are_findings_only_on_request() {
+        let mut list = CallList::default();
+        list.findings = [false, true].map(|is_grave| Finding { text: String::new(), is_grave }).into();
+        [Some(0), None, Some(1)].into_iter().for_each(|finding| list.push(Row { finding, ..Row::default() }, ""));
+        let visible = |with_legacy| Filter { kind: Kind::Findings, with_legacy, ..Filter::default() }.visible(&list);
+        assert_eq!([visible(false), visible(true)], [vec![2], vec![0, 2]]);
     }
 }

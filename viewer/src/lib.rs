@@ -4,7 +4,12 @@
 
 mod app;
 mod filter;
+mod glsl;
+mod layout;
+mod mesh;
+mod navigation;
 mod panels;
+mod values;
 mod window;
 
 pub use window::run;

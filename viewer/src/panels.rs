@@ -1,5 +1,6 @@
 //! The parts of the window, and the few colours and widgets that they share.
 
+pub mod buffer;
 pub mod calls;
 mod canvas;
 pub mod frames;
@@ -7,10 +8,17 @@ pub mod history;
 pub mod image;
 pub mod program;
 pub mod resources;
+mod rows;
 pub mod state;
+mod table;
+pub mod uses;
 
-use egui::{Color32, ColorImage, FontId, Label, RichText, TextStyle, TextureHandle, TextureOptions, Theme, Ui};
-use glreel_session::view::{ImageLink, Selection, StateValue};
+use egui::{
+    Color32, ColorImage, FontId, Label, Response, RichText, TextStyle, TextureHandle, TextureOptions, Theme, Ui,
+};
+use glreel_session::view::{ImageLink, StateValue};
+
+use crate::{navigation::Navigation, values::ValueLine};
 
 pub const WARNING: Color32 = Color32::from_rgb(255, 190, 90);
 pub const ERROR: Color32 = Color32::from_rgb(255, 120, 110);
@@ -25,7 +33,6 @@ pub fn set_style(context: &egui::Context) {
         style.text_styles.insert(TextStyle::Monospace, CODE);
         style.visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(200);
         style.visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(215);
-        style.interaction.selectable_labels = false;
         style.spacing.scroll = egui::style::ScrollStyle::solid();
     });
 }
@@ -41,19 +48,49 @@ fn load_texture(context: &egui::Context, size: [u32; 2], rgba: &[u8]) -> Texture
     context.load_texture("image", ColorImage::from_rgba_unmultiplied(size.map(|side| side as usize), rgba), options)
 }
 
-/// A link that opens its image.
-fn link(ui: &mut Ui, link: &ImageLink, selection: &mut Selection) {
-    if ui.link(format!("{}: {}", link.slot, link.image)).clicked() {
-        selection.image = Some(link.image.clone());
+fn digit_width(ui: &Ui) -> f32 {
+    ui.fonts_mut(|fonts| fonts.glyph_width(&CODE, '0'))
+}
+
+/// How many characters of code fit between an indent and a scroll bar.
+fn characters_in(ui: &Ui, indent: f32) -> usize {
+    ((ui.available_width() - indent - 2.0 * rows::BAR) / digit_width(ui)) as usize
+}
+
+/// Escape clears it, even once it has lost the keyboard.
+fn search_field(ui: &mut Ui, text: &mut String, hint: &str) -> Response {
+    let mut field = ui.add(egui::TextEdit::singleline(text).hint_text(hint).desired_width(f32::INFINITY));
+    if !text.is_empty() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
+        text.clear();
+        field.mark_changed();
+    }
+    field
+}
+
+fn copy_button(ui: &mut Ui, title: &str, text: impl FnOnce() -> String) {
+    if ui.button(title).clicked() {
+        ui.ctx().copy_text(text());
     }
 }
 
-fn value_text(value: &StateValue) -> RichText {
-    let StateValue { name, text, was, is_initial, .. } = value;
-    match was {
-        Some(was) => RichText::new(format!("{name} = {text}  (was {was})")).color(CHANGED),
-        None if *is_initial => RichText::new(format!("{name} = {text}")).weak(),
-        None => RichText::new(format!("{name} = {text}")),
+/// Lets a right click copy the whole of what a widget shows a part of.
+fn copy_menu(response: &Response, text: impl FnOnce() -> String) {
+    response.context_menu(|ui| copy_button(ui, "Copy", text));
+}
+
+/// A link that opens its image.
+fn link(ui: &mut Ui, link: &ImageLink, navigation: &mut Navigation) {
+    if ui.link(format!("{}: {}", link.slot, link.title)).clicked() {
+        navigation.open_image(&link.image);
     }
-    .monospace()
+}
+
+fn value_text(value: &StateValue, (line, is_earlier): &ValueLine) -> RichText {
+    let text = RichText::new(line).monospace();
+    match value.was {
+        Some(_) if *is_earlier => text.color(CHANGED.gamma_multiply(0.6)),
+        Some(_) => text.color(CHANGED),
+        None if value.is_initial => text.weak(),
+        None => text,
+    }
 }

@@ -15,6 +15,7 @@ use crate::{Capture, Stop, console::note, text::Inert};
 
 enum Input {
     Selected(Selection),
+    Find(CallNumber),
     WorkerEnded(anyhow::Error),
 }
 
@@ -50,6 +51,11 @@ impl Client {
         let _ = self.inputs.send(Input::Selected(selection));
     }
 
+    /// Looks for a call in every frame, and answers with [`Update::Found`].
+    pub fn find(&self, call: CallNumber) {
+        let _ = self.inputs.send(Input::Find(call));
+    }
+
     /// Writes a PNG, but never over the capture. `rgba` has the top row first.
     pub fn save(&self, path: &Path, size: [u32; 2], rgba: &[u8]) -> Result<()> {
         crate::png::write_rgba(path, &self.capture_path, size, rgba)
@@ -79,6 +85,10 @@ impl Supervisor {
             for input in std::iter::once(first).chain(queue.try_iter()) {
                 match input {
                     Input::Selected(selection) => (self.selection, is_new) = (selection, true),
+                    Input::Find(call) => {
+                        let frame = self.lister.frame_of(call).map_err(|error| Inert(error).to_string());
+                        (self.updates)(Update::Found(call, frame));
+                    }
                     // Snapshots and pixel histories replay beyond the selected call. If that crashed, the next worker
                     // stays short of the crash, and gets one more try.
                     Input::WorkerEnded(error) => {
@@ -109,7 +119,7 @@ impl Supervisor {
 
     /// Gives the call that the worker was asked for, or `None` if another frame was selected before this one was listed.
     fn ask_worker(&mut self) -> Result<Option<CallNumber>> {
-        let Selection { frame, call, image, picked } = self.selection.clone();
+        let Selection { frame, call, image, picked, buffer } = self.selection.clone();
         if self.list.as_ref().is_none_or(|list| list.frame != frame) {
             (self.updates)(Update::Status(format!("Reading frame {frame}")));
             self.list = self.lister.list(frame, &|| self.frame.load(SeqCst) == frame.0)?.map(Arc::new);
@@ -119,7 +129,7 @@ impl Supervisor {
         let (rows, row) = (list.rows(), list.position(call).context("the frame lacks that call")?);
         let readable_calls = rows[..=row].iter().rposition(|row| !row.in_primitive).map_or(0, |row| row + 1);
         let (call, crash) = (rows[row].call, self.crash.filter(|&crash| rows.iter().any(|row| row.call >= crash)));
-        let target = Target { frame, call, calls: row + 1, readable_calls, image, picked, crash };
+        let target = Target { frame, call, calls: row + 1, readable_calls, image, picked, buffer, crash };
         let worker = self.worker.take().map_or_else(|| self.start_worker(), Ok)?;
         self.worker.insert(worker).request(&Show { options: self.options.clone(), target }, None);
         Ok(Some(call))

@@ -12,6 +12,7 @@ use glreel_replay::Options;
 use glreel_stream::CallNumber;
 use serde::{Deserialize, Serialize};
 
+use super::buffers::{self, BufferRange};
 use super::target::{Shared, Target};
 use super::{history::Search, images::ImageKey, messages::CallDetails, messages::Update, picture, resources};
 use super::{snapshots::Checkpoint, snapshots::Snapshots, state::StateDiffer, stepper::Stepper};
@@ -68,6 +69,7 @@ struct Sent {
     call: Option<CallNumber>,
     /// The image that was asked for, once it is sent.
     image: Option<Option<ImageKey>>,
+    buffer: Option<BufferRange>,
     /// Once the details are sent, the images that still need a thumbnail, last first.
     thumbnails: Option<Vec<StoredImage>>,
 }
@@ -139,14 +141,18 @@ impl Engine {
         if self.sent.image.replace(target.image.clone()) != self.sent.image {
             shared.send(Update::Image(picture::read(stepper, target.image.as_ref(), call)));
         }
+        if let Some(range) = target.buffer.as_ref().filter(|_| self.sent.buffer != target.buffer) {
+            shared.send(Update::Buffer(buffers::read(&stepper.session, range, call)));
+            self.sent.buffer = Some(range.clone());
+        }
         if self.sent.thumbnails.is_none() {
             let (groups, thumbnails) = resources::groups(stepper);
             let targets = resources::attached(&stepper.targets());
             let inputs = stepper.context().map(|it| resources::links(stepper, it.bindings())).unwrap_or_default();
             let model = stepper.model_after(target.calls)?;
             let (since, objects, programs) = self.state.describe(stepper, model, call);
-            let warnings = warnings(shared, stepper);
-            let details = CallDetails { call, since, targets, inputs, groups, objects, programs, warnings };
+            let (warnings, buffers) = (warnings(shared, stepper), buffers::list(stepper.session.model()));
+            let details = CallDetails { call, since, targets, inputs, groups, buffers, objects, programs, warnings };
             shared.send(Update::Details(details));
             self.sent.thumbnails = Some(thumbnails.into_iter().rev().collect());
         }

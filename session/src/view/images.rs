@@ -2,9 +2,11 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use glreel_inspect::{Identity, ObjectKind, StoredImage};
+use glreel_gl_api::{Class, enums};
+use glreel_inspect::{Identity, ObjectKind, StoredImage, lookup};
 use glreel_pixels::{Aspect, Channels, Grid, Image, Number, Region, TextureDisplay};
-use glreel_stream::event::ContextId;
+use glreel_state_model::{Model, Object};
+use glreel_stream::event::{ContextId, SurfaceId};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -26,6 +28,36 @@ pub struct ImageKey {
     pub aspect: Aspect,
     /// `None` for all samples, resolved.
     pub sample: Option<u32>,
+}
+
+impl ImageObject {
+    /// A texture or renderbuffer of the model.
+    pub(super) fn of(model: &Model, object: &Object) -> Self {
+        Self {
+            kind: if object.class() == Class::Texture { ObjectKind::Texture } else { ObjectKind::Renderbuffer },
+            name: object.name(),
+            share_group: lookup::group_of(model, object).map_or(0, |group| group.0),
+            context: lookup::owning_context(model, object).map(|context| context.id()),
+            generation: model.generation(object),
+            target: object.target().map(enums::label),
+        }
+    }
+
+    pub(super) fn surface(id: SurfaceId) -> Self {
+        Self {
+            kind: ObjectKind::Surface,
+            name: id.0.into(),
+            share_group: 0,
+            context: None,
+            generation: 0,
+            target: None,
+        }
+    }
+
+    /// The same for every side of a surface.
+    pub(super) fn whole(&self) -> Self {
+        Self { target: self.target.clone().filter(|_| self.name == 0), ..self.clone() }
+    }
 }
 
 impl From<&Identity> for ImageObject {

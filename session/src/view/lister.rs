@@ -2,17 +2,20 @@
 
 use std::{collections::BTreeMap, fmt::Write};
 
-use anyhow::Result;
-use glreel_gl_api::Cmd;
+use anyhow::{Context, Result};
+use glreel_gl_api::{Cmd, Traits};
+use glreel_inspect::lookup;
 use glreel_state_model::{Model, debug_groups::DebugGroups};
 use glreel_stream::{CallNumber, FrameNumber, Process, Record};
 use rustc_hash::FxHashMap;
 
+use super::{images::ImageObject, uses::Access, uses::Uses};
 use crate::text::{Inert, Shortened, word};
-use crate::{findings::Checker, findings::Kind, reach::Draw};
+use crate::{Stop, findings::Checker, findings::Kind, names, reach::Draw};
 
 /// At how many frames of a capture the trackers are saved.
 const SAVED: u64 = 32;
+const MOST_LABELS: usize = 8;
 
 pub struct Finding {
     pub text: String,
@@ -30,6 +33,8 @@ pub struct Row {
     pub is_heading: bool,
     /// Whether the call leaves a `glBegin` open, in which GL reads nothing back.
     pub in_primitive: bool,
+    /// The row that opens the innermost debug group around the call, if the frame has it.
+    pub group: Option<u32>,
     /// A position in [`CallList::findings`].
     pub finding: Option<u32>,
 }
@@ -39,6 +44,7 @@ pub struct Row {
 pub struct CallList {
     pub frame: FrameNumber,
     pub findings: Vec<Finding>,
+    pub(super) uses: Uses,
     rows: Vec<Row>,
     /// The text of all rows, and where that of each ends.
     text: String,
@@ -46,7 +52,11 @@ pub struct CallList {
 }
 
 impl CallList {
-    pub fn push(&mut self, row: Row, line: &str) {
+    pub fn push(&mut self, mut row: Row, line: &str) {
+        let last = self.rows.len().checked_sub(1);
+        let around = std::iter::successors(last, |&inner| self.group_of(inner));
+        let mut headings = around.filter(|&outer| self.rows[outer].is_heading && self.rows[outer].depth < row.depth);
+        row.group = headings.next().map(|heading| heading as u32);
         self.text.push_str(line);
         self.ends.push(self.text.len());
         self.rows.push(row);
@@ -70,6 +80,15 @@ impl CallList {
 
     pub fn finding(&self, row: usize) -> Option<&Finding> {
         self.rows[row].finding.map(|at| &self.findings[at as usize])
+    }
+
+    /// The calls of the frame that write or read an image.
+    pub fn uses_of(&self, object: &ImageObject) -> &[(CallNumber, Access)] {
+        self.uses.of(object)
+    }
+
+    pub fn group_of(&self, row: usize) -> Option<usize> {
+        self.rows[row].group.map(|group| group as usize)
     }
 
     pub fn opens_group(&self, row: usize) -> bool {
@@ -132,8 +151,20 @@ impl Trackers {
             draws,
             is_heading: heading.is_some(),
             in_primitive: context.is_some_and(|context| context.is_between_begin_and_end()),
+            group: None,
             finding: None,
         }
+    }
+
+    /// The labels of the objects that a call names. A call that gives a label shows it already.
+    fn labels(&self, record: &Record) -> String {
+        let (Record::Call(call), Some(context)) = (record, self.model.current_context(record.place().thread)) else {
+            return String::new();
+        };
+        let named = names::of(call).filter(|_| !call.cmd.is(Traits::ANNOTATION));
+        let objects = named.filter_map(|named| lookup::find_either(&self.model, context.id(), named.class, named.name));
+        let labels = objects.filter_map(|object| object.label()).take(MOST_LABELS);
+        labels.map(|label| format!("  \"{}\"", Shortened::call(label, false))).collect()
     }
 
     /// The kind, reason and advice of each finding since the last call of this.
@@ -161,6 +192,29 @@ impl CallLister {
         Self { process: process.clone(), saved: BTreeMap::new(), latest: None }
     }
 
+    /// The frame that has a call.
+    pub fn frame_of(&self, call: CallNumber) -> Result<FrameNumber> {
+        Stop::after(&self.process, call.0)?;
+        let near = |frame| self.process.records().skip_bulk_data().starting_near(FrameNumber(frame));
+        let (mut low, mut high) = (0, self.process.frame_numbers().last().map_or(0, |frames| frames.end));
+        while low < high {
+            let middle = low + (high - low).div_ceil(2);
+            let is_early = near(middle).next_record()?.is_some_and(|first| first.place().call < call);
+            (low, high) = if is_early { (middle, high) } else { (low, middle - 1) };
+        }
+        // The calls of an imported trace may be out of order, which misleads the search.
+        let mut found = None;
+        for mut records in [low, 0].map(near) {
+            while found.is_none()
+                && let Some(record) = records.next_record()?
+            {
+                found =
+                    Some(record.place().frame).filter(|&frame| record.place().call == call && is_row(&record, frame));
+            }
+        }
+        found.with_context(|| format!("the capture lacks call {call}"))
+    }
+
     /// `None` if `go_on` gave up.
     pub fn list(&mut self, frame: FrameNumber, go_on: &dyn Fn() -> bool) -> Result<Option<CallList>> {
         let known = self.saved.range(..=frame).chain(self.latest.iter().map(|(at, trackers)| (at, trackers)));
@@ -176,16 +230,23 @@ impl CallLister {
                 _ if !go_on() => return Ok(None),
                 _ if place.frame < start => continue,
                 _ if place.frame > frame => break,
-                _ if !is_row(&record, frame) => trackers.apply(&record),
+                _ if !is_row(&record, frame) => {
+                    trackers.apply(&record);
+                    list.uses.follow(&trackers.model, &record);
+                }
                 _ => {
+                    // A call that deletes an object takes its label and its name away.
+                    let labels = trackers.labels(&record);
+                    list.uses.before(&trackers.model, &record);
                     let mut row = trackers.row(&record, &mut text);
+                    list.uses.after(&trackers.model, &record);
                     row.finding = Some(trackers.findings()).filter(|found| !found.is_empty()).map(|found| {
                         *findings.entry(found).or_insert_with_key(|found| {
                             list.findings.push(as_one(found));
                             list.findings.len() as u32 - 1
                         })
                     });
-                    list.push(row, &Shortened::call(&text, false).to_string());
+                    list.push(row, &format!("{}{labels}", Shortened::call(&text, false)));
                 }
             }
             if place.ends_frame {
@@ -201,5 +262,20 @@ impl CallLister {
             }
         }
         Ok(Some(list))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_is_found_in_whichever_frame_has_it() {
+        let frames = "\nglFlush()\nswap 1".repeat(3);
+        let process =
+            glreel_stream::script::process(&format!("context 1\nwindow 1 1x1\ncurrent 1 on 1{frames}\nglFinish()"));
+        let frame_of = |call| CallLister::new(&process).frame_of(CallNumber(call));
+        assert_eq!([0, 4, 5, 8, 9].map(|call| frame_of(call).unwrap().0), [0, 0, 1, 2, 3]);
+        assert!(frame_of(10).unwrap_err().to_string().contains("has calls 0 to 9"));
     }
 }

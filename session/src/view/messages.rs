@@ -6,6 +6,7 @@ use glreel_pixels::{Image, Thumbnail};
 use glreel_stream::{CallNumber, FrameNumber};
 use serde::{Deserialize, Serialize};
 
+use super::buffers::{BufferContents, BufferNode, BufferRange};
 use super::{images::ImageKey, images::Texel, lister::CallList};
 
 #[derive(Clone, Default, PartialEq)]
@@ -16,6 +17,7 @@ pub struct Selection {
     /// `None` for the render target.
     pub image: Option<ImageKey>,
     pub picked: Option<PickedPixel>,
+    pub buffer: Option<BufferRange>,
 }
 
 /// A pixel whose history is wanted.
@@ -38,7 +40,10 @@ pub enum Update {
     /// The client makes the list, so it never crosses to or from the worker.
     #[serde(skip)]
     Calls(Arc<CallList>),
+    /// The frame of a call that was looked for, or why there is none.
+    Found(CallNumber, Result<FrameNumber, String>),
     Image(ShownImage),
+    Buffer(BufferContents),
     Details(CallDetails),
     Thumbnail(CallNumber, ImageKey, Result<Thumbnail, String>),
     History(PickedPixel, HistoryUpdate),
@@ -50,6 +55,8 @@ pub struct ShownImage {
     pub call: CallNumber,
     /// `None` if the call has no render target.
     pub key: Option<ImageKey>,
+    /// The label of its object.
+    pub label: Option<String>,
     pub description: String,
     /// The levels, layers and aspects of its object.
     pub siblings: Vec<ImageKey>,
@@ -68,6 +75,7 @@ pub struct CallDetails {
     /// The textures that are bound.
     pub inputs: Vec<ImageLink>,
     pub groups: Vec<GroupNode>,
+    pub buffers: Vec<BufferNode>,
     /// The current context comes first, and then those that have changed.
     pub objects: Vec<ObjectState>,
     pub programs: Vec<Program>,
@@ -79,6 +87,8 @@ pub struct CallDetails {
 pub struct ImageLink {
     /// Where the image is attached or bound.
     pub slot: String,
+    /// The image with its label.
+    pub title: String,
     pub image: ImageKey,
 }
 
@@ -127,6 +137,8 @@ pub struct StateValue {
     pub name: String,
     pub text: String,
     pub is_initial: bool,
+    /// Whether the text is that of a square matrix, by column.
+    pub is_matrix: bool,
     /// The earlier text, if the value has changed.
     pub was: Option<String>,
 }

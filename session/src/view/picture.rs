@@ -55,14 +55,12 @@ pub fn read(stepper: &Stepper, wanted: Option<&ImageKey>, call: CallNumber) -> S
         (None, None) if stepper.context().is_none() => Err("No context is current at this call.".to_owned()),
         (None, None) => Err("At this call there is nothing to draw to: no attachment, and no surface.".to_owned()),
     };
-    let describe = |image: &StoredImage| {
-        let label = image.object.label.as_ref().map(|label| format!(", \"{}\"", Inert(label))).unwrap_or_default();
-        format!("{}, in share group {}{label}", shape(image), image.object.share_group)
-    };
+    let describe = |image: &StoredImage| format!("{}, in share group {}", shape(image), image.object.share_group);
     let samples = |image: &StoredImage| session.each_sample(image.clone()).iter().filter_map(|one| one.sample).count();
     ShownImage {
         call,
         key,
+        label: images.first().and_then(|image| Some(Inert(image.object.label.as_ref()?).to_string())),
         description: image.as_ref().map(describe).unwrap_or_default(),
         siblings: images.iter().map(ImageKey::from).collect(),
         samples: image.as_ref().filter(|_| contents.is_ok()).map_or(0, samples) as u32,

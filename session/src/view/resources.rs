@@ -9,8 +9,15 @@ use super::messages::{ContextNode, FramebufferNode, GroupNode, ImageLink, ImageN
 use super::{images::ImageKey, images::ImageObject, picture, stepper::Stepper};
 use crate::{description::identity, description::snapshot::Snapshot, text::Inert, text::counted};
 
-fn labelled(title: impl std::fmt::Display, label: Option<&str>) -> String {
+pub fn labelled(title: impl std::fmt::Display, label: Option<&str>) -> String {
     label.map_or_else(|| title.to_string(), |label| format!("{title} \"{}\"", Inert(label)))
+}
+
+impl ImageLink {
+    pub(super) fn new(slot: String, image: &StoredImage) -> Self {
+        let key = ImageKey::from(image);
+        Self { slot, title: labelled(&key, image.object.label.as_deref()), image: key }
+    }
 }
 
 fn link(stepper: &Stepper, point: Point, binding: Binding) -> Option<ImageLink> {
@@ -30,7 +37,7 @@ fn link(stepper: &Stepper, point: Point, binding: Binding) -> Option<ImageLink> 
             }
     };
     let images = stepper.session.images_of(stepper.session.model().object(binding.object)?);
-    Some(ImageLink { slot, image: images.iter().find(is_bound).or(images.first())?.into() })
+    Some(ImageLink::new(slot, images.iter().find(is_bound).or(images.first())?))
 }
 
 pub fn links(stepper: &Stepper, bindings: impl Iterator<Item = (Point, Binding)>) -> Vec<ImageLink> {
@@ -45,9 +52,9 @@ pub fn attached(images: &[StoredImage]) -> Vec<ImageLink> {
     for image in images {
         let point = image.used_by.first().and_then(|place| place.rsplit_once("GL_COLOR_ATTACHMENT"));
         let slot = point.map_or_else(|| <&str>::from(image.aspect).to_owned(), |(_, index)| format!("color {index}"));
-        let image = ImageKey::from(image);
-        if links.iter().all(|link| (&link.slot, &link.image.object) != (&slot, &image.object)) {
-            links.push(ImageLink { slot, image });
+        let new = ImageLink::new(slot, image);
+        if links.iter().all(|link| (&link.slot, &link.image.object) != (&new.slot, &new.image.object)) {
+            links.push(new);
         }
     }
     links

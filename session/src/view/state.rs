@@ -1,13 +1,14 @@
 //! The shadow state as text, compared with that of the call that was shown before, and the bound programs.
 
 use glreel_gl_api::enums::{self, *};
-use glreel_state_model::fact::{Fact, Section, Subject};
+use glreel_inspect::lookup;
+use glreel_state_model::fact::{Fact, Section, Subject, Value};
 use glreel_state_model::{Model, Object, Point};
 use glreel_stream::CallNumber;
 use rustc_hash::FxHashMap;
 
 use super::messages::{ObjectState, Program, StateValue};
-use super::stepper::Stepper;
+use super::{resources::labelled, stepper::Stepper};
 use crate::description::changes::{Node, changed_values, nodes};
 use crate::{description::identity, description::snapshot::Snapshot, description::value::Marked, text::Inert};
 
@@ -19,22 +20,40 @@ pub struct StateDiffer {
     previous: Option<(CallNumber, Facts)>,
 }
 
-fn value(marked: Marked, was: Option<String>) -> StateValue {
-    let Fact { ref key, is_initial, .. } = *marked.0;
-    let (section, name) = (key.section.to_string(), Inert(key).to_string());
-    StateValue { section, name, text: marked.text(false), is_initial, was }
+/// The label of the object that a value names.
+fn label<'a>(model: &'a Model, marked: Marked) -> Option<&'a str> {
+    let &Value::Name(class, name) = marked.value().ok()?.value else { return None };
+    let context = match marked.0.subject {
+        Subject::Context(context) => context,
+        Subject::Object(id) => lookup::context_of(model, model.object(id)?)?,
+    };
+    model.find(context, class, name)?.label()
 }
 
-fn object_state(node: &Node, previous: Option<&Facts>) -> ObjectState {
+fn value(model: &Model, marked: Marked, was: Option<String>) -> StateValue {
+    let Fact { ref key, is_initial, .. } = *marked.0;
+    let (section, name) = (key.section.to_string(), Inert(key).to_string());
+    let is_square = matches!(marked.value().map(|it| it.value), Ok(Value::Floats(all)) if matches!(all.len(), 9 | 16));
+    StateValue {
+        section,
+        name,
+        text: labelled(marked.text(false), label(model, marked)),
+        is_initial,
+        is_matrix: is_square,
+        was,
+    }
+}
+
+fn object_state(model: &Model, node: &Node, previous: Option<&Facts>) -> ObjectState {
     let old = previous.and_then(|previous| previous.get(&node.title)).map(|old| Vec::from_iter(old.iter().map(Marked)));
     let changes = old.as_ref().map(|old| changed_values(old, &node.values)).unwrap_or_default();
     let text = |value: Option<Marked>| value.map_or_else(|| "unset".to_owned(), |value| value.text(false));
     let was: FxHashMap<_, _> =
         changes.iter().filter_map(|change| Some((&change.after?.0.key, change.before))).collect();
     let listed = node.values.iter().filter(|marked| !marked.repeats_heading());
-    let listed = listed.map(|&marked| value(marked, was.get(&marked.0.key).copied().map(text)));
+    let listed = listed.map(|&marked| value(model, marked, was.get(&marked.0.key).copied().map(text)));
     let gone = changes.iter().filter(|change| change.after.is_none()).filter_map(|change| change.before);
-    let gone = gone.map(|old| StateValue { text: text(None), ..value(old, Some(old.text(false))) });
+    let gone = gone.map(|old| StateValue { text: text(None), ..value(model, old, Some(old.text(false))) });
     let mut values = Vec::from_iter(listed.chain(gone));
     let mut sections = Vec::from_iter(values.iter().map(|value| value.section.clone()));
     sections.dedup();
@@ -44,7 +63,7 @@ fn object_state(node: &Node, previous: Option<&Facts>) -> ObjectState {
 }
 
 /// A program takes the place of a pipeline's stages. An assembly program counts while it is enabled.
-fn bound_programs<'a>(model: &'a Model, context: &glreel_state_model::Context) -> Vec<&'a Object> {
+pub fn bound_programs<'a>(model: &'a Model, context: &glreel_state_model::Context) -> Vec<&'a Object> {
     let assembly =
         [GL_VERTEX_PROGRAM_ARB, GL_FRAGMENT_PROGRAM_ARB].into_iter().filter(|&target| context.is_enabled(target));
     let mut ids = match (context.bound(Point::Program), context.bound(Point::Pipeline).and_then(|id| model.object(id)))
@@ -77,7 +96,10 @@ fn program(stepper: &Stepper, object: &Object, facts: &[Fact], objects: &[Object
     };
     Program {
         title: object.label().map_or(title.clone(), |label| format!("{title}, \"{}\"", Inert(label))),
-        uniforms: uniforms.iter().map(|fact| value(Marked(fact), was.get(&fact.key.to_string()).cloned())).collect(),
+        uniforms: uniforms
+            .iter()
+            .map(|fact| value(stepper.session.model(), Marked(fact), was.get(&fact.key.to_string()).cloned()))
+            .collect(),
         sources: object.sources().into_iter().map(source).collect(),
     }
 }
@@ -94,8 +116,9 @@ impl StateDiffer {
         let nodes = nodes(&Snapshot::new(&model, &facts));
         let current = context.map(|context| identity::owner(glreel_state_model::Owner::Context(context.id())));
         let previous = self.previous.take().filter(|&(since, _)| since != call);
-        let mut objects =
-            Vec::from_iter(nodes.iter().map(|node| object_state(node, previous.as_ref().map(|(_, facts)| facts))));
+        let mut objects = Vec::from_iter(
+            nodes.iter().map(|node| object_state(&model, node, previous.as_ref().map(|(_, facts)| facts))),
+        );
         let is_unchanged =
             |subject: &ObjectState| !subject.is_new && subject.values.iter().all(|value| value.was.is_none());
         objects.sort_by_cached_key(|subject| (Some(&subject.title) != current.as_ref(), is_unchanged(subject)));

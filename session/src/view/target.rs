@@ -6,7 +6,7 @@ use glreel_replay::Options;
 use glreel_stream::{CallNumber, FrameNumber, Process};
 use serde::{Deserialize, Serialize};
 
-use super::{images::ImageKey, messages::PickedPixel, messages::Update};
+use super::{buffers::BufferRange, images::ImageKey, messages::PickedPixel, messages::Update};
 use crate::{Capture, worker::Sender};
 
 /// A selection whose call has been found in the frame's list.
@@ -20,6 +20,7 @@ pub struct Target {
     pub readable_calls: usize,
     pub image: Option<ImageKey>,
     pub picked: Option<PickedPixel>,
+    pub buffer: Option<BufferRange>,
     /// The call at which an earlier worker crashed, unless that is in a later frame.
     pub crash: Option<CallNumber>,
 }

@@ -1,17 +1,16 @@
-//! The list of a frame's calls. It paints only the rows in sight, and scrolls by itself, since egui's offsets are too
-//! coarse for a million rows.
+//! The list of a frame's calls. It paints only the rows in sight.
 
 use std::sync::Arc;
 
-use egui::{Align2, Color32, Label, Rect, RichText, ScrollArea, Sense, TextEdit, TopBottomPanel, Ui, pos2, vec2};
+use egui::{Align2, Color32, Label, RichText, ScrollArea, Sense, TopBottomPanel, Ui, pos2, vec2};
 use glreel_session::view::{CallList, Finding, Selection};
+use glreel_stream::CallNumber;
 
+use super::rows::{BAR, Rows};
 use super::{CODE, ERROR, HEADING, WARNING};
 use crate::filter::{Filter, Kind};
+use crate::navigation::Navigation;
 
-const ROW: f32 = 17.0;
-const BAR: f32 = 10.0;
-const SHORTEST_THUMB: f32 = 24.0;
 const INDENT: f32 = 12.0;
 /// Deeper groups are not indented further, which would leave no room for the text.
 const DEEPEST: u16 = 12;
@@ -22,8 +21,7 @@ pub struct Calls {
     /// What `visible` was worked out from.
     filtered: Option<(Arc<CallList>, Filter)>,
     visible: Vec<usize>,
-    /// The position in `visible` that is at the top.
-    top: f64,
+    rows: Rows,
     /// The selection that was last brought into sight.
     revealed: Option<usize>,
     height: f32,
@@ -42,6 +40,10 @@ pub fn brief(line: &str) -> String {
         _ => piece,
     };
     arguments.split_inclusive(" = ").map(unnamed).chain([texts]).collect()
+}
+
+pub fn numbered(list: &CallList, row: usize) -> String {
+    format!("{} {}", list.rows()[row].call, list.line(row))
 }
 
 impl Calls {
@@ -78,20 +80,20 @@ impl Calls {
         selection.call = reached.map(|row| row.call).or(selection.call);
     }
 
-    fn show_filter(&mut self, ui: &mut Ui) -> bool {
+    fn show_filter(&mut self, ui: &mut Ui, list: Option<&Arc<CallList>>) -> bool {
         let before = (self.filter.kind, self.filter.search.clone());
         ui.add_space(4.0);
         let is_entered = ui.horizontal(|ui| {
             for (kind, name) in [(Kind::Calls, "Calls"), (Kind::Draws, "Draws"), (Kind::Findings, "Findings")] {
                 ui.selectable_value(&mut self.filter.kind, kind, name);
             }
-            let search = TextEdit::singleline(&mut self.filter.search).hint_text("Search text or call number");
-            let search = ui.add(search.desired_width(f32::INFINITY));
+            if list.is_some_and(|list| list.findings.iter().any(|finding| !finding.is_grave)) {
+                let toggle = ui.toggle_value(&mut self.filter.with_legacy, "Legacy");
+                toggle.on_hover_text("Marks the calls that the core profile lacks, and counts them as findings");
+            }
+            let search = super::search_field(ui, &mut self.filter.search, "Text, label or call number");
             if std::mem::take(&mut self.wants_search) {
                 search.request_focus();
-            }
-            if search.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Escape)) {
-                self.filter.search.clear();
             }
             search.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter))
         });
@@ -105,51 +107,27 @@ impl Calls {
         ui.weak(format!("{} of the frame's {} calls are listed", self.visible.len(), list.rows().len()));
         let Some(row) = selected else { return };
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            let text = format!("{} {}", list.rows()[row].call, list.line(row));
-            ui.add(Label::new(RichText::new(text).monospace()).wrap());
+            ui.add(Label::new(RichText::new(numbered(list, row)).monospace()).wrap());
             list.finding(row).map(|finding| ui.colored_label(color_of(finding), &finding.text));
         });
     }
 
-    fn scroll(&mut self, ui: &Ui, area: Rect, selected: Option<usize>) {
-        let (page, count) = (f64::from(area.height() / ROW), self.visible.len() as f64);
-        let (last_top, track) = ((count - page).max(0.0), area.with_min_x(area.right() - BAR));
-        if let Some(row) = selected.filter(|_| selected != self.revealed || area.height() != self.height) {
-            let position = self.visible.partition_point(|&other| other < row) as f64;
-            let margin = (page / 4.0).min(3.0);
-            self.top = self.top.min(position - margin).max(position + 1.0 + margin - page);
-            (self.revealed, self.height) = (selected, area.height());
-        }
-        if ui.rect_contains_pointer(area) {
-            self.top -= f64::from(ui.input(|input| input.smooth_scroll_delta.y) / ROW);
-        }
-        let thumb = (track.height() * (page / count.max(page)) as f32).max(SHORTEST_THUMB);
-        let travel = (track.height() - thumb).max(1.0);
-        let bar = ui.interact(track, ui.id().with("bar"), Sense::CLICK | Sense::DRAG);
-        if let Some(pointer) = bar.interact_pointer_pos() {
-            self.top = last_top * f64::from((pointer.y - track.top() - thumb / 2.0) / travel);
-        }
-        self.top = self.top.clamp(0.0, last_top);
-        if last_top > 0.0 {
-            let top = pos2(track.left() + 2.0, track.top() + travel * (self.top / last_top) as f32);
-            let color = ui.style().interact(&bar).bg_fill;
-            ui.painter().rect_filled(Rect::from_min_size(top, vec2(BAR - 2.0, thumb)), 2.0, color);
-        }
-    }
-
     fn show_rows(&mut self, ui: &mut Ui, list: &CallList, selected: Option<usize>, selection: &mut Selection) {
         let area = ui.allocate_space(ui.available_size()).1;
-        self.scroll(ui, area, selected);
-        let area = area.with_max_x(area.right() - BAR);
-        let (response, painter) = (ui.interact(area, ui.id().with("rows"), Sense::CLICK), ui.painter_at(area));
-        let (visuals, rows) = (ui.visuals(), list.rows());
-        let digit = ui.fonts_mut(|fonts| fonts.glyph_width(&CODE, '0'));
+        if let Some(row) = selected.filter(|_| selected != self.revealed || area.height() != self.height) {
+            self.rows.reveal(self.visible.partition_point(|&other| other < row), area);
+            (self.revealed, self.height) = (selected, area.height());
+        }
+        let in_sight = self.rows.scroll(ui, area, self.visible.len());
+        let text_area = area.with_max_x(area.right() - BAR);
+        let (response, painter) =
+            (ui.interact(text_area, ui.id().with("rows"), Sense::CLICK), ui.painter_at(text_area));
+        let (visuals, rows, digit) = (ui.visuals(), list.rows(), super::digit_width(ui));
         let numbers = 10.0 + digit * rows.last().map_or(0, |row| row.call.to_string().len()) as f32;
-        let in_sight = self.visible.iter().skip(self.top as usize).take((area.height() / ROW) as usize + 2);
-        for (place, &at) in in_sight.enumerate() {
-            let (row, top) = (rows[at], area.top() + (place as f32 - self.top.fract() as f32) * ROW);
-            let line = Rect::from_x_y_ranges(area.x_range(), top..=top + ROW);
-            let pointer = response.hover_pos().filter(|pointer| (top..top + ROW).contains(&pointer.y));
+        for position in in_sight {
+            let (at, line) = (self.visible[position], self.rows.place(area, position));
+            let (row, finding) = (rows[at], self.filter.finding(list, at));
+            let pointer = response.hover_pos().filter(|pointer| (line.top()..line.bottom()).contains(&pointer.y));
             if selected == Some(at) {
                 painter.rect_filled(line, 0.0, visuals.selection.bg_fill);
             } else if pointer.is_some() {
@@ -158,7 +136,7 @@ impl Calls {
             let write = |x: f32, align, text: &str, color| {
                 painter.text(pos2(line.left() + x, line.center().y), align, text, CODE, color);
             };
-            if let Some(finding) = list.finding(at) {
+            if let Some(finding) = finding {
                 painter.circle_filled(line.left_center() + vec2(4.0, 0.0), 3.0, color_of(finding));
             }
             write(numbers, Align2::RIGHT_CENTER, &row.call.to_string(), visuals.weak_text_color());
@@ -168,7 +146,7 @@ impl Calls {
                 let arrow = if self.filter.folded.contains(&at) { "⏵" } else { "⏷" };
                 write(start - 1.0, Align2::RIGHT_CENTER, arrow, visuals.text_color());
             }
-            let color = match list.finding(at) {
+            let color = match finding {
                 Some(Finding { is_grave: true, .. }) => ERROR,
                 _ if row.is_heading => HEADING,
                 _ if row.draws => Color32::WHITE,
@@ -177,7 +155,7 @@ impl Calls {
             let room = ((area.width() - start) / digit) as usize + 1;
             let text = if row.is_heading { list.line(at).to_owned() } else { brief(list.line(at)) };
             write(start, Align2::LEFT_CENTER, &String::from_iter(text.chars().take(room)), color);
-            match pointer.filter(|_| response.clicked()) {
+            match pointer.filter(|_| response.clicked() || response.secondary_clicked()) {
                 Some(pointer) if folds && (pointer.x < line.left() + start || response.double_clicked()) => {
                     _ = self.filter.folded.remove(&at) || self.filter.folded.insert(at);
                     ui.ctx().request_repaint();
@@ -186,18 +164,31 @@ impl Calls {
                 None => {}
             }
         }
+        response.context_menu(|ui| {
+            if let Some(row) = selected {
+                super::copy_button(ui, "Copy the call", || numbered(list, row));
+            }
+            super::copy_button(ui, "Copy the listed calls", || {
+                self.visible.iter().map(|&row| numbered(list, row) + "\n").collect()
+            });
+        });
     }
 
-    pub fn show(&mut self, ui: &mut Ui, list: Option<&Arc<CallList>>, selection: &mut Selection) {
-        let is_entered = self.show_filter(ui);
+    pub fn show(&mut self, ui: &mut Ui, list: Option<&Arc<CallList>>, navigation: &mut Navigation) {
+        let is_entered = self.show_filter(ui, list);
         ui.separator();
         let Some(list) = list else { return ui.take_available_space() };
         self.refilter(list);
-        if let Some(first) = self.visible.first().filter(|_| is_entered) {
-            let numbered = self.filter.search.trim().parse().ok().map(glreel_stream::CallNumber);
-            let numbered = numbered.filter(|&call| list.position(Some(call)).is_some());
-            selection.call = numbered.or(Some(list.rows()[*first].call));
+        let number = self.filter.search.trim().parse().ok().map(CallNumber);
+        if let Some(call) = number.filter(|&call| list.position(Some(call)).is_none()) {
+            ui.weak(format!("This frame has no call {call}. Enter looks for it in the others."));
         }
+        if is_entered {
+            navigation.go_to = number.or_else(|| Some(list.rows()[*self.visible.first()?].call));
+            // A number leads to one call, which is best seen among its neighbours.
+            self.filter.search.retain(|_| number.is_none());
+        }
+        let selection = &mut navigation.selection;
         let selected = list.position(selection.call);
         if let Some(row) = selected.filter(|_| selected != self.revealed) {
             self.filter.folded.retain(|&group| !list.encloses(group, row));

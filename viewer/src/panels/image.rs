@@ -8,6 +8,7 @@ use glreel_session::view::{CallDetails, Client, ImageKey, PickedPixel, Selection
 use glreel_stream::CallNumber;
 
 use super::canvas::Canvas;
+use crate::navigation::Navigation;
 
 #[derive(Default)]
 pub struct ImagePanel {
@@ -63,7 +64,7 @@ fn choose_part(ui: &mut Ui, shown: &ShownImage, key: &ImageKey) -> ImageKey {
     chosen
 }
 
-fn show_links(ui: &mut Ui, details: Option<&CallDetails>, selection: &mut Selection) {
+fn show_links(ui: &mut Ui, details: Option<&CallDetails>, navigation: &mut Navigation) {
     // The height is fixed, so that the image stays where it is while stepping.
     let height = 3.0 * (ui.spacing().interact_size.y + ui.spacing().item_spacing.y);
     ScrollArea::vertical().max_height(height).min_scrolled_height(height).auto_shrink(false).show(ui, |ui| {
@@ -73,7 +74,7 @@ fn show_links(ui: &mut Ui, details: Option<&CallDetails>, selection: &mut Select
         {
             ui.horizontal_wrapped(|ui| {
                 ui.weak(title);
-                links.into_iter().flatten().for_each(|link| super::link(ui, link, selection));
+                links.into_iter().flatten().for_each(|link| super::link(ui, link, navigation));
             });
         }
     });
@@ -102,13 +103,25 @@ impl ImagePanel {
         self.shown.as_ref().map(|shown| shown.call)
     }
 
+    /// The image that is shown, with its label.
+    pub fn name(&self) -> Option<String> {
+        let label = self.shown.as_ref()?.label.as_ref().map(|label| format!(" \"{label}\""));
+        Some(format!("{}{}", self.key()?, label.unwrap_or_default()))
+    }
+
+    /// The value of the pixel under the pointer.
+    pub fn pointed_at(&self) -> Option<String> {
+        let ((image, _), pixel) = (self.shown.as_ref()?.contents.as_ref().ok()?, self.under_cursor?);
+        Some(format!("{}:  {}", coordinates(image, pixel), Texel::at(image, pixel)?.text))
+    }
+
     pub fn title(&self) -> Option<String> {
-        Some(format!("{} after call {}", self.key()?, self.call()?))
+        Some(format!("{} after call {}", self.name()?, self.call()?))
     }
 
     pub fn place_of(&self, picked: &Option<PickedPixel>) -> Option<String> {
         let (picked, (image, _)) = (picked.as_ref()?, self.shown.as_ref()?.contents.as_ref().ok()?);
-        Some(format!("{} of {}", coordinates(image, picked.pixel), picked.image))
+        Some(format!("{} of {}", coordinates(image, picked.pixel), self.name()?))
     }
 
     fn show_controls(&mut self, ui: &mut Ui, image: &Image, range: &Range) -> TextureDisplay {
@@ -204,21 +217,22 @@ impl ImagePanel {
         ui: &mut Ui,
         details: Option<&CallDetails>,
         selected: Option<CallNumber>,
-        selection: &mut Selection,
+        navigation: &mut Navigation,
         client: &Client,
     ) {
+        let (name, selection) =
+            (self.name().map(|name| name + " after ").unwrap_or_default(), &mut navigation.selection);
         let Some(shown) = self.shown.take() else { return };
         ui.horizontal(|ui| {
             if ui.selectable_label(selection.image.is_none(), "Render target").clicked() {
                 selection.image = if selection.image.is_none() { shown.key.clone() } else { None };
             }
-            let name = shown.key.as_ref().map(|key| format!("{key} after ")).unwrap_or_default();
             let title = RichText::new(format!("{name}call {}", shown.call));
             ui.label(if selected == Some(shown.call) { title.strong() } else { title.color(super::WARNING) });
         });
-        show_links(ui, details, selection);
+        show_links(ui, details, navigation);
         ui.separator();
-        self.show_image(ui, &shown, selection, client);
+        self.show_image(ui, &shown, &mut navigation.selection, client);
         self.shown = Some(shown);
     }
 }

@@ -2,9 +2,11 @@
 
 use egui::{Align2, CollapsingHeader, Color32, FontId, Pos2, Rect, ScrollArea, Sense, TextureHandle, Ui, Vec2, vec2};
 use glreel_pixels::Thumbnail;
-use glreel_session::view::{CallDetails, ContextNode, ImageKey, ImageNode, Selection};
+use glreel_session::view::{CallDetails, ContextNode, ImageKey, ImageNode};
 use glreel_stream::CallNumber;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::navigation::Navigation;
 
 const SIDE: f32 = 56.0;
 /// With more framebuffers than this a context starts folded, so that the images stay in sight.
@@ -19,9 +21,10 @@ struct LoadedThumbnail {
 #[derive(Default)]
 pub struct Resources {
     thumbnails: FxHashMap<ImageKey, Result<LoadedThumbnail, String>>,
+    search: String,
 }
 
-fn show_context(ui: &mut Ui, context: &ContextNode, selection: &mut Selection) {
+fn show_context(ui: &mut Ui, context: &ContextNode, navigation: &mut Navigation) {
     let header = CollapsingHeader::new(&context.title).id_salt(context.title.split(',').next());
     let is_short = (1..=FEW_FRAMEBUFFERS).contains(&context.framebuffers.len());
     header.default_open(is_short).show(ui, |ui| {
@@ -29,7 +32,7 @@ fn show_context(ui: &mut Ui, context: &ContextNode, selection: &mut Selection) {
         for framebuffer in &context.framebuffers {
             ui.label(&framebuffer.title);
             ui.indent(&framebuffer.title, |ui| {
-                framebuffer.attachments.iter().for_each(|it| super::link(ui, it, selection))
+                framebuffer.attachments.iter().for_each(|it| super::link(ui, it, navigation))
             });
         }
     });
@@ -57,7 +60,7 @@ impl Resources {
         entry: &ImageNode,
         call: CallNumber,
         shown: Option<&ImageKey>,
-        selection: &mut Selection,
+        navigation: &mut Navigation,
     ) {
         let height = if entry.image.is_some() { SIDE + 4.0 } else { 20.0 };
         let (row, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::CLICK);
@@ -96,16 +99,25 @@ impl Resources {
         write(text, &entry.title, visuals.strong_text_color());
         write(text + vec2(0.0, 16.0), &entry.detail, visuals.text_color());
         if response.clicked() {
-            selection.image = Some(key.clone());
+            navigation.open_image(key);
         }
     }
 
-    pub fn show(&self, ui: &mut Ui, details: &CallDetails, shown: Option<&ImageKey>, selection: &mut Selection) {
+    pub fn show(&mut self, ui: &mut Ui, details: &CallDetails, shown: Option<&ImageKey>, navigation: &mut Navigation) {
+        super::search_field(ui, &mut self.search, "Search names, labels and formats");
+        let search = self.search.trim().to_lowercase();
+        let is_wanted =
+            |entry: &&ImageNode| format!("{} {}", entry.title, entry.detail).to_lowercase().contains(&search);
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             for group in &details.groups {
                 CollapsingHeader::new(&group.title).default_open(true).show(ui, |ui| {
-                    group.contexts.iter().for_each(|context| show_context(ui, context, selection));
-                    group.images.iter().for_each(|entry| self.show_entry(ui, entry, details.call, shown, selection));
+                    let contexts = group.contexts.iter().filter(|_| search.is_empty());
+                    contexts.for_each(|context| show_context(ui, context, navigation));
+                    group
+                        .images
+                        .iter()
+                        .filter(is_wanted)
+                        .for_each(|entry| self.show_entry(ui, entry, details.call, shown, navigation));
                 });
             }
         });

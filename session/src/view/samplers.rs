@@ -1,0 +1,115 @@
+//! Follows the sampler uniforms through a frame, to tell which of the bound textures a draw samples.
+
+use glreel_gl_api::{Class, Cmd, enums::*};
+use glreel_state_model::fact::{Item, Knowledge, Property, Subject, Value};
+use glreel_state_model::{Context, Model, Object, ObjectId, Point};
+use glreel_stream::{Call, EventRecord, Record, event::Event};
+use rustc_hash::FxHashMap;
+
+use super::state::bound_programs;
+
+/// A sampler uniform, or one element of an array of them.
+struct Sampler {
+    location: i64,
+    /// `None` if the link does not tell the uniform's type, so that it may be no sampler at all.
+    target: Option<u32>,
+    unit: Option<i64>,
+}
+
+/// The model lists uniforms only among all its facts. That is too slow for each draw, so it is asked once after a link.
+#[derive(Default)]
+pub struct Samplers(Option<FxHashMap<ObjectId, Vec<Sampler>>>);
+
+/// The target that a type of sampler reads.
+fn target_of(glsl_type: u32) -> Option<u32> {
+    Some(match glsl_type {
+        GL_SAMPLER_1D | GL_SAMPLER_1D_SHADOW | GL_INT_SAMPLER_1D | GL_UNSIGNED_INT_SAMPLER_1D => GL_TEXTURE_1D,
+        GL_SAMPLER_2D | GL_SAMPLER_2D_SHADOW | GL_INT_SAMPLER_2D | GL_UNSIGNED_INT_SAMPLER_2D => GL_TEXTURE_2D,
+        _ => return None,
+    })
+}
+
+fn read(model: &Model) -> FxHashMap<ObjectId, Vec<Sampler>> {
+    let facts = model.facts();
+    let (mut locations, mut targets, mut units) = (Vec::new(), FxHashMap::default(), FxHashMap::default());
+    for fact in &facts {
+        let (Subject::Object(id), Knowledge::Recorded(value)) = (fact.subject, &fact.knowledge) else { continue };
+        match (&fact.key.item, fact.key.property, value) {
+            (Item::Resource { interface: GL_UNIFORM, name }, Property::Location, Value::Integers(all)) => {
+                locations.push((id, name, all));
+            }
+            (Item::Resource { interface: GL_UNIFORM, name }, Property::Type, Value::Enums(kind)) => {
+                targets.insert((id, name), kind[0]);
+            }
+            (Item::Uniform { name, element }, _, Value::Integers(unit)) => {
+                units.insert((id, name, element.unwrap_or(0)), unit[0]);
+            }
+            _ => {}
+        }
+    }
+    let mut programs = FxHashMap::<_, Vec<_>>::default();
+    for (id, name, all) in locations {
+        let target = match targets.get(&(id, name)) {
+            None | Some(&GL_NONE) => None,
+            Some(&kind) if target_of(kind).is_some() => target_of(kind),
+            Some(_) => continue,
+        };
+        // A sampler starts at unit 0, unless the shader gives it a binding.
+        let sources = model.object(id).map(Object::sources).unwrap_or_default();
+        let initial = sources.iter().all(|source| source.is_some_and(|(_, text)| !text.contains("binding")));
+        programs.entry(id).or_default().extend((0..).zip(all).map(|(element, &location)| Sampler {
+            location,
+            target,
+            unit: units.get(&(id, name, element)).copied().or(initial.then_some(0)),
+        }));
+    }
+    programs
+}
+
+/// The program, first location and values of a call that can set samplers.
+fn units_set_by(call: &Call, model: &Model, context: &Context) -> Option<(ObjectId, i64, Vec<u64>)> {
+    let active = || model.object(context.bound(Point::Pipeline)?)?.bound(Point::ActiveProgram);
+    let (program, at) = match call.cmd.canonical() {
+        Cmd::glUniform1i | Cmd::glUniform1iv => (context.bound(Point::Program).or_else(active)?, 0),
+        Cmd::glProgramUniform1i | Cmd::glProgramUniform1iv => {
+            (model.find(context.id(), Class::Program, call.arg::<u32>(0).into())?.id(), 1)
+        }
+        _ => return None,
+    };
+    let values = call.elements(call.cmd.info().params.len() - 1).collect();
+    Some((program, call.arg::<i32>(at).into(), values)).filter(|_| !call.had_no_effect() && !context.only_compiles())
+}
+
+impl Samplers {
+    /// Takes a record that the model has just taken.
+    pub fn follow(&mut self, model: &Model, record: &Record) {
+        match (record, &mut self.0, model.current_context(record.place().thread)) {
+            (Record::Event(EventRecord { event: Event::Linked { .. }, .. }), ..) => self.0 = None,
+            (Record::Call(call), Some(programs), Some(context)) => {
+                let Some((program, first, units)) = units_set_by(call, model, context) else { return };
+                let samplers = programs.get_mut(&program).into_iter().flatten();
+                let set = samplers.skip_while(|sampler| first < 0 || sampler.location != first);
+                set.zip(units).for_each(|(sampler, unit)| sampler.unit = Some(unit as i64));
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether a draw samples what is bound at a unit's target. `None` if the capture does not tell.
+    pub fn samples(&mut self, model: &Model, context: &Context, unit: u32, target: u32) -> Option<bool> {
+        let (known, programs) = (self.0.get_or_insert_with(|| read(model)), bound_programs(model, context));
+        let samplers = programs.iter().filter_map(|program| known.get(&program.id())).flatten();
+        let mut is_unsure = programs.iter().any(|program| program.class() != Class::Program);
+        for sampler in samplers {
+            match (sampler.target.map(|own| own == target), sampler.unit.map(|own| own == i64::from(unit))) {
+                (Some(true), Some(true)) => return Some(true),
+                (Some(false), _) | (_, Some(false)) => {}
+                _ => is_unsure = true,
+            }
+        }
+        let mut sources = programs.iter().flat_map(|program| program.sources());
+        let replaces_fixed = |(stage, _)| matches!(stage, GL_FRAGMENT_SHADER | GL_COMPUTE_SHADER);
+        let is_fixed = !sources.any(|source| source.is_none_or(replaces_fixed));
+        if is_unsure { None } else { Some(is_fixed && context.is_enabled(target)) }
+    }
+}
