@@ -6,8 +6,10 @@
 #![warn(missing_docs)]
 
 mod backend;
+mod build_log;
 mod client_memory;
 mod context;
+mod debug_output;
 mod device;
 mod diagnostics;
 mod digests;
@@ -17,10 +19,12 @@ mod framebuffers;
 mod inspection;
 mod limits;
 mod names;
+mod notes;
 mod offscreen;
 mod options;
 mod picture;
 mod position;
+mod repeat;
 mod replayer;
 mod shaders;
 mod skip;
@@ -33,7 +37,9 @@ pub use diagnostics::{Diagnostic, Kind};
 pub use error::Error;
 #[doc(inline)]
 pub use glreel_pixels::Picture;
+pub use notes::Note;
 pub use offscreen::draws_only_offscreen;
 pub use options::Options;
 pub use position::*;
+pub use repeat::link_failure;
 pub use replayer::Replayer;

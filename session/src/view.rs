@@ -10,7 +10,7 @@ mod history;
 mod images;
 mod lister;
 mod messages;
-mod picture;
+pub(crate) mod picture;
 mod resources;
 mod samplers;
 mod snapshots;
