@@ -95,7 +95,8 @@ impl Walker for FrameWalker<'_> {
         let target = Target::of(redraw.session(), redraw.context());
         let (mut report, mut found) = (new_report(redraw, &target, &self.groups), Vec::new());
         let (sampled, is_broken) = (redraw.sampled(), self.errors.before_draw(redraw, &mut found));
-        let mut draw = Examination { redraw, target: &target, blame: &self.blame, report: &mut report, found: &mut found };
+        let mut draw =
+            Examination { redraw, target: &target, blame: &self.blame, report: &mut report, found: &mut found };
         if !is_broken {
             faults::overruns(&mut draw);
             let prepared = draw.redraw.prepare();
@@ -134,7 +135,8 @@ impl Walker for FrameWalker<'_> {
 /// Explains a frame. The session replays from its start, and gives up early once `is_wanted` says no.
 pub fn frame(session: &mut Session, frame: FrameNumber, is_wanted: &dyn Fn() -> bool) -> Result<Explanation> {
     let (groups, blame, errors, verdicts, tainted, draws, shown) = Default::default();
-    let progress = Progress::new("replaying", crate::stop::count_before(&session.process().frame_numbers(), frame.0 + 1));
+    let progress =
+        Progress::new("replaying", crate::stop::count_before(&session.process().frame_numbers(), frame.0 + 1));
     let mut walker = FrameWalker { frame, groups, blame, errors, verdicts, tainted, draws, shown, progress, is_wanted };
     session.walk(&mut walker)?;
     let draws = ranking::rank(walker.draws);
@@ -179,7 +181,8 @@ impl Request for Explain {
             }
         }
         if let Some(at) = self.pixel {
-            let image = explanation.shown.clone().context("nothing is drawn there, so there is no image to have a pixel")?;
+            let image =
+                explanation.shown.clone().context("nothing is drawn there, so there is no image to have a pixel")?;
             let mut history = Vec::new();
             let wanted = pixel::Wanted { frame: number, last, image: image.clone(), pixel: at };
             pixel::history(&mut session, &wanted, &mut |touch| history.push(touch), &|| true)?;

@@ -137,7 +137,8 @@ fn texture(redraw: &Redraw, sampled: &Sampled) -> Texture {
     });
     let names = [GL_TEXTURE_MIN_FILTER, GL_TEXTURE_MAG_FILTER, GL_TEXTURE_WRAP_S, GL_TEXTURE_WRAP_T];
     let names = names.into_iter().chain((sampled.target == GL_TEXTURE_3D).then_some(GL_TEXTURE_WRAP_R));
-    let names = names.chain([GL_TEXTURE_COMPARE_MODE, GL_TEXTURE_COMPARE_FUNC].into_iter().filter(|_| sampled.is_shadow));
+    let names =
+        names.chain([GL_TEXTURE_COMPARE_MODE, GL_TEXTURE_COMPARE_FUNC].into_iter().filter(|_| sampled.is_shadow));
     let parameter = |pname| Some((enums::label(pname), enums::label(sampled.parameter(model, pname)? as u32)));
     Texture {
         name: sampled.uniform.clone(),
@@ -178,7 +179,11 @@ fn read(redraw: &mut Redraw) -> Inputs {
         call: last.place.call,
         frame: last.place.frame,
         function: last.cmd.name().to_owned(),
-        mode: first.args().named("mode").filter(|_| !first.cmd.is(glreel_gl_api::Traits::MULTI_DRAW) || !first.cmd.info().params[0].is_pointer()).map(formats::mode_name),
+        mode: first
+            .args()
+            .named("mode")
+            .filter(|_| !first.cmd.is(glreel_gl_api::Traits::MULTI_DRAW) || !first.cmd.info().params[0].is_pointer())
+            .map(formats::mode_name),
         programs: redraw.programs().iter().filter_map(|it| model.object(it.id)).map(identity::labelled).collect(),
         indices,
         index_source,

@@ -55,10 +55,13 @@ fn layers(redraw: &mut Redraw, target: &Target, tests: bool, off: &[u32]) -> Att
 
 /// GLES has no polygon mode, so there the edges are drawn here. One with an end behind the camera is left out.
 fn edges(positions: &Positions, [width, height]: [u32; 2]) -> Vec<u8> {
-    let (viewport, mut values) = (GL.integers::<4>(GL_VIEWPORT).map(|it| it as f32), vec![0; width as usize * height as usize]);
-    let on_screen = |at: [f32; 4]| [0, 1].map(|axis| viewport[axis] + (at[axis] / at[3] + 1.0) / 2.0 * viewport[axis + 2]);
+    let (viewport, mut values) =
+        (GL.integers::<4>(GL_VIEWPORT).map(|it| it as f32), vec![0; width as usize * height as usize]);
+    let on_screen =
+        |at: [f32; 4]| [0, 1].map(|axis| viewport[axis] + (at[axis] / at[3] + 1.0) / 2.0 * viewport[axis + 2]);
     for primitive in positions.clip.chunks_exact(positions.corners) {
-        let ends = primitive.iter().zip(primitive.iter().cycle().skip(1)).filter(|(from, to)| from[3] > 0.0 && to[3] > 0.0);
+        let ends =
+            primitive.iter().zip(primitive.iter().cycle().skip(1)).filter(|(from, to)| from[3] > 0.0 && to[3] > 0.0);
         for (from, to) in ends.map(|(from, to)| (on_screen(*from), on_screen(*to))) {
             let steps = (to[0] - from[0]).abs().max((to[1] - from[1]).abs()).clamp(1.0, 65536.0);
             for step in 0..=steps as u32 {
@@ -78,14 +81,18 @@ fn values(redraw: &mut Redraw, target: &Target, overlay: Overlay) -> Attempt<Vec
     let other_test = match overlay {
         Overlay::Wireframe if redraw.caps.es => return Ok(edges(&redraw.positions()?, target.size)),
         Overlay::Wireframe => {
-            let ([front, back], mut changes) = (GL.integers::<2>(GL_POLYGON_MODE).map(|mode| mode as u32), redraw.changes());
+            let ([front, back], mut changes) =
+                (GL.integers::<2>(GL_POLYGON_MODE).map(|mode| mode as u32), redraw.changes());
             if redraw.has_legacy() {
                 changes.later(Cmd::glPolygonMode, &[GL_BACK, back]);
             }
             changes.call(Cmd::glPolygonMode, &[GL_FRONT_AND_BACK, GL_LINE], &[GL_FRONT_AND_BACK, front]);
             // A program that cannot be copied still shows the edges that it does not discard.
             let _ = crate::explain::Stage::Discard.switch_off(redraw, &mut changes);
-            return Ok(layers(redraw, target, false, &[GL_CULL_FACE, GL_SCISSOR_TEST])?.iter().map(|&it| it.min(1)).collect());
+            return Ok(layers(redraw, target, false, &[GL_CULL_FACE, GL_SCISSOR_TEST])?
+                .iter()
+                .map(|&it| it.min(1))
+                .collect());
         }
         Overlay::Overdraw => return layers(redraw, target, false, &[]),
         Overlay::NonFinite => {
@@ -93,14 +100,23 @@ fn values(redraw: &mut Redraw, target: &Target, overlay: Overlay) -> Attempt<Vec
             scratch.clear(scratch.whole(), Scratch::UNTOUCHED);
             redraw.run()?;
             let any = |pixel: &[f64; 4], test: fn(f64) -> bool| pixel.iter().copied().any(test);
-            let mark = |pixel| if any(&pixel, f64::is_nan) { NAN } else { INFINITY * u8::from(any(&pixel, f64::is_infinite)) };
-            return Ok(scratch.values(scratch.draw_buffers().next().unwrap_or(0), scratch.whole()).into_iter().map(mark).collect());
+            let mark =
+                |pixel| if any(&pixel, f64::is_nan) { NAN } else { INFINITY * u8::from(any(&pixel, f64::is_infinite)) };
+            return Ok(scratch
+                .values(scratch.draw_buffers().next().unwrap_or(0), scratch.whole())
+                .into_iter()
+                .map(mark)
+                .collect());
         }
         Overlay::DepthTest => GL_STENCIL_TEST,
         Overlay::StencilTest => GL_DEPTH_TEST,
     };
     let (covered, passing) = (layers(redraw, target, false, &[])?, layers(redraw, target, true, &[other_test])?);
-    Ok(covered.iter().zip(passing).map(|(&covered, passing)| if passing > 0 { PASSES } else { FAILS * covered.min(1) }).collect())
+    Ok(covered
+        .iter()
+        .zip(passing)
+        .map(|(&covered, passing)| if passing > 0 { PASSES } else { FAILS * covered.min(1) })
+        .collect())
 }
 
 fn mask(redraw: &mut Redraw, overlay: Overlay) -> Attempt<Mask> {
@@ -123,7 +139,8 @@ impl Walker for Overdraw {
 
     fn draw(&mut self, redraw: &mut Redraw) -> Result<ControlFlow<()>> {
         let target = Target::of(redraw.session(), redraw.context());
-        if target.images().next().map(ImageKey::from).as_ref() == Some(&self.sum.target) && target.size == self.sum.size {
+        if target.images().next().map(ImageKey::from).as_ref() == Some(&self.sum.target) && target.size == self.sum.size
+        {
             let call = redraw.last_call().place.call;
             let own = mask(redraw, Overlay::Overdraw).map_err(|reason| Error::msg(format!("call {call}: {reason}")))?;
             self.sum.values.iter_mut().zip(own.values).for_each(|(sum, own)| *sum = sum.saturating_add(own));
@@ -133,7 +150,11 @@ impl Walker for Overdraw {
 
     fn record(&mut self, _: &Session, record: &Record) -> Result<ControlFlow<()>> {
         let place = record.place();
-        if place.call > self.last && !place.set_up { Err(not_a_draw(self.last, "missing")) } else { Ok(ControlFlow::Continue(())) }
+        if place.call > self.last && !place.set_up {
+            Err(not_a_draw(self.last, "missing"))
+        } else {
+            Ok(ControlFlow::Continue(()))
+        }
     }
 }
 

@@ -3,11 +3,12 @@
 //! The window gives a [`Client`] each [`Selection`], and gets [`Update`]s back. The client lists the calls itself, as
 //! that needs no driver. All that does need one runs in a worker, which the client replaces after a crash.
 
+mod analyses;
 mod buffers;
 mod client;
 pub(crate) mod engine;
-mod history;
 mod images;
+mod job;
 mod lister;
 mod messages;
 pub(crate) mod picture;

@@ -1,27 +1,14 @@
 //! `view` under Xvfb: real keys and clicks go in, and the screen's own pixels come out.
 
-use std::fs::File;
-use std::process::{Child, Command};
-use std::time::{Duration, Instant};
+mod window;
+
+use std::{fs::File, process::Command, time::Duration};
 
 use image::RgbImage;
-use tempfile::TempDir;
 
 use crate::support::command::{guarded, run};
-use crate::support::xvfb::Xvfb;
 use crate::support::{Capture, glreel, new_folder};
-
-const SCREEN: [u32; 2] = [1000, 600];
-/// A point of the image, and where the panel on the right begins.
-const MIDDLE: [u32; 2] = [520, 360];
-const RIGHT: u32 = 750;
-const PATIENCE: Duration = Duration::from_secs(90);
-
-const RED: [u8; 3] = [255, 0, 0];
-const GREEN: [u8; 3] = [0, 255, 0];
-const BLUE: [u8; 3] = [0, 0, 255];
-const YELLOW: [u8; 3] = [255, 255, 0];
-const MAGENTA: [u8; 3] = [255, 0, 255];
+use window::*;
 
 /// Frame 0 fills a texture with red and a renderbuffer with green. Frame 1, from call 19, draws to the window.
 const SCENE: &str = "context 1
@@ -56,112 +43,12 @@ const SCENE: &str = "context 1
     glEnd()
     swap 1";
 
-struct Window {
-    viewer: Child,
-    server: Xvfb,
-    /// The viewer works here, and the server keeps its screen here.
-    folder: TempDir,
-}
-
-#[track_caller]
-fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
-    let started = Instant::now();
-    loop {
-        if let Some(found) = attempt() {
-            return found;
-        }
-        assert!(started.elapsed() < PATIENCE, "the window never showed {what}");
-        std::thread::sleep(Duration::from_millis(30));
-    }
-}
-
-impl Window {
-    fn open(capture: &Capture) -> Self {
-        Self::of(glreel("view").arg(capture.path()))
-    }
-
-    fn of(view: &mut Command) -> Self {
-        let (folder, screen) = (new_folder(), format!("{}x{}x24", SCREEN[0], SCREEN[1]));
-        let server = Xvfb::with(["-screen", "0", &screen, "-fbdir", folder.path().to_str().unwrap()]);
-        view.env("DISPLAY", &server.display).env("WINIT_X11_SCALE_FACTOR", "1");
-        let window = Self { viewer: view.current_dir(folder.path()).spawn().unwrap(), server, folder };
-        // There is no window manager to give it the keyboard.
-        run(&mut window.xdotool("search --sync --onlyvisible --name glreel windowfocus --sync")).expect_status(0);
-        window
-    }
-
-    fn xdotool(&self, words: &str) -> Command {
-        let mut command = guarded("xdotool");
-        command.args(words.split(' ')).env("DISPLAY", &self.server.display);
-        command
-    }
-
-    fn press(&self, key: &str) {
-        run(&mut self.xdotool(&format!("key {key}"))).expect_status(0);
-    }
-
-    /// The pointer then leaves, as the server paints it into the screen.
-    fn click(&self, [x, y]: [u32; 2]) {
-        run(&mut self.xdotool(&format!("mousemove {x} {y} click 1 sleep 0.3 mousemove 0 0"))).expect_status(0);
-    }
-
-    /// The file is in XWD's format, which ends with the pixels.
-    fn screen(&self) -> RgbImage {
-        let file = std::fs::read(self.folder.path().join("Xvfb_screen0")).unwrap();
-        let pixels = &file[file.len() - (4 * SCREEN[0] * SCREEN[1]) as usize..];
-        let rgb = pixels.as_chunks().0.iter().flat_map(|&[blue, green, red, _]| [red, green, blue]);
-        RgbImage::from_vec(SCREEN[0], SCREEN[1], rgb.collect()).unwrap()
-    }
-
-    #[track_caller]
-    fn expect_title(&self, title: &str) {
-        wait_for(title, || {
-            run(&mut self.xdotool("getwindowfocus getwindowname")).stdout.starts_with(title).then_some(())
-        });
-    }
-
-    #[track_caller]
-    fn expect(&self, title: &str, color: [u8; 3]) {
-        self.expect_title(title);
-        wait_for(&format!("{color:?} as {title}"), || (self.screen()[MIDDLE.into()].0 == color).then_some(()));
-    }
-
-    /// The pixels of the panel on the right, from the top.
-    fn panel(&self) -> Vec<([u32; 2], [u8; 3])> {
-        let screen = self.screen();
-        screen.enumerate_pixels().filter(|&(x, ..)| x > RIGHT).map(|(x, y, pixel)| ([x, y], pixel.0)).collect()
-    }
-
-    /// Of the scene's colours, those that the panel has, from the top.
-    #[track_caller]
-    fn expect_in_panel(&self, colors: &[[u8; 3]]) {
-        wait_for(&format!("{colors:?} on the right"), || {
-            let mut found = Vec::from_iter(self.panel().into_iter().map(|(_, color)| color));
-            found.retain(|color| [RED, GREEN, BLUE, YELLOW, MAGENTA].contains(color));
-            found.dedup();
-            (found == colors).then_some(())
-        });
-    }
-}
-
-impl Drop for Window {
-    fn drop(&mut self) {
-        // `timeout` passes it on. An error means only that it has gone already.
-        if let Ok(None) = self.viewer.try_wait() {
-            let _ = rustix::process::kill_process(
-                rustix::process::Pid::from_child(&self.viewer),
-                rustix::process::Signal::TERM,
-            );
-            let _ = self.viewer.wait();
-        }
-    }
-}
-
 #[test]
 fn it_steps_to_a_draw_follows_an_attachment_and_lists_a_pixels_history() {
     let capture = Capture::scripted(SCENE);
     let mut window = Window::open(&capture);
     window.expect("surface 1 back after call 30 - scene.reel", MAGENTA);
+    window.press("3");
     window.expect_in_panel(&[RED, GREEN, MAGENTA]);
 
     window.press("Left Up");
@@ -170,9 +57,8 @@ fn it_steps_to_a_draw_follows_an_attachment_and_lists_a_pixels_history() {
     window.expect("surface 1 back after call 19", BLUE);
     window.expect_in_panel(&[RED, GREEN, BLUE]);
 
-    // The last link is that of framebuffer 3, and links are the only light blue text.
-    let is_link = |&(_, [red, green, blue]): &(_, [u8; 3])| blue > 200 && green > 120 && red < 110;
-    let ([x, y], _) = window.panel().into_iter().rfind(is_link).unwrap();
+    // The last link is that of framebuffer 3.
+    let [x, y] = window.links().pop().unwrap();
     window.click([x, y - 4]);
     window.expect("texture 7 after call 19", RED);
 
@@ -197,6 +83,45 @@ fn it_steps_to_a_draw_follows_an_attachment_and_lists_a_pixels_history() {
     window.expect("texture 7 after call 15", RED);
     window.press("ctrl+q");
     assert!(window.viewer.wait().unwrap().success());
+}
+
+/// Call 4 makes the draw of call 9, in the next frame, fail the depth test.
+const HIDDEN_SCENE: &str = "context 1
+    window 1 8x8
+    current 1 on 1
+    glEnable(GL_DEPTH_TEST)
+    glDepthFunc(GL_GREATER)
+    glClearColor(0, 0, 1, 1)
+    swap 1
+    glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT)
+    glColor3f(1, 1, 0)
+    glRectf(-1, -1, 1, 1)
+    swap 1";
+
+#[test]
+fn it_leads_from_a_missing_object_to_the_call_to_blame() {
+    let capture = Capture::scripted(HIDDEN_SCENE);
+    let window = Window::open(&capture);
+    window.expect("surface 1 back after call 10", BLUE);
+    wait_for("the frame's cause", || window.links().pop());
+    window.press("e");
+    window.expect("surface 1 back after call 9", BLUE);
+
+    window.press("o o");
+    let is_red = |[red, green, blue]: [u8; 3]| red > 200 && green < 70 && blue < 70;
+    wait_for("the failing depth test", || is_red(window.screen()[MIDDLE.into()].0).then_some(()));
+    window.press("o o o o m");
+    window.expect_in_view("the mesh's edges", |color| color == [255, 225, 110]);
+    window.press("i");
+
+    // The first link is to the call to blame.
+    let [x, y] = window.links()[0];
+    window.click([x, y + 4]);
+    window.expect_title("surface 1 back after call 4");
+
+    // Keys that come along with the one that opens the search would be taken for commands.
+    window.press("slash sleep 0.5 key 7 Return");
+    window.expect("surface 1 back after call 7", BLUE);
 }
 
 /// Call 9 crashes the driver of `hostile/crashing_driver.c`.

@@ -1,6 +1,6 @@
 //! Chooses which of a frame's calls are listed: by kind, by a search, and by folding groups.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use glreel_session::view::{CallList, Finding};
 use glreel_stream::CallNumber;
@@ -19,6 +19,8 @@ pub struct Filter {
     pub search: String,
     /// Whether a legacy call counts as a finding. In an old program nearly every call is one.
     pub with_legacy: bool,
+    /// The draws that have a likely mistake, which count as findings.
+    pub suspects: Arc<BTreeSet<CallNumber>>,
     /// The rows whose groups are folded.
     pub folded: BTreeSet<usize>,
 }
@@ -49,7 +51,7 @@ impl Filter {
         let is_of_kind = |&row: &usize| match self.kind {
             Kind::Calls => true,
             Kind::Draws => list.rows()[row].draws || list.rows()[row].is_heading,
-            Kind::Findings => self.finding(list, row).is_some(),
+            Kind::Findings => self.finding(list, row).is_some() || self.suspects.contains(&list.rows()[row].call),
         };
         if !search.is_empty() {
             return Self::matches(list, search).into_iter().filter(is_of_kind).collect();

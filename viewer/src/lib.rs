@@ -3,12 +3,14 @@
 //! The replay runs in a worker process, so the window outlives a crash of the driver.
 
 mod app;
+mod explained;
 mod filter;
 mod glsl;
 mod layout;
 mod mesh;
 mod navigation;
 mod panels;
+mod tint;
 mod values;
 mod window;
 

@@ -1,6 +1,9 @@
 //! A draw's primitives in three dimensions, with the view volume around them after the vertex stages.
 
 mod painter;
+pub mod primitives;
+
+use glreel_session::text::counted;
 
 pub use painter::Camera;
 
@@ -20,6 +23,8 @@ pub struct Mesh {
     pub volume: Vec<[Point; 2]>,
     /// Where a perspective view volume has its apex.
     pub eye: Option<Point>,
+    /// How many primitives there are, and how many of them cannot be seen.
+    pub summary: String,
 }
 
 fn is_finite(point: &[f32]) -> bool {
@@ -52,7 +57,7 @@ fn planes(clip: &[&[f32; 4]]) -> Option<[f32; 2]> {
 
 impl Mesh {
     pub fn before(corners: usize, points: Vec<Point>) -> Self {
-        Self { corners, points, ..Self::default() }
+        Self { corners, points, ..Self::default() }.summed_up()
     }
 
     /// With perspective, a point is (x, y, -w). Unlike a division by w, that keeps what is behind the eye behind it.
@@ -61,13 +66,21 @@ impl Mesh {
         let finite = Vec::from_iter(clip.iter().filter(|position| is_finite(*position)));
         if finite.iter().all(|position| position[3] == 1.0) {
             let points = clip.iter().map(|&[x, y, z, _]| [x, y, -z]).collect();
-            return Self { corners, points, is_outside, volume: frustum([(1.0, 1.0), (1.0, -1.0)], true), eye: None };
+            return Self {
+                corners,
+                points,
+                is_outside,
+                volume: frustum([(1.0, 1.0), (1.0, -1.0)], true),
+                eye: None,
+                summary: String::new(),
+            }
+            .summed_up();
         }
         let points = clip.iter().map(|&[x, y, _, w]| [x, y, -w]).collect();
         let [near, far] = planes(&finite).unwrap_or([0.0, f32::INFINITY]);
         let end = OVERSHOOT * finite.iter().map(|position| position[3].abs()).fold(near, f32::max);
         let volume = frustum([near, far.min(end)].map(|w| (w, -w)), far <= end);
-        Self { corners, points, is_outside, volume, eye: Some([0.0; 3]) }
+        Self { corners, points, is_outside, volume, eye: Some([0.0; 3]), summary: String::new() }.summed_up()
     }
 
     /// The middle and the radius of a sphere around everything that is drawn.
@@ -80,9 +93,17 @@ impl Mesh {
         (middle, Some(all().map(distance).fold(0.0, f32::max)).filter(|radius| radius.is_normal()).unwrap_or(1.0))
     }
 
-    /// How many primitives cannot be drawn, as a corner is NaN or infinite.
-    pub fn non_finite(&self) -> usize {
-        self.points.chunks(self.corners.max(1)).filter(|corners| !is_finite(corners.as_flattened())).count()
+    fn summed_up(self) -> Self {
+        let primitives = self.points.chunks_exact(self.corners.max(1));
+        let mut summary =
+            counted(primitives.len() as u64, ["point", "line", "triangle"][self.corners.clamp(1, 3) - 1]) + ".";
+        if let count @ 1.. = primitives.filter(|corners| !is_finite(corners.as_flattened())).count() {
+            summary += &format!(" {count} cannot be drawn: a corner is NaN, infinite or outside its buffer.");
+        }
+        if self.is_outside.contains(&true) {
+            summary += " Red is outside the view volume.";
+        }
+        Self { summary, ..self }
     }
 }
 
@@ -99,7 +120,13 @@ mod tests {
     fn the_view_volume_of_a_perspective_draw_is_that_of_its_matrix() {
         let eye_space = [[0.0, 0.0, -2.0], [0.0, 0.0, -4.0], [1.0, 0.0, 2.0], [f32::NAN; 3]];
         let mesh = Mesh::after(1, &eye_space.map(projected));
-        assert_eq!((&mesh.points[..3], mesh.non_finite()), (&eye_space[..3], 1));
+        assert_eq!(
+            (&mesh.points[..3], &*mesh.summary),
+            (
+                &eye_space[..3],
+                "4 points. 1 cannot be drawn: a corner is NaN, infinite or outside its buffer. Red is outside the view volume."
+            )
+        );
         assert_eq!(mesh.is_outside, [false, true, true, true]);
         assert_eq!((mesh.volume.len(), mesh.volume[0]), (12, [[-1.0, -1.0, -1.0], [-3.0, -3.0, -3.0]]));
     }

@@ -6,9 +6,15 @@ mod canvas;
 pub mod frames;
 pub mod history;
 pub mod image;
+mod input_table;
+pub mod inputs;
+pub mod mesh;
+pub mod overlays;
+pub mod pipeline;
 pub mod program;
 pub mod resources;
 mod rows;
+mod save;
 pub mod state;
 mod table;
 pub mod uses;
@@ -16,7 +22,8 @@ pub mod uses;
 use egui::{
     Color32, ColorImage, FontId, Label, Response, RichText, TextStyle, TextureHandle, TextureOptions, Theme, Ui,
 };
-use glreel_session::view::{ImageLink, StateValue};
+use glreel_session::view::{CallList, ImageLink, StateValue};
+use glreel_stream::CallNumber;
 
 use crate::{navigation::Navigation, values::ValueLine};
 
@@ -83,6 +90,16 @@ fn link(ui: &mut Ui, link: &ImageLink, navigation: &mut Navigation) {
     if ui.link(format!("{}: {}", link.slot, link.title)).clicked() {
         navigation.open_image(&link.image);
     }
+}
+
+/// A link that selects a call, which may be in an earlier frame.
+fn call_link(ui: &mut Ui, call: CallNumber, list: &CallList, navigation: &mut Navigation) {
+    let text = list.position(Some(call)).map_or("in an earlier frame".to_owned(), |row| calls::brief(list.line(row)));
+    let link = ui.scope(|ui| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
+        ui.link(format!("Call {call}, {text}"))
+    });
+    navigation.go_to = link.inner.clicked().then_some(call).or(navigation.go_to);
 }
 
 fn value_text(value: &StateValue, (line, is_earlier): &ValueLine) -> RichText {

@@ -13,7 +13,7 @@ pub fn matrix_rows(numbers: &[impl AsRef<str>], rows: usize) -> Vec<String> {
     let width = |column: &[_]| column.iter().map(|number| AsRef::<str>::as_ref(number).len()).max().unwrap_or(0);
     let row = |row: usize| {
         let cells = columns().filter_map(|column| Some(format!("{:>1$}", column.get(row)?.as_ref(), width(column))));
-        Vec::from_iter(cells).join(" ")
+        Vec::from_iter(cells).join("  ")
     };
     (0..rows).map(row).collect()
 }
@@ -46,7 +46,7 @@ fn block(text: &str, is_matrix: bool, width: usize) -> Vec<String> {
     let side = numbers.len().isqrt();
     let lines = match is_matrix && side > 1 && side * side == numbers.len() {
         true => {
-            let room = ((width + 1) / side).saturating_sub(1);
+            let room = ((width + 2) / side).saturating_sub(2);
             matrix_rows(&Vec::from_iter(numbers.iter().map(|number| rounded(number, room))), side)
         }
         false => wrap(text, width),
@@ -92,8 +92,11 @@ mod tests {
 
     #[test]
     fn a_matrix_has_its_translation_in_the_last_column() {
-        let matrix = laid_out("[1, 0, 0, 0, -0.123456789, 0, 7, 1.2345678e-9, 1]", Some("unset"), true, 27);
-        assert_eq!(matrix[..4], ["m =", "    1       0       7", "    0 -0.1235 1.23e-9", "    0       0       1"]);
+        let matrix = laid_out("[1, 0, 0, 0, -0.123456789, 0, 7, 1.2345678e-9, 1]", Some("unset"), true, 29);
+        assert_eq!(
+            matrix[..4],
+            ["m =", "    1        0        7", "    0  -0.1235  1.23e-9", "    0        0        1"]
+        );
         assert_eq!(matrix[4..], ["  was", "    unset"]);
     }
 }

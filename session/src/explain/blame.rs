@@ -51,7 +51,9 @@ impl Blame {
         let subject = || {
             let bound = call.args().named("target").and_then(|target| match call.cmd.bound_subject()? {
                 Class::Texture => context.bound(Point::Texture { unit: context.active_unit(), target }),
-                _ => context.bound(Point::Buffer { target }).or(model.container(context, Point::VertexArray)?.bound(Point::Buffer { target })),
+                _ => context
+                    .bound(Point::Buffer { target })
+                    .or(model.container(context, Point::VertexArray)?.bound(Point::Buffer { target })),
             });
             named().next().or(bound)
         };
@@ -75,7 +77,9 @@ impl Blame {
         let Some(context) = model.current_context(place.thread) else { return };
         let number = (!place.set_up).then_some(place.call);
         match record {
-            Record::Call(call) if call.cmd.calls_lists() || !call.cmd.is(Traits::IN_BEGIN | Traits::DRAW | Traits::QUERY) => {
+            Record::Call(call)
+                if call.cmd.calls_lists() || !call.cmd.is(Traits::IN_BEGIN | Traits::DRAW | Traits::QUERY) =>
+            {
                 if matches!(call.cmd.family(), Family::Uniform | Family::Transform) || call.had_no_effect() {
                     return;
                 }

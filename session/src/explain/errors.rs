@@ -35,7 +35,8 @@ impl Errors {
     /// Takes a call that has just been replayed. `own` has the causes of the draw that it is a part of.
     pub fn follow(&mut self, session: &Session, call: &Call, is_in_frame: bool, own: Option<&mut Vec<Found>>) {
         let words = session.driver_message();
-        let (has_failed, uses_program) = (call.error != 0 || words.is_some(), call.cmd.canonical() == Cmd::glUseProgram);
+        let (has_failed, uses_program) =
+            (call.error != 0 || words.is_some(), call.cmd.canonical() == Cmd::glUseProgram);
         let context = session.model().current_context(call.place.thread).filter(|_| has_failed || uses_program);
         let Some(context) = context.map(|context| context.id()) else { return };
         if uses_program {
@@ -47,12 +48,20 @@ impl Errors {
             return;
         }
         let (function, place, is_query) = (call.cmd.name(), call.place, call.cmd.is(Traits::QUERY | Traits::GETS));
-        let message = words.map_or_else(|| format!("{}; the driver gives no reason", enums::label(call.error)), str::to_owned);
+        let message =
+            words.map_or_else(|| format!("{}; the driver gives no reason", enums::label(call.error)), str::to_owned);
         let found = Found::new(Kind::GlError, Rank::Mistake, Some(place.call), format!("{function} failed: {message}"));
         let list = own.unwrap_or_else(|| self.pending.entry(context).or_default());
         let is_new = list.len() < MAX_PER_DRAW && list.iter().all(|other| other.message != found.message);
         list.extend((is_in_frame && is_new && !is_query).then_some(found));
-        let new = GlError { call: place.call, frame: place.frame, function: function.to_owned(), message, count: 1, is_query };
+        let new = GlError {
+            call: place.call,
+            frame: place.frame,
+            function: function.to_owned(),
+            message,
+            count: 1,
+            is_query,
+        };
         match self.positions.get(&(call.cmd, new.message.clone())).map(|&at| &mut self.list[at]) {
             Some(old) if is_in_frame && old.frame != place.frame => *old = GlError { count: old.count + 1, ..new },
             Some(old) => old.count += 1,
@@ -68,7 +77,8 @@ impl Errors {
     pub fn before_draw(&mut self, redraw: &Redraw, found: &mut Vec<Found>) -> bool {
         let (context, pending) = (redraw.context(), self.pending.remove(&redraw.context().id()));
         let in_use = context.bound(Point::Program).and_then(|id| redraw.model().object(id));
-        let failure = self.refused.get(&context.id()).cloned().or_else(|| failed_build(redraw.session(), in_use?, None));
+        let failure =
+            self.refused.get(&context.id()).cloned().or_else(|| failed_build(redraw.session(), in_use?, None));
         if let Some(failure) = failure {
             // The errors since then follow from this one.
             found.push(failure);

@@ -35,7 +35,8 @@ fn picture(draw: &mut Examination) -> Attempt<Picture> {
     let (untouched, _) = scratch.read(scratch.draw_buffers().next().unwrap_or(0), [0, 0, 1, 1]);
     draw.redraw.run()?;
     let words = Vec::from_iter(scratch.draw_buffers().map(|index| scratch.read(index, scratch.whole()).0));
-    let is_black = |pixel: &[u32]| if pixel.len() == 1 { pixel[0] << 8 == 0 } else { pixel[..3].iter().all(|it| it << 1 == 0) };
+    let is_black =
+        |pixel: &[u32]| if pixel.len() == 1 { pixel[0] << 8 == 0 } else { pixel[..3].iter().all(|it| it << 1 == 0) };
     let is_blank = words[0].chunks(untouched.len()).all(|pixel| pixel == untouched || is_black(pixel));
     Ok(Picture { words, is_blank })
 }
@@ -47,7 +48,9 @@ fn replace<'a>(draw: &Examination<'_, 'a>, sampled: &Sampled, has_color: bool) -
         _ if sampled.number != Number::Float || sampled.is_shadow => return Err(String::new()),
         GL_TEXTURE_1D => (Cmd::glTexImage1D, target..=target, &[1]),
         GL_TEXTURE_2D | GL_TEXTURE_RECTANGLE | GL_TEXTURE_1D_ARRAY => (Cmd::glTexImage2D, target..=target, &[1; 2]),
-        GL_TEXTURE_CUBE_MAP => (Cmd::glTexImage2D, GL_TEXTURE_CUBE_MAP_POSITIVE_X..=GL_TEXTURE_CUBE_MAP_NEGATIVE_Z, &[1; 2]),
+        GL_TEXTURE_CUBE_MAP => {
+            (Cmd::glTexImage2D, GL_TEXTURE_CUBE_MAP_POSITIVE_X..=GL_TEXTURE_CUBE_MAP_NEGATIVE_Z, &[1; 2])
+        }
         GL_TEXTURE_3D | GL_TEXTURE_2D_ARRAY => (Cmd::glTexImage3D, target..=target, &[1; 3]),
         _ => return Err(String::new()),
     };
@@ -108,13 +111,18 @@ impl Trials<'_> {
 
 fn reader(sampled: &Sampled) -> String {
     let unit = format!("unit {}", sampled.unit);
-    sampled.uniform.as_ref().map_or(format!("{} of {unit}", enums::label(sampled.target)), |it| format!("`{it}`, on {unit},"))
+    sampled
+        .uniform
+        .as_ref()
+        .map_or(format!("{} of {unit}", enums::label(sampled.target)), |it| format!("`{it}`, on {unit},"))
 }
 
 fn incomplete(draw: &mut Examination, sampled: &Sampled, trials: &mut Trials) -> Option<Found> {
     let why = sampled.why_incomplete(draw.redraw.model(), draw.redraw.caps)?;
     let texture = sampled.texture.and_then(|id| draw.redraw.model().object(id));
-    let name = texture.filter(|it| it.name() != 0 || it.texture().is_some_and(|it| !it.images.is_empty())).map(identity::labelled);
+    let name = texture
+        .filter(|it| it.name() != 0 || it.texture().is_some_and(|it| !it.images.is_empty()))
+        .map(identity::labelled);
     // To bind texture 0 is a common way to switch the fixed function's texturing off.
     (name.is_some() || sampled.uniform.is_some()).then_some(())?;
     let is_read = trials.is_read(draw, sampled, true);
@@ -158,11 +166,16 @@ fn feedback_loop(draw: &mut Examination, sampled: &Sampled, trials: &mut Trials)
     };
     let image = draw.target.images().filter(|image| image.object.id == sampled.texture && is_written(image.aspect));
     let level = image.map(|image| image.level).find(|level| sampled.levels(model).contains(level))?;
-    let (name, framebuffer) = (identity::labelled(model.object(sampled.texture?)?), context.bound(Point::DrawFramebuffer));
-    let [texture_by, framebuffer_by] = [sampled.texture, framebuffer].map(|object| draw.blame.deed(object, Deed::Bound));
+    let (name, framebuffer) =
+        (identity::labelled(model.object(sampled.texture?)?), context.bound(Point::DrawFramebuffer));
+    let [texture_by, framebuffer_by] =
+        [sampled.texture, framebuffer].map(|object| draw.blame.deed(object, Deed::Bound));
     let framebuffer = identity::labelled(model.object(framebuffer?)?);
     let commands = draw.redraw.session().process().command_counts();
-    let has_barriers = commands.keys().filter_map(|it| Cmd::by_name(it)).any(|it| matches!(it, Cmd::glTextureBarrier | Cmd::glTextureBarrierNV));
+    let has_barriers = commands
+        .keys()
+        .filter_map(|it| Cmd::by_name(it))
+        .any(|it| matches!(it, Cmd::glTextureBarrier | Cmd::glTextureBarrierNV));
     let message = format!(
         "{} samples {name}, bound{}, while level {level} of it is drawn to through {framebuffer}, bound{}; the result is undefined",
         reader(sampled),
@@ -191,15 +204,19 @@ fn other_value(uniform: &Uniform) -> Words {
 
 /// Whether a declaration such as `uniform float gain = 0.0;` gives the uniform its value.
 fn has_initializer(sources: &[(u32, &str)], name: &str) -> bool {
-    let declarations = sources.iter().flat_map(|source| source.1.split("uniform").skip(1)).filter_map(|it| it.split(';').next());
+    let declarations =
+        sources.iter().flat_map(|source| source.1.split("uniform").skip(1)).filter_map(|it| it.split(';').next());
     let name = name.split(['.', '[']).next().unwrap_or(name);
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    declarations.filter_map(|it| it.rsplit_once('=')).any(|(names, _)| names.split(|it| !is_word(it)).any(|it| it == name))
+    declarations
+        .filter_map(|it| it.rsplit_once('='))
+        .any(|(names, _)| names.split(|it| !is_word(it)).any(|it| it == name))
 }
 
 fn unset_uniforms(draw: &mut Examination, program: &Program, trials: &mut Trials) -> Option<Found> {
     let object = draw.redraw.model().object(program.id)?;
-    let (unset, name, sources) = (object.unset_uniforms(), identity::labelled(object), draw.redraw.sources().unwrap_or_default());
+    let (unset, name, sources) =
+        (object.unset_uniforms(), identity::labelled(object), draw.redraw.sources().unwrap_or_default());
     let mut uniforms = if unset.is_empty() { Vec::new() } else { program.uniforms() };
     // A sampler that is left alone reads unit 0, which is usually what is meant.
     uniforms.retain(|it| unset.contains(&it.name.as_str()) && !it.is_opaque() && !has_initializer(&sources, &it.name));
@@ -219,13 +236,16 @@ fn unset_uniforms(draw: &mut Examination, program: &Program, trials: &mut Trials
     let together = if uniforms.is_empty() { Some(false) } else { is_read(draw, &uniforms) };
     (together != Some(false)).then_some(())?;
     // Two may matter only together, as two matrices do.
-    let alone = uniforms.iter().filter(|&it| uniforms.len() > 1 && is_read(draw, std::slice::from_ref(it)) == Some(true));
+    let alone =
+        uniforms.iter().filter(|&it| uniforms.len() > 1 && is_read(draw, std::slice::from_ref(it)) == Some(true));
     let alone = Vec::from_iter(alone);
     let names = Vec::from_iter(if alone.is_empty() { uniforms.iter().collect() } else { alone });
-    let (list, verb) = (Vec::from_iter(names.iter().map(|it| format!("`{}`", it.name))), if names.len() == 1 { "it" } else { "them" });
+    let (list, verb) =
+        (Vec::from_iter(names.iter().map(|it| format!("`{}`", it.name))), if names.len() == 1 { "it" } else { "them" });
     let rank = if together.is_some() && trials.is_blank() { Rank::Mistake } else { Rank::Ordinary };
     let reads = if together.is_some() { "reads" } else { "may read" };
-    let message = format!("{name} {reads} {}, but no call has set {verb} since the link, so the value is 0", list.join(", "));
+    let message =
+        format!("{name} {reads} {}, but no call has set {verb} since the link, so the value is 0", list.join(", "));
     Some(Found::new(Kind::UnsetUniform, rank, None, message))
 }
 

@@ -58,17 +58,20 @@ fn from_positions(positions: &Positions, is_zero_to_one: bool) -> Found {
 
 fn from_viewport(draw: &Examination) -> Option<Found> {
     let ([x, y, width, height], size) = (GL.integers::<4>(GL_VIEWPORT), draw.target.size);
-    let misses = |at: i32, len: i32, side: u32| len == 0 || at.saturating_add(len) <= 0 || side > 0 && at >= side as i32;
+    let misses =
+        |at: i32, len: i32, side: u32| len == 0 || at.saturating_add(len) <= 0 || side > 0 && at >= side as i32;
     (misses(x, width, size[0]) || misses(y, height, size[1])).then(|| {
         let set_by = draw.blame.setting(draw.redraw.context(), &[GL_VIEWPORT]);
         let viewport = format!("{width}x{height} at {x},{y}{}", since(set_by));
-        let message = format!("the viewport is {viewport}, which has no pixel of the {}x{} framebuffer", size[0], size[1]);
+        let message =
+            format!("the viewport is {viewport}, which has no pixel of the {}x{} framebuffer", size[0], size[1]);
         Found::new(Kind::Clipped, Rank::Mistake, set_by, message)
     })
 }
 
 fn from_clip_planes(draw: &mut Examination, pipeline: &Pipeline) -> Option<Found> {
-    let planes = Vec::from_iter((GL_CLIP_DISTANCE0..=GL_CLIP_DISTANCE7).filter(|&it| draw.redraw.context().is_enabled(it)));
+    let planes =
+        Vec::from_iter((GL_CLIP_DISTANCE0..=GL_CLIP_DISTANCE7).filter(|&it| draw.redraw.context().is_enabled(it)));
     let mut changes = draw.redraw.changes();
     planes.iter().for_each(|&plane| changes.switch(plane, false));
     (!planes.is_empty() && pipeline.count(draw.redraw, 0, None).ok()?.get() > 0).then(|| {
@@ -93,8 +96,11 @@ pub fn why_no_fragments(draw: &mut Examination, pipeline: &Pipeline) -> Found {
     let positions = if draw.report.primitives == Some(0) { Ok(Positions::default()) } else { draw.redraw.positions() };
     match (draw.attempt("where its vertices go", positions), &pipeline.inseparable) {
         (Some(positions), _) if positions.clip.is_empty() => {
-            let zero = ["count", "instancecount", "primcount"].into_iter().find(|&name| call.args().named::<u64>(name) == Some(0));
-            let reason = zero.map_or("it has too few vertices, or a shader drops them".to_owned(), |it| format!("its {it} is 0"));
+            let zero = ["count", "instancecount", "primcount"]
+                .into_iter()
+                .find(|&name| call.args().named::<u64>(name) == Some(0));
+            let reason = zero
+                .map_or("it has too few vertices, or a shader drops them".to_owned(), |it| format!("its {it} is 0"));
             Found::new(Kind::NoPrimitives, Rank::OutOfSight, None, format!("it makes no primitives: {reason}"))
         }
         (Some(positions), None) => from_positions(&positions, is_zero_to_one),

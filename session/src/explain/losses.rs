@@ -19,7 +19,8 @@ fn can_change_stencil(operations: &[u32]) -> bool {
 
 /// Whether the draw is there for the sake of fragments that fail, as a shadow volume is.
 fn writes_stencil_on_failure(redraw: &Redraw) -> bool {
-    let operations = [GL_STENCIL_FAIL, GL_STENCIL_PASS_DEPTH_FAIL, GL_STENCIL_BACK_FAIL, GL_STENCIL_BACK_PASS_DEPTH_FAIL];
+    let operations =
+        [GL_STENCIL_FAIL, GL_STENCIL_PASS_DEPTH_FAIL, GL_STENCIL_BACK_FAIL, GL_STENCIL_BACK_PASS_DEPTH_FAIL];
     can_change_stencil(&operations[..if redraw.caps.shaders() { 4 } else { 2 }])
 }
 
@@ -65,7 +66,10 @@ fn why_lost(draw: &Examination, stage: Stage, before: u64) -> Option<Found> {
             let [x, y, width, height] = GL.integers(GL_SCISSOR_BOX);
             let area = format!("{width}x{height} at {x},{y} from the bottom left{}", blamed(&[GL_SCISSOR_BOX]));
             let on = blamed(&[GL_SCISSOR_TEST]);
-            (Rank::UnlessOthersPass, format!("{all} outside the scissor box, which is {area}; GL_SCISSOR_TEST is on{on}"))
+            (
+                Rank::UnlessOthersPass,
+                format!("{all} outside the scissor box, which is {area}; GL_SCISSOR_TEST is on{on}"),
+            )
         }
         Stage::Discard => {
             let sources = draw.redraw.sources().unwrap_or_default();
@@ -88,14 +92,22 @@ fn why_lost(draw: &Examination, stage: Stage, before: u64) -> Option<Found> {
         Stage::StencilTest | Stage::DepthTest if writes_stencil_on_failure(draw.redraw) => return None,
         Stage::StencilTest => {
             let [reference, mask] = [GL_STENCIL_REF, GL_STENCIL_VALUE_MASK].map(|pname| GL.integer(pname) & 0xff);
-            let test = format!("{} {reference} under the mask {mask:#x}{}", enumerant(GL_STENCIL_FUNC), blamed(&stage.settings()[1..]));
+            let test = format!(
+                "{} {reference} under the mask {mask:#x}{}",
+                enumerant(GL_STENCIL_FUNC),
+                blamed(&stage.settings()[1..])
+            );
             let on = blamed(&[GL_STENCIL_TEST]);
-            (Rank::UnlessOthersPass, format!("{all} rejected by the stencil test, which is {test}; GL_STENCIL_TEST is on{on}"))
+            (
+                Rank::UnlessOthersPass,
+                format!("{all} rejected by the stencil test, which is {test}; GL_STENCIL_TEST is on{on}"),
+            )
         }
         Stage::DepthTest => {
             let function = format!("GL_DEPTH_FUNC is {}{}", enumerant(GL_DEPTH_FUNC), blamed(&[GL_DEPTH_FUNC]));
             let cleared = draw.blame.deed(context.bound(Point::DrawFramebuffer), Deed::Cleared);
-            let mut history = cleared.map_or(String::new(), |call| format!(", and call {call} last cleared the depth buffer"));
+            let mut history =
+                cleared.map_or(String::new(), |call| format!(", and call {call} last cleared the depth buffer"));
             let is_usual = matches!(GL.integer(GL_DEPTH_FUNC) as u32, GL_LESS | GL_LEQUAL);
             if is_usual && context.setting(GL_DEPTH_CLEAR_VALUE, 0).is_some_and(|[depth, ..]| depth == 0.0) {
                 history += &format!("; GL_DEPTH_CLEAR_VALUE is 0{}", blamed(&[GL_DEPTH_CLEAR_VALUE]));
@@ -125,7 +137,8 @@ fn masked(draw: &Examination) -> Option<Found> {
     {
         return None;
     }
-    let set_by = draw.blame.setting(context, &[GL_COLOR_WRITEMASK]).filter(|_| target.colors.iter().any(Option::is_some));
+    let set_by =
+        draw.blame.setting(context, &[GL_COLOR_WRITEMASK]).filter(|_| target.colors.iter().any(Option::is_some));
     let reason = match target.colors.iter().any(Option::is_some) {
         true => format!("the colour mask is all off{}", since(set_by)),
         false => "no draw buffer leads to a colour attachment".to_owned(),
@@ -146,7 +159,8 @@ pub fn follow(draw: &mut Examination) {
     let pipeline = Pipeline::of(draw.redraw, draw.target);
     let counts = pipeline.counts(draw.redraw, None);
     let Some(counts) = draw.attempt("where its fragments go", counts) else { return };
-    draw.report.stages = pipeline.stages.iter().zip(&counts).map(|(&stage, &samples)| StageCount { stage, samples }).collect();
+    draw.report.stages =
+        pipeline.stages.iter().zip(&counts).map(|(&stage, &samples)| StageCount { stage, samples }).collect();
     let found = match counts.iter().position(|&count| count == 0) {
         // A query is made in order to learn that something is hidden.
         Some(_) if draw.redraw.is_counted() || draw.redraw.feeds_back() => None,

@@ -37,7 +37,8 @@ fn outputs<'a>(redraw: &Redraw, target: &'a Target) -> Attempt<Vec<Output<'a>>> 
             _ if ask(GL_ARRAY_SIZE) > 1 => (name + "[0]", ask(GL_LOCATION)),
             _ => (name, ask(GL_LOCATION)),
         };
-        let is_written = |&location: &usize| redraw.context().setting(GL_COLOR_WRITEMASK, location as u32) != Some([0.0; 4]);
+        let is_written =
+            |&location: &usize| redraw.context().setting(GL_COLOR_WRITEMASK, location as u32) != Some([0.0; 4]);
         let image = usize::try_from(location).ok().filter(is_written).and_then(|it| target.colors.get(it)?.as_ref());
         let component = |letter| if kind.rows == 1 { name.clone() } else { format!("{name}.{letter}") };
         let components = "xyzw".chars().take(kind.rows.into()).map(component).collect();
@@ -80,7 +81,9 @@ fn non_finite(draw: &mut Examination, outputs: &[Output], passed: u64) -> Option
         false => "some fragments".to_owned(),
     };
     let (what, fate, rank) = match outputs.iter().find(|output| is_float(output)) {
-        Some(output) => ("a NaN or an infinity", format!("which {} keeps", ImageKey::from(output.image)), Rank::Mistake),
+        Some(output) => {
+            ("a NaN or an infinity", format!("which {} keeps", ImageKey::from(output.image)), Rank::Mistake)
+        }
         None if 2 * count >= passed => ("a NaN", "which most drivers store as black".to_owned(), Rank::Mistake),
         None => ("a NaN", "which most drivers store as black".to_owned(), Rank::Ordinary),
     };
@@ -102,10 +105,13 @@ fn blended_away(draw: &mut Examination, outputs: &[Output], passed: u64) -> Opti
         (GL_SRC_ALPHA, GL_ONE | GL_ONE_MINUS_SRC_ALPHA, Some(it)) => {
             (count_unless(draw.redraw, &format!("{} <= 0.0", it[3])), "as its alpha is 0")
         }
-        (GL_ONE, GL_ONE_MINUS_SRC_ALPHA, Some(it)) => {
-            (count_unless(draw.redraw, &format!("vec4({}) == vec4(0.0)", it.join(", "))), "as its colour and alpha are 0")
-        }
-        (GL_SRC_ALPHA, GL_ONE | GL_ONE_MINUS_SRC_ALPHA, None) if draw.redraw.has_legacy() && !context.is_enabled(GL_ALPHA_TEST) => {
+        (GL_ONE, GL_ONE_MINUS_SRC_ALPHA, Some(it)) => (
+            count_unless(draw.redraw, &format!("vec4({}) == vec4(0.0)", it.join(", "))),
+            "as its colour and alpha are 0",
+        ),
+        (GL_SRC_ALPHA, GL_ONE | GL_ONE_MINUS_SRC_ALPHA, None)
+            if draw.redraw.has_legacy() && !context.is_enabled(GL_ALPHA_TEST) =>
+        {
             let mut changes = draw.redraw.changes();
             GL.call(Cmd::glPushAttrib, &[GL_COLOR_BUFFER_BIT]);
             changes.later(Cmd::glPopAttrib, &[]);
@@ -117,7 +123,8 @@ fn blended_away(draw: &mut Examination, outputs: &[Output], passed: u64) -> Opti
         _ => return None,
     };
     draw.attempt("whether blending hides it", left).filter(|&left| left == 0)?;
-    let factor = |factor| ["GL_ZERO", "GL_ONE"].get(factor as usize).map_or_else(|| enums::label(factor), |&it| it.to_owned());
+    let factor =
+        |factor| ["GL_ZERO", "GL_ONE"].get(factor as usize).map_or_else(|| enums::label(factor), |&it| it.to_owned());
     let all = all_were(draw.report.counts_are_exact.then_some(passed), "fragment");
     let function = format!("{}, {}{}", factor(source), factor(destination), since(set_by));
     let message = format!("{all} blended away, {why}: the blend function is {function}");
@@ -126,7 +133,8 @@ fn blended_away(draw: &mut Examination, outputs: &[Output], passed: u64) -> Opti
 
 /// The draw has to be prepared, and its stages counted.
 pub fn check(draw: &mut Examination, sampled: &[Sampled], tainted: &mut FxHashSet<ObjectId>) {
-    let Some(passed @ 1..) = draw.report.passed().filter(|_| draw.found.iter().all(|it| it.kind != Kind::ColorMask)) else {
+    let Some(passed @ 1..) = draw.report.passed().filter(|_| draw.found.iter().all(|it| it.kind != Kind::ColorMask))
+    else {
         return;
     };
     let outputs = outputs(draw.redraw, draw.target);

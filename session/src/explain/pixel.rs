@@ -58,7 +58,8 @@ struct Value {
 }
 
 fn read(session: &Session, image: &StoredImage, pixel: [u32; 2]) -> Result<Value> {
-    let values = session.read_image(image).map_err(|reason| anyhow!("{} cannot be read: {reason}", ImageKey::from(image)))?;
+    let values =
+        session.read_image(image).map_err(|reason| anyhow!("{} cannot be read: {reason}", ImageKey::from(image)))?;
     let (Some(Texel { text: stored, color }), mut numbers) = (Texel::at(&values, pixel), Vec::new()) else {
         return Ok(Value::default());
     };
@@ -122,23 +123,29 @@ impl Historian<'_> {
         if pipeline.count(redraw, 0, Some(pixel))?.get() == 0 {
             return Ok(None);
         }
-        let failed = pipeline.counts(redraw, Some(pixel))?.iter().position(|&count| count == 0).map(|at| pipeline.stages[at]);
-        let is_masked = draw_buffer.is_some_and(|it| redraw.context().setting(GL_COLOR_WRITEMASK, it as u32) == Some([0.0; 4]));
+        let failed =
+            pipeline.counts(redraw, Some(pixel))?.iter().position(|&count| count == 0).map(|at| pipeline.stages[at]);
+        let is_masked =
+            draw_buffer.is_some_and(|it| redraw.context().setting(GL_COLOR_WRITEMASK, it as u32) == Some([0.0; 4]));
         let (rejected, settings) = match failed {
             Some(stage) => (Some(stage.loss()), stage.settings()),
             None if is_masked => (Some(Kind::ColorMask), &[GL_COLOR_WRITEMASK][..]),
             None => (None, &[][..]),
         };
         let mut touch = Touch { rejected, set_by: self.blame.setting(redraw.context(), settings), ..Touch::default() };
-        [touch.depth, touch.stencil] = Self::tests(redraw.session(), target, pixel).map(|it| it.map(|before| [before; 2]));
+        [touch.depth, touch.stencil] =
+            Self::tests(redraw.session(), target, pixel).map(|it| it.map(|before| [before; 2]));
         if let Some(draw_buffer) = draw_buffer.filter(|_| failed != Some(Stage::Discard)) {
             // Against the real depth, the output is that of the fragment that wins.
             let mut output = || {
                 let tested = failed.is_none().then(|| Scratch::like(redraw, target, true).ok()).flatten();
-                let (scratch, mut changes) = (tested.map_or_else(|| Scratch::like(redraw, target, false), Ok)?, redraw.changes());
+                let (scratch, mut changes) =
+                    (tested.map_or_else(|| Scratch::like(redraw, target, false), Ok)?, redraw.changes());
                 let area = [pixel[0], pixel[1], 1, 1];
                 let in_the_way = pipeline.stages.iter().filter(|&&stage| stage != Stage::Discard && failed.is_some());
-                in_the_way.skip_while(|&&stage| Some(stage) != failed).try_for_each(|it| it.switch_off(redraw, &mut changes))?;
+                in_the_way
+                    .skip_while(|&&stage| Some(stage) != failed)
+                    .try_for_each(|it| it.switch_off(redraw, &mut changes))?;
                 scratch.clear(area, Scratch::UNTOUCHED);
                 changes.scissor(area);
                 let untouched = scratch.read(draw_buffer, area);
@@ -160,7 +167,9 @@ impl Historian<'_> {
         let (pixel, draw_buffer) = self.within(&target).filter(|_| !call.cmd.is(Traits::DIRECT))?;
         let clears_color = match call.cmd {
             Cmd::glClear => call.arg::<u32>(0) & GL_COLOR_BUFFER_BIT != 0,
-            _ if call.arg::<u32>(0) == GL_COLOR => (Some(call.arg::<u32>(1) as usize) == draw_buffer).then_some(true)?,
+            _ if call.arg::<u32>(0) == GL_COLOR => {
+                (Some(call.arg::<u32>(1) as usize) == draw_buffer).then_some(true)?
+            }
             _ => false,
         };
         let is_outside = context.is_enabled(GL_SCISSOR_TEST) && !is_within(context.setting(GL_SCISSOR_BOX, 0)?, pixel);
@@ -196,7 +205,8 @@ impl Historian<'_> {
         let after = self.read(session)?;
         let before = self.value.replace(after.clone()).unwrap_or_default();
         // A draw that could not be examined is known to cover the pixel only if it changed that.
-        let is_listed = covering.as_ref().is_some_and(|it| it.unavailable.is_none() || it.depth.is_some() || it.rejected.is_some());
+        let is_listed =
+            covering.as_ref().is_some_and(|it| it.unavailable.is_none() || it.depth.is_some() || it.rejected.is_some());
         if !is_listed && before.stored == after.stored {
             return Ok(());
         }
@@ -208,7 +218,16 @@ impl Historian<'_> {
         }
         let (function, groups) = (call.cmd.name().to_owned(), self.groups.open(context.id()).to_vec());
         let Value { numbers: after, stored, color } = after;
-        (self.tell)(Touch { call: call.place.call, function, groups, before: before.numbers, after, stored, color, ..touch });
+        (self.tell)(Touch {
+            call: call.place.call,
+            function,
+            groups,
+            before: before.numbers,
+            after,
+            stored,
+            color,
+            ..touch
+        });
         Ok(())
     }
 }
@@ -237,7 +256,8 @@ impl Walker for Historian<'_> {
 
     fn draw(&mut self, redraw: &mut Redraw) -> Result<ControlFlow<()>> {
         let target = Target::of(redraw.session(), redraw.context());
-        let unexamined = |reason| Some(Touch { unavailable: Some(format!("its fragments: {reason}")), ..Touch::default() });
+        let unexamined =
+            |reason| Some(Touch { unavailable: Some(format!("its fragments: {reason}")), ..Touch::default() });
         self.draw = Some((redraw.last_call().place.call, self.examine(redraw, &target).unwrap_or_else(unexamined)));
         Ok(ControlFlow::Continue(()))
     }
@@ -259,7 +279,12 @@ impl Walker for Historian<'_> {
 }
 
 /// Gives `tell` each touch in turn. The session replays from its start, and gives up early once `is_wanted` says no.
-pub fn history(session: &mut Session, wanted: &Wanted, tell: &mut dyn FnMut(Touch), is_wanted: &dyn Fn() -> bool) -> Result<()> {
+pub fn history(
+    session: &mut Session,
+    wanted: &Wanted,
+    tell: &mut dyn FnMut(Touch),
+    is_wanted: &dyn Fn() -> bool,
+) -> Result<()> {
     let commands = session.process().command_counts();
     let has_aliases = commands.keys().filter_map(|name| Cmd::by_name(name)).any(|cmd| cmd.is(Traits::ALIASES_IMAGE));
     let (groups, blame, value, has_had_pixel, draw) = Default::default();

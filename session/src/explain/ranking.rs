@@ -61,9 +61,13 @@ impl Habits {
         let (program, hasher) = ([Point::Program, Point::Pipeline].map(|point| context.bound(point)), FxBuildHasher);
         let test = |stage: Stage| match stage {
             // The two differ in one bit, as do GL_GREATER and GL_GEQUAL.
-            Stage::DepthTest => hasher.hash_one((&depth, if function == GL_EQUAL { GL_LEQUAL } else { function | (GL_LESS ^ GL_LEQUAL) })),
+            Stage::DepthTest => hasher
+                .hash_one((&depth, if function == GL_EQUAL { GL_LEQUAL } else { function | (GL_LESS ^ GL_LEQUAL) })),
             Stage::StencilTest => hasher.hash_one((&report.target, setting(GL_STENCIL_FUNC), setting(GL_STENCIL_REF))),
-            Stage::AlphaTest => hasher.hash_one((setting(GL_ALPHA_TEST_FUNC), context.setting(GL_ALPHA_TEST_REF, 0).map(|it| it[0].to_bits()))),
+            Stage::AlphaTest => hasher.hash_one((
+                setting(GL_ALPHA_TEST_FUNC),
+                context.setting(GL_ALPHA_TEST_REF, 0).map(|it| it[0].to_bits()),
+            )),
             Stage::Discard | Stage::AlphaToCoverage => hasher.hash_one(program),
             _ => 0,
         };
@@ -102,7 +106,8 @@ impl Frame {
     /// `None` for a draw that is plainly there for its depth.
     fn is_mistake(&self, found: &Found, position: usize, habits: &Habits) -> Option<bool> {
         let is_later = |other: Option<&usize>| other > Some(&position);
-        let tested_later = |equal| habits.depth.as_ref().is_some_and(|it| is_later(self.last_test.get(&(it.0.clone(), equal))));
+        let tested_later =
+            |equal| habits.depth.as_ref().is_some_and(|it| is_later(self.last_test.get(&(it.0.clone(), equal))));
         let others_pass = || habits.tests.iter().any(|test| test.0 == found.kind && self.passed_tests.contains(test));
         Some(match found.rank {
             Rank::Mistake => true,
@@ -140,7 +145,12 @@ pub fn rank(draws: Vec<(DrawReport, Vec<Found>, Habits)>) -> Vec<DrawReport> {
     let ranked = draws.into_iter().enumerate().map(|(position, (mut report, found, habits))| {
         for found in found {
             let Some(is_likely_mistake) = frame.is_mistake(&found, position, &habits) else { continue };
-            report.causes.push(Cause { kind: found.kind, set_by: found.set_by, message: found.message, is_likely_mistake });
+            report.causes.push(Cause {
+                kind: found.kind,
+                set_by: found.set_by,
+                message: found.message,
+                is_likely_mistake,
+            });
         }
         // A faulty input comes before the loss that it may have led to.
         report.causes.sort_by_key(|cause| (!cause.is_likely_mistake, cause.kind));

@@ -60,7 +60,8 @@ impl Stage {
 }
 
 fn may_discard(redraw: &Redraw) -> bool {
-    let has_word = |source: &&str| ["discard", "demote", "gl_SampleMask", "#include"].iter().any(|it| source.contains(it));
+    let has_word =
+        |source: &&str| ["discard", "demote", "gl_SampleMask", "#include"].iter().any(|it| source.contains(it));
     let discards = |sources: Vec<(u32, &str)>| sources.iter().any(|it| it.0 == GL_FRAGMENT_SHADER && has_word(&it.1));
     redraw.sources().is_none_or(discards) || redraw.has_assembly(GL_FRAGMENT_PROGRAM_ARB)
 }

@@ -183,7 +183,8 @@ pub fn read(redraw: &Redraw, reach: Option<&Reach>, unavailable: &mut Vec<String
         if let Some([lowest, highest]) = elements.map(|(lowest, highest)| [lowest.max(0) as u64, highest as u64]) {
             first = if highest < MAX_VALUES { 0 } else { lowest };
             let last = highest.min(first + MAX_VALUES - 1);
-            unavailable.extend((last < highest).then(|| format!("{} past vertex {last}: that is the limit", input.name)));
+            unavailable
+                .extend((last < highest).then(|| format!("{} past vertex {last}: that is the limit", input.name)));
             values.resize((lowest - first) as usize, Vec::new());
             if let Some(layout) = &layout {
                 let bytes = layout.read(redraw, lowest, last);

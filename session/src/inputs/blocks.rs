@@ -72,16 +72,19 @@ fn variables(live: Linked, interface: u32) -> Vec<(u32, Variable)> {
             false => property(live.program, interface, index, resource),
         };
         let (block, number) = (ask([GL_UNIFORM_BLOCK_INDEX, GL_BLOCK_INDEX]), |names| ask(names).max(0) as u64);
-        Some((u32::try_from(block).ok()?, Variable {
-            name: live.active(interface, index).name,
-            glsl_type: number([GL_UNIFORM_TYPE, GL_TYPE]) as u32,
-            offset: number([GL_UNIFORM_OFFSET, GL_OFFSET]),
-            count: number([GL_UNIFORM_SIZE, GL_ARRAY_SIZE]),
-            array_stride: number([GL_UNIFORM_ARRAY_STRIDE, GL_ARRAY_STRIDE]),
-            matrix_stride: number([GL_UNIFORM_MATRIX_STRIDE, GL_MATRIX_STRIDE]),
-            is_row_major: number([GL_UNIFORM_IS_ROW_MAJOR, GL_IS_ROW_MAJOR]) != 0,
-            outer: (number([GL_NONE, GL_TOP_LEVEL_ARRAY_SIZE]), number([GL_NONE, GL_TOP_LEVEL_ARRAY_STRIDE])),
-        }))
+        Some((
+            u32::try_from(block).ok()?,
+            Variable {
+                name: live.active(interface, index).name,
+                glsl_type: number([GL_UNIFORM_TYPE, GL_TYPE]) as u32,
+                offset: number([GL_UNIFORM_OFFSET, GL_OFFSET]),
+                count: number([GL_UNIFORM_SIZE, GL_ARRAY_SIZE]),
+                array_stride: number([GL_UNIFORM_ARRAY_STRIDE, GL_ARRAY_STRIDE]),
+                matrix_stride: number([GL_UNIFORM_MATRIX_STRIDE, GL_MATRIX_STRIDE]),
+                is_row_major: number([GL_UNIFORM_IS_ROW_MAJOR, GL_IS_ROW_MAJOR]) != 0,
+                outer: (number([GL_NONE, GL_TOP_LEVEL_ARRAY_SIZE]), number([GL_NONE, GL_TOP_LEVEL_ARRAY_STRIDE])),
+            },
+        ))
     };
     (0..live.count(interface)).filter_map(variable).collect()
 }
@@ -107,7 +110,8 @@ fn layouts<'a>(redraw: &'a Redraw) -> Vec<Layout<'a>> {
                 let point = Point::IndexedBuffer { target, index: binding };
                 let bound = redraw.context().bindings().find(|bound| bound.0 == point).and_then(|(_, bound)| {
                     let buffer = redraw.model().object(bound.object)?;
-                    let (offset, size) = if let Part::Range { offset, size } = bound.part { (offset, size) } else { (0, u64::MAX) };
+                    let (offset, size) =
+                        if let Part::Range { offset, size } = bound.part { (offset, size) } else { (0, u64::MAX) };
                     Some((buffer, offset.min(size_of(buffer))..offset.saturating_add(size).min(size_of(buffer))))
                 });
                 layouts.push(Layout { name: name.clone(), interface, binding, variables, bound });
@@ -141,10 +145,14 @@ fn members(variables: &[Variable], bytes: &[u8], unavailable: &mut Vec<String>) 
 
 pub fn read(redraw: &Redraw, unavailable: &mut Vec<String>) -> Vec<Block> {
     let block = |Layout { name, interface, binding, variables, bound }| {
-        let (source, bytes) = bound.map_or(("no buffer".to_owned(), Ok(Vec::new())), |(buffer, range): (_, Range<u64>)| {
-            let source = format!("{}, bytes {} to {}", identity::labelled(buffer), range.start, range.end);
-            (source, redraw.session().read_buffer(buffer, range.start..range.end.min(range.start + 16 * MAX_VALUES)))
-        });
+        let (source, bytes) =
+            bound.map_or(("no buffer".to_owned(), Ok(Vec::new())), |(buffer, range): (_, Range<u64>)| {
+                let source = format!("{}, bytes {} to {}", identity::labelled(buffer), range.start, range.end);
+                (
+                    source,
+                    redraw.session().read_buffer(buffer, range.start..range.end.min(range.start + 16 * MAX_VALUES)),
+                )
+            });
         let bytes = bytes.map_err(|reason| unavailable.push(format!("block {name}: {reason}"))).unwrap_or_default();
         let storage = if interface == GL_UNIFORM_BLOCK { "uniform" } else { "buffer" }.to_owned();
         Block { name, storage, binding, source, members: members(&variables, &bytes, unavailable) }
@@ -160,11 +168,14 @@ pub fn overruns(redraw: &Redraw) -> Vec<Overrun> {
             return Some(Overrun { message, buffer: None });
         };
         let (len, size) = (range.end - range.start, |it: &Variable| UniformType::of(it.glsl_type).scalar.size() as u64);
-        let is_needed = |it: &&Variable| it.count != 0 && it.outer.0 != 0 && it.name.matches('[').count() == it.name.matches("[0]").count();
+        let is_needed = |it: &&Variable| {
+            it.count != 0 && it.outer.0 != 0 && it.name.matches('[').count() == it.name.matches("[0]").count()
+        };
         let variables: &[Variable] = &variables;
         let past = variables.iter().filter(is_needed).find(|it| it.offsets().any(|at| at + size(it) > len))?;
         let (member, offset, source) = (&past.name, past.offset, identity::labelled(buffer));
-        let message = format!("`{member}` is at byte {offset} of block `{name}`, but only {len} bytes of {source} are bound");
+        let message =
+            format!("`{member}` is at byte {offset} of block `{name}`, but only {len} bytes of {source} are bound");
         Some(Overrun { message, buffer: Some(buffer.id()) })
     };
     layouts(redraw).into_iter().filter_map(overrun).collect()

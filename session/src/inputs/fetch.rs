@@ -38,11 +38,13 @@ impl Fetch {
         let fetched = redraw.with_live_args(|args| {
             // SAFETY: the replay has checked that each pointer leads to as much as GL reads.
             let draws = unsafe { SubDraw::all(&GL, &mut (&*GL, caps), args) }?;
-            let end = draws.iter().filter(|draw| draw.count > 0).map(|draw| draw.first.saturating_add(bytes(draw))).max();
-            let overrun = buffer.as_ref().zip(end).filter(|((_, size, _), end)| end > size).map(|((id, size, name), end)| {
-                let message = format!("its indices end at byte {end}, but {name} has only {size} bytes");
-                Overrun { message, buffer: Some(*id) }
-            });
+            let end =
+                draws.iter().filter(|draw| draw.count > 0).map(|draw| draw.first.saturating_add(bytes(draw))).max();
+            let overrun =
+                buffer.as_ref().zip(end).filter(|((_, size, _), end)| end > size).map(|((id, size, name), end)| {
+                    let message = format!("its indices end at byte {end}, but {name} has only {size} bytes");
+                    Overrun { message, buffer: Some(*id) }
+                });
             let in_memory = draws.iter().filter(|_| index_size.is_some() && buffer.is_none());
             // SAFETY: as above.
             let client_indices = in_memory.map(|draw| unsafe { draw.client_indices(bytes(draw)) }.to_vec()).collect();
@@ -52,8 +54,17 @@ impl Fetch {
         });
         let (draws, client_indices, reach, overrun) = fetched?.ok_or("only the GPU knows how many there are")?;
         let place = buffer.as_ref().map_or("client memory", |buffer| &buffer.2);
-        let index_source = index_size.and(call.args().named("type")).map(|kind| format!("{} in {place}", enums::label(kind)));
-        Ok(Self { draws, index_size, element_buffer: buffer.map(|it| it.0), client_indices, index_source, reach, overrun })
+        let index_source =
+            index_size.and(call.args().named("type")).map(|kind| format!("{} in {place}", enums::label(kind)));
+        Ok(Self {
+            draws,
+            index_size,
+            element_buffer: buffer.map(|it| it.0),
+            client_indices,
+            index_source,
+            reach,
+            overrun,
+        })
     }
 
     pub fn indices(&self, redraw: &Redraw, unavailable: &mut Vec<String>) -> Vec<Option<i64>> {
@@ -73,8 +84,11 @@ impl Fetch {
             };
             let bytes = bytes.map_err(|reason| unavailable.push(format!("the indices: {reason}"))).unwrap_or_default();
             let restart = restart_index(&GL, redraw.caps, size).map(u64::from);
-            let indices = [Scalar::U8, Scalar::U16, Scalar::U32][size as usize / 2].elements(&bytes).take(count as usize);
-            all.extend(indices.map(|index| (Some(index) != restart).then(|| index as i64 + i64::from(draw.base_vertex))));
+            let indices =
+                [Scalar::U8, Scalar::U16, Scalar::U32][size as usize / 2].elements(&bytes).take(count as usize);
+            all.extend(
+                indices.map(|index| (Some(index) != restart).then(|| index as i64 + i64::from(draw.base_vertex))),
+            );
         }
         if all.len() as u64 == MAX_VALUES {
             unavailable.push(format!("any further indices: the limit is {MAX_VALUES}"));

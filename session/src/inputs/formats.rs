@@ -35,9 +35,11 @@ impl Format {
 
     /// `bytes` is one element.
     pub fn decode(self, bytes: &[u8]) -> Vec<f64> {
-        let scale = |value, bits, is_signed| if self.is_normalized { normalized(value, bits, is_signed) } else { value };
+        let scale =
+            |value, bits, is_signed| if self.is_normalized { normalized(value, bits, is_signed) } else { value };
         let numbers = |scalar: Scalar| scalar.elements(bytes).map(move |slot| scalar.to_f64(slot));
-        let integers = |it: Scalar| numbers(it).map(|value| scale(value, 8 * it.size() as u32, it.is_signed())).collect();
+        let integers =
+            |it: Scalar| numbers(it).map(|value| scale(value, 8 * it.size() as u32, it.is_signed())).collect();
         let word = Scalar::U32.elements(bytes).next().unwrap_or(0) as u32;
         let fields = [(0, 10), (10, 10), (20, 10), (30, 2)].into_iter();
         let mut values: Vec<f64> = match self.kind {
@@ -56,9 +58,9 @@ impl Format {
                 Element::F16.decode(bytes, &mut values);
                 values
             }
-            GL_INT_2_10_10_10_REV => {
-                fields.map(|(at, bits)| scale(((word << (32 - at - bits)) as i32 >> (32 - bits)).into(), bits, true)).collect()
-            }
+            GL_INT_2_10_10_10_REV => fields
+                .map(|(at, bits)| scale(((word << (32 - at - bits)) as i32 >> (32 - bits)).into(), bits, true))
+                .collect(),
             GL_UNSIGNED_INT_2_10_10_10_REV => {
                 fields.map(|(at, bits)| scale((word >> at & ((1 << bits) - 1)).into(), bits, false)).collect()
             }

@@ -19,11 +19,18 @@ fn value(call: &Call) -> Option<(Point, Vec<f64>)> {
         Family::Normal => (fixed(GL_NORMAL_ARRAY), 0, true),
         Family::TexCoord => (fixed(GL_TEXTURE_COORD_ARRAY), 0, false),
         Family::FogCoord => (fixed(GL_FOG_COORD_ARRAY), 0, false),
-        Family::MultiTexCoord => {
-            (Point::FixedArray { array: GL_TEXTURE_COORD_ARRAY, unit: call.arg::<u32>(0).checked_sub(GL_TEXTURE0)? }, 1, false)
+        Family::MultiTexCoord => (
+            Point::FixedArray { array: GL_TEXTURE_COORD_ARRAY, unit: call.arg::<u32>(0).checked_sub(GL_TEXTURE0)? },
+            1,
+            false,
+        ),
+        Family::VertexAttrib => {
+            (Point::VertexBuffer { index: call.arg(0) }, 1, call.cmd.encoding() == Encoding::Normalized)
         }
-        Family::VertexAttrib => (Point::VertexBuffer { index: call.arg(0) }, 1, call.cmd.encoding() == Encoding::Normalized),
-        Family::Other if call.cmd.is(Traits::IN_BEGIN) && [Some(0)].contains(&call.cmd.position("x").or(call.cmd.position("v"))) => {
+        Family::Other
+            if call.cmd.is(Traits::IN_BEGIN)
+                && [Some(0)].contains(&call.cmd.position("x").or(call.cmd.position("v"))) =>
+        {
             (POSITION, 0, false)
         }
         _ => return None,
@@ -46,7 +53,8 @@ pub fn attributes(redraw: &Redraw, unavailable: &mut Vec<String>) -> Vec<Attribu
             || call.cmd.family() == Family::Eval
             || matches!(call.cmd.encoding(), Encoding::Packed | Encoding::Half)
     };
-    unavailable.extend(redraw.calls().find(is_elsewhere).map(|call| format!("the values that {} gives", call.cmd.name())));
+    unavailable
+        .extend(redraw.calls().find(is_elsewhere).map(|call| format!("the values that {} gives", call.cmd.name())));
     let inputs = declared(redraw).unwrap_or_else(|| {
         let mut points = Vec::from_iter(given.iter().map(|value| value.0));
         points.extend([POSITION, Point::FixedArray { array: GL_COLOR_ARRAY, unit: 0 }]);

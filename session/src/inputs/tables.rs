@@ -29,7 +29,8 @@ fn of_attributes(attributes: &[&Attribute], noun: &str, numbers: &[Option<i64>],
     let widths = Vec::from_iter(attributes.iter().map(|attribute| width(attribute)));
     let mut titles = vec![noun.to_owned()];
     for (Attribute { name, .. }, &width) in attributes.iter().zip(&widths) {
-        titles.extend("xyzw".chars().take(width).map(|it| if width > 1 { format!("{name}.{it}") } else { name.clone() }));
+        titles
+            .extend("xyzw".chars().take(width).map(|it| if width > 1 { format!("{name}.{it}") } else { name.clone() }));
     }
     let row = |number: &Option<i64>| {
         let Some(number) = *number else { return vec!["restart".to_owned()] };
@@ -72,7 +73,8 @@ impl Inputs {
 
     /// A row for each element of each uniform and each member of a block.
     pub fn members(&self) -> Table {
-        let in_blocks = self.blocks.iter().flat_map(|block| block.members.iter().map(|member| (&block.name[..], member)));
+        let in_blocks =
+            self.blocks.iter().flat_map(|block| block.members.iter().map(|member| (&block.name[..], member)));
         let mut rows = Vec::new();
         for (block, Member { name, glsl_type, components, offset, value, .. }) in
             self.uniforms.iter().map(|member| ("", member)).chain(in_blocks)

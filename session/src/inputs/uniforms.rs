@@ -23,8 +23,11 @@ fn matrix(name: &str, pname: u32) -> Member {
 
 pub fn read(redraw: &Redraw) -> Vec<Member> {
     let mut members = Vec::new();
-    let uses = |word: &str| redraw.sources().is_some_and(|sources| sources.iter().any(|source| source.1.contains(word)));
-    if redraw.caps.fixed_function && (!redraw.has_shader(GL_VERTEX_SHADER) || uses("gl_ModelView") || uses("ftransform")) {
+    let uses =
+        |word: &str| redraw.sources().is_some_and(|sources| sources.iter().any(|source| source.1.contains(word)));
+    if redraw.caps.fixed_function
+        && (!redraw.has_shader(GL_VERTEX_SHADER) || uses("gl_ModelView") || uses("ftransform"))
+    {
         members.push(matrix("gl_ModelViewMatrix", GL_MODELVIEW_MATRIX));
         members.push(matrix("gl_ProjectionMatrix", GL_PROJECTION_MATRIX));
     }
@@ -32,7 +35,8 @@ pub fn read(redraw: &Redraw) -> Vec<Member> {
         let unset = redraw.model().object(program.id).map(|object| object.unset_uniforms()).unwrap_or_default();
         for uniform in program.uniforms() {
             let (kind, is_unset) = (uniform.kind(), unset.contains(&uniform.name.as_str()));
-            let value = uniform.locations.iter().flat_map(|&location| program.numbers(kind, location)).map(Real).collect();
+            let value =
+                uniform.locations.iter().flat_map(|&location| program.numbers(kind, location)).map(Real).collect();
             members.push(Member { is_unset, ..Member::new(uniform.name, uniform.glsl_type, value) });
         }
     }

@@ -51,7 +51,8 @@ impl<'a> Changes<'a> {
             _ => 0,
         };
         let first = GL.is_enabled(capability);
-        let differs = |&index: &u32| (GL.call(spelled(self.caps, Cmd::glIsEnabledi), &[capability, index]) != 0) != first;
+        let differs =
+            |&index: &u32| (GL.call(spelled(self.caps, Cmd::glIsEnabledi), &[capability, index]) != 0) != first;
         let others = Vec::from_iter((1..instances).filter(differs));
         if first != on || !others.is_empty() {
             let indexed = if first { Cmd::glDisablei } else { Cmd::glEnablei };

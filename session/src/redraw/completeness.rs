@@ -43,12 +43,14 @@ impl Sampled {
         let format = Format::of(base.internal_format);
         let is_depth = format.aspects[0] == Aspect::Depth;
         let what = match format.layout.number {
-            _ if is_depth && self.enumerant(model, GL_DEPTH_STENCIL_TEXTURE_MODE) == GL_STENCIL_INDEX => "stencil values",
+            _ if is_depth && self.enumerant(model, GL_DEPTH_STENCIL_TEXTURE_MODE) == GL_STENCIL_INDEX => {
+                "stencil values"
+            }
             number if number.is_integer() => "integers",
             // GLES 2 lets the unsized depth formats of its extensions be filtered.
-            _ if is_depth && caps.es && format.layout.bits[0] > 0 => {
-                (self.enumerant(model, GL_TEXTURE_COMPARE_MODE) == GL_NONE).then_some("depths with no comparison, in GLES")?
-            }
+            _ if is_depth && caps.es && format.layout.bits[0] > 0 => (self.enumerant(model, GL_TEXTURE_COMPARE_MODE)
+                == GL_NONE)
+                .then_some("depths with no comparison, in GLES")?,
             Number::Float if caps.es && format.layout.bits[0] == 32 && !caps.has("GL_OES_texture_float_linear") => {
                 "32-bit floats, on this driver"
             }
@@ -61,7 +63,9 @@ impl Sampled {
     /// A clause such as "it has no image at level 0". Buffer textures and external images are taken to be complete.
     pub fn why_incomplete(&self, model: &Model, caps: &Caps) -> Option<String> {
         let texture = self.texture.and_then(|id| model.object(id)).and_then(|object| object.texture());
-        if matches!(self.target, GL_TEXTURE_BUFFER | GL_TEXTURE_EXTERNAL_OES) || texture.is_some_and(|it| it.egl_image.is_some()) {
+        if matches!(self.target, GL_TEXTURE_BUFFER | GL_TEXTURE_EXTERNAL_OES)
+            || texture.is_some_and(|it| it.egl_image.is_some())
+        {
             return None;
         }
         let Some(texture) = texture.filter(|texture| !texture.images.is_empty()) else {
@@ -78,7 +82,8 @@ impl Sampled {
             return Some(format!("its GL_TEXTURE_MAX_LEVEL is {last}, which is below its base level {first}"));
         }
         let levels = (first..=last.min(first.saturating_add(31))).zip(0..).filter(|_| !texture.immutable);
-        let levels = levels.take_while(|&(_, times)| times == 0 || self.halved(base, times) != self.halved(base, times - 1));
+        let levels =
+            levels.take_while(|&(_, times)| times == 0 || self.halved(base, times) != self.halved(base, times - 1));
         for (level, times) in levels {
             for face in 0..if self.target == GL_TEXTURE_CUBE_MAP { 6 } else { 1 } {
                 let (size, format) = (self.halved(base, times), base.internal_format);
@@ -87,7 +92,9 @@ impl Sampled {
                     Some(image) if image.inner_size(self.target) != size => {
                         format!("is {}, and not {}", size_in_words(image.size), size_in_words(size))
                     }
-                    Some(image) if Format::of(image.internal_format).layout.channels != Format::of(format).layout.channels => {
+                    Some(image)
+                        if Format::of(image.internal_format).layout.channels != Format::of(format).layout.channels =>
+                    {
                         format!("is {}, and not {}", enums::label(image.internal_format), enums::label(format))
                     }
                     Some(_) => continue,
@@ -95,7 +102,9 @@ impl Sampled {
                 let face = enums::label(GL_TEXTURE_CUBE_MAP_POSITIVE_X + face);
                 return Some(match times {
                     0 => format!("its face {face} {fault}"),
-                    _ => format!("its GL_TEXTURE_MIN_FILTER is {filter}, which needs mipmaps, and level {level} {fault}"),
+                    _ => {
+                        format!("its GL_TEXTURE_MIN_FILTER is {filter}, which needs mipmaps, and level {level} {fault}")
+                    }
                 });
             }
         }

@@ -63,9 +63,12 @@ impl Redraw<'_> {
         let (corners, count) = recorded.ok_or("transform feedback does not take this draw")?;
         let bytes = match count {
             0 => Vec::new(),
-            _ => buffers::read(&GL, self.caps, target, 0, count * stride as u64).ok_or("its positions cannot be read")?,
+            _ => {
+                buffers::read(&GL, self.caps, target, 0, count * stride as u64).ok_or("its positions cannot be read")?
+            }
         };
-        let column = |at: usize| bytes.chunks_exact(stride).map(move |it| bytemuck::pod_read_unaligned(&it[at..][..16]));
+        let column =
+            |at: usize| bytes.chunks_exact(stride).map(move |it| bytemuck::pod_read_unaligned(&it[at..][..16]));
         let object = if is_fixed { column(16).collect() } else { Vec::new() };
         Ok(Positions { corners, clip: column(0).collect(), object, is_cut: count + 3 > MAX_VERTICES })
     }

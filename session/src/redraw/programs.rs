@@ -76,14 +76,17 @@ impl Program<'_> {
     /// The binding that a uniform or storage block reads.
     pub fn block_binding(&self, interface: u32, index: u32) -> u32 {
         match interface {
-            GL_UNIFORM_BLOCK => GL.get(Cmd::glGetActiveUniformBlockiv, &[self.live.program, index, GL_UNIFORM_BLOCK_BINDING]),
+            GL_UNIFORM_BLOCK => {
+                GL.get(Cmd::glGetActiveUniformBlockiv, &[self.live.program, index, GL_UNIFORM_BLOCK_BINDING])
+            }
             _ => property(self.live.program, interface, index, GL_BUFFER_BINDING) as u32,
         }
     }
 
     /// Sets one element, in a program that is in use or in the bound pipeline.
     pub fn write(&self, kind: UniformType, location: i32, words: &Words) {
-        let setter = Cmd::uniform_setter(kind.scalar, (kind.columns, kind.rows)).expect("each GLSL type has its setter");
+        let setter =
+            Cmd::uniform_setter(kind.scalar, (kind.columns, kind.rows)).expect("each GLSL type has its setter");
         let (location, values) = (location as u64, words.as_ptr() as u64);
         let slots: &[u64] = if kind.columns > 1 { &[location, 1, 0, values] } else { &[location, 1, values] };
         // SAFETY: the values are enough for one element of any type.
@@ -132,7 +135,8 @@ impl<'a> Redraw<'a> {
 
     /// Whether an assembly program takes the place of the fixed function at this target.
     pub fn has_assembly(&self, target: u32) -> bool {
-        let extension = if target == GL_VERTEX_PROGRAM_ARB { "GL_ARB_vertex_program" } else { "GL_ARB_fragment_program" };
+        let extension =
+            if target == GL_VERTEX_PROGRAM_ARB { "GL_ARB_vertex_program" } else { "GL_ARB_fragment_program" };
         self.has_legacy() && self.caps.has(extension) && GL.is_enabled(target)
     }
 

@@ -130,7 +130,8 @@ impl<'a> Scratch<'a> {
         };
         let mut words = vec![0u32; width as usize * height as usize * if kind == GL_UNSIGNED_BYTE { 1 } else { 4 }];
         GL.call(Cmd::glReadBuffer, &[GL_COLOR_ATTACHMENT0 + draw_buffer as u32]);
-        let slots = [x.into(), y.into(), width.into(), height.into(), format.into(), kind.into(), words.as_mut_ptr() as u64];
+        let slots =
+            [x.into(), y.into(), width.into(), height.into(), format.into(), kind.into(), words.as_mut_ptr() as u64];
         // SAFETY: the pixels are packed tightly, and there is room for them.
         while_plain(&GL, self.caps, Direction::Pack, || unsafe { GL.invoke(Cmd::glReadPixels, &slots) });
         (words, kind)
@@ -139,7 +140,9 @@ impl<'a> Scratch<'a> {
     /// The same pixels as numbers.
     pub fn values(&self, draw_buffer: usize, area: [u32; 4]) -> Vec<[f64; 4]> {
         match self.read(draw_buffer, area) {
-            (words, GL_UNSIGNED_BYTE) => words.iter().map(|it| it.to_le_bytes().map(|it| f64::from(it) / 255.0)).collect(),
+            (words, GL_UNSIGNED_BYTE) => {
+                words.iter().map(|it| it.to_le_bytes().map(|it| f64::from(it) / 255.0)).collect()
+            }
             (words, kind) => Vec::from_iter(words.as_chunks::<4>().0.iter().map(|pixel| {
                 pixel.map(|word| match kind {
                     GL_FLOAT => f32::from_bits(word).into(),

@@ -45,7 +45,8 @@ const SAMPLERS: [(u32, [u32; 4]); 12] = [
 ];
 
 /// Of the targets that are enabled on a unit, the first of these is used (GL 2.1 §3.8.16).
-const FIXED_TARGETS: [u32; 5] = [GL_TEXTURE_CUBE_MAP, GL_TEXTURE_3D, GL_TEXTURE_RECTANGLE, GL_TEXTURE_2D, GL_TEXTURE_1D];
+const FIXED_TARGETS: [u32; 5] =
+    [GL_TEXTURE_CUBE_MAP, GL_TEXTURE_3D, GL_TEXTURE_RECTANGLE, GL_TEXTURE_2D, GL_TEXTURE_1D];
 
 impl Sampled {
     /// A sampling parameter: the sampler object's if one is bound, or else the texture's own.
@@ -60,7 +61,8 @@ impl Redraw<'_> {
         let context = self.context();
         let is_default = |object: &&Object| (object.name(), object.target()) == (0, Some(target));
         let default = || self.model().objects(Owner::Context(context.id())).find(is_default).map(Object::id);
-        let (texture, sampler) = (context.bound(Point::Texture { unit, target }), context.bound(Point::Sampler { unit }));
+        let (texture, sampler) =
+            (context.bound(Point::Texture { unit, target }), context.bound(Point::Sampler { unit }));
         let number = [Number::Float, Number::Sint, Number::Uint, Number::Float][flavour];
         Sampled { uniform, unit, target, number, is_shadow: flavour == 3, texture: texture.or_else(default), sampler }
     }
@@ -85,7 +87,10 @@ impl Redraw<'_> {
                 }
             }
         }
-        if self.caps.fixed_function && !self.has_shader(GL_FRAGMENT_SHADER) && !self.has_assembly(GL_FRAGMENT_PROGRAM_ARB) {
+        if self.caps.fixed_function
+            && !self.has_shader(GL_FRAGMENT_SHADER)
+            && !self.has_assembly(GL_FRAGMENT_PROGRAM_ARB)
+        {
             let units = self.caps.spelling(Cmd::glActiveTexture).map_or(1, |_| GL.integer(GL_MAX_TEXTURE_UNITS) as u32);
             for unit in 0..units {
                 let target = FIXED_TARGETS.into_iter().find(|&target| self.context().is_enabled_on_unit(target, unit));

@@ -63,7 +63,9 @@ impl Variant {
             let (shader, source) = (GL.call(Cmd::glCreateShader, &[*shader_type]) as u32, format!("{version}{source}"));
             let (text, len) = (source.as_ptr(), source.len() as i32);
             // SAFETY: there is one string, of the stated length.
-            unsafe { GL.invoke(Cmd::glShaderSource, &[shader.into(), 1, &raw const text as u64, &raw const len as u64]) };
+            unsafe {
+                GL.invoke(Cmd::glShaderSource, &[shader.into(), 1, &raw const text as u64, &raw const len as u64])
+            };
             GL.call(Cmd::glCompileShader, &[shader]);
             GL.call(Cmd::glAttachShader, &[program, shader]);
             shaders.push(shader);
@@ -134,7 +136,8 @@ impl<'a> Redraw<'a> {
         let mut attributes = Vec::new();
         for Program { live, .. } in programs.iter().filter(|program| program.stages.contains(&GL_VERTEX_SHADER)) {
             let names = (0..live.count(GL_PROGRAM_INPUT)).map(|index| live.active(GL_PROGRAM_INPUT, index).name);
-            attributes.extend(names.map(|name| (live.number(GL_PROGRAM_INPUT, &name, 0), name)).map(|(at, name)| (name, at)));
+            attributes
+                .extend(names.map(|name| (live.number(GL_PROGRAM_INPUT, &name, 0), name)).map(|(at, name)| (name, at)));
         }
         attributes.retain(|(name, location)| *location >= 0 && !name.starts_with("gl_"));
         let key = (self.context().share_group(), FxBuildHasher.hash_one((variant, &attributes)));

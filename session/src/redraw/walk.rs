@@ -97,7 +97,8 @@ impl Walk<'_> {
         let current = replayer.current_context().and_then(|id| Some((id, replayer.context(id)?.caps?)));
         let Some((context, caps)) = current else { return Ok(ControlFlow::Continue(())) };
         let caps = self.caps.entry(context).or_insert_with(|| caps.clone());
-        let flow = self.walker.draw(&mut Redraw { session: self.session, records, history: &mut self.history, context, caps });
+        let flow =
+            self.walker.draw(&mut Redraw { session: self.session, records, history: &mut self.history, context, caps });
         // The replay would blame an error of ours on the program's next call.
         GL.error();
         flow

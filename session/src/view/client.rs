@@ -89,7 +89,7 @@ impl Supervisor {
                         let frame = self.lister.frame_of(call).map_err(|error| Inert(error).to_string());
                         (self.updates)(Update::Found(call, frame));
                     }
-                    // Snapshots and pixel histories replay beyond the selected call. If that crashed, the next worker
+                    // Snapshots and analyses replay beyond the selected call. If that crashed, the next worker
                     // stays short of the crash, and gets one more try.
                     Input::WorkerEnded(error) => {
                         let crash = self.report(&error);
@@ -119,7 +119,8 @@ impl Supervisor {
 
     /// Gives the call that the worker was asked for, or `None` if another frame was selected before this one was listed.
     fn ask_worker(&mut self) -> Result<Option<CallNumber>> {
-        let Selection { frame, call, image, picked, buffer } = self.selection.clone();
+        let Selection { frame, call, image, picked, buffer, overlay, with_inputs, with_explanation } =
+            self.selection.clone();
         if self.list.as_ref().is_none_or(|list| list.frame != frame) {
             (self.updates)(Update::Status(format!("Reading frame {frame}")));
             self.list = self.lister.list(frame, &|| self.frame.load(SeqCst) == frame.0)?.map(Arc::new);
@@ -129,7 +130,21 @@ impl Supervisor {
         let (rows, row) = (list.rows(), list.position(call).context("the frame lacks that call")?);
         let readable_calls = rows[..=row].iter().rposition(|row| !row.in_primitive).map_or(0, |row| row + 1);
         let (call, crash) = (rows[row].call, self.crash.filter(|&crash| rows.iter().any(|row| row.call >= crash)));
-        let target = Target { frame, call, calls: row + 1, readable_calls, image, picked, buffer, crash };
+        let (is_draw, calls) = (rows[row].is_draw(), row + 1);
+        let target = Target {
+            frame,
+            call,
+            is_draw,
+            calls,
+            readable_calls,
+            image,
+            picked,
+            buffer,
+            overlay,
+            with_inputs,
+            with_explanation,
+            crash,
+        };
         let worker = self.worker.take().map_or_else(|| self.start_worker(), Ok)?;
         self.worker.insert(worker).request(&Show { options: self.options.clone(), target }, None);
         Ok(Some(call))

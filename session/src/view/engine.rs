@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::buffers::{self, BufferRange};
 use super::target::{Shared, Target};
-use super::{history::Search, images::ImageKey, messages::CallDetails, messages::Update, picture, resources};
+use super::{analyses::Analyses, images::ImageKey, messages::CallDetails, messages::Update, picture, resources};
 use super::{snapshots::Checkpoint, snapshots::Snapshots, state::StateDiffer, stepper::Stepper};
 use crate::{text::Inert, warnings, worker::Host, worker::Request};
 
@@ -78,15 +78,15 @@ struct Engine {
     shared: Arc<Shared>,
     snapshots: Snapshots,
     stepper: Option<Stepper>,
-    search: Option<Search>,
+    analyses: Analyses,
     state: StateDiffer,
     sent: Sent,
 }
 
 impl Engine {
     fn new(shared: Arc<Shared>) -> Self {
-        let (stepper, search, state, sent) = Default::default();
-        Self { snapshots: Snapshots::new(shared.clone()), shared, stepper, search, state, sent }
+        let ((stepper, state, sent), analyses) = (Default::default(), Analyses::new(&shared));
+        Self { snapshots: Snapshots::new(shared.clone()), shared, stepper, analyses, state, sent }
     }
 
     fn run(mut self) {
@@ -127,10 +127,6 @@ impl Engine {
 
     fn show(&mut self, target: &Target, is_latest: &dyn Fn() -> bool) -> Result<()> {
         let Some(checkpoint) = self.snapshots.checkpoint(target) else { return Ok(()) };
-        self.search.take_if(|search| !search.is_for(target, &checkpoint));
-        if let (None, Some(picked)) = (&self.search, target.picked.clone()) {
-            self.search = Some(Search::start(picked, target, checkpoint.clone(), self.shared.clone()));
-        }
         if !self.go_to(&checkpoint, target.readable_calls, is_latest)? {
             return Ok(());
         }
@@ -156,6 +152,7 @@ impl Engine {
             shared.send(Update::Details(details));
             self.sent.thumbnails = Some(thumbnails.into_iter().rev().collect());
         }
+        self.analyses.ask(target, &checkpoint);
         let driver = stepper.session.replayer().driver();
         shared.send(Update::Status(format!("{} on {}", checkpoint.describe(), Inert(driver))));
         while is_latest() {

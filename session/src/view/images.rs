@@ -54,6 +54,11 @@ impl ImageObject {
         }
     }
 
+    /// Such as `GL_TEXTURE_2D`.
+    pub fn target(&self) -> Option<&String> {
+        self.target.as_ref()
+    }
+
     /// The same for every side of a surface.
     pub(super) fn whole(&self) -> Self {
         Self { target: self.target.clone().filter(|_| self.name == 0), ..self.clone() }

@@ -39,6 +39,13 @@ pub struct Row {
     pub finding: Option<u32>,
 }
 
+impl Row {
+    /// Whether the call draws, or is a part of a primitive that will.
+    pub fn is_draw(self) -> bool {
+        self.draws || self.in_primitive
+    }
+}
+
 /// The calls of one frame, packed so that a million of them stay quick to search and to fold.
 #[derive(Default)]
 pub struct CallList {

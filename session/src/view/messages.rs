@@ -7,7 +7,9 @@ use glreel_stream::{CallNumber, FrameNumber};
 use serde::{Deserialize, Serialize};
 
 use super::buffers::{BufferContents, BufferNode, BufferRange};
-use super::{images::ImageKey, images::Texel, lister::CallList};
+use super::{images::ImageKey, lister::CallList};
+use crate::explain::{Explanation, pixel::Touch};
+use crate::{inputs::Inputs, overlay::Mask, overlay::Overlay};
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Selection {
@@ -18,6 +20,11 @@ pub struct Selection {
     pub image: Option<ImageKey>,
     pub picked: Option<PickedPixel>,
     pub buffer: Option<BufferRange>,
+    /// This and the inputs are of the selected call, if that is a draw.
+    pub overlay: Option<Overlay>,
+    pub with_inputs: bool,
+    /// Whether the frame is to be explained.
+    pub with_explanation: bool,
 }
 
 /// A pixel whose history is wanted.
@@ -47,6 +54,9 @@ pub enum Update {
     Details(CallDetails),
     Thumbnail(CallNumber, ImageKey, Result<Thumbnail, String>),
     History(PickedPixel, HistoryUpdate),
+    Explanation(FrameNumber, Result<Explanation, String>),
+    Inputs(CallNumber, Result<Box<Inputs>, String>),
+    Overlay(CallNumber, Overlay, Result<Mask, String>),
 }
 
 /// An image as of a call.
@@ -153,9 +163,8 @@ pub struct Program {
 
 #[derive(Serialize, Deserialize)]
 pub enum HistoryUpdate {
-    /// The call that has been reached, counted within the frame.
-    Progress(usize),
-    /// With no call, the value at the frame's start. With no texel, the image lacks the pixel.
-    Change(Option<CallNumber>, Option<Texel>),
+    /// A search that starts afresh tells every touch again.
+    Start,
+    Touch(Box<Touch>),
     End(Result<(), String>),
 }

@@ -21,12 +21,29 @@ struct Sampler {
 pub struct Samplers(Option<FxHashMap<ObjectId, Vec<Sampler>>>);
 
 /// The target that a type of sampler reads.
+#[rustfmt::skip]
 fn target_of(glsl_type: u32) -> Option<u32> {
-    Some(match glsl_type {
-        GL_SAMPLER_1D | GL_SAMPLER_1D_SHADOW | GL_INT_SAMPLER_1D | GL_UNSIGNED_INT_SAMPLER_1D => GL_TEXTURE_1D,
-        GL_SAMPLER_2D | GL_SAMPLER_2D_SHADOW | GL_INT_SAMPLER_2D | GL_UNSIGNED_INT_SAMPLER_2D => GL_TEXTURE_2D,
-        _ => return None,
-    })
+    let targets: [(u32, &[u32]); 12] = [
+        (GL_TEXTURE_1D, &[GL_SAMPLER_1D, GL_INT_SAMPLER_1D, GL_UNSIGNED_INT_SAMPLER_1D, GL_SAMPLER_1D_SHADOW]),
+        (GL_TEXTURE_2D, &[GL_SAMPLER_2D, GL_INT_SAMPLER_2D, GL_UNSIGNED_INT_SAMPLER_2D, GL_SAMPLER_2D_SHADOW]),
+        (GL_TEXTURE_3D, &[GL_SAMPLER_3D, GL_INT_SAMPLER_3D, GL_UNSIGNED_INT_SAMPLER_3D]),
+        (GL_TEXTURE_CUBE_MAP, &[GL_SAMPLER_CUBE, GL_INT_SAMPLER_CUBE, GL_UNSIGNED_INT_SAMPLER_CUBE, GL_SAMPLER_CUBE_SHADOW]),
+        (GL_TEXTURE_RECTANGLE,
+            &[GL_SAMPLER_2D_RECT, GL_INT_SAMPLER_2D_RECT, GL_UNSIGNED_INT_SAMPLER_2D_RECT, GL_SAMPLER_2D_RECT_SHADOW]),
+        (GL_TEXTURE_1D_ARRAY,
+            &[GL_SAMPLER_1D_ARRAY, GL_INT_SAMPLER_1D_ARRAY, GL_UNSIGNED_INT_SAMPLER_1D_ARRAY, GL_SAMPLER_1D_ARRAY_SHADOW]),
+        (GL_TEXTURE_2D_ARRAY,
+            &[GL_SAMPLER_2D_ARRAY, GL_INT_SAMPLER_2D_ARRAY, GL_UNSIGNED_INT_SAMPLER_2D_ARRAY, GL_SAMPLER_2D_ARRAY_SHADOW]),
+        (GL_TEXTURE_CUBE_MAP_ARRAY, &[GL_SAMPLER_CUBE_MAP_ARRAY, GL_INT_SAMPLER_CUBE_MAP_ARRAY,
+            GL_UNSIGNED_INT_SAMPLER_CUBE_MAP_ARRAY, GL_SAMPLER_CUBE_MAP_ARRAY_SHADOW]),
+        (GL_TEXTURE_BUFFER, &[GL_SAMPLER_BUFFER, GL_INT_SAMPLER_BUFFER, GL_UNSIGNED_INT_SAMPLER_BUFFER]),
+        (GL_TEXTURE_2D_MULTISAMPLE,
+            &[GL_SAMPLER_2D_MULTISAMPLE, GL_INT_SAMPLER_2D_MULTISAMPLE, GL_UNSIGNED_INT_SAMPLER_2D_MULTISAMPLE]),
+        (GL_TEXTURE_2D_MULTISAMPLE_ARRAY, &[GL_SAMPLER_2D_MULTISAMPLE_ARRAY, GL_INT_SAMPLER_2D_MULTISAMPLE_ARRAY,
+            GL_UNSIGNED_INT_SAMPLER_2D_MULTISAMPLE_ARRAY]),
+        (GL_TEXTURE_EXTERNAL_OES, &[GL_SAMPLER_EXTERNAL_OES]),
+    ];
+    targets.into_iter().find(|(_, types)| types.contains(&glsl_type)).map(|(target, _)| target)
 }
 
 fn read(model: &Model) -> FxHashMap<ObjectId, Vec<Sampler>> {
@@ -110,6 +127,6 @@ impl Samplers {
         let mut sources = programs.iter().flat_map(|program| program.sources());
         let replaces_fixed = |(stage, _)| matches!(stage, GL_FRAGMENT_SHADER | GL_COMPUTE_SHADER);
         let is_fixed = !sources.any(|source| source.is_none_or(replaces_fixed));
-        if is_unsure { None } else { Some(is_fixed && context.is_enabled(target)) }
+        if is_unsure { None } else { Some(is_fixed && context.is_enabled_on_unit(target, unit)) }
     }
 }

@@ -7,13 +7,15 @@ use glreel_stream::{CallNumber, FrameNumber, Process};
 use serde::{Deserialize, Serialize};
 
 use super::{buffers::BufferRange, images::ImageKey, messages::PickedPixel, messages::Update};
-use crate::{Capture, worker::Sender};
+use crate::{Capture, overlay::Overlay, worker::Sender};
 
 /// A selection whose call has been found in the frame's list.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Target {
     pub frame: FrameNumber,
     pub call: CallNumber,
+    /// Whether the call draws, or is a part of a primitive.
+    pub is_draw: bool,
     /// How many of the frame's calls there are up to and including `call`.
     pub calls: usize,
     /// How many of those are replayed. GL reads nothing back within a primitive, and has drawn none of it yet.
@@ -21,6 +23,9 @@ pub struct Target {
     pub image: Option<ImageKey>,
     pub picked: Option<PickedPixel>,
     pub buffer: Option<BufferRange>,
+    pub overlay: Option<Overlay>,
+    pub with_inputs: bool,
+    pub with_explanation: bool,
     /// The call at which an earlier worker crashed, unless that is in a later frame.
     pub crash: Option<CallNumber>,
 }

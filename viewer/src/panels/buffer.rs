@@ -1,9 +1,11 @@
-//! Any buffer as rows of a chosen type. Only the bytes around the rows in sight are read.
+//! Buffers as tables: typed as the selected draw reads them, or any buffer as rows of a chosen type. Of the latter,
+//! only the bytes around the rows in sight are read.
 
 use egui::{ComboBox, DragValue, Ui};
+use glreel_session::inputs::Inputs;
 use glreel_session::view::{BufferContents, BufferKey, BufferNode, BufferRange, CallDetails, Selection};
 
-use super::table::Table;
+use super::{input_table::InputTable, input_table::Source, table::Table};
 use crate::layout::{Layout, SCALARS};
 
 /// Bytes are read in whole pages, so that most scrolling needs no new ones.
@@ -12,6 +14,9 @@ const MOST_COLUMNS: u64 = 64;
 
 #[derive(Default)]
 pub struct BufferPanel {
+    /// Whether the user has asked for any buffer, in place of what the draw reads.
+    is_raw: bool,
+    typed: InputTable,
     chosen: Option<BufferKey>,
     layout: Layout,
     contents: Option<BufferContents>,
@@ -23,7 +28,11 @@ impl BufferPanel {
         self.contents = Some(contents);
     }
 
-    pub fn open(&mut self, buffer: BufferKey, layout: Layout) {
+    pub fn open_typed(&mut self, source: Source) {
+        (self.is_raw, self.typed.source) = (false, source);
+    }
+
+    fn open(&mut self, buffer: BufferKey, layout: Layout) {
         (self.chosen, self.layout, self.table) = (Some(buffer), layout, Table::default());
     }
 
@@ -58,7 +67,31 @@ impl BufferPanel {
         });
     }
 
-    pub fn show(&mut self, ui: &mut Ui, details: &CallDetails, selection: &mut Selection) {
+    /// `inputs` is `None` unless a draw is selected, and the inner error is the text to show until they are read.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        details: &CallDetails,
+        inputs: Option<Result<&Inputs, String>>,
+        selection: &mut Selection,
+    ) {
+        let typed = inputs.as_ref().filter(|_| !self.is_raw);
+        ui.horizontal_wrapped(|ui| {
+            self.is_raw |= ui.selectable_label(typed.is_none(), "Any buffer").clicked();
+            if let Some(Ok(inputs)) = inputs {
+                ui.weak("As the draw reads them");
+                self.is_raw &= !self.typed.choose(ui, inputs, typed.is_some(), |_| true);
+            }
+        });
+        ui.separator();
+        match typed {
+            Some(Ok(inputs)) => self.typed.show(ui, inputs),
+            Some(Err(reason)) => _ = ui.weak(reason),
+            None => self.show_raw(ui, details, selection),
+        }
+    }
+
+    fn show_raw(&mut self, ui: &mut Ui, details: &CallDetails, selection: &mut Selection) {
         let chosen = details.buffers.iter().find(|node| Some(node.key) == self.chosen);
         let Some(node) = chosen.or(details.buffers.first()) else {
             return super::notice(ui, "There are no buffers at this call.");

@@ -17,7 +17,7 @@ const DEEPEST: u16 = 12;
 
 #[derive(Default)]
 pub struct Calls {
-    filter: Filter,
+    pub filter: Filter,
     /// What `visible` was worked out from.
     filtered: Option<(Arc<CallList>, Filter)>,
     visible: Vec<usize>,
@@ -136,8 +136,9 @@ impl Calls {
             let write = |x: f32, align, text: &str, color| {
                 painter.text(pos2(line.left() + x, line.center().y), align, text, CODE, color);
             };
-            if let Some(finding) = finding {
-                painter.circle_filled(line.left_center() + vec2(4.0, 0.0), 3.0, color_of(finding));
+            let mark = self.filter.suspects.contains(&row.call).then_some(ERROR).or(finding.map(color_of));
+            if let Some(color) = mark {
+                painter.circle_filled(line.left_center() + vec2(4.0, 0.0), 3.0, color);
             }
             write(numbers, Align2::RIGHT_CENTER, &row.call.to_string(), visuals.weak_text_color());
             let start = numbers + 4.0 + INDENT * f32::from(row.depth.min(DEEPEST) + 1);
@@ -146,8 +147,8 @@ impl Calls {
                 let arrow = if self.filter.folded.contains(&at) { "⏵" } else { "⏷" };
                 write(start - 1.0, Align2::RIGHT_CENTER, arrow, visuals.text_color());
             }
-            let color = match finding {
-                Some(Finding { is_grave: true, .. }) => ERROR,
+            let color = match mark {
+                Some(ERROR) if selected != Some(at) => ERROR,
                 _ if row.is_heading => HEADING,
                 _ if row.draws => Color32::WHITE,
                 _ => Color32::from_gray(165),

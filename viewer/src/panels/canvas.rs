@@ -5,6 +5,8 @@ use egui::{
 };
 use glreel_pixels::{Grid, Region, TextureDisplay};
 
+use crate::tint::Tint;
+
 /// The part that is converted grows by this many pixels at a time, so that most panning needs none.
 const TILE: u32 = 256;
 const ZOOMS: [f32; 2] = [1.0 / 256.0, 256.0];
@@ -17,6 +19,8 @@ pub struct Canvas {
     pub zoom: f32,
     pub is_flipped: bool,
     converted: Option<(TextureDisplay, Region, TextureHandle)>,
+    /// Whether those pixels have an overlay.
+    is_tinted: bool,
     checker: Option<TextureHandle>,
 }
 
@@ -105,6 +109,7 @@ impl Canvas {
         ui: &mut Ui,
         grid: Grid,
         display: TextureDisplay,
+        tint: Option<&Tint>,
         marked: Option<[u32; 2]>,
     ) -> Option<([u32; 2], bool)> {
         let (response, painter) = ui.allocate_painter(ui.available_size(), Sense::CLICK | Sense::DRAG);
@@ -116,9 +121,13 @@ impl Canvas {
         self.paint_checker(&painter, whole.intersect(response.rect));
 
         let region = self.region(&viewport, response.rect, grid.size);
+        if std::mem::replace(&mut self.is_tinted, tint.is_some()) != self.is_tinted {
+            self.invalidate();
+        }
         self.converted.take_if(|(old_display, old_region, _)| (*old_display, &*old_region) != (display, &region));
         let (_, Region { columns, rows, .. }, texture) = self.converted.get_or_insert_with(|| {
-            let (size, rgba) = display.rgba(grid, &region);
+            let (size, mut rgba) = display.rgba(grid, &region);
+            tint.inspect(|tint| tint.apply(&mut rgba, &region, grid.size[1]));
             (display, region, super::load_texture(ui.ctx(), size, &rgba))
         });
         let area = viewport.to_screen(point(columns.start, rows.start), point(columns.end, rows.end));

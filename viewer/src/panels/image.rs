@@ -1,14 +1,14 @@
 //! The image in the middle, with the controls for what is shown of it and how.
 
-use std::path::Path;
-
-use egui::{Button, ComboBox, DragValue, Key, Label, Modal, RichText, ScrollArea, TextEdit, TopBottomPanel, Ui};
-use glreel_pixels::{Grid, Image, Range, Region, TextureDisplay};
-use glreel_session::view::{CallDetails, Client, ImageKey, PickedPixel, Selection, ShownImage, Texel, channel_names};
+use egui::{Button, ComboBox, DragValue, Label, RichText, ScrollArea, TopBottomPanel, Ui};
+use glreel_pixels::{Grid, Image, Range, TextureDisplay};
+use glreel_session::view::{
+    CallDetails, Client, ImageKey, PickedPixel, Row, Selection, ShownImage, Texel, channel_names,
+};
 use glreel_stream::CallNumber;
 
-use super::canvas::Canvas;
-use crate::navigation::Navigation;
+use super::{canvas::Canvas, overlays::Overlays, save::SaveDialog};
+use crate::{navigation::Navigation, tint::Tint};
 
 #[derive(Default)]
 pub struct ImagePanel {
@@ -173,7 +173,14 @@ impl ImagePanel {
         chosen(self)
     }
 
-    fn show_image(&mut self, ui: &mut Ui, shown: &ShownImage, selection: &mut Selection, client: &Client) {
+    fn show_image(
+        &mut self,
+        ui: &mut Ui,
+        shown: &ShownImage,
+        tint: Option<&Tint>,
+        selection: &mut Selection,
+        client: &Client,
+    ) {
         let display = ui.horizontal_wrapped(|ui| {
             let display = shown.contents.as_ref().ok().map(|(image, range)| self.show_controls(ui, image, range));
             if let (Some(display), Ok((image, _)), Some(key)) = (display, &shown.contents, &shown.key) {
@@ -203,7 +210,7 @@ impl ImagePanel {
             };
             ui.add(Label::new(text.monospace()).truncate());
         });
-        let hovered = self.canvas.show(ui, Grid::new(image), display, marked);
+        let hovered = self.canvas.show(ui, Grid::new(image), display, tint, marked);
         if std::mem::replace(&mut self.under_cursor, hovered.map(|(pixel, _)| pixel)) != self.under_cursor {
             ui.ctx().request_repaint();
         }
@@ -216,7 +223,8 @@ impl ImagePanel {
         &mut self,
         ui: &mut Ui,
         details: Option<&CallDetails>,
-        selected: Option<CallNumber>,
+        selected: Option<Row>,
+        overlays: &Overlays,
         navigation: &mut Navigation,
         client: &Client,
     ) {
@@ -228,69 +236,16 @@ impl ImagePanel {
                 selection.image = if selection.image.is_none() { shown.key.clone() } else { None };
             }
             let title = RichText::new(format!("{name}call {}", shown.call));
-            ui.label(if selected == Some(shown.call) { title.strong() } else { title.color(super::WARNING) });
+            ui.label(if selected.map(|row| row.call) == Some(shown.call) {
+                title.strong()
+            } else {
+                title.color(super::WARNING)
+            });
         });
         show_links(ui, details, navigation);
+        let tint = overlays.show(ui, &shown, details, selected.is_some_and(Row::is_draw), &mut navigation.selection);
         ui.separator();
-        self.show_image(ui, &shown, &mut navigation.selection, client);
+        self.show_image(ui, &shown, tint, &mut navigation.selection, client);
         self.shown = Some(shown);
-    }
-}
-
-/// Saves the image as it is shown, at its full size.
-#[derive(Default)]
-struct SaveDialog {
-    /// The path that is being typed, while the dialog is open.
-    path: Option<String>,
-    failure: Option<String>,
-}
-
-fn save(path: &Path, grid: Grid, display: TextureDisplay, is_flipped: bool, client: &Client) -> anyhow::Result<()> {
-    let ([width, _], mut rgba) = display.rgba(grid, &Region::whole(grid));
-    if is_flipped {
-        rgba = Vec::from_iter(rgba.rchunks(4 * width as usize)).concat();
-    }
-    client.save(path, grid.size, &rgba)
-}
-
-impl SaveDialog {
-    fn show(
-        &mut self,
-        ui: &mut Ui,
-        name: String,
-        grid: Grid,
-        display: TextureDisplay,
-        is_flipped: bool,
-        client: &Client,
-    ) {
-        let is_asked = ui.button("Save PNG").clicked()
-            || ui.input_mut(|input| input.consume_key(egui::Modifiers::COMMAND, Key::S));
-        if is_asked {
-            let path = std::path::absolute(&name).map_or(name, |path| path.display().to_string());
-            *self = Self { path: Some(path), failure: None };
-        }
-        let Some(path) = &mut self.path else { return };
-        let dialog = Modal::new(ui.id().with("saving")).show(ui.ctx(), |ui| {
-            ui.label("Saves the channels and range as they are shown. `glreel dump` writes exact values.");
-            let field = ui.add(TextEdit::singleline(path).desired_width(520.0));
-            let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-            if is_asked {
-                field.request_focus();
-            }
-            self.failure.as_ref().map(|failure| ui.colored_label(super::ERROR, failure));
-            ui.horizontal(|ui| {
-                // Enter alone never replaces a file.
-                let exists = Path::new(path).exists();
-                if ui.button(if exists { "Replace" } else { "Save" }).clicked() || (is_entered && !exists) {
-                    let saved = save(Path::new(path), grid, display, is_flipped, client);
-                    self.failure = saved.err().map(|error| format!("{error:#}"));
-                    return self.failure.is_none();
-                }
-                ui.button("Cancel").clicked()
-            })
-        });
-        if dialog.inner.inner || dialog.should_close() {
-            self.path = None;
-        }
     }
 }
