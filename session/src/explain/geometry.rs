@@ -89,7 +89,7 @@ pub fn why_no_fragments(draw: &mut Examination, pipeline: &Pipeline) -> Found {
         let message = "it is skipped, as the query of its conditional rendering says so".to_owned();
         return Found::new(Kind::ConditionalRender, Rank::Ordinary, None, message);
     }
-    let is_zero_to_one = context.setting(GL_CLIP_DEPTH_MODE, 0).is_some_and(|[mode, ..]| mode == GL_ZERO_TO_ONE.into());
+    let is_zero_to_one = context.setting(GL_CLIP_DEPTH_MODE, 0).is_some_and(|[mode, ..]| mode as u32 == GL_ZERO_TO_ONE);
     if let Some(found) = from_viewport(draw).or_else(|| from_clip_planes(draw, pipeline)) {
         return found;
     }

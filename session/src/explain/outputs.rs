@@ -59,21 +59,26 @@ fn is_float(output: &Output) -> bool {
     Format::of(output.image.internal_format).layout.number == Number::Float
 }
 
-/// The condition under which an output is stored as a number. Every comparison with a NaN is false, and none is
-/// negated, since a compiler may assume that there are no NaNs.
-fn is_finite(output: &Output) -> String {
-    let layout = Format::of(output.image.internal_format).layout;
-    let test = |component: &String| match layout.number {
-        Number::Float if layout.bits[0] <= 16 => format!("abs({component}) < 65520.0"),
-        Number::Float => format!("abs({component}) < 3.4e38"),
-        // An infinity is clamped as any large number is.
-        _ => format!("(abs({component}) < 2.0 || {component} > 1.0 || {component} < 0.0)"),
-    };
-    Vec::from_iter(output.components.iter().take(layout.channels.count()).map(test)).join(" && ")
+/// The condition under which every output is stored as a number.
+///
+/// Compilers assume that there are no NaNs. They turn `!(a < c)` into `a >= c`, and `a < c && b < c` into a `max`, which
+/// drops a NaN. A sum keeps it, and then fails every comparison.
+fn are_finite(outputs: &[Output]) -> String {
+    let (mut sizes, mut tests) = (Vec::new(), Vec::new());
+    for output in outputs {
+        let layout = Format::of(output.image.internal_format).layout;
+        let limit = if layout.bits[0] <= 16 { "65520.0" } else { "3.4e38" };
+        for size in output.components.iter().take(layout.channels.count()).map(|it| format!("abs({it})")) {
+            // Any other format clamps an infinity as it does any large number.
+            tests.extend(is_float(output).then(|| format!(" && {size} < {limit}")));
+            sizes.push(size);
+        }
+    }
+    format!("({sum} < 2.0 || {sum} > 1.0){}", tests.concat(), sum = sizes.join(" + "))
 }
 
 fn non_finite(draw: &mut Examination, outputs: &[Output], passed: u64) -> Option<Found> {
-    let count = count_unless(draw.redraw, &Vec::from_iter(outputs.iter().map(is_finite)).join(" && "));
+    let count = count_unless(draw.redraw, &are_finite(outputs));
     let count = draw.attempt("whether it makes a NaN", count).filter(|&count| count > 0)?;
     let how_many = match draw.report.counts_are_exact {
         true if count == passed => format!("all {}", counted(passed, "fragment")),
