@@ -122,6 +122,11 @@ fn it_leads_from_a_missing_object_to_the_call_to_blame() {
     // Keys that come along with the one that opens the search would be taken for commands.
     window.press("slash sleep 0.5 key 7 Return");
     window.expect("surface 1 back after call 7", BLUE);
+    window.press("slash sleep 0.5 key c o l o r 3 Return");
+    window.expect_title("surface 1 back after call 8");
+    // Only the whole list has a call after that one.
+    window.press("Escape sleep 0.3 key Down");
+    window.expect_title("surface 1 back after call 9");
 }
 
 /// Call 9 crashes the driver of `hostile/crashing_driver.c`.

@@ -45,3 +45,30 @@ impl Explained {
         later.or_else(|| calls.next())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use glreel_session::explain::Kind;
+
+    use super::*;
+
+    /// Each draw is given by whether each of its causes is a likely mistake.
+    fn visited(draws: &[&[bool]]) -> Vec<u64> {
+        let cause = |&is_likely_mistake| Cause { kind: Kind::Culled, set_by: None, message: String::new(), is_likely_mistake };
+        let draw = |(call, causes): (u64, &&[bool])| {
+            let (function, groups, programs, target, primitives, stages, counts_are_exact, unavailable) = Default::default();
+            let (call, first_call, causes) = (CallNumber(call), CallNumber(call), causes.iter().map(cause).collect());
+            DrawReport { call, first_call, function, groups, programs, target, primitives, stages, counts_are_exact, causes, unavailable }
+        };
+        let ((frame, errors, pixel, history, shown, diagnostics), draws) = (Default::default(), (0..).zip(draws).map(draw).collect());
+        let explained = Explained::new(Explanation { frame, draws, errors, pixel, history, shown, diagnostics });
+        std::iter::successors(explained.next_after(None), |&call| explained.next_after(Some(call))).take(3).map(|call| call.0).collect()
+    }
+
+    #[test]
+    fn the_likely_mistakes_are_visited_in_turn_and_other_causes_only_if_there_are_none() {
+        assert_eq!(visited(&[&[false], &[true, true], &[], &[true]]), [1, 3, 1]);
+        assert_eq!(visited(&[&[false], &[], &[false]]), [0, 2, 0]);
+        assert!(visited(&[&[]]).is_empty());
+    }
+}

@@ -10,7 +10,7 @@ pub use painter::Camera;
 pub type Point = [f32; 3];
 
 /// How far the view volume is drawn past the farthest vertex, if its far plane is farther still.
-const OVERSHOOT: f32 = 1.4;
+const OVERSHOOT: f32 = 1.3;
 
 #[derive(Default)]
 pub struct Mesh {
@@ -25,14 +25,18 @@ pub struct Mesh {
     pub eye: Option<Point>,
     /// How many primitives there are, and how many of them cannot be seen.
     pub summary: String,
+    /// The middle and the radius of a sphere around everything that is drawn.
+    sphere: (Point, f32),
 }
 
 fn is_finite(point: &[f32]) -> bool {
     point.iter().all(|value| value.is_finite())
 }
 
-/// The edges between two squares, each given by half its side and its place along z.
+/// The edges between two squares, each given by half its side and its place along z. The second is dashed if
+/// the volume goes on past it.
 fn frustum(squares: [(f32, f32); 2], has_far_end: bool) -> Vec<[Point; 2]> {
+    const DASHES: usize = 25;
     const CORNERS: [[f32; 2]; 4] = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
     let corner = |square: usize, at: usize| {
         let ([x, y], (half, z)) = (CORNERS[at % 4], squares[square]);
@@ -40,7 +44,12 @@ fn frustum(squares: [(f32, f32); 2], has_far_end: bool) -> Vec<[Point; 2]> {
     };
     let ring = |square| (0..4).map(move |at| [corner(square, at), corner(square, at + 1)]);
     let sides = (0..4).map(|at| [corner(0, at), corner(1, at)]);
-    sides.chain(ring(0)).chain(ring(1).filter(|_| has_far_end)).collect()
+    let dashes = if has_far_end { 1 } else { DASHES };
+    let dashed = ring(1).flat_map(|[from, to]| {
+        let along = move |part: usize| [0, 1, 2].map(|axis| from[axis] + (to[axis] - from[axis]) * part as f32 / dashes as f32);
+        (0..dashes).step_by(2).map(move |dash| [along(dash), along(dash + 1)])
+    });
+    sides.chain(ring(0)).chain(dashed).collect()
 }
 
 /// The w of the near and far planes. A perspective matrix makes z a linear function of w, which the vertices give away.
@@ -72,7 +81,7 @@ impl Mesh {
                 is_outside,
                 volume: frustum([(1.0, 1.0), (1.0, -1.0)], true),
                 eye: None,
-                summary: String::new(),
+                ..Self::default()
             }
             .summed_up();
         }
@@ -80,10 +89,9 @@ impl Mesh {
         let [near, far] = planes(&finite).unwrap_or([0.0, f32::INFINITY]);
         let end = OVERSHOOT * finite.iter().map(|position| position[3].abs()).fold(near, f32::max);
         let volume = frustum([near, far.min(end)].map(|w| (w, -w)), far <= end);
-        Self { corners, points, is_outside, volume, eye: Some([0.0; 3]), summary: String::new() }.summed_up()
+        Self { corners, points, is_outside, volume, eye: Some([0.0; 3]), ..Self::default() }.summed_up()
     }
 
-    /// The middle and the radius of a sphere around everything that is drawn.
     fn bounds(&self) -> (Point, f32) {
         let all = || self.points.iter().chain(self.volume.as_flattened()).chain(&self.eye).filter(|it| is_finite(*it));
         let ends =
@@ -100,10 +108,10 @@ impl Mesh {
         if let count @ 1.. = primitives.filter(|corners| !is_finite(corners.as_flattened())).count() {
             summary += &format!(" {count} cannot be drawn: a corner is NaN, infinite or outside its buffer.");
         }
-        if self.is_outside.contains(&true) {
-            summary += " Red is outside the view volume.";
+        if let count @ 1.. = self.is_outside.iter().filter(|&&is_outside| is_outside).count() {
+            summary += &format!(" Corners outside the view volume: {count} of {}.", self.points.len());
         }
-        Self { summary, ..self }
+        Self { summary, sphere: self.bounds(), ..self }
     }
 }
 
@@ -124,7 +132,7 @@ mod tests {
             (&mesh.points[..3], &*mesh.summary),
             (
                 &eye_space[..3],
-                "4 points. 1 cannot be drawn: a corner is NaN, infinite or outside its buffer. Red is outside the view volume."
+                "4 points. 1 cannot be drawn: a corner is NaN, infinite or outside its buffer. Corners outside the view volume: 3 of 4."
             )
         );
         assert_eq!(mesh.is_outside, [false, true, true, true]);

@@ -40,6 +40,7 @@ pub fn set_style(context: &egui::Context) {
         style.text_styles.insert(TextStyle::Monospace, CODE);
         style.visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(200);
         style.visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(215);
+        style.visuals.weak_text_alpha = 0.7;
         style.spacing.scroll = egui::style::ScrollStyle::solid();
     });
 }

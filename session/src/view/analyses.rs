@@ -58,6 +58,10 @@ impl Query for ReadInputs {
         let mut inputs = inputs::of_call(session, self.0)?;
         make_inert(inputs.programs.iter_mut().chain(&mut inputs.index_source).chain(&mut inputs.unavailable));
         make_inert(inputs.attributes.iter_mut().flat_map(|it| [&mut it.name, &mut it.source]));
+        // The textures tell each sampler's unit, which a shader may give with no call to set it.
+        let samplers = Vec::from_iter(inputs.textures.iter().filter_map(|texture| texture.name.as_deref()));
+        let is_sampler = |name: &str| samplers.iter().any(|it| it.strip_suffix("[0]").unwrap_or(it) == name);
+        inputs.uniforms.retain(|uniform| !is_sampler(&uniform.name));
         make_inert(inputs.uniforms.iter_mut().map(|uniform| &mut uniform.name));
         for block in &mut inputs.blocks {
             make_inert(

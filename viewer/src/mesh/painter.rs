@@ -30,8 +30,8 @@ impl Camera {
 
     /// Gives a point's pixel, and its distance towards the viewer in the same unit.
     pub fn projection(self, mesh: &Mesh, size: [usize; 2]) -> impl Fn(&Point) -> Point + use<> {
-        let ((middle, radius), size) = (mesh.bounds(), Vec2::new(size[0] as f32, size[1] as f32));
-        let (scale, origin) = (0.46 * self.zoom * size.min_elem() / radius, size / 2.0 + self.pan);
+        let ((middle, radius), size) = (mesh.sphere, Vec2::new(size[0] as f32, size[1] as f32));
+        let (scale, origin) = (0.48 * self.zoom * size.min_elem() / radius, size / 2.0 + self.pan);
         let ((sin_yaw, cos_yaw), (sin_pitch, cos_pitch)) = (self.angles.x.sin_cos(), self.angles.y.sin_cos());
         move |point| {
             let [x, y, z] = [0, 1, 2].map(|axis| (point[axis] - middle[axis]) * scale);
