@@ -54,15 +54,33 @@ mod tests {
 
     /// Each draw is given by whether each of its causes is a likely mistake.
     fn visited(draws: &[&[bool]]) -> Vec<u64> {
-        let cause = |&is_likely_mistake| Cause { kind: Kind::Culled, set_by: None, message: String::new(), is_likely_mistake };
+        let cause =
+            |&is_likely_mistake| Cause { kind: Kind::Culled, set_by: None, message: String::new(), is_likely_mistake };
         let draw = |(call, causes): (u64, &&[bool])| {
-            let (function, groups, programs, target, primitives, stages, counts_are_exact, unavailable) = Default::default();
+            let (function, groups, programs, target, primitives, stages, counts_are_exact, unavailable) =
+                Default::default();
             let (call, first_call, causes) = (CallNumber(call), CallNumber(call), causes.iter().map(cause).collect());
-            DrawReport { call, first_call, function, groups, programs, target, primitives, stages, counts_are_exact, causes, unavailable }
+            DrawReport {
+                call,
+                first_call,
+                function,
+                groups,
+                programs,
+                target,
+                primitives,
+                stages,
+                counts_are_exact,
+                causes,
+                unavailable,
+            }
         };
-        let ((frame, errors, pixel, history, shown, diagnostics), draws) = (Default::default(), (0..).zip(draws).map(draw).collect());
+        let ((frame, errors, pixel, history, shown, diagnostics), draws) =
+            (Default::default(), (0..).zip(draws).map(draw).collect());
         let explained = Explained::new(Explanation { frame, draws, errors, pixel, history, shown, diagnostics });
-        std::iter::successors(explained.next_after(None), |&call| explained.next_after(Some(call))).take(3).map(|call| call.0).collect()
+        std::iter::successors(explained.next_after(None), |&call| explained.next_after(Some(call)))
+            .take(3)
+            .map(|call| call.0)
+            .collect()
     }
 
     #[test]

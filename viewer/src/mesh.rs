@@ -46,7 +46,8 @@ fn frustum(squares: [(f32, f32); 2], has_far_end: bool) -> Vec<[Point; 2]> {
     let sides = (0..4).map(|at| [corner(0, at), corner(1, at)]);
     let dashes = if has_far_end { 1 } else { DASHES };
     let dashed = ring(1).flat_map(|[from, to]| {
-        let along = move |part: usize| [0, 1, 2].map(|axis| from[axis] + (to[axis] - from[axis]) * part as f32 / dashes as f32);
+        let along =
+            move |part: usize| [0, 1, 2].map(|axis| from[axis] + (to[axis] - from[axis]) * part as f32 / dashes as f32);
         (0..dashes).step_by(2).map(move |dash| [along(dash), along(dash + 1)])
     });
     sides.chain(ring(0)).chain(dashed).collect()

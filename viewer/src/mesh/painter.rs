@@ -10,8 +10,12 @@ const OUTSIDE: Color32 = Color32::from_rgb(255, 110, 100);
 const VOLUME: Color32 = Color32::from_rgb(120, 170, 150);
 const FRONT: [f32; 3] = [120.0, 135.0, 160.0];
 const BACK: [f32; 3] = [150.0, 105.0, 95.0];
+const CLIPPED: [f32; 3] = [210.0, 70.0, 70.0];
 /// Faces are left out if filling them would visit more pixels than this.
 const MOST_FILLED: f32 = 4e7;
+/// With more points than this, edges shorter than so many pixels are left out, as they would paint over every face.
+const DENSE: usize = 10_000;
+const SHORTEST_EDGE: f32 = 8.0;
 
 /// It circles the mesh, and has no perspective of its own to confuse with the draw's.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,16 +50,21 @@ impl Camera {
         let mut canvas = Raster { image: ColorImage::filled(size, BACKGROUND), depths };
         let points = Vec::from_iter(mesh.points.iter().map(&project));
         let triangles = if mesh.corners == 3 { points.as_chunks::<3>().0 } else { &[] };
-        let triangles = triangles.iter().filter(|triangle| is_finite(triangle.as_flattened()));
-        let area = |triangle| canvas.bounds(triangle).map(|span| span.len() as f32).iter().product::<f32>();
-        if triangles.clone().map(area).sum::<f32>() < MOST_FILLED {
-            triangles.for_each(|triangle| canvas.fill(triangle));
+        let triangles = triangles.iter().enumerate().filter(|(_, triangle)| is_finite(triangle.as_flattened()));
+        let area = |(_, triangle)| canvas.bounds(triangle).map(|span| span.len() as f32).iter().product::<f32>();
+        let is_filled = mesh.corners == 3 && triangles.clone().map(area).sum::<f32>() < MOST_FILLED;
+        let is_outside = |at: usize| mesh.is_outside.get(at) == Some(&true);
+        for (at, triangle) in triangles.filter(|_| is_filled) {
+            canvas.fill(triangle, (3 * at..3 * at + 3).all(is_outside));
         }
+        let shortest = if is_filled && points.len() > DENSE { SHORTEST_EDGE } else { 0.0 };
         mesh.volume.iter().for_each(|[from, to]| canvas.line(project(from), project(to), VOLUME));
         let corners = mesh.corners.max(1);
         for (at, &from) in points.iter().enumerate().take(points.len() / corners * corners) {
             let next = at - at % corners + (at + 1) % corners;
-            let is_outside = |at: usize| mesh.is_outside.get(at) == Some(&true);
+            if (from[0] - points[next][0]).hypot(from[1] - points[next][1]) < shortest {
+                continue;
+            }
             let color = if is_outside(at) && is_outside(next) { OUTSIDE } else { EDGE };
             canvas.line(from, points[next], color);
             // A point, or a primitive that has collapsed into one, would be too small to notice.
@@ -85,12 +94,13 @@ impl Raster {
         })
     }
 
-    fn fill(&mut self, triangle @ &[a, b, c]: &[Point; 3]) {
+    fn fill(&mut self, triangle @ &[a, b, c]: &[Point; 3], is_outside: bool) {
         let [u, v] = [b, c].map(|corner| [0, 1, 2].map(|axis| corner[axis] - a[axis]));
         let normal = [u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]];
         let light = 0.35 + 0.65 * normal[2].abs() / normal[0].hypot(normal[1]).hypot(normal[2]);
         // Rows count downwards, so a counter-clockwise triangle has a negative area.
-        let [red, green, blue] = if normal[2] < 0.0 { FRONT } else { BACK }.map(|full| (full * light) as u8);
+        let side = if normal[2] < 0.0 { FRONT } else { BACK };
+        let [red, green, blue] = if is_outside { CLIPPED } else { side }.map(|full| (full * light) as u8);
         let [columns, rows] = self.bounds(triangle);
         for (x, y) in rows.flat_map(|y| columns.clone().map(move |x| (x, y))) {
             let offset = pos2(x as f32 + 0.5, y as f32 + 0.5) - Pos2::new(a[0], a[1]);

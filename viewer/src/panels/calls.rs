@@ -91,7 +91,7 @@ impl Calls {
                 let toggle = ui.toggle_value(&mut self.filter.with_legacy, "Legacy");
                 toggle.on_hover_text("Marks the calls that the core profile lacks, and counts them as findings");
             }
-            let search = super::search_field(ui, &mut self.filter.search, "Text, label or call number");
+            let search = super::search_field(ui, &mut self.filter.search, "Text, label or number");
             if std::mem::take(&mut self.wants_search) {
                 search.request_focus();
             }

@@ -52,6 +52,7 @@ impl Overlays {
             self.latest.as_ref().filter(|latest| (latest.0, Some(latest.1)) == (shown.call, selection.overlay));
         // The line is there even when it is empty, so that the image stays where it is.
         let legend = ui.horizontal(|ui| {
+            ui.set_min_height(ui.spacing().interact_size.y);
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
             match latest.map(|latest| &latest.2) {
                 _ if selection.overlay.is_none() => {}
