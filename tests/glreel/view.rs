@@ -119,14 +119,16 @@ fn it_leads_from_a_missing_object_to_the_call_to_blame() {
     window.click([x, y + 4]);
     window.expect_title("surface 1 back after call 4");
 
-    // Keys that come along with the one that opens the search would be taken for commands.
-    window.press("slash sleep 0.5 key 7 Return");
+    window.search("7");
     window.expect("surface 1 back after call 7", BLUE);
-    window.press("slash sleep 0.5 key c o l o r 3 Return");
+    window.search("c o l o r 3");
     window.expect_title("surface 1 back after call 8");
     // Only the whole list has a call after that one.
-    window.press("Escape sleep 0.3 key Down");
-    window.expect_title("surface 1 back after call 9");
+    window.press("Escape");
+    wait_for("the whole list", || {
+        window.press("End");
+        window.title().starts_with("surface 1 back after call 10").then_some(())
+    });
 }
 
 /// Call 9 crashes the driver of `hostile/crashing_driver.c`.

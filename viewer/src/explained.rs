@@ -55,11 +55,12 @@ mod tests {
     /// Each draw is given by whether each of its causes is a likely mistake.
     fn visited(draws: &[&[bool]]) -> Vec<u64> {
         let cause =
-            |&is_likely_mistake| Cause { kind: Kind::Culled, set_by: None, message: String::new(), is_likely_mistake };
+            |is_likely_mistake| Cause { kind: Kind::Culled, set_by: None, message: String::new(), is_likely_mistake };
         let draw = |(call, causes): (u64, &&[bool])| {
             let (function, groups, programs, target, primitives, stages, counts_are_exact, unavailable) =
                 Default::default();
-            let (call, first_call, causes) = (CallNumber(call), CallNumber(call), causes.iter().map(cause).collect());
+            let (call, first_call, causes) =
+                (CallNumber(call), CallNumber(call), causes.iter().copied().map(cause).collect());
             DrawReport {
                 call,
                 first_call,

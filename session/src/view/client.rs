@@ -14,7 +14,7 @@ use crate::worker::{self, Crash, Reply, Setup};
 use crate::{Capture, Stop, console::note, text::Inert};
 
 enum Input {
-    Selected(Selection),
+    Selected(Box<Selection>),
     Find(CallNumber),
     WorkerEnded(anyhow::Error),
 }
@@ -48,7 +48,7 @@ impl Client {
     pub fn select(&self, selection: Selection) {
         self.frame.store(selection.frame.0, SeqCst);
         // The thread ends only by a panic, which it has reported.
-        let _ = self.inputs.send(Input::Selected(selection));
+        let _ = self.inputs.send(Input::Selected(Box::new(selection)));
     }
 
     /// Looks for a call in every frame, and answers with [`Update::Found`].
@@ -84,7 +84,7 @@ impl Supervisor {
             let (mut is_new, mut is_repeated) = (false, false);
             for input in std::iter::once(first).chain(queue.try_iter()) {
                 match input {
-                    Input::Selected(selection) => (self.selection, is_new) = (selection, true),
+                    Input::Selected(selection) => (self.selection, is_new) = (*selection, true),
                     Input::Find(call) => {
                         let frame = self.lister.frame_of(call).map_err(|error| Inert(error).to_string());
                         (self.updates)(Update::Found(call, frame));

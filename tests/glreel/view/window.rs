@@ -83,9 +83,23 @@ impl Window {
 
     #[track_caller]
     pub fn expect_title(&self, title: &str) {
-        wait_for(title, || {
-            run(&mut self.xdotool("getwindowfocus getwindowname")).stdout.starts_with(title).then_some(())
-        });
+        wait_for(title, || self.title().starts_with(title).then_some(()));
+    }
+
+    pub fn title(&self) -> String {
+        run(&mut self.xdotool("getwindowfocus getwindowname")).stdout
+    }
+
+    /// Until the search has the keyboard, which its light border shows, keys are taken for commands.
+    pub fn search(&self, keys: &str) {
+        let has_keyboard = || {
+            let screen = self.screen();
+            (30..60).any(|y| (LEFT - 50..LEFT - 30).all(|x| screen[(x, y)][2] > 200))
+        };
+        self.press("slash");
+        wait_for("the search", || has_keyboard().then_some(()));
+        self.press(&format!("{keys} Return"));
+        wait_for("the end of the search", || (!has_keyboard()).then_some(()));
     }
 
     #[track_caller]
@@ -98,7 +112,9 @@ impl Window {
     #[track_caller]
     pub fn expect_in_view(&self, what: &str, passes: impl Fn([u8; 3]) -> bool) {
         let is_in_view = |x, y| (LEFT..RIGHT).contains(&x) && y > MIDDLE[1] - 200;
-        wait_for(what, || self.screen().enumerate_pixels().any(|(x, y, it)| is_in_view(x, y) && passes(it.0)).then_some(()));
+        wait_for(what, || {
+            self.screen().enumerate_pixels().any(|(x, y, it)| is_in_view(x, y) && passes(it.0)).then_some(())
+        });
     }
 
     /// The links of the panel on the right, from the top. They are the only light blue text.
@@ -137,4 +153,3 @@ impl Drop for Window {
         }
     }
 }
-

@@ -23,7 +23,7 @@ impl Source {
     /// Those that the draw has, with their titles.
     pub fn all(inputs: &Inputs) -> Vec<(Self, String)> {
         let plain = [
-            (Self::Vertices, "Vertices", true),
+            (Self::Vertices, "Vertices", !inputs.indices.is_empty()),
             (Self::Instances, "Instances", inputs.attributes.iter().any(|attribute| attribute.divisor != 0)),
             (Self::Positions, "gl_Position", inputs.positions.is_some()),
             (Self::Uniforms, "Uniforms", !inputs.uniforms.is_empty()),
@@ -110,7 +110,7 @@ impl InputTable {
             sources.iter().filter(|(it, title)| ui.selectable_label(is_shown && *it == self.source, title).clicked());
         let clicked = clicked.last().map(|(source, _)| *source);
         let kept = Some(self.source).filter(|kept| sources.iter().any(|(source, _)| source == kept));
-        self.source = clicked.or(kept).unwrap_or_default();
+        self.source = clicked.or(kept).or(sources.first().map(|(source, _)| *source)).unwrap_or_default();
         clicked.is_some()
     }
 

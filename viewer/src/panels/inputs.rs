@@ -95,13 +95,16 @@ pub fn show(
         ui.strong(format!("{} {}", inputs.call, inputs.function));
         ui.label(if inputs.programs.is_empty() { "fixed function".to_owned() } else { inputs.programs.join(", ") });
         inputs.unavailable.iter().for_each(|what| _ = ui.colored_label(WARNING, format!("Not available: {what}.")));
-        section(ui, "Vertices", Some(Source::Vertices), &mut |ui| {
-            let mode = inputs.mode.as_ref().map(|mode| format!(" of {mode}")).unwrap_or_default();
-            let indices = inputs.index_source.as_ref().map(|source| format!(", with indices: {source}"));
-            let (count, noun) = (inputs.indices.len(), if inputs.indices.len() == 1 { "vertex" } else { "vertices" });
-            ui.label(format!("{count} {noun}{mode}{}", indices.unwrap_or_default()));
-            inputs.attributes.iter().for_each(|attribute| show_attribute(ui, attribute));
-        });
+        if !(inputs.indices.is_empty() && inputs.attributes.is_empty()) {
+            section(ui, "Vertices", Some(Source::Vertices), &mut |ui| {
+                let mode = inputs.mode.as_ref().map(|mode| format!(" of {mode}")).unwrap_or_default();
+                let indices = inputs.index_source.as_ref().map(|source| format!(", with indices: {source}"));
+                let (count, noun) =
+                    (inputs.indices.len(), if inputs.indices.len() == 1 { "vertex" } else { "vertices" });
+                ui.label(format!("{count} {noun}{mode}{}", indices.unwrap_or_default()));
+                inputs.attributes.iter().for_each(|attribute| show_attribute(ui, attribute));
+            });
+        }
         if !inputs.textures.is_empty() {
             let bound = details.filter(|details| details.call == inputs.call).map_or(&[][..], |it| &it.inputs);
             section(ui, "Textures", None, &mut |ui| {
