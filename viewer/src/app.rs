@@ -1,60 +1,59 @@
-//! Holds what is selected and what has come back, lays out the panels, and takes the keys.
+//! Holds what is selected and what has come back, and tells the client when the selection changes.
 
-use std::sync::Arc;
+mod keys;
+mod layout;
 
-use egui::{CentralPanel, Key, Modifiers, ScrollArea, SidePanel, TopBottomPanel, Ui};
-use glreel_session::view::{CallDetails, CallList, Client, Overview, Selection, Update};
-use glreel_stream::CallNumber;
+use std::{collections::VecDeque, sync::Arc};
 
-use crate::panels::{self, calls::Calls, frames::Frames, history::PixelHistory, image::ImagePanel, program};
-use crate::panels::{resources::Resources, state::State};
+use glreel_session::inputs::Inputs;
+use glreel_session::view::{CallDetails, CallList, Client, Overview, Row, Selection, Update};
+use glreel_stream::{CallNumber, FrameNumber};
 
-const KEYS: &str =
-    "Up, Down: call    Left, Right: draw    PgUp, PgDn: frame    /: search    T: render target    F: fit";
+use crate::explained::Explained;
+use crate::navigation::{Navigation, Tab, View};
+use crate::panels::{buffer::BufferPanel, calls::Calls, frames::Frames, history::PixelHistory, image::ImagePanel};
+use crate::panels::{mesh::MeshPanel, overlays::Overlays, program::ProgramPanel, resources::Resources, state::State};
 
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Tab {
-    #[default]
-    Resources,
-    State,
-    Program,
-    Pixel,
-}
-
-const TABS: [(Tab, &str, Key); 4] = [
-    (Tab::Resources, "Resources", Key::Num1),
-    (Tab::State, "State", Key::Num2),
-    (Tab::Program, "Program", Key::Num3),
-    (Tab::Pixel, "Pixel", Key::Num4),
-];
+/// The explanations of so many frames are kept, as each takes a replay from the start.
+const KEPT_EXPLANATIONS: usize = 64;
 
 #[derive(Default)]
 pub struct App {
     file: String,
     /// The panels change this, and the client is told once they are through.
-    selection: Selection,
+    navigation: Navigation,
     told: Selection,
     status: String,
     /// Why the selected call cannot be shown.
     failure: Option<String>,
     /// The latest crash. It stays in sight, since it names the call to step up to.
     crash: Option<String>,
+    /// Why the call that was last looked for cannot be selected.
+    not_found: Option<String>,
     list: Option<Arc<CallList>>,
     details: Option<CallDetails>,
-    tab: Tab,
+    /// The latest comes first.
+    explanations: VecDeque<(FrameNumber, Result<Arc<Explained>, String>)>,
+    inputs: Option<(CallNumber, Result<Arc<Inputs>, String>)>,
     frames: Frames,
     calls: Calls,
     image: ImagePanel,
+    overlays: Overlays,
+    mesh: MeshPanel,
     resources: Resources,
+    buffer: BufferPanel,
     state: State,
+    program: ProgramPanel,
     history: PixelHistory,
     pub is_closing: bool,
 }
 
 impl App {
     pub fn new(Overview { file, frames, start }: Overview, client: &Client) -> Self {
+        let start = Selection { with_explanation: true, ..start };
         client.select(start.clone());
-        Self { file, frames: Frames(frames), told: start.clone(), selection: start, ..Self::default() }
+        let navigation = Navigation { selection: start.clone(), ..Navigation::default() };
+        Self { file, frames: Frames(frames), told: start, navigation, ..Self::default() }
     }
 
     pub fn take(&mut self, update: Update, context: &egui::Context) {
@@ -69,6 +68,11 @@ impl App {
                 (self.crash, self.status) = (Some(crash), String::new());
             }
             Update::Calls(list) => self.list = Some(list),
+            Update::Found(call, Ok(frame)) => {
+                self.navigation.selection = Selection { frame, call: Some(call), ..self.navigation.selection.clone() };
+            }
+            Update::Found(_, Err(reason)) => self.not_found = Some(reason),
+            Update::Buffer(contents) => self.buffer.take(contents),
             Update::Image(image) => {
                 self.failure = None;
                 self.image.take(image);
@@ -76,19 +80,36 @@ impl App {
             Update::Details(details) => {
                 self.resources.forget_all_but(&details);
                 self.state.invalidate();
+                self.program.invalidate();
                 self.details = Some(details);
             }
             Update::Thumbnail(call, key, thumbnail) => self.resources.take(context, call, key, thumbnail),
             Update::History(picked, update) => self.history.take(picked, update),
+            Update::Explanation(frame, explanation) => {
+                self.explanations.push_front((frame, explanation.map(|it| Arc::new(Explained::new(it)))));
+                self.explanations.truncate(KEPT_EXPLANATIONS);
+            }
+            Update::Inputs(call, inputs) => {
+                self.mesh.invalidate();
+                self.inputs = Some((call, inputs.map(Arc::from)));
+            }
+            Update::Overlay(call, overlay, mask) => {
+                self.image.canvas.invalidate();
+                self.overlays.take(call, overlay, mask);
+            }
         }
     }
 
     fn list(&self) -> Option<Arc<CallList>> {
-        self.list.clone().filter(|list| list.frame == self.selection.frame)
+        self.list.clone().filter(|list| list.frame == self.navigation.selection.frame)
     }
 
     fn selected_call(&self) -> Option<CallNumber> {
-        self.list().and_then(|list| Some(list.rows()[list.position(self.selection.call)?].call))
+        self.selected_row().map(|row| row.call)
+    }
+
+    fn selected_row(&self) -> Option<Row> {
+        self.list().and_then(|list| Some(list.rows()[list.position(self.navigation.selection.call)?]))
     }
 
     pub fn title(&self) -> String {
@@ -101,87 +122,51 @@ impl App {
         format!("{}{} - glreel", shown.map(|shown| shown + " - ").unwrap_or_default(), self.file)
     }
 
-    fn take_keys(&mut self, context: &egui::Context) {
-        self.is_closing |= context.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Q));
-        if context.wants_keyboard_input() {
-            return;
-        }
-        let presses = |key| context.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
-        self.frames.step(&mut self.selection, presses(Key::PageDown) - presses(Key::PageUp));
-        if let Some(list) = self.list() {
-            let ends = (presses(Key::End) - presses(Key::Home)).signum() * isize::MAX;
-            let calls = ends.saturating_add(presses(Key::ArrowDown) - presses(Key::ArrowUp));
-            self.calls.step(&list, &mut self.selection, calls);
-            Calls::step_draws(&list, &mut self.selection, presses(Key::ArrowRight) - presses(Key::ArrowLeft));
-        }
-        self.calls.wants_search |=
-            presses(Key::Slash) > 0 || context.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::F));
-        if presses(Key::T) > 0 {
-            self.selection.image = None;
-        }
-        if presses(Key::F) > 0 {
-            self.image.canvas.fit();
-        }
-        self.tab = TABS.iter().find(|(.., key)| presses(*key) > 0).map_or(self.tab, |&(tab, ..)| tab);
+    /// `None` while the frame is being explained.
+    fn explained(&self) -> Option<Result<Arc<Explained>, String>> {
+        let found = self.explanations.iter().find(|(frame, _)| *frame == self.navigation.selection.frame);
+        found.map(|(_, explained)| explained.clone())
     }
 
-    fn show_status(&self, ui: &mut Ui) {
-        if let Some(crash) = self.crash.as_ref().filter(|_| self.crash != self.failure) {
-            ui.colored_label(panels::ERROR, format!("Earlier, {crash}"));
-        }
-        if let Some(CallDetails { warnings, .. }) = self.details.as_ref().filter(|details| !details.warnings.is_empty())
-        {
-            ScrollArea::vertical().max_height(54.0).auto_shrink([false, true]).show(ui, |ui| {
-                warnings.iter().for_each(|warning| _ = ui.colored_label(panels::WARNING, warning));
-            });
-            ui.separator();
-        }
-        egui::Sides::new().shrink_right().truncate().show(ui, |ui| ui.label(&self.status), |ui| ui.weak(KEYS));
+    fn go_to_next_cause(&mut self) {
+        let next = self.explained().and_then(|explained| explained.ok()?.next_after(self.selected_call()));
+        (self.navigation.go_to, self.navigation.tab) = (next, Tab::Pipeline);
+        self.navigation.selection.image.take_if(|_| next.is_some());
     }
 
-    fn show_tabs(&mut self, ui: &mut Ui) {
-        ui.add_space(4.0);
-        ui.horizontal(|ui| TABS.iter().for_each(|&(tab, name, _)| _ = ui.selectable_value(&mut self.tab, tab, name)));
-        ui.separator();
-        let list = self.list();
-        match (self.tab, self.details.as_ref().filter(|_| self.failure.is_none())) {
-            (Tab::Pixel, _) => self.history.show(ui, list.as_deref(), &mut self.selection),
-            (_, None) => {}
-            (Tab::Resources, Some(details)) => self.resources.show(ui, details, self.image.key(), &mut self.selection),
-            (Tab::State, Some(details)) => self.state.show(ui, details),
-            (Tab::Program, Some(details)) => program::show(ui, &details.programs),
-        }
+    /// The inputs of the selected call, or the text that stands in their place. `None` unless it is a draw.
+    fn inputs(&self) -> Option<Result<Arc<Inputs>, String>> {
+        let call = self.selected_row().filter(|row| row.is_draw())?.call;
+        Some(match self.inputs.as_ref().filter(|(own, _)| *own == call) {
+            Some((_, inputs)) => inputs.clone().map_err(|reason| format!("There are no inputs to show: {reason}.")),
+            None => Err("Replaying the draw…".to_owned()),
+        })
     }
 
-    pub fn show(&mut self, context: &egui::Context, client: &Client) {
-        self.take_keys(context);
-        let width = context.content_rect().width();
-        TopBottomPanel::top("frames").show(context, |ui| self.frames.show(ui, &mut self.selection));
-        TopBottomPanel::bottom("status").show(context, |ui| self.show_status(ui));
-        let list = self.list();
-        SidePanel::left("calls").default_width(0.29 * width).show(context, |ui| {
-            self.calls.show(ui, list.as_ref(), &mut self.selection);
-        });
-        SidePanel::right("tabs").default_width(0.25 * width).show(context, |ui| {
-            // A child keeps a wide row from widening the panel.
-            let mut inner = ui.new_child(egui::UiBuilder::new().max_rect(ui.max_rect()));
-            self.show_tabs(&mut inner);
-            ui.allocate_rect(ui.max_rect(), egui::Sense::hover());
-        });
-        let selected = self.selected_call();
-        CentralPanel::default().show(context, |ui| match &self.failure {
-            Some(failure) => panels::notice(ui, failure),
-            None => self.image.show(ui, self.details.as_ref(), selected, &mut self.selection, client),
-        });
-        self.selection.picked.take_if(|picked| picked.frame != self.selection.frame);
-        if self.selection != self.told {
-            if self.selection.picked != self.told.picked {
-                let picked = &self.selection.picked;
-                self.history = PixelHistory::of(picked.clone(), self.image.place_of(picked));
-                self.tab = if picked.is_some() { Tab::Pixel } else { self.tab };
+    /// Tells the client what the panels have selected.
+    fn tell(&mut self, context: &egui::Context, client: &Client) {
+        match self.navigation.go_to.take() {
+            Some(call) if self.list().is_some_and(|list| list.position(Some(call)).is_some()) => {
+                self.navigation.selection.call = Some(call);
             }
-            self.told = self.selection.clone();
-            client.select(self.selection.clone());
+            Some(call) => client.find(call),
+            None => {}
+        }
+        // After a crash, only a choice of the user's starts another worker.
+        if self.failure.is_none() || self.navigation.selection != self.told {
+            self.navigation.selection.with_explanation = self.explained().is_none();
+            self.navigation.selection.with_inputs =
+                self.navigation.view != View::Image || self.navigation.tab == Tab::Inputs;
+        }
+        self.navigation.selection.picked.take_if(|picked| picked.frame != self.navigation.selection.frame);
+        if self.navigation.selection != self.told {
+            if self.navigation.selection.picked != self.told.picked {
+                let picked = &self.navigation.selection.picked;
+                self.history = PixelHistory::of(picked.clone(), self.image.place_of(picked));
+                self.navigation.tab = if picked.is_some() { Tab::Pixel } else { self.navigation.tab };
+            }
+            (self.told, self.not_found) = (self.navigation.selection.clone(), None);
+            client.select(self.navigation.selection.clone());
             context.request_repaint();
         }
     }

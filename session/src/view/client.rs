@@ -14,7 +14,8 @@ use crate::worker::{self, Crash, Reply, Setup};
 use crate::{Capture, Stop, console::note, text::Inert};
 
 enum Input {
-    Selected(Selection),
+    Selected(Box<Selection>),
+    Find(CallNumber),
     WorkerEnded(anyhow::Error),
 }
 
@@ -47,7 +48,12 @@ impl Client {
     pub fn select(&self, selection: Selection) {
         self.frame.store(selection.frame.0, SeqCst);
         // The thread ends only by a panic, which it has reported.
-        let _ = self.inputs.send(Input::Selected(selection));
+        let _ = self.inputs.send(Input::Selected(Box::new(selection)));
+    }
+
+    /// Looks for a call in every frame, and answers with [`Update::Found`].
+    pub fn find(&self, call: CallNumber) {
+        let _ = self.inputs.send(Input::Find(call));
     }
 
     /// Writes a PNG, but never over the capture. `rgba` has the top row first.
@@ -78,8 +84,12 @@ impl Supervisor {
             let (mut is_new, mut is_repeated) = (false, false);
             for input in std::iter::once(first).chain(queue.try_iter()) {
                 match input {
-                    Input::Selected(selection) => (self.selection, is_new) = (selection, true),
-                    // Snapshots and pixel histories replay beyond the selected call. If that crashed, the next worker
+                    Input::Selected(selection) => (self.selection, is_new) = (*selection, true),
+                    Input::Find(call) => {
+                        let frame = self.lister.frame_of(call).map_err(|error| Inert(error).to_string());
+                        (self.updates)(Update::Found(call, frame));
+                    }
+                    // Snapshots and analyses replay beyond the selected call. If that crashed, the next worker
                     // stays short of the crash, and gets one more try.
                     Input::WorkerEnded(error) => {
                         let crash = self.report(&error);
@@ -109,7 +119,8 @@ impl Supervisor {
 
     /// Gives the call that the worker was asked for, or `None` if another frame was selected before this one was listed.
     fn ask_worker(&mut self) -> Result<Option<CallNumber>> {
-        let Selection { frame, call, image, picked } = self.selection.clone();
+        let Selection { frame, call, image, picked, buffer, overlay, with_inputs, with_explanation } =
+            self.selection.clone();
         if self.list.as_ref().is_none_or(|list| list.frame != frame) {
             (self.updates)(Update::Status(format!("Reading frame {frame}")));
             self.list = self.lister.list(frame, &|| self.frame.load(SeqCst) == frame.0)?.map(Arc::new);
@@ -119,7 +130,21 @@ impl Supervisor {
         let (rows, row) = (list.rows(), list.position(call).context("the frame lacks that call")?);
         let readable_calls = rows[..=row].iter().rposition(|row| !row.in_primitive).map_or(0, |row| row + 1);
         let (call, crash) = (rows[row].call, self.crash.filter(|&crash| rows.iter().any(|row| row.call >= crash)));
-        let target = Target { frame, call, calls: row + 1, readable_calls, image, picked, crash };
+        let (is_draw, calls) = (rows[row].is_draw(), row + 1);
+        let target = Target {
+            frame,
+            call,
+            is_draw,
+            calls,
+            readable_calls,
+            image,
+            picked,
+            buffer,
+            overlay,
+            with_inputs,
+            with_explanation,
+            crash,
+        };
         let worker = self.worker.take().map_or_else(|| self.start_worker(), Ok)?;
         self.worker.insert(worker).request(&Show { options: self.options.clone(), target }, None);
         Ok(Some(call))

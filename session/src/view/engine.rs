@@ -12,8 +12,9 @@ use glreel_replay::Options;
 use glreel_stream::CallNumber;
 use serde::{Deserialize, Serialize};
 
+use super::buffers::{self, BufferRange};
 use super::target::{Shared, Target};
-use super::{history::Search, images::ImageKey, messages::CallDetails, messages::Update, picture, resources};
+use super::{analyses::Analyses, images::ImageKey, messages::CallDetails, messages::Update, picture, resources};
 use super::{snapshots::Checkpoint, snapshots::Snapshots, state::StateDiffer, stepper::Stepper};
 use crate::{text::Inert, warnings, worker::Host, worker::Request};
 
@@ -68,6 +69,7 @@ struct Sent {
     call: Option<CallNumber>,
     /// The image that was asked for, once it is sent.
     image: Option<Option<ImageKey>>,
+    buffer: Option<BufferRange>,
     /// Once the details are sent, the images that still need a thumbnail, last first.
     thumbnails: Option<Vec<StoredImage>>,
 }
@@ -76,15 +78,15 @@ struct Engine {
     shared: Arc<Shared>,
     snapshots: Snapshots,
     stepper: Option<Stepper>,
-    search: Option<Search>,
+    analyses: Analyses,
     state: StateDiffer,
     sent: Sent,
 }
 
 impl Engine {
     fn new(shared: Arc<Shared>) -> Self {
-        let (stepper, search, state, sent) = Default::default();
-        Self { snapshots: Snapshots::new(shared.clone()), shared, stepper, search, state, sent }
+        let ((stepper, state, sent), analyses) = (Default::default(), Analyses::new(&shared));
+        Self { snapshots: Snapshots::new(shared.clone()), shared, stepper, analyses, state, sent }
     }
 
     fn run(mut self) {
@@ -125,10 +127,6 @@ impl Engine {
 
     fn show(&mut self, target: &Target, is_latest: &dyn Fn() -> bool) -> Result<()> {
         let Some(checkpoint) = self.snapshots.checkpoint(target) else { return Ok(()) };
-        self.search.take_if(|search| !search.is_for(target, &checkpoint));
-        if let (None, Some(picked)) = (&self.search, target.picked.clone()) {
-            self.search = Some(Search::start(picked, target, checkpoint.clone(), self.shared.clone()));
-        }
         if !self.go_to(&checkpoint, target.readable_calls, is_latest)? {
             return Ok(());
         }
@@ -139,17 +137,22 @@ impl Engine {
         if self.sent.image.replace(target.image.clone()) != self.sent.image {
             shared.send(Update::Image(picture::read(stepper, target.image.as_ref(), call)));
         }
+        if let Some(range) = target.buffer.as_ref().filter(|_| self.sent.buffer != target.buffer) {
+            shared.send(Update::Buffer(buffers::read(&stepper.session, range, call)));
+            self.sent.buffer = Some(range.clone());
+        }
         if self.sent.thumbnails.is_none() {
             let (groups, thumbnails) = resources::groups(stepper);
             let targets = resources::attached(&stepper.targets());
             let inputs = stepper.context().map(|it| resources::links(stepper, it.bindings())).unwrap_or_default();
             let model = stepper.model_after(target.calls)?;
             let (since, objects, programs) = self.state.describe(stepper, model, call);
-            let warnings = warnings(shared, stepper);
-            let details = CallDetails { call, since, targets, inputs, groups, objects, programs, warnings };
+            let (warnings, buffers) = (warnings(shared, stepper), buffers::list(stepper.session.model()));
+            let details = CallDetails { call, since, targets, inputs, groups, buffers, objects, programs, warnings };
             shared.send(Update::Details(details));
             self.sent.thumbnails = Some(thumbnails.into_iter().rev().collect());
         }
+        self.analyses.ask(target, &checkpoint);
         let driver = stepper.session.replayer().driver();
         shared.send(Update::Status(format!("{} on {}", checkpoint.describe(), Inert(driver))));
         while is_latest() {

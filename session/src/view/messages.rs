@@ -6,7 +6,10 @@ use glreel_pixels::{Image, Thumbnail};
 use glreel_stream::{CallNumber, FrameNumber};
 use serde::{Deserialize, Serialize};
 
-use super::{images::ImageKey, images::Texel, lister::CallList};
+use super::buffers::{BufferContents, BufferNode, BufferRange};
+use super::{images::ImageKey, lister::CallList};
+use crate::explain::{Explanation, pixel::Touch};
+use crate::{inputs::Inputs, overlay::Mask, overlay::Overlay};
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Selection {
@@ -16,6 +19,12 @@ pub struct Selection {
     /// `None` for the render target.
     pub image: Option<ImageKey>,
     pub picked: Option<PickedPixel>,
+    pub buffer: Option<BufferRange>,
+    /// This and the inputs are of the selected call, if that is a draw.
+    pub overlay: Option<Overlay>,
+    pub with_inputs: bool,
+    /// Whether the frame is to be explained.
+    pub with_explanation: bool,
 }
 
 /// A pixel whose history is wanted.
@@ -38,10 +47,16 @@ pub enum Update {
     /// The client makes the list, so it never crosses to or from the worker.
     #[serde(skip)]
     Calls(Arc<CallList>),
+    /// The frame of a call that was looked for, or why there is none.
+    Found(CallNumber, Result<FrameNumber, String>),
     Image(ShownImage),
+    Buffer(BufferContents),
     Details(CallDetails),
     Thumbnail(CallNumber, ImageKey, Result<Thumbnail, String>),
     History(PickedPixel, HistoryUpdate),
+    Explanation(FrameNumber, Result<Explanation, String>),
+    Inputs(CallNumber, Result<Box<Inputs>, String>),
+    Overlay(CallNumber, Overlay, Result<Mask, String>),
 }
 
 /// An image as of a call.
@@ -50,6 +65,8 @@ pub struct ShownImage {
     pub call: CallNumber,
     /// `None` if the call has no render target.
     pub key: Option<ImageKey>,
+    /// The label of its object.
+    pub label: Option<String>,
     pub description: String,
     /// The levels, layers and aspects of its object.
     pub siblings: Vec<ImageKey>,
@@ -68,6 +85,7 @@ pub struct CallDetails {
     /// The textures that are bound.
     pub inputs: Vec<ImageLink>,
     pub groups: Vec<GroupNode>,
+    pub buffers: Vec<BufferNode>,
     /// The current context comes first, and then those that have changed.
     pub objects: Vec<ObjectState>,
     pub programs: Vec<Program>,
@@ -79,6 +97,8 @@ pub struct CallDetails {
 pub struct ImageLink {
     /// Where the image is attached or bound.
     pub slot: String,
+    /// The image with its label.
+    pub title: String,
     pub image: ImageKey,
 }
 
@@ -127,6 +147,8 @@ pub struct StateValue {
     pub name: String,
     pub text: String,
     pub is_initial: bool,
+    /// Whether the text is that of a square matrix, by column.
+    pub is_matrix: bool,
     /// The earlier text, if the value has changed.
     pub was: Option<String>,
 }
@@ -141,9 +163,8 @@ pub struct Program {
 
 #[derive(Serialize, Deserialize)]
 pub enum HistoryUpdate {
-    /// The call that has been reached, counted within the frame.
-    Progress(usize),
-    /// With no call, the value at the frame's start. With no texel, the image lacks the pixel.
-    Change(Option<CallNumber>, Option<Texel>),
+    /// A search that starts afresh tells every touch again.
+    Start,
+    Touch(Box<Touch>),
     End(Result<(), String>),
 }
