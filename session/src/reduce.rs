@@ -234,7 +234,9 @@ pub fn run(input: &Capture, output: &Claim, judge: Judge, shown: &Path) -> Resul
     reducer.load_output()?;
     reducer.drop_calls()?;
     reducer.tell("without the needless calls")?;
+    reducer.judge.keeps_picture = true;
     if reducer.drop_statements()? {
+        reducer.judge.keeps_picture = false;
         reducer.drop_calls()?;
     }
     reducer.tell("without the needless shader code")

@@ -6,7 +6,7 @@ use glreel_gl_api::Class;
 use glreel_stream::owned::OwnedCall;
 
 use crate::parameters::{PARAMETERS, Parameters, Scope};
-use crate::program::{Code, Link, Program, Shader};
+use crate::program::{Code, Program, Shader};
 use crate::{Array, Binding, Buffer, Framebuffer, Image, ObjectId, Owner, Point, Renderbuffer, Texture};
 use crate::{binding::Bindings, vertex_array::Arrays};
 
@@ -186,14 +186,10 @@ impl Object {
         Some(given.get(pname).unwrap_or_else(|| parameter.initial_for(self.target)))
     }
 
-    fn link(&self) -> Option<&Link> {
-        if let State::Program(program) = &self.state { program.link.as_ref() } else { None }
-    }
-
-    /// The uniforms of a program of which no call has set any element since the link.
+    /// The uniforms of a program of which no call has set any element since the link, nor a `layout(binding)`.
     pub fn unset_uniforms(&self) -> Vec<&str> {
         let mut uniforms: Vec<(&str, bool)> = Vec::new();
-        let Some(link) = self.link() else { return Vec::new() };
+        let Some(link) = self.last_link() else { return Vec::new() };
         for uniform in link.uniforms.values().filter(|uniform| uniform.location >= 0) {
             let is_set = uniform.bytes.is_some() || link.uniforms.handles.contains_key(&uniform.location);
             match (uniform.name(&link.resources), uniforms.last_mut()) {
@@ -201,12 +197,15 @@ impl Object {
                 (name, _) => uniforms.extend(name.map(|(name, _)| (name, is_set))),
             }
         }
-        uniforms.into_iter().filter_map(|(name, is_set)| (!is_set).then_some(name)).collect()
+        uniforms
+            .into_iter()
+            .filter_map(|(name, is_set)| (!is_set && link.layout_binding(name, 0).is_none()).then_some(name))
+            .collect()
     }
 
     /// Whether a sampler or image uniform of a program holds a bindless handle.
     pub fn has_handle(&self, uniform: &str) -> bool {
-        self.link().is_some_and(|link| {
+        self.last_link().is_some_and(|link| {
             let named = link.resources.iter().filter(|resource| resource.name == uniform);
             named.flat_map(|resource| &resource.numbers).any(|location| link.uniforms.handles.contains_key(location))
         })

@@ -51,8 +51,8 @@ fn a_draw_with_shaders() {
     Uniforms, with matrices by column
       mat4 projection = (1, 0, 0, 0) (0, 1.5, 0, 0) (0, 0, -1.25, -1) (0, 0, -2.25, 0)
       vec3 offset = (0, 0, -3)
-      GL_SAMPLER_2D pattern, never set = 0
-      GL_SAMPLER_2D detail = 1
+      sampler2D pattern, never set = 0
+      sampler2D detail = 1
       bool has_detail = 0
       float cutoff = 0.5
       float light = 1
@@ -164,8 +164,8 @@ fn a_table_is_written_as_csv() {
     block,name,element,type,offset,value
     ,projection,0,mat4,,1,0,0,0,0,1.5,0,0,0,0,-1.25,-1,0,0,-2.25,0
     ,offset,0,vec3,,0,0,-3
-    ,pattern,0,GL_SAMPLER_2D,,0
-    ,detail,0,GL_SAMPLER_2D,,1
+    ,pattern,0,sampler2D,,0
+    ,detail,0,sampler2D,,1
     ,has_detail,0,bool,,0
     ,cutoff,0,float,,0.5
     ,light,0,float,,1

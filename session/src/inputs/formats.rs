@@ -86,7 +86,22 @@ pub fn mode_name(mode: u32) -> String {
     all.nth(mode as usize).map_or_else(|| mode.to_string(), |name| format!("GL_{name}"))
 }
 
-/// The name that GLSL has for a type, or the enum of a sampler's or image's.
+/// GLSL spells `GL_UNSIGNED_INT_SAMPLER_2D_MULTISAMPLE` as `usampler2DMS`.
+fn opaque_name(glsl_type: u32) -> String {
+    let word = |word: &str| match word {
+        "GL" | "MAP" | "EXT" => String::new(),
+        "INT" | "UINT" => word[..1].to_lowercase(),
+        "SAMPLER" | "IMAGE" => word.to_lowercase(),
+        "MULTISAMPLE" => "MS".to_owned(),
+        "1D" | "2D" | "3D" | "OES" => word.to_owned(),
+        _ => {
+            word.char_indices().map(|(at, letter)| if at == 0 { letter } else { letter.to_ascii_lowercase() }).collect()
+        }
+    };
+    enums::label(glsl_type).replace("UNSIGNED_INT", "UINT").split('_').map(word).collect()
+}
+
+/// The name that GLSL has for a type.
 pub fn type_name(glsl_type: u32) -> String {
     let UniformType { scalar, is_boolean, columns, rows } = UniformType::of(glsl_type);
     let (alone, prefix) = match scalar {
@@ -96,7 +111,7 @@ pub fn type_name(glsl_type: u32) -> String {
         Scalar::U32 => ("uint", "u"),
         Scalar::I64 => ("int64_t", "i64"),
         Scalar::U64 => ("uint64_t", "u64"),
-        _ if rows == 1 && glsl_type != GL_INT => return enums::label(glsl_type),
+        _ if rows == 1 && glsl_type != GL_INT => return opaque_name(glsl_type),
         _ => ("int", "i"),
     };
     match (columns, rows) {

@@ -70,6 +70,10 @@ pub struct Judge {
     timeout: Duration,
     original: Option<Original>,
     pub tests: u64,
+    /// A shader that has lost a statement may leave its output undefined, on which drivers rightly differ. So while this
+    /// is set, a difference counts only if the first driver draws what it did for the best capture so far.
+    pub keeps_picture: bool,
+    picture: Vec<u8>,
 }
 
 /// How and in which function, such as `glClear`, but not in which call.
@@ -87,7 +91,7 @@ impl Judge {
                 "the test needs {{}} where the capture's path goes"
             );
         }
-        Ok(Self { test, driver, timeout, original: None, tests: 0 })
+        Ok(Self { test, driver, timeout, original: None, tests: 0, keeps_picture: false, picture: Vec::new() })
     }
 
     pub fn options(&self) -> Options {
@@ -144,10 +148,12 @@ impl Judge {
             replayed = replayed.and_then(|mut own| {
                 let other = other?;
                 holds = own.rgb.iter().zip(&other.rgb).any(|(own, other)| own.abs_diff(*other) > *levels);
+                holds &= !self.keeps_picture || own.rgb == self.picture;
                 own.warnings.extend(other.warnings);
                 Ok(own)
             });
         }
+        let picture = replayed.as_mut().map(|replayed| std::mem::take(&mut replayed.rgb)).unwrap_or_default();
         let found = match replayed {
             Ok(replayed) => Original::Warns(replayed.warnings),
             Err(error) => match signature(&error).filter(|_| !matches!(self.test, Test::Differs(..))) {
@@ -156,7 +162,7 @@ impl Judge {
                 None => return Err(error),
             },
         };
-        Ok(match (&self.original, found, &self.test) {
+        let holds = match (&self.original, found, &self.test) {
             (None, Original::Warns(_), Test::Crash) => bail!("the replay does not crash, so there is nothing to keep"),
             (None, ..) if !holds => bail!("the last frame is the same on both drivers; cut out a frame that differs"),
             (None, found, _) => self.original.replace(found).is_none(),
@@ -164,6 +170,10 @@ impl Judge {
             (Some(Original::Warns(original)), Original::Warns(found), _) => holds && found.is_subset(original),
             (Some(Original::Crashes(_)), _, test) => matches!(test, Test::Command(_)),
             (Some(Original::Warns(_)), ..) => false,
-        })
+        };
+        if holds {
+            self.picture = picture;
+        }
+        Ok(holds)
     }
 }

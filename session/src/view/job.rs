@@ -38,7 +38,7 @@ fn serve<Q: Query>(shared: &Shared, (query, checkpoint): Asked<Q>, is_wanted: &d
     let tell = |update| _ = is_wanted().then(|| shared.send(update));
     let work = || {
         let process = checkpoint.as_ref().map_or(&shared.process, |checkpoint| &checkpoint.process);
-        query.answer(&mut Session::new(process, shared.options.clone())?, &tell, is_wanted)
+        query.answer(&mut Session::for_redraws(process, shared.options.clone())?, &tell, is_wanted)
     };
     let answer = panic::catch_unwind(AssertUnwindSafe(work));
     let answer =

@@ -5,11 +5,10 @@ use std::{collections::VecDeque, sync::Arc, sync::OnceLock, thread, time::Durati
 
 use anyhow::{Context, Result};
 use glreel_replay::Options;
-use glreel_stream::{FrameNumber, Process, Reel};
+use glreel_stream::{FrameNumber, Process, Reel, rewrite::Rewriter};
 
 use super::{messages::Update, target::Shared, target::Target};
 use crate::cut::{Cut, Evidence, Rolling};
-use crate::cutting;
 
 /// How many snapshots are kept, and how many bytes of temporary files they may take.
 const KEPT: (usize, u64) = (64, 1 << 30);
@@ -77,7 +76,7 @@ impl Cutter {
     /// `None` if `wanted` is no longer the selected frame.
     fn cut(&mut self, frame: FrameNumber, wanted: FrameNumber) -> Result<Option<Checkpoint>> {
         let file = tempfile::tempfile().context("cannot make a temporary file")?;
-        let mut out = cutting::composer(file, self.shared.capture.reel().info(), &self.shared.process)?;
+        let mut out = Rewriter::new(file, self.shared.capture.reel().info(), &self.shared.process)?.into_composer();
         let (started, reached) = (Instant::now(), std::cell::Cell::new((FrameNumber(u64::MAX), Instant::now())));
         let cut = self.rolling.write(frame, &mut out, &|at| {
             if reached.get().0 != at {

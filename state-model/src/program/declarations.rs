@@ -129,7 +129,7 @@ impl Link {
 }
 
 impl Object {
-    fn last_link(&self) -> Option<&Link> {
+    pub(crate) fn last_link(&self) -> Option<&Link> {
         if let State::Program(program) = &self.state { program.link.as_ref() } else { None }
     }
 
