@@ -48,9 +48,18 @@ fn each_command_names_the_call_that_crashed_the_driver() {
         "profile scene.reel",
         "retrace scene.reel",
         "diff scene.reel scene.reel",
+        "explain scene.reel",
     ] {
         crashing.assert_error(line, &format!("glreel: the driver crashed with SIGSEGV {CALL}; `glreel calls` shows"));
     }
+}
+
+#[test]
+fn a_crash_is_reduced_to_its_call() {
+    let crashing = Crashing::new(1);
+    crashing.run("reduce scene.reel --crash -o small.reel").expect_status(0);
+    let calls = crashing.run("calls small.reel --function gl*").expect_status(0).stdout;
+    assert_eq!(calls, "// frame 0\n5 glLineWidth(width = 1.0)\n");
 }
 
 #[test]

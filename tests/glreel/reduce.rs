@@ -44,12 +44,14 @@ fn a_difference_between_drivers_keeps_its_state_and_its_statement() {
     1 eglCreateWindowSurface(format = {"accumulation":0,"alpha":8,"blue":8,"depth":24,"double_buffered":false,"float":false,"green":8,"red":8,"samples":0,"srgb":false,"stencil":8}, height = 2, kind = "window", surface = 1, width = 2)
     2 eglMakeCurrent(context = 1, draw = 1, read = 1)
     5 glCreateShader(type = GL_FRAGMENT_SHADER) = 1
-    6 glShaderSource(shader = 1, count = 1, string = ["void main() {\n}"], length = NULL)
+    6 glShaderSource(shader = 1, count = 1, string = ["void main() {\ngl_FragColor = vec4(0.5);\n}"], length = NULL)
     7 glCompileShader(shader = 1)
     8 glCreateProgram() = 2
     9 glAttachShader(program = 2, shader = 1)
     10 glLinkProgram(program = 2)
     11 glUseProgram(program = 2)
+    12 glEnable(cap = GL_BLEND)
+    14 glBlendFunc(sfactor = GL_SRC_ALPHA, dfactor = GL_ZERO)
     15 glRecti(x1 = -1, y1 = -1, x2 = 1, y2 = 1)
     16 eglSwapBuffers(surface = 1)
     "#);
