@@ -5,6 +5,7 @@
 //! which use a session in a [`worker`] process, and they may change.
 
 pub mod bisect;
+pub mod call_diff;
 pub mod calls;
 pub mod capture;
 pub mod comparison;

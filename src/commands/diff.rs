@@ -1,4 +1,6 @@
-//! `glreel diff`: compares PNGs, folders, dumps and captures, in any mix.
+//! `glreel diff`: compares PNGs, folders, dumps and captures, in any mix, or else the calls of two captures.
+
+mod calls;
 
 use std::{io, io::Write, path::Path, path::PathBuf};
 
@@ -10,6 +12,9 @@ use glreel_stream::{FrameEnd, FrameSet};
 
 use crate::{input::Device, input::Traces, outcome::Outcome, print};
 
+const IMAGE_OPTIONS: [&str; 10] =
+    ["resources", "channel", "pixels", "percent", "ssim", "ignore", "mask", "out", "device", "core"];
+
 #[derive(clap::Args)]
 #[command(after_help = "It is exact by default. Every limit that is given must hold.")]
 pub struct Args {
@@ -20,6 +25,9 @@ pub struct Args {
     /// The frames to compare: N, A-B, last, or a list with commas
     #[arg(long, value_name = "R")]
     frames: Option<FrameSet>,
+    /// Compares the calls of two captures, and not images; it needs no driver
+    #[arg(long, conflicts_with_all = IMAGE_OPTIONS)]
+    calls: bool,
     /// Also compares two captures' textures, renderbuffers and surfaces, after the last of the frames
     #[arg(long)]
     resources: bool,
@@ -60,6 +68,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Outcome> {
+    if args.calls {
+        return calls::run(args);
+    }
     let (inputs, out) = ([&*args.a, &args.b], args.out.as_deref());
     out.map(|out| diff::retire(out, inputs.into_iter().chain(args.mask.as_deref()))).transpose()?;
     let (open, options) = (args.traces.open_options(args.process, args.frame_end), args.device.options());

@@ -5,6 +5,7 @@ mod support;
 
 mod bisect;
 mod call_data;
+mod call_diff;
 mod capture;
 mod capture_frames;
 mod check;
