@@ -65,7 +65,14 @@ fn numbering_and_addresses_do_not_count() {
 fn an_extra_object_gives_only_its_own_calls() {
     let a = [texture(1, 10), texture(2, 20), frame_with(1), frame_with(2)].concat();
     let b = [texture(1, 99), texture(2, 10), texture(3, 20), frame_with(2), frame_with(3)].concat();
-    assert_snapshot!(diff(&a, &b, &[], 1), @"");
+    assert_snapshot!(diff(&a, &b, &[], 1), @r#"
+    // frame 0
+    +             3  glGenTextures(n = 1, textures = [1])
+    +             4  glBindTexture(target = GL_TEXTURE_2D, texture = 1)
+    +             5  glTexParameteri(target = GL_TEXTURE_2D, pname = GL_TEXTURE_MIN_FILTER, param = GL_NEAREST)
+    +             6  glTexImage2D(target = GL_TEXTURE_2D, level = 0, internalformat = GL_RED, width = 1, height = 1, border = 0, format = GL_RED, type = GL_UNSIGNED_BYTE, pixels = <1 bytes>)
+    17 calls the same, 4 added, 0 removed, 0 changed
+    "#);
 }
 
 #[test]
@@ -78,7 +85,15 @@ fn an_extra_name_is_told_from_others_by_their_later_use() {
 #[test]
 fn binding_another_texture_is_a_change() {
     let [a, b] = [1, 2].map(|bound| [texture(1, 10), texture(2, 20), frame_with(bound), frame_with(bound)].concat());
-    assert_snapshot!(diff(&a, &b, &[], 1), @"");
+    assert_snapshot!(diff(&a, &b, &[], 1), @r#"
+    // frame 0
+    ~     11     11  glBindTexture(target = GL_TEXTURE_2D, texture = 1)
+                       texture: 1 -> 2
+    // frame 1
+    ~     14     14  glBindTexture(target = GL_TEXTURE_2D, texture = 1)
+                       texture: 1 -> 2
+    15 calls the same, 0 added, 0 removed, 2 changed
+    "#);
     assert!(diff(&a, &b, &["--frames", "1"], 1).ends_with("2 calls the same, 0 added, 0 removed, 1 changed\n"));
 }
 
@@ -101,7 +116,25 @@ fn a_change_says_what_differs_and_stays_inert() {
             ["0", "GL_INVALID_OPERATION"][n as usize - 1]
         )
     };
-    assert_snapshot!(diff(&lines(1, ""), &lines(2, r"\n\u001b[2J"), &[], 1), @"");
+    assert_snapshot!(diff(&lines(1, ""), &lines(2, r"\n\u001b[2J"), &[], 1), @r#"
+    // frame 0
+    ~      4      4  glShaderSource(shader = 1, count = 2, string = ["void main() {\n", "  x = 1;\n}"], length = NULL)
+                       string: <3 lines> -> <4 lines>
+                         -    2    x = 1;
+                         +    2    x = 2;
+                         +    4  \u{1b}[2J
+    ~      9      9  glUniform1i(location = 1, v0 = 0)
+                       location: 1 (u1) -> 2 (u2)
+    ~     10     10  glUniform3fv(location = 1, count = 1, value = [0.0, 0.1, 0.0])
+                       value: [0.0, 0.1, 0.0] -> [0.0, 0.2, 0.0]; 1 of 3 values differs: value 1, 0.1 -> 0.2
+    ~     12     12  glBufferData(target = GL_ARRAY_BUFFER, size = 3, data = <3 bytes>, usage = GL_STATIC_DRAW)
+                       data: 2 of 3 bytes differ, first byte 1, 0x01 -> 0x02
+    ~     13     13  glVertexPointer(size = 2, type = GL_FLOAT, stride = 0, pointer = 0x1)
+                       pointer: 0x1 -> 0x2
+    ~     14     14  glEnable(cap = GL_BLEND)
+                       error: none -> GL_INVALID_OPERATION
+    9 calls the same, 0 added, 0 removed, 6 changed
+    "#);
 }
 
 #[test]
@@ -121,7 +154,16 @@ fn memory_counts_by_what_is_in_it() {
         Capture::holding(&script.lines("swap 1").write(Vec::new()))
     };
     compare(&capture([4094, 4094], 4), &capture([9000, 20000], 4), &[]).expect_status(0);
-    assert_snapshot!(compare(&capture([4094, 4094], 4), &capture([9000, 20000], 5), &[]).expect_status(1).stdout, @"");
+    assert_snapshot!(compare(&capture([4094, 4094], 4), &capture([9000, 20000], 5), &[]).expect_status(1).stdout, @r#"
+    // frame 0
+    ~      5      5  glDrawElements(mode = GL_POINTS, count = 2, type = GL_UNSIGNED_BYTE, indices = <2 bytes>)
+                       client array GL_VERTEX_ARRAY: 1 of 4 values differs: component 1 of vertex 1, 4 -> 5
+    ~      7      7  glDrawElements(mode = GL_POINTS, count = 2, type = GL_UNSIGNED_BYTE, indices = <2 bytes>)
+                       client array GL_VERTEX_ARRAY: 1 of 4 values differs: component 1 of vertex 1, 4 -> 5
+    ~      8      8  // mapped buffer 1: 2 bytes at offset 8
+                       data: 1 of 2 bytes differs: byte 1, 0x04 -> 0x05
+    7 calls the same, 0 added, 0 removed, 3 changed
+    "#);
 }
 
 #[test]
@@ -160,6 +202,14 @@ fn two_runs_are_equal_and_so_is_a_cut() {
     let cut = Capture::empty();
     run(glreel("cut").arg(b.path()).args(["--frames", "last", "-o"]).arg(cut.path())).expect_status(0);
     assert!(compare(&a, &cut, &["--frames", "last"]).expect_status(0).stderr.contains("set-up"));
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_never_equal() {
+    let whole = Capture::scripted(START);
+    let bytes = std::fs::read(whole.path()).unwrap();
+    let finished = compare(&whole, &Capture::holding(&bytes[..bytes.len() - 1]), &["--json"]).expect_status(1);
+    assert!(finished.stdout.contains(r#""changes":[],"equal":false,"damaged":true"#), "{}", finished.stdout);
 }
 
 #[test]

@@ -49,8 +49,8 @@ fn matches(ranges: [Range<usize>; 2], key: Key) -> Vec<(usize, usize)> {
         return in_step().collect();
     }
     let mut tokens = FxHashMap::<u64, (Token, [bool; 2])>::default();
-    for side in 0..2 {
-        for at in ranges[side].clone() {
+    for (side, range) in ranges.iter().enumerate() {
+        for at in range.clone() {
             let next = Token(tokens.len() as u32);
             tokens.entry(key(side, at)).or_insert((next, [false; 2])).1[side] = true;
         }

@@ -2,7 +2,7 @@
 
 use glreel_gl_api::Class;
 use glreel_state_model::Model;
-use glreel_stream::event::{ContextId, Event};
+use glreel_stream::{EventRecord, event::Event};
 use serde_json::Value as Json;
 
 use super::entry::{Argument, Source, Value};
@@ -17,6 +17,11 @@ pub fn observation(event: &Event) -> Option<&'static str> {
     }
 }
 
+/// A trace also has window-system calls that a `.reel` leaves out, and of those only the names are known.
+pub fn is_compared(record: &EventRecord) -> bool {
+    record.event != Event::Other && (record.function.is_some() || observation(&record.event).is_some())
+}
+
 pub fn creates(event: &Event) -> bool {
     matches!(event, Event::ContextCreated { .. } | Event::SurfaceCreated { .. } | Event::ImageCreated { .. })
 }
@@ -28,9 +33,8 @@ pub fn arguments(event: &Event, model: &Model, names: &mut Names) -> Vec<Argumen
     fields.remove("event");
     if let Event::ImageCreated { source: Some(source), .. } = event {
         let class = Namespace::Objects(Class::of_kind(source.target));
-        let ContextId(context) = source.context;
         let object = names.id(model.context(source.context), class, source.name.into(), false);
-        let context = names.id(None, Namespace::Contexts, context.into(), false);
+        let context = names.id(None, Namespace::Contexts, source.context.0.into(), false);
         arguments.push(Argument::new("source context", Source::Value, Value::Object(context)));
         arguments.push(Argument::new("source name", Source::Value, Value::Object(object)));
         let part = serde_json::json!({"target": source.target, "level": source.level, "layer": source.layer});

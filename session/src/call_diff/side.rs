@@ -201,7 +201,9 @@ impl EntryReader {
                     let program = names.id(context, Namespace::Objects(Class::Program), (*program).into(), false);
                     names.link(program, resources);
                 }
-                record.function.as_deref().or(events::observation(&record.event))?;
+                if !events::is_compared(record) {
+                    return None;
+                }
                 (events::arguments(&record.event, model, names), None, events::creates(&record.event))
             }
             Record::Memory(memory) => {

@@ -10,11 +10,15 @@ use glreel_session::text::{Inert, Shortened, counted};
 use super::Args;
 use crate::{outcome::Outcome, print};
 
+const SHORT_VALUES: usize = 80;
+
 pub fn run(args: &Args) -> Result<Outcome> {
     let options = args.traces.open_options(args.process, args.frame_end);
     let open = |path| capture::read(path, options, |capture| Ok(capture.clone()));
     let captures = [open(&args.a)?, open(&args.b)?];
     let mut diff = CallDiff::new(captures.each_ref(), args.frames.as_ref())?;
+    // What a damaged capture lacks may have differed.
+    let is_damaged = captures.iter().any(|capture| capture.damage().is_some());
     let mut failure = Ok(());
     print::results(|out| {
         let mut report = Report { out, as_json: args.json, is_empty: true, heading: String::new() };
@@ -28,7 +32,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
                     changes.iter().try_for_each(|change| report.change(change))?;
                     report.out.flush()?;
                 }
-                Ok(None) => return report.finish(diff.totals()),
+                Ok(None) => return report.finish(diff.totals(), is_damaged),
                 Err(error) => {
                     failure = Err(error);
                     return Ok(());
@@ -37,8 +41,7 @@ pub fn run(args: &Args) -> Result<Outcome> {
         }
     })?;
     failure?;
-    // What a damaged capture lacks may have differed.
-    Ok(Outcome::finding_if(!diff.totals().is_equal() || captures.iter().any(|capture| capture.damage().is_some())))
+    Ok(Outcome::finding_if(!diff.totals().is_equal() || is_damaged))
 }
 
 struct Report<W> {
@@ -69,7 +72,9 @@ impl<W: Write> Report<W> {
 
     fn difference(&mut self, Difference { name, a, b, detail, lines }: &Difference) -> io::Result<()> {
         write!(self.out, "{:19}{}:", "", Inert(name))?;
-        let shows_values = a != b || detail.is_none() && lines.is_empty();
+        // Two long arrays would bury the words that say where they differ.
+        let is_told_otherwise = detail.is_some() || !lines.is_empty();
+        let shows_values = !is_told_otherwise || a != b && a.len() + b.len() <= SHORT_VALUES;
         if shows_values {
             write!(self.out, " {} -> {}", Shortened::call(a, false), Shortened::call(b, false))?;
         }
@@ -84,10 +89,10 @@ impl<W: Write> Report<W> {
         Ok(())
     }
 
-    fn finish(mut self, totals: Totals) -> io::Result<()> {
+    fn finish(mut self, totals: Totals, is_damaged: bool) -> io::Result<()> {
         if self.as_json {
             self.out.write_all(if self.is_empty { b"{\"changes\":[" } else { b"\n" })?;
-            write!(self.out, "],\"equal\":{},\"totals\":", totals.is_equal())?;
+            write!(self.out, "],\"equal\":{},\"damaged\":{is_damaged},\"totals\":", totals.is_equal() && !is_damaged)?;
             print::json_value(&mut self.out, &totals)?;
             return writeln!(self.out, "}}");
         }
