@@ -59,7 +59,7 @@ pub enum Command {
     Edit(edit::Args),
     /// Shrinks a capture for as long as a test still holds
     Reduce(reduce::Args),
-    /// Compares PNGs, folders, dumps or captures, exactly by default
+    /// Compares PNGs, folders, dumps or captures, or the calls of two captures
     Diff(diff::Args),
     /// Replays a suite of captures, and compares their frames with goldens
     Test(test::Args),

@@ -4,7 +4,7 @@ use glreel_gl_api::{Class, Cmd, Family, Meaning, Param, Pass, Scalar, Traits, en
 use glreel_state_model::{Context, Model, Object, Point};
 use glreel_stream::{Call, Pointer};
 
-use super::entry::{Argument, Source, Value, scalar_of};
+use super::entry::{Argument, Source, Value};
 use super::names::{Id, Names, Namespace};
 use super::polls::is_poll;
 
@@ -133,7 +133,7 @@ impl CallReader<'_> {
         // With a base, the numbers are offsets from it, and `glListBase` has the name.
         if call.cmd == Cmd::glCallLists
             && self.context.is_some_and(|context| context.list_base() == 0 && context.open_list().is_none())
-            && let Some(scalar) = call.args().named("type").and_then(scalar_of)
+            && let Some(scalar) = call.args().named("type").and_then(Scalar::of_type)
         {
             let lists = scalar.elements(bytes).map(|slot| scalar.to_f64(slot) as u64);
             return Value::Objects(

@@ -5,7 +5,7 @@ use glreel_stream::{CallNumber, FrameNumber, Pointer, Record};
 use serde::Serialize;
 
 use super::align::{Step, align};
-use super::entry::{Argument, Entry, Source, Value, function_of, scalar_of};
+use super::entry::{Argument, Entry, Source, Value, function_of};
 use super::pairing::Pairing;
 use crate::{real::Real, text::counted};
 
@@ -162,7 +162,7 @@ impl<'a> Operand<'a> {
         let Argument { source, value, .. } = self.argument?;
         let (pointer, scalar) = match (value, *source, &self.record) {
             (Value::Vertices(kind, components, bytes), ..) => {
-                let scalar = scalar_of(*kind);
+                let scalar = Scalar::of_type(*kind);
                 let components = scalar.map(|_| (*components).max(1));
                 return Some(Elements { bytes, scalar: scalar.unwrap_or(Scalar::Byte), components });
             }
@@ -173,7 +173,7 @@ impl<'a> Operand<'a> {
                     _ if param.meaning == Meaning::Character => return None,
                     _ if param.pass == Pass::Indirect => Scalar::U32,
                     Scalar::Byte | Scalar::Address => {
-                        call.args().named("type").and_then(scalar_of).unwrap_or(Scalar::Byte)
+                        call.args().named("type").and_then(Scalar::of_type).unwrap_or(Scalar::Byte)
                     }
                     scalar => scalar,
                 };

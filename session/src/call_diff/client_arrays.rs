@@ -11,7 +11,7 @@ use glreel_stream::{Call, Pointer, event::Profile};
 use rustc_hash::FxHashMap;
 
 use super::arguments::bound_subject;
-use super::entry::{Argument, Source, Value, scalar_of};
+use super::entry::{Argument, Source, Value};
 use super::names::{Id, Names};
 
 const PAGE: usize = 4096;
@@ -167,7 +167,7 @@ fn vertices(call: &Call, context: &Context, elements: Option<&[u8]>) -> Option<R
         let draws = values("first")?.zip(values("count")?).filter(|&(_, count)| count > 0);
         return hull(&mut draws.map(|(first, count)| (first, first + count - 1)));
     };
-    let scalar = scalar_of(call.args().named("type")?)?;
+    let scalar = Scalar::of_type(call.args().named("type")?)?;
     let indices = match call.pointer(at) {
         Pointer::Data(bytes) => bytes,
         Pointer::Address(offset) => elements?.get(offset as usize..)?,

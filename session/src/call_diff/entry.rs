@@ -143,18 +143,3 @@ pub fn mix(hash: u64, next: u64) -> u64 {
     XxHash3_64::oneshot(bytemuck::bytes_of(&[hash, next]))
 }
 
-/// The type of the values that a GL type such as `GL_FLOAT` stands for.
-pub fn scalar_of(kind: u32) -> Option<Scalar> {
-    use glreel_gl_api::enums::*;
-    Some(match kind {
-        GL_BYTE => Scalar::I8,
-        GL_UNSIGNED_BYTE => Scalar::U8,
-        GL_SHORT => Scalar::I16,
-        GL_UNSIGNED_SHORT => Scalar::U16,
-        GL_INT => Scalar::I32,
-        GL_UNSIGNED_INT => Scalar::U32,
-        GL_FLOAT => Scalar::F32,
-        GL_DOUBLE => Scalar::F64,
-        _ => return None,
-    })
-}

@@ -13,20 +13,6 @@ pub struct Data<'a> {
     pub scalar: Option<Scalar>,
 }
 
-fn scalar_of(kind: u32) -> Option<Scalar> {
-    Some(match kind {
-        GL_BYTE => Scalar::I8,
-        GL_UNSIGNED_BYTE => Scalar::U8,
-        GL_SHORT => Scalar::I16,
-        GL_UNSIGNED_SHORT => Scalar::U16,
-        GL_INT => Scalar::I32,
-        GL_UNSIGNED_INT => Scalar::U32,
-        GL_FLOAT => Scalar::F32,
-        GL_DOUBLE => Scalar::F64,
-        _ => return None,
-    })
-}
-
 impl<'a> Data<'a> {
     /// `None` unless the argument is data that the text form gives only the size of.
     pub fn of(call: &Call<'a>, position: usize) -> Option<Self> {
@@ -41,7 +27,7 @@ impl<'a> Data<'a> {
         let scalar = match (param.pass, param.scalar) {
             // The type of an indirect draw is that of its indices.
             (Pass::Indirect, _) => Some(Scalar::U32),
-            (_, Scalar::Byte | Scalar::Address) => call.args().named("type").and_then(scalar_of),
+            (_, Scalar::Byte | Scalar::Address) => call.args().named("type").and_then(Scalar::of_type),
             (_, scalar) => Some(scalar),
         };
         Some(Self { bytes, scalar })

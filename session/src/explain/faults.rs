@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::blame::{Deed, since};
 use super::ranking::{Found, Rank};
-use super::{Examination, Kind};
+use super::{Examination, Kind, outputs};
 use crate::redraw::programs::{Program, Uniform, Words};
 use crate::redraw::{Attempt, Changes, Scratch, textures::Sampled};
 use crate::{description::identity, inputs};
@@ -29,8 +29,14 @@ struct Picture {
 }
 
 fn picture(draw: &mut Examination) -> Attempt<Picture> {
-    let (scratch, mut changes) = (Scratch::like(draw.redraw, draw.target, false)?, draw.redraw.changes());
+    // Without a colour, only where the fragments fall can tell.
+    let has_color = !outputs::has_none(draw.redraw);
+    let scratch = if has_color { Scratch::like } else { Scratch::plain }(draw.redraw, draw.target, false)?;
+    let mut changes = draw.redraw.changes();
     scratch.clear(scratch.whole(), Scratch::UNTOUCHED);
+    if !has_color {
+        changes.blend_by(0.5);
+    }
     changes.switch(GL_CULL_FACE, false);
     let (untouched, _) = scratch.read(scratch.draw_buffers().next().unwrap_or(0), [0, 0, 1, 1]);
     draw.redraw.run()?;
@@ -160,7 +166,7 @@ fn wrong_type(draw: &Examination, sampled: &Sampled) -> Option<Found> {
 fn feedback_loop(draw: &mut Examination, sampled: &Sampled, trials: &mut Trials) -> Option<Found> {
     let (context, model) = (draw.redraw.context(), draw.redraw.model());
     let is_written = |aspect| match aspect {
-        Aspect::Color => context.setting(GL_COLOR_WRITEMASK, 0) != Some([0.0; 4]),
+        Aspect::Color => context.setting(GL_COLOR_WRITEMASK, 0) != Some([0.0; 4]) && !outputs::has_none(draw.redraw),
         Aspect::Depth => context.is_enabled(GL_DEPTH_TEST) && context.is_enabled(GL_DEPTH_WRITEMASK),
         Aspect::Stencil => false,
     };

@@ -6,7 +6,7 @@ use glreel_state_model::Point;
 
 use super::blame::{Deed, since};
 use super::ranking::{Found, Rank};
-use super::{Examination, Kind, Stage, StageCount, geometry, stages::Pipeline};
+use super::{Examination, Kind, Stage, StageCount, geometry, outputs, stages::Pipeline};
 use crate::{redraw::Redraw, text::counted};
 
 fn enumerant(pname: u32) -> String {
@@ -126,14 +126,10 @@ fn masked(draw: &Examination) -> Option<Found> {
     let is_written = |(index, color): (u32, &Option<_>)| {
         color.is_some() && context.setting(GL_COLOR_WRITEMASK, index).is_none_or(|mask| mask != [0.0; 4])
     };
-    let has_no_output = |sources: Vec<(u32, &str)>| {
-        let mut fragment = sources.iter().filter(|source| source.0 == GL_FRAGMENT_SHADER).peekable();
-        fragment.peek().is_some() && !fragment.any(|source| source.1.contains("out") || source.1.contains("gl_Frag"))
-    };
     if !target.has_color
         || (0..).zip(&target.colors).any(is_written)
         || serves_otherwise(draw.redraw)
-        || draw.redraw.sources().is_some_and(has_no_output)
+        || outputs::has_none(draw.redraw)
     {
         return None;
     }

@@ -19,6 +19,15 @@ struct Output<'a> {
     image: &'a StoredImage,
 }
 
+/// Whether the fragment shader is known to give no colour, so that what reaches a colour buffer is undefined.
+pub fn has_none(redraw: &Redraw) -> bool {
+    let program = redraw.programs().into_iter().find(|program| program.stages.contains(&GL_FRAGMENT_SHADER));
+    program.filter(|_| redraw.caps.program_interfaces() && redraw.has_shader(GL_FRAGMENT_SHADER)).is_some_and(|it| {
+        let mut names = (0..it.live.count(GL_PROGRAM_OUTPUT)).map(|index| it.live.active(GL_PROGRAM_OUTPUT, index).name);
+        names.all(|name| matches!(&name[..], "gl_FragDepth" | "gl_SampleMask"))
+    })
+}
+
 fn outputs<'a>(redraw: &Redraw, target: &'a Target) -> Attempt<Vec<Output<'a>>> {
     let program = redraw.programs().into_iter().find(|program| program.stages.contains(&GL_FRAGMENT_SHADER));
     let Some(live) = program.map(|program| program.live).filter(|_| redraw.has_shader(GL_FRAGMENT_SHADER)) else {

@@ -40,14 +40,7 @@ impl Format {
         let word = Scalar::U32.elements(bytes).next().unwrap_or(0) as u32;
         let fields = [(0, 10), (10, 10), (20, 10), (30, 2)].into_iter();
         let mut values: Vec<f64> = match self.kind {
-            GL_BYTE => integers(Scalar::I8),
-            GL_UNSIGNED_BYTE => integers(Scalar::U8),
-            GL_SHORT => integers(Scalar::I16),
-            GL_UNSIGNED_SHORT => integers(Scalar::U16),
-            GL_INT => integers(Scalar::I32),
-            GL_UNSIGNED_INT => integers(Scalar::U32),
             GL_FIXED => numbers(Scalar::I32).map(|value| value / 65536.0).collect(),
-            GL_DOUBLE => numbers(Scalar::F64).collect(),
             GL_INT64_ARB => numbers(Scalar::I64).collect(),
             GL_UNSIGNED_INT64_ARB => numbers(Scalar::U64).collect(),
             GL_HALF_FLOAT | GL_HALF_FLOAT_OES => {
@@ -62,7 +55,10 @@ impl Format {
             GL_UNSIGNED_INT_10F_11F_11F_REV => {
                 vec![small_float(word & 0x7ff, 6), small_float(word >> 11 & 0x7ff, 6), small_float(word >> 22, 5)]
             }
-            _ => numbers(Scalar::F32).collect(),
+            kind => match Scalar::of_type(kind).unwrap_or(Scalar::F32) {
+                float @ (Scalar::F32 | Scalar::F64) => numbers(float).collect(),
+                integer => integers(integer),
+            },
         };
         values.truncate(self.components());
         if self.size == GL_BGRA && values.len() == 4 {

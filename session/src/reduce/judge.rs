@@ -129,13 +129,11 @@ impl Judge {
     /// The first file is the original, and it is an error if the test does not hold for that.
     pub fn holds(&mut self, path: &Path) -> Result<bool> {
         self.tests += 1;
-        let mut own = self.start(&self.driver, path)?;
-        let (mut holds, mut other) = (true, None);
-        match &self.test {
-            Test::Command(words) => holds = self.run_command(words, path)?,
-            Test::Differs(driver, _) => other = Some(self.start(driver, path)?.answer::<Try>(&mut Ok)),
-            Test::Crash => {}
-        }
+        // What is undefined can make a test hold by chance, and to ask twice keeps most of that out.
+        let mut holds = match &self.test {
+            Test::Command(words) => self.run_command(words, path)? && self.run_command(words, path)?,
+            _ => true,
+        };
         if !holds {
             ensure!(
                 self.original.is_some(),
@@ -143,10 +141,12 @@ impl Judge {
             );
             return Ok(false);
         }
+        let mut own = self.start(&self.driver, path)?;
+        let other = if let Test::Differs(driver, _) = &self.test { Some(self.start(driver, path)?) } else { None };
         let mut replayed = own.answer::<Try>(&mut Ok);
-        if let (Some(other), Test::Differs(_, levels)) = (other, &self.test) {
+        if let (Some(mut other), Test::Differs(_, levels)) = (other, &self.test) {
             replayed = replayed.and_then(|mut own| {
-                let other = other?;
+                let other = other.answer::<Try>(&mut Ok)?;
                 holds = own.rgb.iter().zip(&other.rgb).any(|(own, other)| own.abs_diff(*other) > *levels);
                 holds &= !self.keeps_picture || own.rgb == self.picture;
                 own.warnings.extend(other.warnings);
