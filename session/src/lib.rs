@@ -25,6 +25,7 @@ pub mod missing_uniforms;
 mod names;
 pub mod overlay;
 pub mod png;
+pub mod probe;
 pub mod profile;
 pub mod reach;
 pub mod real;
@@ -66,6 +67,7 @@ pub fn serve() -> anyhow::Result<()> {
         Handler::of::<explain::Explain>(),
         Handler::of::<frames::Replay>(),
         Handler::of::<inputs::ReadInputs>(),
+        Handler::of::<probe::Probe>(),
         Handler::of::<profile::Measure>(),
         Handler::of::<retrace::Retrace>(),
         Handler::of::<state::Live>(),

@@ -21,9 +21,10 @@ use glreel_stream::{Call, CallNumber, owned::OwnedRecord};
 
 use crate::{Session, reach::Draw};
 pub use changes::Changes;
-pub use positions::Positions;
+pub use positions::{Positions, feed_back};
 pub use scratch::Scratch;
 pub use target::Target;
+pub use variants::Variant;
 use walk::History;
 pub use walk::{Walker, not_a_draw, stop_if};
 
@@ -55,7 +56,7 @@ impl Drop for Count<'_> {
     }
 }
 
-fn spelled(caps: &Caps, cmd: Cmd) -> Cmd {
+pub fn spelled(caps: &Caps, cmd: Cmd) -> Cmd {
     caps.spelling(cmd).unwrap_or(cmd)
 }
 
@@ -184,6 +185,11 @@ impl<'a> Redraw<'a> {
 
     /// Makes the draw once, after [`Self::prepare`]. It writes wherever the masks let it.
     pub fn run(&mut self) -> Attempt<()> {
+        self.run_as(None)
+    }
+
+    /// Makes a primitive that starts with `glBegin` once, with another mode if one is given.
+    pub fn run_as(&mut self, mode: Option<u32>) -> Attempt<()> {
         let mut changes = self.changes();
         // An error of our own must not be taken for the draw's.
         GL.error();
@@ -195,8 +201,11 @@ impl<'a> Redraw<'a> {
             GL.call(Cmd::glPushMatrix, &[]);
             changes.later(Cmd::glPopMatrix, &[]);
         }
-        let replayer = self.session.replayer_mut();
-        let problems = Vec::from_iter(self.records.iter().filter_map(|it| replayer.repeat(&it.as_record()).err()));
+        if let Some(mode) = mode {
+            GL.call(Cmd::glBegin, &[mode]);
+        }
+        let (replayer, records) = (self.session.replayer_mut(), &self.records[usize::from(mode.is_some())..]);
+        let problems = Vec::from_iter(records.iter().filter_map(|it| replayer.repeat(&it.as_record()).err()));
         problems.into_iter().next().map_or(Ok(()), |problem| Err(format!("it fails when it is made again: {problem}")))
     }
 

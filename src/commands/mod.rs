@@ -13,6 +13,7 @@ mod import;
 mod info;
 mod inputs;
 mod manual;
+mod probe;
 mod profile;
 mod replay;
 pub mod retrace;
@@ -48,6 +49,8 @@ pub enum Command {
     Explain(explain::Args),
     /// Shows the vertices, uniforms, blocks and textures that a draw reads
     Inputs(inputs::Args),
+    /// Shows the value of each variable of a shader, line by line, for one pixel or vertex
+    Probe(probe::Args),
     /// Writes some frames as a self-contained capture, and verifies it
     Cut(cut::Args),
     /// Compares PNGs, folders, dumps or captures, exactly by default
@@ -81,6 +84,7 @@ impl Command {
             Self::Replay(args) => replay::run(&args),
             Self::Dump(args) => dump::run(&args),
             Self::Explain(args) => explain::run(&args),
+            Self::Probe(args) => probe::run(&args),
             Self::Inputs(args) => inputs::run(&args),
             Self::Cut(args) => cut::run(&args),
             Self::Test(args) => test::run(&args),

@@ -32,6 +32,7 @@ mod looping;
 mod manual;
 mod offscreen;
 mod pairing;
+mod probe;
 mod profile;
 mod replay;
 mod reports;

@@ -3,7 +3,7 @@
 use glreel_gl_api::{Cmd, buffers, dispatch::GL, enums::*};
 use serde::{Deserialize, Serialize};
 
-use super::{Attempt, Redraw, spelled};
+use super::{Attempt, Changes, Redraw, spelled};
 use crate::real::Real;
 
 /// Only the first so many are kept.
@@ -31,15 +31,33 @@ fn as_reals<S: serde::Serializer>(positions: &[[f32; 4]], out: S) -> Result<S::O
     out.collect_seq(positions.iter().map(|position| position.map(|value| Real(value.into()))))
 }
 
+/// Binds a transform feedback object and buffer of our own, and switches rasterization off.
+pub fn feed_back(changes: &mut Changes, size: u64) {
+    let target = GL_TRANSFORM_FEEDBACK_BUFFER;
+    let feedback = changes.generate(Cmd::glGenTransformFeedbacks, Cmd::glDeleteTransformFeedbacks);
+    let buffer = changes.generate(Cmd::glGenBuffers, Cmd::glDeleteBuffers);
+    changes.bind(Cmd::glBindBuffer, target, GL_TRANSFORM_FEEDBACK_BUFFER_BINDING, buffer);
+    changes.bind(Cmd::glBindTransformFeedback, GL_TRANSFORM_FEEDBACK, GL_TRANSFORM_FEEDBACK_BINDING, feedback);
+    GL.call(Cmd::glBindBufferBase, &[target, 0, buffer]);
+    // SAFETY: the data is null.
+    unsafe { GL.invoke(Cmd::glBufferData, &[target.into(), size, 0, GL_STREAM_READ.into()]) };
+    changes.switch(GL_RASTERIZER_DISCARD, true);
+}
+
 impl Redraw<'_> {
-    /// This needs [`Self::prepare`].
-    pub fn positions(&mut self) -> Attempt<Positions> {
+    pub fn can_feed_back(&self) -> Attempt<()> {
         if !self.caps.since(40, 30, &["GL_ARB_transform_feedback2"]) {
             return Err("the context has no transform feedback objects".to_owned());
         }
         if self.is_active(GL_TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN) {
             return Err("the program counts what transform feedback writes".to_owned());
         }
+        Ok(())
+    }
+
+    /// This needs [`Self::prepare`].
+    pub fn positions(&mut self) -> Attempt<Positions> {
+        self.can_feed_back()?;
         let (mut variant, is_fixed) = (self.variant()?, !self.has_shader(GL_VERTEX_SHADER));
         variant.varyings.push("gl_Position");
         if is_fixed {
@@ -52,14 +70,7 @@ impl Redraw<'_> {
         let room = self.count_primitives().map_or(MAX_VERTICES, |count| (3 * count).clamp(3, MAX_VERTICES));
         let (mut changes, stride, target) = (self.changes(), 16 * variant.varyings.len(), GL_TRANSFORM_FEEDBACK_BUFFER);
         self.use_variant(&variant.with_empty_fragment_shader(), &mut changes)?;
-        let feedback = changes.generate(Cmd::glGenTransformFeedbacks, Cmd::glDeleteTransformFeedbacks);
-        let buffer = changes.generate(Cmd::glGenBuffers, Cmd::glDeleteBuffers);
-        changes.bind(Cmd::glBindBuffer, target, GL_TRANSFORM_FEEDBACK_BUFFER_BINDING, buffer);
-        changes.bind(Cmd::glBindTransformFeedback, GL_TRANSFORM_FEEDBACK, GL_TRANSFORM_FEEDBACK_BINDING, feedback);
-        GL.call(Cmd::glBindBufferBase, &[target, 0, buffer]);
-        // SAFETY: the data is null.
-        unsafe { GL.invoke(Cmd::glBufferData, &[target.into(), room * stride as u64, 0, GL_STREAM_READ.into()]) };
-        changes.switch(GL_RASTERIZER_DISCARD, true);
+        feed_back(&mut changes, room * stride as u64);
         // GL refuses the draw unless the mode suits the last vertex stage, so that tells the mode.
         let recorded = [(GL_TRIANGLES, 3), (GL_LINES, 2), (GL_POINTS, 1)].into_iter().find_map(|(mode, corners)| {
             GL.call(spelled(self.caps, Cmd::glBeginTransformFeedback), &[mode]);

@@ -13,6 +13,8 @@ pub struct Scratch<'a> {
     pub size: [u32; 2],
     /// The internal format of each draw buffer, or `GL_NONE`.
     formats: Vec<u32>,
+    /// The framebuffers that depth and stencil are copied from and to.
+    depth_copy: Option<[u32; 2]>,
     changes: Changes<'a>,
 }
 
@@ -45,6 +47,13 @@ impl<'a> Scratch<'a> {
     /// One with a single colour of eight bits.
     pub fn plain(redraw: &Redraw<'a>, target: &Target, copies_depth: bool) -> Attempt<Self> {
         Self::new(redraw, target, vec![GL_RGBA8], copies_depth)
+    }
+
+    /// One with a single colour of 32-bit floats.
+    pub fn floats(redraw: &Redraw<'a>, target: &Target, copies_depth: bool) -> Attempt<Self> {
+        let mut scratch = Self::new(redraw, target, vec![GL_RGBA32F], copies_depth)?;
+        scratch.changes.switch(GL_BLEND, false);
+        Ok(scratch)
     }
 
     /// It has either a copy of the target's depth and stencil, or neither, and so passes both tests.
@@ -82,18 +91,25 @@ impl<'a> Scratch<'a> {
         GL.call(Cmd::glReadBuffer, &[buffers.iter().copied().find(|&buffer| buffer != GL_NONE).unwrap_or(GL_NONE)]);
         changes.color_mask(true);
         [GL_DITHER].into_iter().chain((!caps.es).then_some(GL_COLOR_LOGIC_OP)).for_each(|it| changes.switch(it, false));
-        if depth.is_some() {
-            let mut blit = redraw.changes();
-            blit.call(Cmd::glBindFramebuffer, &[GL_READ_FRAMEBUFFER, original], &[GL_READ_FRAMEBUFFER, framebuffer]);
-            blit.switch(GL_SCISSOR_TEST, false);
-            let (area, mask) = ([0, 0, width, height], GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT);
-            GL.call(Cmd::glBlitFramebuffer, &[&area[..], &area, &[mask, GL_NEAREST]].concat());
-        }
+        let depth_copy = depth.map(|_| [original, framebuffer]);
+        let scratch = Self { caps, size: target.size, formats, depth_copy, changes };
+        scratch.copy_depth(scratch.whole());
         let status = GL.call(Cmd::glCheckFramebufferStatus, &[GL_DRAW_FRAMEBUFFER]) as u32;
         match (GL.error(), status) {
-            (GL_NO_ERROR, GL_FRAMEBUFFER_COMPLETE) => Ok(Self { caps, size: target.size, formats, changes }),
+            (GL_NO_ERROR, GL_FRAMEBUFFER_COMPLETE) => Ok(scratch),
             _ => Err("the driver gives no framebuffer like its own".to_owned()),
         }
+    }
+
+    /// Gives an area the target's depth and stencil again, if it has a copy of those.
+    pub fn copy_depth(&self, area: [u32; 4]) {
+        let Some([from, to]) = self.depth_copy else { return };
+        let mut changes = Changes::new(self.caps);
+        changes.call(Cmd::glBindFramebuffer, &[GL_READ_FRAMEBUFFER, from], &[GL_READ_FRAMEBUFFER, to]);
+        changes.switch(GL_SCISSOR_TEST, false);
+        let [x, y, width, height] = area;
+        let (corners, mask) = ([x, y, x + width, y + height], GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT);
+        GL.call(Cmd::glBlitFramebuffer, &[&corners[..], &corners, &[mask, GL_NEAREST]].concat());
     }
 
     /// Fills every colour, within an area that is given as for `glScissor`.

@@ -33,6 +33,17 @@ fn split_version(source: &str) -> (&str, &str) {
     ("", source)
 }
 
+fn compile(shader_type: u32, source: &str, is_gles: bool) -> u32 {
+    // Desktop GL may be standing in for GLES, and has another default version.
+    let version = if is_gles && split_version(source).0.is_empty() { "#version 100\n" } else { "" };
+    let (shader, source) = (GL.call(Cmd::glCreateShader, &[shader_type]) as u32, format!("{version}{source}"));
+    let (text, len) = (source.as_ptr(), source.len() as i32);
+    // SAFETY: there is one string, of the stated length.
+    unsafe { GL.invoke(Cmd::glShaderSource, &[shader.into(), 1, &raw const text as u64, &raw const len as u64]) };
+    GL.call(Cmd::glCompileShader, &[shader]);
+    shader
+}
+
 impl Variant {
     /// Gives it a fragment shader that does nothing, and so discards nothing.
     pub fn with_empty_fragment_shader(mut self) -> Self {
@@ -58,15 +69,7 @@ impl Variant {
         let program = GL.call(Cmd::glCreateProgram, &[]) as u32;
         let mut shaders = Vec::new();
         for (shader_type, source) in &self.shaders {
-            // Desktop GL may be standing in for GLES, and has another default version.
-            let version = if is_gles && split_version(source).0.is_empty() { "#version 100\n" } else { "" };
-            let (shader, source) = (GL.call(Cmd::glCreateShader, &[*shader_type]) as u32, format!("{version}{source}"));
-            let (text, len) = (source.as_ptr(), source.len() as i32);
-            // SAFETY: there is one string, of the stated length.
-            unsafe {
-                GL.invoke(Cmd::glShaderSource, &[shader.into(), 1, &raw const text as u64, &raw const len as u64])
-            };
-            GL.call(Cmd::glCompileShader, &[shader]);
+            let shader = compile(*shader_type, source, is_gles);
             GL.call(Cmd::glAttachShader, &[program, shader]);
             shaders.push(shader);
         }
@@ -113,6 +116,13 @@ fn copy_values(from: &Program, to: &Program) {
 }
 
 impl<'a> Redraw<'a> {
+    pub fn compiles(&self, shader_type: u32, source: &str) -> bool {
+        let shader = compile(shader_type, source, self.context().caps().es);
+        let status: u32 = GL.get(Cmd::glGetShaderiv, &[shader, GL_COMPILE_STATUS]);
+        GL.call(Cmd::glDeleteShader, &[shader]);
+        status != 0
+    }
+
     /// The draw's own shaders, of which a fixed-function draw has none.
     pub fn variant(&self) -> Attempt<Variant> {
         let sources = self.sources().ok_or("the capture has its program only as a binary")?;
