@@ -34,6 +34,7 @@ mod looping;
 mod manual;
 mod offscreen;
 mod pairing;
+mod probe;
 mod profile;
 mod reduce;
 mod replay;
