@@ -17,6 +17,7 @@ pub mod diff;
 pub mod dump;
 mod encoders;
 pub mod explain;
+pub mod export;
 pub mod findings;
 pub mod frames;
 mod html;

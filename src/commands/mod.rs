@@ -10,6 +10,7 @@ mod doctor;
 mod dump;
 mod explain;
 mod import;
+mod export;
 mod info;
 mod inputs;
 mod manual;
@@ -63,6 +64,8 @@ pub enum Command {
     View(view::Args),
     /// Converts a .trace of apitrace
     Import(import::Args),
+    /// Writes a capture as a C program
+    Export(export::Args),
     /// Stands in for apitrace's eglretrace, as it also does when called by that name or glretrace
     Retrace(retrace::Args),
     /// Says what this machine can capture and replay, and why not
@@ -92,6 +95,7 @@ impl Command {
             Self::Doctor(args) => doctor::run(&args),
             Self::Manual(args) => manual::run(&args),
             Self::Completions(args) => manual::complete(&args),
+            Self::Export(args) => export::run(&args),
             Self::Import(args) => import::run(&args),
             Self::Retrace(args) => retrace::run(&args),
             Self::Info(args) => info::run(&args),

@@ -21,6 +21,7 @@ mod dump_reach;
 mod errors;
 mod escapes;
 mod explain;
+mod export;
 mod failing;
 mod foreign_suites;
 mod formats;
