@@ -7,6 +7,7 @@ mod arguments;
 mod c_text;
 mod calls;
 mod folder;
+mod lists;
 mod mappings;
 mod objects;
 mod pixels;
@@ -58,6 +59,7 @@ struct Exporter<'a> {
     problems: Problems,
     objects: objects::Objects,
     programs: programs::Programs,
+    lists: lists::Lists,
     pinned: mappings::Pinned,
     windows: window_system::WindowSystem,
 }
@@ -75,6 +77,7 @@ pub fn export(capture: &Capture, out: &Path) -> Result<Report> {
         problems: Problems::default(),
         objects: Default::default(),
         programs: Default::default(),
+        lists: Default::default(),
         pinned: Default::default(),
         windows: Default::default(),
     };

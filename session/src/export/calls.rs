@@ -4,7 +4,7 @@ use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits, buffers::MapRole, enums::
 use glreel_stream::{Call, Pointer, wire};
 
 use super::objects::{Key, created_names, keeps_its_number};
-use super::{Exporter, arguments::Arguments, problems::Skip, survey::is_listed};
+use super::{Exporter, arguments::Arguments, problems::Skip};
 
 /// Whether a command hands out names that the program can just as well choose, or installs the program's own code.
 fn is_needless(cmd: Cmd) -> bool {
@@ -21,7 +21,7 @@ impl Exporter<'_> {
             return self.answered(call);
         }
         // A list keeps a call that failed as it was compiled, and that call may succeed when the list is run.
-        if call.error == wire::NO_CONTEXT || call.had_no_effect() && !is_listed(self.context()?, call.cmd) {
+        if call.error == wire::NO_CONTEXT || call.had_no_effect() && !self.is_listed(call.cmd)? {
             return Err(Skip::no_effect(format!("it failed with {}", call.error_text().unwrap_or_default())));
         }
         if call.cmd.is(Traits::UNRECORDED) {
@@ -30,7 +30,7 @@ impl Exporter<'_> {
         if call.cmd.is(Traits::ANNOTATION) && !self.offers(call.cmd)? {
             return Err(Skip::no_effect("it is a note for a debugger, and the driver does not have it"));
         }
-        if is_needless(call.cmd) || self.generate_each(call)? || self.wait(call)? {
+        if is_needless(call.cmd) || self.follow_lists(call)? || self.generate_each(call)? || self.wait(call)? {
             return Ok(());
         }
         if link.as_ref().is_some_and(|link| !link.0) {

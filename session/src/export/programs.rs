@@ -8,7 +8,7 @@ use glreel_stream::{Call, event::Resource};
 use rustc_hash::FxHashMap;
 
 use super::objects::Key;
-use super::{Exporter, c_text, problems::Skip, source::Variable, survey::is_listed};
+use super::{Exporter, c_text, problems::Skip, source::Variable};
 
 /// An interface, and a captured location or index in it.
 type Number = (u32, i32);
@@ -58,7 +58,7 @@ fn extension(stage: u32) -> &'static str {
     }
 }
 
-/// The rows that tell `check_link` where an attribute or output was.
+/// The row that tells `check_link` where an attribute or output was.
 fn placement(resource: &Resource) -> Option<String> {
     let role = match resource.interface {
         GL_PROGRAM_INPUT => "ATTRIBUTE",
@@ -99,7 +99,7 @@ impl Exporter<'_> {
     pub(super) fn linker_number(&mut self, call: &Call, at: usize) -> Result<String, Skip> {
         let captured: i32 = call.arg(at);
         // A display list meets its program only when it runs, so each link is checked instead.
-        let is_known = captured >= 0 && !is_listed(self.context()?, call.cmd);
+        let is_known = captured >= 0 && !self.is_listed(call.cmd)?;
         let interface = interface_of(call.cmd.info().params[at].meaning).filter(|_| is_known);
         let Some((interface, program)) = interface.zip(self.program_of(call)) else { return Ok(self.value(call, at)) };
         if let Some(variable) = self.look_up(program, (interface, captured)) {

@@ -1,11 +1,11 @@
 //! Leads the calls that choose or touch a window's front and accumulation buffers to the runtime's stand-ins.
 
-use glreel_gl_api::{Cmd, Traits, enums::*, frame, primitives::Primitives};
+use glreel_gl_api::{Cmd, Family, Traits, enums::*, frame, primitives::Primitives};
 use glreel_inspect::lookup::named_framebuffer;
 use glreel_state_model::Point;
 use glreel_stream::{Call, event::Profile};
 
-use super::{Exporter, problems::Skip, survey::is_listed};
+use super::{Exporter, problems::Skip};
 
 /// How the statement of a call changes.
 #[derive(Default)]
@@ -18,6 +18,20 @@ pub struct Around {
     pub instead: Option<&'static str>,
 }
 
+fn uses_accumulation(call: &Call) -> bool {
+    call.cmd == Cmd::glAccum || call.cmd == Cmd::glClear && call.arg::<u32>(0) & GL_ACCUM_BUFFER_BIT != 0
+}
+
+fn clears_first_color(call: &Call) -> bool {
+    call.args().named("drawbuffer") == Some(0u32) && call.args().named("buffer") == Some(GL_COLOR)
+}
+
+/// Whether the runtime has to see a call as it executes, so that a display list cannot have it.
+pub fn needs_runtime(call: &Call, uses_front_buffer: bool) -> bool {
+    let may_select = frame::selects_color_buffer(call.cmd) || call.cmd == Cmd::glPopAttrib;
+    uses_accumulation(call) || call.cmd.family() == Family::Clear && clears_first_color(call) || uses_front_buffer && may_select
+}
+
 impl Exporter<'_> {
     pub(super) fn window_buffers(&mut self, call: &Call, arguments: &mut [String]) -> Result<Around, Skip> {
         let (cmd, context, mut around) = (call.cmd, self.context()?, Around::default());
@@ -27,20 +41,13 @@ impl Exporter<'_> {
         else {
             return Ok(around);
         };
-        let (is_listed, is_desktop) = (is_listed(context, cmd), context.request().profile != Profile::Es);
-        let is_busy = context.is_between_begin_and_end() || context.open_list().is_some();
-        let executes_listed = is_listed && !context.only_compiles();
+        let (is_busy, is_desktop) = (self.is_busy(context), context.request().profile != Profile::Es);
         let named = named_framebuffer(call);
         let to_window = named.map_or(context.bound(Point::DrawFramebuffer).is_none(), |name| name == 0);
         let has_front = self.survey.uses_front_buffer && format.double_buffered && is_desktop;
-        let clears_accumulation = cmd == Cmd::glClear && call.arg::<u32>(0) & GL_ACCUM_BUFFER_BIT != 0;
-        let accumulates = format.accumulation > 0 && to_window && (cmd == Cmd::glAccum || clears_accumulation);
-        let clears_color = call.args().named("drawbuffer") == Some(0u32) && call.args().named("buffer") == Some(GL_COLOR);
-        let clears_window = clears_color && to_window && format.double_buffered && is_desktop;
+        let accumulates = format.accumulation > 0 && to_window && uses_accumulation(call);
+        let clears_window = clears_first_color(call) && to_window && format.double_buffered && is_desktop;
 
-        if is_listed && (accumulates || clears_window || has_front && (selects || executes_listed)) {
-            self.report(cmd.name(), "in a display list, it cannot reach the stand-in for the window's own buffer");
-        }
         if let Some(last) = arguments.last_mut().filter(|_| selects && !format.double_buffered)
             && !cmd.info().params.iter().any(|param| param.is_pointer())
             && call.args().slots.last().is_some_and(|&buffer| frame::is_front(buffer as u32))
@@ -60,7 +67,7 @@ impl Exporter<'_> {
         }
         self.tell_if_busy();
         around.within = clears_window.then_some("window_clear");
-        if accumulates && clears_accumulation {
+        if accumulates && cmd == Cmd::glClear {
             self.source.line("clear_accumulation();");
         } else if accumulates {
             around.instead = Some("accumulate");

@@ -1,6 +1,7 @@
 //! Contexts, surfaces and images. The program has one thread, which takes the context of each captured thread in turn.
 
 use glreel_gl_api::{Class, Cmd, enums::*};
+use glreel_state_model::Context;
 use glreel_stream::event::{ContextId, ContextRequest, Event, ImageSource, Profile, SurfaceFormat, SurfaceId};
 use glreel_stream::{EventRecord, Record};
 use rustc_hash::FxHashMap;
@@ -61,10 +62,15 @@ fn format_literal(format: SurfaceFormat) -> String {
 }
 
 impl Exporter<'_> {
+    /// Whether a primitive or a display list is open in the program, and would take the runtime's own calls.
+    pub(super) fn is_busy(&self, context: &Context) -> bool {
+        context.is_between_begin_and_end() || context.open_list().is_some() && !self.lists.is_between_pieces()
+    }
+
     /// Lets the runtime know whether it may make calls in the current context. Few statements need it to know.
     pub(super) fn tell_if_busy(&mut self) {
         let context = self.windows.bound.and_then(|binding| self.model.context(binding.context));
-        let is_busy = context.is_some_and(|it| it.is_between_begin_and_end() || it.open_list().is_some());
+        let is_busy = context.is_some_and(|context| self.is_busy(context));
         if std::mem::replace(&mut self.windows.is_busy, is_busy) != is_busy {
             self.source.line(format!("context_is_busy = {is_busy};"));
         }
@@ -162,7 +168,7 @@ impl Exporter<'_> {
             Event::Linked { linked, ref resources, .. } => self.programs.next_link = Some((linked, resources.clone())),
             Event::Snapshot { .. } => {
                 self.runtime("destroy_everything();");
-                (self.windows, self.objects, self.programs, self.pinned) = Default::default();
+                (self.windows, self.objects, self.programs, self.lists, self.pinned) = Default::default();
             }
             Event::Escaped { ref function, ref binding, repaired: false, .. } => {
                 self.report(function, &format!("a call that sets {binding} escaped the capture before it"))
