@@ -19,6 +19,7 @@ pub mod dump;
 pub mod edit;
 mod encoders;
 pub mod explain;
+pub mod export;
 pub mod findings;
 pub mod frames;
 mod html;

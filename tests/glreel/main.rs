@@ -23,6 +23,7 @@ mod edit;
 mod errors;
 mod escapes;
 mod explain;
+mod export;
 mod failing;
 mod foreign_suites;
 mod formats;
