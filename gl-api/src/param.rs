@@ -62,21 +62,21 @@ impl Scalar {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
-/// The type of the values that a GL type such as `GL_FLOAT` stands for.
-pub fn of_type(kind: u32) -> Option<Self> {
-    use crate::enums::*;
-    Some(match kind {
-        GL_BYTE => Self::I8,
-        GL_UNSIGNED_BYTE => Self::U8,
-        GL_SHORT => Self::I16,
-        GL_UNSIGNED_SHORT => Self::U16,
-        GL_INT => Self::I32,
-        GL_UNSIGNED_INT => Self::U32,
-        GL_FLOAT => Self::F32,
-        GL_DOUBLE => Self::F64,
-        _ => return None,
-    })
-}
+    /// The type of the values that a GL type such as `GL_FLOAT` stands for.
+    pub fn of_type(kind: u32) -> Option<Self> {
+        use crate::enums::*;
+        Some(match kind {
+            GL_BYTE => Self::I8,
+            GL_UNSIGNED_BYTE => Self::U8,
+            GL_SHORT => Self::I16,
+            GL_UNSIGNED_SHORT => Self::U16,
+            GL_INT => Self::I32,
+            GL_UNSIGNED_INT => Self::U32,
+            GL_FLOAT => Self::F32,
+            GL_DOUBLE => Self::F64,
+            _ => return None,
+        })
+    }
 
     /// The slots of an array of this type.
     pub fn elements(self, bytes: &[u8]) -> impl Iterator<Item = u64> + '_ {

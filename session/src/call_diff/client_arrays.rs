@@ -167,7 +167,7 @@ fn vertices(call: &Call, context: &Context, elements: Option<&[u8]>) -> Option<R
         let draws = values("first")?.zip(values("count")?).filter(|&(_, count)| count > 0);
         return hull(&mut draws.map(|(first, count)| (first, first + count - 1)));
     };
-    let scalar = Scalar::of_type(call.args().named("type")?)?;
+    let scalar = glreel_gl_api::Scalar::of_type(call.args().named("type")?)?;
     let indices = match call.pointer(at) {
         Pointer::Data(bytes) => bytes,
         Pointer::Address(offset) => elements?.get(offset as usize..)?,

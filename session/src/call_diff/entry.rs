@@ -3,7 +3,6 @@
 use std::hash::{Hash, Hasher};
 use std::{borrow::Cow, sync::Arc};
 
-use glreel_gl_api::Scalar;
 use glreel_stream::{Place, Record, owned::OwnedRecord};
 use twox_hash::XxHash3_64;
 
@@ -142,4 +141,3 @@ pub fn function_of<'a>(record: &'a Record) -> &'a str {
 pub fn mix(hash: u64, next: u64) -> u64 {
     XxHash3_64::oneshot(bytemuck::bytes_of(&[hash, next]))
 }
-

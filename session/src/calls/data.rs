@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use glreel_gl_api::{Meaning, Pass, Scalar, enums::*};
+use glreel_gl_api::{Meaning, Pass, Scalar};
 use glreel_stream::{Call, Pointer, Record};
 
 const MAX_VALUES: usize = 32;

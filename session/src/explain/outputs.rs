@@ -23,7 +23,8 @@ struct Output<'a> {
 pub fn has_none(redraw: &Redraw) -> bool {
     let program = redraw.programs().into_iter().find(|program| program.stages.contains(&GL_FRAGMENT_SHADER));
     program.filter(|_| redraw.caps.program_interfaces() && redraw.has_shader(GL_FRAGMENT_SHADER)).is_some_and(|it| {
-        let mut names = (0..it.live.count(GL_PROGRAM_OUTPUT)).map(|index| it.live.active(GL_PROGRAM_OUTPUT, index).name);
+        let mut names =
+            (0..it.live.count(GL_PROGRAM_OUTPUT)).map(|index| it.live.active(GL_PROGRAM_OUTPUT, index).name);
         names.all(|name| matches!(&name[..], "gl_FragDepth" | "gl_SampleMask"))
     })
 }

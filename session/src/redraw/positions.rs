@@ -67,7 +67,8 @@ impl Redraw<'_> {
             variant.shaders.insert(0, (GL_VERTEX_SHADER, FIXED_FUNCTION.to_owned()));
             variant.varyings.push("glreel_vertex");
         }
-        let room = self.count_primitives().map_or(MAX_VERTICES, |count| (3 * count).clamp(3, MAX_VERTICES));
+        // Some drivers count a quad as one primitive.
+        let room = self.count_primitives().map_or(MAX_VERTICES, |count| (6 * count + 3).min(MAX_VERTICES));
         let (mut changes, stride, target) = (self.changes(), 16 * variant.varyings.len(), GL_TRANSFORM_FEEDBACK_BUFFER);
         self.use_variant(&variant.with_empty_fragment_shader(), &mut changes)?;
         feed_back(&mut changes, room * stride as u64);
@@ -88,6 +89,6 @@ impl Redraw<'_> {
         let column =
             |at: usize| bytes.chunks_exact(stride).map(move |it| bytemuck::pod_read_unaligned(&it[at..][..16]));
         let object = if is_fixed { column(16).collect() } else { Vec::new() };
-        Ok(Positions { corners, clip: column(0).collect(), object, is_cut: count + 3 > MAX_VERTICES })
+        Ok(Positions { corners, clip: column(0).collect(), object, is_cut: count + 3 > room })
     }
 }
