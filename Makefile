@@ -6,7 +6,7 @@ DEMO = $(TARGET)/demo
 ARM = aarch64-unknown-linux-gnu
 WINDOWS = x86_64-pc-windows-gnu
 
-.PHONY: bench bench-windows demo docs package test test-arm test-linux32 test-new-mesa test-windows test-windows32
+.PHONY: bench bench-windows demo docs package test test-arm test-linux32 test-new-mesa test-stress test-windows test-windows32
 
 demo:
 	@scripts/install-packages demo
@@ -30,6 +30,11 @@ test-new-mesa:
 	@scripts/install-new-mesa "$(TARGET)/new-mesa"
 	GLREEL_TEST_NEW_MESA="$$(realpath "$(TARGET)/new-mesa/vendor.json")" \
 		cargo test --locked --workspace --test glreel -- --ignored new_mesa
+
+# Capture under heavy loads, and killed at many moments. GLREEL_TEST_SEED chooses other moments.
+test-stress:
+	@scripts/install-packages test
+	cargo test --locked --workspace --test glreel -- --ignored stress::
 
 # The fixtures on another platform. `scripts/install-platform` says what each needs.
 ON_PLATFORM = GLREEL_TEST_CUTS=2 GLREEL_TEST_PLATFORM=$(@:test-%=%) cargo test --locked --workspace --test glreel --

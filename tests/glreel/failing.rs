@@ -2,6 +2,7 @@
 
 mod capture;
 mod mistakes;
+mod stress;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};

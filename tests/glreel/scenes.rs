@@ -33,6 +33,7 @@ fn every_c_scene_has_a_test() {
         include_str!("offscreen.rs"),
         include_str!("verify.rs"),
         include_str!("failing/capture.rs"),
+        include_str!("failing/stress.rs"),
     ]
     .concat();
     let words: Vec<_> = tests.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect();

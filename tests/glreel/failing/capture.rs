@@ -12,29 +12,29 @@ use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, kill_process_
 use super::{EARLIER, Machine, Started, files_in, hanging_in};
 use crate::support::command::run;
 
-const CAPTURE: &str = "capture -o out/new.reel ./scenes upload_for_each_byte";
+pub(super) const CAPTURE: &str = "capture -o out/new.reel ./scenes upload_for_each_byte";
 /// At 64 KiB each, these frames are more than a ring holds.
-const MANY_FRAMES: usize = 300;
+pub(super) const MANY_FRAMES: usize = 300;
 
-struct Recording {
-    glreel: Started,
-    program: Pid,
-    presented: Lines<BufReader<ChildStdout>>,
+pub(super) struct Recording {
+    pub(super) glreel: Started,
+    pub(super) program: Pid,
+    pub(super) presented: Lines<BufReader<ChildStdout>>,
 }
 
 impl Recording {
-    fn start(command: &mut Command) -> Self {
+    pub(super) fn start(command: &mut Command) -> Self {
         let mut glreel = Started::new(command.stdin(Stdio::piped()));
         let mut presented = BufReader::new(glreel.child.stdout.take().unwrap()).lines();
         let program = Pid::from_raw(presented.next().unwrap().unwrap().parse().unwrap()).unwrap();
         Self { glreel, program, presented }
     }
 
-    fn ask_for(&self, frames: usize) {
+    pub(super) fn ask_for(&self, frames: usize) {
         self.glreel.child.stdin.as_ref().unwrap().write_all(&vec![0; frames]).unwrap();
     }
 
-    fn draw(&mut self, frames: usize) {
+    pub(super) fn draw(&mut self, frames: usize) {
         self.ask_for(frames);
         assert_eq!(self.presented.by_ref().take(frames).count(), frames);
     }
@@ -49,7 +49,7 @@ impl Recording {
 
 /// Reads the whole file, and requires that each frame has its own upload.
 #[track_caller]
-fn frames_in(file: &Path) -> usize {
+pub(super) fn frames_in(file: &Path) -> usize {
     let reel = Reel::open(file).unwrap();
     let (mut records, mut frames, mut uploaded) = (reel.processes()[0].records(), 0, None);
     while let Some(record) = records.next_record().unwrap() {
