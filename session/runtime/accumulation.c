@@ -18,7 +18,8 @@ static float to_srgb(float value) {
 static struct surface *prepare(int box[4]) {
     struct surface *surface = current.surfaces[DRAW];
     if (!surface || !surface->format.accumulation || get_integer(GL_DRAW_FRAMEBUFFER_BINDING)) return NULL;
-    if (!surface->accumulation) surface->accumulation = allocate(4 * sizeof(int16_t) * surface->width * surface->height);
+    if (!surface->accumulation)
+        surface->accumulation = allocate(4 * sizeof(int16_t) * surface->width * surface->height);
     GLint scissor[4] = {0, 0, surface->width, surface->height};
     if (gl.IsEnabled(GL_SCISSOR_TEST)) gl.GetIntegerv(GL_SCISSOR_BOX, scissor);
     box[0] = MAX(scissor[0], 0);
@@ -60,7 +61,8 @@ void accumulate(unsigned operation, float factor) {
                 *value = (int)(*value * factor);
             } else if (operation != GL_RETURN) {
                 float color = colors[at] * (1.0f / 255);
-                *value = (operation == GL_LOAD ? 0 : *value) + (int)((is_encoded ? to_linear(color) : color) * (factor * ONE));
+                *value = (operation == GL_LOAD ? 0 : *value) +
+                         (int)((is_encoded ? to_linear(color) : color) * (factor * ONE));
             } else if (mask[x % 4]) {
                 float color = fminf(fmaxf(*value * (factor / ONE), 0), 1);
                 colors[at] = rintf((is_encoded ? to_srgb(color) : color) * 255);

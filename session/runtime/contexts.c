@@ -16,10 +16,12 @@ static struct context *find_context(unsigned id) {
 }
 
 static EGLContext try_context(struct request request, EGLContext share) {
-    EGLint list[16] = {EGL_CONTEXT_MAJOR_VERSION, request.major, EGL_CONTEXT_MINOR_VERSION, request.minor}, *end = list + 4;
+    EGLint list[16] = {EGL_CONTEXT_MAJOR_VERSION, request.major, EGL_CONTEXT_MINOR_VERSION, request.minor},
+           *end = list + 4;
     if (request.profile != GLES) {
         *end++ = EGL_CONTEXT_OPENGL_PROFILE_MASK;
-        *end++ = request.profile == CORE ? EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT : EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT;
+        *end++ = request.profile == CORE ? EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT
+                                         : EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT;
         if (request.forward_compatible) *end++ = EGL_CONTEXT_OPENGL_FORWARD_COMPATIBLE, *end++ = EGL_TRUE;
     }
     if (request.robust) *end++ = EGL_CONTEXT_OPENGL_ROBUST_ACCESS, *end++ = EGL_TRUE;
@@ -54,7 +56,8 @@ void create_context(unsigned context, unsigned share, struct request request) {
     if (!handle && (request.robust || request.forward_compatible)) {
         request.robust = request.forward_compatible = false;
         handle = try_context(request, shared);
-        if (handle) warn_that("the driver has no robust or forward-compatible context, so context %u is a plain one", context);
+        if (handle)
+            warn_that("the driver has no robust or forward-compatible context, so context %u is a plain one", context);
     }
     const char *api = request.profile == GLES ? "OpenGL ES" : request.profile == CORE ? "core OpenGL" : "OpenGL";
     if (!handle) fail("the driver cannot create context %u, of %s %d.%d", context, api, request.major, request.minor);
@@ -141,14 +144,17 @@ void make_current(unsigned context, unsigned draw, unsigned read) {
 }
 
 void *create_image(unsigned context, unsigned target, unsigned name, int level, int layer) {
-    EGLAttrib list[] = {EGL_IMAGE_PRESERVED, EGL_TRUE, EGL_GL_TEXTURE_LEVEL, level, EGL_GL_TEXTURE_ZOFFSET, layer, EGL_NONE};
+    EGLAttrib list[] = {
+        EGL_IMAGE_PRESERVED, EGL_TRUE, EGL_GL_TEXTURE_LEVEL, level, EGL_GL_TEXTURE_ZOFFSET, layer, EGL_NONE};
     EGLenum kind = target == GL_RENDERBUFFER ? EGL_GL_RENDERBUFFER
                    : target == GL_TEXTURE_2D ? EGL_GL_TEXTURE_2D
-                   : target == GL_TEXTURE_3D ? EGL_GL_TEXTURE_3D
-                                             : EGL_GL_TEXTURE_CUBE_MAP_POSITIVE_X + target - GL_TEXTURE_CUBE_MAP_POSITIVE_X;
+                   : target == GL_TEXTURE_3D
+                       ? EGL_GL_TEXTURE_3D
+                       : EGL_GL_TEXTURE_CUBE_MAP_POSITIVE_X + target - GL_TEXTURE_CUBE_MAP_POSITIVE_X;
     list[target == GL_RENDERBUFFER ? 2 : target == GL_TEXTURE_3D ? 6 : 4] = EGL_NONE;
     const struct context *owner = find_context(context);
-    EGLImage image = owner ? eglCreateImage(display, owner->handle, kind, (EGLClientBuffer)(uintptr_t)name, list) : NULL;
+    EGLImage image =
+        owner ? eglCreateImage(display, owner->handle, kind, (EGLClientBuffer)(uintptr_t)name, list) : NULL;
     if (!image) warn_that("the driver cannot make an EGL image");
     return image;
 }

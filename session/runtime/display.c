@@ -21,7 +21,8 @@ static bool opens(EGLDisplay candidate) {
 
 static bool open_device(PFNEGLGETPLATFORMDISPLAYEXTPROC get_display, const char *extensions) {
     PFNEGLQUERYDEVICESEXTPROC query = (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
-    PFNEGLQUERYDEVICESTRINGEXTPROC describe = (PFNEGLQUERYDEVICESTRINGEXTPROC)eglGetProcAddress("eglQueryDeviceStringEXT");
+    PFNEGLQUERYDEVICESTRINGEXTPROC describe =
+        (PFNEGLQUERYDEVICESTRINGEXTPROC)eglGetProcAddress("eglQueryDeviceStringEXT");
     EGLDeviceEXT devices[MAX_DEVICES] = {0};
     EGLint count = 0;
     if (lists(extensions, "EGL_EXT_platform_device") && query && describe) query(MAX_DEVICES, devices, &count);
@@ -29,7 +30,8 @@ static bool open_device(PFNEGLGETPLATFORMDISPLAYEXTPROC get_display, const char 
     if (chosen) {
         char *end;
         long number = strtol(chosen, &end, 10);
-        if (*end || number < 0 || number >= count || !opens(get_display(EGL_PLATFORM_DEVICE_EXT, devices[number], NULL)))
+        if (*end || number < 0 || number >= count ||
+            !opens(get_display(EGL_PLATFORM_DEVICE_EXT, devices[number], NULL)))
             fail("REPLAY_DEVICE is not the number of a device that opens; EGL lists %d", count);
         return true;
     }
@@ -37,16 +39,19 @@ static bool open_device(PFNEGLGETPLATFORMDISPLAYEXTPROC get_display, const char 
     for (int takes_any = 0; takes_any < 2; takes_any++) {
         for (int i = 0; i < count; i++) {
             bool is_software = lists(describe(devices[i], EGL_EXTENSIONS), "EGL_MESA_device_software");
-            if ((takes_any || is_software == wants_software) && opens(get_display(EGL_PLATFORM_DEVICE_EXT, devices[i], NULL)))
+            if ((takes_any || is_software == wants_software) &&
+                opens(get_display(EGL_PLATFORM_DEVICE_EXT, devices[i], NULL)))
                 return true;
         }
     }
-    return lists(extensions, "EGL_MESA_platform_surfaceless") && opens(get_display(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL));
+    return lists(extensions, "EGL_MESA_platform_surfaceless") &&
+           opens(get_display(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL));
 }
 
 void open_display(void) {
     const char *extensions = eglQueryString(EGL_NO_DISPLAY, EGL_EXTENSIONS);
-    PFNEGLGETPLATFORMDISPLAYEXTPROC get_display = (PFNEGLGETPLATFORMDISPLAYEXTPROC)eglGetProcAddress("eglGetPlatformDisplayEXT");
+    PFNEGLGETPLATFORMDISPLAYEXTPROC get_display =
+        (PFNEGLGETPLATFORMDISPLAYEXTPROC)eglGetProcAddress("eglGetPlatformDisplayEXT");
     if (!(get_display && open_device(get_display, extensions)) && !opens(eglGetDisplay(EGL_DEFAULT_DISPLAY)))
         fail("no EGL device opens; install Mesa's driver or your GPU vendor's");
     eglGetConfigs(display, configs, MAX_CONFIGS, &config_count);
@@ -60,8 +65,10 @@ static EGLint attribute(EGLConfig config, EGLint name) {
 
 /* How badly a configuration stands in for a format. Too few bits are worse than too many. */
 static long long distance(EGLConfig config, const struct format *wanted) {
-    const EGLint names[] = {EGL_RED_SIZE, EGL_GREEN_SIZE, EGL_BLUE_SIZE, EGL_ALPHA_SIZE, EGL_DEPTH_SIZE, EGL_STENCIL_SIZE, EGL_SAMPLES};
-    const int sizes[] = {wanted->red, wanted->green, wanted->blue, wanted->alpha, wanted->depth, wanted->stencil, wanted->samples};
+    const EGLint names[] = {EGL_RED_SIZE,   EGL_GREEN_SIZE,   EGL_BLUE_SIZE, EGL_ALPHA_SIZE,
+                            EGL_DEPTH_SIZE, EGL_STENCIL_SIZE, EGL_SAMPLES};
+    const int sizes[] = {wanted->red,   wanted->green,   wanted->blue,   wanted->alpha,
+                         wanted->depth, wanted->stencil, wanted->samples};
     bool floating = attribute(config, EGL_COLOR_COMPONENT_TYPE_EXT) == EGL_COLOR_COMPONENT_TYPE_FLOAT_EXT;
     long long sum = floating == wanted->floating ? 0 : floating ? 64 : 1024;
     for (size_t i = 0; i < COUNT(names); i++) {
@@ -81,7 +88,8 @@ EGLConfig nearest_config(const struct format *wanted, int skip, bool *is_exact) 
         if (!(attribute(configs[i], EGL_SURFACE_TYPE) & EGL_PBUFFER_BIT)) continue;
         /* Among equal formats, the one that most kinds of context can draw to wins. */
         long long rank = 4 * distance(configs[i], wanted);
-        for (size_t api = 0; api < COUNT(apis); api++) rank += !(attribute(configs[i], EGL_RENDERABLE_TYPE) & apis[api]);
+        for (size_t api = 0; api < COUNT(apis); api++)
+            rank += !(attribute(configs[i], EGL_RENDERABLE_TYPE) & apis[api]);
         if (rank < least) least = rank, seen = 0, found = NULL;
         if (rank == least && seen++ == skip) found = configs[i];
     }

@@ -8,7 +8,8 @@
 static GLint framebuffer_before_clear, buffer_before_clear;
 
 static enum side side_of(GLenum buffer) {
-    return buffer == GL_FRONT_LEFT || buffer == GL_FRONT || buffer == GL_LEFT || buffer == GL_FRONT_AND_BACK ? FRONT : BACK;
+    return buffer == GL_FRONT_LEFT || buffer == GL_FRONT || buffer == GL_LEFT || buffer == GL_FRONT_AND_BACK ? FRONT
+                                                                                                             : BACK;
 }
 
 /* The one buffer of a single-buffered window is its front, but to NVIDIA's driver that of a pbuffer is its back. */
@@ -64,10 +65,12 @@ static bool follow_selection(bool uses_binding) {
     bool unbinds = bound && !uses_binding;
     if (unbinds) gl.BindFramebuffer(GL_DRAW_FRAMEBUFFER, 0);
     if (!bound || unbinds) first = get_integer(GL_DRAW_BUFFER0), second = get_integer(GL_DRAW_BUFFER1);
-    bool both = first == GL_FRONT_AND_BACK || first == GL_LEFT || (second != GL_NONE && side_of(first) != side_of(second));
+    bool both =
+        first == GL_FRONT_AND_BACK || first == GL_LEFT || (second != GL_NONE && side_of(first) != side_of(second));
     enum side draw = first == GL_NONE ? current.sides[DRAW] : both ? BACK : side_of(first);
     if (surface->front_is_behind && (draw == FRONT || (!both && side_of(read_buffer) == FRONT))) {
-        warn_that("primitives were drawn to the front and back buffers at once, and the front is taken to equal the back");
+        warn_that(
+            "primitives were drawn to the front and back buffers at once, and the front is taken to equal the back");
         copy_side(surface, BACK, GL_COLOR_BUFFER_BIT);
         restore_read_buffer(read_buffer);
         surface->front_is_behind = false;
@@ -106,7 +109,8 @@ void begin_window_clear(void) {
     framebuffer_before_clear = get_integer(GL_DRAW_FRAMEBUFFER_BINDING);
     gl.BindFramebuffer(GL_DRAW_FRAMEBUFFER, 0);
     GLint selected = get_integer(GL_DRAW_BUFFER);
-    buffer_before_clear = (selected == GL_BACK || selected == GL_BACK_LEFT) && !get_integer(GL_DOUBLEBUFFER) ? selected : 0;
+    buffer_before_clear =
+        (selected == GL_BACK || selected == GL_BACK_LEFT) && !get_integer(GL_DOUBLEBUFFER) ? selected : 0;
     if (buffer_before_clear) gl.DrawBuffer(GL_FRONT);
 }
 

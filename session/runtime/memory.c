@@ -35,7 +35,8 @@ static int open_file(const char *path, size_t *size) {
 void load_data(void) {
     size_t size;
     int file = open_file("data.bin", &size);
-    if (size != exported->data_size) fail("data.bin has %zu bytes, and was exported with %zu", size, exported->data_size);
+    if (size != exported->data_size)
+        fail("data.bin has %zu bytes, and was exported with %zu", size, exported->data_size);
     data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
     if (data == MAP_FAILED) fail("cannot map data.bin: %s", strerror(errno));
     close(file);
@@ -83,7 +84,8 @@ void *client_memory(uint64_t address) {
 void write_client_memory(uint64_t address, const void *bytes, size_t size) {
     for (const struct region *region = regions; region; region = region->next) {
         uint64_t from = MAX(address, region->start), to = MIN(address + size, region->start + REGION);
-        if (from < to) memcpy(region->bytes + (from - region->start), (const char *)bytes + (from - address), to - from);
+        if (from < to)
+            memcpy(region->bytes + (from - region->start), (const char *)bytes + (from - address), to - from);
     }
 }
 

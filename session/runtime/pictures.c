@@ -75,7 +75,8 @@ static struct image describe(GLenum target, GLenum attachment) {
     }
     /* GL does not tell the target of a texture, but binds it to no other. */
     for (size_t i = 0; kind == GL_TEXTURE && !image.width && i < COUNT(TEXTURE_TARGETS); i++) {
-        GLenum bound = TEXTURE_TARGETS[i][0], face = bound == GL_TEXTURE_CUBE_MAP ? GL_TEXTURE_CUBE_MAP_POSITIVE_X : bound;
+        GLenum bound = TEXTURE_TARGETS[i][0],
+               face = bound == GL_TEXTURE_CUBE_MAP ? GL_TEXTURE_CUBE_MAP_POSITIVE_X : bound;
         GLint level = attachment_value(target, attachment, GL_FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL);
         GLint previous = get_integer(TEXTURE_TARGETS[i][1]);
         drop_errors();
@@ -108,7 +109,8 @@ static bool resolve(struct image image, unsigned char *pixels) {
     gl.BindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer);
     gl.FramebufferRenderbuffer(GL_DRAW_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, renderbuffer);
     gl.Disable(GL_SCISSOR_TEST);
-    gl.BlitFramebuffer(0, 0, image.width, image.height, 0, 0, image.width, image.height, GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    gl.BlitFramebuffer(0, 0, image.width, image.height, 0, 0, image.width, image.height, GL_COLOR_BUFFER_BIT,
+                       GL_NEAREST);
     bool is_copied = gl.GetError() == GL_NO_ERROR;
     if (is_scissored) gl.Enable(GL_SCISSOR_TEST);
     gl.BindFramebuffer(GL_DRAW_FRAMEBUFFER, drawn);

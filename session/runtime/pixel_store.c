@@ -18,8 +18,8 @@ static const GLenum BUFFER_BINDINGS[] = {GL_PIXEL_PACK_BUFFER_BINDING, GL_PIXEL_
 static const struct {
     GLenum name;
     GLfloat neutral;
-} TRANSFER[] = {{GL_MAP_COLOR, 0}, {GL_RED_SCALE, 1}, {GL_GREEN_SCALE, 1}, {GL_BLUE_SCALE, 1}, {GL_ALPHA_SCALE, 1},
-                {GL_RED_BIAS, 0}, {GL_GREEN_BIAS, 0}, {GL_BLUE_BIAS, 0}, {GL_ALPHA_BIAS, 0}};
+} TRANSFER[] = {{GL_MAP_COLOR, 0}, {GL_RED_SCALE, 1},  {GL_GREEN_SCALE, 1}, {GL_BLUE_SCALE, 1}, {GL_ALPHA_SCALE, 1},
+                {GL_RED_BIAS, 0},  {GL_GREEN_BIAS, 0}, {GL_BLUE_BIAS, 0},   {GL_ALPHA_BIAS, 0}};
 
 static GLint saved_store[COUNT(STORE)], saved_buffer;
 static GLfloat saved_transfer[COUNT(TRANSFER)];

@@ -55,7 +55,8 @@ void drop_errors(void) {
 void check_errors(void) {
     GLenum error = current.context && !context_is_busy ? gl.GetError() : GL_NO_ERROR;
     if (error == GL_NO_ERROR) return;
-    warn_that("a call raised GL error 0x%04x, which the capture does not record; on Mesa, MESA_DEBUG=1 tells why", error);
+    warn_that("a call raised GL error 0x%04x, which the capture does not record; on Mesa, MESA_DEBUG=1 tells why",
+              error);
     drop_errors();
 }
 
@@ -85,7 +86,8 @@ static void load_command(const char *name, void *pointer) {
 
 int replay(const struct capture *capture, int argc, char **argv) {
     if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
-        fputs("usage: ./replay [FOLDER]\nRun it beside data.bin. It writes each frame to FOLDER/frame-000000.ppm.\n", stderr);
+        fputs("usage: ./replay [FOLDER]\nRun it beside data.bin. It writes each frame to FOLDER/frame-000000.ppm.\n",
+              stderr);
         return 2;
     }
     exported = capture;

@@ -21,7 +21,8 @@ GLenum color_of(const struct surface *surface, enum side side) {
 }
 
 static EGLSurface create_pbuffer(const struct surface *surface, bool *is_exact) {
-    EGLint list[] = {EGL_WIDTH, surface->width, EGL_HEIGHT, surface->height, EGL_GL_COLORSPACE, EGL_GL_COLORSPACE_SRGB, EGL_NONE};
+    EGLint list[] = {EGL_WIDTH,         surface->width,         EGL_HEIGHT, surface->height,
+                     EGL_GL_COLORSPACE, EGL_GL_COLORSPACE_SRGB, EGL_NONE};
     EGLSurface pbuffer = EGL_NO_SURFACE;
     EGLConfig config;
     /* Only some configurations of a format may have an sRGB form. */
@@ -89,7 +90,8 @@ void resize_surface(unsigned surface, int width, int height) {
     const int whole[] = {0, 0, old.width, old.height};
     resized.accumulation = NULL;
     create_sides(&resized, width, height);
-    for (enum side side = BACK; side <= FRONT && old.sides[side]; side++) blit(&old, side, &resized, side, ALL_BUFFERS, whole);
+    for (enum side side = BACK; side <= FRONT && old.sides[side]; side++)
+        blit(&old, side, &resized, side, ALL_BUFFERS, whole);
     *found = resized;
     rebind();
     restore_read_buffer(read_buffer);
@@ -141,7 +143,8 @@ void bind_surface_as_texture(unsigned surface, bool alpha) {
     const struct surface *found = find_surface(surface);
     if (!found || !current.context) return;
     unsigned char *pixels = read_side(found, BACK);
-    for (size_t i = 0; !alpha && i < (size_t)found->width * found->height; i++) memmove(pixels + 3 * i, pixels + 4 * i, 3);
+    for (size_t i = 0; !alpha && i < (size_t)found->width * found->height; i++)
+        memmove(pixels + 3 * i, pixels + 4 * i, 3);
     GLenum format = alpha ? GL_RGBA : GL_RGB;
     begin_plain_pixels(UNPACK);
     gl.TexImage2D(GL_TEXTURE_2D, 0, format, found->width, found->height, 0, format, GL_UNSIGNED_BYTE, pixels);

@@ -124,18 +124,23 @@ impl Exporter<'_> {
             Record::Event(event) => self.event(event),
             _ => Err(Skip::because("this release does not know the command")),
         };
-        let function = record.function().unwrap_or("a write to memory");
+        self.settle(record.function().unwrap_or("a write to memory"), exported)?;
+        self.model.apply(record);
+        if place.ends_frame {
+            self.save_picture(record);
+        }
+        self.record += 1;
+        Ok(())
+    }
+
+    /// Accounts for a record that gave no statement. Only a failure to write stops the export.
+    fn settle(&mut self, function: &str, exported: Result<(), Skip>) -> Result<()> {
         match exported {
             Ok(()) => {}
             Err(Skip::NoEffect(why)) => self.source.line(c_text::comment(&format!("{function} is left out: {why}."))),
             Err(Skip::Because(reason)) => self.report(function, &reason),
             Err(Skip::Failed(error)) => return Err(error),
         }
-        self.model.apply(record);
-        if place.ends_frame {
-            self.save_picture(record);
-        }
-        self.record += 1;
         Ok(())
     }
 

@@ -160,7 +160,14 @@ impl Exporter<'_> {
         Ok(c_text::array(c_text::type_name(param.scalar), &elements))
     }
 
-    fn text(&mut self, call: &Call, param: &Param, len: TextLen, text: &[u8], all: &mut Arguments) -> Result<String, Skip> {
+    fn text(
+        &mut self,
+        call: &Call,
+        param: &Param,
+        len: TextLen,
+        text: &[u8],
+        all: &mut Arguments,
+    ) -> Result<String, Skip> {
         let count = match len {
             TextLen::Counted(count) | TextLen::CountedIfPositive(count) => Some(count),
             TextLen::Terminated => None,

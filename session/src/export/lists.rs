@@ -1,20 +1,24 @@
-//! Display lists. The driver compiles nearly all of a list, but a call that needs a window's front or accumulation
-//! buffer has to reach the runtime when the list runs. Such a call is held back, and splits its list into pieces that
-//! the driver compiles. A call of that list is then written out as its pieces and held calls in turn.
+//! Display lists. The driver compiles nearly all of a list, but some calls can only be written once it runs: GL looks up
+//! a name or a uniform location then, and the front and accumulation buffers are the runtime's and not the driver's.
+//!
+//! Such a call is held back, and splits its list into pieces that the driver compiles. A call of that list is then
+//! written out as its pieces and held calls in turn.
 
 use std::rc::Rc;
 
 use glreel_gl_api::primitives::{MAX_NESTING, list_offsets};
-use glreel_gl_api::{Class, Cmd, Traits, enums::*};
+use glreel_gl_api::{Class, Cmd, Pass, Traits, enums::*};
+use glreel_inspect::lookup::names_in;
 use glreel_stream::{Call, event::ContextId, owned::OwnedCall};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Exporter, objects::Key, problems::Skip, survey::is_listed, window_buffers};
+use super::objects::{Key, keeps_its_number};
+use super::{Exporter, problems::Skip, programs::is_linker_number, survey::is_listed, window_buffers};
 
 /// Pieces take their numbers from here on, far from any that a program chooses.
 const FIRST_PIECE: u32 = 0x7e00_0000;
 /// Lists that call each other can double their work at each level.
-const MAX_PARTS_IN_A_CALL: u32 = 1 << 12;
+const MAX_PARTS_IN_A_CALL: u32 = 1 << 16;
 
 enum Part {
     Piece { number: u32, renders: bool },
@@ -38,11 +42,17 @@ pub struct Lists {
     /// How deep the held call that is being written lies. The driver has no list open meanwhile.
     depth: u32,
     parts_written: u32,
+    /// The program that the running list has put in use, which the model learns only after the whole list.
+    program: Option<u64>,
 }
 
 impl Lists {
     pub fn is_between_pieces(&self) -> bool {
         self.depth > 0
+    }
+
+    pub fn program_in_use(&self) -> Option<u64> {
+        self.program.filter(|_| self.is_between_pieces())
     }
 }
 
@@ -82,7 +92,7 @@ impl Exporter<'_> {
                 let range = first.name..first.name + u64::from(call.arg::<u32>(1));
                 self.lists.split.retain(|list, _| list.owner != first.owner || !range.contains(&list.name));
             }
-            _ if is_listed && (calls_split || window_buffers::needs_runtime(call, self.survey.uses_front_buffer)) => {
+            _ if is_listed && (calls_split || self.is_late(call)?) => {
                 return self.hold(context, call).map(|()| true);
             }
             _ if is_listed => {
@@ -92,7 +102,13 @@ impl Exporter<'_> {
                     *renders |= call.cmd.is(Traits::RENDER | Traits::READS_FRAMEBUFFER);
                 }
             }
-            _ if calls_split => return called.into_iter().try_for_each(|list| self.run_list(list)).map(|()| true),
+            _ if calls_split => {
+                self.between_pieces(|this| called.into_iter().try_for_each(|list| this.run_list(list)))?;
+                if call.error != 0 {
+                    self.source.line("forget_error();");
+                }
+                return Ok(true);
+            }
             _ => {}
         }
         Ok(false)
@@ -104,7 +120,8 @@ impl Exporter<'_> {
         if parts.len() > 1 {
             self.lists.split.insert(key, parts.into());
             if self.lists.nested.contains(&key) {
-                let reason = "an earlier list calls this one, and misses its use of the front or accumulation buffer";
+                let reason =
+                    "an earlier list calls this one, and misses those of its calls that are written where it runs";
                 self.report("glEndList", reason);
             }
         }
@@ -116,19 +133,33 @@ impl Exporter<'_> {
         }
     }
 
-    fn own_call(&mut self, cmd: Cmd, arguments: &[String]) {
-        let statement = self.source.call(cmd, arguments) + ";";
-        self.source.line(statement);
+    /// Whether what a call means is only known once its list runs.
+    fn is_late(&self, call: &Call) -> Result<bool, Skip> {
+        let (context, survey) = (self.context()?, &self.survey);
+        let is_late_name = |(_, class, name): (usize, Class, u64)| {
+            let is_reused = || survey.reused_after_listing.contains(&Key::new(context, class, name));
+            let is_to_come = || self.objects.find(context, class, name).is_none();
+            // Another context may run the list, and has objects of its own under such a name.
+            name != 0 && !keeps_its_number(class) && (class.belongs_to_context() || is_to_come() || is_reused())
+        };
+        Ok(names_in(*call).any(is_late_name)
+            || call.cmd.info().params.iter().any(|param| is_linker_number(param.meaning))
+            || survey.lists_set_uniforms && call.cmd.canonical() == Cmd::glUseProgram
+            || window_buffers::needs_runtime(call, survey.uses_front_buffer))
     }
 
     fn hold(&mut self, context: ContextId, call: &Call) -> Result<(), Skip> {
+        let has_pixels = call.cmd.info().params.iter().any(|param| matches!(param.pass, Pass::Unpack(_)));
+        if has_pixels && self.bound_buffer(GL_PIXEL_UNPACK_BUFFER).is_some() {
+            return Err(Skip::because("its display list takes pixels from a buffer for a texture that comes later"));
+        }
         let is_inside = self.context()?.is_between_begin_and_end();
         let open = self.lists.open.get_mut(&context).filter(|_| !is_inside);
         let open = open.ok_or_else(|| Skip::because("its display list cannot be split within a primitive"))?;
         let (number, mode) = (FIRST_PIECE.wrapping_add(self.lists.pieces), open.mode);
         open.parts.extend([Part::Held(OwnedCall::new(call)), Part::Piece { number, renders: false }]);
         self.lists.pieces += 1;
-        self.own_call(Cmd::glEndList, &[]);
+        self.source.plain_call(Cmd::glEndList, &[]);
         let mut executed = Ok(());
         if mode == GL_COMPILE_AND_EXECUTE {
             executed = self.between_pieces(|this| this.call(call).map(|()| this.select_sides_for_piece(true)));
@@ -136,13 +167,13 @@ impl Exporter<'_> {
             self.source.line(format!("/* {} is made where this list is called. */", call.cmd.name()));
         }
         let mode = self.source.enumerant(mode);
-        self.own_call(Cmd::glNewList, &[format!("{number:#x}"), mode]);
+        self.source.plain_call(Cmd::glNewList, &[format!("{number:#x}"), mode]);
         executed
     }
 
     fn between_pieces(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Skip>) -> Result<(), Skip> {
         if self.lists.depth == 0 {
-            self.lists.parts_written = 0;
+            (self.lists.parts_written, self.lists.program) = (0, None);
         }
         self.lists.depth += 1;
         let result = work(self);
@@ -154,20 +185,29 @@ impl Exporter<'_> {
         let whole = || Rc::from([Part::Piece { number: list.name as u32, renders: true }]);
         let parts = self.lists.split.get(&list).cloned().unwrap_or_else(whole);
         // GL ignores a call that is nested deeper.
-        let parts = parts.iter().take(if self.lists.depth < MAX_NESTING { usize::MAX } else { 0 });
-        self.between_pieces(|this| parts.into_iter().try_for_each(|part| this.run_part(part)))
+        let is_too_deep = self.lists.depth > MAX_NESTING;
+        parts.iter().filter(|_| !is_too_deep).try_for_each(|part| self.run_part(part))
     }
 
     fn run_part(&mut self, part: &Part) -> Result<(), Skip> {
         self.lists.parts_written += 1;
         match *part {
             _ if self.lists.parts_written > MAX_PARTS_IN_A_CALL => {
-                Err(Skip::because("its lists use the front or accumulation buffer too often to be written out"))
+                Err(Skip::because("its lists have too many calls that have to be written out where they run"))
             }
-            Part::Held(ref call) => self.call(&call.as_call()),
+            Part::Held(ref call) => {
+                let call = call.as_call();
+                if call.cmd.canonical() == Cmd::glUseProgram {
+                    self.lists.program = Some(call.arg(0));
+                }
+                match self.call(&call) {
+                    Err(skip) if self.lists.parts_written > MAX_PARTS_IN_A_CALL => Err(skip),
+                    exported => Ok(self.settle(call.cmd.name(), exported)?),
+                }
+            }
             Part::Piece { number, renders } => {
                 self.select_sides_for_piece(renders);
-                self.own_call(Cmd::glCallList, &[format!("{number:#x}")]);
+                self.source.plain_call(Cmd::glCallList, &[format!("{number:#x}")]);
                 Ok(())
             }
         }

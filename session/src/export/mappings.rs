@@ -65,7 +65,8 @@ impl Exporter<'_> {
                 let mapped = mapped.filter(|it| it.access & GL_MAP_WRITE_BIT != 0).map(|it| (it.offset, it.len));
                 let pinned = self.pinned.sizes.get(&Key::new(context, Class::Buffer, name)).map(|&size| (0, size));
                 let found = mapped.or(pinned).zip(self.mapping(name));
-                let ((offset, len), mapping) = found.ok_or_else(|| Skip::because("its buffer is not mapped for writing"))?;
+                let ((offset, len), mapping) =
+                    found.ok_or_else(|| Skip::because("its buffer is not mapped for writing"))?;
                 if memory.at < offset || end - offset > len {
                     return Err(Skip::malformed("it lies outside its buffer's mapping"));
                 }

@@ -67,13 +67,13 @@ pub fn created_names(call: &Call) -> Vec<(Class, u64)> {
 
 #[derive(Default)]
 pub struct Objects {
-    /// The variable of each name that is in use, and whether that name was used with no call to make it.
-    live: FxHashMap<Key, (Variable, bool)>,
+    /// The variable of each name that is in use.
+    live: FxHashMap<Key, Variable>,
 }
 
 impl Objects {
     pub fn get(&self, key: Key) -> Option<&Variable> {
-        self.live.get(&key).map(|(variable, _)| variable)
+        self.live.get(&key)
     }
 
     pub fn find(&self, context: &Context, class: Class, name: u64) -> Option<&Variable> {
@@ -101,18 +101,10 @@ impl Exporter<'_> {
             self.source.variable(kind, format!("{}_{own_name}", c_text::words(class.noun())), format!("{key:?}"));
         let in_group = self.context().ok().and_then(|context| key.in_group(context));
         for key in in_group.into_iter().chain([key]) {
-            self.objects.live.insert(key, (variable.clone(), made_at.is_none()));
+            self.objects.live.insert(key, variable.clone());
         }
         self.pinned.forget(key);
-        if self.survey.reused_after_listing.contains(&key) && !self.keeps_name(class) {
-            let reason = "a display list holds a name that passes to a later object, but here it keeps the earlier one";
-            self.report(&format!("{} {}", class.noun(), key.name), reason);
-        }
         self.source.mention(&variable)
-    }
-
-    fn keeps_name(&self, class: Class) -> bool {
-        class == Class::Texture && self.survey.keeps_texture_names
     }
 
     /// The expression for a name that a call takes.
@@ -140,19 +132,11 @@ impl Exporter<'_> {
             // Outside the core profile, a program may use a name that it never generated.
             Some(generator) => {
                 let variable = self.declare(key, class, None);
-                self.generate(generator, vec!["1".to_owned(), format!("&{variable}")], key, &variable);
+                self.source.plain_call(generator, &["1".to_owned(), format!("&{variable}")]);
                 Ok(variable)
             }
             None => Err(Skip::because(format!("it names a {} that no recorded call made", class.noun()))),
         }
-    }
-
-    fn generate(&mut self, cmd: Cmd, arguments: Vec<String>, key: Key, variable: &str) {
-        let statement = match self.keeps_name(key.class) {
-            true => format!("{variable} = {};", key.name),
-            false => self.source.call(cmd, &arguments) + ";",
-        };
-        self.source.line(statement);
     }
 
     /// Writes a call that fills an array with names as one call for each variable. False for any other call.
@@ -160,19 +144,14 @@ impl Exporter<'_> {
         let Some((at, class, count)) = new_name_array(call.cmd) else { return Ok(false) };
         for (_, name) in created_names(call) {
             let key = Key::new(self.context()?, class, name);
-            // A display list may have named the object before it was generated.
-            let is_generator = class.generator() == Some(call.cmd.canonical());
-            if is_generator && self.objects.live.get(&key).is_some_and(|&(_, is_adopted)| is_adopted) {
-                continue;
-            }
             let variable = self.declare(key, class, Some(self.record));
             let argument = |position| match position {
                 _ if position == at => format!("&{variable}"),
                 _ if position == count => "1".to_owned(),
                 _ => self.value(call, position),
             };
-            let arguments = (0..call.args().slots.len()).map(argument).collect();
-            self.generate(call.cmd, arguments, key, &variable);
+            let arguments: Vec<_> = (0..call.args().slots.len()).map(argument).collect();
+            self.source.plain_call(call.cmd, &arguments);
         }
         Ok(true)
     }

@@ -30,7 +30,13 @@ impl Exporter<'_> {
         Ok(store.only_aligns() && extent.layout(&store).is_contiguous())
     }
 
-    pub(super) fn unpacked(&mut self, call: &Call, at: usize, image: Image, all: &mut Arguments) -> Result<String, Skip> {
+    pub(super) fn unpacked(
+        &mut self,
+        call: &Call,
+        at: usize,
+        image: Image,
+        all: &mut Arguments,
+    ) -> Result<String, Skip> {
         // Null pixels still leave some commands something to do: to allocate an image, or to move the raster position.
         let needs_none = call.cmd.position("border").or(call.cmd.position("xmove")).is_some();
         match call.pointer(at) {

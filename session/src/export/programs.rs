@@ -90,6 +90,9 @@ impl Exporter<'_> {
         if call.cmd.info().params[0].meaning == Meaning::Name(Class::Program) {
             return Some(Key::new(context, Class::Program, call.arg(0)));
         }
+        if let Some(name) = self.lists.program_in_use() {
+            return Some(Key::new(context, Class::Program, name));
+        }
         let of_pipeline = || self.model.object(context.bound(Point::Pipeline)?)?.bound(Point::ActiveProgram);
         let in_use = context.bound(Point::ActiveProgram).or(context.bound(Point::Program)).or_else(of_pipeline);
         Some(Key::new(context, Class::Program, self.model.object(in_use?)?.name()))
@@ -98,9 +101,7 @@ impl Exporter<'_> {
     /// The expression for the location or block index at a position.
     pub(super) fn linker_number(&mut self, call: &Call, at: usize) -> Result<String, Skip> {
         let captured: i32 = call.arg(at);
-        // A display list meets its program only when it runs, so each link is checked instead.
-        let is_known = captured >= 0 && !self.is_listed(call.cmd)?;
-        let interface = interface_of(call.cmd.info().params[at].meaning).filter(|_| is_known);
+        let interface = interface_of(call.cmd.info().params[at].meaning).filter(|_| captured >= 0);
         let Some((interface, program)) = interface.zip(self.program_of(call)) else { return Ok(self.value(call, at)) };
         if let Some(variable) = self.look_up(program, (interface, captured)) {
             return Ok(self.source.mention(&variable));
@@ -163,16 +164,15 @@ impl Exporter<'_> {
         let placements = if rows.len() > 1 { c_text::array("struct placement", &rows) } else { "NULL".to_owned() };
         let program = self.source.mention(program);
         self.runtime(format!("check_link({program}, {placements});"));
-        let mut link = Link { is_checked: self.survey.lists_set_uniforms, ..Link::default() };
+        let mut link = Link::default();
         for resource in resources.iter().filter(|it| !matches!(it.interface, GL_PROGRAM_INPUT | GL_PROGRAM_OUTPUT)) {
             for (element, &number) in resource.numbers.iter().enumerate().filter(|&(_, &number)| number >= 0) {
                 let name = if element == 0 { resource.name.clone() } else { format!("{}[{element}]", resource.name) };
                 link.names.insert((resource.interface, number), name);
             }
         }
-        let checks_all = link.is_checked;
         self.programs.links.insert(key, link);
-        self.expect_numbers(key, |interface| checks_all || is_subroutine(interface));
+        self.expect_numbers(key, is_subroutine);
         Ok(())
     }
 }

@@ -97,6 +97,12 @@ impl Source {
         format!("{}({})", cmd.name(), arguments.join(", "))
     }
 
+    /// Writes a call as a statement by itself.
+    pub fn plain_call(&mut self, cmd: Cmd, arguments: &[String]) {
+        let statement = self.call(cmd, arguments) + ";";
+        self.line(statement);
+    }
+
     /// Comes before each record, which is the only place where a function or a file ends.
     pub fn reach(&mut self, place: Place, folder: &mut Folder) -> Result<()> {
         let step = Some((place.frame, place.set_up));

@@ -23,9 +23,6 @@ pub struct Survey {
     pub lists_set_uniforms: bool,
     /// The names that a display list holds, and that pass to a new object afterwards.
     pub reused_after_listing: FxHashSet<Key>,
-    /// Whether textures keep their captured names, as a context with display lists allows. Such a list then finds
-    /// the later texture, as it did in the capture.
-    pub keeps_texture_names: bool,
 }
 
 #[derive(Default)]
@@ -67,8 +64,6 @@ impl Survey {
             number += 1;
             progress.set(number.min(process.calls()));
         }
-        survey.keeps_texture_names = survey.reused_after_listing.iter().any(|key| key.class == Class::Texture)
-            && !process.command_counts().contains_key(Cmd::glCreateTextures.name());
         survey
     }
 

@@ -29,7 +29,9 @@ fn clears_first_color(call: &Call) -> bool {
 /// Whether the runtime has to see a call as it executes, so that a display list cannot have it.
 pub fn needs_runtime(call: &Call, uses_front_buffer: bool) -> bool {
     let may_select = frame::selects_color_buffer(call.cmd) || call.cmd == Cmd::glPopAttrib;
-    uses_accumulation(call) || call.cmd.family() == Family::Clear && clears_first_color(call) || uses_front_buffer && may_select
+    uses_accumulation(call)
+        || call.cmd.family() == Family::Clear && clears_first_color(call)
+        || uses_front_buffer && may_select
 }
 
 impl Exporter<'_> {

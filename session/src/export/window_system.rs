@@ -37,7 +37,8 @@ impl WindowSystem {
 
 /// The designated initialisers of the fields that are not zero.
 fn fields(numbers: &[(&str, u32)], flags: &[(&str, bool)]) -> String {
-    let numbers = numbers.iter().filter(|field| field.1 != 0).map(|(name, value)| format!(".{name} = {}", *value as i32));
+    let numbers =
+        numbers.iter().filter(|field| field.1 != 0).map(|(name, value)| format!(".{name} = {}", *value as i32));
     let flags = flags.iter().filter(|field| field.1).map(|(name, _)| format!(".{name} = true"));
     numbers.chain(flags).collect::<Vec<_>>().join(", ")
 }
@@ -50,7 +51,10 @@ fn request_literal(request: ContextRequest) -> String {
         Profile::Es => "GLES",
     };
     let flags = [("forward_compatible", forward_compatible), ("robust", robust)];
-    format!("(struct request){{.profile = {profile}, {}}}", fields(&[("major", major.max(1)), ("minor", minor)], &flags))
+    format!(
+        "(struct request){{.profile = {profile}, {}}}",
+        fields(&[("major", major.max(1)), ("minor", minor)], &flags)
+    )
 }
 
 fn format_literal(format: SurfaceFormat) -> String {
