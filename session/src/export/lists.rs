@@ -42,6 +42,8 @@ pub struct Lists {
     /// How deep the held call that is being written lies. The driver has no list open meanwhile.
     depth: u32,
     parts_written: u32,
+    /// Whether the running list raised an error in the capture.
+    has_failed: bool,
     /// The program that the running list has put in use, which the model learns only after the whole list.
     program: Option<u64>,
 }
@@ -49,6 +51,10 @@ pub struct Lists {
 impl Lists {
     pub fn is_between_pieces(&self) -> bool {
         self.depth > 0
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.has_failed && self.is_between_pieces()
     }
 
     pub fn program_in_use(&self) -> Option<u64> {
@@ -103,7 +109,7 @@ impl Exporter<'_> {
                 }
             }
             _ if calls_split => {
-                self.between_pieces(|this| called.into_iter().try_for_each(|list| this.run_list(list)))?;
+                self.between_pieces(call, |this| called.into_iter().try_for_each(|list| this.run_list(list)))?;
                 if call.error != 0 {
                     self.source.line("forget_error();");
                 }
@@ -162,7 +168,7 @@ impl Exporter<'_> {
         self.source.plain_call(Cmd::glEndList, &[]);
         let mut executed = Ok(());
         if mode == GL_COMPILE_AND_EXECUTE {
-            executed = self.between_pieces(|this| this.call(call).map(|()| this.select_sides_for_piece(true)));
+            executed = self.between_pieces(call, |this| this.call(call).map(|()| this.select_sides_for_piece(true)));
         } else {
             self.source.line(format!("/* {} is made where this list is called. */", call.cmd.name()));
         }
@@ -171,9 +177,9 @@ impl Exporter<'_> {
         executed
     }
 
-    fn between_pieces(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Skip>) -> Result<(), Skip> {
+    fn between_pieces(&mut self, call: &Call, work: impl FnOnce(&mut Self) -> Result<(), Skip>) -> Result<(), Skip> {
         if self.lists.depth == 0 {
-            (self.lists.parts_written, self.lists.program) = (0, None);
+            (self.lists.parts_written, self.lists.program, self.lists.has_failed) = (0, None, call.error != 0);
         }
         self.lists.depth += 1;
         let result = work(self);

@@ -92,6 +92,7 @@ impl Exporter<'_> {
         let own_name = match (self.survey.labels.get(&(key, made_at)), key.owner) {
             (Some(label), _) => label.clone(),
             _ if is_address(class) => "object".to_owned(),
+            (_, Owner::Context(context)) if context.is_own() => format!("{}_of_set_up", key.name),
             (_, Owner::ShareGroup(ShareGroupId(group @ 2..))) => format!("{}_of_group_{group}", key.name),
             (_, Owner::Context(ContextId(context @ 2..))) => format!("{}_of_context_{context}", key.name),
             _ => key.name.to_string(),
@@ -129,6 +130,9 @@ impl Exporter<'_> {
                 true => Ok(format!("{:#x}", u32::MAX)),
                 false => Err(Skip::no_effect("it names no object")),
             },
+            _ if self.lists.has_failed() && !matches!(class, Class::Texture | Class::Query) => {
+                Err(Skip::no_effect("it names no object, and its list failed in the capture"))
+            }
             // Outside the core profile, a program may use a name that it never generated.
             Some(generator) => {
                 let variable = self.declare(key, class, None);
