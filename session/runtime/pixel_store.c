@@ -21,7 +21,7 @@ static const struct {
 } TRANSFER[] = {{GL_MAP_COLOR, 0}, {GL_RED_SCALE, 1},  {GL_GREEN_SCALE, 1}, {GL_BLUE_SCALE, 1}, {GL_ALPHA_SCALE, 1},
                 {GL_RED_BIAS, 0},  {GL_GREEN_BIAS, 0}, {GL_BLUE_BIAS, 0},   {GL_ALPHA_BIAS, 0}};
 
-static GLint saved_store[COUNT(STORE)], saved_buffer;
+static GLint saved_store[COUNT(STORE)], saved_buffer, saved_swap;
 static GLfloat saved_transfer[COUNT(TRANSFER)];
 
 static GLint tight_value(size_t row) {
@@ -40,6 +40,20 @@ void begin_tight_pixels(enum direction direction) {
 void end_tight_pixels(enum direction direction) {
     for (size_t i = 0; i < COUNT(STORE); i++)
         if (saved_store[i] != tight_value(i)) gl.PixelStorei(STORE[i][direction], saved_store[i]);
+}
+
+void begin_listed_pixels(bool swaps_bytes) {
+    begin_tight_pixels(UNPACK);
+    saved_buffer = get_integer(GL_PIXEL_UNPACK_BUFFER_BINDING);
+    saved_swap = get_integer(GL_UNPACK_SWAP_BYTES);
+    if (saved_buffer) gl.BindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
+    gl.PixelStorei(GL_UNPACK_SWAP_BYTES, swaps_bytes);
+}
+
+void end_listed_pixels(void) {
+    gl.PixelStorei(GL_UNPACK_SWAP_BYTES, saved_swap);
+    if (saved_buffer) gl.BindBuffer(GL_PIXEL_UNPACK_BUFFER, saved_buffer);
+    end_tight_pixels(UNPACK);
 }
 
 /* A transfer of the runtime's own also needs no pixel buffer and no change of colour. */

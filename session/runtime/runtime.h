@@ -97,6 +97,9 @@ double double_of_bits(uint64_t bits);
 enum direction { PACK, UNPACK };
 void begin_tight_pixels(enum direction direction);
 void end_tight_pixels(enum direction direction);
+/* The same for an upload from a display list, which no buffer or byte order of the moment affects. */
+void begin_listed_pixels(bool swaps_bytes);
+void end_listed_pixels(void);
 
 /* Where the captured linker put an attribute or a fragment output. */
 enum role { ATTRIBUTE, OUTPUT };

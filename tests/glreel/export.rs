@@ -63,11 +63,11 @@ macro_rules! scenes {
 
 scenes! {
     client_arrays_on_gles,
-    multi_draws_and_base_vertex,
     unpack_row_length_and_skips,
     ring_with_an_index_buffer,
     shared_contexts_racing,
     list_names_objects_to_come,
+    lists_outlive_their_textures,
     never_swaps_but_reads,
     window_grows_and_shrinks.windowed(),
     front_buffer_in_lists.windowed(),

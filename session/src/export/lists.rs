@@ -21,13 +21,21 @@ const FIRST_PIECE: u32 = 0x7e00_0000;
 const MAX_PARTS_IN_A_CALL: u32 = 1 << 16;
 
 enum Part {
-    Piece { number: u32, renders: bool },
-    Held(OwnedCall),
+    Piece {
+        number: u32,
+        renders: bool,
+    },
+    /// A call with pixels keeps the byte order that they had as it was compiled.
+    Held {
+        call: OwnedCall,
+        swaps_bytes: Option<bool>,
+    },
 }
 
 struct Open {
     key: Key,
     mode: u32,
+    has_open_primitive: bool,
     /// The first piece has the list's own number, and the last one is still open.
     parts: Vec<Part>,
 }
@@ -46,6 +54,8 @@ pub struct Lists {
     has_failed: bool,
     /// The program that the running list has put in use, which the model learns only after the whole list.
     program: Option<u64>,
+    /// Likewise, the list base that it has set.
+    base: Option<u32>,
 }
 
 impl Lists {
@@ -74,7 +84,8 @@ impl Exporter<'_> {
             Cmd::glCallList => vec![key(call.arg(0))],
             Cmd::glCallLists => {
                 let offsets = list_offsets(call.arg(1), call.data(2)).take(call.arg::<i32>(0).max(0) as usize);
-                offsets.map(|offset| key(context.list_base().wrapping_add(offset))).collect()
+                let base = self.lists.base.filter(|_| self.lists.is_between_pieces()).unwrap_or(context.list_base());
+                offsets.map(|offset| base.wrapping_add(offset)).filter(|&list| list != 0).map(key).collect()
             }
             _ => Vec::new(),
         })
@@ -89,7 +100,7 @@ impl Exporter<'_> {
             Cmd::glNewList => {
                 let (key, mode) = (Key::new(self.context()?, Class::DisplayList, call.arg(0)), call.arg(1));
                 let parts = vec![Part::Piece { number: call.arg(0), renders: false }];
-                self.lists.open.insert(context, Open { key, mode, parts });
+                self.lists.open.insert(context, Open { key, mode, has_open_primitive: false, parts });
                 self.select_sides_for_piece(mode == GL_COMPILE_AND_EXECUTE);
             }
             Cmd::glEndList => self.end_list(context),
@@ -103,8 +114,9 @@ impl Exporter<'_> {
             }
             _ if is_listed => {
                 self.lists.nested.extend(called);
-                let piece = self.lists.open.get_mut(&context).and_then(|open| open.parts.last_mut());
-                if let Some(Part::Piece { renders, .. }) = piece {
+                let Some(open) = self.lists.open.get_mut(&context) else { return Ok(false) };
+                open.has_open_primitive = call.cmd == Cmd::glBegin || open.has_open_primitive && call.cmd != Cmd::glEnd;
+                if let Some(Part::Piece { renders, .. }) = open.parts.last_mut() {
                     *renders |= call.cmd.is(Traits::RENDER | Traits::READS_FRAMEBUFFER);
                 }
             }
@@ -148,7 +160,13 @@ impl Exporter<'_> {
             // Another context may run the list, and has objects of its own under such a name.
             name != 0 && !keeps_its_number(class) && (class.belongs_to_context() || is_to_come() || is_reused())
         };
-        Ok(names_in(*call).any(is_late_name)
+        // The list that is called may be compiled anew, and split, before this one runs.
+        let may_call_split = survey.splits_lists
+            && (call.cmd.calls_lists() || call.cmd == Cmd::glListBase)
+            && !context.is_between_begin_and_end()
+            && self.lists.open.get(&context.id()).is_some_and(|open| !open.has_open_primitive);
+        Ok(may_call_split
+            || names_in(*call).any(is_late_name)
             || call.cmd.info().params.iter().any(|param| is_linker_number(param.meaning))
             || survey.lists_set_uniforms && call.cmd.canonical() == Cmd::glUseProgram
             || window_buffers::needs_runtime(call, survey.uses_front_buffer))
@@ -159,16 +177,21 @@ impl Exporter<'_> {
         if has_pixels && self.bound_buffer(GL_PIXEL_UNPACK_BUFFER).is_some() {
             return Err(Skip::because("its display list takes pixels from a buffer for a texture that comes later"));
         }
+        let swaps = self.context()?.setting(GL_UNPACK_SWAP_BYTES, 0).is_some_and(|value| value[0] != 0.0);
+        let swaps_bytes = has_pixels.then_some(swaps);
         let is_inside = self.context()?.is_between_begin_and_end();
         let open = self.lists.open.get_mut(&context).filter(|_| !is_inside);
         let open = open.ok_or_else(|| Skip::because("its display list cannot be split within a primitive"))?;
         let (number, mode) = (FIRST_PIECE.wrapping_add(self.lists.pieces), open.mode);
-        open.parts.extend([Part::Held(OwnedCall::new(call)), Part::Piece { number, renders: false }]);
+        open.parts
+            .extend([Part::Held { call: OwnedCall::new(call), swaps_bytes }, Part::Piece { number, renders: false }]);
         self.lists.pieces += 1;
         self.source.plain_call(Cmd::glEndList, &[]);
         let mut executed = Ok(());
         if mode == GL_COMPILE_AND_EXECUTE {
-            executed = self.between_pieces(call, |this| this.call(call).map(|()| this.select_sides_for_piece(true)));
+            executed = self.between_pieces(call, |this| {
+                this.make_held(call, swaps_bytes).map(|()| this.select_sides_for_piece(true))
+            });
         } else {
             self.source.line(format!("/* {} is made where this list is called. */", call.cmd.name()));
         }
@@ -179,7 +202,8 @@ impl Exporter<'_> {
 
     fn between_pieces(&mut self, call: &Call, work: impl FnOnce(&mut Self) -> Result<(), Skip>) -> Result<(), Skip> {
         if self.lists.depth == 0 {
-            (self.lists.parts_written, self.lists.program, self.lists.has_failed) = (0, None, call.error != 0);
+            (self.lists.parts_written, self.lists.has_failed) = (0, call.error != 0);
+            (self.lists.program, self.lists.base) = (None, None);
         }
         self.lists.depth += 1;
         let result = work(self);
@@ -195,22 +219,26 @@ impl Exporter<'_> {
         parts.iter().filter(|_| !is_too_deep).try_for_each(|part| self.run_part(part))
     }
 
+    fn make_held(&mut self, call: &Call, swaps_bytes: Option<bool>) -> Result<(), Skip> {
+        swaps_bytes.iter().for_each(|swaps| self.runtime(format!("begin_listed_pixels({swaps});")));
+        let exported = self.call(call);
+        swaps_bytes.iter().for_each(|_| self.source.line("end_listed_pixels();"));
+        match (call.cmd.canonical(), &exported) {
+            (_, Err(_)) if self.lists.parts_written > MAX_PARTS_IN_A_CALL => return exported,
+            (Cmd::glUseProgram, Ok(())) => self.lists.program = Some(call.arg(0)),
+            (Cmd::glListBase, _) => self.lists.base = Some(call.arg(0)),
+            _ => {}
+        }
+        Ok(self.settle(call.cmd.name(), exported)?)
+    }
+
     fn run_part(&mut self, part: &Part) -> Result<(), Skip> {
         self.lists.parts_written += 1;
         match *part {
             _ if self.lists.parts_written > MAX_PARTS_IN_A_CALL => {
                 Err(Skip::because("its lists have too many calls that have to be written out where they run"))
             }
-            Part::Held(ref call) => {
-                let call = call.as_call();
-                if call.cmd.canonical() == Cmd::glUseProgram {
-                    self.lists.program = Some(call.arg(0));
-                }
-                match self.call(&call) {
-                    Err(skip) if self.lists.parts_written > MAX_PARTS_IN_A_CALL => Err(skip),
-                    exported => Ok(self.settle(call.cmd.name(), exported)?),
-                }
-            }
+            Part::Held { ref call, swaps_bytes } => self.make_held(&call.as_call(), swaps_bytes),
             Part::Piece { number, renders } => {
                 self.select_sides_for_piece(renders);
                 self.source.plain_call(Cmd::glCallList, &[format!("{number:#x}")]);

@@ -21,6 +21,10 @@ const STORE: [(u32, u32); 7] = [
 impl Exporter<'_> {
     /// Whether the pixel-store state is known to take a transfer's pixels with no gaps.
     fn is_tight(&self, extent: Extent, direction: Direction) -> Result<bool, Skip> {
+        // A call that a display list held back has had the state set aside already.
+        if self.lists.is_between_pieces() {
+            return Ok(true);
+        }
         let (context, mut store) = (self.context()?, Store::initial(direction));
         for (pack, unpack) in STORE {
             let pname = if direction == Direction::Pack { pack } else { unpack };

@@ -9,7 +9,7 @@ use glreel_stream::{Call, Process, Record};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::objects::{Key, created_names, keeps_its_number};
-use super::{c_text, programs::is_linker_number};
+use super::{c_text, programs::is_linker_number, window_buffers::needs_runtime};
 use crate::console::Progress;
 
 #[derive(Default)]
@@ -21,6 +21,8 @@ pub struct Survey {
     pub labels: FxHashMap<(Key, Option<u64>), String>,
     /// Whether a display list sets a uniform, of whichever program is in use when it runs.
     pub lists_set_uniforms: bool,
+    /// Whether any display list is known to have a call that is held back, so that the lists which call it have one too.
+    pub splits_lists: bool,
     /// The names that a display list holds, and that pass to a new object afterwards.
     pub reused_after_listing: FxHashSet<Key>,
 }
@@ -64,12 +66,14 @@ impl Survey {
             number += 1;
             progress.set(number.min(process.calls()));
         }
+        survey.splits_lists |= survey.lists_set_uniforms || !survey.reused_after_listing.is_empty();
         survey
     }
 
     fn follow(&mut self, lifetimes: &mut Lifetimes, context: &Context, call: &Call, record: u64) {
         let (params, is_listed) = (call.cmd.info().params, is_listed(context, call.cmd));
         self.lists_set_uniforms |= is_listed && params.iter().any(|param| is_linker_number(param.meaning));
+        self.splits_lists |= is_listed && needs_runtime(call, self.uses_front_buffer);
         for (class, name) in created_names(call) {
             let key = Key::new(context, class, name);
             lifetimes.made_at.insert(key, record);
@@ -85,6 +89,7 @@ impl Survey {
             } else if key.class != Class::Program {
                 self.reused_after_listing.extend(lifetimes.deleted_after_listing.get(&key));
             }
+            self.splits_lists |= is_listed && class.belongs_to_context();
             lifetimes.listed.extend(is_listed.then_some(key));
             let words = label.filter(|_| matches!(params[at].meaning, Meaning::NameOf(_) | Meaning::Name(Class::Sync)));
             if let Some(words) = words.map(|label| c_text::words(&String::from_utf8_lossy(label)))
