@@ -185,11 +185,11 @@ impl<'a> Redraw<'a> {
 
     /// Makes the draw once, after [`Self::prepare`]. It writes wherever the masks let it.
     pub fn run(&mut self) -> Attempt<()> {
-        self.run_as(None)
+        self.run_with(|| ())
     }
 
-    /// Makes a primitive that starts with `glBegin` once, with another mode if one is given.
-    pub fn run_as(&mut self, mode: Option<u32>) -> Attempt<()> {
+    /// The same, with some work after the first call, such as the `glBegin`.
+    pub fn run_with(&mut self, after_first: impl FnOnce()) -> Attempt<()> {
         let mut changes = self.changes();
         // An error of our own must not be taken for the draw's.
         GL.error();
@@ -201,11 +201,11 @@ impl<'a> Redraw<'a> {
             GL.call(Cmd::glPushMatrix, &[]);
             changes.later(Cmd::glPopMatrix, &[]);
         }
-        if let Some(mode) = mode {
-            GL.call(Cmd::glBegin, &[mode]);
-        }
-        let (replayer, records) = (self.session.replayer_mut(), &self.records[usize::from(mode.is_some())..]);
-        let problems = Vec::from_iter(records.iter().filter_map(|it| replayer.repeat(&it.as_record()).err()));
+        let replayer = self.session.replayer_mut();
+        let mut repeat = |record: &OwnedRecord| replayer.repeat(&record.as_record()).err();
+        let mut problems = Vec::from_iter(repeat(&self.records[0]));
+        after_first();
+        problems.extend(self.records[1..].iter().filter_map(repeat));
         problems.into_iter().next().map_or(Ok(()), |problem| Err(format!("it fails when it is made again: {problem}")))
     }
 

@@ -111,3 +111,23 @@ pub fn instrument(shaders: &[Preprocessed], options: &Options) -> Attempt<Instru
         thread.join().unwrap_or_else(|_| Err("the GLSL parser failed on it".to_owned()))
     })
 }
+
+#[test]
+fn runaway_code_is_refused_or_cut_short() {
+    let attempt = |source: &str| {
+        let shader = super::preprocess::preprocess(source, false, &|_, _| false)?;
+        let (alpha_test, first_color) = Default::default();
+        instrument(&[shader], &Options { stage: Stage::Fragment, is_active: &|_| true, alpha_test, first_color })
+    };
+    for deep in [format!("x = 1{};", "+1".repeat(20_000)), format!("{}{}", "{".repeat(9000), "}".repeat(9000))] {
+        assert_eq!(
+            attempt(&format!("void main() {{\n{deep} }}")).err().unwrap(),
+            "line 2: it is nested more than 2000 deep"
+        );
+    }
+    assert!(attempt("void main() {\n\nx = ; }").err().unwrap().starts_with("line 3: glreel cannot parse it"));
+    let structs = String::from_iter((0..40).map(|it| format!("struct S{} {{ S{it} a, b; }};", it + 1)));
+    let sites =
+        attempt(&format!("struct S0 {{ int x; }}; {structs} void f(S40 s) {{}} void main() {{}}")).unwrap().sites;
+    assert_eq!(sites.omissions.first().unwrap().2, "s is recorded only in its first 64 parts");
+}

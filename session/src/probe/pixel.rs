@@ -63,6 +63,8 @@ struct Pixel<'a> {
     /// As for `glScissor`.
     area: [u32; 4],
     is_scissored: bool,
+    /// Whether a redraw has the target's depth and stencil. Without those, it passes both tests.
+    has_depth: bool,
 }
 
 impl Pixel<'_> {
@@ -116,7 +118,7 @@ impl Pixel<'_> {
         if is_removed(Kind::Discarded, removed) && (outputs.is_empty() || alpha_test(redraw).is_some()) {
             return Err("the fragment is discarded".to_owned());
         }
-        let (scratch, _changes) = (Scratch::like(redraw, self.target, true)?, self.isolate(redraw, removed));
+        let (scratch, _changes) = (Scratch::like(redraw, self.target, self.has_depth)?, self.isolate(redraw, removed));
         self.run(redraw, &scratch)?;
         let has_image = |&buffer: &usize| self.target.colors.get(buffer).is_some_and(Option::is_some);
         let colors = outputs.iter().filter_map(|it| Some((it, draw_buffer(redraw, &it.name).filter(has_image)?)));
@@ -135,15 +137,23 @@ fn is_removed(obstacle: Kind, removed: usize) -> bool {
 pub fn probe(redraw: &mut Redraw, [x, y]: [u32; 2], limit: usize) -> Attempt<Probed> {
     let (_prepared, target) = (redraw.prepare()?, Target::of(redraw.session(), redraw.context()));
     let mut copy = Copy::new(redraw, Stage::Fragment, alpha_test(redraw), first_color(redraw))?;
+    if redraw.caps.since(30, 30, &[]) && GL.is_enabled(GL_RASTERIZER_DISCARD) {
+        return Err("GL_RASTERIZER_DISCARD is on, so it has no fragments".to_owned());
+    }
     let ([width, height], top) = (target.size, target.images().next().and_then(|it| it.height).unwrap_or(0));
     let row = top.checked_sub(y).and_then(|it| it.checked_sub(1)).filter(|&row| row < height && x < width);
     let row = row.ok_or(format!("its target is {width}x{height}, and has no pixel {x},{y}"))?;
     let scissor = GL.integers::<4>(GL_SCISSOR_BOX).map(i64::from);
     let is_within = |axis: usize, at: u32| (scissor[axis]..scissor[axis] + scissor[axis + 2]).contains(&at.into());
     let is_scissored = GL.is_enabled(GL_SCISSOR_TEST) && !(is_within(0, x) && is_within(1, row));
-    let pixel = Pixel { target: &target, area: [x, row, 1, 1], is_scissored };
-
-    let (scratch, mut changes) = (Scratch::floats(redraw, &target, true)?, redraw.changes());
+    let is_tested = GL.is_enabled(GL_DEPTH_TEST) || GL.is_enabled(GL_STENCIL_TEST);
+    let tested = is_tested.then(|| Scratch::floats(redraw, &target, true).ok()).flatten();
+    let pixel = Pixel { target: &target, area: [x, row, 1, 1], is_scissored, has_depth: tested.is_some() };
+    if is_tested && !pixel.has_depth {
+        copy.notes.push("The target's depth and stencil cannot be copied, so their tests are left out.".to_owned());
+    }
+    let scratch = tested.map_or_else(|| Scratch::floats(redraw, &target, false), Ok)?;
+    let mut changes = redraw.changes();
     if redraw.has_legacy() {
         changes.switch(GL_ALPHA_TEST, false);
     }

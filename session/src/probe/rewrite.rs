@@ -15,6 +15,8 @@ use crate::redraw::Attempt;
 
 /// How deep statements and expressions may nest. Each term of a sum is one level.
 const MAX_DEPTH: usize = 2000;
+/// This is the length of the longest identifier that GLSL allows.
+const MAX_NAME: usize = 1024;
 
 /// A variable that has a value before `main` starts, or that the shader hands on.
 pub struct Global {
@@ -31,7 +33,8 @@ pub struct Rewritten {
 }
 
 struct Overload {
-    result: Shape,
+    /// Whether `glreel_keep` takes its result.
+    can_keep: bool,
     /// For each parameter, whether it is `out` or `inout`.
     writes: Vec<bool>,
 }
@@ -52,6 +55,8 @@ struct Rewriter<'a> {
     /// Those that start at the same place apply in this order.
     edits: Vec<(Range<usize>, String)>,
     overloads: FxHashMap<&'a str, Vec<Overload>>,
+    /// The structs that have an overload of `glreel_keep`.
+    kept_structs: FxHashSet<&'a str>,
     function: Option<Function<'a>>,
     globals: Vec<Global>,
     mentioned: FxHashSet<String>,
@@ -78,7 +83,8 @@ impl<'a> Rewriter<'a> {
 
     fn site(&self, at: usize, kind: Kind, name: &str) -> Site {
         let function = self.function.as_ref().map(|it| it.name.to_owned());
-        Site { object: self.object, line: self.line(at), function, kind, name: name.split_whitespace().collect() }
+        let name = name.split_whitespace().flat_map(str::chars).take(MAX_NAME).collect();
+        Site { object: self.object, line: self.line(at), function, kind, name }
     }
 
     fn descend(&mut self, at: usize) -> Attempt<()> {
@@ -219,7 +225,13 @@ impl<'a> Rewriter<'a> {
         });
         let (writes, result) = (writes.collect(), self.scopes.of_type(&prototype.ty.ty));
         let overloads = self.overloads.entry(self.scopes.text(&prototype.name)).or_default();
-        overloads.push(Overload { result: result.clone(), writes });
+        let (name, is_global) = (self.scopes.text(&prototype.ty.ty), self.function.is_none());
+        let is_struct = matches!(result, Shape::Struct(_)) && !name.contains('{') && is_global;
+        overloads.push(Overload { can_keep: is_struct || matches!(result, Shape::Plain), writes });
+        if is_struct && self.kept_structs.insert(name) {
+            let keep = format!("{name} glreel_keep{}({name} glreel_value, bool glreel_logs)", self.object);
+            self.insert(span(prototype).start, format!(" {keep} {{ return glreel_value; }} "));
+        }
         result
     }
 
@@ -276,6 +288,7 @@ pub fn rewrite(code: &str, object: usize, stage: Stage, sites: &mut Sites) -> At
         scopes: Scopes::new(code),
         edits,
         overloads,
+        kept_structs: FxHashSet::default(),
         function,
         globals,
         mentioned,

@@ -59,11 +59,17 @@ impl Vertex {
             _ => (Cmd::glDrawArraysInstancedBaseInstance, &instanced[..]),
         };
         GL.error();
-        GL.call(spelled(caps, Cmd::glBeginTransformFeedback), &[GL_POINTS]);
+        let begin = || GL.call(spelled(caps, Cmd::glBeginTransformFeedback), &[GL_POINTS]);
         let ran = match self.is_immediate {
-            true => redraw.run_as(Some(GL_POINTS)),
+            // The replay has to see the program's own glBegin. That primitive is left empty, and points take its place.
+            true => redraw.run_with(|| {
+                GL.call(Cmd::glEnd, &[]);
+                begin();
+                GL.call(Cmd::glBegin, &[GL_POINTS]);
+            }),
             // SAFETY: the draw itself reads this vertex and these instances, and its arrays have just been checked.
             false => redraw.with_live_args(|_| unsafe {
+                begin();
                 GL.invoke(spelled(caps, cmd), &Vec::from_iter(args.iter().map(|&it| u64::from(it))));
             }),
         };

@@ -28,6 +28,16 @@ fn wide_format(caps: &Caps, image: &StoredImage) -> u32 {
     }
 }
 
+/// Gives a new texture the most bits of depth that the driver has.
+fn allocate_depth(caps: &Caps, texture: u32, [width, height]: [u32; 2]) {
+    let mut changes = Changes::new(caps);
+    changes.bind(Cmd::glBindTexture, GL_TEXTURE_2D, GL_TEXTURE_BINDING_2D, texture);
+    changes.bind(Cmd::glBindBuffer, GL_PIXEL_UNPACK_BUFFER, GL_PIXEL_UNPACK_BUFFER_BINDING, 0);
+    let slots = [GL_TEXTURE_2D, 0, GL_DEPTH_COMPONENT, width, height, 0, GL_DEPTH_COMPONENT, GL_UNSIGNED_INT, 0];
+    // SAFETY: the pixels are null.
+    unsafe { GL.invoke(Cmd::glTexImage2D, &slots.map(u64::from)) };
+}
+
 impl<'a> Scratch<'a> {
     /// What the colours of [`Self::like`] hold where nothing has been drawn. Eight bits can hold it too.
     pub const UNTOUCHED: [f32; 4] = [0.2, 0.4, 0.6, 0.8];
@@ -59,11 +69,20 @@ impl<'a> Scratch<'a> {
     /// It has either a copy of the target's depth and stencil, or neither, and so passes both tests.
     fn new(redraw: &Redraw<'a>, target: &Target, formats: Vec<u32>, copies_depth: bool) -> Attempt<Self> {
         let image = target.depth.as_ref().or(target.stencil.as_ref()).filter(|_| copies_depth);
-        let depth = image.map(|image| match image.internal_format {
-            GL_DEPTH_COMPONENT if target.stencil.is_none() => GL_DEPTH_COMPONENT24,
-            GL_DEPTH_STENCIL => GL_DEPTH24_STENCIL8,
-            format => format,
-        });
+        // A blit needs the very format, which an unsized one does not tell. GLES has 32 bits only in a texture.
+        let depths = match image.map(|image| image.internal_format) {
+            Some(GL_DEPTH_COMPONENT) if target.stencil.is_none() => {
+                vec![Some(GL_DEPTH_COMPONENT24), Some(GL_DEPTH_COMPONENT16), Some(GL_DEPTH_COMPONENT)]
+            }
+            Some(GL_DEPTH_COMPONENT32) if redraw.caps.es => vec![Some(GL_DEPTH_COMPONENT)],
+            Some(GL_DEPTH_STENCIL) => vec![Some(GL_DEPTH24_STENCIL8)],
+            format => vec![format],
+        };
+        let attempt = |depth| Self::with_depth(redraw, target, formats.clone(), depth);
+        depths[1..].iter().fold(attempt(depths[0]), |made, &depth| made.or_else(|_| attempt(depth)))
+    }
+
+    fn with_depth(redraw: &Redraw<'a>, target: &Target, formats: Vec<u32>, depth: Option<u32>) -> Attempt<Self> {
         let (caps, [width, height], mut changes) = (redraw.caps, target.size, redraw.changes());
         if !caps.since(30, 30, &[]) {
             return Err("that needs OpenGL 3.0 or OpenGL ES 3.0".to_owned());
@@ -80,6 +99,12 @@ impl<'a> Scratch<'a> {
         });
         let colors = (GL_COLOR_ATTACHMENT0..).zip(formats.iter().copied());
         for (point, format) in colors.clone().chain(depth_point.zip(depth)).filter(|&(_, format)| format != GL_NONE) {
+            if format == GL_DEPTH_COMPONENT {
+                let texture = changes.generate(Cmd::glGenTextures, Cmd::glDeleteTextures);
+                allocate_depth(caps, texture, target.size);
+                GL.call(Cmd::glFramebufferTexture2D, &[GL_DRAW_FRAMEBUFFER, point, GL_TEXTURE_2D, texture, 0]);
+                continue;
+            }
             let storage = changes.generate(Cmd::glGenRenderbuffers, Cmd::glDeleteRenderbuffers);
             changes.bind(Cmd::glBindRenderbuffer, GL_RENDERBUFFER, GL_RENDERBUFFER_BINDING, storage);
             GL.call(Cmd::glRenderbufferStorage, &[GL_RENDERBUFFER, format, width, height]);

@@ -4,7 +4,7 @@ use glsl_lang::ast::*;
 
 use super::{Global, Rewriter};
 use crate::probe::scopes::{Shape, span};
-use crate::probe::{Kind, Stage};
+use crate::probe::{Kind, Stage, sites::Site, tokens::is_word};
 use crate::redraw::Attempt;
 
 const BUILT_IN_INPUTS: &str = "gl_FragCoord gl_FrontFacing gl_PointCoord gl_Color gl_SecondaryColor gl_Vertex gl_Normal \
@@ -12,6 +12,25 @@ const BUILT_IN_INPUTS: &str = "gl_FragCoord gl_FrontFacing gl_PointCoord gl_Colo
 /// These are inputs of a fragment shader and outputs of an earlier stage.
 const BUILT_IN_VARYINGS: &str = "gl_TexCoord gl_FogFragCoord gl_PrimitiveID gl_Layer gl_ViewportIndex";
 const BUILT_IN_OUTPUTS: &str = "gl_FragColor gl_FragData gl_FragDepth gl_Position gl_PointSize";
+
+/// What becomes of the value of an expression while its side effects are recorded.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Unused,
+    /// It passes through `glreel_keep`.
+    Kept,
+    Unkeepable,
+}
+
+impl Fate {
+    fn of(is_used: bool, can_keep: bool) -> Self {
+        match (is_used, can_keep) {
+            (false, _) => Self::Unused,
+            (true, true) => Self::Kept,
+            (true, false) => Self::Unkeepable,
+        }
+    }
+}
 
 /// Which arguments a built-in function writes, and whether it returns a value.
 fn built_in_writes(function: &str) -> (std::ops::Range<usize>, bool) {
@@ -26,8 +45,7 @@ fn built_in_writes(function: &str) -> (std::ops::Range<usize>, bool) {
 /// Whether a place is the same, with no side effect, when it is named again. Its index may hold no call or assignment.
 fn is_repeatable(place: &str) -> bool {
     let words = Vec::from_iter(place.split_whitespace());
-    let is_call =
-        |pair: &[&str]| pair[1] == "(" && crate::probe::tokens::is_word(pair[0]) && !matches!(pair[0], "int" | "uint");
+    let is_call = |pair: &[&str]| pair[1] == "(" && is_word(pair[0]) && !matches!(pair[0], "int" | "uint");
     let changes =
         |it: &&str| matches!(*it, "++" | "--") || it.ends_with('=') && !matches!(*it, "==" | "!=" | "<=" | ">=");
     !words.windows(2).any(is_call) && !words.iter().any(changes)
@@ -52,26 +70,26 @@ impl Rewriter<'_> {
             && self.mentioned.insert(full_name.clone())
             && let Some(kind) = kind
         {
-            let site = crate::probe::sites::Site { function: None, ..self.site(at, kind, &full_name) };
+            let site = Site { function: None, ..self.site(at, kind, &full_name) };
             self.globals.push(Global { site, shape: Shape::Plain });
         }
         Ok(())
     }
 
     /// Has some places recorded once `whole` has been evaluated. `edit` is an empty edit at its start.
-    fn log_after(&mut self, whole: &Expr, edit: usize, places: &[&Expr], kind: Kind, result: Option<&Shape>) {
+    fn log_after(&mut self, whole: &Expr, edit: usize, places: &[&Expr], kind: Kind, result: Fate) {
         let mut logs = Vec::new();
         for place in places {
             let (Some(shape), text) = (self.scopes.of_place(place), self.scopes.text(place)) else { continue };
             let site = self.site(span(place).start, kind, text);
             match result {
                 _ if !is_repeatable(text) => self.sites.omit(&site, "is not recorded, as its index has side effects"),
-                None | Some(Shape::Plain) => logs.extend(self.sites.logs(site, text, &shape)),
-                Some(_) => self.sites.omit(&site, "is not recorded within a struct or array expression"),
+                Fate::Unused | Fate::Kept => logs.extend(self.sites.logs(site, text, &shape)),
+                Fate::Unkeepable => self.sites.omit(&site, "is not recorded within a struct or array expression"),
             }
         }
         if !logs.is_empty() {
-            let keep = if result.is_some() { format!("glreel_keep{}", self.object) } else { String::new() };
+            let keep = if result == Fate::Kept { format!("glreel_keep{}", self.object) } else { String::new() };
             self.edits[edit].1 = format!("{keep}((");
             self.insert(span(whole).end, format!("), ({}, true))", logs.join(", ")));
         }
@@ -85,7 +103,7 @@ impl Rewriter<'_> {
             self.edits[edit].1 = self.sites.open_log(self.site(span(place).start, Kind::Assignment, text));
             return self.insert(span(whole).end, ")");
         }
-        self.log_after(whole, edit, &[place], Kind::Assignment, is_used.then_some(&shape));
+        self.log_after(whole, edit, &[place], Kind::Assignment, Fate::of(is_used, matches!(shape, Shape::Plain)));
     }
 
     fn call(&mut self, whole: &Expr, edit: usize, name: &str, arguments: &[Expr], is_used: bool) {
@@ -97,10 +115,9 @@ impl Rewriter<'_> {
             false => overloads.iter().any(|it| it.writes[*at]),
         };
         let places = Vec::from_iter((0..arguments.len()).filter(is_written).map(|at| &arguments[at]));
-        let is_plain = has_result && overloads.iter().all(|it| matches!(it.result, Shape::Plain));
+        let can_keep = has_result && overloads.iter().all(|it| it.can_keep);
         self.discards += usize::from(!overloads.is_empty() && self.may_discard.get(name) != Some(&false));
-        let result = if is_plain { Shape::Plain } else { Shape::Opaque };
-        self.log_after(whole, edit, &places, Kind::Argument, is_used.then_some(&result));
+        self.log_after(whole, edit, &places, Kind::Argument, Fate::of(is_used, can_keep));
     }
 
     /// `is_used` is false where the value of the expression is thrown away.
