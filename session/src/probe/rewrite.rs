@@ -297,7 +297,7 @@ pub fn rewrite(code: &str, object: usize, stage: Stage, sites: &mut Sites) -> At
         main,
         depth,
     };
-    for item in if code.trim().is_empty() { Vec::new() } else { parse(code)?.0 } {
+    for item in parse(code)?.0 {
         match &item.content {
             ExternalDeclarationData::FunctionDefinition(definition) => rewriter.function(definition)?,
             ExternalDeclarationData::Declaration(declaration) => rewriter.declaration(declaration)?,
