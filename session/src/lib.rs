@@ -26,6 +26,7 @@ pub mod missing_uniforms;
 mod names;
 pub mod overlay;
 pub mod png;
+pub mod probe;
 pub mod profile;
 pub mod reach;
 pub mod real;
@@ -70,6 +71,7 @@ pub fn serve() -> anyhow::Result<()> {
         Handler::of::<explain::Explain>(),
         Handler::of::<frames::Replay>(),
         Handler::of::<inputs::ReadInputs>(),
+        Handler::of::<probe::Probe>(),
         Handler::of::<profile::Measure>(),
         Handler::of::<reduce::judge::Try>(),
         Handler::of::<retrace::Retrace>(),
