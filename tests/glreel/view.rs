@@ -131,6 +131,82 @@ fn it_leads_from_a_missing_object_to_the_call_to_blame() {
     });
 }
 
+/// Frame 1 fills the window with a uniform's blue.
+const SHADED_SCENE: &str = r#"context 1
+    window 1 8x8
+    current 1 on 1
+    glCreateShader(GL_FRAGMENT_SHADER) = 1
+    glShaderSource(1, 1, ["uniform vec4 tint;\nvoid main() {\n  gl_FragColor = tint;\n}"], NULL)
+    glCompileShader(1)
+    glCreateProgram() = 2
+    glAttachShader(2, 1)
+    {"event": "linked", "program": 2, "linked": true, "resources": [{"interface": 37601, "name": "tint", "kind": 35666, "numbers": [0]}]}
+    glLinkProgram(2)
+    glUseProgram(2)
+    glUniform4f(0, 0, 0, 1, 1)
+    swap 1
+    glRectf(-1, -1, 1, 1)
+    swap 1"#;
+
+#[test]
+fn a_uniform_and_a_shader_are_edited_undone_probed_and_saved() {
+    const EDITED: &str = "surface 1 back after call 12 - scene.reel (edited)";
+    let capture = Capture::scripted(SHADED_SCENE);
+    let original = std::fs::read(capture.path()).unwrap();
+    let mut window = Window::of(glreel("view").arg(capture.path()).args(["--call", "12"]));
+    window.expect("surface 1 back after call 12", BLUE);
+    let open_editor = |link: fn(Vec<[u32; 2]>) -> Option<[u32; 2]>| {
+        window.click(wait_for("a link to an editor", || link(window.links())));
+        wait_for("an editor", || window.is_editing().then_some(()));
+    };
+    window.press("5");
+    open_editor(|links| links.first().copied());
+    window.type_in("1, 0, 0, 1\n");
+    window.expect(EDITED, RED);
+
+    // Many of these letters are commands outside an editor.
+    open_editor(|links| links.last().map(|&[x, y]| [x, y - 3]));
+    window.press("ctrl+a");
+    window.type_in("uniform vec4 tint; void main() { gl_FragColor = tint.grba;");
+    window.press("ctrl+Return");
+    let is_error = |[red, green, blue]: [u8; 3]| red > 230 && green < 130 && blue < 130;
+    wait_for("the compiler's log", || window.has_in_panel(is_error).then_some(()));
+    window.expect(EDITED, RED);
+    window.type_in("}");
+    window.press("ctrl+Return");
+    window.expect(EDITED, GREEN);
+
+    window.press("Escape");
+    wait_for("the end of typing", || (!window.is_editing()).then_some(()));
+    window.press("ctrl+z");
+    window.expect(EDITED, RED);
+    window.press("ctrl+z");
+    window.expect("surface 1 back after call 12 - scene.reel - glreel", BLUE);
+    window.press("ctrl+y");
+    window.expect(EDITED, RED);
+    window.press("ctrl+y");
+    window.expect(EDITED, GREEN);
+
+    window.press("8");
+    window.click(MIDDLE);
+    let is_value = |[red, green, blue]: [u8; 3]| red > 230 && green > 205 && blue < 150;
+    wait_for("the shader's values", || window.has_in_panel(is_value).then_some(()));
+
+    // It asks before it quits, and quits once the changes are saved.
+    window.press("ctrl+q");
+    wait_for("the question", || (!window.has_in_panel(is_value)).then_some(()));
+    window.press("ctrl+shift+s");
+    let status = wait_for("its end", || {
+        window.press("Return");
+        window.viewer.try_wait().unwrap()
+    });
+    assert!(status.success() && std::fs::read(capture.path()).unwrap() == original);
+    let (saved, frames) = (capture.path().with_file_name("scene-edited.reel"), new_folder());
+    run(glreel("replay").arg(saved).args(["--frames", "last", "--out"]).arg(frames.path())).expect_status(0);
+    let picture = image::open(frames.path().join("frame-000001.png")).unwrap().into_rgb8();
+    assert_eq!(picture, RgbImage::from_pixel(8, 8, GREEN.into()));
+}
+
 /// Call 9 crashes the driver of `hostile/crashing_driver.c`.
 const CRASHING_SCENE: &str = "context 1
     window 1 8x8

@@ -2,6 +2,7 @@
 
 mod keys;
 mod layout;
+mod probe;
 
 use std::{collections::VecDeque, sync::Arc};
 
@@ -12,6 +13,7 @@ use glreel_stream::{CallNumber, FrameNumber};
 use crate::explained::Explained;
 use crate::navigation::{Navigation, Tab, View};
 use crate::panels::{buffer::BufferPanel, calls::Calls, frames::Frames, history::PixelHistory, image::ImagePanel};
+use crate::panels::{edits::Edits, probe::ProbePanel};
 use crate::panels::{mesh::MeshPanel, overlays::Overlays, program::ProgramPanel, resources::Resources, state::State};
 
 /// The explanations of so many frames are kept, as each takes a replay from the start.
@@ -45,7 +47,8 @@ pub struct App {
     state: State,
     program: ProgramPanel,
     history: PixelHistory,
-    pub is_closing: bool,
+    probe: ProbePanel,
+    edits: Edits,
 }
 
 impl App {
@@ -59,15 +62,28 @@ impl App {
     pub fn take(&mut self, update: Update, context: &egui::Context) {
         match update {
             Update::Status(status) => self.status = status,
-            Update::Failure(failure) => self.failure = Some(failure),
+            Update::Edit(update) => self.edits.take(update),
+            Update::Switched => self.forget_results(),
+            Update::Failure(failure) => {
+                self.edits.has_caught_up();
+                self.failure = Some(failure);
+            }
             Update::Crash(crash) => {
                 if self.image.call().is_none() || self.image.call() != self.selected_call() {
                     self.failure = Some(crash.clone());
                 }
+                self.edits.has_caught_up();
                 self.history.interrupt();
                 (self.crash, self.status) = (Some(crash), String::new());
             }
-            Update::Calls(list) => self.list = Some(list),
+            Update::Calls(list) => {
+                // An edit drops the calls that set a uniform which it holds at one value.
+                let Selection { frame, call, .. } = &mut self.navigation.selection;
+                if list.frame == *frame && list.position(*call).is_none() {
+                    *call = list.rows().iter().map(|row| row.call).rfind(|&other| Some(other) < *call);
+                }
+                self.list = Some(list);
+            }
             Update::Found(call, Ok(frame)) => {
                 self.navigation.selection = Selection { frame, call: Some(call), ..self.navigation.selection.clone() };
             }
@@ -81,6 +97,7 @@ impl App {
                 self.resources.forget_all_but(&details);
                 self.state.invalidate();
                 self.program.invalidate();
+                self.edits.has_caught_up();
                 self.details = Some(details);
             }
             Update::Thumbnail(call, key, thumbnail) => self.resources.take(context, call, key, thumbnail),
@@ -93,11 +110,31 @@ impl App {
                 self.mesh.invalidate();
                 self.inputs = Some((call, inputs.map(Arc::from)));
             }
+            Update::Probed(call, invocation, probed) => self.probe.take(call, invocation, probed),
             Update::Overlay(call, overlay, mask) => {
                 self.image.canvas.invalidate();
                 self.overlays.take(call, overlay, mask);
             }
         }
+    }
+
+    /// The image and the details stay until the edited capture's come, so that nothing on the screen jumps.
+    fn forget_results(&mut self) {
+        (self.failure, self.crash, self.inputs, self.overlays, self.explanations) = Default::default();
+        self.history.restart();
+        self.resources.forget_all();
+        self.buffer.forget();
+        self.probe.forget();
+        self.image.canvas.invalidate();
+        self.edits.has_switched();
+    }
+
+    pub fn ask_to_close(&mut self) {
+        self.edits.ask_to_close(self.program.has_unapplied_text());
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.edits.is_closing
     }
 
     fn list(&self) -> Option<Arc<CallList>> {
@@ -119,7 +156,7 @@ impl App {
             Some(failure) if self.failure == self.crash => failure.split(';').next().map(str::to_owned),
             Some(_) => None,
         };
-        format!("{}{} - glreel", shown.map(|shown| shown + " - ").unwrap_or_default(), self.file)
+        format!("{}{}{} - glreel", shown.map(|shown| shown + " - ").unwrap_or_default(), self.file, self.edits.mark())
     }
 
     /// `None` while the frame is being explained.
@@ -157,13 +194,17 @@ impl App {
             self.navigation.selection.with_explanation = self.explained().is_none();
             self.navigation.selection.with_inputs =
                 self.navigation.view != View::Image || self.navigation.tab == Tab::Inputs;
+            let invocation = self.invocation().ok().filter(|_| self.navigation.tab == Tab::Values);
+            self.navigation.selection.probe = invocation.map(|(invocation, _)| invocation);
         }
         self.navigation.selection.picked.take_if(|picked| picked.frame != self.navigation.selection.frame);
         if self.navigation.selection != self.told {
             if self.navigation.selection.picked != self.told.picked {
                 let picked = &self.navigation.selection.picked;
                 self.history = PixelHistory::of(picked.clone(), self.image.place_of(picked));
-                self.navigation.tab = if picked.is_some() { Tab::Pixel } else { self.navigation.tab };
+                if picked.is_some() && self.navigation.tab != Tab::Values {
+                    self.navigation.tab = Tab::Pixel;
+                }
             }
             (self.told, self.not_found) = (self.navigation.selection.clone(), None);
             client.select(self.navigation.selection.clone());

@@ -27,9 +27,10 @@ pub enum Tab {
     Program,
     Pixel,
     Uses,
+    Values,
 }
 
-pub const TABS: [(Tab, &str, Key); 7] = [
+pub const TABS: [(Tab, &str, Key); 8] = [
     (Tab::Pipeline, "Pipeline", Key::Num1),
     (Tab::Inputs, "Inputs", Key::Num2),
     (Tab::Resources, "Resources", Key::Num3),
@@ -37,6 +38,7 @@ pub const TABS: [(Tab, &str, Key); 7] = [
     (Tab::Program, "Program", Key::Num5),
     (Tab::Pixel, "Pixel", Key::Num6),
     (Tab::Uses, "Uses", Key::Num7),
+    (Tab::Values, "Values", Key::Num8),
 ];
 
 #[derive(Default)]

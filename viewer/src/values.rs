@@ -19,7 +19,7 @@ pub fn matrix_rows(numbers: &[impl AsRef<str>], rows: usize) -> Vec<String> {
 }
 
 /// Breaks after a space where it can.
-fn wrap(text: &str, width: usize) -> Vec<String> {
+pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let (mut lines, mut rest) = (Vec::new(), text);
     while let Some((limit, _)) = rest.char_indices().nth(width.max(8)) {
         let end = rest[..limit].rfind(' ').map_or(limit, |space| space + 1);

@@ -151,7 +151,11 @@ impl ApplicationHandler<Instant> for EventHandler {
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some(open) = &mut self.open else { return };
         match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => return events.exit(),
+            WindowEvent::Destroyed => return events.exit(),
+            WindowEvent::CloseRequested => {
+                self.app.ask_to_close();
+                open.window.request_redraw();
+            }
             WindowEvent::Resized(_) => open.window.resize_surface(&open.surface, &open.context),
             WindowEvent::RedrawRequested => {
                 self.updates.try_iter().for_each(|update| self.app.take(update, &open.egui.egui_ctx));
@@ -164,7 +168,7 @@ impl ApplicationHandler<Instant> for EventHandler {
                     self.title = title;
                 }
                 return match painted {
-                    Ok(()) if self.app.is_closing => events.exit(),
+                    Ok(()) if self.app.is_closing() => events.exit(),
                     Ok(()) => {}
                     Err(error) => self.fail(events, error),
                 };

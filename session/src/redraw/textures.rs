@@ -23,7 +23,7 @@ pub struct Sampled {
 
 /// Each target, with its types of sampler: float, signed, unsigned and shadow.
 #[rustfmt::skip]
-const SAMPLERS: [(u32, [u32; 4]); 12] = [
+pub const SAMPLERS: [(u32, [u32; 4]); 12] = [
     (GL_TEXTURE_1D, [GL_SAMPLER_1D, GL_INT_SAMPLER_1D, GL_UNSIGNED_INT_SAMPLER_1D, GL_SAMPLER_1D_SHADOW]),
     (GL_TEXTURE_2D, [GL_SAMPLER_2D, GL_INT_SAMPLER_2D, GL_UNSIGNED_INT_SAMPLER_2D, GL_SAMPLER_2D_SHADOW]),
     (GL_TEXTURE_3D, [GL_SAMPLER_3D, GL_INT_SAMPLER_3D, GL_UNSIGNED_INT_SAMPLER_3D, 0]),

@@ -1,4 +1,4 @@
-//! Runs `explain`, `inputs`, the overlays and the pixel history for the window, and makes their text inert.
+//! Runs `explain`, `inputs`, `probe`, the overlays and the pixel history for the window, and makes their text inert.
 
 use std::sync::Arc;
 
@@ -7,10 +7,11 @@ use glreel_stream::{CallNumber, FrameNumber};
 
 use super::job::{Job, Query};
 use super::messages::{HistoryUpdate, PickedPixel, Update};
-use super::{snapshots::Checkpoint, target::Shared, target::Target};
+use super::{programs::inert_log, programs::inert_source, snapshots::Checkpoint, target::Shared, target::Target};
 use crate::explain::{self, Explanation, pixel};
 use crate::inputs::{self, Inputs};
 use crate::overlay::{self, Mask, Overlay};
+use crate::probe::{self, Check, Invocation, Probed};
 use crate::{Session, text::Inert};
 
 type Tell<'a> = &'a dyn Fn(Update);
@@ -18,11 +19,6 @@ type IsWanted<'a> = &'a dyn Fn() -> bool;
 
 fn make_inert<'a>(texts: impl IntoIterator<Item = &'a mut String>) {
     texts.into_iter().for_each(|text| *text = Inert(&text).to_string());
-}
-
-/// A shader's log keeps its lines.
-fn make_lines_inert(text: &mut String) {
-    *text = Vec::from_iter(text.lines().map(|line| Inert(line.replace('\t', "    ")).to_string())).join("\n");
 }
 
 #[derive(Clone, PartialEq)]
@@ -35,7 +31,7 @@ impl Query for Explain {
         let mut explanation = explain::frame(session, self.0, is_wanted)?;
         for draw in &mut explanation.draws {
             make_inert(draw.groups.iter_mut().chain(&mut draw.programs).chain(&mut draw.unavailable));
-            draw.causes.iter_mut().for_each(|cause| make_lines_inert(&mut cause.message));
+            draw.causes.iter_mut().for_each(|cause| cause.message = inert_log(&cause.message));
         }
         make_inert(explanation.errors.iter_mut().map(|error| &mut error.message));
         // The window has those of its own replay.
@@ -95,6 +91,28 @@ impl Query for DrawOverlay {
 }
 
 #[derive(Clone, PartialEq)]
+struct Probe(CallNumber, Invocation);
+
+impl Query for Probe {
+    type Answer = Box<Probed>;
+
+    fn answer(&self, session: &mut Session, _: Tell, _: IsWanted) -> Result<Box<Probed>> {
+        let mut probed = probe::of_call(session, self.0, self.1, probe::DEFAULT_LIMIT)?;
+        probed.sources.iter_mut().for_each(|source| *source = inert_source(source));
+        let values = probed.values.iter_mut().chain(&mut probed.outputs);
+        make_inert(values.flat_map(|it| it.function.iter_mut().chain([&mut it.name])).chain(&mut probed.notes));
+        if let Check::Differs(text) | Check::NotMade(text) = &mut probed.check {
+            make_inert([text]);
+        }
+        Ok(Box::new(probed))
+    }
+
+    fn update(self, answer: Result<Box<Probed>, String>) -> Update {
+        Update::Probed(self.0, self.1, answer)
+    }
+}
+
+#[derive(Clone, PartialEq)]
 struct History {
     picked: PickedPixel,
     /// The history stops short of this call.
@@ -127,6 +145,7 @@ pub struct Analyses {
     explain: Job<Explain>,
     inputs: Job<ReadInputs>,
     overlay: Job<DrawOverlay>,
+    probe: Job<Probe>,
     history: Job<History>,
 }
 
@@ -136,6 +155,7 @@ impl Analyses {
             explain: Job::new(shared),
             inputs: Job::new(shared),
             overlay: Job::new(shared),
+            probe: Job::new(shared),
             history: Job::new(shared),
         }
     }
@@ -148,6 +168,7 @@ impl Analyses {
         self.inputs.ask((target.with_inputs && is_draw).then_some(ReadInputs(call)), checkpoint, obstacle.clone());
         let overlay = target.overlay.filter(|_| is_draw).map(|overlay| DrawOverlay(call, overlay));
         self.overlay.ask(overlay, checkpoint, obstacle.clone());
+        self.probe.ask(target.probe.filter(|_| is_draw).map(|it| Probe(call, it)), checkpoint, obstacle.clone());
         self.history.ask(target.picked.clone().map(|picked| History { picked, crash }), checkpoint, obstacle);
         // It replays the whole capture, so that it can blame a call of an earlier frame.
         self.explain.ask(target.with_explanation.then_some(Explain(frame)), None, crash.map(crashes));

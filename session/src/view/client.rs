@@ -1,22 +1,31 @@
 //! The window's end of the engine. Its thread lists the selected frame, passes each selection on to a worker, and
-//! starts another worker after a crash.
+//! starts another worker after a crash or an edit.
 
-use std::sync::{Arc, atomic::Ordering::SeqCst, mpsc};
-use std::{ops::Range, panic, panic::AssertUnwindSafe, path::Path, path::PathBuf, sync::atomic::AtomicU64, thread};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::{ops::Range, panic, panic::AssertUnwindSafe, path::Path, path::PathBuf, thread};
 
 use anyhow::{Context, Result, ensure};
 use glreel_replay::Options;
 use glreel_stream::{CallNumber, FrameNumber};
 
+use super::editor::{EditRequest, EditUpdate, Editor};
 use super::lister::{CallList, CallLister, is_row};
 use super::{engine::Show, messages::Selection, messages::Update, target::Target};
 use crate::worker::{self, Crash, Reply, Setup};
 use crate::{Capture, Stop, console::note, text::Inert};
 
+const PANICKED: &str = "glreel has failed, and the terminal says where; please report it";
+
+type Updates = Arc<dyn Fn(Update) + Send + Sync>;
+
 enum Input {
     Selected(Box<Selection>),
     Find(CallNumber),
-    WorkerEnded(anyhow::Error),
+    /// Another version of the capture is to be shown.
+    Switch(Capture),
+    /// With the number of switches that came before its start.
+    WorkerEnded(u64, anyhow::Error),
 }
 
 /// None of its methods waits for the replay.
@@ -25,21 +34,48 @@ pub struct Client {
     /// The selected frame, which tells the lister when to give up.
     frame: Arc<AtomicU64>,
     capture_path: PathBuf,
+    edits: mpsc::Sender<EditRequest>,
+    is_edit_cancelled: Arc<AtomicBool>,
+}
+
+fn serve_edits(mut editor: Editor, queue: mpsc::Receiver<EditRequest>, inputs: mpsc::Sender<Input>, updates: Updates) {
+    for request in queue {
+        let progress = |text| updates(Update::Edit(EditUpdate::Progress(text)));
+        let served = panic::catch_unwind(AssertUnwindSafe(|| editor.serve(request, &progress)));
+        let (capture, done) = served.unwrap_or_else(|_| (None, EditUpdate::Done(Err(PANICKED.into()))));
+        updates(Update::Edit(done));
+        capture.map(|capture| inputs.send(Input::Switch(capture)));
+    }
 }
 
 impl Client {
     /// `updates` is called on other threads.
-    pub fn start(capture: &Capture, options: Options, updates: Arc<dyn Fn(Update) + Send + Sync>) -> Result<Self> {
+    pub fn start(capture: &Capture, options: Options, updates: Updates) -> Result<Self> {
         let ((inputs, queue), lister) = (mpsc::channel(), CallLister::new(capture.process()?));
-        let client = Self { inputs: inputs.clone(), frame: Arc::default(), capture_path: capture.path().to_owned() };
+        let ((edits, requests), (frame, is_edit_cancelled)) = (mpsc::channel(), Default::default());
+        let capture_path = capture.path().to_owned();
+        let client = Self { inputs: inputs.clone(), frame, capture_path, edits, is_edit_cancelled };
+        let editor = Editor::new(capture, options.clone(), client.is_edit_cancelled.clone())?;
+        let (switches, edit_updates) = (inputs.clone(), updates.clone());
+        thread::spawn(move || serve_edits(editor, requests, switches, edit_updates));
         let (capture, frame) = (capture.clone(), client.frame.clone());
         thread::spawn(move || {
-            let (list, selection, worker, crash) = Default::default();
-            let mut supervisor =
-                Supervisor { capture, options, updates, inputs, frame, lister, list, selection, worker, crash };
+            let (list, selection, worker, crash, switches) = Default::default();
+            let mut supervisor = Supervisor {
+                capture,
+                options,
+                updates,
+                inputs,
+                frame,
+                lister,
+                list,
+                selection,
+                worker,
+                crash,
+                switches,
+            };
             let _ = panic::catch_unwind(AssertUnwindSafe(|| supervisor.run(&queue)));
-            let failure = "glreel has failed, and the terminal says where; please report it";
-            (supervisor.updates)(Update::Failure(failure.into()));
+            (supervisor.updates)(Update::Failure(PANICKED.into()));
         });
         Ok(client)
     }
@@ -56,6 +92,22 @@ impl Client {
         let _ = self.inputs.send(Input::Find(call));
     }
 
+    /// Answers with [`Update::Edit`]. Wait for the end of one request before making the next.
+    pub fn edit(&self, request: EditRequest) {
+        self.is_edit_cancelled.store(false, SeqCst);
+        let _ = self.edits.send(request);
+    }
+
+    pub fn cancel_edit(&self) {
+        self.is_edit_cancelled.store(true, SeqCst);
+    }
+
+    /// Where an edited capture is saved unless the user chooses otherwise.
+    pub fn edited_path(&self) -> PathBuf {
+        let stem = Inert(self.capture_path.file_stem().unwrap_or_default().display());
+        self.capture_path.with_file_name(format!("{stem}-edited.reel"))
+    }
+
     /// Writes a PNG, but never over the capture. `rgba` has the top row first.
     pub fn save(&self, path: &Path, size: [u32; 2], rgba: &[u8]) -> Result<()> {
         crate::png::write_rgba(path, &self.capture_path, size, rgba)
@@ -65,7 +117,7 @@ impl Client {
 struct Supervisor {
     capture: Capture,
     options: Options,
-    updates: Arc<dyn Fn(Update) + Send + Sync>,
+    updates: Updates,
     inputs: mpsc::Sender<Input>,
     frame: Arc<AtomicU64>,
     lister: CallLister,
@@ -74,6 +126,8 @@ struct Supervisor {
     worker: Option<worker::Sender>,
     /// The earliest call at which a worker has crashed.
     crash: Option<CallNumber>,
+    /// How often the capture has been switched. A worker's update is handed on under this lock, so none comes late.
+    switches: Arc<Mutex<u64>>,
 }
 
 impl Supervisor {
@@ -89,9 +143,14 @@ impl Supervisor {
                         let frame = self.lister.frame_of(call).map_err(|error| Inert(error).to_string());
                         (self.updates)(Update::Found(call, frame));
                     }
+                    Input::Switch(capture) => {
+                        self.switch(capture);
+                        is_new = true;
+                    }
+                    Input::WorkerEnded(switches, _) if switches != self.switches() => {}
                     // Snapshots and analyses replay beyond the selected call. If that crashed, the next worker
                     // stays short of the crash, and gets one more try.
-                    Input::WorkerEnded(error) => {
+                    Input::WorkerEnded(_, error) => {
                         let crash = self.report(&error);
                         is_repeated = repeatable.take().zip(crash).is_some_and(|(call, crash)| call < crash);
                     }
@@ -107,6 +166,21 @@ impl Supervisor {
         }
     }
 
+    fn switches(&self) -> u64 {
+        *self.switches.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn switch(&mut self, capture: Capture) {
+        let Ok(process) = capture.process() else { return };
+        *self.switches.lock().unwrap_or_else(PoisonError::into_inner) += 1;
+        (self.updates)(Update::Switched);
+        if let Some(worker) = self.worker.take() {
+            worker.request(&Show { options: self.options.clone(), target: None }, None);
+        }
+        (self.lister, self.list, self.crash) = (CallLister::new(process), None, None);
+        self.capture = capture;
+    }
+
     /// Tells the window why the worker has ended, and gives the call at which it did.
     fn report(&mut self, error: &anyhow::Error) -> Option<CallNumber> {
         let call = error.downcast_ref::<Crash>().and_then(|crash| crash.call).map(|(call, _)| call);
@@ -119,7 +193,7 @@ impl Supervisor {
 
     /// Gives the call that the worker was asked for, or `None` if another frame was selected before this one was listed.
     fn ask_worker(&mut self) -> Result<Option<CallNumber>> {
-        let Selection { frame, call, image, picked, buffer, overlay, with_inputs, with_explanation } =
+        let Selection { frame, call, image, picked, buffer, overlay, probe, with_inputs, with_explanation } =
             self.selection.clone();
         if self.list.as_ref().is_none_or(|list| list.frame != frame) {
             (self.updates)(Update::Status(format!("Reading frame {frame}")));
@@ -141,12 +215,13 @@ impl Supervisor {
             picked,
             buffer,
             overlay,
+            probe,
             with_inputs,
             with_explanation,
             crash,
         };
         let worker = self.worker.take().map_or_else(|| self.start_worker(), Ok)?;
-        self.worker.insert(worker).request(&Show { options: self.options.clone(), target }, None);
+        self.worker.insert(worker).request(&Show { options: self.options.clone(), target: Some(target) }, None);
         Ok(Some(call))
     }
 
@@ -154,15 +229,21 @@ impl Supervisor {
     fn start_worker(&self) -> Result<worker::Sender> {
         let mut worker = Setup::new("view").start(Some(&self.capture))?;
         let (sender, updates, inputs) = (worker.sender(), self.updates.clone(), self.inputs.clone());
+        let (own, switches) = (self.switches(), self.switches.clone());
         thread::spawn(move || {
             let error = loop {
                 match worker.receive::<Show>() {
-                    Ok(Reply::Event(update)) => updates(update),
+                    Ok(Reply::Event(update)) => {
+                        let switches = switches.lock().unwrap_or_else(PoisonError::into_inner);
+                        if *switches == own {
+                            updates(update);
+                        }
+                    }
                     Ok(Reply::Answer(())) => {}
                     Err(error) => break error,
                 }
             };
-            let _ = inputs.send(Input::WorkerEnded(error));
+            let _ = inputs.send(Input::WorkerEnded(own, error));
         });
         Ok(sender)
     }

@@ -27,7 +27,8 @@ const PANICKED: i32 = 101;
 #[derive(Serialize, Deserialize)]
 pub struct Show {
     pub options: Options,
-    pub target: Target,
+    /// `None` ends the worker.
+    pub target: Option<Target>,
 }
 
 /// What the worker keeps between requests.
@@ -45,6 +46,7 @@ impl Request for Show {
     type Answer = ();
 
     fn serve(self, host: &mut Host) -> Result<()> {
+        let Some(target) = self.target else { exit_at_once(0) };
         if host.kept::<Running>().is_err() {
             let capture = host.capture()?;
             let process = capture.process()?.clone();
@@ -57,7 +59,7 @@ impl Request for Show {
             host.keep(Running(shared, engine.thread().clone()));
         }
         let Running(shared, engine) = host.kept()?;
-        shared.set_target(self.target);
+        shared.set_target(target);
         engine.unpark();
         Ok(())
     }

@@ -77,8 +77,9 @@ impl CallList {
     pub fn position(&self, call: Option<CallNumber>) -> Option<usize> {
         let Some(call) = call else { return self.rows.len().checked_sub(1) };
         // The calls of an imported trace may be out of order.
-        let sorted = self.rows.binary_search_by_key(&call, |row| row.call).ok();
-        sorted.or_else(|| self.rows.iter().position(|row| row.call == call))
+        // An edit may add calls that share a number, and the last stands for them all.
+        let sorted = self.rows.partition_point(|row| row.call <= call).checked_sub(1);
+        sorted.filter(|&at| self.rows[at].call == call).or_else(|| self.rows.iter().rposition(|row| row.call == call))
     }
 
     pub fn line(&self, row: usize) -> &str {

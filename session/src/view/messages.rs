@@ -7,9 +7,9 @@ use glreel_stream::{CallNumber, FrameNumber};
 use serde::{Deserialize, Serialize};
 
 use super::buffers::{BufferContents, BufferNode, BufferRange};
-use super::{images::ImageKey, lister::CallList};
+use super::{editor::EditUpdate, images::ImageKey, lister::CallList, programs::Program};
 use crate::explain::{Explanation, pixel::Touch};
-use crate::{inputs::Inputs, overlay::Mask, overlay::Overlay};
+use crate::{inputs::Inputs, overlay::Mask, overlay::Overlay, probe::Invocation, probe::Probed};
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Selection {
@@ -22,6 +22,8 @@ pub struct Selection {
     pub buffer: Option<BufferRange>,
     /// This and the inputs are of the selected call, if that is a draw.
     pub overlay: Option<Overlay>,
+    /// The run of a shader of the selected draw whose values are wanted.
+    pub probe: Option<Invocation>,
     pub with_inputs: bool,
     /// Whether the frame is to be explained.
     pub with_explanation: bool,
@@ -47,6 +49,10 @@ pub enum Update {
     /// The client makes the list, so it never crosses to or from the worker.
     #[serde(skip)]
     Calls(Arc<CallList>),
+    #[serde(skip)]
+    Edit(EditUpdate),
+    /// Everything that follows is of another version of the capture, and all that came before is out of date.
+    Switched,
     /// The frame of a call that was looked for, or why there is none.
     Found(CallNumber, Result<FrameNumber, String>),
     Image(ShownImage),
@@ -57,6 +63,7 @@ pub enum Update {
     Explanation(FrameNumber, Result<Explanation, String>),
     Inputs(CallNumber, Result<Box<Inputs>, String>),
     Overlay(CallNumber, Overlay, Result<Mask, String>),
+    Probed(CallNumber, Invocation, Result<Box<Probed>, String>),
 }
 
 /// An image as of a call.
@@ -151,14 +158,6 @@ pub struct StateValue {
     pub is_matrix: bool,
     /// The earlier text, if the value has changed.
     pub was: Option<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Program {
-    pub title: String,
-    pub uniforms: Vec<StateValue>,
-    /// Each stage, with its lines.
-    pub sources: Vec<(String, Vec<String>)>,
 }
 
 #[derive(Serialize, Deserialize)]

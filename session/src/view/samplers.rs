@@ -6,7 +6,8 @@ use glreel_state_model::{Context, Model, Object, ObjectId, Point};
 use glreel_stream::{Call, EventRecord, Record, event::Event};
 use rustc_hash::FxHashMap;
 
-use super::state::bound_programs;
+use super::programs::bound_programs;
+use crate::redraw::textures::SAMPLERS;
 
 /// A sampler uniform, or one element of an array of them.
 struct Sampler {
@@ -19,32 +20,6 @@ struct Sampler {
 /// The model lists uniforms only among all its facts. That is too slow for each draw, so it is asked once after a link.
 #[derive(Default)]
 pub struct Samplers(Option<FxHashMap<ObjectId, Vec<Sampler>>>);
-
-/// The target that a type of sampler reads.
-#[rustfmt::skip]
-fn target_of(glsl_type: u32) -> Option<u32> {
-    let targets: [(u32, &[u32]); 12] = [
-        (GL_TEXTURE_1D, &[GL_SAMPLER_1D, GL_INT_SAMPLER_1D, GL_UNSIGNED_INT_SAMPLER_1D, GL_SAMPLER_1D_SHADOW]),
-        (GL_TEXTURE_2D, &[GL_SAMPLER_2D, GL_INT_SAMPLER_2D, GL_UNSIGNED_INT_SAMPLER_2D, GL_SAMPLER_2D_SHADOW]),
-        (GL_TEXTURE_3D, &[GL_SAMPLER_3D, GL_INT_SAMPLER_3D, GL_UNSIGNED_INT_SAMPLER_3D]),
-        (GL_TEXTURE_CUBE_MAP, &[GL_SAMPLER_CUBE, GL_INT_SAMPLER_CUBE, GL_UNSIGNED_INT_SAMPLER_CUBE, GL_SAMPLER_CUBE_SHADOW]),
-        (GL_TEXTURE_RECTANGLE,
-            &[GL_SAMPLER_2D_RECT, GL_INT_SAMPLER_2D_RECT, GL_UNSIGNED_INT_SAMPLER_2D_RECT, GL_SAMPLER_2D_RECT_SHADOW]),
-        (GL_TEXTURE_1D_ARRAY,
-            &[GL_SAMPLER_1D_ARRAY, GL_INT_SAMPLER_1D_ARRAY, GL_UNSIGNED_INT_SAMPLER_1D_ARRAY, GL_SAMPLER_1D_ARRAY_SHADOW]),
-        (GL_TEXTURE_2D_ARRAY,
-            &[GL_SAMPLER_2D_ARRAY, GL_INT_SAMPLER_2D_ARRAY, GL_UNSIGNED_INT_SAMPLER_2D_ARRAY, GL_SAMPLER_2D_ARRAY_SHADOW]),
-        (GL_TEXTURE_CUBE_MAP_ARRAY, &[GL_SAMPLER_CUBE_MAP_ARRAY, GL_INT_SAMPLER_CUBE_MAP_ARRAY,
-            GL_UNSIGNED_INT_SAMPLER_CUBE_MAP_ARRAY, GL_SAMPLER_CUBE_MAP_ARRAY_SHADOW]),
-        (GL_TEXTURE_BUFFER, &[GL_SAMPLER_BUFFER, GL_INT_SAMPLER_BUFFER, GL_UNSIGNED_INT_SAMPLER_BUFFER]),
-        (GL_TEXTURE_2D_MULTISAMPLE,
-            &[GL_SAMPLER_2D_MULTISAMPLE, GL_INT_SAMPLER_2D_MULTISAMPLE, GL_UNSIGNED_INT_SAMPLER_2D_MULTISAMPLE]),
-        (GL_TEXTURE_2D_MULTISAMPLE_ARRAY, &[GL_SAMPLER_2D_MULTISAMPLE_ARRAY, GL_INT_SAMPLER_2D_MULTISAMPLE_ARRAY,
-            GL_UNSIGNED_INT_SAMPLER_2D_MULTISAMPLE_ARRAY]),
-        (GL_TEXTURE_EXTERNAL_OES, &[GL_SAMPLER_EXTERNAL_OES]),
-    ];
-    targets.into_iter().find(|(_, types)| types.contains(&glsl_type)).map(|(target, _)| target)
-}
 
 fn read(model: &Model) -> FxHashMap<ObjectId, Vec<Sampler>> {
     let facts = model.facts();
@@ -68,8 +43,10 @@ fn read(model: &Model) -> FxHashMap<ObjectId, Vec<Sampler>> {
     for (id, name, all) in locations {
         let target = match targets.get(&(id, name)) {
             None | Some(&GL_NONE) => None,
-            Some(&kind) if target_of(kind).is_some() => target_of(kind),
-            Some(_) => continue,
+            Some(kind) => match SAMPLERS.iter().find(|(_, types)| types.contains(kind)) {
+                Some(&(target, _)) => Some(target),
+                None => continue,
+            },
         };
         // A sampler starts at unit 0, unless the shader gives it a binding.
         let sources = model.object(id).map(Object::sources).unwrap_or_default();

@@ -1,13 +1,14 @@
-//! The shadow state as text, compared with that of the call that was shown before, and the bound programs.
+//! The shadow state as text, compared with that of the call that was shown before.
 
-use glreel_gl_api::enums::{self, *};
+use glreel_gl_api::Class;
 use glreel_inspect::lookup;
-use glreel_state_model::fact::{Fact, Section, Subject, Value};
-use glreel_state_model::{Model, Object, Point};
+use glreel_state_model::Model;
+use glreel_state_model::fact::{Fact, Subject, Value};
 use glreel_stream::CallNumber;
 use rustc_hash::FxHashMap;
 
-use super::messages::{ObjectState, Program, StateValue};
+use super::messages::{ObjectState, StateValue};
+use super::programs::{Program, bound_programs};
 use super::{resources::labelled, stepper::Stepper};
 use crate::description::changes::{Node, changed_values, nodes};
 use crate::{description::identity, description::snapshot::Snapshot, description::value::Marked, text::Inert};
@@ -30,7 +31,7 @@ fn label<'a>(model: &'a Model, marked: Marked) -> Option<&'a str> {
     model.find(context, class, name)?.label()
 }
 
-fn value(model: &Model, marked: Marked, was: Option<String>) -> StateValue {
+pub fn value(model: &Model, marked: Marked, was: Option<String>) -> StateValue {
     let Fact { ref key, is_initial, .. } = *marked.0;
     let (section, name) = (key.section.to_string(), Inert(key).to_string());
     let is_square = matches!(marked.value().map(|it| it.value), Ok(Value::Floats(all)) if matches!(all.len(), 9 | 16));
@@ -62,50 +63,8 @@ fn object_state(model: &Model, node: &Node, previous: Option<&Facts>) -> ObjectS
     ObjectState { title: node.title.clone(), summary: node.summary.clone(), is_new, values }
 }
 
-/// A program takes the place of a pipeline's stages. An assembly program counts while it is enabled.
-pub fn bound_programs<'a>(model: &'a Model, context: &glreel_state_model::Context) -> Vec<&'a Object> {
-    let assembly =
-        [GL_VERTEX_PROGRAM_ARB, GL_FRAGMENT_PROGRAM_ARB].into_iter().filter(|&target| context.is_enabled(target));
-    let mut ids = match (context.bound(Point::Program), context.bound(Point::Pipeline).and_then(|id| model.object(id)))
-    {
-        (Some(program), _) => vec![program],
-        (None, Some(pipeline)) => {
-            let stages = pipeline.bindings().filter(|(point, _)| matches!(point, Point::Stage { .. }));
-            stages.map(|(_, binding)| binding.object).collect()
-        }
-        (None, None) => assembly.filter_map(|target| context.bound(Point::AssemblyProgram { target })).collect(),
-    };
-    ids.dedup();
-    ids.into_iter().filter_map(|id| model.object(id)).collect()
-}
-
-fn program(stepper: &Stepper, object: &Object, facts: &[Fact], objects: &[ObjectState]) -> Program {
-    let is_uniform =
-        |fact: &&Fact| fact.subject == Subject::Object(object.id()) && fact.key.section == Section::Uniforms;
-    let mut uniforms = Vec::from_iter(facts.iter().filter(is_uniform).cloned());
-    // A uniform that no call has set has its initialiser's value. What the driver cannot tell stays marked as unknown.
-    stepper.session.query(&mut uniforms);
-    let title = identity::with_owner(object);
-    let values = objects.iter().filter(|subject| subject.title == title).flat_map(|subject| &subject.values);
-    let was: FxHashMap<_, _> = values.filter_map(|value| Some((&value.name, value.was.clone()?))).collect();
-    let source = |source: Option<(u32, &str)>| match source {
-        Some((stage, text)) => {
-            (enums::label(stage), text.lines().map(|line| Inert(line.replace('\t', "    ")).to_string()).collect())
-        }
-        None => ("a binary, which has no source".to_owned(), Vec::new()),
-    };
-    Program {
-        title: object.label().map_or(title.clone(), |label| format!("{title}, \"{}\"", Inert(label))),
-        uniforms: uniforms
-            .iter()
-            .map(|fact| value(stepper.session.model(), Marked(fact), was.get(&fact.key.to_string()).cloned()))
-            .collect(),
-        sources: object.sources().into_iter().map(source).collect(),
-    }
-}
-
 impl StateDiffer {
-    /// The call that the state is compared with, the state of each object, and the bound programs.
+    /// The call that the state is compared with, the state of each object, and the programs.
     pub fn describe(
         &mut self,
         stepper: &Stepper,
@@ -123,7 +82,11 @@ impl StateDiffer {
             |subject: &ObjectState| !subject.is_new && subject.values.iter().all(|value| value.was.is_none());
         objects.sort_by_cached_key(|subject| (Some(&subject.title) != current.as_ref(), is_unchanged(subject)));
         let bound = context.map(|context| bound_programs(&model, context)).unwrap_or_default();
-        let programs = bound.into_iter().map(|object| program(stepper, object, &facts, &objects)).collect();
+        // A program that failed to link is never bound, so it is reached through a call that names it.
+        let named = context.zip(stepper.named_program).and_then(|(it, name)| model.find(it.id(), Class::Program, name));
+        let named = named.filter(|named| bound.iter().all(|other| other.id() != named.id()));
+        let programs = named.map(|it| (it, false)).into_iter().chain(bound.into_iter().map(|it| (it, true)));
+        let programs = programs.map(|(it, is_bound)| Program::of(stepper, it, is_bound, &facts, &objects)).collect();
         let kept =
             nodes.into_iter().map(|node| (node.title, node.values.iter().map(|value| value.0.clone()).collect()));
         self.previous = Some((call, kept.collect()));

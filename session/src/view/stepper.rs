@@ -10,7 +10,7 @@ use glreel_state_model::{Context, Model};
 use glreel_stream::{Call, EventRecord, Record, event::Event, event::SurfaceId, owned::OwnedCall};
 
 use super::{lister::is_row, snapshots::Checkpoint};
-use crate::Session;
+use crate::{Session, names};
 
 const ENDS_EARLY: &str = "the capture ends sooner than its index says";
 
@@ -22,6 +22,8 @@ pub struct Stepper {
     pub calls_done: usize,
     thread: u32,
     last: LastCall,
+    /// The program among the arguments of the last call.
+    pub named_program: Option<u64>,
 }
 
 /// The kinds of call that decide which image is shown after them.
@@ -39,7 +41,15 @@ fn names_framebuffer(call: &Call) -> bool {
 impl Stepper {
     pub fn new(checkpoint: Arc<Checkpoint>, options: Options) -> Result<Self> {
         let session = Session::new(&checkpoint.process, options)?;
-        Ok(Self { checkpoint, session, records_done: 0, calls_done: 0, thread: 0, last: LastCall::Other })
+        Ok(Self {
+            checkpoint,
+            session,
+            records_done: 0,
+            calls_done: 0,
+            thread: 0,
+            last: LastCall::Other,
+            named_program: None,
+        })
     }
 
     /// Replays until `go_on`, which follows each record and is told the calls done, says no. Tells whether the frame
@@ -50,6 +60,10 @@ impl Stepper {
             self.records_done += 1;
             if is_row(record, frame) {
                 (self.calls_done, self.thread) = (self.calls_done + 1, record.place().thread);
+                self.named_program = match record {
+                    Record::Call(call) => names::of(call).find(|it| it.class == Class::Program).map(|it| it.name),
+                    _ => None,
+                };
                 self.last = match record {
                     Record::Call(call) if names_framebuffer(call) => LastCall::NamesFramebuffer(OwnedCall::new(call)),
                     Record::Event(EventRecord { event: Event::Swap { surface, .. }, .. }) => LastCall::Swap(*surface),

@@ -7,7 +7,7 @@ use glreel_stream::{CallNumber, FrameNumber, Process};
 use serde::{Deserialize, Serialize};
 
 use super::{buffers::BufferRange, images::ImageKey, messages::PickedPixel, messages::Update};
-use crate::{Capture, overlay::Overlay, worker::Sender};
+use crate::{Capture, overlay::Overlay, probe::Invocation, worker::Sender};
 
 /// A selection whose call has been found in the frame's list.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -24,6 +24,7 @@ pub struct Target {
     pub picked: Option<PickedPixel>,
     pub buffer: Option<BufferRange>,
     pub overlay: Option<Overlay>,
+    pub probe: Option<Invocation>,
     pub with_inputs: bool,
     pub with_explanation: bool,
     /// The call at which an earlier worker crashed, unless that is in a later frame.

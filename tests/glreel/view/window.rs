@@ -68,6 +68,10 @@ impl Window {
         run(&mut self.xdotool(&format!("key {key}"))).expect_status(0);
     }
 
+    pub fn type_in(&self, text: &str) {
+        run(self.xdotool("type").arg(text)).expect_status(0);
+    }
+
     /// The pointer then leaves, as the server paints it into the screen.
     pub fn click(&self, [x, y]: [u32; 2]) {
         run(&mut self.xdotool(&format!("mousemove {x} {y} click 1 sleep 0.3 mousemove 0 0"))).expect_status(0);
@@ -121,6 +125,17 @@ impl Window {
     pub fn links(&self) -> Vec<[u32; 2]> {
         let is_link = |&(_, [red, green, blue]): &(_, [u8; 3])| blue > 200 && green > 120 && red < 110;
         self.panel().into_iter().filter(is_link).map(|(place, _)| place).collect()
+    }
+
+    /// Whether the panel on the right has a pixel that passes a test.
+    pub fn has_in_panel(&self, passes: impl Fn([u8; 3]) -> bool) -> bool {
+        self.panel().into_iter().any(|(_, color)| passes(color))
+    }
+
+    /// An editor in the panel on the right has a light border while it has the keyboard.
+    pub fn is_editing(&self) -> bool {
+        let screen = self.screen();
+        (60..SCREEN[1]).any(|y| (RIGHT + 60..RIGHT + 200).all(|x| screen[(x, y)][2] > 200))
     }
 
     /// The pixels of the panel on the right, from the top.

@@ -11,9 +11,22 @@ pub const HINT: &str =
 
 impl App {
     pub(super) fn take_keys(&mut self, context: &egui::Context) {
-        self.is_closing |= context.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::Q));
-        if context.wants_keyboard_input() {
+        let is_pressed = |modifiers, key| context.input_mut(|input| input.consume_key(modifiers, key));
+        if is_pressed(Modifiers::COMMAND, Key::Q) {
+            self.ask_to_close();
+        }
+        if is_pressed(Modifiers::COMMAND | Modifiers::SHIFT, Key::S) {
+            self.edits.wants_saving = true;
+        }
+        // Every other key belongs to the text field or the dialog that is in use.
+        if context.wants_keyboard_input() || context.memory(|memory| memory.top_modal_layer().is_some()) {
             return;
+        }
+        if is_pressed(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z) || is_pressed(Modifiers::COMMAND, Key::Y) {
+            self.edits.redo();
+        }
+        if is_pressed(Modifiers::COMMAND, Key::Z) {
+            self.edits.undo();
         }
         let presses = |key| context.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
         self.frames.step(&mut self.navigation.selection, presses(Key::PageDown) - presses(Key::PageUp));
@@ -27,8 +40,7 @@ impl App {
                 presses(Key::ArrowRight) - presses(Key::ArrowLeft),
             );
         }
-        self.calls.wants_search |=
-            presses(Key::Slash) > 0 || context.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::F));
+        self.calls.wants_search |= presses(Key::Slash) > 0 || is_pressed(Modifiers::COMMAND, Key::F);
         if presses(Key::T) > 0 {
             self.navigation.selection.image = None;
         }

@@ -7,7 +7,7 @@ use super::{App, keys};
 use crate::navigation::{TABS, Tab, VIEWS, View};
 use crate::panels::{self, inputs, pipeline, uses};
 
-const NO_DRAW: &str = "Select a draw. Left and Right step through the draws.";
+pub const NO_DRAW: &str = "Select a draw. Left and Right step through the draws.";
 
 impl App {
     fn show_status(&self, ui: &mut Ui) {
@@ -67,10 +67,11 @@ impl App {
                 }
             }
             (_, None) => {}
+            (Tab::Values, _) => self.show_values(ui),
             (Tab::Inputs, _) => self.show_inputs(ui),
             (Tab::Resources, Some(details)) => self.resources.show(ui, details, self.image.key(), &mut self.navigation),
             (Tab::State, Some(details)) => self.state.show(ui, details),
-            (Tab::Program, Some(details)) => self.program.show(ui, &details.programs),
+            (Tab::Program, Some(details)) => self.program.show(ui, details, &mut self.edits),
         }
     }
 
@@ -113,6 +114,9 @@ impl App {
         let (width, list) = (context.content_rect().width(), self.list());
         TopBottomPanel::top("frames").show(context, |ui| self.frames.show(ui, &mut self.navigation.selection));
         TopBottomPanel::bottom("status").show(context, |ui| self.show_status(ui));
+        if self.edits.has_bar() {
+            TopBottomPanel::bottom("edits").show(context, |ui| self.edits.show_bar(ui, client));
+        }
         self.calls.filter.suspects =
             self.explained().and_then(|it| Some(it.ok()?.suspects.clone())).unwrap_or_default();
         SidePanel::left("calls").default_width(0.27 * width).show(context, |ui| {
@@ -125,6 +129,8 @@ impl App {
             ui.allocate_rect(ui.max_rect(), egui::Sense::hover());
         });
         CentralPanel::default().show(context, |ui| self.show_view(ui, client));
+        self.edits.show_dialogs(context, client, self.program.has_unapplied_text());
+        self.edits.send(context, client);
         self.tell(context, client);
     }
 }

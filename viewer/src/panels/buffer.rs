@@ -16,7 +16,7 @@ const MOST_COLUMNS: u64 = 64;
 pub struct BufferPanel {
     /// Whether the user has asked for any buffer, in place of what the draw reads.
     is_raw: bool,
-    typed: InputTable,
+    pub typed: InputTable,
     chosen: Option<BufferKey>,
     layout: Layout,
     contents: Option<BufferContents>,
@@ -26,6 +26,10 @@ pub struct BufferPanel {
 impl BufferPanel {
     pub fn take(&mut self, contents: BufferContents) {
         self.contents = Some(contents);
+    }
+
+    pub fn forget(&mut self) {
+        self.contents = None;
     }
 
     pub fn open_typed(&mut self, source: Source) {

@@ -68,7 +68,10 @@ impl Calls {
             Err(next) if rows > 0 => next.saturating_add_signed(rows - 1),
             Ok(position) | Err(position) => position.saturating_add_signed(rows),
         };
-        selection.call = Some(list.rows()[self.visible[position.min(self.visible.len() - 1)]].call);
+        // An edit may add calls that share a number, and a step back passes them all.
+        let reached = self.visible[..=position.min(self.visible.len() - 1)].iter().map(|&row| list.rows()[row].call);
+        let own = list.rows()[selected].call;
+        selection.call = reached.rev().find(|&call| rows > 0 || call != own).or(Some(own));
     }
 
     pub fn step_draws(list: &CallList, selection: &mut Selection, draws: isize) {

@@ -73,10 +73,18 @@ impl PixelHistory {
     pub fn take(&mut self, picked: PickedPixel, update: HistoryUpdate) {
         match update {
             _ if self.picked != Some(picked) => {}
-            HistoryUpdate::Start => (self.touches, self.end) = Default::default(),
+            HistoryUpdate::Start => self.restart(),
             HistoryUpdate::Touch(touch) => self.touches.push((*touch, GUESSED_HEIGHT)),
             HistoryUpdate::End(end) => self.end = Some(end),
         }
+    }
+
+    pub fn title(&self) -> Option<&str> {
+        self.title.as_deref()
+    }
+
+    pub fn restart(&mut self) {
+        (self.touches, self.end) = Default::default();
     }
 
     /// Ends a search that is still running, because its worker has gone.
@@ -93,7 +101,9 @@ impl PixelHistory {
         match &self.end {
             None => ui.weak("Replaying the frame…"),
             Some(Ok(())) if self.touches.is_empty() => ui.weak("No call of this frame covers it."),
-            Some(Ok(())) => ui.weak("These calls cover it. Click one to go there."),
+            Some(Ok(())) => {
+                ui.weak("These calls cover it. Click one to go there, and press 8 for its shader's values.")
+            }
             Some(Err(reason)) => ui.colored_label(WARNING, format!("The history is not complete: {reason}.")),
         };
         ui.style_mut().interaction.selectable_labels = false;

@@ -1,7 +1,7 @@
 //! The image in the middle, with the controls for what is shown of it and how.
 
-use egui::{Button, ComboBox, DragValue, Label, RichText, ScrollArea, TopBottomPanel, Ui};
-use glreel_pixels::{Grid, Image, Range, TextureDisplay};
+use egui::{Button, ComboBox, DragValue, Key, Label, Modifiers, RichText, ScrollArea, TopBottomPanel, Ui};
+use glreel_pixels::{Grid, Image, Range, Region, TextureDisplay};
 use glreel_session::view::{
     CallDetails, Client, ImageKey, PickedPixel, Row, Selection, ShownImage, Texel, channel_names,
 };
@@ -173,6 +173,21 @@ impl ImagePanel {
         chosen(self)
     }
 
+    /// The image is saved as it is shown, at its full size and with no overlay.
+    fn show_saving(&mut self, ui: &mut Ui, name: &str, grid: Grid, display: TextureDisplay, client: &Client) {
+        if ui.button("Save PNG").clicked() || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::S)) {
+            self.saving.open(name.as_ref());
+        }
+        let about =
+            "Saves the channels and range as they are shown, with no overlay. `glreel dump` writes exact values.";
+        let Some(path) = self.saving.show(ui.ctx(), about) else { return };
+        let ([width, _], mut rgba) = display.rgba(grid, &Region::whole(grid));
+        if self.canvas.is_flipped {
+            rgba = Vec::from_iter(rgba.rchunks(4 * width as usize)).concat();
+        }
+        self.saving.finish(client.save(&path, grid.size, &rgba).map_err(|error| format!("{error:#}")));
+    }
+
     fn show_image(
         &mut self,
         ui: &mut Ui,
@@ -185,7 +200,7 @@ impl ImagePanel {
             let display = shown.contents.as_ref().ok().map(|(image, range)| self.show_controls(ui, image, range));
             if let (Some(display), Ok((image, _)), Some(key)) = (display, &shown.contents, &shown.key) {
                 let name = format!("call {} {key}.png", shown.call).replace(' ', "-");
-                self.saving.show(ui, name, Grid::new(image), display, self.canvas.is_flipped, client);
+                self.show_saving(ui, &name, Grid::new(image), display, client);
             }
             display
         });

@@ -114,6 +114,11 @@ impl InputTable {
         clicked.is_some()
     }
 
+    /// The number of the vertex whose row is selected.
+    pub fn vertex(&self, inputs: &Inputs) -> Option<i64> {
+        *inputs.indices.get(self.table.selected.filter(|_| self.source == Source::Vertices)?)?
+    }
+
     pub fn show(&mut self, ui: &mut Ui, inputs: &Inputs) {
         let (headings, count, cells) = self.source.contents(inputs);
         self.table.show(ui, headings, count, &*cells);

@@ -28,7 +28,7 @@ pub struct MeshPanel {
     /// The name of the attribute that the user has chosen as the position.
     chosen: Option<String>,
     is_stale: bool,
-    table: InputTable,
+    pub table: InputTable,
 }
 
 impl Default for MeshPanel {
@@ -144,8 +144,8 @@ impl MeshPanel {
             self.build(inputs);
         }
         let (height, row, source) = (0.56 * ui.available_height(), self.table.table.selected, self.table.source);
-        let vertex = row.filter(|_| source == Source::Vertices).and_then(|row| *inputs.indices.get(row)?);
-        let before = vertex.zip(self.position(inputs)).map(|(vertex, attribute)| point(attribute, vertex));
+        let before =
+            self.table.vertex(inputs).zip(self.position(inputs)).map(|(vertex, attribute)| point(attribute, vertex));
         let unavailable =
             Vec::from_iter(inputs.unavailable.iter().map(|what| format!("Not available: {what}."))).join("\n");
         let absence = if unavailable.is_empty() { "The draw reads no attributes." } else { &unavailable };

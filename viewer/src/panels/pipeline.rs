@@ -46,6 +46,23 @@ fn show_evidence(ui: &mut Ui, kind: Kind, navigation: &mut Navigation) {
     }
 }
 
+/// The pieces make up the whole text. Each that reads "call N" has its number, unless it is in a quoted label.
+fn split_at_calls(text: &str) -> Vec<(&str, Option<CallNumber>)> {
+    let (mut pieces, mut done) = (Vec::new(), 0);
+    for (start, word) in text.match_indices("call ") {
+        let rest = &text[start + word.len()..];
+        let digits = &rest[..rest.find(|it: char| !it.is_ascii_digit()).unwrap_or(rest.len())];
+        let is_own = !text[..start].ends_with(char::is_alphanumeric) && text[..start].matches('"').count() % 2 == 0;
+        if let (Ok(number), true) = (digits.parse(), is_own) {
+            let end = start + word.len() + digits.len();
+            pieces.extend([(&text[done..start], None), (&text[start..end], Some(CallNumber(number)))]);
+            done = end;
+        }
+    }
+    pieces.push((&text[done..], None));
+    pieces
+}
+
 fn show_cause(ui: &mut Ui, cause: &Cause, list: &CallList, navigation: &mut Navigation) {
     let color = color_of(cause);
     Frame::group(ui.style()).fill(color.gamma_multiply(0.08)).stroke((1.0, color.gamma_multiply(0.6))).show(ui, |ui| {
@@ -53,7 +70,15 @@ fn show_cause(ui: &mut Ui, cause: &Cause, list: &CallList, navigation: &mut Navi
         let rank = if cause.is_likely_mistake { "Likely mistake" } else { "Correct frames have this too" };
         ui.colored_label(color, format!("{rank}: {}", cause.kind));
         let (first, log) = cause.message.split_once('\n').unwrap_or((&cause.message, ""));
-        super::copy_menu(&ui.label(RichText::new(first).strong()), || cause.message.clone());
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing = vec2(0.0, 0.0);
+            ui.set_row_height(ui.text_style_height(&egui::TextStyle::Body));
+            for (text, call) in split_at_calls(first) {
+                let piece = if call.is_some() { ui.link(text) } else { ui.label(RichText::new(text).strong()) };
+                navigation.go_to = call.filter(|_| piece.clicked()).or(navigation.go_to);
+                super::copy_menu(&piece, || cause.message.clone());
+            }
+        });
         if !log.is_empty() {
             ui.add(Label::new(RichText::new(log).monospace()).wrap());
         }
@@ -155,4 +180,20 @@ pub fn show(ui: &mut Ui, explained: &Explained, list: &CallList, call: CallNumbe
         ui.separator();
         show_frame(ui, explained, list, navigation);
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_calls_in_a_message_become_links() {
+        let pieces = split_at_calls("off since call 219, and no call clears \"call 3\" after call 7");
+        let call = |number| Some(CallNumber(number));
+        let middle = ", and no call clears \"call 3\" after ";
+        assert_eq!(
+            pieces,
+            [("off since ", None), ("call 219", call(219)), (middle, None), ("call 7", call(7)), ("", None)]
+        );
+    }
 }

@@ -1,112 +1,212 @@
-//! The uniforms and sources of the programs that are bound.
+//! The uniforms and sources of the selected call's programs, which can be edited in place.
 
-use egui::text::{LayoutJob, TextFormat};
-use egui::{CollapsingHeader, Color32, Label, Response, ScrollArea, TextStyle, Ui, WidgetText, vec2};
-use glreel_session::view::Program;
+use egui::text::{CCursor, CCursorRange, LayoutJob};
+use egui::{Button, CollapsingHeader, Id, Key, Label, Modifiers, RichText, ScrollArea, TextEdit, Ui};
+use glreel_session::view::{CallDetails, Program, Shader, Typed};
+use glreel_stream::CallNumber;
+use rustc_hash::FxHashMap;
 
-use super::CODE;
-use crate::{glsl, glsl::Token, values};
+use super::{ERROR, edits::Edits, source};
+use crate::values;
 
-/// Room for a line's number.
-const MARGIN: usize = 4;
+/// The width in characters of the link before a uniform.
+const PENCIL: usize = 3;
+/// A longer log scrolls, so that the editor stays in sight.
+const LOG_HEIGHT: f32 = 150.0;
 
-/// The text of the programs as it was last laid out, since a generated shader may have thousands of lines.
+/// The name of a program, the position of a shader in it, and the stage.
+type ShaderKey = (u64, usize, u32);
+
+/// The text in a shader's editor.
+struct Draft {
+    /// The shader's text in the capture that is shown.
+    base: String,
+    text: String,
+    wants_keyboard: bool,
+}
+
+/// The value in a uniform's editor.
+struct UniformDraft {
+    program: u64,
+    name: String,
+    text: String,
+    wants_keyboard: bool,
+}
+
+/// The text of a program as it was last laid out, since a generated shader may have thousands of lines.
+struct ProgramLines {
+    uniforms: Vec<Vec<values::ValueLine>>,
+    shaders: Vec<Vec<LayoutJob>>,
+}
+
+#[derive(Default)]
+struct Editors {
+    shaders: FxHashMap<ShaderKey, Draft>,
+    uniform: Option<UniformDraft>,
+}
+
 #[derive(Default)]
 pub struct ProgramPanel {
-    /// The width in characters, and for each program the lines of its uniforms and of each source.
+    /// The width in characters, and the lines of each program.
     laid_out: Option<(usize, Vec<ProgramLines>)>,
+    editors: Editors,
 }
 
-struct ProgramLines {
-    /// Each line has the position of its uniform.
-    uniforms: Vec<(usize, values::ValueLine)>,
-    sources: Vec<Vec<LayoutJob>>,
+fn shaders_of(program: &Program) -> impl Iterator<Item = (ShaderKey, &Shader)> {
+    let shaders = program.shaders.iter().enumerate();
+    shaders.filter_map(|(at, shader)| shader.as_ref().map(|shader| ((program.name(), at, shader.stage), shader)))
 }
 
-fn color_of(token: Token) -> Color32 {
-    match token {
-        Token::Plain => Color32::from_gray(210),
-        Token::Keyword => Color32::from_rgb(215, 150, 235),
-        Token::Type => Color32::from_rgb(110, 205, 190),
-        Token::BuiltIn => Color32::from_rgb(240, 160, 130),
-        Token::Function => Color32::from_rgb(225, 215, 150),
-        Token::Number => Color32::from_rgb(175, 210, 150),
-        Token::Directive => Color32::from_rgb(170, 170, 235),
-        Token::Comment => Color32::from_gray(130),
-    }
-}
-
-/// A line that is too long goes on in the next, with no number.
-fn highlight(source: &[String], width: usize) -> Vec<LayoutJob> {
-    let append =
-        |job: &mut LayoutJob, text: &str, token| job.append(text, 0.0, TextFormat::simple(CODE, color_of(token)));
-    let (mut jobs, mut in_comment) = (Vec::new(), false);
-    for (number, line) in (1..).zip(source) {
-        let (mut job, mut used) = (LayoutJob::default(), 0);
-        append(&mut job, &format!("{number:MARGIN$} "), Token::Comment);
-        for (token, text) in glsl::tokens(line, &mut in_comment) {
-            let length = text.chars().count();
-            if used > 0 && used + length + MARGIN + 1 > width {
-                jobs.push(std::mem::take(&mut job));
-                append(&mut job, &" ".repeat(MARGIN + 5), Token::Plain);
-                used = 4;
+impl Draft {
+    /// An undo shows in the editor, unless the user has typed something since.
+    fn follow(&mut self, shader: &Shader) {
+        if self.base != shader.text {
+            if self.text == self.base {
+                self.text.clone_from(&shader.text);
             }
-            append(&mut job, text, token);
-            used += length;
+            self.base.clone_from(&shader.text);
         }
-        jobs.push(job);
     }
-    jobs
 }
 
-/// Shows only the lines in sight.
-fn show_lines(ui: &mut Ui, count: usize, line: impl Fn(usize) -> WidgetText, shown: impl Fn(usize, &Response)) {
-    let height = ui.text_style_height(&TextStyle::Monospace).ceil();
-    let (top, clip) = (ui.cursor().top(), ui.clip_rect());
-    let [first, end] = [clip.top(), clip.bottom() + height].map(|y| (((y - top) / height) as usize).min(count));
-    ui.spacing_mut().item_spacing.y = 0.0;
-    ui.add_space(first as f32 * height);
-    for at in first..end {
-        let layout = egui::Layout::left_to_right(egui::Align::Center);
-        shown(
-            at,
-            &ui.allocate_ui_with_layout(vec2(0.0, height), layout, |ui| ui.add(Label::new(line(at)).extend())).inner,
-        );
+impl UniformDraft {
+    /// Gives whether Enter was pressed, once the field has lost the keyboard.
+    fn show(&mut self, ui: &mut Ui, is_matrix: bool, width: f32) -> Option<bool> {
+        ui.monospace(format!("{} ={}", self.name, if is_matrix { " (by column)" } else { "" }));
+        let mut field = TextEdit::singleline(&mut self.text).id_salt("uniform").code_editor().lock_focus(false);
+        field = field.desired_width(width - 8.0);
+        let mut field = field.show(ui);
+        if std::mem::take(&mut self.wants_keyboard) {
+            let all = CCursorRange::two(CCursor::new(0), CCursor::new(self.text.chars().count()));
+            field.state.cursor.set_char_range(Some(all));
+            field.state.store(ui.ctx(), field.response.id);
+            field.response.request_focus();
+        }
+        ui.weak("Enter applies it, and Escape leaves it.");
+        field.response.lost_focus().then(|| ui.input(|input| input.key_pressed(Key::Enter)))
     }
-    ui.add_space((count - end) as f32 * height);
 }
 
 impl ProgramLines {
-    fn of(Program { uniforms, sources, .. }: &Program, width: usize) -> Self {
-        let lines = |(at, value)| values::lines(value, width).into_iter().map(move |line| (at, line));
-        let sources = sources.iter().map(|(_, source)| highlight(source, width)).collect();
-        Self { uniforms: uniforms.iter().enumerate().flat_map(lines).collect(), sources }
+    fn of(Program { uniforms, shaders, .. }: &Program, width: usize) -> Self {
+        let uniforms = uniforms.iter().map(|it| values::lines(&it.value, width.saturating_sub(PENCIL))).collect();
+        let rows = |shader: &Shader| source::highlight(&shader.text, width).concat();
+        Self { uniforms, shaders: shaders.iter().map(|shader| shader.as_ref().map(rows).unwrap_or_default()).collect() }
+    }
+}
+
+impl Editors {
+    fn show_values(&mut self, ui: &mut Ui, program: &Program, lines: &ProgramLines, range: std::ops::Range<usize>) {
+        let rows = Vec::from_iter(range.flat_map(|at| (0..lines.uniforms[at].len()).map(move |line| (at, line))));
+        let indent = super::digit_width(ui) * PENCIL as f32;
+        source::show_rows(ui, rows.len(), |ui, row| {
+            let ((at, line), left) = (rows[row], ui.cursor().left());
+            let uniform = &program.uniforms[at];
+            if let Some(numbers) = uniform.numbers.as_ref().filter(|_| line == 0)
+                && ui.link(RichText::new("✏").size(11.0)).on_hover_text("Change the value").clicked()
+            {
+                let (name, text) = (uniform.value.name.clone(), numbers.clone());
+                self.uniform = Some(UniformDraft { program: program.name(), name, text, wants_keyboard: true });
+            }
+            ui.add_space(left + indent - ui.cursor().left());
+            let label = ui.label(super::value_text(&uniform.value, &lines.uniforms[at][line]));
+            super::copy_menu(&label, || values::whole(&uniform.value));
+        });
     }
 
-    fn show(&self, ui: &mut Ui, Program { title, uniforms, sources }: &Program) {
-        ui.strong(title);
-        if !uniforms.is_empty() {
-            CollapsingHeader::new("Uniforms").default_open(true).show_unindented(ui, |ui| {
-                let value = |line: usize| &uniforms[self.uniforms[line].0];
-                let text = |line| super::value_text(value(line), &self.uniforms[line].1).into();
-                show_lines(ui, self.uniforms.len(), text, |line, it| {
-                    super::copy_menu(it, || values::whole(value(line)))
-                });
-            });
-        }
-        for (position, ((stage, source), lines)) in sources.iter().zip(&self.sources).enumerate() {
-            CollapsingHeader::new(stage).id_salt(position).default_open(true).show_unindented(ui, |ui| {
-                show_lines(
-                    ui,
-                    lines.len(),
-                    |at| lines[at].clone().into(),
-                    |_, line| {
-                        line.context_menu(|ui| super::copy_button(ui, "Copy the shader", || source.join("\n") + "\n"));
-                    },
-                );
-            });
+    fn show_uniforms(&mut self, ui: &mut Ui, program: &Program, lines: &ProgramLines, view: &mut View) {
+        let (count, own) = (program.uniforms.len(), self.uniform.as_ref().filter(|it| it.program == program.name()));
+        let edited = own.and_then(|draft| program.uniforms.iter().position(|it| it.value.name == draft.name));
+        if let Some((at, mut draft)) = edited.and_then(|at| Some((at, self.uniform.take()?))) {
+            self.show_values(ui, program, lines, 0..at);
+            let uniform = &program.uniforms[at];
+            let stays = match draft.show(ui, uniform.value.is_matrix, view.width) {
+                None => true,
+                Some(false) => false,
+                Some(true) => {
+                    match program.set_uniform(view.call, uniform, &draft.text) {
+                        Ok(typed) if !view.edits.is_busy() => view.edits.apply(vec![typed]),
+                        Ok(_) => draft.wants_keyboard = true,
+                        Err(reason) => (view.edits.failure, draft.wants_keyboard) = (Some(reason), true),
+                    }
+                    draft.wants_keyboard
+                }
+            };
+            self.show_values(ui, program, lines, at + 1..count);
+            self.uniform = self.uniform.take().or(stays.then_some(draft));
+        } else {
+            self.show_values(ui, program, lines, 0..count);
         }
     }
+
+    fn show_shader(&mut self, ui: &mut Ui, key: ShaderKey, shader: &Shader, rows: &[LayoutJob], width: f32) {
+        if let Some(draft) = self.shaders.get_mut(&key) {
+            let editor = source::show_editor(ui, Id::new(key), &mut draft.text, width);
+            if std::mem::take(&mut draft.wants_keyboard) {
+                editor.request_focus();
+            }
+            return;
+        }
+        if ui.link("✏ Edit").clicked() {
+            let draft = Draft { base: shader.text.clone(), text: shader.text.clone(), wants_keyboard: true };
+            self.shaders.insert(key, draft);
+        }
+        source::show_rows(ui, rows.len(), |ui, at| {
+            let row = ui.label(rows[at].clone());
+            row.context_menu(|ui| super::copy_button(ui, "Copy the shader", || shader.text.clone()));
+        });
+    }
+
+    fn show_program(&mut self, ui: &mut Ui, program: &Program, lines: &ProgramLines, view: &mut View) {
+        ui.strong(&program.title);
+        if !program.uniforms.is_empty() {
+            let header = CollapsingHeader::new("Uniforms").default_open(true);
+            header.show_unindented(ui, |ui| self.show_uniforms(ui, program, lines, view));
+        }
+        if program.shaders.iter().any(Option::is_none) {
+            ui.weak("It has a binary, which has no source.");
+        }
+        for (key, shader) in shaders_of(program) {
+            let header = CollapsingHeader::new(&shader.title).id_salt(key.1).default_open(true);
+            header.show_unindented(ui, |ui| self.show_shader(ui, key, shader, &lines.shaders[key.1], view.width));
+        }
+    }
+
+    /// The buttons stay above the text that scrolls. They go for all the editors in sight, whose stages link together.
+    fn show_controls(&mut self, ui: &mut Ui, programs: &[Program], edits: &mut Edits) {
+        let (mut open, mut typed) = (Vec::new(), Vec::new());
+        for (key, shader) in programs.iter().flat_map(shaders_of) {
+            let Some(draft) = self.shaders.get_mut(&key) else { continue };
+            draft.follow(shader);
+            open.push(key);
+            if draft.text != draft.base {
+                typed.push(Typed::Shader { stage: shader.stage, old: draft.base.clone(), new: draft.text.clone() });
+            }
+        }
+        if open.is_empty() {
+            return;
+        }
+        let is_typing = open.iter().any(|&key| ui.memory(|memory| memory.has_focus(Id::new(key))));
+        let is_pressed = |key| ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, key));
+        let is_asked = is_pressed(Key::Enter) || (is_typing && is_pressed(Key::S));
+        ui.horizontal(|ui| {
+            let apply = ui.add_enabled(!typed.is_empty() && !edits.is_busy(), Button::new("Apply (Ctrl+Enter)"));
+            if ui.button(if typed.is_empty() { "Close" } else { "Discard" }).clicked() {
+                self.shaders.retain(|key, _| !open.contains(key));
+                edits.failure = None;
+            } else if apply.clicked() || is_asked {
+                edits.apply(typed);
+            }
+        });
+    }
+}
+
+/// What the editors need of the window around them.
+struct View<'a> {
+    call: CallNumber,
+    /// That of the panel. What scrolls within it may be wider.
+    width: f32,
+    edits: &'a mut Edits,
 }
 
 impl ProgramPanel {
@@ -114,17 +214,27 @@ impl ProgramPanel {
         self.laid_out = None;
     }
 
-    pub fn show(&mut self, ui: &mut Ui, programs: &[Program]) {
+    pub fn has_unapplied_text(&self) -> bool {
+        self.editors.shaders.values().any(|draft| draft.text != draft.base)
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, CallDetails { call, programs, .. }: &CallDetails, edits: &mut Edits) {
         if programs.is_empty() {
-            ui.weak("No program is bound.");
+            ui.weak("No program is bound. To see one that failed to link, select a call that names it.");
+        }
+        self.editors.show_controls(ui, programs, edits);
+        if let Some(failure) = &edits.failure {
+            let log = ScrollArea::vertical().id_salt("log").max_height(LOG_HEIGHT).auto_shrink([false, true]);
+            log.show(ui, |ui| ui.add(Label::new(RichText::new(failure).monospace().color(ERROR)).wrap()));
         }
         let width = super::characters_in(ui, 0.0);
         self.laid_out.take_if(|(old, _)| *old != width);
         let lay_out = || (width, programs.iter().map(|program| ProgramLines::of(program, width)).collect());
         let (_, lines) = self.laid_out.get_or_insert_with(lay_out);
-        ScrollArea::both().auto_shrink(false).show(ui, |ui| {
+        let view = &mut View { call: *call, width: ui.available_width() - 2.0 * super::rows::BAR, edits };
+        ScrollArea::both().id_salt("programs").auto_shrink(false).show(ui, |ui| {
             for (at, (program, lines)) in programs.iter().zip(lines).enumerate() {
-                ui.push_id(at, |ui| lines.show(ui, program));
+                ui.push_id(at, |ui| self.editors.show_program(ui, program, lines, view));
             }
         });
     }

@@ -48,6 +48,10 @@ impl Resources {
         self.thumbnails.insert(key, thumbnail.map(load));
     }
 
+    pub fn forget_all(&mut self) {
+        self.thumbnails.clear();
+    }
+
     pub fn forget_all_but(&mut self, details: &CallDetails) {
         let entries = details.groups.iter().flat_map(|group| &group.images);
         let listed: FxHashSet<_> = entries.filter_map(|entry| entry.image.as_ref()).collect();
