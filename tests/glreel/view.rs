@@ -161,7 +161,8 @@ fn a_uniform_and_a_shader_are_edited_undone_probed_and_saved() {
     };
     window.press("5");
     open_editor(|links| links.first().copied());
-    window.type_in("1, 0, 0, 1\n");
+    window.type_in("1, 0, 0, 1");
+    window.press("Return");
     window.expect(EDITED, RED);
 
     // Many of these letters are commands outside an editor.

@@ -44,7 +44,7 @@ fn serve_edits(mut editor: Editor, queue: mpsc::Receiver<EditRequest>, inputs: m
         let served = panic::catch_unwind(AssertUnwindSafe(|| editor.serve(request, &progress)));
         let (capture, done) = served.unwrap_or_else(|_| (None, EditUpdate::Done(Err(PANICKED.into()))));
         updates(Update::Edit(done));
-        capture.map(|capture| inputs.send(Input::Switch(capture)));
+        capture.into_iter().for_each(|capture| _ = inputs.send(Input::Switch(capture)));
     }
 }
 

@@ -10,7 +10,7 @@ use crate::panels::{self, inputs, pipeline, uses};
 pub const NO_DRAW: &str = "Select a draw. Left and Right step through the draws.";
 
 impl App {
-    fn show_status(&self, ui: &mut Ui) {
+    fn show_status(&mut self, ui: &mut Ui, client: &Client) {
         if let Some(crash) = self.crash.as_ref().filter(|_| self.crash != self.failure) {
             ui.colored_label(panels::ERROR, format!("Earlier, {crash}"));
         }
@@ -21,6 +21,17 @@ impl App {
                 warnings.iter().for_each(|warning| _ = ui.colored_label(panels::WARNING, warning));
             });
             ui.separator();
+        }
+        // The bar takes the place of the hint, as a row of its own would change the zoom of a fitted image.
+        if self.edits.has_bar() {
+            ui.horizontal(|ui| {
+                ui.scope(|ui| {
+                    ui.set_width(0.35 * ui.available_width());
+                    ui.add(egui::Label::new(&self.status).truncate());
+                });
+                self.edits.show_bar(ui, client);
+            });
+            return;
         }
         egui::Sides::new().shrink_right().truncate().show(ui, |ui| ui.label(&self.status), |ui| ui.weak(keys::HINT));
     }
@@ -54,6 +65,7 @@ impl App {
         ui.add_space(4.0);
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
+            ui.spacing_mut().button_padding.x = 3.0;
             TABS.iter().for_each(|&(tab, name, _)| _ = ui.selectable_value(&mut self.navigation.tab, tab, name));
         });
         ui.separator();
@@ -113,10 +125,7 @@ impl App {
         self.take_keys(context);
         let (width, list) = (context.content_rect().width(), self.list());
         TopBottomPanel::top("frames").show(context, |ui| self.frames.show(ui, &mut self.navigation.selection));
-        TopBottomPanel::bottom("status").show(context, |ui| self.show_status(ui));
-        if self.edits.has_bar() {
-            TopBottomPanel::bottom("edits").show(context, |ui| self.edits.show_bar(ui, client));
-        }
+        TopBottomPanel::bottom("status").show(context, |ui| self.show_status(ui, client));
         self.calls.filter.suspects =
             self.explained().and_then(|it| Some(it.ok()?.suspects.clone())).unwrap_or_default();
         SidePanel::left("calls").default_width(0.27 * width).show(context, |ui| {

@@ -134,22 +134,19 @@ impl Edits {
     }
 
     pub fn show_bar(&mut self, ui: &mut Ui, client: &Client) {
-        ui.add_space(3.0);
-        ui.horizontal(|ui| {
-            let (is_free, last) = (!self.is_busy(), self.history.done.last().cloned());
-            let mut button = |title, hint: Option<String>| {
-                let button = ui.add_enabled(is_free && hint.is_some(), Button::new(title));
-                button.on_hover_text(hint.unwrap_or_default()).clicked()
-            };
-            if button("Undo", last.as_ref().map(|step| format!("Ctrl+Z: {step}"))) {
-                self.undo();
-            }
-            if button("Redo", self.history.undone.as_ref().map(|step| format!("Ctrl+Y: {step}"))) {
-                self.redo();
-            }
-            self.wants_saving |= button("Save…", last.map(|_| "Ctrl+Shift+S".to_owned()));
-            self.show_summary(ui, client);
-        });
+        let (is_free, last) = (!self.is_busy(), self.history.done.last().cloned());
+        let mut button = |title, hint: Option<String>| {
+            let button = ui.add_enabled(is_free && hint.is_some(), Button::new(title));
+            button.on_hover_text(hint.unwrap_or_default()).clicked()
+        };
+        if button("Undo", last.as_ref().map(|step| format!("Ctrl+Z: {step}"))) {
+            self.undo();
+        }
+        if button("Redo", self.history.undone.as_ref().map(|step| format!("Ctrl+Y: {step}"))) {
+            self.redo();
+        }
+        self.wants_saving |= button("Save…", last.map(|_| "Ctrl+Shift+S".to_owned()));
+        self.show_summary(ui, client);
     }
 
     /// `has_text` is whether an editor holds text that is not applied.
@@ -183,12 +180,13 @@ impl Edits {
         if std::mem::take(&mut self.wants_saving) && !self.history.done.is_empty() {
             self.saving.open(&self.last_path.clone().unwrap_or_else(|| client.edited_path()));
         }
-        if let Some(path) = self.saving.show(context, "Saves the whole capture, with your changes, as a new file.") {
-            if self.is_busy() {
-                self.saving.finish(Err("Wait until the bar at the bottom is through, and try again.".to_owned()));
+        match self.saving.show(context, "Saves the whole capture, with your changes, as a new file.") {
+            Some(_) if self.is_busy() => self.saving.finish(Err("It is still busy; try again in a moment.".into())),
+            Some(path) => {
+                self.last_path = Some(path.clone());
+                self.ask(EditRequest::Save(path));
             }
-            self.last_path = Some(path.clone());
-            self.ask(EditRequest::Save(path));
+            None => {}
         }
         if self.is_asking_to_close && !self.saving.is_open() {
             match self.loss(has_text) {

@@ -101,9 +101,7 @@ impl PixelHistory {
         match &self.end {
             None => ui.weak("Replaying the frame…"),
             Some(Ok(())) if self.touches.is_empty() => ui.weak("No call of this frame covers it."),
-            Some(Ok(())) => {
-                ui.weak("These calls cover it. Click one to go there, and press 8 for its shader's values.")
-            }
+            Some(Ok(())) => ui.weak("These calls cover it. Click one to go there."),
             Some(Err(reason)) => ui.colored_label(WARNING, format!("The history is not complete: {reason}.")),
         };
         ui.style_mut().interaction.selectable_labels = false;

@@ -52,7 +52,8 @@ fn split_at_calls(text: &str) -> Vec<(&str, Option<CallNumber>)> {
     for (start, word) in text.match_indices("call ") {
         let rest = &text[start + word.len()..];
         let digits = &rest[..rest.find(|it: char| !it.is_ascii_digit()).unwrap_or(rest.len())];
-        let is_own = !text[..start].ends_with(char::is_alphanumeric) && text[..start].matches('"').count() % 2 == 0;
+        let is_own =
+            !text[..start].ends_with(char::is_alphanumeric) && text[..start].matches('"').count().is_multiple_of(2);
         if let (Ok(number), true) = (digits.parse(), is_own) {
             let end = start + word.len() + digits.len();
             pieces.extend([(&text[done..start], None), (&text[start..end], Some(CallNumber(number)))]);

@@ -49,7 +49,7 @@ fn in_words(value: &Value) -> String {
 /// The rows of the values of one line, which come with their places in the whole run.
 fn value_rows(line: Line, values: &[(usize, &Value)], is_open: bool, width: usize) -> Vec<Row> {
     let mut seen = FxHashSet::default();
-    let mut last = Vec::from_iter(values.iter().rev().filter(|(_, it)| seen.insert((&it.name, it.kind as u8))));
+    let mut last = Vec::from_iter(values.iter().rev().filter(|(_, it)| seen.insert(&it.name)));
     last.reverse();
     let has_more = last.len() < values.len();
     let is_open = is_open && has_more;

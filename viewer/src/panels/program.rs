@@ -1,6 +1,7 @@
 //! The uniforms and sources of the selected call's programs, which can be edited in place.
 
 use egui::text::{CCursor, CCursorRange, LayoutJob};
+use egui::text_edit::TextEditState;
 use egui::{Button, CollapsingHeader, Id, Key, Label, Modifiers, RichText, ScrollArea, TextEdit, Ui};
 use glreel_session::view::{CallDetails, Program, Shader, Typed};
 use glreel_stream::CallNumber;
@@ -13,6 +14,7 @@ use crate::values;
 const PENCIL: usize = 3;
 /// A longer log scrolls, so that the editor stays in sight.
 const LOG_HEIGHT: f32 = 150.0;
+const UNIFORM_FIELD: &str = "uniform";
 
 /// The name of a program, the position of a shader in it, and the stage.
 type ShaderKey = (u64, usize, u32);
@@ -22,7 +24,6 @@ struct Draft {
     /// The shader's text in the capture that is shown.
     base: String,
     text: String,
-    wants_keyboard: bool,
 }
 
 /// The value in a uniform's editor.
@@ -30,7 +31,6 @@ struct UniformDraft {
     program: u64,
     name: String,
     text: String,
-    wants_keyboard: bool,
 }
 
 /// The text of a program as it was last laid out, since a generated shader may have thousands of lines.
@@ -57,6 +57,14 @@ fn shaders_of(program: &Program) -> impl Iterator<Item = (ShaderKey, &Shader)> {
     shaders.filter_map(|(at, shader)| shader.as_ref().map(|shader| ((program.name(), at, shader.stage), shader)))
 }
 
+/// Gives an editor the keyboard before it is first shown, so that no key in between is taken for a command.
+fn start_typing(ui: &Ui, id: Id, marked: usize) {
+    let mut state = TextEditState::default();
+    state.cursor.set_char_range(Some(CCursorRange::two(CCursor::new(0), CCursor::new(marked))));
+    state.store(ui.ctx(), id);
+    ui.memory_mut(|memory| memory.request_focus(id));
+}
+
 impl Draft {
     /// An undo shows in the editor, unless the user has typed something since.
     fn follow(&mut self, shader: &Shader) {
@@ -73,17 +81,10 @@ impl UniformDraft {
     /// Gives whether Enter was pressed, once the field has lost the keyboard.
     fn show(&mut self, ui: &mut Ui, is_matrix: bool, width: f32) -> Option<bool> {
         ui.monospace(format!("{} ={}", self.name, if is_matrix { " (by column)" } else { "" }));
-        let mut field = TextEdit::singleline(&mut self.text).id_salt("uniform").code_editor().lock_focus(false);
-        field = field.desired_width(width - 8.0);
-        let mut field = field.show(ui);
-        if std::mem::take(&mut self.wants_keyboard) {
-            let all = CCursorRange::two(CCursor::new(0), CCursor::new(self.text.chars().count()));
-            field.state.cursor.set_char_range(Some(all));
-            field.state.store(ui.ctx(), field.response.id);
-            field.response.request_focus();
-        }
+        let field = TextEdit::singleline(&mut self.text).id(Id::new(UNIFORM_FIELD)).font(super::CODE);
+        let field = ui.add(field.desired_width(width - 8.0));
         ui.weak("Enter applies it, and Escape leaves it.");
-        field.response.lost_focus().then(|| ui.input(|input| input.key_pressed(Key::Enter)))
+        field.lost_focus().then(|| ui.input(|input| input.key_pressed(Key::Enter)))
     }
 }
 
@@ -106,7 +107,8 @@ impl Editors {
                 && ui.link(RichText::new("✏").size(11.0)).on_hover_text("Change the value").clicked()
             {
                 let (name, text) = (uniform.value.name.clone(), numbers.clone());
-                self.uniform = Some(UniformDraft { program: program.name(), name, text, wants_keyboard: true });
+                self.uniform = Some(UniformDraft { program: program.name(), name, text });
+                start_typing(ui, Id::new(UNIFORM_FIELD), numbers.len());
             }
             ui.add_space(left + indent - ui.cursor().left());
             let label = ui.label(super::value_text(&uniform.value, &lines.uniforms[at][line]));
@@ -123,14 +125,17 @@ impl Editors {
             let stays = match draft.show(ui, uniform.value.is_matrix, view.width) {
                 None => true,
                 Some(false) => false,
-                Some(true) => {
-                    match program.set_uniform(view.call, uniform, &draft.text) {
-                        Ok(typed) if !view.edits.is_busy() => view.edits.apply(vec![typed]),
-                        Ok(_) => draft.wants_keyboard = true,
-                        Err(reason) => (view.edits.failure, draft.wants_keyboard) = (Some(reason), true),
+                Some(true) => match program.set_uniform(view.call, uniform, &draft.text) {
+                    Ok(typed) if !view.edits.is_busy() => {
+                        view.edits.apply(vec![typed]);
+                        false
                     }
-                    draft.wants_keyboard
-                }
+                    refused => {
+                        view.edits.failure = refused.err();
+                        start_typing(ui, Id::new(UNIFORM_FIELD), draft.text.chars().count());
+                        true
+                    }
+                },
             };
             self.show_values(ui, program, lines, at + 1..count);
             self.uniform = self.uniform.take().or(stays.then_some(draft));
@@ -141,15 +146,11 @@ impl Editors {
 
     fn show_shader(&mut self, ui: &mut Ui, key: ShaderKey, shader: &Shader, rows: &[LayoutJob], width: f32) {
         if let Some(draft) = self.shaders.get_mut(&key) {
-            let editor = source::show_editor(ui, Id::new(key), &mut draft.text, width);
-            if std::mem::take(&mut draft.wants_keyboard) {
-                editor.request_focus();
-            }
-            return;
+            return source::show_editor(ui, Id::new(key), &mut draft.text, width);
         }
         if ui.link("✏ Edit").clicked() {
-            let draft = Draft { base: shader.text.clone(), text: shader.text.clone(), wants_keyboard: true };
-            self.shaders.insert(key, draft);
+            self.shaders.insert(key, Draft { base: shader.text.clone(), text: shader.text.clone() });
+            start_typing(ui, Id::new(key), 0);
         }
         source::show_rows(ui, rows.len(), |ui, at| {
             let row = ui.label(rows[at].clone());

@@ -1,7 +1,7 @@
 //! GLSL in colour: as numbered lines to read, and in an editor.
 
 use egui::text::{LayoutJob, TextFormat};
-use egui::{Align2, Color32, Id, Margin, Response, TextBuffer, TextEdit, TextStyle, Ui, pos2, vec2};
+use egui::{Align2, Color32, Id, Margin, TextBuffer, TextEdit, TextStyle, Ui, pos2, vec2};
 
 use super::CODE;
 use crate::{glsl, glsl::Token};
@@ -66,7 +66,7 @@ pub fn show_rows(ui: &mut Ui, count: usize, mut show: impl FnMut(&mut Ui, usize)
 }
 
 /// It has the numbers of the lines, which a compiler's log refers to.
-pub fn show_editor(ui: &mut Ui, id: Id, text: &mut String, width: f32) -> Response {
+pub fn show_editor(ui: &mut Ui, id: Id, text: &mut String, width: f32) {
     let mut lay_out = |ui: &Ui, text: &dyn TextBuffer, width| {
         let (mut job, mut in_comment) = (LayoutJob::default(), false);
         let pieces = text.as_str().split_inclusive('\n').flat_map(|line| glsl::tokens(line, &mut in_comment));
@@ -89,5 +89,4 @@ pub fn show_editor(ui: &mut Ui, id: Id, text: &mut String, width: f32) -> Respon
             ui.painter().text(corner, Align2::RIGHT_TOP, number, CODE, color_of(Token::Comment));
         }
     }
-    output.response
 }
