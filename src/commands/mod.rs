@@ -10,6 +10,7 @@ mod doctor;
 mod dump;
 mod edit;
 mod explain;
+mod export;
 mod import;
 mod info;
 mod inputs;
@@ -62,7 +63,7 @@ pub enum Command {
     Edit(edit::Args),
     /// Shrinks a capture for as long as a test still holds
     Reduce(reduce::Args),
-    /// Compares PNGs, folders, dumps or captures, exactly by default
+    /// Compares PNGs, folders, dumps or captures, or the calls of two captures
     Diff(diff::Args),
     /// Replays a suite of captures, and compares their frames with goldens
     Test(test::Args),
@@ -75,6 +76,8 @@ pub enum Command {
     View(view::Args),
     /// Converts a .trace of apitrace
     Import(import::Args),
+    /// Writes a capture as a C program
+    Export(export::Args),
     /// Stands in for apitrace's eglretrace, as it also does when called by that name or glretrace
     Retrace(retrace::Args),
     /// Says what this machine can capture and replay, and why not
@@ -108,6 +111,7 @@ impl Command {
             Self::Doctor(args) => doctor::run(&args),
             Self::Manual(args) => manual::run(&args),
             Self::Completions(args) => manual::complete(&args),
+            Self::Export(args) => export::run(&args),
             Self::Import(args) => import::run(&args),
             Self::Retrace(args) => retrace::run(&args),
             Self::Info(args) => info::run(&args),

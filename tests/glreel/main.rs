@@ -5,6 +5,7 @@ mod support;
 
 mod bisect;
 mod call_data;
+mod call_diff;
 mod capture;
 mod capture_frames;
 mod check;
@@ -22,6 +23,7 @@ mod edit;
 mod errors;
 mod escapes;
 mod explain;
+mod export;
 mod failing;
 mod foreign_suites;
 mod formats;
