@@ -90,6 +90,15 @@ fn lay_out(sources: &[String], values: &[Value], opened: &FxHashSet<Line>, width
     rest.chain(rows).collect()
 }
 
+fn show_failure(ui: &mut Ui, invocation: Invocation, reason: &str) {
+    // The engine counts rows from the top, and the window from the bottom.
+    let reason = match invocation {
+        Invocation::Pixel([x, y]) => reason.replace(&format!("pixel {x},{y}"), "that pixel"),
+        Invocation::Vertex { .. } => reason.to_owned(),
+    };
+    ui.colored_label(WARNING, format!("There are no values: {reason}."));
+}
+
 fn show_notes(ui: &mut Ui, probed: &Probed) {
     if let Some(count @ 2..) = probed.fragments {
         let which = if probed.rejected.is_none() { "last to be written" } else { "last of those that get furthest" };
@@ -127,9 +136,7 @@ impl ProbePanel {
         });
         let probed = match self.latest.as_ref().filter(|latest| (latest.0, latest.1) == (call, invocation)) {
             None => return drop(ui.weak("Running the shader…")),
-            Some((.., Err(reason))) => {
-                return drop(ui.colored_label(WARNING, format!("There are no values: {reason}.")));
-            }
+            Some((.., Err(reason))) => return show_failure(ui, invocation, reason),
             Some((.., Ok(probed))) => probed,
         };
         show_notes(ui, probed);
