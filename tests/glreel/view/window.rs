@@ -110,6 +110,8 @@ impl Window {
     pub fn expect(&self, title: &str, color: [u8; 3]) {
         self.expect_title(title);
         wait_for(&format!("{color:?} as {title}"), || (self.screen()[MIDDLE.into()].0 == color).then_some(()));
+        // An edit's picture comes while the window is still busy, and its title may be the same as the one before.
+        self.expect_title(title);
     }
 
     /// Waits for a pixel in the middle of the window to pass a test.
