@@ -73,10 +73,18 @@ impl PixelHistory {
     pub fn take(&mut self, picked: PickedPixel, update: HistoryUpdate) {
         match update {
             _ if self.picked != Some(picked) => {}
-            HistoryUpdate::Start => (self.touches, self.end) = Default::default(),
+            HistoryUpdate::Start => self.restart(),
             HistoryUpdate::Touch(touch) => self.touches.push((*touch, GUESSED_HEIGHT)),
             HistoryUpdate::End(end) => self.end = Some(end),
         }
+    }
+
+    pub fn title(&self) -> Option<&str> {
+        self.title.as_deref()
+    }
+
+    pub fn restart(&mut self) {
+        (self.touches, self.end) = Default::default();
     }
 
     /// Ends a search that is still running, because its worker has gone.
