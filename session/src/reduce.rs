@@ -10,7 +10,7 @@ use std::{io, ops::Range};
 
 use anyhow::{Context, Result, ensure};
 use glreel_os::files::{Claim, Scratch, whole::Pending};
-use glreel_stream::{FrameSet, Process, Record, owned::OwnedRecord, rewrite::Rewriter};
+use glreel_stream::{FrameNumber, FrameSet, Process, Record, owned::OwnedRecord, rewrite::Rewriter};
 use serde::Serialize;
 
 use crate::console::{Progress, note};
@@ -86,7 +86,7 @@ impl Reducer<'_> {
     }
 
     fn attempt_cut(&mut self, frame: u64) -> Result<bool> {
-        let (file, frames) = (tempfile::tempfile()?, FrameSet::of(&[frame..frame + 1]).context("no frame")?);
+        let (file, frames) = (tempfile::tempfile()?, FrameSet::one(FrameNumber(frame)));
         let cut = WriteCut::new(&frames, self.judge.options(), &self.path);
         if cut.run(&Setup::quiet("cut"), self.input, &file).is_err() {
             return Ok(false);

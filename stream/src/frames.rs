@@ -130,6 +130,11 @@ impl FrameSet {
         Some(Self(ranges.collect())).filter(|set| !set.0.is_empty())
     }
 
+    /// A single frame.
+    pub fn one(frame: FrameNumber) -> Self {
+        Self(vec![(frame.0, frame.0)])
+    }
+
     /// The first and last of each run of consecutive frames, in order.
     pub fn runs(&self) -> Vec<(FrameNumber, FrameNumber)> {
         let (mut sorted, mut runs) = (self.0.clone(), Vec::<(FrameNumber, FrameNumber)>::new());

@@ -94,26 +94,8 @@ fn locations_survive_a_changed_shader() {
 
 #[test]
 fn a_program_that_did_not_build_gets_its_uniforms_once_it_is_mended() {
-    let capture = Capture::scripted(
-        r#"context 1
-        window 1 1x1
-        current 1 on 1
-        glCreateShader(GL_FRAGMENT_SHADER) = 1
-        glShaderSource(1, 1, ["uniform vec4 tint; void main() { gl_FragColor = tnit; }"], NULL)
-        glCompileShader(1)
-        glCreateProgram() = 2
-        glAttachShader(2, 1)
-        {"event": "linked", "program": 2, "linked": false, "resources": []}
-        glLinkProgram(2)
-        glUseProgram(2) ! GL_INVALID_OPERATION
-        glGetUniformLocation(2, "tint") = -1 ! GL_INVALID_OPERATION
-        glUniform4f(-1, 0, 1, 0, 1) ! GL_INVALID_OPERATION
-        glRecti(-1, -1, 1, 1)
-        swap 1"#,
-    );
-    let (edited, finished) = with_shaders(&capture, |text| text.replace("tnit", "tint").into_bytes());
-    finished.expect_status(0);
-    assert_eq!(*image::open(edited.replay(&[]).path().join("frame-000000.png")).unwrap().into_rgb8(), [0, 255, 0]);
+    let capture = captured("core", "typo");
+    assert_mended("core", with_shaders(&capture, |text| text.replace("ofsset", "offset").into_bytes()));
 }
 
 #[test]

@@ -39,8 +39,9 @@ pub const fn may_end_frame(cmd: Cmd) -> bool {
     FrameEnd::READ_PIXELS.or(FrameEnd::FINISH).or(FrameEnd::FLUSH).is_at(cmd)
 }
 
-pub fn is_near_pause(process: &Process) -> bool {
-    process.output.mailbox().next_pause().saturating_sub(lock(&process.frames).frame()) < NEAR
+/// Other threads may be about to end `under_way` more frames.
+pub fn is_near_pause(process: &Process, under_way: u64) -> bool {
+    process.output.mailbox().next_pause().saturating_sub(lock(&process.frames).frame() + under_way) < NEAR
 }
 
 /// The pause itself comes once the hook holds no lock.

@@ -19,7 +19,7 @@ use crate::context::{self, Context, ContextEntry};
 use crate::mode::{self, Mode};
 use crate::process::{self, Process};
 use crate::{frames, record::programs, thread};
-use threads::Turn;
+use threads::{Permit, Turn};
 
 /// A pause takes a few milliseconds. So many may be spent on questions that seldom matter, and one more in each second.
 const FREE_QUESTIONS: u64 = 32;
@@ -27,7 +27,7 @@ const FREE_QUESTIONS: u64 = 32;
 /// What [`before_call`] leaves for [`after_call`].
 #[derive(Default)]
 pub struct Pending {
-    turn: Option<Turn>,
+    permit: Permit,
     is_asking: bool,
 }
 
@@ -138,15 +138,20 @@ pub fn before_call(entry: &ContextEntry, args: Args) -> Pending {
         held_buffers::hold(context(), args);
     }
     let is_asking = raises_questions(context(), args);
-    let needs_turn = is_asking || frames::may_end_frame(cmd) && frames::is_near_pause(process);
-    let turn = needs_turn.then(|| threads::take_turn(process, server::serve));
+    let permit = if frames::may_end_frame(cmd) {
+        threads::permit_frame_end(process, server::serve)
+    } else if is_asking {
+        Permit::in_turn(threads::take_turn(process, server::serve))
+    } else {
+        Permit::default()
+    };
     if is_asking {
         process.notice(Notice::Asking);
     }
-    Pending { turn, is_asking }
+    Pending { permit, is_asking }
 }
 
-pub fn after_call(entry: &ContextEntry, args: Args, Pending { turn, is_asking }: Pending) {
+pub fn after_call(entry: &ContextEntry, args: Args, Pending { permit, is_asking }: Pending) {
     // SAFETY: the context is this thread's, and the hook has finished with it.
     let context = unsafe { entry.get() };
     let (process, is_open, activity) = (context.process, context.is_open(), &entry.activity);
@@ -162,8 +167,8 @@ pub fn after_call(entry: &ContextEntry, args: Args, Pending { turn, is_asking }:
         activity.has_unflushed_work.store(!flushes, Relaxed);
     }
     match is_asking {
-        true => pause(process, turn, Reason::Asked),
-        false => if_due(process, turn),
+        true => pause(process, permit.into_turn(), Reason::Asked),
+        false => if_due(process, permit.into_turn()),
     }
 }
 
@@ -189,7 +194,7 @@ pub fn ending_frames(before: impl FnOnce()) {
         threads::tell_skipped(context);
         held_buffers::release(context);
     }
-    let turn = frames::is_near_pause(process).then(|| threads::take_turn(process, server::serve));
+    let permit = threads::permit_frame_end(process, server::serve);
     before();
-    if_due(process, turn);
+    if_due(process, permit.into_turn());
 }

@@ -12,7 +12,7 @@ use crate::context::{self, Context, ContextEntry};
 use crate::mode::{self, Mode};
 use crate::process::{PerProcess, Process};
 use crate::record::{bindings, maps, window::registry};
-use crate::thread;
+use crate::{frames, thread};
 
 /// A call may block until the paused thread goes on, so it is waited for only this long.
 const TIME_TO_STOP: Duration = Duration::from_millis(500);
@@ -23,6 +23,8 @@ const TIME_TO_SHOW: Duration = Duration::from_micros(200);
 struct Threads {
     is_turn_taken: AtomicBool,
     in_window_system: AtomicU32,
+    /// How many threads may be about to end a frame out of turn.
+    out_of_turn: AtomicU32,
 }
 
 static THREADS: PerProcess<Threads> = PerProcess::new();
@@ -33,6 +35,32 @@ pub struct Turn(&'static Threads);
 impl Drop for Turn {
     fn drop(&mut self) {
         self.0.is_turn_taken.store(false, Release);
+    }
+}
+
+/// Held by a thread that may be about to end a frame out of turn.
+pub struct OutOfTurn(&'static Threads);
+
+impl Drop for OutOfTurn {
+    fn drop(&mut self) {
+        self.0.out_of_turn.fetch_sub(1, SeqCst);
+    }
+}
+
+/// What a thread holds during a call.
+#[derive(Default)]
+pub struct Permit {
+    turn: Option<Turn>,
+    _out_of_turn: Option<OutOfTurn>,
+}
+
+impl Permit {
+    pub fn in_turn(turn: Turn) -> Self {
+        Self { turn: Some(turn), _out_of_turn: None }
+    }
+
+    pub fn into_turn(self) -> Option<Turn> {
+        self.turn
     }
 }
 
@@ -52,6 +80,21 @@ pub fn take_turn(process: &'static Process, serve: Serve) -> Turn {
         park_if_stopping(process, serve);
         pause();
     }
+}
+
+/// Near a pause, frames end in turn, and only after those that set out when it was still far. So none runs past it.
+pub fn permit_frame_end(process: &'static Process, serve: Serve) -> Permit {
+    let threads = THREADS.get(process);
+    let (others, own) = (threads.out_of_turn.fetch_add(1, SeqCst), OutOfTurn(threads));
+    if !frames::is_near_pause(process, others.into()) {
+        return Permit { turn: None, _out_of_turn: Some(own) };
+    }
+    drop(own);
+    let (turn, began) = (take_turn(process, serve), Instant::now());
+    while threads.out_of_turn.load(SeqCst) > 0 && began.elapsed() < TIME_TO_STOP {
+        pause();
+    }
+    Permit::in_turn(turn)
 }
 
 pub fn count_in_window_system(process: &'static Process, is_in: bool) {

@@ -1,11 +1,14 @@
 //! Encodes a call with what its pointers point at, reading only what GL read.
 
-use glreel_gl_api::{Args, Cmd, Len, Meaning, Param, Pass, Scalar, TextLen, Traits, buffers, len, vertices};
+use glreel_gl_api::{Args, Cmd, Family, Len, Meaning, Param, Pass, Scalar, TextLen, Traits, buffers, len, vertices};
 use glreel_gl_api::{dispatch::GL, enums::*, pixels::Direction};
 use glreel_stream::{encode::Encoder, wire};
 
 use super::pixels;
 use crate::{context::Context, frames, memory, mode};
+
+/// So many bytes are kept of a uniform that GL has ignored.
+const MAX_IGNORED: u64 = 64 << 10;
 
 /// What is recorded for one pointer.
 pub enum Payload<'a> {
@@ -39,13 +42,20 @@ pub fn encode_failed(call: &mut Encoder, args: Args, result: u64, error: u32) {
     call.end();
 }
 
+/// Whether a command looks up a name or sets a uniform. What it is given is kept even if the call fails, as it does for a
+/// program that did not link, since an edit that mends the program needs that.
+fn is_kept_if_failed(cmd: Cmd) -> bool {
+    let takes_only_text = || cmd.info().params.iter().all(|param| matches!(param.pass, Pass::Value | Pass::Text(_)));
+    cmd.family() == Family::Uniform || cmd.is(Traits::QUERY) && takes_only_text()
+}
+
 /// Replaces `context.call` with this call. False if an input could not be read.
 pub fn encode(context: &mut Context, args: Args, result: u64, error: u32) -> bool {
     let partly_done = args.cmd.is(Traits::PARTIAL) && !context.primitives.inside;
     if error != 0 {
         frames::failed(context.process);
     }
-    if error != 0 && !partly_done {
+    if error != 0 && !partly_done && !is_kept_if_failed(args.cmd) {
         encode_failed(&mut context.call, args, result, error);
         return false;
     }
@@ -125,7 +135,11 @@ fn payload<'a>(context: &mut Context, args: Args<'a>, param: &Param, address: u6
 fn array<'a>(context: &mut Context, args: Args<'a>, param: &Param, len: Len, address: u64) -> Payload<'a> {
     let byte_at = |at| memory::checked(args.slots, address + at, 1).map(|byte| byte[0]);
     let ignored = pairs(args).any(|(param, slot)| param.meaning == Meaning::Location && slot as i32 == -1);
-    let Some(len) = len::bytes(len, param, args, byte_at).filter(|_| !ignored) else { return Payload::Unread };
+    let Some(len) = len::bytes(len, param, args, byte_at) else { return Payload::Unread };
+    // GL has not read the values for location -1, but a changed shader may have that uniform.
+    if ignored {
+        return whole(args, address, Some(len).filter(|&len| len <= MAX_IGNORED));
+    }
     // A driver that refuses a program binary need not have read it.
     if param.scalar == Scalar::Byte && args.cmd.is(Traits::NEVER_LISTED) && args.cmd.canonical() != Cmd::glProgramBinary
     {
