@@ -42,6 +42,11 @@ impl ClientMemory {
         Ok(self.regions[at].1.as_mut_ptr() as u64 + address % WINDOW)
     }
 
+    /// The first captured address of each window that something has pointed into.
+    pub fn windows(&self) -> impl Iterator<Item = u64> {
+        self.regions.iter().map(|region| region.0)
+    }
+
     /// The captured address that one in the mirror stands for.
     pub fn captured_address(&self, live: u64) -> Option<u64> {
         self.regions.iter().find_map(|(start, region)| {

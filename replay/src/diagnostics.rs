@@ -108,6 +108,12 @@ pub struct Diagnostics {
 }
 
 impl Diagnostics {
+    pub fn replace_all(&mut self, all: Vec<Diagnostic>) {
+        let key = |found: &Diagnostic| (found.kind, found.function.clone(), found.reason.clone());
+        self.positions = all.iter().map(key).zip(0..).collect();
+        self.all = all;
+    }
+
     /// Adds a diagnostic with the usual advice for its kind.
     #[cold]
     pub fn report(&mut self, kind: Kind, function: &str, reason: &str) {

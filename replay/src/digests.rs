@@ -11,7 +11,7 @@ pub struct Digests {
     /// How many digests have been compared.
     pub compared: u64,
     /// Whether each context so far has had the renderer and version that it had in the capture.
-    is_same_driver: Option<bool>,
+    pub is_same_driver: Option<bool>,
     was_narrow: bool,
     on_any_driver: bool,
     /// Two drivers seldom round alike, so by default digests are compared only on the one that made the capture.

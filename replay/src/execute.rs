@@ -188,6 +188,8 @@ impl Executor {
 
     pub fn memory(&mut self, memory: &Memory) {
         let written = match (memory.data, memory.kind, &self.system.current) {
+            // A checkpoint has no pointer call for each window that later calls will use.
+            (Pointer::Data([]), MemoryKind::Client, _) => self.client_memory.mirror(memory.at, 0).map(drop),
             (Pointer::Data(bytes), MemoryKind::Client, _) => self.client_memory.write(memory.at, bytes),
             (Pointer::Data(bytes), MemoryKind::Buffer(name), Some(context)) => {
                 maps::write(context, name, memory.at, bytes)

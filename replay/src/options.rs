@@ -23,4 +23,6 @@ pub struct Options {
     pub always_zero_storage: bool,
     /// Whether to replay GLES 1 on desktop GL, which has queries and feedback, if that has all the capture's commands.
     pub desktop_for_gles1: bool,
+    /// Whether a `Session` is always to replay from the start, and to leave the cache of checkpoints alone.
+    pub skip_checkpoints: bool,
 }

@@ -58,7 +58,7 @@ pub struct WindowSystem {
     /// The `GL_VERSION` that the program's main context has in the replay.
     main_version: OnceCell<String>,
     /// Whether a desktop context stands in for a GLES one.
-    emulates_gles: bool,
+    pub emulates_gles: bool,
     pub missing_extensions: BTreeSet<String>,
     pub device: Device,
 }
@@ -116,6 +116,10 @@ impl WindowSystem {
 
     pub fn context(&self, id: ContextId) -> Option<&Context> {
         self.current.as_ref().filter(|context| context.id == id).or(self.contexts.get(&id)).map(|context| &**context)
+    }
+
+    pub fn all_contexts(&self) -> impl Iterator<Item = &Context> {
+        self.current.iter().chain(self.contexts.values()).map(|context| &**context)
     }
 
     fn context_mut(&mut self, id: ContextId) -> Option<&mut Context> {

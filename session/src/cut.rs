@@ -14,11 +14,15 @@ pub use glreel_inspect::snapshot::Shortfall;
 use glreel_replay::Options;
 use glreel_stream::{CallNumber, FrameNumber, FrameSet, Process, ProcessWriter, compose::Composer};
 
+use crate::checkpoints::Cache;
 pub use error::Error;
 pub use evidence::Evidence;
+pub(crate) use evidence::Scope;
 pub use full_replay::Cut;
 use full_replay::FullReplay;
-use lead_in::Lookahead;
+use lead_in::{Lookahead, Segment};
+pub(crate) use reader::Reader;
+pub(crate) use state::ModelState;
 
 pub struct Request<'a> {
     pub frames: &'a FrameSet,
@@ -37,18 +41,11 @@ impl Cut {
         out: &mut Composer<ProcessWriter<W>>,
         progress: &dyn Fn(FrameNumber),
     ) -> Result<Self, Error> {
-        let (mut lookahead, mut from_call) = (Lookahead::new(process), request.from_call);
-        let segments = request.frames.runs().into_iter().map(|frames| lookahead.segment(frames, from_call.take()));
-        let segments = segments.collect::<Result<Vec<_>, _>>()?;
-        drop(lookahead);
-        let (mut replay, mut cut) = (FullReplay::new(process, &request.options)?, Self::default());
-        for segment in &segments {
-            // A lead-in may reach back into the segment before. A thread can have only one replayer at a time.
-            if replay.next_mark() > segment.snapshot {
-                drop(replay);
-                replay = FullReplay::new(process, &request.options)?;
-            }
-            replay.cut(segment, request.keep_all, out, &mut cut, progress)?;
+        let (mut cutter, mut from_call) = (Cutter::new(process, request.options.clone())?, request.from_call);
+        let mut cut = Self::default();
+        for frames in request.frames.runs() {
+            let segment = cutter.segment(frames, from_call.take())?;
+            cutter.replay.cut(&segment, request.keep_all, out, &mut cut, &|frame| (progress(frame), true).1)?;
         }
         Ok(cut)
     }
@@ -56,18 +53,46 @@ impl Cut {
 
 /// Cuts one frame after another out of a replay that keeps running, so that a later frame costs only the way to it.
 /// It holds a replayer, and so must stay on its thread and be the only one there.
-pub struct Rolling {
+pub(crate) struct Cutter {
     process: Process,
-    options: Options,
-    /// The lookahead, with the frame that it has reached.
-    lookahead: Option<(Lookahead, FrameNumber)>,
-    replay: Option<FullReplay>,
+    replay: FullReplay,
+    lookahead: Option<Ahead>,
 }
 
-impl Rolling {
-    /// No replay starts until the first cut.
-    pub fn new(process: Process, options: Options) -> Self {
-        Self { process, options, lookahead: None, replay: None }
+struct Ahead {
+    lookahead: Lookahead,
+    /// The frame of the checkpoint that it began at, and the last frame that it may have read.
+    resumed_at: Option<FrameNumber>,
+    reached: FrameNumber,
+}
+
+impl Cutter {
+    pub fn new(process: &Process, options: Options) -> Result<Self, Error> {
+        Ok(Self { process: process.clone(), replay: FullReplay::new(process, options)?, lookahead: None })
+    }
+
+    pub fn cache(&self) -> Option<&Cache> {
+        self.replay.cache.as_ref()
+    }
+
+    fn segment(&mut self, frames: (FrameNumber, FrameNumber), from_call: Option<CallNumber>) -> Result<Segment, Error> {
+        let (process, cache, (first, reached)) = (&self.process, self.replay.cache.as_ref(), frames);
+        let from_start = || Ahead { lookahead: Lookahead::new(process), resumed_at: None, reached };
+        let from_checkpoint = || {
+            let (frame, resumed) = cache?.records_toward(process, first)?;
+            Some(Ahead { lookahead: Lookahead::new(&resumed), resumed_at: Some(frame), reached })
+        };
+        let is_near =
+            |it: &Ahead| it.reached < first && cache.is_none_or(|cache| !cache.has_shortcut(it.reached, first));
+        let mut ahead = self.lookahead.take().filter(is_near).or_else(from_checkpoint).unwrap_or_else(from_start);
+        let mut segment = ahead.lookahead.segment(frames, from_call)?;
+        // The marks of a checkpoint's own frame count its set-up too.
+        if Some(segment.snapshot.frame) <= ahead.resumed_at {
+            ahead = from_start();
+            segment = ahead.lookahead.segment(frames, from_call)?;
+        }
+        self.lookahead = Some(Ahead { reached, ..ahead });
+        Ok(segment)
     }
 
     /// Writes a cut that keeps every object. `None` if `go_on`, which is told the frame reached, gave up on the way.
@@ -77,23 +102,7 @@ impl Rolling {
         out: &mut Composer<ProcessWriter<W>>,
         go_on: &dyn Fn(FrameNumber) -> bool,
     ) -> Result<Option<Cut>, Error> {
-        let process = &self.process;
-        let behind = self.lookahead.take().filter(|&(_, reached)| reached < frame);
-        let mut lookahead = behind.map_or_else(|| Lookahead::new(process), |(lookahead, _)| lookahead);
-        let segment = lookahead.segment((frame, frame), None)?;
-        self.lookahead = Some((lookahead, frame));
-        let running = self.replay.take().filter(|replay| replay.next_mark() <= segment.snapshot);
-        let mut replay = running.map_or_else(|| FullReplay::new(process, &self.options), Ok)?;
-        while replay.next_mark() < segment.snapshot {
-            if !go_on(replay.next_mark().frame) {
-                self.replay = Some(replay);
-                return Ok(None);
-            }
-            replay.step()?;
-        }
-        let mut cut = Cut::default();
-        replay.cut(&segment, true, out, &mut cut, &drop)?;
-        self.replay = Some(replay);
-        Ok(Some(cut))
+        let (segment, mut cut) = (self.segment((frame, frame), None)?, Cut::default());
+        Ok(self.replay.cut(&segment, true, out, &mut cut, go_on)?.then_some(cut))
     }
 }

@@ -82,6 +82,7 @@ impl Dump {
 
     /// With a sink, it also writes what each draw of the last frame drew to.
     fn replay(&self, session: &mut Session, selection: &mut Selection, mut each_draw: Option<&mut Sink>) -> Result<()> {
+        session.approach(&self.stop)?;
         session.seek_visiting(&self.stop, &mut |session, record| {
             if let (Some(sink), Record::Call(call), Stop::EndOf(frame)) = (&mut each_draw, record, &self.stop)
                 && call.place.frame == *frame

@@ -132,13 +132,13 @@ impl Walker for FrameWalker<'_> {
     }
 }
 
-/// Explains a frame. The session replays from its start, and gives up early once `is_wanted` says no.
+/// Explains a frame. The session replays anew, and gives up early once `is_wanted` says no.
 pub fn frame(session: &mut Session, frame: FrameNumber, is_wanted: &dyn Fn() -> bool) -> Result<Explanation> {
     let (groups, blame, errors, verdicts, tainted, draws, shown) = Default::default();
     let progress =
         Progress::new("replaying", crate::stop::count_before(&session.process().frame_numbers(), frame.0 + 1));
     let mut walker = FrameWalker { frame, groups, blame, errors, verdicts, tainted, draws, shown, progress, is_wanted };
-    session.walk(&mut walker)?;
+    session.walk(frame, &mut walker)?;
     let draws = ranking::rank(walker.draws);
     let shown = draws.last().and_then(|draw| draw.target.clone()).filter(|_| walker.shown.is_none()).or(walker.shown);
     let (errors, diagnostics) = (walker.errors.into_list(), session.diagnostics().to_vec());

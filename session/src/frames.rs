@@ -10,7 +10,7 @@ use glreel_stream::{FrameNumber, FrameSet, wire};
 use serde::{Deserialize, Serialize};
 
 use crate::worker::{Host, OsPath, Request};
-use crate::{Capture, Session, console::Progress, console::note, cutting, encoders, stop::count_before};
+use crate::{Capture, Session, Stop, console::Progress, console::note, cutting, encoders, stop::count_before};
 use folder::Folder;
 pub use folder::framebuffer_frame;
 
@@ -129,9 +129,17 @@ fn replay(
     (options.offscreen, options.explain_failures) = (is_offscreen, true);
     let (mut session, mut report) = (Session::for_pictures(process, options)?, Report::default());
     let last = frames.map_or(FrameNumber(u64::MAX - 1), FrameSet::last);
-    let progress = Progress::new("replaying", count_before(&process.frame_numbers(), last.0 + 1));
+    let held = process.frame_numbers();
+    let progress = Progress::new("replaying", count_before(&held, last.0 + 1));
+    let (mut runs, mut end_of_run) = (frames.into_iter().flat_map(FrameSet::runs), None);
     encoders::with(|encoders| {
         loop {
+            if end_of_run.is_none_or(|end| report.frames > 0 && session.place().frame >= end)
+                && let Some((first, last)) = runs.next()
+            {
+                end_of_run = Some(last);
+                session.approach(&Stop::EndOf(first))?;
+            }
             let frame = match session.next_frame() {
                 Ok(Some(frame)) => frame,
                 Ok(None) => return Ok(()),
@@ -140,7 +148,7 @@ fn replay(
                     return Ok(());
                 }
             };
-            report.frames += 1;
+            report.frames = count_before(&held, frame.0 + 1);
             progress.set(report.frames);
             if let Some(folder) = folder.filter(|_| frames.is_none_or(|frames| frames.contains(frame))) {
                 let replayer = session.replayer_mut();

@@ -8,6 +8,7 @@ pub mod bisect;
 pub mod call_diff;
 pub mod calls;
 pub mod capture;
+mod checkpoints;
 pub mod comparison;
 pub mod console;
 pub mod cut;

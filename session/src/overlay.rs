@@ -158,7 +158,7 @@ impl Walker for Overdraw {
     }
 }
 
-/// An overlay for the draw that a call is, or is a part of. The session replays from its start.
+/// An overlay for the draw that a call is, or is a part of. The session replays anew.
 pub fn of_call(session: &mut Session, call: CallNumber, overlay: Overlay) -> Result<Mask> {
     let (frame, own) = session.at_draw(call, &mut |redraw| (redraw.first_call().place.frame, mask(redraw, overlay)))?;
     let mut own = own.map_err(Error::msg)?;
@@ -167,5 +167,5 @@ pub fn of_call(session: &mut Session, call: CallNumber, overlay: Overlay) -> Res
     }
     own.values.fill(0);
     let mut overdraw = Overdraw { frame, last: call, sum: own };
-    session.walk(&mut overdraw).map(|()| overdraw.sum)
+    session.walk(frame, &mut overdraw).map(|()| overdraw.sum)
 }

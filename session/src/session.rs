@@ -1,5 +1,7 @@
 //! A capture that is replayed to some call.
 
+mod skipping;
+
 use std::ops::{ControlFlow, Range};
 
 use anyhow::{Error, Result, ensure};
@@ -20,14 +22,21 @@ pub type Visitor<'a> = &'a mut dyn FnMut(&mut Session, &Record) -> Result<Contro
 /// It runs the driver in the calling process. It must stay on the thread that made it, and be the only one there.
 pub struct Session {
     process: Process,
+    options: Options,
     replayer: Replayer,
     model: Model,
     tracks_state: bool,
+    /// What is replayed: the process itself, or else a checkpoint's set-up and the rest.
+    source: Process,
     /// The records that follow. A run has them while it lasts, and keeps them if it has read one too many.
     records: Option<Records>,
     /// How many records have been replayed, and the last of them.
     replayed: u64,
     place: Place,
+    /// While the model alone goes through frames that the driver has skipped, this has the driver's message for the record.
+    skipped_message: Option<Option<String>>,
+    /// The checkpoint that the user was last told of.
+    told_checkpoint: Option<FrameNumber>,
 }
 
 impl Session {
@@ -50,9 +59,23 @@ impl Session {
 
     fn with_options(process: &Process, options: Options) -> Result<Self> {
         // Decompression gets ahead while the driver loads.
-        let (records, replayer) = (Some(process.records().started()), Replayer::new(process, options)?);
-        let (model, replayed, place) = Default::default();
-        Ok(Self { process: process.clone(), replayer, model, tracks_state: true, records, replayed, place })
+        let (records, replayer) = (Some(process.records().started()), Replayer::new(process, options.clone())?);
+        let ((model, replayed, place, skipped_message, told_checkpoint), source) =
+            (Default::default(), process.clone());
+        let (process, tracks_state) = (process.clone(), true);
+        Ok(Self {
+            process,
+            options,
+            replayer,
+            model,
+            tracks_state,
+            source,
+            records,
+            replayed,
+            place,
+            skipped_message,
+            told_checkpoint,
+        })
     }
 
     /// Like [`Self::new`] and faster, but it has only pictures. Its model stays empty, so it lists no resources.
@@ -88,7 +111,7 @@ impl Session {
 
     fn take_records(&mut self) -> Result<Records> {
         self.records.take().map(Ok).unwrap_or_else(|| {
-            let mut records = self.process.records();
+            let mut records = self.source.records();
             (0..self.replayed).try_for_each(|_| records.next_record().map(drop))?;
             Ok(records)
         })
@@ -128,23 +151,18 @@ impl Session {
     /// Goes back to before the first call.
     pub fn rewind(&mut self) -> Result<()> {
         (self.model, self.records, self.replayed, self.place) = Default::default();
+        self.source = self.process.clone();
         Ok(self.replayer.rewind()?)
     }
 
-    /// Goes back to before the first call, and gives the records for the caller to [apply](Self::apply).
-    pub(crate) fn start_afresh(&mut self) -> Result<Records> {
-        if self.replayed > 0 {
-            self.rewind()?;
-        }
-        self.take_records()
-    }
-
-    /// Replays to a stop. One that has been reached already is replayed to from the start.
+    /// Replays to a stop. It goes on from the nearest checkpoint where that is quicker, and leaves checkpoints on a long way.
     pub fn seek(&mut self, stop: &Stop) -> Result<Stopped> {
+        self.approach(stop)?;
         self.seek_visiting(stop, &mut |_, _| Ok(()))
     }
 
-    /// The same, with a visit after each record on the way.
+    /// Replays to a stop with no checkpoint, and with a visit after each record on the way. A stop that has been reached
+    /// already is replayed to from the start.
     pub fn seek_visiting(
         &mut self,
         stop: &Stop,
@@ -235,7 +253,7 @@ impl Session {
     /// The driver's message for the GL error of the record that was just replayed. `None` if that raised none, or if
     /// the driver said nothing.
     pub fn driver_message(&self) -> Option<&str> {
-        self.replayer.driver_message()
+        self.skipped_message.as_ref().map_or_else(|| self.replayer.driver_message(), Option::as_deref)
     }
 
     /// `None` if a program is linked on the driver. Otherwise it is the logs of its shaders that failed to compile, or

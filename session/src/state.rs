@@ -138,7 +138,10 @@ impl Request for Live {
         let process = capture.process()?;
         let seeks_teardown = self.stop.is_none();
         let stop = self.stop.map_or_else(|| point::before_teardown(process), Ok)?;
-        let mut session = Session::new(process, self.options)?;
+        // An audit is of what the program's own calls have made of the driver's state.
+        let mut options = self.options;
+        options.skip_checkpoints |= self.audits;
+        let mut session = Session::new(process, options)?;
         let point = Point::new(&stop, session.seek(&stop)?);
         let point = if seeks_teardown { point.of_teardown() } else { point };
         let (model, diagnostics) = (session.model(), session.diagnostics());

@@ -105,6 +105,17 @@ impl Stop {
         })
     }
 
+    /// The frame that it lies in, where that can be told without reading the whole capture.
+    pub(crate) fn frame(&self, process: &Process) -> Option<FrameNumber> {
+        let held = process.frame_numbers();
+        match *self {
+            Self::EndOf(frame) => held.iter().any(|frames| frames.contains(&frame.0)).then_some(frame),
+            Self::After(call) | Self::Before(call) => process.frame_of(call).ok()?,
+            Self::End => held.last().map(|frames| FrameNumber(frames.end - 1)),
+            Self::BeforeMatch(_) | Self::BeforeError => None,
+        }
+    }
+
     /// Whether a run that has taken the record at `place` can still go on to here.
     pub(crate) fn is_beyond(&self, place: Place) -> bool {
         match *self {

@@ -17,10 +17,11 @@ use glreel_os::child::{Child, Launch};
 use glreel_os::files::in_memory;
 use glreel_stream::CallNumber;
 
-use crate::capture::Capture;
+use crate::{capture::Capture, checkpoints::SIZE_VARIABLE, console::note};
 pub use host::{Handler, Host, Request, serve};
 use protocol::{Open, Outcome};
 pub use protocol::{OsPath, Sender};
+pub(crate) use status::AtCheckpoint;
 use status::SharedStatus;
 
 /// The hidden command of the binary that calls [`crate::serve`].
@@ -124,7 +125,16 @@ pub struct Worker {
 
 /// Has a new worker serve one request about a capture.
 pub fn ask<R: Request>(purpose: &str, capture: &Capture, request: &R) -> Result<R::Answer> {
-    Setup::new(purpose).start(Some(capture))?.ask(request)
+    let mut setup = Setup::new(purpose);
+    let mut worker = setup.start(Some(capture))?;
+    match worker.ask(request) {
+        Err(error) if error.is::<Crash>() && worker.status.is_at_checkpoint() => {
+            note("note: the replay failed at a checkpoint, and so begins again without any");
+            setup.launch.environment.push((SIZE_VARIABLE.to_owned(), "0".to_owned()));
+            setup.start(Some(capture))?.ask(request)
+        }
+        answer => answer,
+    }
 }
 
 impl Sender {

@@ -7,6 +7,7 @@ mod live;
 mod process;
 mod records;
 mod reel;
+mod seeking;
 mod sharing;
 mod summary;
 mod writer;

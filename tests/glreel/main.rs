@@ -10,6 +10,7 @@ mod capture;
 mod capture_frames;
 mod check;
 mod check_mistakes;
+mod checkpoints;
 mod cut_commands;
 mod cut_formats;
 mod diagnosis;

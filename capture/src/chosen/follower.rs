@@ -5,7 +5,7 @@ use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 use glreel_gl_api::Class;
-use glreel_inspect::snapshot::under_way::{has_open_primitive_or_list, interrupted};
+use glreel_inspect::snapshot::under_way::{has_open_primitive_or_list, interrupted, is_at_rest};
 use glreel_link::frame_counter::FrameCounter;
 use glreel_link::mailbox::Mailbox;
 use glreel_link::pause::{Mode, Notice, Reason, Request, Stopped};
@@ -205,12 +205,14 @@ impl Follower {
         let (began, frame) = (Instant::now(), self.counter.frame());
         let need = self.takes.plan.need(frame, is_at_edge);
         if need == Need::None
-            || need == Need::IfAtRest && !self.mirror.is_at_rest() && !has_open_primitive_or_list(&self.mirror.model)
+            || need == Need::IfAtRest
+                && !is_at_rest(&self.mirror.model)
+                && !has_open_primitive_or_list(&self.mirror.model)
         {
             return Ok(());
         }
         let Some(stopped) = self.stop_others(source)? else { return Ok(()) };
-        let is_at_rest = self.mirror.is_at_rest() && stopped.unflushed.is_empty();
+        let is_at_rest = is_at_rest(&self.mirror.model) && stopped.unflushed.is_empty();
         if has_open_primitive_or_list(&self.mirror.model) || need == Need::IfAtRest && !is_at_rest {
             return Ok(());
         }

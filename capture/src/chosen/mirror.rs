@@ -99,15 +99,6 @@ impl Mirror {
         self.holders.extract_if(|&id, _| self.model.object(id).is_none()).map(|(_, holder)| holder)
     }
 
-    /// Whether a snapshot would now lose nothing that has begun.
-    pub fn is_at_rest(&self) -> bool {
-        let model = &self.model;
-        !under_way::has_open_primitive_or_list(model)
-            && under_way::active_queries(model).next().is_none()
-            && under_way::interrupted(model).is_empty()
-            && !under_way::has_partial_map(model)
-    }
-
     /// Takes the uniforms of some programs from the driver.
     pub fn read_uniforms(&mut self, programs: Vec<ObjectId>, home: Option<ContextId>, access: &Access) {
         // The values are read against a model that stays as it is meanwhile.

@@ -35,7 +35,15 @@ pub fn interrupted(model: &Model) -> Vec<Shortfall> {
 }
 
 /// Whether a part of some buffer is mapped, which keeps GL from giving the rest.
-pub fn has_partial_map(model: &Model) -> bool {
+fn has_partial_map(model: &Model) -> bool {
     let mut buffers = model.all_objects().filter_map(Object::buffer);
     buffers.any(|it| it.mapped.is_some_and(|map| map.access & GL_MAP_PERSISTENT_BIT == 0 && map.len < it.size))
+}
+
+/// Whether a snapshot would now lose nothing that has begun.
+pub fn is_at_rest(model: &Model) -> bool {
+    !has_open_primitive_or_list(model)
+        && active_queries(model).next().is_none()
+        && interrupted(model).is_empty()
+        && !has_partial_map(model)
 }

@@ -1,5 +1,6 @@
 //! Takes a call that failed in the capture to the driver, where [`failures::plan`] allows it, to hear the reason.
 
+use glreel_gl_api::{Meaning, Param, Pass};
 use glreel_gl_api::{Traits, dispatch::GL, enums::label};
 use glreel_stream::Call;
 
@@ -40,5 +41,17 @@ fn repeat(executor: &mut Executor, call: &Call) -> Result<Option<String>, Skip> 
         maps::before(context, call, &mut prepared)?;
         follow(executor, call, &mut prepared, result)?;
     }
-    Ok(message.filter(|_| error == call.error))
+    Ok(message.filter(|_| error == call.error).map(|message| in_captured_names(&message, call, &prepared.slots)))
+}
+
+/// A driver quotes the live names of a call's objects, which mean nothing to the program's author.
+fn in_captured_names(message: &str, call: &Call, live: &[u64]) -> String {
+    let is_name =
+        |&at: &usize| matches!(call.cmd.info().params[at], Param { meaning: Meaning::Name(_), pass: Pass::Value, .. });
+    let translate = |piece: &str| {
+        let word = piece.trim_end_matches(|letter: char| !letter.is_alphanumeric());
+        let at = (0..call.cmd.info().params.len()).filter(is_name).find(|&at| word.parse() == Ok(live[at]));
+        at.map_or(piece.to_owned(), |at| call.arg::<u64>(at).to_string() + &piece[word.len()..])
+    };
+    message.split_inclusive(|letter: char| !letter.is_alphanumeric()).map(translate).collect()
 }

@@ -52,6 +52,11 @@ impl Requests {
         known
     }
 
+    /// Each kind of request of a context that the program used.
+    pub fn all(&self) -> impl Iterator<Item = ContextRequest> {
+        self.kinds.iter().map(|kind| kind.0)
+    }
+
     /// The request for what the captured driver made of this one.
     pub fn granted(&self, request: ContextRequest) -> ContextRequest {
         self.kinds.iter().find(|kind| kind.0 == request).map_or(request, |kind| kind.1)

@@ -103,19 +103,23 @@ impl Evidence {
                 }
             }
         }
-        // A gap is one of the full capture's, or one that the cut was given for it.
-        let diagnostics = replayer.diagnostics().iter().filter(|found| found.kind != Kind::Gap && !found.is_inherited);
-        evidence.diagnostics =
-            diagnostics.map(|found| [found.function.clone(), found.reason.clone(), found.to_string()]).collect();
+        evidence.add_diagnostics(&replayer);
         Ok(evidence)
     }
 
-    pub(super) fn add_picture(&mut self, replayer: &mut Replayer, frame: FrameNumber) {
+    pub(crate) fn add_diagnostics(&mut self, replayer: &Replayer) {
+        // A gap is one of the full capture's, or one that the cut was given for it.
+        let diagnostics = replayer.diagnostics().iter().filter(|found| found.kind != Kind::Gap && !found.is_inherited);
+        self.diagnostics =
+            diagnostics.map(|found| [found.function.clone(), found.reason.clone(), found.to_string()]).collect();
+    }
+
+    pub(crate) fn add_picture(&mut self, replayer: &mut Replayer, frame: FrameNumber) {
         let picture = replayer.picture().ok().map(|it| ([it.width, it.height], wire::digest(&it.rgb)));
         self.pictures.insert(frame, picture);
     }
 
-    pub(super) fn add_contents(&mut self, replayer: &Replayer, model: &Model, scope: &Scope, frame: FrameNumber) {
+    pub(crate) fn add_contents(&mut self, replayer: &Replayer, model: &Model, scope: &Scope, frame: FrameNumber) {
         let contents = self.contents.entry(frame).or_default();
         if replayer.is_between_begin_and_end() {
             return;
@@ -144,7 +148,7 @@ impl Evidence {
         }
     }
 
-    pub(super) fn differences(&self, expected: &Self, known: &[Diagnostic]) -> Vec<String> {
+    pub(crate) fn differences(&self, expected: &Self, known: &[Diagnostic]) -> Vec<String> {
         let pictures = expected.pictures.iter().filter(|&(frame, picture)| self.pictures.get(frame) != Some(picture));
         let mut differences: Vec<_> =
             pictures.map(|(frame, _)| format!("the picture of frame {frame} differs")).collect();

@@ -1,6 +1,6 @@
 //! Reads records, and tells exactly where it is among them.
 
-use glreel_stream::{FrameNumber, Process, Record, Records};
+use glreel_stream::{FrameNumber, Place, Process, Record, Records};
 
 use super::error::Error;
 
@@ -36,6 +36,16 @@ impl Reader {
         self.next
     }
 
+    /// The place of the next call.
+    pub fn next_place(&self) -> Place {
+        self.records.place()
+    }
+
+    pub fn into_records(self) -> Records {
+        self.records
+    }
+
+    #[inline(always)]
     pub fn next(&mut self) -> Result<Record<'_>, Error> {
         let record = self.records.next_record()?.ok_or(Error::EndsEarly)?;
         let place = record.place();

@@ -68,7 +68,7 @@ impl ModelState {
         Some(format!("{} is {found} and not {}", expected.key, words(wanted)))
     }
 
-    fn compare(&self, cut: &Model, when: &str, differences: &mut Vec<String>) {
+    pub fn compare(&self, cut: &Model, when: &str, differences: &mut Vec<String>) {
         let actual = Self::of(cut, &Scope::default());
         for (title, expected) in &self.subjects {
             let facts = actual.subjects.get(title).map_or(&[][..], Vec::as_slice);

@@ -278,7 +278,7 @@ impl Walker for Historian<'_> {
     }
 }
 
-/// Gives `tell` each touch in turn. The session replays from its start, and gives up early once `is_wanted` says no.
+/// Gives `tell` each touch in turn. The session replays anew, and gives up early once `is_wanted` says no.
 pub fn history(
     session: &mut Session,
     wanted: &Wanted,
@@ -289,7 +289,7 @@ pub fn history(
     let has_aliases = commands.keys().filter_map(|name| Cmd::by_name(name)).any(|cmd| cmd.is(Traits::ALIASES_IMAGE));
     let (groups, blame, value, has_had_pixel, draw) = Default::default();
     let mut historian = Historian { wanted, tell, is_wanted, groups, blame, has_aliases, value, has_had_pixel, draw };
-    session.walk(&mut historian)?;
+    session.walk(wanted.frame, &mut historian)?;
     let ([x, y], image) = (wanted.pixel, &wanted.image);
     ensure!(historian.has_had_pixel || !is_wanted(), "{image} has no pixel {x},{y}; they count from 0 at the top left");
     Ok(())

@@ -6,12 +6,12 @@ use anyhow::{Result, anyhow};
 use glreel_gl_api::{Cmd, Family, caps::Caps, dispatch::GL, enums::*};
 use glreel_inspect::{LiveContexts, lookup};
 use glreel_state_model::ContextId;
-use glreel_stream::{Call, CallNumber, Record, owned::OwnedRecord};
+use glreel_stream::{Call, CallNumber, FrameNumber, Record, owned::OwnedRecord};
 use rustc_hash::FxHashMap;
 
 use super::lists::{Lists, is_geometry};
 use super::{Redraw, variants::Variants};
-use crate::Session;
+use crate::{Session, Stop};
 
 pub fn stop_if(is_done: bool) -> ControlFlow<()> {
     if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -168,10 +168,17 @@ impl<T> Walker for OneDraw<'_, T> {
 }
 
 impl Session {
-    /// Replays from the start until the walker breaks off. After a break in [`Walker::draw`], that draw is yet to be made.
-    pub(crate) fn walk(&mut self, walker: &mut dyn Walker) -> Result<()> {
-        let mut records = self.start_afresh()?;
-        let (history, caps, held) = Default::default();
+    /// Replays until the walker breaks off. After a break in [`Walker::draw`], that draw is yet to be made.
+    ///
+    /// The records before `frame` may come only to [`Walker::record`], with the model but not the driver at their call.
+    pub(crate) fn walk(&mut self, frame: FrameNumber, walker: &mut dyn Walker) -> Result<()> {
+        let (mut history, caps, held): (History, _, _) = Default::default();
+        let mut records = self.start_toward(frame, &mut |session, record| {
+            if let Record::Call(call) = record {
+                history.follow(session, call);
+            }
+            walker.record(session, record).map(drop)
+        })?;
         let mut walk = Walk { session: self, walker, history, caps, held };
         while let Some(record) = records.next_record()?
             && walk.take(&record)?.is_continue()
@@ -179,10 +186,10 @@ impl Session {
         Ok(())
     }
 
-    /// Replays from the start, and lends out the draw that a call is, or is a part of.
+    /// Replays anew, and lends out the draw that a call is, or is a part of.
     pub(crate) fn at_draw<T>(&mut self, call: CallNumber, work: &mut dyn FnMut(&mut Redraw) -> T) -> Result<T> {
         let mut one = OneDraw { call, work, result: None, function: None };
-        self.walk(&mut one)?;
+        self.walk(Stop::Before(call).frame(self.process()).unwrap_or_default(), &mut one)?;
         one.result.ok_or_else(|| not_a_draw(call, one.function.as_deref().unwrap_or("missing")))
     }
 }

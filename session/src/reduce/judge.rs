@@ -95,7 +95,10 @@ impl Judge {
     }
 
     pub fn options(&self) -> Options {
-        self.driver.options.clone()
+        // No candidate is seen twice.
+        let mut options = self.driver.options.clone();
+        options.skip_checkpoints = true;
+        options
     }
 
     fn start(&self, driver: &Driver, path: &Path) -> Result<Worker> {

@@ -7,7 +7,7 @@ use glreel_stream::{CallNumber, FrameNumber};
 
 use super::job::{Job, Query};
 use super::messages::{HistoryUpdate, PickedPixel, Update};
-use super::{programs::inert_log, programs::inert_source, snapshots::Checkpoint, target::Shared, target::Target};
+use super::{programs::inert_log, programs::inert_source, snapshots::FrameSource, target::Shared, target::Target};
 use crate::explain::{self, Explanation, pixel};
 use crate::inputs::{self, Inputs};
 use crate::overlay::{self, Mask, Overlay};
@@ -161,15 +161,15 @@ impl Analyses {
     }
 
     /// Starts what the target wants, and stops the rest. Nothing goes past a call that has crashed a worker.
-    pub fn ask(&mut self, target: &Target, checkpoint: &Arc<Checkpoint>) {
+    pub fn ask(&mut self, target: &Target, source: &Arc<FrameSource>) {
         let &Target { frame, call, crash, is_draw, .. } = target;
         let crashes = |crash: CallNumber| format!("the replay has crashed at call {crash}");
-        let (checkpoint, obstacle) = (Some(checkpoint), crash.filter(|&crash| crash <= call).map(crashes));
-        self.inputs.ask((target.with_inputs && is_draw).then_some(ReadInputs(call)), checkpoint, obstacle.clone());
+        let (source, obstacle) = (Some(source), crash.filter(|&crash| crash <= call).map(crashes));
+        self.inputs.ask((target.with_inputs && is_draw).then_some(ReadInputs(call)), source, obstacle.clone());
         let overlay = target.overlay.filter(|_| is_draw).map(|overlay| DrawOverlay(call, overlay));
-        self.overlay.ask(overlay, checkpoint, obstacle.clone());
-        self.probe.ask(target.probe.filter(|_| is_draw).map(|it| Probe(call, it)), checkpoint, obstacle.clone());
-        self.history.ask(target.picked.clone().map(|picked| History { picked, crash }), checkpoint, obstacle);
+        self.overlay.ask(overlay, source, obstacle.clone());
+        self.probe.ask(target.probe.filter(|_| is_draw).map(|it| Probe(call, it)), source, obstacle.clone());
+        self.history.ask(target.picked.clone().map(|picked| History { picked, crash }), source, obstacle);
         // It replays the whole capture, so that it can blame a call of an earlier frame.
         self.explain.ask(target.with_explanation.then_some(Explain(frame)), None, crash.map(crashes));
     }

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::buffers::{self, BufferRange};
 use super::target::{Shared, Target};
 use super::{analyses::Analyses, images::ImageKey, messages::CallDetails, messages::Update, picture, resources};
-use super::{snapshots::Checkpoint, snapshots::Snapshots, state::StateDiffer, stepper::Stepper};
+use super::{snapshots::FrameSource, snapshots::Snapshots, state::StateDiffer, stepper::Stepper};
 use crate::{text::Inert, warnings, worker::Host, worker::Request};
 
 /// A step shorter than this is finished even if it is outdated, so that a key held down keeps the picture moving.
@@ -111,15 +111,15 @@ impl Engine {
     }
 
     /// Brings the replay to just after so many of the frame's calls. False if a newer target came first.
-    fn go_to(&mut self, checkpoint: &Arc<Checkpoint>, calls: usize, is_latest: &dyn Fn() -> bool) -> Result<bool> {
+    fn go_to(&mut self, source: &Arc<FrameSource>, calls: usize, is_latest: &dyn Fn() -> bool) -> Result<bool> {
         let started = Instant::now();
-        if self.stepper.take_if(|stepper| !Arc::ptr_eq(&stepper.checkpoint, checkpoint)).is_some() {
+        if self.stepper.take_if(|stepper| !Arc::ptr_eq(&stepper.source, source)).is_some() {
             self.sent = Sent::default();
         }
         self.stepper.take_if(|stepper| stepper.calls_done > calls);
         let stepper = match &mut self.stepper {
             Some(stepper) => stepper,
-            none => none.insert(Stepper::new(checkpoint.clone(), self.shared.options.clone())?),
+            none => none.insert(Stepper::new(source.clone(), self.shared.options.clone())?),
         };
         if stepper.calls_done < calls {
             self.shared.send(Update::Status("Replaying".to_owned()));
@@ -128,8 +128,8 @@ impl Engine {
     }
 
     fn show(&mut self, target: &Target, is_latest: &dyn Fn() -> bool) -> Result<()> {
-        let Some(checkpoint) = self.snapshots.checkpoint(target) else { return Ok(()) };
-        if !self.go_to(&checkpoint, target.readable_calls, is_latest)? {
+        let Some(source) = self.snapshots.source(target) else { return Ok(()) };
+        if !self.go_to(&source, target.readable_calls, is_latest)? {
             return Ok(());
         }
         let (call, shared, Some(stepper)) = (target.call, &*self.shared, &self.stepper) else { return Ok(()) };
@@ -154,12 +154,12 @@ impl Engine {
             shared.send(Update::Details(details));
             self.sent.thumbnails = Some(thumbnails.into_iter().rev().collect());
         }
-        self.analyses.ask(target, &checkpoint);
+        self.analyses.ask(target, &source);
         let driver = stepper.session.replayer().driver();
-        shared.send(Update::Status(format!("{} on {}", checkpoint.describe(), Inert(driver))));
+        shared.send(Update::Status(format!("{} on {}", source.describe(), Inert(driver))));
         while is_latest() {
             let Some(image) = self.sent.thumbnails.as_mut().and_then(Vec::pop) else {
-                self.snapshots.verify(&checkpoint);
+                self.snapshots.verify(&source);
                 break;
             };
             let thumbnail = stepper.session.read_image(&image).map(|values| Thumbnail::icon(&values));
@@ -173,8 +173,7 @@ fn warnings(shared: &Shared, stepper: &Stepper) -> Vec<String> {
     let damage = shared.capture.damage().map(|damage| format!("{damage}; only what comes before was read"));
     let diagnostics = stepper.session.diagnostics().iter().map(ToString::to_string);
     let doubts = warnings::doubts(stepper.session.model()).into_iter().map(|doubt| doubt.to_string());
-    let fallback =
-        stepper.checkpoint.fallback.iter().map(|why| format!("each step back replays from the start, as {why}"));
+    let fallback = stepper.source.fallback.iter().map(|why| format!("each step back replays from the start, as {why}"));
     let all = damage.into_iter().chain(fallback).chain(diagnostics).chain(doubts);
     all.map(|warning| Inert(warning).to_string()).collect()
 }

@@ -5,7 +5,7 @@ use std::{panic, panic::AssertUnwindSafe, thread};
 
 use anyhow::{Result, anyhow};
 
-use super::{messages::Update, snapshots::Checkpoint, target::Shared};
+use super::{messages::Update, snapshots::FrameSource, target::Shared};
 use crate::{Session, text::Inert};
 
 /// What a job can be asked.
@@ -23,8 +23,8 @@ pub trait Query: Clone + PartialEq + Send + 'static {
     fn update(self, answer: Result<Self::Answer, String>) -> Update;
 }
 
-/// A query with the checkpoint to replay, or `None` for the whole capture.
-type Asked<Q> = (Q, Option<Arc<Checkpoint>>);
+/// A query with the source to replay, or `None` for the whole capture.
+type Asked<Q> = (Q, Option<Arc<FrameSource>>);
 
 /// It works on the latest query only, and sends nothing for one that has been replaced.
 pub struct Job<Q> {
@@ -34,11 +34,14 @@ pub struct Job<Q> {
     latest: Option<Asked<Q>>,
 }
 
-fn serve<Q: Query>(shared: &Shared, (query, checkpoint): Asked<Q>, is_wanted: &dyn Fn() -> bool) {
+fn serve<Q: Query>(shared: &Shared, (query, source): Asked<Q>, is_wanted: &dyn Fn() -> bool) {
     let tell = |update| _ = is_wanted().then(|| shared.send(update));
     let work = || {
-        let process = checkpoint.as_ref().map_or(&shared.process, |checkpoint| &checkpoint.process);
-        query.answer(&mut Session::for_redraws(process, shared.options.clone())?, &tell, is_wanted)
+        let process = source.as_ref().map_or(&shared.process, |source| &source.process);
+        // A way through checkpoints could not be given up for a newer query.
+        let mut options = shared.options.clone();
+        options.skip_checkpoints = true;
+        query.answer(&mut Session::for_redraws(process, options)?, &tell, is_wanted)
     };
     let answer = panic::catch_unwind(AssertUnwindSafe(work));
     let answer =
@@ -59,9 +62,9 @@ impl<Q: Query> Job<Q> {
     }
 
     /// Notes a query, and tells whether it differs from the one before, which is then dropped.
-    fn replace(&mut self, query: Option<Q>, checkpoint: Option<&Arc<Checkpoint>>) -> bool {
-        let key = |(query, checkpoint): &Asked<Q>| (query.clone(), checkpoint.as_ref().map(Arc::as_ptr));
-        let new = query.map(|query| (query, checkpoint.cloned()));
+    fn replace(&mut self, query: Option<Q>, source: Option<&Arc<FrameSource>>) -> bool {
+        let key = |(query, source): &Asked<Q>| (query.clone(), source.as_ref().map(Arc::as_ptr));
+        let new = query.map(|query| (query, source.cloned()));
         let is_new = new.as_ref().map(key) != self.latest.as_ref().map(key);
         self.serial.fetch_add(is_new.into(), SeqCst);
         self.latest = new;
@@ -69,8 +72,8 @@ impl<Q: Query> Job<Q> {
     }
 
     /// Starts on a query unless it is the one before. With an `obstacle` that is the answer, and nothing is replayed.
-    pub fn ask(&mut self, query: Option<Q>, checkpoint: Option<&Arc<Checkpoint>>, obstacle: Option<String>) {
-        match (self.replace(query, checkpoint).then(|| self.latest.clone()).flatten(), obstacle) {
+    pub fn ask(&mut self, query: Option<Q>, source: Option<&Arc<FrameSource>>, obstacle: Option<String>) {
+        match (self.replace(query, source).then(|| self.latest.clone()).flatten(), obstacle) {
             (Some((query, _)), Some(obstacle)) => self.shared.send(query.update(Err(obstacle))),
             // The thread lasts as long as the queue.
             (Some(asked), None) => _ = self.queue.send((self.serial.load(SeqCst), asked)),

@@ -9,13 +9,13 @@ use glreel_replay::Options;
 use glreel_state_model::{Context, Model};
 use glreel_stream::{Call, EventRecord, Record, event::Event, event::SurfaceId, owned::OwnedCall};
 
-use super::{lister::is_row, snapshots::Checkpoint};
+use super::{lister::is_row, snapshots::FrameSource};
 use crate::{Session, names};
 
 const ENDS_EARLY: &str = "the capture ends sooner than its index says";
 
 pub struct Stepper {
-    pub checkpoint: Arc<Checkpoint>,
+    pub source: Arc<FrameSource>,
     pub session: Session,
     records_done: usize,
     /// How many of the frame's own calls are done, and the thread and kind of the last one.
@@ -39,10 +39,10 @@ fn names_framebuffer(call: &Call) -> bool {
 }
 
 impl Stepper {
-    pub fn new(checkpoint: Arc<Checkpoint>, options: Options) -> Result<Self> {
-        let session = Session::new(&checkpoint.process, options)?;
+    pub fn new(source: Arc<FrameSource>, options: Options) -> Result<Self> {
+        let session = Session::new(&source.process, options)?;
         Ok(Self {
-            checkpoint,
+            source,
             session,
             records_done: 0,
             calls_done: 0,
@@ -55,7 +55,7 @@ impl Stepper {
     /// Replays until `go_on`, which follows each record and is told the calls done, says no. Tells whether the frame
     /// or the capture ended.
     pub fn run(&mut self, go_on: &mut dyn FnMut(&Session, &Record, usize) -> Result<bool>) -> Result<bool> {
-        let (frame, mut has_ended) = (self.checkpoint.frame, false);
+        let (frame, mut has_ended) = (self.source.frame, false);
         let is_exhausted = self.session.run(&mut |session, record| {
             self.records_done += 1;
             if is_row(record, frame) {
@@ -79,7 +79,7 @@ impl Stepper {
 
     /// Replays up to the frame's first call, and leaves that undone. False if `go_on` gave up.
     fn start(&mut self, go_on: &dyn Fn() -> bool) -> Result<bool> {
-        let (mut ahead, frame) = (self.checkpoint.process.records().skip_bulk_data(), self.checkpoint.frame);
+        let (mut ahead, frame) = (self.source.process.records().skip_bulk_data(), self.source.frame);
         let mut is_row_next = || anyhow::Ok(ahead.next_record()?.is_none_or(|record| is_row(&record, frame)));
         (0..self.records_done).try_for_each(|_| is_row_next().map(drop))?;
         let mut has_arrived = is_row_next()?;
@@ -104,8 +104,8 @@ impl Stepper {
 
     /// The model after so many of the frame's calls, which may be more than were replayed.
     pub fn model_after(&self, calls: usize) -> Result<Model> {
-        let (mut model, frame, mut rows) = (self.session.model().clone(), self.checkpoint.frame, 0);
-        let mut records = self.checkpoint.process.records().skip_bulk_data().starting_near(frame);
+        let (mut model, frame, mut rows) = (self.session.model().clone(), self.source.frame, 0);
+        let mut records = self.source.process.records().skip_bulk_data().starting_near(frame);
         while self.calls_done < calls && rows < calls {
             let record = records.next_record()?.context(ENDS_EARLY)?;
             rows += usize::from(is_row(&record, frame));

@@ -25,6 +25,8 @@ const CAUSES: [(Cause, &str, &str); 4] = [
 pub struct Status {
     positions: [Position; 8],
     beats: AtomicU64,
+    /// How many replays are making a checkpoint, or starting from one.
+    at_checkpoints: AtomicU8,
     /// After a crash, one more than the index of its cause, and of the position of its thread if that has one.
     cause: AtomicU8,
     thread: AtomicU8,
@@ -39,6 +41,10 @@ impl Status {
     /// A number that changes for as long as the worker gets anywhere.
     pub fn steps(&self) -> u64 {
         self.positions.iter().map(Position::steps).fold(self.beats.load(Relaxed), u64::wrapping_add)
+    }
+
+    pub fn is_at_checkpoint(&self) -> bool {
+        self.at_checkpoints.load(Relaxed) > 0
     }
 
     fn record(&self, Crash { cause, fault }: Crash) {
@@ -80,6 +86,23 @@ impl Status {
 
 pub struct SharedStatus(MmapRaw);
 
+static OWN: OnceLock<SharedStatus> = OnceLock::new();
+
+/// While one lives, a crash is the checkpoint's fault and not the capture's.
+pub struct AtCheckpoint(Option<&'static AtomicU8>);
+
+impl AtCheckpoint {
+    pub fn enter() -> Self {
+        Self(OWN.get().map(|status| &status.at_checkpoints).inspect(|count| _ = count.fetch_add(1, Relaxed)))
+    }
+}
+
+impl Drop for AtCheckpoint {
+    fn drop(&mut self) {
+        self.0.inspect(|count| _ = count.fetch_sub(1, Relaxed));
+    }
+}
+
 impl SharedStatus {
     pub fn map(file: &File) -> io::Result<Self> {
         // Windows does not resize a file that is mapped.
@@ -91,7 +114,6 @@ impl SharedStatus {
 
     /// Makes this process's replayers, and its crash, show in the status.
     pub fn report_here(self) -> &'static Status {
-        static OWN: OnceLock<SharedStatus> = OnceLock::new();
         let status = OWN.get_or_init(|| self);
         Position::publish(&status.positions);
         crash::on_crash(|crash| OWN.get().into_iter().for_each(|status| status.record(crash)));

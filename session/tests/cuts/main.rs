@@ -16,7 +16,7 @@ use glreel_stream::{CallNumber, FrameNumber, FrameSet, Process, ProcessInfo, Pro
 
 fn options() -> Options {
     let mut options = Options::default();
-    options.device = Some("llvmpipe".to_owned());
+    (options.device, options.skip_checkpoints) = (Some("llvmpipe".to_owned()), true);
     options
 }
 

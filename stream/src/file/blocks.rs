@@ -64,6 +64,13 @@ impl BlockStore {
         Self { chunks, cache: FxHashMap::default(), cached_bytes: 0, clock: 0, ahead: None }
     }
 
+    /// Goes on with the blocks of what may be another file.
+    pub(super) fn switch_to(&mut self, chunks: BlockChunks) {
+        if !Arc::ptr_eq(&self.chunks.list, &chunks.list) {
+            *self = Self::new(chunks);
+        }
+    }
+
     /// Starts a thread that loads chunks. A chunk that the thread cannot give is loaded again when needed, with its error.
     pub fn read_ahead_from(&mut self, first: usize) {
         let ((done, loaded), chunks) = (sync_channel(AHEAD), self.chunks.clone());

@@ -22,7 +22,7 @@ pub struct Head {
     pub summary: Vec<u8>,
     packed_len: u32,
     raw_len: u32,
-    checksum: u64,
+    pub checksum: u64,
 }
 
 pub(super) fn write(out: &mut impl Write, summary: &Summary, raw_len: usize, packed: &[u8]) -> io::Result<u64> {

@@ -4,11 +4,11 @@ use std::{collections::BTreeMap, fs::File, ops::Range, sync::Arc};
 
 use rustc_hash::FxHashMap;
 
-use super::sharing;
-use super::summary::{BlocksSummary, CallsSummary, CommandUse, hull};
+use super::summary::{BlocksSummary, CallsSummary, CommandUse, Tally, hull};
 use super::{Landmark, ProcessInfo, Records, chunk, chunk::Head};
-use crate::FrameEnd;
+use super::{blocks::BlockChunks, sharing};
 use crate::event::{ContextId, Event};
+use crate::{FrameEnd, wire::Raw};
 
 /// The calls of one process.
 #[derive(Clone)]
@@ -26,8 +26,28 @@ pub struct Process {
 pub(super) struct CallsChunk {
     pub offset: u64,
     pub summary: CallsSummary,
-    /// The whole records of a chunk that the file ends within.
-    pub salvaged: Option<Vec<u8>>,
+    /// The records, if they are only a part of the stored chunk: the file ends within it, or reading resumes there.
+    pub part: Option<Vec<u8>>,
+    /// The file and the blocks of a chunk that comes from another capture than its process.
+    pub foreign: Option<BlockChunks>,
+}
+
+impl CallsChunk {
+    /// The whole records at the start of `raw`, which is a part of the chunk that `whole` sums up.
+    pub fn of_part(offset: u64, whole: CallsSummary, mut raw: Vec<u8>) -> Self {
+        let (mut tally, mut kept) = (Tally::new(whole.process, whole.first_call, whole.thread), 0);
+        (tally.summary.first_frame, tally.summary.set_up) = (whole.first_frame, whole.set_up);
+        while let Some(record) = Raw::first(&raw[kept..]).filter(|record| tally.add(record).is_some()) {
+            kept += record.len;
+        }
+        raw.truncate(kept);
+        let mut summary = CallsSummary { commands: whole.commands, ..tally.counted() };
+        summary.commands.retain(|&opcode, used| {
+            used.count = tally.counts.get(usize::from(opcode)).copied().unwrap_or(0).into();
+            used.count > 0
+        });
+        Self { offset, summary, part: Some(raw), foreign: None }
+    }
 }
 
 impl Process {
@@ -51,6 +71,10 @@ impl Process {
         if let Event::ContextCreated { context, share: share @ None, .. } = event {
             *share = self.late_shares.get(context).copied();
         }
+    }
+
+    pub(super) fn block_chunks(&self) -> BlockChunks {
+        BlockChunks { file: self.file.clone(), list: self.blocks.clone() }
     }
 
     fn sum(&self, each: impl Fn(&CallsSummary) -> u64) -> u64 {

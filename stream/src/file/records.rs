@@ -3,7 +3,7 @@
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use super::decode::{Arguments, Cursor, Plan};
-use super::{Error, Process, blocks::BlockChunks, blocks::BlockStore, chunk::Head};
+use super::{Error, Process, blocks::BlockStore, chunk::Head};
 use crate::event::{Event, Framed};
 use crate::wire::{self, Raw};
 use crate::{CallNumber, EventRecord, FrameEnd, FrameNumber, Place, Record};
@@ -33,11 +33,12 @@ impl Loader {
         let ((empty, to_fill), (done, filled)) = (channel::<Vec<u8>>(), channel());
         std::thread::Builder::new().spawn(move || {
             for (chunk, mut bytes) in process.chunks[first..].iter().zip(to_fill) {
-                let result = match &chunk.salvaged {
-                    Some(salvaged) => Ok(salvaged.clone()),
-                    None => Head::read(&process.file, chunk.offset)
-                        .and_then(|head| head.unpack(&process.file, &mut bytes))
-                        .map(|()| bytes),
+                let file = chunk.foreign.as_ref().map_or(&process.file, |foreign| &foreign.file);
+                let result = match &chunk.part {
+                    Some(part) => Ok(part.clone()),
+                    None => {
+                        Head::read(file, chunk.offset).and_then(|head| head.unpack(file, &mut bytes)).map(|()| bytes)
+                    }
                 };
                 // The reader may stop early.
                 let _ = done.send(result);
@@ -50,8 +51,7 @@ impl Loader {
 
 impl Records {
     pub(super) fn new(process: Process) -> Self {
-        let arguments =
-            Arguments::new(BlockStore::new(BlockChunks { file: process.file.clone(), list: process.blocks.clone() }));
+        let arguments = Arguments::new(BlockStore::new(process.block_chunks()));
         let (bytes, plans, place) = Default::default();
         Self { process, loader: None, next_chunk: 0, bytes, at: 0, plans, place, arguments, event: None }
     }
@@ -92,6 +92,11 @@ impl Records {
         self.place
     }
 
+    /// The position of the chunk that the last record came from, and the rest of its records.
+    pub(super) fn rest_of_chunk(&self) -> Option<(usize, &[u8])> {
+        Some((self.next_chunk.checked_sub(1)?, &self.bytes[self.at..]))
+    }
+
     #[cold]
     fn load_chunk(&mut self) -> Result<bool, Error> {
         let Some(chunk) = self.process.chunks.get(self.next_chunk) else { return Ok(false) };
@@ -102,6 +107,7 @@ impl Records {
         let stopped = Error::Damaged { offset: chunk.offset, reason: "reading stopped at an earlier error" };
         let bytes = loader.filled.recv().unwrap_or(Err(stopped)).inspect_err(|_| loader.empty = channel().0)?;
         let _ = loader.empty.send(std::mem::replace(&mut self.bytes, bytes));
+        self.arguments.blocks.switch_to(chunk.foreign.clone().unwrap_or_else(|| self.process.block_chunks()));
         self.plans.clear();
         for (&opcode, used) in chunk.summary.commands.range(wire::FIRST_COMMAND..wire::OPCODES as u16) {
             self.plans.resize(opcode.into(), None);
@@ -180,7 +186,9 @@ impl Records {
             wire::EVENT => {
                 let damaged = |reason| Error::Damaged { offset: self.arguments.chunk, reason };
                 let Framed { function, mut event } = Framed::parse(&self.bytes[start..end]).map_err(damaged)?;
-                self.process.share_early(&mut event);
+                if !self.place.set_up {
+                    self.process.share_early(&mut event);
+                }
                 let ends_frame =
                     matches!(event, Event::Swap { .. }) && self.process.frame_end().includes(FrameEnd::SWAP);
                 let place = Self::advance(&mut self.place, function.is_some(), ends_frame);

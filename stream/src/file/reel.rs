@@ -5,9 +5,9 @@ use std::{fs::File, path::Path, sync::Arc};
 
 use glreel_os::files::{read_at, read_exact_at};
 
-use super::summary::{CallsSummary, Entry, Summary, Tally};
+use super::summary::{Entry, Summary};
 use super::{CaptureInfo, Ending, Error, FORMAT_VERSION, Process, chunk, chunk::Head, process::CallsChunk};
-use crate::{FrameEnd, limits, wire::Raw};
+use crate::{FrameEnd, limits};
 
 /// An open capture.
 pub struct Reel {
@@ -74,7 +74,7 @@ impl Reel {
             }
             Summary::Calls(summary) => {
                 let chunks = &mut self.process_mut(summary.process, offset)?.chunks;
-                Arc::make_mut(chunks).push(CallsChunk { offset, summary, salvaged: None });
+                Arc::make_mut(chunks).push(CallsChunk { offset, summary, part: None, foreign: None });
             }
             Summary::Blocks(summary) => {
                 Arc::make_mut(&mut self.process_mut(summary.process, offset)?.blocks).push((offset, summary));
@@ -163,17 +163,5 @@ fn scan(file: &File, len: u64) -> (Vec<Entry>, Error) {
 fn salvage(file: &File, len: u64, offset: u64) -> Option<CallsChunk> {
     let head = Head::read(file, offset).ok().filter(|head| head.end() > len)?;
     let Summary::Calls(whole) = head.parse_summary().ok()? else { return None };
-    let mut raw = head.salvage(file, len).ok()?;
-    let (mut tally, mut kept) = (Tally::new(whole.process, whole.first_call, whole.thread), 0);
-    (tally.summary.first_frame, tally.summary.set_up) = (whole.first_frame, whole.set_up);
-    while let Some(record) = Raw::first(&raw[kept..]).filter(|record| tally.add(record).is_some()) {
-        kept += record.len;
-    }
-    raw.truncate(kept);
-    let mut summary = CallsSummary { commands: whole.commands, ..tally.counted() };
-    summary.commands.retain(|&opcode, used| {
-        used.count = tally.counts.get(usize::from(opcode)).copied().unwrap_or(0).into();
-        used.count > 0
-    });
-    Some(CallsChunk { offset, summary, salvaged: Some(raw) })
+    Some(CallsChunk::of_part(offset, whole, head.salvage(file, len).ok()?))
 }

@@ -8,7 +8,8 @@ pub const GLREEL: &str = env!("CARGO_BIN_EXE_glreel");
 /// Hides the user's display, and picks Mesa's software driver, which is the only one that Xvfb's GLX has.
 pub fn isolate(command: &mut Command) -> &mut Command {
     command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("FIXTURE_TRUTH");
-    command.env("LIBGL_ALWAYS_SOFTWARE", "1")
+    // Whether a replay leaves a checkpoint depends on its speed, so only the tests of checkpoints have any.
+    command.env("LIBGL_ALWAYS_SOFTWARE", "1").env("GLREEL_CACHE_MIB", "0")
 }
 
 /// An isolated command that is killed with its children if it hangs, so that a deadlock fails one test.

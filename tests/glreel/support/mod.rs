@@ -1,6 +1,7 @@
 //! The one check that most tests are rows of, and what it is built from.
 
 mod build;
+pub mod checkpoints;
 pub mod command;
 pub mod cuts;
 mod drivers;
@@ -36,7 +37,7 @@ macro_rules! checks {
 /// program itself read back in a run with no capture. Then does the same with digests, which must verify. Both are
 /// needed, because taking a digest waits for the driver and could hide a fault. The first capture is also cut at
 /// several calls, and the rest of the run has to stay the same. The second replay and every other cut are made behind
-/// the strict EGL. The last frame is also taken from the running program.
+/// the strict EGL. The last frame is also replayed from a checkpoint, and taken from the running program.
 pub fn check(program: &Program) {
     check_with(program, &[(&["--no-digests"], &[]), (&["--digests"], &["--verify"])]);
 }
@@ -59,6 +60,7 @@ fn check_with(program: &Program, options: &[(&[&str], &[&str])]) {
         pictures::assert_same_frames(truth.path(), capture.replay_on(&driver, replaying).path());
         if replaying.is_empty() && program.can_be_cut {
             cuts::check(&capture, truth.path());
+            checkpoints::check(&capture, truth.path());
             check_there(&capture, truth.path());
             snapshots::check(program, truth.path());
         }
