@@ -91,6 +91,10 @@ impl Walker for FrameWalker<'_> {
         call.place.frame == self.frame
     }
 
+    fn is_wanted(&self) -> bool {
+        (self.is_wanted)()
+    }
+
     fn draw(&mut self, redraw: &mut Redraw) -> Result<ControlFlow<()>> {
         let target = Target::of(redraw.session(), redraw.context());
         let (mut report, mut found) = (new_report(redraw, &target, &self.groups), Vec::new());

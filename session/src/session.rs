@@ -2,6 +2,7 @@
 
 mod skipping;
 
+pub(crate) use skipping::Skimmer;
 use std::ops::{ControlFlow, Range};
 
 use anyhow::{Error, Result, ensure};

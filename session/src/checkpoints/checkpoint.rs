@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use super::cache::{Cache, Kind};
-use super::{pace::Cost, pass::Pass};
+use super::{pace, pace::Cost, pass::Pass};
 use crate::cut::{Evidence, ModelState, Scope};
 use crate::worker::AtCheckpoint;
 
@@ -88,7 +88,8 @@ impl Draft {
         let (scope, mut differences) = (Scope::new(&pass.model, &usage, written.renamed), Vec::new());
         ModelState::of(&pass.model, &scope).compare(&model, "in the snapshot", &mut differences);
         ensure!(differences.is_empty(), "{}", differences.join("; "));
-        let (fingerprint, cost) = (set_up.fingerprint()?, Cost { time: began.elapsed(), bytes });
+        let contents = pace::contents(Inspector::new(replayer, &pass.model));
+        let (fingerprint, cost) = (set_up.fingerprint()?, Cost { time: began.elapsed(), bytes, contents });
         Ok(Self { file, frame: next.frame, fingerprint, scope, cost })
     }
 

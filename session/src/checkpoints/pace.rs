@@ -15,13 +15,15 @@ const COST_FACTOR: u32 = 4;
 /// The same for a look that finds a query or the like under way, which it may be at every frame.
 const LOOK_FACTOR: u32 = 50;
 /// About how fast contents are read back, compressed and hashed.
-const BYTES_PER_SECOND: f64 = 200e6;
+const BYTES_PER_SECOND: f64 = 400e6;
 
 /// What the latest checkpoint took.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Cost {
     pub time: Duration,
     pub bytes: u64,
+    /// About how many bytes of images and buffers it had to read.
+    pub contents: f64,
 }
 
 pub struct Pace {
@@ -52,7 +54,7 @@ impl Pace {
 
     /// Starts a longer gap, after a checkpoint that came to nothing. The next is likely to fail too.
     pub fn back_off(&mut self, frame: FrameNumber, time: Duration) {
-        self.begin_gap(frame, Cost { time: time.max(self.cost.time * 2), bytes: 0 });
+        self.begin_gap(frame, Cost { time: time.max(self.cost.time * 2), bytes: 0, ..self.cost });
     }
 
     fn has_passed(&self, cost: Duration) -> bool {
@@ -70,11 +72,16 @@ impl Pace {
             return false;
         }
         // Contents can grow a lot between two checkpoints, so their size is looked at before one is begun.
-        let area = |size: [Option<u32>; 2]| size.map(|side| f64::from(side.unwrap_or(0))).iter().product::<f64>();
-        let texels: f64 = inspector.inventory().images.iter().map(|image| area([image.width, image.height])).sum();
-        let buffers: f64 = inspector.model.all_objects().filter_map(Object::buffer).map(|it| it.size as f64).sum();
-        let expected = Duration::from_secs_f64(((4.0 * texels + buffers) / BYTES_PER_SECOND).min(1e6));
-        self.cost.time = self.cost.time.max(expected);
+        let contents = contents(inspector).max(self.cost.contents);
+        self.cost.time += Duration::from_secs_f64(((contents - self.cost.contents) / BYTES_PER_SECOND).min(1e6));
+        self.cost.contents = contents;
         self.has_passed(self.cost.time)
     }
+}
+
+pub fn contents(inspector: Inspector) -> f64 {
+    let area = |size: [Option<u32>; 2]| size.map(|side| f64::from(side.unwrap_or(0))).iter().product::<f64>();
+    let texels: f64 = inspector.inventory().images.iter().map(|image| area([image.width, image.height])).sum();
+    let buffers: f64 = inspector.model.all_objects().filter_map(Object::buffer).map(|it| it.size as f64).sum();
+    4.0 * texels + buffers
 }

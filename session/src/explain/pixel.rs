@@ -237,6 +237,10 @@ impl Walker for Historian<'_> {
         call.place.frame == self.wanted.frame
     }
 
+    fn is_wanted(&self) -> bool {
+        (self.is_wanted)()
+    }
+
     fn before(&mut self, session: &Session, record: &Record) -> Result<()> {
         let place = record.place();
         if place.frame != self.wanted.frame || place.set_up || session.is_between_begin_and_end() {

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use glreel_gl_api::{Cmd, Family, caps::Caps, dispatch::GL, enums::*};
 use glreel_inspect::{LiveContexts, lookup};
 use glreel_state_model::ContextId;
@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::lists::{Lists, is_geometry};
 use super::{Redraw, variants::Variants};
-use crate::{Session, Stop};
+use crate::{Session, Stop, session::Skimmer};
 
 pub fn stop_if(is_done: bool) -> ControlFlow<()> {
     if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -32,6 +32,11 @@ pub trait Walker {
 
     /// Comes after each record.
     fn record(&mut self, session: &Session, record: &Record) -> Result<ControlFlow<()>>;
+
+    /// Whether the way to its frame is still worth going.
+    fn is_wanted(&self) -> bool {
+        true
+    }
 }
 
 /// What redraws need to know of the calls so far, and what they keep for later ones.
@@ -59,6 +64,20 @@ impl History {
             self.has_drawn_in_query |= is_geometry(call.cmd) || call.cmd.calls_lists();
             self.uses_counts |= lookup::count_used_by(call).is_some();
         }
+    }
+}
+
+impl Skimmer for (&mut History, &mut (dyn Walker + '_)) {
+    fn skim(&mut self, session: &Session, record: &Record) -> Result<()> {
+        if let Record::Call(call) = record {
+            self.0.follow(session, call);
+        }
+        ensure!(self.1.record(session, record)?.is_continue(), "the frame is no longer wanted");
+        Ok(())
+    }
+
+    fn is_wanted(&self) -> bool {
+        self.1.is_wanted()
     }
 }
 
@@ -173,12 +192,7 @@ impl Session {
     /// The records before `frame` may come only to [`Walker::record`], with the model but not the driver at their call.
     pub(crate) fn walk(&mut self, frame: FrameNumber, walker: &mut dyn Walker) -> Result<()> {
         let (mut history, caps, held): (History, _, _) = Default::default();
-        let mut records = self.start_toward(frame, &mut |session, record| {
-            if let Record::Call(call) = record {
-                history.follow(session, call);
-            }
-            walker.record(session, record).map(drop)
-        })?;
+        let mut records = self.start_toward(frame, &mut (&mut history, &mut *walker))?;
         let mut walk = Walk { session: self, walker, history, caps, held };
         while let Some(record) = records.next_record()?
             && walk.take(&record)?.is_continue()

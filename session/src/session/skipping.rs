@@ -1,6 +1,6 @@
 //! Takes a session to the start of a frame by way of checkpoints. It is then as if it had replayed every record.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use glreel_state_model::{Model, Object, ObjectId};
 use glreel_stream::{FrameNumber, Record, Records};
 
@@ -12,8 +12,13 @@ use crate::{Stop, stop::count_before};
 /// Only a replay that begins anew can leave checkpoints. That is worth it for a way so many times as long as the one so far.
 const WORTH_BEGINNING_ANEW: u64 = 4;
 
-/// What is shown each record that the driver has skipped, once the model has taken it.
-type Skimmer<'a> = &'a mut dyn FnMut(&Session, &Record) -> Result<()>;
+/// Whoever has to know of the records that the driver skips.
+pub trait Skimmer {
+    /// Takes a record once the model has.
+    fn skim(&mut self, session: &Session, record: &Record) -> Result<()>;
+
+    fn is_wanted(&self) -> bool;
+}
 
 /// The object of `to` that is the same as one of `from`, unless several could be.
 fn counterpart(id: ObjectId, from: &Model, to: &Model) -> Option<ObjectId> {
@@ -49,7 +54,7 @@ impl Session {
 
     /// Begins anew, and gives the records for the caller to [apply](Self::apply). Some or all of the frames before `frame`
     /// are not among them, and go to `skimmer` instead.
-    pub(crate) fn start_toward(&mut self, frame: FrameNumber, skimmer: Skimmer) -> Result<Records> {
+    pub(crate) fn start_toward(&mut self, frame: FrameNumber, skimmer: &mut dyn Skimmer) -> Result<Records> {
         match self.cache_toward(frame)? {
             Some(cache) => self.skip_to(frame, &cache, Some(skimmer))?,
             None if self.replayed > 0 => self.rewind()?,
@@ -58,17 +63,18 @@ impl Session {
         self.take_records()
     }
 
-    fn travel(&mut self, frame: FrameNumber, cache: Option<&Cache>) -> Result<Pass> {
+    fn travel(&mut self, frame: FrameNumber, cache: Option<&Cache>, is_wanted: &dyn Fn() -> bool) -> Result<Pass> {
         self.rewind()?;
         let held = self.process.frame_numbers();
         let progress = Progress::new("replaying", count_before(&held, frame.0));
         let mut pass = Pass::toward(frame, &self.process, &mut self.replayer, cache)?;
-        pass.travel(&mut self.replayer, frame, &|frame| (progress.set(count_before(&held, frame.0)), true).1)?;
+        let go_on = |frame: FrameNumber| (progress.set(count_before(&held, frame.0)), is_wanted()).1;
+        ensure!(pass.travel(&mut self.replayer, frame, &go_on)?, "the frame is no longer wanted");
         Ok(pass)
     }
 
     /// Gives the model the records that a pass has gone past. It is the capture's own model then, with every call number.
-    fn skim(&mut self, pass: &Pass, mut skimmer: Option<Skimmer>) -> Result<()> {
+    fn skim(&mut self, pass: &Pass, mut skimmer: Option<&mut dyn Skimmer>) -> Result<()> {
         let (mut records, mut failures) = (self.process.records().skip_bulk_data(), pass.failures.iter().peekable());
         while let Some(record) = records.next_record()? {
             self.model.apply(&record);
@@ -77,7 +83,7 @@ impl Session {
                 let is_call = matches!(record, Record::Call(_)) && !place.set_up;
                 let failure = failures.next_if(|failure| is_call && failure.0 == place.call);
                 (self.place, self.skipped_message) = (place, Some(failure.map(|failure| failure.1.clone())));
-                skimmer(self, &record)?;
+                skimmer.skim(self, &record)?;
             }
             if place.ends_frame && place.frame >= pass.place.frame {
                 break;
@@ -88,8 +94,9 @@ impl Session {
     }
 
     /// Where anything goes wrong on the way, it leaves the session at the start, so that an ordinary replay can tell what.
-    fn skip_to(&mut self, frame: FrameNumber, cache: &Cache, skimmer: Option<Skimmer>) -> Result<()> {
-        let mut pass = match self.travel(frame, Some(cache)) {
+    fn skip_to(&mut self, frame: FrameNumber, cache: &Cache, skimmer: Option<&mut dyn Skimmer>) -> Result<()> {
+        let is_wanted = || skimmer.as_ref().is_none_or(|skimmer| skimmer.is_wanted());
+        let mut pass = match self.travel(frame, Some(cache), &is_wanted) {
             Ok(pass) if skimmer.is_none() || pass.has_every_failure() => pass,
             Err(error) if matches!(error.downcast_ref(), Some(crate::cut::Error::Setting(_))) => return Err(error),
             _ => return self.rewind(),
@@ -98,7 +105,7 @@ impl Session {
             self.skim(&pass, skimmer)?;
             let model = std::mem::take(&mut self.model);
             if pass.resumed_at.is_some() && !self.replayer.change_model(|id| counterpart(id, &pass.model, &model)) {
-                pass = self.travel(frame, None)?;
+                pass = self.travel(frame, None, &|| true)?;
             }
             pass.model = model;
         }

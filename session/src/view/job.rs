@@ -38,10 +38,7 @@ fn serve<Q: Query>(shared: &Shared, (query, source): Asked<Q>, is_wanted: &dyn F
     let tell = |update| _ = is_wanted().then(|| shared.send(update));
     let work = || {
         let process = source.as_ref().map_or(&shared.process, |source| &source.process);
-        // A way through checkpoints could not be given up for a newer query.
-        let mut options = shared.options.clone();
-        options.skip_checkpoints = true;
-        query.answer(&mut Session::for_redraws(process, options)?, &tell, is_wanted)
+        query.answer(&mut Session::for_redraws(process, shared.options.clone())?, &tell, is_wanted)
     };
     let answer = panic::catch_unwind(AssertUnwindSafe(work));
     let answer =
