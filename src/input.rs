@@ -56,7 +56,7 @@ impl Input {
 
 #[derive(clap::Args)]
 pub struct Device {
-    /// The EGL device: its number in `glreel doctor`, or part of its renderer's name
+    /// The device that replays: its number in `glreel doctor`, or part of its renderer's name
     /// [default: software for a .reel captured in software, or else the GPU most like its own]
     #[arg(long, value_name = "D")]
     device: Option<String>,

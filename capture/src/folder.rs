@@ -36,7 +36,7 @@ impl Folder {
             create_private(&path.join(options::FILE))?.write_all(options::file_text(&variables).as_bytes())?;
             create_private(&path.join(journal::FILE)).map(|_| Self { scratch, variables })
         };
-        let variable = glreel_os::program::TEMPORARY_VARIABLE;
+        let variable = glreel_os::files::TEMPORARY_VARIABLE;
         fill().map_err(|error| {
             io::Error::other(format!("cannot write the library to {parent:?}: {error}; set {variable}"))
         })

@@ -1,5 +1,6 @@
 //! Why a file gives no capture.
 
+use glreel_os::files::TEMPORARY_VARIABLE;
 use std::io;
 
 /// Why a file gives no capture. A trace that is cut short or damaged gives one of its whole calls.
@@ -33,7 +34,7 @@ pub enum Error {
     #[error("cannot write the converted trace: {0}")]
     Write(io::Error),
     /// The temporary file of [`open`](crate::open) failed.
-    #[error("cannot keep the converted trace in {}: {error}; set TMPDIR, or use `glreel import`", folder.display())]
+    #[error("cannot keep the converted trace in {}: {error}; set {TEMPORARY_VARIABLE}, or use `glreel import`", folder.display())]
     Temporary {
         /// Where temporary files go.
         folder: std::path::PathBuf,

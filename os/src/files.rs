@@ -18,5 +18,5 @@ pub use {
 };
 
 pub use crate::sys::files::{
-    Appender, in_memory, is_same_file, path_from_bytes, read_at, read_exact_at, size_limit_allows,
+    Appender, TEMPORARY_VARIABLE, in_memory, is_same_file, path_from_bytes, read_at, read_exact_at, size_limit_allows,
 };

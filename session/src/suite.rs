@@ -16,6 +16,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use glreel_compare::suite::{self, Case, Selection, Suite};
+use glreel_os::files::TEMPORARY_VARIABLE;
 use glreel_os::files::{Claim, Scratch};
 use wildmatch::WildMatch;
 
@@ -69,8 +70,8 @@ pub fn run(settings: &Settings, path: &Path) -> Result<(Results, Option<Claim>)>
     let shard = settings.shard;
     let cases: Vec<_> = selected.iter().copied().filter(|case| shard.holds(&case.name)).collect();
     let temporary = std::env::temp_dir();
-    let scratch =
-        Scratch::new_in(&temporary).with_context(|| format!("cannot write in {}; set TMPDIR", temporary.display()))?;
+    let scratch = Scratch::new_in(&temporary)
+        .with_context(|| format!("cannot write in {}; set {TEMPORARY_VARIABLE}", temporary.display()))?;
     let mut cases = run_cases(settings, &suite, &cases, scratch.path());
     // One shard looks for them all, and it has to have run a case to know its device.
     if selected.first().is_some_and(|first| first.foreign.is_none() && shard.holds(&first.name)) {

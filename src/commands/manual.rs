@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, io, io::Write, path::Path, path::PathBuf};
 
 use anyhow::Result;
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Command, CommandFactory, builder::PossibleValue};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use glreel_os::files::whole;
@@ -50,7 +50,12 @@ fn row(argument: &Arg) -> String {
     let short = argument.get_short().map(|short| format!("-{short}, ")).unwrap_or_default();
     let defaults = argument.get_default_values().iter().filter(|_| argument.get_action().takes_values());
     let defaults = defaults.map(|value| format!(" [default: {}]", value.display()));
-    let help = argument.get_help().map(ToString::to_string).unwrap_or_default() + &String::from_iter(defaults);
+    let mut help = argument.get_help().map(ToString::to_string).unwrap_or_default();
+    let choices = argument.get_possible_values();
+    if !choices.is_empty() && argument.get_action().takes_values() {
+        help += &format!(" [one of: {}]", Vec::from_iter(choices.iter().map(PossibleValue::get_name)).join(", "));
+    }
+    help.extend(defaults);
     format!("| `{short}{argument}` | {} |", help.replace('|', r"\|").replace('*', r"\*"))
 }
 
@@ -64,7 +69,9 @@ fn write_table(out: &mut impl Write, rows: impl IntoIterator<Item = String>) -> 
 }
 
 fn write_markdown(out: &mut impl Write, glreel: &Command) -> io::Result<()> {
-    let rows = Vec::from_iter(glreel.get_subcommands().flat_map(listed).map(row));
+    // An option that a command cannot do without is listed with that command.
+    let may_be_common = |argument: &&Arg| argument.is_positional() || !argument.is_required_set();
+    let rows = Vec::from_iter(glreel.get_subcommands().flat_map(listed).filter(may_be_common).map(row));
     let is_common = |row: &String| rows.iter().filter(|&other| other == row).count() >= COMMON;
     writeln!(out, "# Commands\n\n<!-- Generated from the binary's help by `make docs`. -->\n")?;
     writeln!(out, "{}", glreel.get_after_help().cloned().unwrap_or_default())?;

@@ -43,7 +43,7 @@ pub enum Command {
     Calls(calls::Args),
     /// Shows the contexts, objects and values at a frame or call, with no driver
     State(state::Args),
-    /// Finds legacy calls, escaped calls, GL errors, misused names and damage
+    /// Finds GL errors, failed shaders, leaks, misused names, legacy and escaped calls, and damage
     Check(check::Args),
     /// Replays a capture with no display, and writes its frames
     Replay(replay::Args),

@@ -220,7 +220,9 @@ impl ImagePanel {
         TopBottomPanel::bottom("texel").frame(egui::Frame::NONE).show_separator_line(false).show_inside(ui, |ui| {
             let texel = self.under_cursor.or(marked).and_then(|pixel| Some((pixel, Texel::at(image, pixel)?)));
             let text = match texel {
-                Some((pixel, texel)) => RichText::new(format!("{}:  {}", coordinates(image, pixel), texel.text)),
+                Some((pixel @ [x, y], texel)) => {
+                    RichText::new(format!("{}:  {}   (--pixel {x},{y})", coordinates(image, pixel), texel.text))
+                }
                 None => RichText::new("Point at a pixel for its value, and click for its history").weak(),
             };
             ui.add(Label::new(text.monospace()).truncate());

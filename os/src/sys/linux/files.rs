@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{MemfdFlags, Mode, OFlags, memfd_create, open};
 
+/// What a user sets to choose the temporary folder.
+pub const TEMPORARY_VARIABLE: &str = "TMPDIR";
+
 /// Reads from an offset, and gives the number of bytes read. Threads may share the file, but must not rely on its cursor.
 pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
     file.read_at(bytes, offset)

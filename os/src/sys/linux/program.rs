@@ -17,8 +17,6 @@ use crate::process::Width;
 
 /// No library is looked for beside a program.
 pub const DROP_IN: Option<&str> = None;
-/// What a user sets to choose the temporary folder.
-pub const TEMPORARY_VARIABLE: &str = "TMPDIR";
 const LIBRARY: &str = "libglreel.so";
 
 pub(super) fn is_readable(file: &impl AsFd) -> bool {

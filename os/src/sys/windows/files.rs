@@ -5,6 +5,9 @@ use std::io::{self, IoSlice, Write};
 use std::os::windows::fs::FileExt;
 use std::path::{Path, PathBuf};
 
+/// What a user sets to choose the temporary folder.
+pub const TEMPORARY_VARIABLE: &str = "TMP";
+
 /// Reads from an offset, and gives the number of bytes read. Threads may share the file, but must not rely on its cursor.
 pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
     file.seek_read(bytes, offset)

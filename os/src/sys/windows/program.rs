@@ -18,8 +18,6 @@ use crate::process::Width;
 
 /// The name under which a program loads the library by itself, if that lies beside it.
 pub const DROP_IN: Option<&str> = Some("opengl32.dll");
-/// What a user sets to choose the temporary folder.
-pub const TEMPORARY_VARIABLE: &str = "TMP";
 
 /// Any process of the user's, whether or not it is our child. There is no handle if it had ended already.
 pub struct Process(Option<OwnedHandle>);
