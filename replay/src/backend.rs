@@ -15,6 +15,6 @@ use egl as platform;
 use wgl as platform;
 
 pub use platform::{
-    API, DeviceHandle, Display, INSTALL_ADVICE, LiveContext, LiveImage, LivePbuffer, fallback_devices, listed_devices,
-    shader_cache_variable,
+    API, DeviceHandle, Display, Handles, INSTALL_ADVICE, LiveContext, LiveImage, LivePbuffer, fallback_devices,
+    listed_devices, shader_cache_variable,
 };

@@ -27,7 +27,7 @@ pub struct Device {
 }
 
 pub struct Pbuffer {
-    live: LivePbuffer,
+    pub live: LivePbuffer,
     pub size: [u32; 2],
     /// The colour buffer that holds the picture.
     pub color: u32,

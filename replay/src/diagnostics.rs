@@ -99,7 +99,7 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Diagnostics {
     /// The place of the record that is being replayed.
     pub place: Place,
@@ -122,6 +122,19 @@ impl Diagnostics {
     pub fn inherit(&mut self, kind: &str, function: &str, reason: &str, advice: &str) {
         let kind = Kind::deserialize(StrDeserializer::<Error>::new(kind)).unwrap_or(Kind::Gap);
         self.count(kind, [function, reason, advice], true);
+    }
+
+    /// Adds the diagnostics of a later record, which were kept apart until those before it were known.
+    pub fn append(&mut self, later: Self) {
+        self.place = later.place;
+        for Diagnostic { kind, function, reason, advice, count, is_inherited, .. } in later.all {
+            (0..count).for_each(|_| self.count(kind, [&function, &reason, &advice], is_inherited));
+        }
+    }
+
+    /// Whether a call may have done something else here than in the capture.
+    pub fn has_lost_call(&self) -> bool {
+        self.all.iter().any(|diagnostic| diagnostic.kind != Kind::Differs && !diagnostic.is_inherited)
     }
 
     fn count(&mut self, kind: Kind, [function, reason, advice]: [&str; 3], is_inherited: bool) {

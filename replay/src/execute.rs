@@ -1,12 +1,13 @@
 //! Executes records: names are translated, and each pointer is checked against the size that GL will use.
 //!
 //! A plain call goes straight to the driver, and any other through [`steps`]. The modules below each have one concern
-//! and take only what that needs. Only `steps`, `recorded_errors` and `lists::run`, which replay whole calls, see the
-//! executor.
+//! and take only what that needs. Only `steps`, `deferred`, `recorded_errors` and `lists::run`, which replay whole
+//! calls, see the executor.
 
 mod arguments;
 mod arrays;
 mod binaries;
+pub mod deferred;
 mod failures;
 mod gles;
 mod handles;
@@ -23,13 +24,16 @@ mod zeroing;
 
 use glreel_gl_api::{Args, Cmd, MAX_PARAMS, Traits, enums, frame};
 use glreel_inspect::Side;
-use glreel_stream::{Call, EventRecord, Memory, MemoryKind, Pointer, Process, event::DigestKind, event::Event, wire};
+use glreel_stream::event::{DigestKind, Event};
+use glreel_stream::{Call, EventRecord, Memory, MemoryKind, Pointer, Process, Record, wire};
 
 use crate::diagnostics::{Diagnostics, Kind};
 use crate::notes::Notes;
 use crate::picture::{self, FrameTarget};
 use crate::window_system::{WindowSystem, events};
-use crate::{client_memory::ClientMemory, context::Route, device::Device, digests::Digests, error::Error};
+use crate::{
+    client_memory::ClientMemory, context::Route, context::State, device::Device, digests::Digests, error::Error,
+};
 use crate::{options::Options, skip::malformed};
 use binaries::Binaries;
 use lists::policy::ListPolicy;
@@ -58,6 +62,34 @@ pub struct Executor {
 
 fn driver_clause(message: Option<&str>) -> String {
     message.map_or(" (no message from the driver)".to_owned(), |message| format!(" (the driver says: {message})"))
+}
+
+/// A GL error that the capture does not have.
+struct Raised {
+    cmd: Cmd,
+    error: u32,
+    message: Option<String>,
+}
+
+impl Raised {
+    /// `has_errors` tells whether the capture has every GL error that the program got.
+    fn report(&self, diagnostics: &mut Diagnostics, state: &State, has_errors: bool) {
+        let (function, label, said) =
+            (self.cmd.name(), enums::label(self.error), driver_clause(self.message.as_deref()));
+        if !has_errors {
+            let reason = format!("it raised {label}, and apitrace does not record whether it did{said}");
+            let advice = "if the program ran with no errors, replay on the driver that made the trace";
+            return diagnostics.add(Kind::PossibleGlError, function, &reason, advice);
+        }
+        let (kind, reason) = match self.error {
+            enums::GL_INVALID_FRAMEBUFFER_OPERATION => (
+                Kind::IncompleteFramebuffer,
+                "its framebuffer is incomplete, which it was not in the capture".to_owned(),
+            ),
+            _ => (Kind::GlError, format!("it raised {label}, which it did not in the capture")),
+        };
+        diagnostics.report(kind, function, &(reason + &said + &state.missing_extensions_clause()));
+    }
 }
 
 impl Executor {
@@ -97,6 +129,30 @@ impl Executor {
     fn free_everything(&mut self, loads_binaries: bool) -> Result<(), Error> {
         self.system.clear()?;
         (self.client_memory, self.binaries) = (ClientMemory::default(), Binaries::new(loads_binaries));
+        Ok(())
+    }
+
+    /// Comes before each record.
+    #[inline(always)]
+    pub fn begin(&mut self, record: &Record) {
+        self.diagnostics.place = record.place();
+        if self.message.is_some() {
+            self.message = None;
+        }
+    }
+
+    /// Executes a record whose thread has been selected.
+    #[inline(always)]
+    pub fn execute(&mut self, record: &Record) -> Result<(), Error> {
+        match record {
+            Record::Call(call) => self.call(call),
+            Record::Memory(memory) => self.memory(memory),
+            Record::Event(event) => self.event(event)?,
+            _ => {
+                let reason = "this release does not know the command, so it was skipped";
+                self.diagnostics.report(Kind::Unrecorded, record.function().unwrap_or_default(), reason);
+            }
+        }
         Ok(())
     }
 
@@ -163,21 +219,9 @@ impl Executor {
             return;
         }
         let message = failures::message_of(context, call.cmd, error, repeat);
-        let (function, label, said) = (call.cmd.name(), enums::label(error), driver_clause(message.as_deref()));
-        self.message = message;
-        if !self.has_errors {
-            let reason = format!("it raised {label}, and apitrace does not record whether it did{said}");
-            let advice = "if the program ran with no errors, replay on the driver that made the trace";
-            return self.diagnostics.add(Kind::PossibleGlError, function, &reason, advice);
-        }
-        let (kind, reason) = match error {
-            enums::GL_INVALID_FRAMEBUFFER_OPERATION => (
-                Kind::IncompleteFramebuffer,
-                "its framebuffer is incomplete, which it was not in the capture".to_owned(),
-            ),
-            _ => (Kind::GlError, format!("it raised {label}, which it did not in the capture")),
-        };
-        self.diagnostics.report(kind, function, &(reason + &said + &context.state.missing_extensions_clause()));
+        let raised = Raised { cmd: call.cmd, error, message };
+        raised.report(&mut self.diagnostics, &context.state, self.has_errors);
+        self.message = raised.message;
     }
 
     pub fn with_live_args<T>(&mut self, call: &Call, work: impl FnOnce(Args) -> T) -> Option<T> {

@@ -43,6 +43,7 @@ fn selected_buffer(system: &WindowSystem, asked: Asked, role: usize, selected: u
 
 impl LiveContexts for Replayer {
     fn run(&self, context: WhichContext, work: &mut dyn FnMut()) {
+        self.catch_up();
         run_in(&self.executor.system, context, work);
     }
 

@@ -1,4 +1,4 @@
-//! Replays a capture with no display: one thread, in the recorded order, on real contexts and share groups.
+//! Replays a capture with no display: in the recorded order, on real contexts and share groups.
 //!
 //! Give each record of a [`Process`](glreel_stream::Process) to [`Replayer::apply`], and take [`Replayer::picture`]
 //! where one ends a frame.
@@ -27,6 +27,7 @@ mod position;
 mod repeat;
 mod replayer;
 mod shaders;
+mod side_by_side;
 mod skip;
 mod sources;
 mod window_system;

@@ -23,4 +23,8 @@ pub struct Options {
     pub always_zero_storage: bool,
     /// Whether to replay GLES 1 on desktop GL, which has queries and feedback, if that has all the capture's commands.
     pub desktop_for_gles1: bool,
+    /// Whether contexts that the program used on several threads may draw at the same time, where that changes nothing
+    /// but the time. [`apply`](crate::Replayer::apply) then has to be given every record from the first, and may return
+    /// before the driver has the call.
+    pub side_by_side: bool,
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::{cell::Cell, fmt, sync::OnceLock, sync::atomic::Ordering::Relaxed};
 
 use glreel_gl_api::Cmd;
-use glreel_stream::{CallNumber, Record};
+use glreel_stream::{CallNumber, Place, Record};
 
 /// What a replayer is doing. Any later number is a command's index plus [`COMMAND`].
 const OPENING: u32 = 0;
@@ -12,7 +12,7 @@ const WINDOW_SYSTEM: u32 = 1;
 const MEMORY: u32 = 2;
 const COMMAND: u32 = 3;
 
-/// The latest record of one replayer. It prints as a phrase such as `in call 5 (glClear, frame 1)`.
+/// The latest record of one replayer, or of a thread that makes calls for one. It prints as a phrase such as `in call 5 (glClear, frame 1)`.
 ///
 /// All zeros is an unused position, so positions can lie in memory that is shared with another process. No method takes
 /// a lock or allocates, so a signal handler can read them too.
@@ -26,6 +26,8 @@ pub struct Position {
     activity: AtomicU32,
     is_set_up: AtomicBool,
     is_used: AtomicBool,
+    /// Whether its thread only waits, for work or for another thread that has a position.
+    is_idle: AtomicBool,
 }
 
 static PUBLISHED: OnceLock<&[Position]> = OnceLock::new();
@@ -47,9 +49,9 @@ impl Position {
         OWN.get()
     }
 
-    /// Whether a replayer has this position.
+    /// Whether a replayer has this position, and is not waiting for the thread of another.
     pub fn is_used(&self) -> bool {
-        self.is_used.load(Relaxed)
+        self.is_used.load(Relaxed) && !self.is_idle.load(Relaxed)
     }
 
     /// The call, and whether the replayer is still in the set-up before it. `None` while the device is opened.
@@ -97,6 +99,16 @@ impl Marker {
             Record::Memory(memory) => (memory.place, MEMORY),
             other => (other.place(), WINDOW_SYSTEM),
         };
+        self.begin_activity(place, activity);
+    }
+
+    /// With no command, the call is one to the window system.
+    pub fn begin_call(&self, place: Place, cmd: Option<Cmd>) {
+        self.begin_activity(place, cmd.map_or(WINDOW_SYSTEM, |cmd| COMMAND + cmd.index() as u32));
+    }
+
+    #[inline(always)]
+    fn begin_activity(&self, place: Place, activity: u32) {
         self.0.call.store(place.call.0, Relaxed);
         self.0.frame.store(place.frame.0, Relaxed);
         self.0.activity.store(activity, Relaxed);
@@ -107,6 +119,27 @@ impl Marker {
     #[inline(always)]
     pub fn finish(&self) {
         self.0.steps.store(self.0.steps().wrapping_add(1), Relaxed);
+    }
+
+    /// Runs `work`, which makes earlier calls, and then shows the present record again.
+    pub fn while_elsewhere<T>(&self, work: impl FnOnce() -> T) -> T {
+        let Position { call, frame, activity, is_set_up, steps, .. } = self.0;
+        let numbers = [call, frame].map(|number| (number, number.load(Relaxed)));
+        let (was_doing, was_set_up, was_within) = (activity.load(Relaxed), is_set_up.load(Relaxed), self.0.steps() & 1);
+        let result = work();
+        numbers.into_iter().for_each(|(number, value)| number.store(value, Relaxed));
+        activity.store(was_doing, Relaxed);
+        is_set_up.store(was_set_up, Relaxed);
+        steps.store((self.0.steps() | 1).wrapping_add(1 + was_within), Relaxed);
+        result
+    }
+
+    /// Runs `wait`, so that a hang meanwhile is told with the call of the thread that is waited for.
+    pub fn while_idle<T>(&self, wait: impl FnOnce() -> T) -> T {
+        self.0.is_idle.store(true, Relaxed);
+        let result = wait();
+        self.0.is_idle.store(false, Relaxed);
+        result
     }
 }
 

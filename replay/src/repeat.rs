@@ -14,6 +14,7 @@ pub fn link_failure(live_name: u32) -> Option<String> {
 impl Replayer {
     /// Executes a record of a draw ahead of its turn. What goes wrong is the result, and is no diagnostic.
     pub fn repeat(&mut self, record: &Record) -> Result<(), String> {
+        self.keep_one_order();
         let kept = std::mem::take(&mut self.executor.diagnostics);
         let applied = self.apply(record).map_err(|error| error.to_string());
         let own = std::mem::replace(&mut self.executor.diagnostics, kept);
@@ -22,6 +23,7 @@ impl Replayer {
 
     /// Gives `work` the arguments of a call as the driver would get them, with every pointer checked.
     pub fn with_live_args<T>(&mut self, call: &Call, work: impl FnOnce(Args) -> T) -> Option<T> {
+        self.keep_one_order();
         self.executor.with_live_args(call, work)
     }
 }

@@ -9,11 +9,14 @@ use glreel_stream::{Process, Record};
 use crate::device::{Device, choice, is_software, settings};
 use crate::diagnostics::{Diagnostic, Kind};
 use crate::picture::{self, FrameTarget};
+use crate::side_by_side::{LateFindings, SideBySide};
 use crate::{error::Error, execute::Executor, inspection::deleted, offscreen::Offscreen, options::Options};
 use crate::{names::Captured, notes::Note, position::Marker, shaders, window_system::contexts};
 
 /// Executes the records of one process on a driver.
 pub struct Replayer {
+    /// This is declared first, as its threads have to end before the executor's contexts do.
+    side_by_side: Option<Box<SideBySide>>,
     pub(crate) executor: Executor,
     offscreen: Option<Offscreen>,
     /// The marker is declared last, as a driver may also crash while it frees its contexts.
@@ -52,62 +55,77 @@ impl Replayer {
         for (reason, advice) in unmet {
             executor.diagnostics.add(Kind::Unsupported, "the driver's settings", &reason, advice);
         }
-        Ok(Self { executor, offscreen: options.offscreen.then(Offscreen::default), marker })
+        let side_by_side = SideBySide::new(process, &options, &executor.system);
+        Ok(Self { side_by_side, executor, offscreen: options.offscreen.then(Offscreen::default), marker })
     }
 
     /// Executes one record. What cannot be replayed is skipped, and added to [`Self::diagnostics`].
     #[inline(always)]
     pub fn apply(&mut self, record: &Record) -> Result<(), Error> {
-        let executor = &mut self.executor;
-        executor.diagnostics.place = record.place();
-        if executor.message.is_some() {
-            executor.message = None;
+        if let Some(side_by_side) = &mut self.side_by_side
+            && side_by_side.wants(record)
+        {
+            return side_by_side.apply(&mut self.executor, &self.marker, record);
         }
+        let executor = &mut self.executor;
+        executor.begin(record);
         self.marker.begin(record);
         executor.system.select_thread(executor.diagnostics.place.thread)?;
-        match record {
-            Record::Call(call) => {
-                if let Some(offscreen) = &mut self.offscreen {
-                    offscreen.follow(&executor.system, call);
-                }
-                executor.call(call)
-            }
-            Record::Memory(memory) => executor.memory(memory),
-            Record::Event(event) => executor.event(event)?,
-            _ => {
-                let reason = "this release does not know the command, so it was skipped";
-                executor.diagnostics.report(Kind::Unrecorded, record.function().unwrap_or_default(), reason);
-            }
+        if let (Some(offscreen), Record::Call(call)) = (&mut self.offscreen, record) {
+            offscreen.follow(&executor.system, call);
         }
+        executor.execute(record)?;
         self.marker.finish();
         Ok(())
+    }
+
+    /// Has the driver make every call so far, and leaves the replayed context current on this thread.
+    pub(crate) fn catch_up(&self) {
+        if let Some(side_by_side) = &self.side_by_side {
+            side_by_side.catch_up(&self.executor.system, &self.marker);
+        }
+    }
+
+    /// Comes before anything that makes the driver's state differ from what the records say.
+    #[inline]
+    pub(crate) fn keep_one_order(&mut self) {
+        if let Some(side_by_side) = &mut self.side_by_side {
+            side_by_side.stop(&mut self.executor, &self.marker);
+        }
     }
 
     /// Gives a record to this replayer and to a model. Unlike [`Self::apply`], this lets a deleted texture,
     /// renderbuffer or buffer be read for as long as something has it bound or attached.
     pub fn apply_holding(&mut self, record: &Record, model: &mut Model) -> Result<(), Error> {
+        self.keep_one_order();
         deleted::follow(&mut self.executor.system, record, model)?;
         self.apply(record)
     }
 
     /// Waits until the driver has done all that was asked of it.
     pub fn finish(&mut self) {
+        self.catch_up();
         self.executor.system.wait();
     }
 
     /// Goes back to before the first record, on the same open device. The diagnostics and digests are forgotten.
     pub fn rewind(&mut self) -> Result<(), Error> {
+        if let Some(side_by_side) = &mut self.side_by_side {
+            side_by_side.rewind(&mut self.executor, &self.marker);
+        }
         self.offscreen = self.offscreen.take().map(|_| Offscreen::default());
         self.executor.rewind()
     }
 
     /// The picture of the frame that the latest record ended, or why it has none.
     pub fn picture(&mut self) -> Result<Picture, &'static str> {
+        self.catch_up();
         picture::of(&mut self.executor.system, self.executor.shown)
     }
 
     /// The picture in the current draw framebuffer, or why there is none.
     pub fn draw_picture(&mut self) -> Result<Picture, &'static str> {
+        self.catch_up();
         picture::of(&mut self.executor.system, FrameTarget::DrawFramebuffer)
     }
 
@@ -120,7 +138,11 @@ impl Replayer {
 
     /// Each way in which the replay may differ from the captured run, in order of first appearance.
     pub fn diagnostics(&self) -> &[Diagnostic] {
-        &self.executor.diagnostics.all
+        &self.late_findings().map_or(&self.executor.diagnostics, |late| &late.diagnostics).all
+    }
+
+    fn late_findings(&self) -> Option<&LateFindings> {
+        self.side_by_side.as_ref()?.late_findings(&self.executor, &self.marker)
     }
 
     /// The program's own failures, with [`Options::explain_failures`]. They do not make a replay unfaithful.
@@ -130,11 +152,12 @@ impl Replayer {
 
     /// The driver's message for the GL error of the latest record, if that raised one and the driver said anything.
     pub fn driver_message(&self) -> Option<&str> {
-        self.executor.message.as_deref()
+        self.late_findings().map_or(&self.executor.message, |late| &late.message).as_deref()
     }
 
     /// Why a program, by its captured name, is not linked. Each message is followed by the source line that it names.
     pub fn build_log(&self, context: ContextId, program: u64) -> Option<String> {
+        self.catch_up();
         let system = &self.executor.system;
         let context = system.context(context)?;
         let program = context.find(Class::Program, Captured(program))?;
@@ -170,17 +193,20 @@ impl Replayer {
 
     /// The renderer, the version that it gives the program's context, and whether it stands in for GLES.
     pub fn driver(&self) -> String {
+        self.catch_up();
         contexts::describe_driver(&self.executor.system)
     }
 
     /// Makes the context of a captured thread current, as [`Self::apply`] does for each record.
     pub fn select_thread(&mut self, thread: u32) -> Result<(), Error> {
+        self.keep_one_order();
         self.executor.system.select_thread(thread)
     }
 
     /// The context that is current between two records. A caller may make GL calls of its own in it, through
     /// [`GL`](glreel_gl_api::dispatch::GL). An error that is left pending is blamed on the program's next call.
     pub fn current_context(&self) -> Option<ContextId> {
+        self.catch_up();
         self.executor.system.current.as_ref().map(|context| context.id)
     }
 

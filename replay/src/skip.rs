@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use crate::diagnostics::{Diagnostics, Kind};
 
+#[derive(Clone)]
 pub enum Skip {
     /// The call would have no effect, or has been dealt with.
     Quietly,

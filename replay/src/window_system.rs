@@ -6,11 +6,12 @@ pub mod accumulation;
 pub mod contexts;
 pub mod events;
 pub mod front;
+mod lending;
 mod requests;
 pub mod surface;
-mod surfaces;
+pub mod surfaces;
 
-use std::{cell::OnceCell, collections::BTreeSet, rc::Rc};
+use std::{cell::Cell, cell::OnceCell, collections::BTreeSet, rc::Rc};
 
 use glreel_gl_api::{Cmd, dispatch::GL, enums::*, frame};
 use glreel_inspect::Side;
@@ -33,9 +34,9 @@ pub const READ: usize = 1;
 
 /// What a captured thread has made current.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Binding {
-    context: ContextId,
-    surfaces: [Option<SurfaceId>; 2],
+pub struct Binding {
+    pub context: ContextId,
+    pub surfaces: [Option<SurfaceId>; 2],
 }
 
 pub struct WindowSystem {
@@ -48,6 +49,8 @@ pub struct WindowSystem {
     threads: FxHashMap<u32, Binding>,
     thread: u32,
     bound: Option<Binding>,
+    /// Whether the driver has finished with `current` on this thread, and may have another context current.
+    is_left: Cell<bool>,
     /// Which side of its surfaces the current context draws to and reads from.
     pub sides: [Side; 2],
     /// Whether double-buffered surfaces need a front buffer.
@@ -89,6 +92,7 @@ impl WindowSystem {
             threads: FxHashMap::default(),
             thread: 0,
             bound: None,
+            is_left: Cell::new(false),
             sides: [Side::Back; 2],
             keeps_front: process.landmarks().any(|landmark| landmark.event == Event::FrontBufferUsed),
             makes_handles,
@@ -154,7 +158,7 @@ impl WindowSystem {
 
     /// Waits for the current context's work, where that can be asked for.
     pub fn wait(&self) {
-        if self.current.as_ref().is_some_and(|context| !context.state.primitives.inside) {
+        if self.current.as_ref().is_some_and(|context| !context.state.primitives.inside) && !self.is_left.get() {
             GL.call(Cmd::glFinish, &[]);
         }
     }
@@ -178,21 +182,31 @@ impl WindowSystem {
         }
         // What one context drew is whole before another can see it, however the program arranged that.
         self.wait();
+        self.replace_current(binding);
+        if !self.rebind() {
+            return Err(self.refusal());
+        }
+        self.prepare_current();
+        Ok(())
+    }
+
+    fn refusal(&self) -> Error {
+        self.unsupported("a context that can be current on this surface".to_owned())
+    }
+
+    /// Changes the replayed context, and not yet the driver's.
+    fn replace_current(&mut self, binding: Option<Binding>) {
         self.contexts.extend(self.current.take().map(|context| (context.id, context)));
         self.current = binding.and_then(|binding| self.contexts.remove(&binding.context));
         self.bound = binding.filter(|_| self.current.is_some());
-        if !self.rebind() {
-            return Err(self.unsupported("a context that can be current on this surface".to_owned()));
-        }
-        self.prepare_current();
         if let Some(surface) = self.draw_surface_mut() {
             surface.drawn_by = binding.map(|binding| binding.context);
         }
-        Ok(())
     }
 
     /// Makes the driver's current context the replayed one.
     fn rebind(&self) -> bool {
+        self.is_left.set(false);
         let pbuffers = [DRAW, READ].map(|role| Some(self.bound_surface(role)?.pbuffer(self.sides[role])));
         self.device.make_current(self.current.as_ref().map(|context| &*context.live), pbuffers)
     }

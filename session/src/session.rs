@@ -56,7 +56,8 @@ impl Session {
     }
 
     /// Like [`Self::new`] and faster, but it has only pictures. Its model stays empty, so it lists no resources.
-    pub fn for_pictures(process: &Process, options: Options) -> Result<Self> {
+    pub fn for_pictures(process: &Process, mut options: Options) -> Result<Self> {
+        options.side_by_side = true;
         Ok(Self { tracks_state: false, ..Self::with_options(process, options)? })
     }
 

@@ -51,6 +51,18 @@ pub struct LivePbuffer(Owned);
 /// An image that contexts of different share groups can use.
 pub struct LiveImage(Owned);
 
+/// What any thread needs to make a context current on its pbuffers. It keeps none of them alive.
+pub struct Handles {
+    egl: &'static Egl,
+    display: Handle,
+    context: Handle,
+    pbuffers: [Handle; 2],
+    functions: &'static Gl,
+}
+
+// SAFETY: EGL's functions and handles are the same on every thread of a process.
+unsafe impl Send for Handles {}
+
 fn attributes(pairs: &[(u32, u32)]) -> Vec<i32> {
     pairs.iter().flat_map(|&(key, value)| [key as i32, value as i32]).chain([egl::NONE as i32]).collect()
 }
@@ -113,14 +125,28 @@ impl Display {
     /// Makes a context, or none, current on pbuffers to draw to and to read from, and selects its dispatch table. False
     /// if the driver refuses.
     pub fn make_current(&self, context: Option<&LiveContext>, pbuffers: Option<[&LivePbuffer; 2]>) -> bool {
-        let [draw, read] = pbuffers.map_or([null(); 2], |pbuffers| pbuffers.map(|pbuffer| pbuffer.0.handle));
-        // SAFETY: each handle is null or alive.
-        let made =
-            unsafe { self.egl.MakeCurrent(self.handle, draw, read, context.map_or(null(), |live| live.0.handle)) };
-        if let Some(context) = context.filter(|_| made != 0) {
-            context.functions().select();
+        // SAFETY: the context and the pbuffers are borrowed.
+        unsafe { self.handles_of(context, pbuffers).bind() }
+    }
+
+    fn handles_of(&self, context: Option<&LiveContext>, pbuffers: Option<[&LivePbuffer; 2]>) -> Handles {
+        Handles {
+            egl: self.egl,
+            display: self.handle,
+            context: context.map_or(null(), |live| live.0.handle),
+            pbuffers: pbuffers.map_or([null(); 2], |pbuffers| pbuffers.map(|pbuffer| pbuffer.0.handle)),
+            functions: &library::FUNCTIONS,
         }
-        made != 0
+    }
+
+    /// The handles of a context that has been current. `None` if the platform has no context without a surface.
+    pub fn handles(&self, context: &LiveContext, pbuffers: Option<[&LivePbuffer; 2]>) -> Option<Handles> {
+        Some(self.handles_of(Some(context), pbuffers))
+    }
+
+    /// A new pbuffer of one pixel that a context can be current on.
+    pub fn placeholder_for(&self, _context: &LiveContext) -> Option<LivePbuffer> {
+        self.pbuffer(*formats::nearest(&self.formats, &formats::usual()).first()?, [1, 1], false)
     }
 
     /// Makes an image of the texture or renderbuffer with this live name.
@@ -156,6 +182,35 @@ impl LiveContext {
 
     /// It makes no difference to EGL.
     pub fn keeps_no_state(&self) {}
+}
+
+impl Handles {
+    /// # Safety
+    /// Each handle is null or alive.
+    unsafe fn bind(&self) -> bool {
+        let [draw, read] = self.pbuffers;
+        // SAFETY: passed on from the caller.
+        let is_made = unsafe { self.egl.MakeCurrent(self.display, draw, read, self.context) } != 0;
+        if is_made && !self.context.is_null() {
+            self.functions.select();
+        }
+        is_made
+    }
+
+    /// Runs `work` with the context current on this thread, and then releases it. `None` if the driver refuses.
+    ///
+    /// # Safety
+    /// The display, the context and the pbuffers stay alive meanwhile.
+    pub unsafe fn while_current<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            // A thread releases the context of its own API. That starts as GLES, unless the driver has none.
+            self.egl.BindAPI(egl::OPENGL_API);
+            let result = self.bind().then(work)?;
+            self.egl.MakeCurrent(self.display, null(), null(), null());
+            Some(result)
+        }
+    }
 }
 
 impl LiveImage {

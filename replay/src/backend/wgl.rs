@@ -80,6 +80,20 @@ pub struct LiveContext {
     functions: &'static Gl,
 }
 
+/// What any thread needs to make a context current on its pbuffers. It keeps none of them alive.
+pub struct Handles {
+    driver: *const Driver,
+    context: Handle,
+    /// The device contexts to draw to and to read from.
+    devices: [Handle; 2],
+    has_own_format: bool,
+    functions: &'static Gl,
+}
+
+// SAFETY: a context and a pbuffer's device context may be used by any one thread at a time, and of the driver only its
+// functions are read.
+unsafe impl Send for Handles {}
+
 /// WGL has no images that share groups have in common.
 pub enum LiveImage {}
 
@@ -169,28 +183,36 @@ impl Display {
     /// Makes a context, or none, current on pbuffers to draw to and to read from, and selects its dispatch table. False
     /// if the driver refuses, as it may where a context that has state moves to a surface of another format.
     pub fn make_current(&self, context: Option<&LiveContext>, pbuffers: Option<[&LivePbuffer; 2]>) -> bool {
-        let Driver { wgl, make_current_to_read, .. } = &*self.driver;
         // SAFETY: it only releases.
-        let Some(context) = context else { return unsafe { wgl.MakeCurrent(null(), null()) } != 0 };
-        let own_format = || context.natives.borrow().last().map_or(0, |native| native.1);
-        let Some([draw, read]) = pbuffers.or_else(|| Some([self.placeholder(own_format())?; 2])) else { return false };
+        let Some(context) = context else { return unsafe { self.driver.wgl.MakeCurrent(null(), null()) } != 0 };
+        let Some([draw, read]) = pbuffers.or_else(|| Some([self.placeholder(context.format())?; 2])) else {
+            return false;
+        };
         self.suit(context, draw.format);
-        // SAFETY: each handle is alive.
-        let is_current = unsafe {
-            match draw.device == read.device && draw.format == own_format() {
-                true => wgl.MakeCurrent(draw.device, context.handle()),
-                false => make_current_to_read(draw.device, read.device, context.handle()),
-            }
-        } != 0;
-        if is_current {
-            context.functions.select();
-            if !context.keeps_no_state.get() && !context.has_state.replace(true) && pbuffers.is_none() {
-                // With no surface these are empty, which is how a replay knows to give them its first surface's size.
-                context.functions.call(glreel_gl_api::Cmd::glViewport, &[0; 4]);
-                context.functions.call(glreel_gl_api::Cmd::glScissor, &[0; 4]);
-            }
+        // SAFETY: the context and the pbuffers are borrowed.
+        let is_current = self.handles(context, Some([draw, read])).is_some_and(|handles| unsafe { handles.bind() });
+        if is_current && !context.keeps_no_state.get() && !context.has_state.replace(true) && pbuffers.is_none() {
+            // With no surface these are empty, which is how a replay knows to give them its first surface's size.
+            context.functions.call(glreel_gl_api::Cmd::glViewport, &[0; 4]);
+            context.functions.call(glreel_gl_api::Cmd::glScissor, &[0; 4]);
         }
         is_current
+    }
+
+    /// The handles of a context that has been current. `None` if the platform has no context without a surface.
+    pub fn handles(&self, context: &LiveContext, pbuffers: Option<[&LivePbuffer; 2]>) -> Option<Handles> {
+        pbuffers.map(|[draw, read]| Handles {
+            driver: Rc::as_ptr(&self.driver),
+            context: context.handle(),
+            devices: [draw.device, read.device],
+            has_own_format: draw.format == context.format(),
+            functions: context.functions,
+        })
+    }
+
+    /// A new pbuffer of one pixel that a context can be current on.
+    pub fn placeholder_for(&self, context: &LiveContext) -> Option<LivePbuffer> {
+        self.pbuffer(context.format(), [1, 1], false)
     }
 
     pub fn image(&self, _context: &LiveContext, _source: &ImageSource, _name: u32) -> Option<LiveImage> {
@@ -203,6 +225,10 @@ impl LiveContext {
         self.natives.borrow().last().map_or(null(), |native| native.0)
     }
 
+    fn format(&self) -> usize {
+        self.natives.borrow().last().map_or(0, |native| native.1)
+    }
+
     pub fn functions(&self) -> &'static Gl {
         self.functions
     }
@@ -210,6 +236,38 @@ impl LiveContext {
     /// Says that no state has to last from one use of the context to the next, so it can draw to any format.
     pub fn keeps_no_state(&self) {
         self.keeps_no_state.set(true);
+    }
+}
+
+impl Handles {
+    /// # Safety
+    /// The driver and each handle are alive.
+    unsafe fn bind(&self) -> bool {
+        let [draw, read] = self.devices;
+        // SAFETY: passed on from the caller.
+        let is_current = unsafe {
+            match draw == read && self.has_own_format {
+                true => (*self.driver).wgl.MakeCurrent(draw, self.context),
+                false => ((*self.driver).make_current_to_read)(draw, read, self.context),
+            }
+        } != 0;
+        if is_current {
+            self.functions.select();
+        }
+        is_current
+    }
+
+    /// Runs `work` with the context current on this thread, and then releases it. `None` if the driver refuses.
+    ///
+    /// # Safety
+    /// The display, the context and the pbuffers stay alive meanwhile.
+    pub unsafe fn while_current<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            let result = self.bind().then(work)?;
+            (*self.driver).wgl.MakeCurrent(null(), null());
+            Some(result)
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Only the driver knows for sure where an array lies. Its answer is kept until a call may have changed it.
 
-use glreel_gl_api::vertices::{ArraySet, ArrayState, ClientArray};
+use glreel_gl_api::vertices::{ArraySet, ArrayState, ClientArray, fixed_array_pnames};
 use glreel_gl_api::{Args, Cmd, Family, caps::Caps, dispatch::GL, enums::*};
 use rustc_hash::FxHashMap;
 
@@ -81,6 +81,16 @@ impl ArrayChange {
             (_, Family::VertexBuffer) => Self::Buffer(cmd.position("buffer")? as u8),
             _ => return None,
         })
+    }
+
+    /// Whether [`Arrays::follow`] asks the driver anything about a call with these arguments.
+    pub fn asks_driver(self, args: Args) -> bool {
+        match self {
+            Self::EnableConventional => args.at::<u32>(0u8) == GL_TEXTURE_COORD_ARRAY,
+            Self::EnableAnything => fixed_array_pnames(args.at(0u8)) != [0; 4],
+            Self::EnableElsewhere => true,
+            _ => false,
+        }
     }
 }
 

@@ -318,7 +318,7 @@ fn no_buffer() -> Skip {
 }
 
 /// With no buffer bound, a call on null did nothing.
-fn offset_into(buffer: u32, offset: u64) -> Result<u64, Skip> {
+pub fn offset_into(buffer: u32, offset: u64) -> Result<u64, Skip> {
     match (buffer, offset) {
         (0, 0) => Err(Skip::Quietly),
         (0, _) => Err(no_buffer()),

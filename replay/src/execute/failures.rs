@@ -5,7 +5,7 @@
 
 use glreel_gl_api::pixels::{Direction, Extent, Store};
 use glreel_gl_api::{Cmd, Family, Len, Meaning, Param, Pass, Scalar, TextLen, Traits, dispatch::GL, enums::*};
-use glreel_gl_api::{frame::selects_color_buffer, len, primitives::Primitives};
+use glreel_gl_api::{caps::Caps, frame::selects_color_buffer, len, primitives::Primitives};
 use glreel_stream::{Call, Pointer};
 
 use super::live_call::LiveCall;
@@ -27,16 +27,25 @@ pub enum Repeat {
 }
 
 fn can_listen(context: &Context, cmd: Cmd) -> bool {
-    // A display list, or a `glEnd`, reports an error of some other call.
-    debug_output::is_supported(&context.state.caps) && context.state.takes_own_calls() && !Primitives::follows(cmd)
+    debug_output::is_supported(&context.state.caps) && can_repeat(context, cmd)
+}
+
+/// A display list, or a `glEnd`, reports an error of some other call.
+pub fn can_repeat(context: &Context, cmd: Cmd) -> bool {
+    context.state.takes_own_calls() && !Primitives::follows(cmd)
 }
 
 /// Repeats a call that has just raised an error here, and so has changed nothing that it would not change again.
 pub fn message_of(context: &Context, cmd: Cmd, error: u32, repeat: impl FnOnce()) -> Option<String> {
-    if !can_listen(context, cmd) || is_exhaustion(error) {
+    can_repeat(context, cmd).then(|| repeat_for_message(&context.state.caps, cmd, error, repeat))?
+}
+
+/// The same, for a call of which [`can_repeat`] is known to hold.
+pub fn repeat_for_message(caps: &Caps, cmd: Cmd, error: u32, repeat: impl FnOnce()) -> Option<String> {
+    if !debug_output::is_supported(caps) || is_exhaustion(error) {
         return None;
     }
-    let ((), message) = debug_output::listen(&context.state.caps, cmd, repeat);
+    let ((), message) = debug_output::listen(caps, cmd, repeat);
     message.filter(|_| GL.error() == error)
 }
 

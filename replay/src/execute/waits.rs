@@ -58,6 +58,11 @@ pub fn invoke(call: &Call, prepared: &LiveCall) -> Result<u64, Skip> {
     }
 }
 
+/// Whether [`answered`] may wait after a query.
+pub fn may_show_wait(cmd: Cmd) -> bool {
+    matches!(cmd.canonical(), Cmd::glGetSynciv | Cmd::glTestFenceNV | Cmd::glTestFenceAPPLE)
+}
+
 /// Follows a query that is not itself replayed.
 pub fn answered(context: &mut Context, call: &Call) -> Result<(), Skip> {
     match call.cmd.canonical() {

@@ -116,9 +116,16 @@ pub fn swap(system: &mut WindowSystem, id: SurfaceId, region: Option<[i32; 4]>) 
         let [back, front] = [Side::Back, Side::Front].map(|side| system.surfaces[&id].pbuffer(side));
         return system.copy(back, front, GL_COLOR_BUFFER_BIT, region);
     }
-    let Some(context) = system.current.as_ref().filter(|context| !context.state.primitives.inside) else { return };
+    if let Some(cmd) = swap_command(system) {
+        GL.call(cmd, &[]);
+    }
+}
+
+/// The call that stands for the swap of a surface with no front buffer.
+pub fn swap_command(system: &WindowSystem) -> Option<Cmd> {
+    let context = system.current.as_ref().filter(|context| !context.state.primitives.inside)?;
     // A program with a persistent map may count on a swap to keep it from overwriting what is still to be drawn.
-    GL.call(if context.group.borrow().maps.is_empty() { Cmd::glFlush } else { Cmd::glFinish }, &[]);
+    Some(if context.group.borrow().maps.is_empty() { Cmd::glFlush } else { Cmd::glFinish })
 }
 
 /// Gives the bound 2D texture a copy of a surface, which cannot be drawn to while it is bound.

@@ -23,7 +23,7 @@ const CAUSES: [(Cause, &str, &str); 4] = [
 /// It starts as zeros.
 #[repr(C)]
 pub struct Status {
-    positions: [Position; 8],
+    positions: [Position; 32],
     beats: AtomicU64,
     /// After a crash, one more than the index of its cause, and of the position of its thread if that has one.
     cause: AtomicU8,
