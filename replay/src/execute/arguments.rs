@@ -3,7 +3,7 @@
 use glreel_gl_api::pixels::{Direction, Extent, Store};
 use glreel_gl_api::{Class, Cmd, Image, Len, MAX_PARAMS, Meaning, Param, Pass, Scalar, Slot, TextLen, Traits, Vendor};
 use glreel_gl_api::{buffers, len, pname, textures, vertices};
-use glreel_gl_api::{dispatch::GL, enums::*};
+use glreel_gl_api::{caps::Caps, dispatch::GL, enums::*};
 use glreel_stream::{Call, Pointer};
 
 use super::{failures, live_call::LiveCall};
@@ -210,12 +210,15 @@ fn data(
     }
 }
 
-fn set_store_aside(prepared: &mut LiveCall, extent: Extent, direction: Direction, context: &Context) {
-    let store = Store::query(&GL, &context.state.caps, direction);
+/// The pixel-store state of the current context, if it has to be set aside for tight pixels.
+pub fn store_to_set_aside(caps: &Caps, extent: &Extent, direction: Direction) -> Option<Store> {
     // The size was checked for tight pixels, and drivers differ in which of this state they heed.
-    if !store.only_aligns() || !extent.layout(&store).is_contiguous() {
-        prepared.store = Some(store);
-    }
+    Some(Store::query(&GL, caps, direction))
+        .filter(|store| !store.only_aligns() || !extent.layout(store).is_contiguous())
+}
+
+fn set_store_aside(prepared: &mut LiveCall, extent: Extent, direction: Direction, context: &Context) {
+    prepared.store = store_to_set_aside(&context.state.caps, &extent, direction).or(prepared.store);
 }
 
 /// A readback is made even when nothing checks it, as the program may count on it to wait for the GPU.

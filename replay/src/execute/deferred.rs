@@ -3,7 +3,7 @@
 //! That suits only a call that needs no answer from the driver before it, and of which nothing but its error is kept.
 
 use glreel_gl_api::{Args, Cmd, Len, MAX_PARAMS, Meaning, Pass, Traits, buffers, caps::Caps, dispatch::GL, enums::*};
-use glreel_gl_api::{Slot, primitives::Primitives};
+use glreel_gl_api::{Scalar, Slot, pixels::Direction, pixels::Extent, primitives::Primitives};
 use glreel_inspect::Side;
 use glreel_stream::event::{ContextId, SurfaceId};
 use glreel_stream::{Call, Place, Pointer};
@@ -11,10 +11,10 @@ use glreel_stream::{Call, Place, Pointer};
 use super::{Executor, Raised, arguments, failures, waits, window_buffers};
 use crate::context::{Context, Route, lists::Phase};
 use crate::window_system::surfaces;
-use crate::{diagnostics::Diagnostics, picture::FrameTarget, skip::Skip};
+use crate::{diagnostics::Diagnostics, names::Captured, picture::FrameTarget, skip::Skip};
 
 /// Copying more than this would cost about as much as the call.
-const MAX_DATA: usize = 64 << 10;
+const MAX_DATA: usize = 256 << 10;
 
 /// A call with its live arguments, which owns the data that they point at.
 pub struct DeferredCall {
@@ -23,9 +23,11 @@ pub struct DeferredCall {
     pub recorded: Option<Cmd>,
     cmd: Cmd,
     slots: [u64; MAX_PARAMS],
-    data: Vec<Box<[u64]>>,
+    data: Vec<Vec<u64>>,
     /// The position of an offset, and the target at which it needs a buffer.
-    offset: Option<(u8, u32)>,
+    offset: Option<(usize, u32)>,
+    /// The shape of the pixels in `data`, which are tight.
+    pixels: Option<Extent>,
     takes_error: bool,
     can_repeat: bool,
 }
@@ -51,32 +53,28 @@ fn expects_result(executor: &Executor) -> bool {
     executor.link.is_some() || executor.digests.expected.is_some()
 }
 
-/// Whether [`super::steps`] would do no more than follow the primitives, and check that an offset has a buffer.
-fn needs_no_steps(context: &Context, call: &Call, has_array_buffer: impl Fn() -> bool) -> bool {
-    let (cmd, params) = (call.cmd, call.cmd.info().params);
-    let is_simple = |at: usize| match (params[at].pass, params[at].meaning) {
-        (Pass::Value, meaning) => {
-            matches!(meaning, Meaning::Number | Meaning::Boolean | Meaning::Enum(_) | Meaning::Bits(_))
-        }
-        (Pass::Indices, _) => matches!(call.pointer(at), Pointer::Address(_)),
-        (Pass::Vertices, _) => has_array_buffer() && matches!(call.pointer(at), Pointer::Address(_)),
-        _ => false,
-    };
-    let suits = match cmd.canonical() {
+/// Whether [`super::steps`] would do no more for a call than [`DeferredCall`] does.
+fn has_only_simple_steps(context: &Context, call: &Call) -> bool {
+    let has = |is_wanted: fn(Pass) -> bool| call.cmd.info().params.iter().any(|param| is_wanted(param.pass));
+    let suits = match call.cmd.canonical() {
         Cmd::glFinish | Cmd::glFlush | Cmd::glEnd | Cmd::glBlitFramebuffer => true,
         Cmd::glClear => !window_buffers::uses_accumulation(call),
+        Cmd::glBufferData | Cmd::glNamedBufferData => {
+            context.group.borrow().maps.is_empty() && !buffers::pins_memory(call.args())
+        }
         Cmd::glInterleavedArrays => false,
-        _ if cmd == Cmd::glBegin || cmd.is(Traits::DRAW) => context.state.arrays.suspects().is_empty(),
-        _ => params.iter().any(|param| param.pass == Pass::Vertices),
+        cmd if cmd == Cmd::glBegin || cmd.is(Traits::DRAW) => context.state.arrays.suspects().is_empty(),
+        cmd if cmd.is(Traits::MAY_WRITE_IMAGE) => has(|pass| matches!(pass, Pass::Unpack(_))),
+        _ => has(|pass| pass == Pass::Vertices),
     };
-    suits && (0..params.len()).all(is_simple) && arguments::indexed_range(cmd).is_none()
+    suits && arguments::indexed_range(call.cmd).is_none()
 }
 
 impl DeferredCall {
     /// A call of our own, whose error is not asked for.
     pub fn own(place: Place, recorded: Option<Cmd>, cmd: Cmd) -> Self {
-        let (slots, data, offset, takes_error, can_repeat) = Default::default();
-        Self { place, recorded, cmd, slots, data, offset, takes_error, can_repeat }
+        let (slots, data, offset, pixels, takes_error, can_repeat) = Default::default();
+        Self { place, recorded, cmd, slots, data, offset, pixels, takes_error, can_repeat }
     }
 
     /// Translates a call that succeeded in the capture, and follows it as if it had succeeded here. `None`, with nothing
@@ -92,16 +90,22 @@ impl DeferredCall {
         match (*context.state.routes.get(call.cmd.index())?)? {
             Route::Plain(cmd, change, _) if !change.is_some_and(|change| change.asks_driver(call.args())) => {
                 deferred.cmd = cmd;
-                arguments::translate_plain(call, context, &mut deferred.slots).then_some(())?;
-                deferred.copy_data(call)?;
+                deferred.translate_plain(context, call)?;
                 if let Some(change) = change {
                     let succeeded = context.state.primitives.allows_asking();
                     context.state.arrays.follow(change, Args { cmd, slots: &deferred.slots }, succeeded);
                 }
             }
-            Route::Stepped(cmd) if needs_no_steps(context, call, has_array_buffer) => {
+            Route::Stepped(cmd) if has_only_simple_steps(context, call) => {
                 deferred.cmd = cmd;
-                deferred.follow_stepped(context, call);
+                deferred.translate_stepped(context, call, executor.zeroes_storage)?;
+                if deferred.offset.is_some_and(|(_, target)| target == GL_ARRAY_BUFFER) {
+                    has_array_buffer().then_some(())?;
+                    context.state.arrays.points(call.args(), true);
+                }
+                if Primitives::follows(call.cmd) {
+                    context.follow_primitives(call.args(), &[]);
+                }
             }
             _ => return None,
         }
@@ -117,34 +121,52 @@ impl DeferredCall {
         Some(Self::own(place, None, cmd))
     }
 
-    fn copy_data(&mut self, call: &Call) -> Option<()> {
-        for (at, param) in call.cmd.info().params.iter().enumerate() {
-            if let Pass::In(Len::Fixed(_) | Len::Arg(..)) = param.pass {
-                let bytes = Some(call.data(at)).filter(|bytes| bytes.len() <= MAX_DATA)?;
-                let mut copy = vec![0u64; bytes.len().div_ceil(8)].into_boxed_slice();
-                // SAFETY: the copy is at least as long.
-                unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), copy.as_mut_ptr().cast(), bytes.len()) };
-                self.slots[at] = copy.as_ptr().to_slot();
-                self.data.push(copy);
-            }
+    /// The address of a copy of some bytes, unless they are too many.
+    fn copy(&mut self, bytes: &[u8]) -> Option<u64> {
+        let mut copy = (bytes.len() <= MAX_DATA).then(|| vec![0u64; bytes.len().div_ceil(8)])?;
+        // SAFETY: the copy is at least as long.
+        unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), copy.as_mut_ptr().cast(), bytes.len()) };
+        let address = copy.as_ptr().to_slot();
+        self.data.push(copy);
+        Some(address)
+    }
+
+    fn translate_plain(&mut self, context: &Context, call: &Call) -> Option<()> {
+        arguments::translate_plain(call, context, &mut self.slots).then_some(())?;
+        for (at, _) in call.cmd.info().params.iter().enumerate().filter(|(_, param)| param.is_pointer()) {
+            self.slots[at] = self.copy(call.data(at))?;
         }
         Some(())
     }
 
-    fn follow_stepped(&mut self, context: &mut Context, call: &Call) {
-        let args = call.args();
-        self.slots[..args.slots.len()].copy_from_slice(args.slots);
-        for (at, param) in (0..).zip(call.cmd.info().params) {
-            if param.pass == Pass::Indices {
-                self.offset = Some((at, GL_ELEMENT_ARRAY_BUFFER));
-            } else if param.pass == Pass::Vertices {
-                self.offset = Some((at, GL_ARRAY_BUFFER));
-                context.state.arrays.points(args, true);
+    /// Whatever [`arguments::translate`] would refuse or make up for is left to it.
+    fn translate_stepped(&mut self, context: &Context, call: &Call, zeroes_storage: bool) -> Option<()> {
+        for (at, param) in call.cmd.info().params.iter().enumerate() {
+            if !param.is_pointer() {
+                self.slots[at] = match param.meaning {
+                    Meaning::Name(class) => context.find(class, Captured(call.arg(at)))?.slot(),
+                    _ => call.arg(at),
+                };
+                continue;
             }
+            self.slots[at] = match (param.pass, call.pointer(at)) {
+                (Pass::Indices | Pass::Vertices, Pointer::Address(offset)) => {
+                    let target = if param.pass == Pass::Indices { GL_ELEMENT_ARRAY_BUFFER } else { GL_ARRAY_BUFFER };
+                    self.offset = Some((at, target));
+                    offset
+                }
+                (Pass::In(Len::Arg(size, 1)), Pointer::Data(bytes)) if param.scalar == Scalar::Byte => {
+                    self.copy(bytes).filter(|_| call.arg::<u64>(size.into()) <= bytes.len() as u64)?
+                }
+                (Pass::In(_), Pointer::Address(0)) if param.name == "data" && !zeroes_storage => 0,
+                (Pass::Unpack(image), Pointer::Data(bytes)) => {
+                    let extent = self.pixels.insert(Extent::of(image, param, call.args(), None)?);
+                    (extent.tight_bytes()? <= bytes.len() as u64).then(|| self.copy(bytes))??
+                }
+                _ => return None,
+            };
         }
-        if Primitives::follows(call.cmd) {
-            context.follow_primitives(args, &[]);
-        }
+        Some(())
     }
 
     /// The memory that the call holds on to.
@@ -160,13 +182,16 @@ impl DeferredCall {
     pub fn invoke(&self, caps: &Caps) -> Option<Failure> {
         let (place, recorded) = (self.place, self.recorded.unwrap_or(self.cmd));
         if let Some((at, target)) = self.offset
-            && let Err(skip) = arguments::offset_into(buffers::bound(&GL, target), self.slots[usize::from(at)])
+            && let Err(skip) = arguments::offset_into(buffers::bound(&GL, target), self.slots[at])
         {
             return Some(Failure { place, cause: Cause::Skipped(recorded, skip) });
         }
         // SAFETY: each pointer is to `data`, which is as long as the command reads, or is an offset into a bound buffer.
         // Every array that a draw reads is in a buffer.
         let invoke = || _ = unsafe { GL.invoke(self.cmd, &self.slots) };
+        let store =
+            self.pixels.as_ref().and_then(|extent| arguments::store_to_set_aside(caps, extent, Direction::Unpack));
+        let invoke = || store.map_or_else(invoke, |store| store.while_tight(&GL, invoke));
         invoke();
         let error = self.takes_error.then(|| GL.error()).filter(|&error| error != 0)?;
         let message = self.can_repeat.then(|| failures::repeat_for_message(caps, recorded, error, invoke)).flatten();

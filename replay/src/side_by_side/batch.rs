@@ -18,7 +18,8 @@ pub struct Batch {
     pub size: usize,
     /// How many of the calls draw or clear.
     pub draws: u32,
-    is_finished: bool,
+    /// Whether it ends with a `glFinish`.
+    pub is_finished: bool,
 }
 
 /// What came of a batch.

@@ -45,6 +45,15 @@ pub struct Step<'a> {
     pub turn: Turn,
 }
 
+impl Step<'_> {
+    /// A batch starts only where its context has been finished, which it cannot be within a primitive.
+    fn can_defer(&self, context: ContextId) -> bool {
+        let system = &self.executor.system;
+        let is_inside = system.current.as_ref().is_some_and(|current| current.state.primitives.inside);
+        self.queues.is_open(context) || system.is_left() && !is_inside
+    }
+}
+
 impl Planner {
     /// Forgets all that is not in the model, which was given records that were not planned.
     pub fn forget(&mut self) {
@@ -87,7 +96,8 @@ impl Planner {
                 (&Event::Swap { surface, region: None }, Some(context))
                     if system.bound().is_some_and(|bound| bound.surfaces.contains(&Some(surface))) =>
                 {
-                    match DeferredCall::of_swap(step.executor, event.place, surface) {
+                    let can_defer = step.can_defer(context);
+                    match can_defer.then(|| DeferredCall::of_swap(step.executor, event.place, surface)).flatten() {
                         Some(call) => {
                             self.make_way(&mut step, context, false)?;
                             let covers_draw = step.queues.covers_draw(context);
@@ -127,8 +137,7 @@ impl Planner {
         let rebinds = role == Role::Objects && changes_bindings(call.cmd);
         let binding_call = rebinds.then(|| BindingCall::of(&self.model, context, call)).flatten();
         let is_proven = !rebinds || binding_call.as_ref().is_some_and(|call| self.proven.has(call));
-        // A batch never starts within a primitive.
-        if role != Role::Unknown && is_proven && (!is_inside || step.queues.is_open(context)) {
+        if role != Role::Unknown && is_proven && step.can_defer(context) {
             // Translating follows the call, so whatever looks at the state before the call comes first.
             self.make_way(&mut step, context, false)?;
             let has_array_buffer = || self.model.context(context).is_some_and(|it| it.bound(ARRAY_BUFFER).is_some());
@@ -177,6 +186,7 @@ impl Planner {
         if binding == system.bound() {
             return Ok(Plan::Execute);
         }
+        step.queues.leave(system);
         if let Some(Binding { context, surfaces }) = binding {
             let group =
                 self.model.context(context).map(|context| (Resource::Group(context.share_group()), Access::Read));
@@ -188,7 +198,6 @@ impl Planner {
                 Some(Need { context, claims: &self.claims, is_immediate: true }),
             )?;
         }
-        step.queues.leave(system);
         Ok(Plan::Execute)
     }
 }

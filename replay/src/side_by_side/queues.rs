@@ -2,6 +2,9 @@
 //!
 //! The work in any two queues is independent, so the queues can be run in any order or at once. Nothing starts until the
 //! replay's own thread has something else to do. That thread takes the work that it would otherwise wait for.
+//!
+//! A context changes threads only where the one order has a `glFinish` for it. A change flushes, and a flush of our own
+//! could hide a driver's fault: Mesa lets a copy between buffers overtake an earlier `glEnd`.
 
 use std::{sync::Arc, time::Duration};
 
@@ -17,7 +20,7 @@ use crate::{backend::LivePbuffer, error::Error, position::Marker};
 
 /// A worker publishes the positions of two replayers with this many threads each.
 const MAX_THREADS: usize = 15;
-/// A batch of this size is started without waiting for a need.
+/// A batch of this size is run even if nothing needs it yet.
 const FULL: usize = 1 << 20;
 /// Handing a context to another thread and back takes a fraction of this.
 const WORTH_A_THREAD: Duration = Duration::from_micros(400);
@@ -75,10 +78,6 @@ pub struct Entry {
     pub covers_draw: bool,
 }
 
-fn is_within_primitive(system: &WindowSystem, context: ContextId) -> bool {
-    system.context(context).is_some_and(|context| context.state.primitives.inside)
-}
-
 impl Queue {
     /// Whether the record has to wait for the running batch, and for the waiting one.
     fn blocks(&self, need: Option<Need>) -> [bool; 2] {
@@ -91,14 +90,19 @@ impl Queue {
         [self.running.as_ref().is_some_and(|running| waiting || blocks(&running.claims)), waiting]
     }
 
-    /// GL does not let a context change threads within a primitive.
-    fn is_worth_a_thread(&self, system: &WindowSystem) -> bool {
-        let is_long = |Waiting { batch, .. }: &Waiting| {
-            batch.draws > 0 && self.time_per_draw.is_none_or(|time| time.saturating_mul(batch.draws) >= WORTH_A_THREAD)
-        };
-        self.running.is_none()
-            && self.waiting.as_ref().is_some_and(is_long)
-            && !is_within_primitive(system, self.context)
+    /// Whether it has a batch that can be run now.
+    fn is_ready(&self) -> bool {
+        self.running.is_none() && self.waiting.is_some()
+    }
+
+    /// Whether another thread can take its batch. One that ends within a primitive is never finished.
+    fn can_start(&self) -> bool {
+        self.is_ready() && self.waiting.as_ref().is_some_and(|waiting| waiting.batch.is_finished)
+    }
+
+    fn is_worth_a_thread(&self) -> bool {
+        let draws = self.waiting.as_ref().map_or(0, |waiting| waiting.batch.draws);
+        draws > 0 && self.time_per_draw.is_none_or(|time| time.saturating_mul(draws) >= WORTH_A_THREAD)
     }
 }
 
@@ -144,32 +148,42 @@ impl Queues {
 
     /// Finishes the work of the replayed context, now or in its turn, as a replay on one thread does at each switch.
     pub fn leave(&mut self, system: &WindowSystem) {
-        let Some(binding) = system.bound() else { return system.leave(false) };
-        let is_inside = is_within_primitive(system, binding.context);
-        let waiting = self.position(binding.context).and_then(|at| self.queues[at].waiting.as_mut());
-        // A batch never starts within a primitive.
-        system.leave(is_inside && waiting.is_none());
-        waiting.filter(|_| !is_inside).into_iter().for_each(|waiting| waiting.batch.finish());
+        system.leave();
+        if let Some(context) = system.current.as_ref().filter(|context| !context.state.primitives.inside)
+            && let Some(at) = self.position(context.id)
+            && let Some(waiting) = &mut self.queues[at].waiting
+        {
+            waiting.batch.finish();
+        }
     }
 
     /// Makes the calls that a record has to follow, or with no `need` all of them.
     pub fn make_way(&mut self, system: &WindowSystem, marker: &Marker, need: Option<Need>) -> Result<(), Error> {
-        let is_blocked = |queues: &Self| queues.queues.iter().any(|queue| queue.blocks(need) != [false; 2]);
-        if !need.is_some_and(|need| need.is_immediate) && !is_blocked(self) {
+        let is_immediate = need.is_none_or(|need| need.is_immediate);
+        if !is_immediate && self.queues.iter().all(|queue| queue.blocks(need) == [false; 2]) {
             return Ok(());
         }
+        let own = need.map(|need| need.context).or(system.bound().map(|bound| bound.context));
+        let is_needed = |queue: &Queue| queue.is_ready() && queue.blocks(need)[1];
         loop {
             self.collect(system, marker)?;
-            let is_ready = |queue: &Queue| queue.blocks(need) == [false, true];
-            let own = need.and_then(|need| self.position(need.context)).filter(|&at| is_ready(&self.queues[at]));
-            let kept = own.or_else(|| self.queues.iter().position(is_ready));
-            self.start_all_but(system, kept);
-            if let Some(at) = kept {
-                self.run_waiting_here(system, marker, at)?;
+            // This thread can visit other contexts only until it comes back to the replayed one.
+            let can_visit = system.is_left();
+            let own_batch = self.queues.iter().position(|queue| Some(queue.context) == own && is_needed(queue));
+            let kept = own_batch.or_else(|| self.queues.iter().position(is_needed).filter(|_| can_visit));
+            for at in (0..self.queues.len()).filter(|&at| Some(at) != kept) {
+                let queue = &self.queues[at];
+                if queue.can_start() && (queue.is_worth_a_thread() || !can_visit && is_needed(queue)) {
+                    self.start(system, at);
+                }
+            }
+            let is_due = |queue: &Queue| is_needed(queue) || queue.is_ready() && can_visit && is_immediate;
+            let other_batch = self.queues.iter().position(|queue| Some(queue.context) != own && is_due(queue));
+            if let Some(at) = other_batch.or(own_batch) {
+                self.run_here(system, marker, at, Some(at) == own_batch)?;
             } else if let Some(at) = self.queues.iter().position(|queue| queue.blocks(need)[0]) {
                 self.wait_for(system, marker, at)?;
-            }
-            if !is_blocked(self) {
+            } else {
                 return Ok(());
             }
         }
@@ -177,9 +191,7 @@ impl Queues {
 
     /// Keeps the open batch of the replayed context from growing without end.
     pub fn limit(&mut self, system: &WindowSystem, marker: &Marker, context: ContextId) -> Result<(), Error> {
-        // Where it can, a batch ends with a primitive, so that another thread can take it.
-        let limit = if is_within_primitive(system, context) { 4 * FULL } else { FULL };
-        if self.waiting(context).is_none_or(|waiting| waiting.batch.size < limit) {
+        if self.waiting(context).is_none_or(|waiting| waiting.batch.size < FULL) {
             return Ok(());
         }
         self.make_way(system, marker, Some(Need { context, claims: &[], is_immediate: true }))
@@ -200,16 +212,6 @@ impl Queues {
         self.queues.retain(|queue| is_kept(queue.context));
     }
 
-    fn start_all_but(&mut self, system: &WindowSystem, kept: Option<usize>) {
-        for at in (0..self.queues.len()).filter(|&at| Some(at) != kept) {
-            if self.queues[at].is_worth_a_thread(system)
-                && let Some(thread) = self.free_thread()
-            {
-                self.start(system, at, thread);
-            }
-        }
-    }
-
     fn free_thread(&mut self) -> Option<DriverThread> {
         if self.is_refused || self.queues.iter().filter(|queue| queue.running.is_some()).count() >= MAX_THREADS {
             return None;
@@ -219,13 +221,13 @@ impl Queues {
         thread
     }
 
-    fn start(&mut self, system: &WindowSystem, at: usize, thread: DriverThread) {
-        self.leave(system);
+    /// Hands a batch to another thread, if there is one to be had.
+    fn start(&mut self, system: &WindowSystem, at: usize) {
+        let Some(thread) = self.free_thread() else { return };
         let queue = &mut self.queues[at];
-        let Some(Waiting { binding, mut batch, claims, .. }) = queue.waiting.take() else { return };
+        let Some(Waiting { binding, batch, claims, .. }) = queue.waiting.take() else { return };
         let choices = system.handles_of(binding, &mut queue.placeholder);
-        system.device.make_current(None, [None; 2]);
-        batch.finish();
+        system.end_visit();
         // SAFETY: whatever frees a context or a surface first waits for every queue. The claims have the surfaces, and
         // so whatever would make one current waits for this queue, as does all later work in the context.
         unsafe { thread.start(choices, batch) };
@@ -250,21 +252,18 @@ impl Queues {
         self.idle_threads.push(thread);
         let outcome = answer.or_else(|batch| {
             self.is_refused = true;
-            self.leave(system);
             batch.run_after(marker, || system.visit(binding))
         })?;
         self.keep(at, outcome);
         Ok(())
     }
 
-    fn run_waiting_here(&mut self, system: &WindowSystem, marker: &Marker, at: usize) -> Result<(), Error> {
-        let is_replayed = system.bound().is_some_and(|bound| bound.context == self.queues[at].context);
-        if !is_replayed {
-            self.leave(system);
-        }
+    /// With `stays`, the record is about to be executed in the batch's context.
+    fn run_here(&mut self, system: &WindowSystem, marker: &Marker, at: usize, stays: bool) -> Result<(), Error> {
         let Some(Waiting { binding, batch, .. }) = self.queues[at].waiting.take() else { return Ok(()) };
+        let comes_back = stays && system.bound() == Some(binding);
         let outcome =
-            batch.run_after(marker, || if is_replayed { system.come_back() } else { system.visit(binding) })?;
+            batch.run_after(marker, || if comes_back { system.come_back() } else { system.visit(binding) })?;
         self.keep(at, outcome);
         Ok(())
     }

@@ -1,6 +1,5 @@
 //! Lets the replayed context differ from the driver's for a while, so that other threads can have contexts current.
 
-use glreel_gl_api::{Cmd, dispatch::GL};
 use glreel_inspect::Side;
 
 use super::{Binding, DRAW, WindowSystem};
@@ -34,11 +33,15 @@ impl WindowSystem {
         binding.surfaces[DRAW].is_some() && self.context(binding.context).is_some_and(|it| !it.state.has_drawn)
     }
 
-    /// Finishes what this thread has asked of the driver, which cannot be done within a primitive.
-    pub fn leave(&self, is_within_primitive: bool) {
-        if !self.is_left.replace(true) && self.current.is_some() && !is_within_primitive {
-            GL.call(Cmd::glFinish, &[]);
-        }
+    /// Finishes what this thread has asked of the driver, so that other contexts can see it.
+    pub fn leave(&self) {
+        self.wait();
+        self.is_left.set(true);
+    }
+
+    /// Whether this thread has made no call in the replayed context since it was finished.
+    pub fn is_left(&self) -> bool {
+        self.is_left.get()
     }
 
     /// Like [`Self::select_thread`], but with no call to the driver. A context that changes must have been left.
@@ -60,10 +63,18 @@ impl WindowSystem {
         binding.surfaces.map(|id| Some(self.surfaces.get(&id?)?.pbuffer(Side::Back)))
     }
 
-    /// Makes another context current on this thread, once the replayed one has been left.
+    /// Leaves the replayed context, and makes another current on this thread.
     pub fn visit(&self, binding: Binding) -> Result<(), Error> {
+        self.leave();
         let live = self.context(binding.context).map(|context| &*context.live);
         if self.device.make_current(live, self.pbuffers_of(binding)) { Ok(()) } else { Err(self.refusal()) }
+    }
+
+    /// Releases whichever context this thread still has from before it left the replayed one.
+    pub fn end_visit(&self) {
+        if self.is_left() {
+            self.device.make_current(None, [None; 2]);
+        }
     }
 
     /// The ways in which another thread can make a context current, best first. A pbuffer is current on only one thread

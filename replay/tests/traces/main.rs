@@ -8,6 +8,7 @@ mod questions;
 mod random;
 mod refusals;
 mod settings;
+mod side_by_side;
 mod zeroing;
 
 use glreel_replay::{Kind, Options, Replayer};

@@ -17,15 +17,15 @@ const SHADER: &str = "#version 430\\nlayout(location = 0) uniform vec4 base; lay
     layout(location = 3) uniform int count; out vec4 color; void main() { color = base + terms[0] + terms[1] * count; }";
 
 /// Knuth's linear congruential generator.
-struct Dice(u64);
+pub struct Dice(pub u64);
 
 impl Dice {
-    fn roll(&mut self, sides: usize) -> usize {
+    pub fn roll(&mut self, sides: usize) -> usize {
         self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (self.0 >> 33) as usize % sides
     }
 
-    fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
+    pub fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
         choices[self.roll(choices.len())]
     }
 
