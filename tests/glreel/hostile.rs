@@ -9,12 +9,18 @@ const OPENING: &str = "context 1\nwindow 1 4x4\ncurrent 1 on 1\nglClear(GL_COLOR
 const CALL: &str = "in call 5 (glLineWidth, frame 1)";
 
 /// A capture whose call 5 ends in the way that `crashing_driver.c` has for this number.
-struct Crashing(Capture);
+pub struct Crashing(Capture);
 
 impl Crashing {
     fn new(way: u32) -> Self {
-        let calls = format!("{OPENING}\nglLineWidth({way})\nglColor4fv(NULL)\nglClear(GL_COLOR_BUFFER_BIT)\nswap 1");
-        let capture = Capture::scripted(&calls);
+        Self::scripted(&format!(
+            "{OPENING}\nglLineWidth({way})\nglColor4fv(NULL)\nglClear(GL_COLOR_BUFFER_BIT)\nswap 1"
+        ))
+    }
+
+    /// Any capture, on the same driver.
+    pub fn scripted(calls: &str) -> Self {
+        let capture = Capture::scripted(calls);
         let mut compile = Command::new("cc");
         compile.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/glreel/hostile/crashing_driver.c"));
         compile.args(["-shared", "-fPIC", "-pthread", "-Wl,--no-as-needed", "-l:libEGL.so.1", "-ldl", "-o"]);
@@ -23,7 +29,7 @@ impl Crashing {
         Self(capture)
     }
 
-    fn run(&self, line: &str) -> Finished {
+    pub fn run(&self, line: &str) -> Finished {
         let (path, (command, arguments)) = (self.0.path(), line.split_once(' ').unwrap());
         let mut command = glreel(command);
         command.args(arguments.split(' ')).current_dir(path.parent().unwrap());
@@ -31,7 +37,7 @@ impl Crashing {
     }
 
     #[track_caller]
-    fn assert_error(&self, line: &str, start: &str) {
+    pub fn assert_error(&self, line: &str, start: &str) {
         let stderr = self.run(line).expect_status(2).stderr;
         assert!(stderr.lines().last().is_some_and(|last| last.starts_with(start)), "{line}: {stderr}");
     }

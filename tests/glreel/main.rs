@@ -43,6 +43,7 @@ mod reports;
 mod retrace;
 mod routes;
 mod scenes;
+mod side_by_side;
 mod state;
 mod state_of_draws;
 mod suites;

@@ -160,6 +160,14 @@ mod contexts {
     scenes!(super::windowed => shared_contexts_in_a_window);
 }
 
+mod painters {
+    scenes!(super::headless => painters_read_the_same_objects, painters_in_conflict);
+
+    checks! {
+        painters_with_surfaces_of_their_own => super::headless("painters_with_surfaces_of_their_own").without_marker(),
+    }
+}
+
 mod surfaces {
     scenes!(super::headless => swap_with_framebuffer_bound);
     scenes!(super::windowed => window_with_alpha, window_without_alpha, window_grows_and_shrinks);

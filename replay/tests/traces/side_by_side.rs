@@ -29,7 +29,11 @@ const STEPS: &[&str] = &[
     "glNamedBufferSubData(2$, @, 1, [@])",
     "glActiveTexture(GL_TEXTURE1); glBindTexture(GL_TEXTURE_BUFFER, 1$); glActiveTexture(GL_TEXTURE0)",
     "glTexSubImage2D(GL_TEXTURE_2D, 0, @, @, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, [#, #, #, #])",
-    "glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_SWIZZLE_R, 0x190{3/4/5})",
+    // GL leaves open when a context that does not bind the texture again sees a parameter. In Mesa an upload shows it.
+    "glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_SWIZZLE_R, 0x190{3/4/5}) & \
+     glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, 1, 1, GL_RED, GL_UNSIGNED_BYTE, [#])",
+    "glPixelStorei(GL_UNPACK_SKIP_PIXELS, {0/1})",
+    "glNamedBufferData($, 16, [#, #, #, #, #, #, #, #, #, #, #, #, #, #, #, #], GL_STREAM_DRAW)",
     "glBindBuffer(GL_PIXEL_PACK_BUFFER, 1$); glReadPixels(@, @, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, 0x0); \
      glBindBuffer(GL_PIXEL_PACK_BUFFER, 0)",
     "glBindBuffer(GL_PIXEL_UNPACK_BUFFER, $); glTexSubImage2D(GL_TEXTURE_2D, 0, @, @, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, 0x4); \
@@ -157,9 +161,7 @@ impl Generator {
                 thread.calls = step.rsplit("; ").map(String::from).collect();
             }
             lines.push(format!("thread {own}"));
-            // Mesa would not draw a primitive that is open while another context is current until much later.
-            let is_primitive = thread.calls.last().is_some_and(|call| call.starts_with("glBegin"));
-            lines.extend(thread.calls.drain(if is_primitive { 0 } else { thread.calls.len() - 1 }..).rev());
+            lines.extend(thread.calls.pop());
         }
         for (own, thread) in (1..).zip(threads) {
             lines.push(format!("thread {own}"));
@@ -214,6 +216,7 @@ fn check(seeds: std::ops::Range<u64>, fails: bool) {
     }
 }
 
+/// Set `GLREEL_TEST_SEEDS` to try more.
 #[test]
 fn the_pictures_are_those_of_the_one_order() {
     check(0..std::env::var("GLREEL_TEST_SEEDS").map_or(6, |count| count.parse().unwrap()), false);
@@ -222,60 +225,4 @@ fn the_pictures_are_those_of_the_one_order() {
 #[test]
 fn the_diagnostics_are_those_of_the_one_order() {
     check(1000..1003, true);
-}
-#[test]
-fn tmp_survey() {
-    for seed in 0..std::env::var("N").unwrap().parse().unwrap() {
-        let mut generator = Generator { dice: Dice(seed), rarity: [3, 10, 40][seed as usize % 3] };
-        let mut text = generator.trace(3000, false);
-        if let Ok(drop) = std::env::var("DROP") {
-            text = text.lines().filter(|l| !drop.split(',').any(|d| l.contains(d))).collect::<Vec<_>>().join("\n");
-        }
-        let p = script::process(&text);
-        let r = [false, false, true, true].map(|s| replay(&p, s));
-        println!(
-            "{seed}: {:?} {}",
-            [1, 2, 3].map(|i| r[0].iter().zip(&r[i]).position(|(a, b)| a != b)),
-            r[0].last().unwrap().1.len()
-        );
-    }
-}
-#[test]
-fn tmp_reduce() {
-    let seed: u64 = std::env::var("N").unwrap().parse().unwrap();
-    let mut generator = Generator { dice: Dice(seed), rarity: [3, 10, 40][seed as usize % 3] };
-    let text = generator.trace(3000, false);
-    let all: Vec<&str> = text.lines().collect();
-    let start = all.iter().position(|l| l.starts_with("glGenFramebuffers(1, [4")).unwrap() + 12;
-    let end = all.len() - 60;
-    let mut t = "";
-    let mut body = Vec::new();
-    for l in &all[start..end] {
-        if l.starts_with("thread") { t = l } else { body.push(format!("{t}\n{l}")) }
-    }
-    let build = |b: &[String]| format!("{}\n{}\n{}", all[..start].join("\n"), b.join("\n"), all[end..].join("\n"));
-    let bad = |b: &[String]| {
-        let p = script::process(&build(b));
-        let a = replay(&p, false);
-        a.last().unwrap().1.is_empty() && a != replay(&p, true)
-    };
-    let mut n = body.len() / 2;
-    let t0 = std::time::Instant::now();
-    while n > 0 && t0.elapsed().as_secs() < 200 {
-        let mut i = body.len();
-        let before = body.len();
-        while i > 0 {
-            let lo = i.saturating_sub(n);
-            let mut c = body.clone();
-            c.drain(lo..i);
-            if bad(&c) {
-                body = c
-            }
-            i = lo;
-        }
-        n = if n == 1 && body.len() < before { 1 } else { (n / 2).min(body.len()) };
-    }
-    for l in body {
-        println!("> {}", l.replace('\n', " ").chars().take(120).collect::<String>());
-    }
 }

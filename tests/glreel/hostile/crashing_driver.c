@@ -1,4 +1,4 @@
-// Preloaded, this stands before EGL, and gives a glLineWidth that crashes in the way that its width picks.
+// Preloaded, this stands before EGL, and gives a glLineWidth that crashes or waits in the way that its width picks.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -16,6 +16,13 @@ static void *fault(void *nowhere) { return *(void *volatile *)nowhere; }
 
 static int recurse(volatile int depth) { return depth < 0 ? 0 : recurse(depth + 1) + 1; }
 
+// Each call returns only once two are being made at the same time.
+static void meet(void) {
+    static _Atomic int arrived;
+    int wanted = (arrived++ / 2 + 1) * 2;
+    for (int waited = 0; arrived < wanted; waited++) waited < 30000 ? (void)usleep(1000) : abort();
+}
+
 static void line_width(float width) {
     pthread_t thread;
     switch ((int)width) {
@@ -30,7 +37,12 @@ static void line_width(float width) {
         if (fork() == 0) execlp("sh", "sh", "-c", "kill -SEGV $PPID", NULL);
         sleep(60);
         break;
-    case 6: is_out_of_memory = 1;
+    case 6: is_out_of_memory = 1; break;
+    case 7:
+        sleep(1);
+        line_width(5);
+        break;
+    case 8: meet();
     }
 }
 
