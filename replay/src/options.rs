@@ -25,4 +25,8 @@ pub struct Options {
     pub desktop_for_gles1: bool,
     /// Whether a `Session` is always to replay from the start, and to leave the cache of checkpoints alone.
     pub skip_checkpoints: bool,
+    /// Whether contexts that the program used on several threads may draw at the same time, where that changes nothing
+    /// but the time. [`apply`](crate::Replayer::apply) then has to be given every record from the first, and may return
+    /// before the driver has the call.
+    pub side_by_side: bool,
 }

@@ -23,7 +23,7 @@ const CAUSES: [(Cause, &str, &str); 4] = [
 /// It starts as zeros.
 #[repr(C)]
 pub struct Status {
-    positions: [Position; 8],
+    positions: [Position; 32],
     beats: AtomicU64,
     /// How many replays are making a checkpoint, or starting from one.
     at_checkpoints: AtomicU8,
