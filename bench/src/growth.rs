@@ -2,10 +2,9 @@
 
 use anyhow::{Context, Result};
 
-use crate::process::{Counted, Finished, peak_mib, run, run_watching_memory};
+use crate::process::{Finished, run, run_watched};
+use crate::usage::{Counted, peak_mib};
 use crate::{report::Table, report::median, tools::Tool, workload::Workload, workload::picture};
-
-const FACTOR: u32 = 10;
 
 /// One run of everything, in seconds and MiB.
 struct Sample {
@@ -23,9 +22,8 @@ struct Sample {
 fn sample(glreel: &Tool, workload: &Workload) -> Result<Sample> {
     let own_peak = |program: &Finished| peak_mib(&program.stdout).context("the workload did not print its memory");
     let untraced = run(&mut workload.command())?;
-    let (capture, collector_peak) =
-        run_watching_memory(&mut glreel.capture(&workload.command())?, Counted::ProcessAlone)?;
-    let (replay, replayer_peak) = run_watching_memory(&mut glreel.replay(), Counted::WithDescendants)?;
+    let (capture, collector) = run_watched(&mut glreel.capture(&workload.command())?, Counted::ProcessAlone, &[0])?;
+    let (replay, replayer) = run_watched(&mut glreel.replay(), Counted::WithDescendants, &[0])?;
     Ok(Sample {
         untraced: untraced.seconds,
         capture: capture.seconds,
@@ -34,8 +32,8 @@ fn sample(glreel: &Tool, workload: &Workload) -> Result<Sample> {
         last_calls: run(&mut glreel.read(&["calls", "--frames", "last"]))?.seconds,
         untraced_peak: own_peak(&untraced)?,
         captured_peak: own_peak(&capture)?,
-        collector_peak,
-        replayer_peak,
+        collector_peak: collector.peak_mib,
+        replayer_peak: replayer.peak_mib,
     })
 }
 
@@ -49,7 +47,7 @@ pub fn measure(glreel: &Tool, workloads: &[Workload], runs: usize) -> Result<Tab
     let mut table = Table::default();
     for short in workloads {
         eprintln!("measuring {}", short.name());
-        let lengths = [*short, Workload { frames: short.frames * FACTOR, ..*short }];
+        let lengths = short.and_tenfold();
         for workload in &lengths {
             run(&mut glreel.capture(&workload.command())?)?;
             if picture(&glreel.last_frame()?)? != workload.truth()? {

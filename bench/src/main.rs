@@ -5,13 +5,15 @@ mod process;
 mod program;
 mod ratios;
 mod report;
+mod scale;
 mod tools;
+mod usage;
 mod workload;
 
-use std::{ffi::OsString, io::Write, path::PathBuf, process::ExitCode};
+use std::{env, ffi::OsString, io::Write, path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, Result};
-use clap::{Parser, ValueEnum, value_parser};
+use clap::{Parser, value_parser};
 
 use tools::{Api, Tool, Xvfb};
 use workload::{Kind, Workload};
@@ -21,11 +23,11 @@ use workload::{Kind, Workload};
 struct Options {
     /// The glreel binary; a glreel.exe is run under Wine, with workloads for Windows
     glreel: PathBuf,
-    /// The workloads to run [default: all]
+    /// The workloads to run [default: those that suit the table]
     #[arg(conflicts_with = "program")]
     workloads: Vec<Kind>,
     /// The timed runs that each median is taken from
-    #[arg(long, default_value_t = 5, value_parser = value_parser!(u16).range(1..))]
+    #[arg(long, default_value_t = 5, conflicts_with = "scale", value_parser = value_parser!(u16).range(1..))]
     runs: u16,
     /// The frames that each workload draws; at least 2, since apitrace replays the first one wrongly
     #[arg(long, default_value_t = 40, value_parser = value_parser!(u16).range(2..))]
@@ -33,6 +35,9 @@ struct Options {
     /// Compares time and memory at ten times the frames
     #[arg(long, conflicts_with = "program")]
     growth: bool,
+    /// Compares the time and memory of each command that reads a capture, at ten times the frames
+    #[arg(long, conflicts_with_all = ["program", "growth"])]
+    scale: bool,
     /// Measures the command after `--` in place of the workloads
     #[arg(long, requires = "command")]
     program: bool,
@@ -67,8 +72,11 @@ fn measure(options: &Options) -> Result<bool> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
     let runs = options.runs.into();
-    let wants_apitrace = !options.growth && !tools::is_for_wine(&glreel) && tools::installed("apitrace");
-    let xvfb = if wants_apitrace || options.program { Xvfb::unless_there_is_a_display()? } else { None };
+    let is_alone = options.growth || options.scale;
+    let wants_apitrace = !is_alone && !tools::is_for_wine(&glreel) && tools::installed("apitrace");
+    let lacks_display = (wants_apitrace || options.program) && env::var_os("DISPLAY").is_none_or(|it| it.is_empty());
+    // The windows that `--scale` opens stay off the user's screen, where a pointer would keep them busy.
+    let xvfb = (lacks_display || options.scale).then(Xvfb::start).transpose()?;
     let display = xvfb.as_ref().map(|server| server.display.clone());
     let mut tools = vec![Tool::glreel(glreel.clone(), folder, display.clone())];
     if wants_apitrace {
@@ -78,17 +86,23 @@ fn measure(options: &Options) -> Result<bool> {
     let mut table = if options.program {
         program::measure(&tools, &options.command, options.seconds, runs)?
     } else {
-        let kinds = if options.workloads.is_empty() { Kind::value_variants() } else { &options.workloads };
+        let kinds = match &options.workloads[..] {
+            [] if options.scale => &Kind::LARGE[..],
+            [] => &Kind::USUAL,
+            chosen => chosen,
+        };
         let executable = workload::build(folder, &glreel)?;
         let frames = options.frames.into();
         let workloads: Vec<_> = kinds.iter().map(|&kind| Workload { executable: &executable, kind, frames }).collect();
         if options.growth {
             growth::measure(&tools[0], &workloads, runs)?
+        } else if options.scale {
+            scale::measure(&tools[0], &workloads)?
         } else {
             ratios::measure(&tools, &workloads, runs)?
         }
     };
-    if !options.growth && !wants_apitrace {
+    if !is_alone && !wants_apitrace {
         table.notes.push("apitrace is not installed for this system, so glreel is measured alone.".into());
     }
     writeln!(std::io::stdout(), "{}", if options.json { table.json() } else { table.markdown() })?;

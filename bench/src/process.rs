@@ -1,7 +1,6 @@
 //! Runs a command, and measures it from outside.
 
-use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
@@ -11,9 +10,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
+use crate::usage::{Counted, Usage, Watch};
+
 const POLL: Duration = Duration::from_millis(2);
 /// How long a program has to end after a signal.
 const GRACE: Duration = Duration::from_secs(10);
+/// Processes that have used no processor for this long are at rest.
+const IDLE: Duration = Duration::from_millis(500);
 
 pub struct Finished {
     pub seconds: f64,
@@ -39,10 +42,11 @@ impl Running {
         Ok(Self { child, started, description, stdout, stderr })
     }
 
-    fn finish(mut self) -> Result<Finished> {
+    fn finish(mut self, statuses: &[i32]) -> Result<Finished> {
         let status = self.child.wait()?;
         let seconds = self.started.elapsed().as_secs_f64();
-        ensure!(status.success(), "{} failed ({status}):\n{}", self.description, text(self.stderr)?);
+        let is_expected = status.code().is_some_and(|code| statuses.contains(&code));
+        ensure!(is_expected, "{} failed ({status}):\n{}", self.description, text(self.stderr)?);
         Ok(Finished { seconds, stdout: text(self.stdout)? })
     }
 }
@@ -55,55 +59,42 @@ fn text(mut file: File) -> Result<String> {
 }
 
 pub fn run(command: &mut Command) -> Result<Finished> {
-    Running::start(command)?.finish()
+    Running::start(command)?.finish(&[0])
 }
 
-/// Whose memory counts as a command's.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Counted {
-    /// The children are a captured program, which is measured apart.
-    ProcessAlone,
-    WithDescendants,
-}
-
-/// Also gives the sum of the processes' peak memory. This polls, since `wait4` gives only the largest of a whole tree.
-pub fn run_watching_memory(command: &mut Command, counted: Counted) -> Result<(Finished, f64)> {
-    let (mut running, mut peaks, mut parents) = (Running::start(command)?, HashMap::new(), HashMap::new());
+/// Also gives what the command's processes used. It has to exit with one of `statuses`.
+pub fn run_watched(command: &mut Command, counted: Counted, statuses: &[i32]) -> Result<(Finished, Usage)> {
+    let mut running = Running::start(command)?;
+    let mut watch = Watch::new(running.child.id(), counted);
     while running.child.try_wait()?.is_none() {
-        if counted == Counted::WithDescendants {
-            update_parents(&mut parents)?;
-        }
-        let mut waiting = vec![running.child.id()];
-        while let Some(id) = waiting.pop() {
-            peaks.extend(peak_mib(&status_of(id)).map(|peak| (id, peak)));
-            waiting.extend(parents.iter().filter(|&(_, &parent)| parent == Some(id)).map(|(&child, _)| child));
-        }
+        watch.look()?;
         sleep(POLL);
     }
-    let finished = running.finish()?;
-    ensure!(!peaks.is_empty(), "the process ended before its memory could be read");
-    Ok((finished, peaks.values().sum()))
+    Ok((running.finish(statuses)?, watch.usage()))
 }
 
-/// Keeps the parent of every process there is. Only new processes are read, so as not to slow what is timed.
-fn update_parents(parents: &mut HashMap<u32, Option<u32>>) -> Result<()> {
-    let ids = fs::read_dir("/proc")?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-    let parent = |id| parents.get(&id).copied().unwrap_or_else(|| field(&status_of(id), "PPid:"));
-    *parents = ids.map(|id| (id, parent(id))).collect();
-    Ok(())
-}
-
-fn status_of(id: u32) -> String {
-    fs::read_to_string(format!("/proc/{id}/status")).unwrap_or_default()
-}
-
-fn field(status: &str, name: &str) -> Option<u32> {
-    status.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
-}
-
-/// Reads the peak resident memory from text in the form of /proc/PID/status.
-pub fn peak_mib(status: &str) -> Option<f64> {
-    field(status, "VmHWM:").map(|kib| f64::from(kib) / 1024.0)
+/// For a command that never ends by itself. Gives the seconds after which its processes had no more to do and
+/// `is_done` agreed, and what they had used. It then ends them.
+pub fn run_until_idle(command: &mut Command, is_done: impl Fn() -> bool) -> Result<(f64, Usage)> {
+    let mut running = Running::start(command.process_group(0))?;
+    let (mut watch, mut last_busy) = (Watch::new(running.child.id(), Counted::WithDescendants), Instant::now());
+    while running.child.try_wait()?.is_none() {
+        let before = watch.usage().cpu_seconds;
+        sleep(10 * POLL);
+        watch.look()?;
+        if watch.usage().cpu_seconds > before {
+            last_busy = Instant::now();
+        } else if last_busy.elapsed() > IDLE {
+            let is_done = is_done();
+            if is_done || last_busy.elapsed() > GRACE {
+                kill_process_group(Pid::from_child(&running.child), Signal::TERM)?;
+                running.child.wait()?;
+                ensure!(is_done, "{} came to rest with its work undone", running.description);
+                return Ok(((last_busy - running.started).as_secs_f64(), watch.usage()));
+            }
+        }
+    }
+    bail!("{} ended by itself:\n{}", running.description, text(running.stderr)?)
 }
 
 /// Ends the command as Ctrl-C would once its time is up, and gives the seconds for which it ran.
@@ -111,7 +102,7 @@ pub fn run_for(command: &mut Command, limit: Duration) -> Result<f64> {
     let mut running = Running::start(command.process_group(0))?;
     let group = Pid::from_child(&running.child);
     if happens_within(limit, || running.child.try_wait().is_ok_and(|status| status.is_some())) {
-        return Ok(running.finish()?.seconds);
+        return Ok(running.finish(&[0])?.seconds);
     }
     for signal in [Signal::INT, Signal::TERM] {
         let seconds = running.started.elapsed().as_secs_f64();
@@ -144,6 +135,6 @@ fn happens_within(limit: Duration, mut happened: impl FnMut() -> bool) -> bool {
 fn a_grandchilds_memory_counts_only_with_descendants() {
     // `dd` holds its full buffer until `sleep` ends.
     let script = "(dd if=/dev/zero bs=64M count=1 | sleep 1); true";
-    let peak = |counted| run_watching_memory(Command::new("sh").args(["-c", script]), counted).unwrap().1;
+    let peak = |counted| run_watched(Command::new("sh").args(["-c", script]), counted, &[0]).unwrap().1.peak_mib;
     assert!(peak(Counted::ProcessAlone) < 32.0 && peak(Counted::WithDescendants) > 64.0);
 }

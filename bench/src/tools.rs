@@ -78,6 +78,10 @@ impl Tool {
         Ok(command)
     }
 
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
     pub fn file_bytes(&self) -> Result<f64> {
         Ok(fs::metadata(&self.file).with_context(|| format!("{} wrote no capture", self.name))?.len() as f64)
     }
@@ -119,7 +123,13 @@ impl Tool {
         Ok(self.read(&["-D", &call.context("apitrace's frame is not named after a call")?.to_string()]))
     }
 
-    fn empty_out(&self) -> Result<String> {
+    /// Whether glreel's window shows a picture, which its title then names.
+    pub fn shows_picture(&self) -> bool {
+        run(&mut self.command("xdotool", &["search", "--name", "after call"])).is_ok()
+    }
+
+    /// Empties the folder for outputs, and gives its path with a final slash.
+    pub fn empty_out(&self) -> Result<String> {
         if self.out.exists() {
             fs::remove_dir_all(&self.out)?;
         }
@@ -142,27 +152,24 @@ pub fn installed(program: &str) -> bool {
     env::var_os("PATH").is_some_and(|path| env::split_paths(&path).any(|folder| folder.join(program).is_file()))
 }
 
-/// An X server for apitrace's replayers and for real programs, which ends when this is dropped.
+/// An X server for the window, apitrace's replayers and real programs, which ends when this is dropped.
 pub struct Xvfb {
     child: Child,
     pub display: String,
 }
 
 impl Xvfb {
-    pub fn unless_there_is_a_display() -> Result<Option<Self>> {
-        if env::var_os("DISPLAY").is_some_and(|display| !display.is_empty()) {
-            return Ok(None);
-        }
+    pub fn start() -> Result<Self> {
         let mut command = Command::new("Xvfb");
         command.args(["-displayfd", "1", "-screen", "0", "1280x1024x24", "-nolisten", "tcp", "-noreset"]);
         let child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-        let child = child.context("there is no display, and Xvfb cannot run: install xvfb or set DISPLAY")?;
+        let child = child.context("Xvfb cannot run: install xvfb")?;
         let mut server = Self { child, display: String::new() };
         let mut number = String::new();
         BufReader::new(server.child.stdout.as_mut().context("Xvfb has no output")?).read_line(&mut number)?;
         ensure!(!number.is_empty(), "Xvfb ended before it opened a display: start an X server and set DISPLAY");
         server.display = format!(":{}", number.trim());
-        Ok(Some(server))
+        Ok(server)
     }
 }
 

@@ -16,6 +16,17 @@ pub enum Kind {
     Client,
     Textures,
     Threads,
+    Objects,
+    Churn,
+    Video,
+}
+
+impl Kind {
+    /// The workloads that show what capture and replay cost.
+    pub const USUAL: [Self; 6] =
+        [Self::Calls, Self::Uploads, Self::Mapped, Self::Client, Self::Textures, Self::Threads];
+    /// The workloads that each make one thing large.
+    pub const LARGE: [Self; 4] = [Self::Calls, Self::Objects, Self::Churn, Self::Video];
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +48,11 @@ pub fn build(folder: &Path, glreel: &Path) -> Result<PathBuf> {
 }
 
 impl Workload<'_> {
+    /// The workload as it is, and at ten times its frames.
+    pub fn and_tenfold(self) -> [Self; 2] {
+        [self, Self { frames: self.frames * 10, ..self }]
+    }
+
     pub fn name(&self) -> String {
         format!("{:?}", self.kind).to_lowercase()
     }
