@@ -11,6 +11,7 @@ pub mod pages;
 pub mod presence;
 pub mod process;
 pub mod shared_memory;
+pub mod sparse;
 mod sys;
 pub mod threads;
 

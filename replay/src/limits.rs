@@ -10,5 +10,5 @@ pub const MAX_SURFACE_SIDE: u32 = 32768;
 pub const MAX_SURFACE_PIXELS: u64 = 16384 * 16384;
 /// Contexts, and surfaces, that live at once.
 pub const MAX_ALIVE: usize = 4096;
-/// The regions of the mirror of client memory. Each takes 1 GiB of address space.
+/// The regions of the mirror of client memory.
 pub const MAX_CLIENT_REGIONS: usize = 1024;

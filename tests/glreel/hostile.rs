@@ -116,3 +116,12 @@ fn a_size_past_a_limit_or_past_memory_is_refused() {
         assert!(stderr.contains(mentions), "{mentions}: {stderr}");
     }
 }
+
+#[test]
+fn scattered_client_arrays_take_little_address_space() {
+    let draw = |window: u64| {
+        format!("glVertexPointer(2, GL_FLOAT, 0, {})\nglDrawArrays(GL_POINTS, 0, 9)\n", (window << 28) + 4096)
+    };
+    let calls = format!("glEnableClientState(GL_VERTEX_ARRAY)\n{}", String::from_iter((0..1000).map(draw)));
+    in_little_memory("replay", &calls).expect_status(0);
+}

@@ -8,6 +8,7 @@ pub mod pages;
 pub mod presence;
 pub mod process;
 pub mod shared_memory;
+pub mod sparse;
 pub mod threads;
 
 #[cfg(feature = "host")]

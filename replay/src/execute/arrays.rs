@@ -6,7 +6,8 @@ use glreel_gl_api::vertices::{ArraySet, Reach};
 use glreel_gl_api::{Cmd, Traits, caps::Caps, dispatch::GL, enums::*, resources::Linked};
 
 use super::live_call::LiveCall;
-use crate::{client_memory::ClientMemory, context::State, diagnostics::Kind, names::Live, shaders, skip::Skip};
+use crate::client_memory::{ClientMemory, unrecorded};
+use crate::{context::State, diagnostics::Kind, names::Live, shaders, skip::Skip};
 
 /// Whether a draw would certainly read a dangling array. Programs leave unused ones enabled, which does no harm.
 fn needs_dangling(caps: &Caps, dangling: ArraySet) -> bool {
@@ -65,7 +66,6 @@ pub fn check(
     if !draws {
         return Ok(None);
     }
-    let unrecorded = || Skip::because(Kind::Gap, "it reads client memory that was not recorded");
     let unbuffered = state.arrays.latest.as_ref().ok_or_else(unrecorded)?;
     let dangles = !unbuffered.dangling.is_empty();
     if dangles && (cmd.canonical() == Cmd::glArrayElement || needs_dangling(&state.caps, unbuffered.dangling)) {
@@ -74,7 +74,8 @@ pub fn check(
     if !unbuffered.mirrored.is_empty() {
         // SAFETY: the call's pointers have been checked.
         let reach = unsafe { Reach::of(&GL, &state.caps, prepared.args()) }.ok_or_else(unrecorded)?;
-        memory.will_read(unbuffered.mirrored.iter().filter_map(|array| array.span(&reach))).ok_or_else(unrecorded)?;
+        memory
+            .will_read(unbuffered.mirrored.iter().filter_map(|array| Some((array.address(), array.span(&reach)?))))?;
         narrow_range(prepared, &reach);
     }
     Ok(dangles.then(|| {

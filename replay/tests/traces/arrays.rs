@@ -94,6 +94,21 @@ fn a_client_array_is_read_only_within_the_mirror() {
 }
 
 #[test]
+fn a_client_array_reaches_into_the_window_of_another() {
+    // Windows are 256 MiB apart, and only a vertex of [0, 0] is in view.
+    let trace = "glVertexAttribPointer(0, 2, GL_BYTE, 0, 0, 268435456)
+        glEnableVertexAttribArray(0)
+        glVertexAttribPointer(0, 2, GL_BYTE, 0, 0, 268435454)
+        write 0 268435454 9 9 9 9 0 0
+        glViewport(0, 0, 1, 1)\nglDrawArrays(GL_POINTS, 0, 2)
+        glViewport(1, 0, 1, 1)\nglDrawArrays(GL_POINTS, 2, 1)
+        glVertexAttribPointer(0, 2, GL_BYTE, 0, 0, 268435456)
+        glViewport(2, 0, 1, 1)\nglDrawArrays(GL_POINTS, 0, 1)
+        glViewport(3, 0, 1, 1)\nglDrawArrays(GL_POINTS, 9000000, 1)";
+    check(trace, ".W.W", &[]);
+}
+
+#[test]
 fn a_hidden_primitive_does_not_hide_an_array() {
     let trace = "glBindVertexBuffer(0, 0, 16, 16)
         glEnableVertexAttribArray(0)

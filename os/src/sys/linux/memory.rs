@@ -1,9 +1,5 @@
 //! Probes of memory, and the C library's allocator.
 
-use std::io;
-
-use memmap2::{MmapMut, MmapOptions};
-
 /// ARM systems have pages of up to 64 KiB.
 pub fn page_size() -> u64 {
     // SAFETY: the call takes only a number.
@@ -36,9 +32,4 @@ pub fn keep_freed() {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
     }
-}
-
-/// Zeroed memory that costs only the pages that are written.
-pub fn sparse(len: usize) -> io::Result<MmapMut> {
-    MmapOptions::new().len(len).no_reserve_swap().map_anon()
 }

@@ -1,12 +1,9 @@
-//! Probes of memory, and memory that costs only the pages that are written.
+//! Probes of memory.
 
-use std::ptr::{null, null_mut};
-use std::{io, os::windows::io::AsRawHandle};
+use std::ptr::null_mut;
 
-use memmap2::MmapMut;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetCurrentThreadStackLimits};
-use windows_sys::{Win32::System::Diagnostics::Debug::WriteProcessMemory, Win32::System::IO::DeviceIoControl};
-use windows_sys::{Win32::System::Ioctl::FSCTL_SET_SPARSE, Win32::System::Memory::*};
+use windows_sys::{Win32::System::Diagnostics::Debug::WriteProcessMemory, Win32::System::Memory::*};
 
 use crate::memory::PAGE;
 
@@ -45,15 +42,3 @@ pub fn string_len(bytes: &[u8]) -> usize {
 
 /// Windows's heap has no such setting.
 pub fn keep_freed() {}
-
-/// Zeroed memory that costs only the pages that are written. Windows charges anonymous memory in full, so a sparse file
-/// stands behind this.
-pub fn sparse(len: usize) -> io::Result<MmapMut> {
-    let (file, mut returned) = (super::files::in_memory("glreel-sparse")?, 0);
-    // SAFETY: the request has no buffers, and nobody else can open the file. Where it fails, the file only takes space.
-    unsafe {
-        DeviceIoControl(file.as_raw_handle(), FSCTL_SET_SPARSE, null(), 0, null_mut(), 0, &mut returned, null_mut());
-        file.set_len(len as u64)?;
-        MmapMut::map_mut(&file)
-    }
-}
