@@ -243,7 +243,7 @@ impl Inspector<'_> {
 
     /// The images of one texture or renderbuffer, by level, layer and aspect.
     pub fn images_of(&self, object: &Object) -> Vec<StoredImage> {
-        let group = lookup::group_of(self.model, object).and_then(|id| lookup::share_group(self.model, id));
+        let group = lookup::group_of(self.model, object).and_then(|id| self.model.share_group(id));
         let Some(group) = group else { return Vec::new() };
         let mut images = GroupImages::new(self.model, group, &[], Inventory::default());
         images.add(object);
@@ -279,7 +279,7 @@ impl Inspector<'_> {
         let Some(framebuffer) = framebuffer else {
             return context.draw_surface().map_or_else(Vec::new, |id| self.surface_images(id));
         };
-        let Some(group) = lookup::share_group(self.model, context.share_group()) else { return Vec::new() };
+        let Some(group) = self.model.share_group(context.share_group()) else { return Vec::new() };
         let mut images = GroupImages::new(self.model, group, &[framebuffer], Inventory::default());
         for object in framebuffer.bindings().filter_map(|(_, binding)| self.model.object(binding.object)) {
             // An object at several points is listed at the first, with all of them.

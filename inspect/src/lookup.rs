@@ -1,12 +1,8 @@
 //! Finds objects in the model, and the objects that a call refers to.
 
 use glreel_gl_api::{Class, Cmd, Family, Meaning, Pass};
-use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Owner, Point, ShareGroup, ShareGroupId};
+use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Owner, Point, ShareGroupId};
 use glreel_stream::{Call, Pointer};
-
-pub fn share_group(model: &Model, id: ShareGroupId) -> Option<&ShareGroup> {
-    model.share_groups().find(|group| group.id() == id)
-}
 
 /// The share group of an object. An EGL image has none.
 pub fn group_of(model: &Model, object: &Object) -> Option<ShareGroupId> {
@@ -25,15 +21,14 @@ pub fn owning_context<'a>(model: &'a Model, object: &Object) -> Option<&'a Conte
 pub fn context_of(model: &Model, object: &Object) -> Option<ContextId> {
     match object.owner() {
         Owner::Context(id) => Some(id),
-        Owner::ShareGroup(id) => share_group(model, id)?.contexts().next(),
+        Owner::ShareGroup(id) => model.share_group(id)?.contexts().next(),
         _ => None,
     }
 }
 
 /// The object that a name means in a context, where 0 is the default object of its class.
 pub fn find(model: &Model, context: &Context, class: Class, name: u32) -> Option<ObjectId> {
-    let default =
-        || model.objects(Owner::Context(context.id())).find(|object| (object.class(), object.name()) == (class, 0));
+    let default = || model.default_objects(context).find(|object| object.class() == class);
     if name == 0 { default() } else { model.find(context.id(), class, name.into()) }.map(Object::id)
 }
 

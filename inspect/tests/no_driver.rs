@@ -3,6 +3,7 @@
 use glreel_gl_api::buffers::Mapping;
 use glreel_inspect::snapshot::{self, Journal, Shortfall, Usage};
 use glreel_inspect::{ContextStatus, Inspector, LiveContexts, LiveName, LiveSurface, WhichContext};
+use glreel_state_model::budget::{Budget, Holding};
 use glreel_state_model::{Model, ObjectId, fact::Knowledge};
 use glreel_stream::compose::Composer;
 use glreel_stream::event::{ContextId, SurfaceId};
@@ -100,8 +101,8 @@ fn objects_bindings_and_state_are_written_and_contents_are_reported() {
     let (mut model, mut journal, mut records) = (Model::new(), Journal::default(), script::process(TRACE).records());
     while let Some(record) = records.next_record().unwrap() {
         journal.before(&record, Inspector::new(&NoDriver, &model));
-        model.apply(&record);
-        journal.after(&record, Inspector::new(&NoDriver, &model));
+        model.apply(&record).unwrap();
+        journal.after(&record, Inspector::new(&NoDriver, &model)).unwrap();
     }
     let file = ProcessWriter::new(tempfile::tempfile().unwrap(), Default::default(), ProcessInfo::default());
     let mut out = Composer::new(file.unwrap());
@@ -115,7 +116,7 @@ fn objects_bindings_and_state_are_written_and_contents_are_reported() {
     let reel = Reel::from_file(out.into_sink().finish(Default::default()).unwrap()).unwrap();
     let (mut restored, mut records, mut calls) = (Model::new(), reel.processes()[0].records(), Vec::new());
     while let Some(record) = records.next_record().unwrap() {
-        restored.apply(&record);
+        restored.apply(&record).unwrap();
         calls.extend(record.function().map(str::to_owned));
     }
     let (expected, actual) = (recorded_facts(&model), recorded_facts(&restored));
@@ -133,4 +134,35 @@ fn objects_bindings_and_state_are_written_and_contents_are_reported() {
             "the contents of surface 1",
         ]
     );
+}
+
+/// What outgrows a small budget of the journal, if anything does, when some lines are repeated with a number for `#`.
+fn outgrown_by(step: &str) -> Option<Holding> {
+    let steps = String::from_iter((1..100).map(|number| step.replace('#', &number.to_string()) + "\n"));
+    let mut records = script::process(&format!("context 1\ncurrent 1\n{steps}")).records();
+    let (mut model, mut journal) = (Model::new(), Journal::with_budget(Budget::new(256 << 10)));
+    while let Some(record) = records.next_record().unwrap() {
+        journal.before(&record, Inspector::new(&NoDriver, &model));
+        model.apply(&record).unwrap();
+        if let Err(refusal) = journal.after(&record, Inspector::new(&NoDriver, &model)) {
+            return Some(refusal.largest);
+        }
+    }
+    None
+}
+
+#[test]
+fn what_only_the_journal_keeps_has_a_budget_too() {
+    let text = "x".repeat(10_000);
+    let upload = format!("glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 50, 50, 0, GL_RGBA, GL_UNSIGNED_BYTE, \"{text}\")");
+    let list = format!("glNewList(#, GL_COMPILE)\n{upload}\nglEndList()");
+    let include = format!("glNamedStringARB(GL_SHADER_INCLUDE_ARB, -1, \"/#\", -1, \"{text}\")");
+    let option = format!("glCreateProgram() = #\nglBindAttribLocation(#, 0, \"{text}\")");
+    for (step, undoing, largest) in [
+        (list, "glDeleteLists(#, 1)", Holding::DisplayLists),
+        (include, "glDeleteNamedStringARB(-1, \"/#\")", Holding::Shaders),
+        (option, "glDeleteProgram(#)", Holding::Programs),
+    ] {
+        assert_eq!([outgrown_by(&step), outgrown_by(&format!("{step}\n{undoing}"))], [Some(largest), None]);
+    }
 }

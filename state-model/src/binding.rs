@@ -63,6 +63,10 @@ impl Bindings {
         displaced.map(|binding| binding.object)
     }
 
+    pub fn bytes(&self) -> usize {
+        crate::budget::of_map(&self.0)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Point, Binding)> {
         self.0.iter().map(|(&point, &binding)| (point, binding))
     }

@@ -3,6 +3,7 @@
 use glreel_gl_api::{Class, Meaning, Traits};
 use glreel_stream::Call;
 
+use crate::budget::SMALL;
 use crate::{Binding, Context, ObjectId, Owner, Point, ShareGroup, doubt::Doubts, store::Store};
 
 /// Mirrors a call of some command.
@@ -33,10 +34,17 @@ pub(crate) struct Current<'a> {
 impl Current<'_> {
     #[inline]
     pub fn execute(&mut self, call: &Call, handler: Handler) {
+        self.charge(SMALL);
         // Any other call fails there, though its error is recorded on `glEnd`.
         if !self.context.between_begin_and_end || call.cmd.is(Traits::IN_BEGIN) {
             handler(self, call);
         }
+    }
+
+    /// Notes that up to so many bytes may have been allocated.
+    #[inline]
+    pub fn charge(&mut self, bytes: usize) {
+        self.store.budget.charge(bytes);
     }
 
     #[inline]

@@ -20,16 +20,38 @@ use list::{CommonCaps, FactList, ask, boolean, enumerant};
 impl Model {
     /// The facts of each context that is alive, and then of each object, in a stable order.
     pub fn facts(&self) -> Vec<Fact> {
+        let mut all = Vec::new();
+        self.visit_facts(|_| true, |facts| all.append(facts));
+        all
+    }
+
+    /// Gives the facts of each wanted subject in turn, in the same order. All of them at once take twenty times the
+    /// memory of the model.
+    pub fn visit_facts(&self, is_wanted: impl Fn(Subject) -> bool, mut visit: impl FnMut(&mut Vec<Fact>)) {
         let mut facts = Vec::new();
-        for context in self.contexts().filter(|context| context.is_alive()) {
+        let mut give = |facts: &mut Vec<Fact>| {
+            if !facts.is_empty() {
+                visit(facts);
+                facts.clear();
+            }
+        };
+        for context in self.live_contexts().filter(|context| is_wanted(Subject::Context(context.id))) {
             let common = CommonCaps::of([context]);
             let out = &mut FactList::new(self, &common, Subject::Context(context.id), &mut facts);
             bindings::of_context(out, context);
             framebuffers::of_default(out, context);
             settings::of_context(context, &mut facts);
+            give(&mut facts);
         }
-        of_objects(self, &mut facts);
-        facts
+        let (mut by_owner, out_of_reach) = (FxHashMap::default(), CommonCaps::of([]));
+        for object in in_order(self.store.iter().filter(|object| is_wanted(Subject::Object(object.id))).collect()) {
+            let common = by_owner.entry(object.owner).or_insert_with(|| common_caps(self, object.owner));
+            let has_name =
+                !object.deleted || self.store.named(object.owner, object.class, object.name) == Some(object.id);
+            let common = if has_name { &*common } else { &out_of_reach };
+            of_object(&mut FactList::new(self, common, Subject::Object(object.id), &mut facts), object);
+            give(&mut facts);
+        }
     }
 }
 
@@ -42,9 +64,8 @@ impl Context {
     }
 }
 
-/// Lists the objects of contexts, of share groups and of the process, in that order.
-fn of_objects(model: &Model, facts: &mut Vec<Fact>) {
-    let mut objects: Vec<_> = model.store.iter().collect();
+/// The objects of contexts come first, then those of share groups, and then those of the process.
+fn in_order(mut objects: Vec<&Object>) -> Vec<&Object> {
     objects.sort_by_key(|object| {
         let owner = match object.owner {
             Owner::Context(id) => (0, id.0),
@@ -53,13 +74,7 @@ fn of_objects(model: &Model, facts: &mut Vec<Fact>) {
         };
         (owner, object.class, object.name, object.deleted, object.target)
     });
-    let (mut by_owner, out_of_reach) = (FxHashMap::default(), CommonCaps::of([]));
-    for object in objects {
-        let common = by_owner.entry(object.owner).or_insert_with(|| common_caps(model, object.owner));
-        let has_name = !object.deleted || model.store.named(object.owner, object.class, object.name) == Some(object.id);
-        let common = if has_name { &*common } else { &out_of_reach };
-        of_object(&mut FactList::new(model, common, Subject::Object(object.id), facts), object);
-    }
+    objects
 }
 
 fn common_caps(model: &Model, owner: Owner) -> CommonCaps {

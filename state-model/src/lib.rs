@@ -9,14 +9,14 @@
 //! let mut records = reel.processes()[0].records().skip_bulk_data();
 //! let mut model = Model::new();
 //! while let Some(record) = records.next_record()? {
-//!     model.apply(&record);
+//!     model.apply(&record)?;
 //! }
 //! for group in model.share_groups() {
 //!     for object in model.objects(Owner::ShareGroup(group.id())) {
 //!         println!("{} {}", object.class().noun(), object.name());
 //!     }
 //! }
-//! # Ok::<(), glreel_stream::Error>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 #![forbid(unsafe_code)]
@@ -47,6 +47,10 @@ mod calls;
 mod current;
 mod model;
 
+// How much memory that takes.
+pub mod budget;
+mod weight;
+
 // What is read from a model.
 #[allow(missing_docs, reason = "it serves only glreel itself")]
 pub mod audit;
@@ -61,6 +65,7 @@ pub mod restore;
 mod tests;
 
 pub use binding::Binding;
+pub use budget::OverBudget;
 pub use context::{Context, ShareGroup};
 pub use doubt::Doubt;
 pub use framebuffer::{FRAMEBUFFER_PARAMETERS, Framebuffer};

@@ -1,11 +1,13 @@
 //! Every object of a process, with the names that lead to them. An object lives while anything refers to it.
 
+use std::collections::{VecDeque, hash_map::Entry};
 use std::ops::{Index, IndexMut, Range};
 
 use glreel_gl_api::Class;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Binding, Object, ObjectId, Owner, Point, binding::Bindings, object::State};
+use crate::budget::{Budget, Holding, SMALL, Scale, block, of_map, of_vec};
+use crate::{Binding, Object, ObjectId, Owner, Point, binding::Bindings, object::State, program::Link};
 
 #[derive(Clone, Default)]
 pub(crate) struct Store {
@@ -13,6 +15,12 @@ pub(crate) struct Store {
     /// The next identity of each empty slot.
     vacant: Vec<ObjectId>,
     names: FxHashMap<Key, ObjectId>,
+    /// The slots of each owner that has any, so that no question about one context goes through all objects.
+    owned: FxHashMap<Owner, FxHashSet<u32>>,
+    /// The slots, in order, of the deleted objects that live on, by the name that they had.
+    deleted: FxHashMap<Key, VecDeque<u32>>,
+    /// It is the whole model's.
+    pub budget: Budget,
     /// Kept only for a cut, which needs the lists that its frames run.
     pub called_lists: Option<FxHashSet<ObjectId>>,
 }
@@ -32,6 +40,40 @@ impl Store {
 
     pub fn iter(&self) -> impl Iterator<Item = &Object> {
         self.slots.iter().flatten()
+    }
+
+    /// The objects of an owner, in the order of [`Self::iter`].
+    pub fn of_owner(&self, owner: Owner) -> impl Iterator<Item = &Object> {
+        let mut slots = Vec::from_iter(self.owned.get(&owner).into_iter().flatten());
+        slots.sort_unstable();
+        slots.into_iter().filter_map(|&slot| self.slots[slot as usize].as_ref())
+    }
+
+    pub fn has_objects(&self, owner: Owner) -> bool {
+        self.owned.contains_key(&owner)
+    }
+
+    pub fn has_deleted(&self, owner: Owner, class: Class, name: u64) -> bool {
+        self.deleted.contains_key(&(owner, class, name))
+    }
+
+    /// The position of a deleted object among those that had its name.
+    pub fn position_among_deleted(&self, object: &Object) -> Option<usize> {
+        self.deleted.get(&(object.owner, object.class, object.name))?.binary_search(&object.id.slot).ok()
+    }
+
+    pub fn weigh(&self, scale: &mut Scale) {
+        let tables = of_vec(&self.slots) + of_vec(&self.vacant) + of_map(&self.names);
+        let sets = self.owned.values().map(FxHashSet::capacity).chain(self.deleted.values().map(VecDeque::capacity));
+        let indices = of_map(&self.owned) + of_map(&self.deleted) + sets.map(block::<u32>).sum::<usize>();
+        scale.add(Holding::Objects, tables + indices);
+        self.iter().for_each(|object| object.weigh(scale));
+    }
+
+    /// The last link of a program, with the budget that its uniforms draw on.
+    #[inline]
+    pub fn link_mut(&mut self, program: ObjectId) -> Option<(&mut Link, &mut Budget)> {
+        Some((self.slots[program.slot as usize].as_mut()?.program_mut()?.link.as_mut()?, &mut self.budget))
     }
 
     pub fn get(&self, id: ObjectId) -> Option<&Object> {
@@ -72,6 +114,8 @@ impl Store {
             bindings: Bindings::default(),
             state: State::initial(class),
         });
+        self.owned.entry(owner).or_default().insert(id.slot);
+        self.budget.charge(2 * SMALL);
         id
     }
 
@@ -98,9 +142,40 @@ impl Store {
         }
     }
 
+    fn disown(&mut self, id: ObjectId) {
+        if let Entry::Occupied(mut slots) = self.owned.entry(self[id].owner) {
+            slots.get_mut().remove(&id.slot);
+            if slots.get().is_empty() {
+                slots.remove();
+            }
+        }
+    }
+
+    fn list_as_deleted(&mut self, id: ObjectId) {
+        let Object { owner, class, name, .. } = self[id];
+        let slots = self.deleted.entry((owner, class, name)).or_default();
+        slots.insert(slots.partition_point(|&slot| slot < id.slot), id.slot);
+        self.budget.charge(SMALL);
+    }
+
+    fn unlist_as_deleted(&mut self, id: ObjectId) {
+        let Object { owner, class, name, .. } = self[id];
+        if let Some(position) = self.position_among_deleted(&self[id])
+            && let Entry::Occupied(mut slots) = self.deleted.entry((owner, class, name))
+        {
+            slots.get_mut().remove(position);
+            if slots.get().is_empty() {
+                slots.remove();
+            }
+        }
+    }
+
+    /// The object must not be deleted.
     pub fn transfer(&mut self, id: ObjectId, owner: Owner) {
         self.free_name(id);
+        self.disown(id);
         self[id].owner = owner;
+        self.owned.entry(owner).or_default().insert(id.slot);
         self.give_name(id);
     }
 
@@ -112,12 +187,15 @@ impl Store {
         if !matches!(self[id].class, Class::Shader | Class::Program) {
             self.free_name(id);
         }
+        if self[id].references > 1 {
+            self.list_as_deleted(id);
+        }
         self.release(id);
     }
 
     /// The objects of an owner that are not deleted, and so stay while others are.
     pub fn undeleted(&self, owner: Owner) -> Vec<ObjectId> {
-        self.iter().filter(|object| object.owner == owner && !object.deleted).map(Object::id).collect()
+        self.of_owner(owner).filter(|object| !object.deleted).map(Object::id).collect()
     }
 
     #[inline]
@@ -133,6 +211,8 @@ impl Store {
     #[cold]
     fn destroy(&mut self, id: ObjectId) {
         self.free_name(id);
+        self.disown(id);
+        self.unlist_as_deleted(id);
         let bindings = std::mem::take(&mut self[id].bindings);
         self.slots[id.slot as usize] = None;
         // A slot that has run out of generations is left empty for good.

@@ -1,6 +1,7 @@
 //! Traces go in, and the state that results comes out as text. Every trace also checks the model's invariants.
 
 mod bindings;
+mod budget;
 mod describe;
 mod lifetimes;
 mod objects;
@@ -15,7 +16,7 @@ use crate::{Class, Model, ObjectId, Owner};
 fn run(trace: &str) -> Model {
     let (mut model, mut records) = (Model::new(), glreel_stream::script::process(trace).records().skip_bulk_data());
     while let Some(record) = records.next_record().unwrap() {
-        model.apply(&record);
+        model.apply(&record).unwrap();
     }
     assert_invariants(&model);
     model
@@ -44,8 +45,26 @@ fn assert_invariants(model: &Model) {
             Owner::Process => true,
         });
     }
+    assert_indices(model);
     for context in model.contexts() {
         assert_eq!(context.is_alive(), model.groups[context.group.index()].contexts.contains(&context.id));
         assert!(context.thread.is_none_or(|thread| model.current_context(thread).unwrap().id == context.id));
     }
+}
+
+/// The store's indices give what a pass over all objects would.
+fn assert_indices(model: &Model) {
+    let (mut owned, mut deleted) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::default());
+    for object in model.store.iter() {
+        owned.entry(object.owner).or_default().push(object.id);
+        let namesakes = deleted.entry((object.owner, object.class, object.name)).or_insert(0);
+        *namesakes += u32::from(object.deleted);
+        assert_eq!(model.generation(object), if object.deleted { *namesakes } else { 0 });
+    }
+    assert!(owned.into_iter().all(|(owner, ids)| model.store.of_owner(owner).map(|object| object.id).eq(ids)));
+    assert!(
+        deleted.into_iter().all(|((owner, class, name), count)| model.has_deleted(owner, class, name) == (count > 0))
+    );
+    let alive = model.contexts().filter(|context| context.is_alive());
+    assert!(alive.map(|context| context.id).eq(model.live_contexts().map(|context| context.id)));
 }

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use glreel_gl_api::{Cmd, Len, Pass, Scalar, enums::*};
 use glreel_stream::{Call, event::Resource};
 
+use crate::budget::{Budget, SMALL, of_tree, of_vec};
 use unlisted::Unlisted;
 
 /// Above any driver's `GL_MAX_UNIFORM_LOCATIONS`. A uniform beyond it stays unknown.
@@ -157,6 +158,11 @@ impl Uniforms {
         uniforms
     }
 
+    pub fn bytes(&self) -> usize {
+        let listed = of_vec(&self.positions) + of_vec(&self.elements) + of_vec(&self.bytes);
+        listed + of_tree(&self.handles) + self.unlisted.as_deref().map_or(0, Unlisted::bytes)
+    }
+
     pub fn values(&self) -> impl Iterator<Item = Uniform<'_>> {
         let listed = self.elements.iter().map(|&Element { kind, location, is_set, offset, origin, .. }| {
             let bytes = is_set.then(|| &self.bytes[offset..][..kind.size()]);
@@ -191,8 +197,9 @@ impl Uniforms {
     }
 
     /// Mirrors `glUniformHandle*` or `glProgramUniformHandle*`, whose location stands at position `at`.
-    pub fn set_handles(&mut self, call: &Call, at: usize) {
+    pub fn set_handles(&mut self, call: &Call, at: usize, budget: &mut Budget) {
         let handles: Vec<_> = call.elements(call.cmd.info().params.len() - 1).collect();
+        budget.charge(handles.len() * SMALL);
         self.handles.extend(self.locations(call.arg(at), handles.len()).into_iter().zip(handles));
     }
 
@@ -200,14 +207,14 @@ impl Uniforms {
     ///
     /// A call of the wrong type changes nothing, since in a display list it fails with no recorded error.
     #[inline]
-    pub fn set(&mut self, call: &Call, at: usize) -> Option<()> {
+    pub fn set(&mut self, call: &Call, at: usize, budget: &mut Budget) -> Option<()> {
         let mut gathered = [0; 32];
         let upload = Upload::of(call, at, &mut gathered)?;
         if !self.handles.is_empty() && upload.scalar == Scalar::I32 {
             self.locations(call.arg(at), upload.count).iter().for_each(|location| _ = self.handles.remove(location));
         }
         if let Some(unlisted) = &mut self.unlisted {
-            return unlisted.set(call.arg(at), upload.kind(call), &upload);
+            return unlisted.set(call.arg(at), upload.kind(call), &upload, budget);
         }
         let first = *self.positions.get(call.arg::<u32>(at) as usize)? as usize;
         let Element { kind, left, offset, .. } = *self.elements.get(first)?;

@@ -52,12 +52,27 @@ impl OwnedCall {
         Self { place, cmd, error, injected, result, slots: slots.into(), spans, bytes: bytes.into() }
     }
 
+    /// About how much memory it takes, with the allocator's share.
+    pub fn bytes(&self) -> usize {
+        const OVERHEAD: usize = 48;
+        size_of::<Self>() + size_of_val(&*self.slots) + size_of_val(&*self.spans) + self.bytes.len() + OVERHEAD
+    }
+
     /// Borrows it as a call, whose data has no particular alignment.
     #[inline]
     pub fn as_call(&self) -> Call<'_> {
         let Self { place, cmd, error, injected, result, .. } = *self;
         let buffers = Buffers { inline: &self.bytes, stored: &[] };
         Call { place, cmd, error, injected, result, slots: &self.slots, spans: &self.spans, buffers }
+    }
+}
+
+impl Call<'_> {
+    /// How many bytes of data an [`OwnedCall`] would copy, at most.
+    #[inline]
+    pub fn data_len(&self) -> usize {
+        let positions = self.cmd.info().params.iter().enumerate().filter(|(_, param)| param.is_pointer());
+        positions.map(|(position, _)| self.data(position).len()).sum()
     }
 }
 

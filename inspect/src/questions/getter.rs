@@ -3,10 +3,11 @@
 use std::ffi::CString;
 
 use glreel_gl_api::{Class, Cmd, Len, MAX_PARAMS, Meaning, Param, Pass, Scalar, Traits, dispatch::GL, enums::*};
+use glreel_state_model::Owner;
 use glreel_state_model::fact::{Argument, Knowledge, Shape, Value};
 
 use super::context::Asking;
-use crate::{CapturedNames, LiveName, lookup::group_of, readback::access::check};
+use crate::{CapturedNames, LiveName, readback::access::check};
 
 /// More values than any getter writes without being told a size. The most is an evaluator's control points.
 pub const ROOM: usize = 1 << 14;
@@ -147,8 +148,10 @@ impl Asking<'_> {
 
     /// Whether the model has a deleted object of this name that is still in use.
     fn is_still_used(&self, class: Class, name: u64) -> bool {
-        let group = self.model.context(self.asked.context).map(|context| context.share_group());
-        let mut namesakes = self.model.all_objects().filter(|object| (object.class(), object.name()) == (class, name));
-        namesakes.any(|object| object.is_deleted() && group_of(self.model, object) == group)
+        let group = self.model.context(self.asked.context).and_then(|it| self.model.share_group(it.share_group()));
+        group.is_some_and(|group| {
+            let mut owners = group.contexts().map(Owner::Context).chain([Owner::ShareGroup(group.id())]);
+            owners.any(|owner| self.model.has_deleted(owner, class, name))
+        })
     }
 }

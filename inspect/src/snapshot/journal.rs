@@ -20,9 +20,10 @@ pub mod queries;
 pub mod settings;
 
 use glreel_gl_api::{Cmd, Family};
-use glreel_state_model::{Context, Model, Object, ObjectId};
+use glreel_state_model::budget::{Budget, Holding, SMALL, Scale};
+use glreel_state_model::{Context, Model, Object, ObjectId, OverBudget};
 use glreel_stream::event::{ContextId, Event, SurfaceFormat};
-use glreel_stream::{Call, Record, wire};
+use glreel_stream::{Call, Record, owned::OwnedCall, wire};
 use rustc_hash::FxHashMap;
 
 use crate::Inspector;
@@ -41,9 +42,19 @@ pub struct Journal {
     pub(super) settings: settings::Settings,
     /// The format of the surface that each context last drew to, which the model forgets at a release.
     pub(super) surface_formats: FxHashMap<ContextId, SurfaceFormat>,
+    /// The journal has a budget of its own, as large as the model's.
+    budget: Budget,
+}
+
+fn bytes_of<'a>(calls: impl IntoIterator<Item = &'a OwnedCall>) -> usize {
+    calls.into_iter().map(OwnedCall::bytes).sum()
 }
 
 impl Journal {
+    pub fn with_budget(budget: Budget) -> Self {
+        Self { budget, ..Self::default() }
+    }
+
     /// Whether a call need not be given to the journal. It is a quick test that knows only the commonest calls.
     #[inline(always)]
     pub fn ignores(&self, call: &Call) -> bool {
@@ -66,42 +77,58 @@ impl Journal {
     /// Takes a record that the model and the driver are about to take.
     pub fn before(&mut self, record: &Record, inspector: Inspector) {
         if let Record::Call(call) = record {
-            self.programs.before(call, inspector);
-            self.settings.before(call, inspector);
+            self.programs.before(call, inspector, &mut self.budget);
+            self.settings.before(call, inspector, &mut self.budget);
         }
     }
 
-    /// Takes the same record, once the model and the driver have taken it.
-    pub fn after(&mut self, record: &Record, inspector: Inspector) {
+    /// Takes the same record, once the model and the driver have taken it. After a failure, the journal is of no use.
+    pub fn after(&mut self, record: &Record, inspector: Inspector) -> Result<(), OverBudget> {
         match record {
             Record::Call(call) if call.error != wire::NO_CONTEXT => self.call(call, inspector),
             Record::Event(record) => self.event(&record.event, inspector.model),
             _ => {}
         }
+        if self.budget.is_due() {
+            self.budget = self.budget.settle(record.place(), |scale| self.weigh(inspector.model, scale));
+            self.budget.check()?;
+        }
+        Ok(())
+    }
+
+    /// What is left out is small, and only kept for something that weighs more in the model.
+    fn weigh(&mut self, model: &Model, scale: &mut Scale) {
+        scale.add(Holding::Objects, self.handles.bytes() + self.images.bytes(model) + self.paths.bytes(model));
+        scale.add(Holding::Shaders, self.fragment_shaders.bytes());
+        scale.add(Holding::DisplayLists, self.lists.bytes(model));
+        self.programs.weigh(model, scale);
+        self.settings.weigh(model, scale);
     }
 
     /// Most calls are of no interest to any part, and have to cost next to nothing.
     fn call(&mut self, call: &Call, inspector: Inspector) {
         let model = inspector.model;
+        // Any part may keep a copy of the call.
+        self.budget.charge(SMALL + call.data_len());
         // A display list also takes in the calls that fail.
-        self.lists.after(call, inspector);
+        self.lists.after(call, inspector, &mut self.budget);
         if !call.had_no_effect() {
             self.assembly.after(call);
             self.fragment_shaders.after(call, model);
             self.handles.after(call, model);
             self.images.after(call, model);
-            self.paths.after(call, model);
-            self.programs.after(call, model);
+            self.paths.after(call, model, &mut self.budget);
+            self.programs.after(call, model, &mut self.budget);
             self.queries.after(call, inspector);
         }
     }
 
     fn event(&mut self, event: &Event, model: &Model) {
+        self.budget.charge(SMALL);
         match *event {
-            Event::Snapshot { .. } => *self = Self::default(),
+            Event::Snapshot { .. } => *self = Self::with_budget(self.budget),
             Event::MakeCurrent { context: Some(context), draw: Some(draw), .. } => {
-                let surface = model.surfaces().find(|&(id, _)| id == draw);
-                self.surface_formats.extend(surface.map(|(_, surface)| (context, surface.format)));
+                self.surface_formats.extend(model.surface(draw).map(|surface| (context, surface.format)));
             }
             Event::ContextDestroyed { context } => {
                 self.surface_formats.remove(&context);

@@ -8,7 +8,7 @@ use super::writer::{Shortfall, describe};
 /// No time can be repeated, so timers are left out.
 pub fn active_queries(model: &Model) -> impl Iterator<Item = &Object> {
     let counts = |point| matches!(point, Point::Query { target, .. } if target != GL_TIME_ELAPSED);
-    let queries = model.contexts().flat_map(Context::bindings).filter(move |&(point, _)| counts(point));
+    let queries = model.live_contexts().flat_map(Context::bindings).filter(move |&(point, _)| counts(point));
     queries.filter_map(|(_, binding)| model.object(binding.object))
 }
 
@@ -18,8 +18,7 @@ pub fn is_feeding(object: &&Object) -> bool {
 
 /// No snapshot can be written while this is so.
 pub fn has_open_primitive_or_list(model: &Model) -> bool {
-    let mut contexts = model.contexts().filter(|context| context.is_alive());
-    contexts.any(|context| context.is_between_begin_and_end() || context.open_list().is_some())
+    model.live_contexts().any(|context| context.is_between_begin_and_end() || context.open_list().is_some())
 }
 
 /// What a snapshot would now have to begin again from nothing, other than queries.
@@ -28,7 +27,7 @@ pub fn interrupted(model: &Model) -> Vec<Shortfall> {
     let is_selecting = |context: &&Context| {
         context.settings_facts().iter().any(|fact| !fact.is_initial && fact.key.pname() == Some(GL_RENDER_MODE))
     };
-    let selecting = model.contexts().filter(|context| context.is_alive()).filter(is_selecting);
+    let selecting = model.live_contexts().filter(is_selecting);
     let selections = selecting.map(|context| format!("the selection or feedback of context {}", context.id().0));
     let feedbacks = model.all_objects().filter(is_feeding).map(describe);
     feedbacks.chain(selections).map(|what| Shortfall { what, reason: reason() }).collect()

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use glreel_gl_api::{Class, Cmd, Meaning, Traits, enums::*};
 use glreel_pixels::Aspect;
-use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Owner, Point, ShareGroupId, fact::Item};
+use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, OverBudget, Owner, Point};
+use glreel_state_model::{ShareGroup, ShareGroupId, fact::Item};
 use glreel_stream::event::{DigestKind, Event, SurfaceId};
 use glreel_stream::{Call, MemoryKind, Record};
 use rustc_hash::FxHashSet;
@@ -60,9 +61,9 @@ impl UsageScan {
     }
 
     /// Takes the next record, whose bulk data may be skipped.
-    pub fn follow(&mut self, record: &Record) {
+    pub fn follow(&mut self, record: &Record) -> Result<(), OverBudget> {
         self.usage.follow(record, &self.model);
-        self.model.apply(record);
+        self.model.apply(record)
     }
 
     /// Keeps what the records have touched, or with `keep_all`, everything.
@@ -191,8 +192,7 @@ impl Usage {
         for context in contexts {
             self.surfaces.extend([context.draw_surface(), context.read_surface()].into_iter().flatten());
             pending.extend(context.bindings().map(|(_, binding)| binding.object));
-            let defaults = model.objects(Owner::Context(context.id())).filter(|object| object.name() == 0);
-            pending.extend(defaults.map(Object::id));
+            pending.extend(model.default_objects(context).map(Object::id));
             pending.extend(journal.needs_of_context(context, model));
         }
         // Calls name paths by arrays of offsets, in many encodings.
@@ -206,8 +206,8 @@ impl Usage {
             pending.extend(object.bindings().map(|(_, binding)| binding.object));
             pending.extend(journal.needs_of_object(object, model));
         }
-        self.groups.retain(|&id| model.share_groups().any(|group| group.id() == id && group.is_alive()));
-        self.surfaces.retain(|&id| model.surfaces().any(|(other, _)| other == id));
+        self.groups.retain(|&id| model.share_group(id).is_some_and(ShareGroup::is_alive));
+        self.surfaces.retain(|&id| model.surface(id).is_some());
     }
 }
 

@@ -171,7 +171,7 @@ impl<'a> Writer<'a> {
         let context = ContextId(FIRST_OWN + known.unwrap_or(self.own_contexts.len()) as u32);
         if known.is_none() {
             self.own_contexts.push((group, is_desktop));
-            let share = lookup::share_group(self.model, group).and_then(|group| group.contexts().next());
+            let share = self.model.share_group(group).and_then(|group| group.contexts().next());
             self.out.event(&Event::ContextCreated { context, share, request });
         }
         context

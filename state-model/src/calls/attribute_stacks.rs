@@ -40,6 +40,7 @@ pub fn push(gl: &mut Current, call: &Call) {
     let read_buffer = has(GL_PIXEL_MODE_BIT).then(|| (read, framebuffers::state(gl, read).read_buffer));
     let (mask, is_listed) = (call.arg(0), gl.list_depth > 0);
     let entry = ServerEntry { mask, is_listed, settings, textures, list_base, draw_buffers, read_buffer };
+    gl.charge(entry.bytes());
     gl.context.stacks.server.push(entry);
 }
 
@@ -92,7 +93,9 @@ pub fn push_client(gl: &mut Current, call: &Call) {
         }
     });
     let settings = gl.context.settings.save(Groups::client(call.arg(0)));
-    gl.context.stacks.client.push(ClientEntry { mask: call.arg(0), settings, pixel_buffers, arrays });
+    let entry = ClientEntry { mask: call.arg(0), settings, pixel_buffers, arrays };
+    gl.charge(entry.bytes());
+    gl.context.stacks.client.push(entry);
 }
 
 fn undeleted(gl: &Current, id: Option<ObjectId>) -> Option<ObjectId> {

@@ -4,6 +4,7 @@ use glreel_gl_api::bindings::{Change, MultiBind, Part, Point, changes};
 use glreel_gl_api::{Args, Class, enums::*, textures::TARGETS, textures::target_index};
 use glreel_stream::{Call, Pointer};
 
+use crate::budget::SMALL;
 use crate::{Binding, Doubt, ObjectId, binding::MAX_INDEX, binding::is_possible, current::Current, current::count};
 
 pub fn apply(gl: &mut Current, call: &Call) {
@@ -102,6 +103,7 @@ pub fn multi_bind(gl: &mut Current, call: &Call, at: usize, class: Class, bind: 
     if rejected_whole || indices.end > MAX_INDEX {
         return;
     }
+    gl.charge(indices.len() * SMALL);
     if call.pointer(at + 2) == Pointer::Address(0) {
         return indices.for_each(|index| bind(gl, index, None, None));
     }

@@ -4,7 +4,7 @@ use glreel_gl_api::{Class, Cmd, Traits, enums::*, primitives::MAX_NESTING, primi
 use glreel_stream::{Call, owned::OwnedCall};
 
 use super::current_values::{is_current_value, replaces};
-use crate::{Context, Doubt, context::Compilation, current::Current, current::name, object::State};
+use crate::{Doubt, budget::Budget, context::Compilation, current::Current, current::name, object::State};
 
 /// A list that calls itself twice would run for 2^64 steps, so one record gets only this many.
 const MAX_LISTED_CALLS: u32 = 1 << 20;
@@ -15,15 +15,17 @@ const LOOK_BACK: usize = 16;
 ///
 /// A call with a proxy target is really executed at once, but changes nothing in the model either way.
 #[inline]
-pub fn compile(context: &mut Context, call: &Call) -> bool {
-    let Some(list) = context.compilation.as_mut().filter(|_| !call.cmd.is(Traits::NEVER_LISTED)) else { return false };
-    list.add(call);
+pub fn compile(gl: &mut Current, call: &Call) -> bool {
+    let Some(list) = gl.context.compilation.as_mut().filter(|_| !call.cmd.is(Traits::NEVER_LISTED)) else {
+        return false;
+    };
+    list.add(call, &mut gl.store.budget);
     list.mode != GL_COMPILE_AND_EXECUTE
 }
 
 impl Compilation {
     /// Most lists are only geometry, of which just the last colour, normal and so on leave a trace.
-    fn add(&mut self, call: &Call) {
+    fn add(&mut self, call: &Call, budget: &mut Budget) {
         let ends = call.cmd == Cmd::glEnd;
         let recent = self.calls.iter().map(OwnedCall::as_call).enumerate().rev().take(LOOK_BACK);
         let needless = recent
@@ -35,7 +37,9 @@ impl Compilation {
         }
         // One more than can be run is enough to raise the doubt.
         if (!ends || needless.is_none()) && self.calls.len() <= MAX_LISTED_CALLS as usize {
-            self.calls.push(OwnedCall::without_pixels(call));
+            let call = OwnedCall::without_pixels(call);
+            budget.charge(call.bytes());
+            self.calls.push(call);
         }
     }
 }
@@ -56,6 +60,9 @@ pub fn close(gl: &mut Current) {
 /// Counts one step within a list, and tells whether it may be taken.
 fn step(gl: &mut Current) -> bool {
     gl.listed_calls = gl.listed_calls.saturating_add((gl.list_depth > 0).into());
+    if gl.store.budget.is_overdrawn() {
+        gl.listed_calls = u32::MAX;
+    }
     gl.listed_calls <= MAX_LISTED_CALLS
 }
 

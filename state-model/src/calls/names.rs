@@ -123,6 +123,7 @@ fn unbind(gl: &mut Current, id: ObjectId) {
 pub fn label(gl: &mut Current, call: &Call, class: Class, name: u64) {
     let text = call.text(last(call));
     if let Some(id) = gl.find(class, name) {
+        gl.charge(text.len());
         gl.store[id].label = (!text.is_empty()).then(|| String::from_utf8_lossy(text).into());
     }
 }

@@ -8,12 +8,14 @@ use glreel_stream::{Call, event::Resource};
 use super::names;
 use crate::current::{Current, Handler, name};
 use crate::program::{Code, Link, LinkedShader, Program, STAGES, Shader, Varyings};
-use crate::{Binding, Doubt, ObjectId, Point, object::State, uniforms::Uniforms};
+use crate::{Binding, Doubt, ObjectId, Point, budget::Budget, object::State, uniforms::Uniforms};
 
-fn joined<'a>(texts: impl Iterator<Item = &'a [u8]>) -> Arc<str> {
+fn joined<'a>(gl: &mut Current, texts: impl Iterator<Item = &'a [u8]>) -> Arc<str> {
     // A driver's compiler stops at a zero byte, even within a counted length.
     let bytes: Vec<_> = texts.flatten().copied().take_while(|&byte| byte != 0).collect();
-    String::from_utf8_lossy(&bytes).into()
+    let text = String::from_utf8_lossy(&bytes);
+    gl.charge(text.len());
+    text.into()
 }
 
 fn shader<'a>(gl: &'a mut Current, name: u64) -> Option<&'a mut Shader> {
@@ -28,8 +30,9 @@ fn program<'a>(gl: &'a mut Current, call: &Call) -> Option<&'a mut Program> {
 }
 
 pub fn set_source(gl: &mut Current, call: &Call) {
+    let source = joined(gl, call.texts(2));
     if let Some(shader) = shader(gl, name(call, 0)) {
-        shader.source = Some(joined(call.texts(2)));
+        shader.source = Some(source);
     }
 }
 
@@ -56,9 +59,11 @@ pub fn parameter(gl: &mut Current, call: &Call) {
 }
 
 pub fn set_varyings(gl: &mut Current, call: &Call) {
+    let names = call.texts(2).map(|name| String::from_utf8_lossy(name).into()).collect();
+    let varyings = Varyings { names, buffer_mode: call.arg(3) };
+    gl.charge(varyings.bytes());
     if let Some(program) = program(gl, call) {
-        let names = call.texts(2).map(|name| String::from_utf8_lossy(name).into()).collect();
-        program.varyings = Some(Varyings { names, buffer_mode: call.arg(3) });
+        program.varyings = Some(varyings);
     }
 }
 
@@ -77,13 +82,14 @@ fn finish_link(gl: &mut Current, call: &Call, id: ObjectId, shaders: Option<Vec<
     if uniforms.is_cut {
         gl.doubts.raise(Doubt::HugeProgram, call.place.call);
     }
-    program.link = Some(Link { shaders, varyings: program.varyings.clone(), uniforms, ..link });
+    let bytes = program.link.insert(Link { shaders, varyings: program.varyings.clone(), uniforms, ..link }).bytes();
+    gl.charge(bytes);
 }
 
 pub fn create_from_source(gl: &mut Current, call: &Call) {
     let Some(id) = names::create_one(gl, Class::Program, call.result, None) else { return };
     let has_many = call.cmd.canonical() == Cmd::glCreateShaderProgramv;
-    let source = if has_many { joined(call.texts(2)) } else { joined(std::iter::once(call.text(1))) };
+    let source = if has_many { joined(gl, call.texts(2)) } else { joined(gl, std::iter::once(call.text(1))) };
     gl.store[id].state = State::Program(Box::new(Program { separable: has_many, ..Program::default() }));
     let shader = LinkedShader { name: 0, shader_type: call.arg(0), code: Some(Code::Source(source)) };
     finish_link(gl, call, id, Some(vec![shader]));
@@ -115,32 +121,40 @@ pub fn route_uniform(cmd: Cmd) -> Option<Handler> {
             |gl, call| set_handles(named_link(gl, call), call, 1)
         }
         _ if cmd.family() != Family::Uniform || cmd.is(Traits::UNRECORDED) || cmd.canonical() != cmd => return None,
-        _ if cmd.is(Traits::DIRECT) => |gl, call| _ = named_link(gl, call).map(|link| link.uniforms.set(call, 1)),
-        _ => |gl, call| _ = current_link(gl).map(|link| link.uniforms.set(call, 0)),
+        _ if cmd.is(Traits::DIRECT) => |gl, call| set_uniform(named_link(gl, call), call, 1),
+        _ => |gl, call| set_uniform(current_link(gl), call, 0),
     })
 }
 
+type BudgetedLink<'a> = Option<(&'a mut Link, &'a mut Budget)>;
+
 #[inline]
-fn named_link<'a>(gl: &'a mut Current, call: &Call) -> Option<&'a mut Link> {
-    program(gl, call)?.link.as_mut()
+fn named_link<'a>(gl: &'a mut Current, call: &Call) -> BudgetedLink<'a> {
+    let program = gl.find(Class::Program, name(call, 0))?;
+    gl.store.link_mut(program)
 }
 
 /// With no program in use, the pipeline's active program takes uniforms (GL 4.6 §7.6.1).
 #[inline]
-fn current_link<'a>(gl: &'a mut Current) -> Option<&'a mut Link> {
+fn current_link<'a>(gl: &'a mut Current) -> BudgetedLink<'a> {
     let program = gl.context.bound(Point::Program).or_else(|| match gl.context.bound(Point::Pipeline) {
         Some(pipeline) => gl.store[pipeline].bound(Point::ActiveProgram),
         None => gl.context.bound(Point::ActiveProgram),
     })?;
-    gl.store[program].program_mut()?.link.as_mut()
+    gl.store.link_mut(program)
 }
 
-fn set_handles(link: Option<&mut Link>, call: &Call, location_at: usize) {
-    link.into_iter().for_each(|link| link.uniforms.set_handles(call, location_at));
+#[inline]
+fn set_uniform(link: BudgetedLink, call: &Call, location_at: usize) {
+    link.and_then(|(link, budget)| link.uniforms.set(call, location_at, budget));
+}
+
+fn set_handles(link: BudgetedLink, call: &Call, location_at: usize) {
+    link.into_iter().for_each(|(link, budget)| link.uniforms.set_handles(call, location_at, budget));
 }
 
 pub fn bind_block(gl: &mut Current, call: &Call, interface: u32) {
-    if let Some(link) = named_link(gl, call)
+    if let Some((link, _)) = named_link(gl, call)
         && let is_block = (|block: &Resource| block.interface == interface && block.numbers == [call.arg::<i32>(1)])
         && (link.is_partial || link.resources.iter().any(is_block))
     {
@@ -183,6 +197,6 @@ pub fn set_assembly_text(gl: &mut Current, call: &Call, target_at: usize) {
     };
     if id.is_some() || matches!(target, GL_VERTEX_PROGRAM_ARB | GL_FRAGMENT_PROGRAM_ARB) {
         let id = id.unwrap_or_else(|| gl.default_object(Class::AssemblyProgram, Some(target)));
-        gl.store[id].state = State::Assembly(joined(std::iter::once(call.text(target_at + 3))));
+        gl.store[id].state = State::Assembly(joined(gl, std::iter::once(call.text(target_at + 3))));
     }
 }

@@ -5,7 +5,7 @@ use glreel_stream::Call;
 
 use crate::current::{Current, count, name, names_subject};
 use crate::storage::{face, faces, texel_dimensions};
-use crate::{Binding, Image, ObjectId, Part, Point, Texture, View, binding::MAX_INDEX, object::State};
+use crate::{Binding, Image, ObjectId, Part, Point, Texture, View, binding::MAX_INDEX, budget::of_vec, object::State};
 
 /// The texture that a call acts on.
 pub struct Subject {
@@ -48,7 +48,10 @@ fn edit(gl: &mut Current, call: &Call, change: impl FnOnce(&mut Texture, Subject
     if let Some(subject) = subject(gl, call)
         && let Some(texture) = gl.store[subject.id].texture_mut()
     {
+        let before = of_vec(&texture.images);
         change(texture, subject);
+        let grown = of_vec(&texture.images).saturating_sub(before);
+        gl.charge(grown);
     }
 }
 
@@ -189,6 +192,7 @@ pub fn view(gl: &mut Current, call: &Call) {
     });
     texture.allocate(target, images);
     if let Some(id) = gl.obtain_for(Class::Texture, name(call, 0), target) {
+        gl.charge(of_vec(&texture.images));
         gl.store[id].state = State::Texture(Box::new(texture));
     }
 }

@@ -5,18 +5,22 @@ use glreel_stream::Place;
 use glreel_stream::event::{ContextRequest, Event, ImageSource, SurfaceId};
 
 use crate::{Context, ContextId, Doubt, Image, Model, Owner, Point, ShareGroup, ShareGroupId, Surface, storage};
-use crate::{object::State, program::Link};
+use crate::{budget, object::State, program::Link, weight};
 
 /// Bounds what a damaged snapshot can cost. Past it, a cut numbers its share groups afresh.
 const MAX_SHARE_GROUPS: u32 = 1 << 16;
+/// The charge for creating a context. Its first calls allocate whole tables of settings and matrices.
+const CONTEXT_BYTES: usize = 64 << 10;
 
 impl Model {
     pub(super) fn event(&mut self, event: &Event, place: Place) {
+        self.store.budget.charge(budget::SMALL);
         match *event {
             Event::ContextCreated { context, share, request } => self.create_context(context, share, request, place),
             Event::ContextDescribed { context, ref driver } => {
                 if let Some(position) = self.live_context(context, place) {
                     self.contexts[position].driver = Some(driver.clone());
+                    self.store.budget.charge(weight::of_driver(driver));
                 }
             }
             Event::ListsShared { context, share } => drop(self.join_groups(context, share)),
@@ -44,6 +48,7 @@ impl Model {
                 if let Some(&position) = self.threads.get(&place.thread) {
                     let (succeeded, resources) = (Some(linked), resources[..].into());
                     let link = Link { succeeded, resources, is_partial: partial, ..Link::default() };
+                    self.store.budget.charge(link.bytes());
                     self.contexts[position].next_link = Some((program, link));
                 }
             }
@@ -53,11 +58,12 @@ impl Model {
 
     fn number_groups_below(&mut self, end: u32) {
         let absent = |id| ShareGroup { id: ShareGroupId(id), contexts: Vec::new(), is_known: false };
+        self.store.budget.charge(end.saturating_sub(self.next_share_group().0) as usize * budget::SMALL);
         self.groups.extend((self.next_share_group().0..end).map(absent));
     }
 
     fn start_again(&mut self, share_groups: &[u32], next_share_group: u32) {
-        *self = Self { doubts: std::mem::take(&mut self.doubts), ..Self::default() };
+        *self = Self { doubts: std::mem::take(&mut self.doubts), ..Self::with_budget(self.store.budget) };
         let end = next_share_group.min(MAX_SHARE_GROUPS);
         self.number_groups_below(end);
         self.planned_groups =
@@ -87,6 +93,8 @@ impl Model {
         };
         self.groups[group.index()].contexts.push(id);
         self.positions.insert(id, self.contexts.len());
+        self.alive.insert(self.contexts.len());
+        self.store.budget.charge(CONTEXT_BYTES);
         self.contexts.push(Context::new(id, group, request));
     }
 
@@ -94,7 +102,7 @@ impl Model {
     /// WGL demands that one of the groups has no objects.
     fn join_groups(&mut self, context: ContextId, share: ContextId) -> Option<()> {
         let mut groups = [self.context(context)?.group, self.context(share)?.group];
-        groups.sort_by_key(|&group| self.store.iter().any(|object| object.owner == Owner::ShareGroup(group)));
+        groups.sort_by_key(|&group| self.store.has_objects(Owner::ShareGroup(group)));
         let [empty, kept] = Some(groups).filter(|groups| groups[0] != groups[1])?;
         let moved = std::mem::take(&mut self.groups[empty.index()].contexts);
         moved.iter().for_each(|id| self.contexts[self.positions[id]].group = kept);
@@ -139,6 +147,7 @@ impl Model {
         if context.is_alive() {
             return;
         }
+        self.alive.remove(&position);
         self.store.release_all(std::mem::take(&mut context.bindings));
         (context.defaults, context.compilation, context.stacks, context.settings) = Default::default();
         context.next_link = None;

@@ -3,6 +3,7 @@
 use glreel_gl_api::{Cmd, enums::*};
 use glreel_stream::{compose::Arg, compose::Composer, emit};
 
+use crate::budget::of_vec;
 use crate::{Model, Object, ObjectId, object::State, uniforms::Type, uniforms::Uniform, uniforms::Uniforms};
 
 /// Consecutive elements of one uniform.
@@ -23,6 +24,11 @@ pub struct ProgramValues {
 }
 
 impl ProgramValues {
+    pub fn bytes(&self) -> usize {
+        let values = self.runs.iter().map(|run| of_vec(&run.bytes)).sum::<usize>();
+        of_vec(&self.runs) + values + of_vec(&self.handles) + of_vec(&self.blocks)
+    }
+
     /// Any object but a program has no values.
     pub fn of(program: &Object) -> Self {
         let mut values = Self::default();

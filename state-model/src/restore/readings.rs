@@ -8,7 +8,7 @@ use crate::facts::settings::{question, question_for};
 use crate::settings::matrices::{self, Matrix};
 use crate::settings::row::{self, Cell, Kind, Of, Row, Vector};
 use crate::settings::{DISPUTED, Groups, Settings};
-use crate::{Context, calls::matrices::position_of};
+use crate::{Context, budget::of_vec, calls::matrices::position_of};
 
 /// Puts a question to the live context. `None` if the driver refuses it.
 pub type Ask<'a> = &'a mut dyn FnMut(&Question) -> Option<[f64; 16]>;
@@ -69,6 +69,10 @@ fn raster(caps: &Caps, ask: Ask) -> Option<Raster> {
 }
 
 impl Readings {
+    pub fn bytes(&self) -> usize {
+        of_vec(&self.cells) + of_vec(&self.matrices) + self.raster.as_ref().map_or(0, |raster| of_vec(&raster.sources))
+    }
+
     /// Reads the groups of a `glPushAttrib` mask. `caps` are those of the live context.
     pub fn read(context: &Context, mask: u32, caps: &Caps, ask: Ask) -> Self {
         let mut settings = Settings { rows: context.settings.rows.clone(), ..Settings::default() };

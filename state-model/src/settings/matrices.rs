@@ -6,6 +6,7 @@ use glreel_gl_api::{Cmd, enums::*};
 use glreel_stream::compose::{Arg, Composer};
 
 use super::row::{Cell, UNRECORDED, Vector};
+use crate::budget::of_vec;
 
 /// The elements lie column by column.
 pub type Matrix = [f32; 16];
@@ -44,6 +45,11 @@ impl Stacks {
             self.0.resize(position as usize + 1, Stack { levels: vec![Some(IDENTITY)], steps: Steps::default() });
         }
         &mut self.0[position as usize]
+    }
+
+    pub fn bytes(&self) -> usize {
+        let own = |Stack { levels, steps }: &Stack| of_vec(levels) + of_vec(&steps.steps) + of_vec(&steps.starts);
+        of_vec(&self.0) + self.0.iter().map(own).sum::<usize>()
     }
 
     fn modelview(&self) -> Option<Matrix> {

@@ -7,6 +7,7 @@ use glreel_gl_api::enums::GL_UNIFORM;
 use glreel_stream::event::Resource;
 
 use super::{MAX_LOCATION, Type, Uniform, Upload};
+use crate::budget::{Budget, SMALL, block, of_tree, of_vec};
 
 #[derive(Clone)]
 struct Element {
@@ -32,7 +33,12 @@ impl Unlisted {
         Self { named: named.collect(), elements: BTreeMap::new() }
     }
 
-    pub(super) fn set(&mut self, first: i32, kind: Type, upload: &Upload) -> Option<()> {
+    pub fn bytes(&self) -> usize {
+        let values = self.elements.values().map(|element| of_vec(&element.bytes)).sum::<usize>();
+        block::<Self>(1) + of_tree(&self.named) + of_tree(&self.elements) + values
+    }
+
+    pub(super) fn set(&mut self, first: i32, kind: Type, upload: &Upload, budget: &mut Budget) -> Option<()> {
         let values = upload.data.chunks_exact(kind.size()).take(upload.count.min(MAX_LOCATION));
         for (location, value) in (Some(first).filter(|&first| first >= 0)?..i32::MAX).zip(values) {
             if location != first && self.named.get(&location).is_some_and(|&(_, is_later)| !is_later) {
@@ -41,7 +47,10 @@ impl Unlisted {
             let element =
                 self.elements.entry(location).or_insert(Element { kind, bytes: Vec::new(), continues: false });
             (element.kind, element.continues) = (kind, element.continues || location != first);
-            element.bytes.resize(value.len(), 0);
+            if element.bytes.len() != value.len() {
+                budget.charge(SMALL);
+                element.bytes.resize(value.len(), 0);
+            }
             upload.store(kind, value, &mut element.bytes);
         }
         Some(())

@@ -67,6 +67,11 @@ fn is_followed(cmd: Cmd) -> bool {
 }
 
 impl FragmentShaders {
+    pub fn bytes(&self) -> usize {
+        let constants = self.contexts.values().flat_map(|own| own.constants.values());
+        super::bytes_of(self.definitions.values().flatten().chain(constants))
+    }
+
     pub fn after(&mut self, call: &Call, model: &Model) {
         let Some(context) = is_followed(call.cmd).then(|| model.current_context(call.place.thread)).flatten() else {
             return;

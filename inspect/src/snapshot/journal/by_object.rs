@@ -1,6 +1,6 @@
 //! A map from objects whose size follows the objects that are alive, and not the length of the run.
 
-use glreel_state_model::{Model, ObjectId};
+use glreel_state_model::{Model, ObjectId, budget::of_map};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
@@ -29,9 +29,19 @@ impl<T: Default> ByObject<T> {
 
     pub fn entry(&mut self, id: ObjectId, model: &Model) -> &mut T {
         if self.entries.len() > self.sweep_at {
-            self.entries.retain(|&id, _| model.object(id).is_some());
-            self.sweep_at = 2 * self.entries.len();
+            self.drop_dead(model);
         }
         self.entries.entry(id).or_default()
+    }
+
+    fn drop_dead(&mut self, model: &Model) {
+        self.entries.retain(|&id, _| model.object(id).is_some());
+        self.sweep_at = 2 * self.entries.len();
+    }
+
+    /// The bytes of the map, and what `of_value` gives for each object that is alive. The others are dropped.
+    pub fn bytes(&mut self, model: &Model, of_value: impl FnMut(&T) -> usize) -> usize {
+        self.drop_dead(model);
+        of_map(&self.entries) + self.entries.values().map(of_value).sum::<usize>()
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use glreel_gl_api::{Cmd, Meaning, Scalar, Traits};
-use glreel_state_model::{Context, ContextId, Model, ObjectId, ShareGroupId};
+use glreel_state_model::{Context, ContextId, Model, ObjectId, ShareGroupId, budget::of_tree};
 use glreel_stream::{Call, owned::OwnedCall};
 
 pub struct Handle {
@@ -32,6 +32,11 @@ impl Handle {
 }
 
 impl Handles {
+    pub fn bytes(&self) -> usize {
+        let calls = self.handles.values().flat_map(|handle| handle.residency.values().chain([&handle.made_by]));
+        of_tree(&self.handles) + super::bytes_of(calls.chain(self.attributes.values()))
+    }
+
     fn add(&mut self, call: &Call, context: &Context, model: &Model) -> Option<()> {
         let names = call.cmd.info().params.iter().zip(call.args().slots).filter_map(|(param, &name)| {
             let Meaning::Name(class) = param.meaning else { return None };

@@ -4,7 +4,7 @@ use std::{cell::Cell, rc::Rc};
 
 use glreel_gl_api::{Class, Cmd, Family, Traits, enums::*, textures::bind_target};
 use glreel_pixels::{Format, Storage};
-use glreel_state_model::{Context, Image, Model, Object, ObjectId, Owner, Point};
+use glreel_state_model::{Context, Image, Model, Object, ObjectId, Point};
 use glreel_stream::{Call, event::ImageSource, owned::OwnedCall};
 
 use super::by_object::ByObject;
@@ -78,16 +78,10 @@ fn subject<'a>(model: &'a Model, context: &Context, call: &Call) -> Option<&'a O
         return model.object(context.bound(Point::Renderbuffer)?);
     }
     let unit = args.named::<u32>("texunit").map_or(context.active_unit(), |unit| unit.wrapping_sub(GL_TEXTURE0));
-    let is_default =
-        |object: &&Object| (object.owner(), object.target()) == (Owner::Context(context.id()), Some(target));
     match context.bound(Point::Texture { unit, target }) {
         Some(id) => model.object(id),
-        None => model.all_objects().find(is_default),
+        None => model.default_objects(context).find(|object| object.target() == Some(target)),
     }
-}
-
-fn find_egl_image(model: &Model, handle: u64) -> Option<&Object> {
-    model.all_objects().find(|object| (object.class(), object.name()) == (Class::EglImage, handle))
 }
 
 /// The image of an object that an EGL image is made from.
@@ -108,6 +102,10 @@ pub fn source_object<'a>(model: &'a Model, source: &EglImageOrigin) -> Option<&'
 }
 
 impl Images {
+    pub fn bytes(&mut self, model: &Model) -> usize {
+        self.notes.bytes(model, |notes| super::bytes_of(notes.parameters.iter().chain(&notes.paletted_uploads)))
+    }
+
     /// The EGL image that an object is, or has its storage from.
     pub fn egl_image_of(&self, object: &Object) -> Option<&EglImage> {
         let handle = object.texture().map(|texture| texture.egl_image).or(object.renderbuffer().map(|it| it.egl_image));
@@ -160,8 +158,7 @@ impl Images {
             flag.set(true);
         }
         if call.cmd.family() == Family::EglImageTarget {
-            let image =
-                find_egl_image(model, call.arg(1)).and_then(|image| self.notes.get(image.id())?.egl_image.clone());
+            let image = model.egl_image(call.arg(1)).and_then(|image| self.notes.get(image.id())?.egl_image.clone());
             self.notes.entry(object.id(), model).egl_image = image;
         }
     }
@@ -173,7 +170,7 @@ impl Images {
             let is_respecified = self.notes.entry(object.id(), model).is_respecified.get_or_insert_default().clone();
             Some(EglImageOrigin { id: object.id(), place, shape: shape_at(object, &place)?, is_respecified })
         });
-        let id = find_egl_image(model, handle)?.id();
+        let id = model.egl_image(handle)?.id();
         self.egl_images += 1;
         self.notes.entry(id, model).egl_image = Some(Rc::new(EglImage { number: self.egl_images, id, handle, source }));
         Some(())

@@ -2,11 +2,11 @@
 
 use glreel_gl_api::{Class, Cmd, Family, Meaning, Pass, Traits, enums::*, textures};
 use glreel_state_model::restore::{Feed, feeds};
-use glreel_state_model::{ContextId, Model, Object, ObjectId, Point};
+use glreel_state_model::{ContextId, Model, Object, ObjectId, Point, budget::Budget};
 use glreel_stream::{Call, Pointer, owned::OwnedCall};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::by_object::ByObject;
+use super::{by_object::ByObject, bytes_of};
 use crate::snapshot::probe::lists::{ListInputs, Vertices, including, reached};
 use crate::{Inspector, lookup};
 
@@ -18,7 +18,12 @@ pub struct Lists {
 }
 
 impl Lists {
-    pub fn after(&mut self, call: &Call, inspector: Inspector) {
+    pub fn bytes(&mut self, model: &Model) -> usize {
+        let open = self.open.values().map(|(_, contents)| contents.bytes).sum::<usize>();
+        open + self.complete.bytes(model, |contents| contents.bytes)
+    }
+
+    pub fn after(&mut self, call: &Call, inspector: Inspector, budget: &mut Budget) {
         if self.open.is_empty() && call.cmd != Cmd::glNewList {
             return;
         }
@@ -31,13 +36,16 @@ impl Lists {
             }
             (Cmd::glEndList, None) => {
                 let Some((name, mut contents)) = self.open.remove(&context.id()) else { return };
-                contents.end_primitive(inputs);
+                contents.change(budget, |contents| contents.end_primitive(inputs));
+                contents.items.shrink_to_fit();
                 if let Some(list) = model.find(context.id(), Class::DisplayList, name.into()) {
                     self.complete.insert(list.id(), contents, model);
                 }
             }
             _ if !call.cmd.is(Traits::NEVER_LISTED | Traits::QUERY) => {
-                self.open.get_mut(&context.id()).into_iter().for_each(|open| open.1.add(call, inputs));
+                if let Some((_, contents)) = self.open.get_mut(&context.id()) {
+                    contents.change(budget, |contents| contents.add(call, inputs));
+                }
             }
             _ => {}
         }
@@ -46,7 +54,7 @@ impl Lists {
     /// The objects that the calls of a list name, in any context of its share group.
     pub fn needs(&self, list: &Object, model: &Model) -> Vec<ObjectId> {
         let Some(contents) = self.complete.get(list.id()) else { return Vec::new() };
-        let group = lookup::group_of(model, list).and_then(|id| lookup::share_group(model, id));
+        let group = lookup::group_of(model, list).and_then(|id| model.share_group(id));
         let find = |(class, name)| group?.contexts().find_map(|context| model.find(context, class, name));
         let names: FxHashSet<_> =
             contents.calls().flat_map(lookup::names_in).map(|(_, class, name)| (class, name)).collect();
@@ -59,6 +67,18 @@ pub enum Item {
     CopyingCall(Box<CopyingCall>),
     /// The arrays of the draws that follow, each with its elements from this one on.
     Arrays(u64, Vec<(Feed, Vec<u8>)>),
+}
+
+impl Item {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Call(call) => call.bytes(),
+            Self::CopyingCall(copying) => {
+                size_of::<CopyingCall>() + copying.call.bytes() + copying.data.as_ref().map_or(0, |data| data.1.len())
+            }
+            Self::Arrays(_, arrays) => arrays.iter().map(|array| size_of_val(array) + array.1.len()).sum(),
+        }
+    }
 }
 
 /// A call that takes more than its arguments as it is compiled.
@@ -78,9 +98,23 @@ pub struct ListContents {
     primitive: Option<(usize, Vertices)>,
     pub restart_index: Option<u32>,
     pub lacks_data: bool,
+    /// What the items take.
+    bytes: usize,
 }
 
 impl ListContents {
+    /// Charges for the items that a change adds. A small call can copy a large array.
+    fn change(&mut self, budget: &mut Budget, change: impl FnOnce(&mut Self)) {
+        let before = self.bytes;
+        change(self);
+        budget.charge(self.bytes - before);
+    }
+
+    fn insert(&mut self, at: usize, item: Item) {
+        self.bytes += item.bytes();
+        self.items.insert(at, item);
+    }
+
     fn add(&mut self, call: &Call, inputs: ListInputs) {
         let position = |wanted: fn(Pass) -> bool| call.cmd.info().params.iter().position(|param| wanted(param.pass));
         match call.cmd.canonical() {
@@ -110,7 +144,7 @@ impl ListContents {
                 }
             }
         }
-        self.items.push(Item::Call(OwnedCall::new(call)));
+        self.insert(self.items.len(), Item::Call(OwnedCall::new(call)));
     }
 
     fn add_upload(&mut self, call: &Call, at: usize, inputs: ListInputs) {
@@ -128,7 +162,8 @@ impl ListContents {
     }
 
     fn add_copying(&mut self, call: &Call, data: Option<(usize, Vec<u8>)>, reversals: Vec<u32>) {
-        self.items.push(Item::CopyingCall(Box::new(CopyingCall { call: OwnedCall::new(call), data, reversals })));
+        let copying = CopyingCall { call: OwnedCall::new(call), data, reversals };
+        self.insert(self.items.len(), Item::CopyingCall(Box::new(copying)));
     }
 
     /// A list may end with its primitive still open.
@@ -148,7 +183,7 @@ impl ListContents {
                 None => self.lacks_data = true,
             }
         }
-        self.items.insert(before, Item::Arrays(first, kept));
+        self.insert(before, Item::Arrays(first, kept));
     }
 
     fn calls(&self) -> impl Iterator<Item = Call<'_>> {
@@ -173,7 +208,11 @@ fn changes_path(cmd: Cmd) -> bool {
 }
 
 impl Paths {
-    pub fn after(&mut self, call: &Call, model: &Model) -> Option<()> {
+    pub fn bytes(&mut self, model: &Model) -> usize {
+        self.0.bytes(model, |calls| bytes_of(calls))
+    }
+
+    pub fn after(&mut self, call: &Call, model: &Model, budget: &mut Budget) -> Option<()> {
         (changes_path(call.cmd) && call.error == 0).then_some(())?;
         let context = model.current_context(call.place.thread).filter(|context| !context.only_compiles())?;
         let id = |at| model.find(context.id(), Class::Path, call.arg::<u32>(at).into()).map(|path| path.id());
@@ -181,7 +220,9 @@ impl Paths {
         let earlier = self.0.remove(path);
         let calls = match call.cmd {
             Cmd::glPathCommandsNV | Cmd::glPathStringNV => Some(vec![OwnedCall::new(call)]),
-            Cmd::glCopyPathNV => id(1).and_then(|source| self.0.get(source).cloned()),
+            Cmd::glCopyPathNV => {
+                id(1).and_then(|source| self.0.get(source).cloned()).inspect(|calls| budget.charge(bytes_of(calls)))
+            }
             Cmd::glInterpolatePathsNV | Cmd::glTransformPathNV | Cmd::glWeightPathsNV => None,
             // These leave a path that exists as it is.
             _ if call.cmd.family() == Family::PathGlyphs => earlier,

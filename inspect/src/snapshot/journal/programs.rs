@@ -1,9 +1,11 @@
 //! What went into each compilation and link. A driver keeps only the results, and the model only what it shows.
 
+mod weight;
+
 use std::{collections::BTreeMap, rc::Rc};
 
 use glreel_gl_api::{Class, Cmd};
-use glreel_state_model::{Context, Model, Object, ShareGroupId};
+use glreel_state_model::{Context, Model, Object, ShareGroupId, budget::Budget};
 use glreel_stream::event::{DigestKind, Event, Resource};
 use glreel_stream::{Call, owned::OwnedCall};
 use rustc_hash::FxHashMap;
@@ -110,6 +112,8 @@ pub struct Programs {
     outcome: Option<Event>,
     binary_hash: Option<u64>,
     links: u64,
+    /// The bytes that the call under way has copied, beyond its own.
+    uncharged: usize,
     pub selects_subroutines: bool,
 }
 
@@ -162,7 +166,7 @@ impl Programs {
     }
 
     /// Saves the executable that a failing link is about to hide.
-    pub fn before(&mut self, call: &Call, inspector: Inspector) {
+    pub fn before(&mut self, call: &Call, inspector: Inspector, budget: &mut Budget) {
         if call.had_no_effect() {
             (self.outcome, self.binary_hash) = (None, None);
         } else if matches!(self.outcome, Some(Event::Linked { linked: false, .. }))
@@ -172,11 +176,13 @@ impl Programs {
             && let Some(program) = self.programs.get_mut(object.id())
             && let Some(link) = program.link.as_ref().filter(|link| !link.failed())
         {
-            program.earlier = Some((link.clone(), uniforms::read(inspector, object, link.partly_listed())));
+            let values = uniforms::read(inspector, object, link.partly_listed());
+            budget.charge(values.known.bytes());
+            program.earlier = Some((link.clone(), values));
         }
     }
 
-    pub fn after(&mut self, call: &Call, model: &Model) {
+    pub fn after(&mut self, call: &Call, model: &Model, budget: &mut Budget) {
         let step: Step = match call.cmd.canonical() {
             Cmd::glShaderSource => Self::set_source,
             Cmd::glShaderBinary => Self::load_shaders,
@@ -196,6 +202,7 @@ impl Programs {
             _ => return,
         };
         CallContext::of(call, model).and_then(|within| step(self, call, within));
+        budget.charge(std::mem::take(&mut self.uncharged));
     }
 
     fn set_source(&mut self, call: &Call, within: CallContext) -> Option<()> {
@@ -222,7 +229,9 @@ impl Programs {
     }
 
     fn set_include(&mut self, call: &Call, within: CallContext) -> Option<()> {
-        let includes = Rc::make_mut(self.includes.entry(within.context.share_group()).or_default());
+        let includes = self.includes.entry(within.context.share_group()).or_default();
+        self.uncharged += if Rc::strong_count(includes) > 1 { weight::of_names(includes) } else { 0 };
+        let includes = Rc::make_mut(includes);
         match call.cmd.canonical() {
             Cmd::glNamedStringARB => includes.insert(call.text(2).to_vec(), Rc::new(OwnedCall::new(call))),
             _ => includes.remove(call.text(1)),
@@ -269,6 +278,7 @@ impl Programs {
         let program = self.programs.entry(object.id(), within.model);
         program.options.starts_separable |= call.cmd.canonical() == Cmd::glCreateShaderProgramv;
         let link = Link { order: self.links, group, origin, options: program.options.clone(), outcome };
+        self.uncharged += link.own_bytes();
         program.earlier = program.earlier.take().filter(|_| link.failed());
         program.link = Some(Rc::new(link));
         Some(())

@@ -1,13 +1,15 @@
 //! The state of a context that is no binding, where only the driver or the calls themselves can tell it.
 
-use std::{rc::Rc, sync::LazyLock};
+use std::{collections::BTreeMap, rc::Rc, sync::LazyLock};
 
-use glreel_gl_api::{Cmd, Traits, caps::Caps, enums::*, primitives::list_offsets};
+use glreel_gl_api::{Cmd, Traits, caps::Caps, enums::*, primitives::MAX_NESTING, primitives::list_offsets};
+use glreel_state_model::budget::{Budget, Holding, Scale, of_tree, of_vec};
 use glreel_state_model::restore::{Readings, follows, lacks};
-use glreel_state_model::{Context, ContextId, ShareGroupId};
+use glreel_state_model::{Context, ContextId, Model, ShareGroup, ShareGroupId};
 use glreel_stream::{Call, owned::OwnedCall};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bytes_of;
 use crate::{Inspector, LiveContexts, snapshot::probe, snapshot::probe::Stipple};
 
 /// What a context had at one moment, beyond what the model tells.
@@ -34,7 +36,19 @@ pub struct Settings {
     listed: Listed,
 }
 
+impl SavedSettings {
+    /// The calls are shared with the context's own, and so are left out.
+    fn bytes(&self) -> usize {
+        size_of::<Self>() + self.readings.bytes() + of_vec(&self.unmodelled.0)
+    }
+}
+
 impl ContextSettings {
+    fn bytes(&self) -> usize {
+        let calls = self.unmodelled.0.iter().map(|entry| &*entry.call).chain(&self.groups);
+        bytes_of(calls) + self.matrices.bytes() + self.pushed.iter().map(SavedSettings::bytes).sum::<usize>()
+    }
+
     /// Reads the groups of an attribute mask from the current context.
     pub fn read(&self, context: &Context, mask: u32, caps: &Caps) -> SavedSettings {
         let has_stipple = mask & GL_POLYGON_STIPPLE_BIT != 0 && Readings::needs_stipple(context);
@@ -66,16 +80,23 @@ fn is_followed(call: &Call) -> bool {
 }
 
 impl Settings {
-    pub fn before(&mut self, call: &Call, inspector: Inspector) {
+    pub fn weigh(&mut self, model: &Model, scale: &mut Scale) {
+        let lists = &mut self.listed.lists;
+        lists.retain(|&(group, _), _| model.share_group(group).is_some_and(ShareGroup::is_alive));
+        scale.add(Holding::DisplayLists, of_tree(lists) + bytes_of(lists.values().flatten()));
+        scale.add(Holding::Contexts, self.contexts.values().map(ContextSettings::bytes).sum());
+    }
+
+    pub fn before(&mut self, call: &Call, inspector: Inspector, budget: &mut Budget) {
         if (is_followed(call) || is_unmodelled(call))
             && !call.had_no_effect()
             && let Some(context) = inspector.model.current_context(call.place.thread)
         {
-            self.call(call, context, inspector.live);
+            self.call(call, context, inspector.live, budget);
         }
     }
 
-    fn call(&mut self, call: &Call, context: &Context, live: &dyn LiveContexts) {
+    fn call(&mut self, call: &Call, context: &Context, live: &dyn LiveContexts, budget: &mut Budget) {
         if let Some(list) = context.open_list().filter(|_| !call.cmd.is(Traits::NEVER_LISTED)) {
             if !is_followed(call) || call.cmd.calls_lists() {
                 self.listed.add(context, list, call);
@@ -94,8 +115,10 @@ impl Settings {
             Cmd::glDeleteLists => self.listed.forget(context, call.arg(0), call.arg(1)),
             Cmd::glPushAttrib => {
                 let saved = live.in_program(context.id(), |caps| notes.read(context, call.arg(0), caps));
+                let saved = saved.unwrap_or_else(|| notes.unread());
+                budget.charge(saved.bytes());
                 notes.pushed.resize_with(depth, SavedSettings::default);
-                notes.pushed.push(saved.unwrap_or_else(|| notes.unread()));
+                notes.pushed.push(saved);
             }
             Cmd::glPopAttrib => notes.unmodelled.popped(depth.saturating_sub(1)),
             Cmd::glPushMatrix | Cmd::glMatrixPushEXT => {
@@ -111,7 +134,7 @@ impl Settings {
 /// The calls in display lists that set state which the model does not keep.
 #[derive(Default)]
 struct Listed {
-    lists: FxHashMap<(ShareGroupId, u32), Vec<OwnedCall>>,
+    lists: BTreeMap<(ShareGroupId, u32), Vec<OwnedCall>>,
     /// Whether any list has such a call. Until then, none has to be followed.
     has_setters: bool,
 }
@@ -124,9 +147,9 @@ impl Listed {
 
     fn forget(&mut self, context: &Context, first: u32, count: u32) {
         let group = context.share_group();
-        match count {
-            1 => drop(self.lists.remove(&(group, first))),
-            _ => self.lists.retain(|key, _| key.0 != group || key.1.wrapping_sub(first) >= count),
+        let onwards = self.lists.range((group, first)..).map(|(&key, _)| key);
+        for key in Vec::from_iter(onwards.take_while(|key| key.0 == group && key.1 - first < count)) {
+            self.lists.remove(&key);
         }
     }
 
@@ -139,6 +162,9 @@ impl Listed {
             }
             _ => return take(call),
         };
+        if running.len() >= MAX_NESTING as usize {
+            return;
+        }
         for name in names {
             if let Some(calls) = self.lists.get(&(context.share_group(), name)).filter(|_| running.insert(name)) {
                 calls.iter().for_each(|call| self.run(context, &call.as_call(), running, take));
