@@ -2,5 +2,6 @@
 
 pub mod changes;
 pub mod identity;
+pub mod shared_facts;
 pub mod snapshot;
 pub mod value;

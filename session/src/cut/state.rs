@@ -9,10 +9,11 @@ use glreel_state_model::{Model, audit};
 use glreel_stream::{Process, Record};
 
 use super::{error::Error, evidence::Scope};
+use crate::description::shared_facts::{self, SharedFacts};
 
 /// The facts at one point, by the title of their subject.
 pub struct ModelState {
-    subjects: BTreeMap<String, Vec<Fact>>,
+    subjects: BTreeMap<String, SharedFacts>,
     /// Each is a class, a deleted object's own name, and its name in the cut.
     renamed: Vec<(Class, u64, u64)>,
 }
@@ -30,15 +31,15 @@ fn words(value: &Value) -> String {
 
 impl ModelState {
     pub fn of(model: &Model, scope: &Scope) -> Self {
-        let (mut subjects, facts) = (BTreeMap::<_, Vec<_>>::new(), model.facts());
-        for facts in facts.chunk_by(|one, next| one.subject == next.subject) {
-            let title = match facts[0].subject {
-                Subject::Context(id) => scope.has_context(id).then(|| format!("context {}", id.0)),
-                Subject::Object(id) => model.object(id).and_then(|object| scope.title(object)),
-            };
+        let title = |subject| match subject {
+            Subject::Context(id) => scope.has_context(id).then(|| format!("context {}", id.0)),
+            Subject::Object(id) => model.object(id).and_then(|object| scope.title(object)),
+        };
+        let mut subjects = BTreeMap::<_, Vec<_>>::new();
+        for (subject, facts) in shared_facts::of(model, |subject| title(subject).is_some()) {
             // Of several deleted objects that had one name, none can be told from the others.
-            if let Some(title) = title {
-                subjects.entry(title).and_modify(Vec::clear).or_insert_with(|| facts.to_vec());
+            if let Some(title) = title(subject) {
+                subjects.entry(title).and_modify(Vec::clear).or_insert(facts);
             }
         }
         let named = |(&id, &spare): (_, &u32)| model.object(id).map(|it| (it.class(), it.name(), spare.into()));
@@ -72,7 +73,7 @@ impl ModelState {
         let actual = Self::of(cut, &Scope::default());
         for (title, expected) in &self.subjects {
             let facts = actual.subjects.get(title).map_or(&[][..], Vec::as_slice);
-            let by_key: BTreeMap<_, _> = facts.iter().map(|fact| (&fact.key, fact)).collect();
+            let by_key: BTreeMap<_, _> = facts.iter().map(|fact| (&fact.key, &**fact)).collect();
             let found = expected.iter().filter_map(|fact| self.disagreement(fact, by_key.get(&fact.key).copied()));
             differences.extend(found.map(|found| format!("{when}, in {title}, {found}")));
         }
@@ -89,7 +90,7 @@ pub fn differences(cut: &Process, expected: &[[ModelState; 2]]) -> Result<Vec<St
             if !place.set_up && !std::mem::replace(&mut has_begun, true) {
                 at_start.compare(&model, &format!("at the start of frame {}", frames.start), &mut differences);
             }
-            model.apply(&record);
+            model.apply(&record)?;
             if place.ends_frame && place.frame.0 + 1 == frames.end {
                 break;
             }

@@ -54,7 +54,7 @@ pub fn nodes<'a>(snapshot: &Snapshot<'a>) -> Vec<Node<'a>> {
 }
 
 /// A NaN that stays a NaN has not changed.
-fn is_same(old: &Knowledge, new: &Knowledge) -> bool {
+pub(super) fn is_same(old: &Knowledge, new: &Knowledge) -> bool {
     match (old, new) {
         (Knowledge::Recorded(Value::Floats(old)), Knowledge::Recorded(Value::Floats(new))) => {
             old.iter().map(|value| value.to_bits()).eq(new.iter().map(|value| value.to_bits()))

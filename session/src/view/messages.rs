@@ -93,8 +93,7 @@ pub struct CallDetails {
     pub inputs: Vec<ImageLink>,
     pub groups: Vec<GroupNode>,
     pub buffers: Vec<BufferNode>,
-    /// The current context comes first, and then those that have changed.
-    pub objects: Vec<ObjectState>,
+    pub objects: StateTable,
     pub programs: Vec<Program>,
     /// How the replay or the model may differ from the captured run.
     pub warnings: Vec<String>,
@@ -139,13 +138,32 @@ pub struct ImageNode {
     pub image: Option<ImageKey>,
 }
 
+/// The state of everything. Most objects agree in most values, so each value is held once.
+#[derive(Default, Serialize, Deserialize)]
+pub struct StateTable {
+    /// The current context comes first, and then those that have changed.
+    pub objects: Vec<ObjectState>,
+    pub(super) values: Vec<StateValue>,
+}
+
+impl StateTable {
+    pub fn value(&self, object: &ObjectState, position: usize) -> &StateValue {
+        &self.values[object.values[position] as usize]
+    }
+
+    pub fn values(&self, object: &ObjectState) -> impl Iterator<Item = &StateValue> {
+        object.values.iter().map(|&at| &self.values[at as usize])
+    }
+}
+
 /// A context, surface or object, with its state.
 #[derive(Serialize, Deserialize)]
 pub struct ObjectState {
     pub title: String,
     pub summary: String,
     pub is_new: bool,
-    pub values: Vec<StateValue>,
+    /// Positions in the values of its [`StateTable`].
+    pub(super) values: Vec<u32>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use glreel_stream::CallNumber;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::messages::{ObjectState, StateValue};
+use super::messages::{StateTable, StateValue};
 use super::{changes::Typed, state, stepper::Stepper};
 use crate::description::{identity, value::Marked};
 use crate::text::{Inert, counted};
@@ -77,14 +77,14 @@ pub fn bound_programs<'a>(model: &'a Model, context: &Context) -> Vec<&'a Object
 }
 
 impl Program {
-    pub(super) fn of(stepper: &Stepper, object: &Object, is_bound: bool, facts: &[Fact], all: &[ObjectState]) -> Self {
-        let is_uniform =
-            |fact: &&Fact| fact.subject == Subject::Object(object.id()) && fact.key.section == Section::Uniforms;
-        let mut uniforms = Vec::from_iter(facts.iter().filter(is_uniform).cloned());
+    pub(super) fn of(stepper: &Stepper, object: &Object, is_bound: bool, model: &Model, table: &StateTable) -> Self {
+        let mut uniforms = Vec::new();
+        model.visit_facts(|subject| subject == Subject::Object(object.id()), |facts| uniforms.append(facts));
+        uniforms.retain(|fact| fact.key.section == Section::Uniforms);
         // A uniform that no call has set has its initialiser's value. What the driver cannot tell stays unknown.
         stepper.session.query(&mut uniforms);
         let title = identity::with_owner(object);
-        let values = all.iter().filter(|subject| subject.title == title).flat_map(|subject| &subject.values);
+        let values = table.objects.iter().filter(|subject| subject.title == title).flat_map(|it| table.values(it));
         let was: FxHashMap<_, _> = values.filter_map(|value| Some((&value.name, value.was.clone()?))).collect();
         let uniform = |fact: &Fact| {
             let (name, element) = match &fact.key.item {

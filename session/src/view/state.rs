@@ -1,5 +1,7 @@
 //! The shadow state as text, compared with that of the call that was shown before.
 
+use std::ptr;
+
 use glreel_gl_api::Class;
 use glreel_inspect::lookup;
 use glreel_state_model::Model;
@@ -7,14 +9,15 @@ use glreel_state_model::fact::{Fact, Subject, Value};
 use glreel_stream::CallNumber;
 use rustc_hash::FxHashMap;
 
-use super::messages::{ObjectState, StateValue};
+use super::messages::{ObjectState, StateTable, StateValue};
 use super::programs::{Program, bound_programs};
 use super::{resources::labelled, stepper::Stepper};
-use crate::description::changes::{Node, changed_values, nodes};
+use crate::description::changes::{Key, Node, changed_values, nodes};
+use crate::description::shared_facts::{self, SharedFacts};
 use crate::{description::identity, description::snapshot::Snapshot, description::value::Marked, text::Inert};
 
 /// The facts of each object by its title, which unlike its id is the same in every replay.
-type Facts = FxHashMap<String, Vec<Fact>>;
+type Facts = FxHashMap<String, SharedFacts>;
 
 #[derive(Default)]
 pub struct StateDiffer {
@@ -45,22 +48,53 @@ pub fn value(model: &Model, marked: Marked, was: Option<String>) -> StateValue {
     }
 }
 
-fn object_state(model: &Model, node: &Node, previous: Option<&Facts>) -> ObjectState {
-    let old = previous.and_then(|previous| previous.get(&node.title)).map(|old| Vec::from_iter(old.iter().map(Marked)));
-    let changes = old.as_ref().map(|old| changed_values(old, &node.values)).unwrap_or_default();
-    let text = |value: Option<Marked>| value.map_or_else(|| "unset".to_owned(), |value| value.text(false));
-    let was: FxHashMap<_, _> =
-        changes.iter().filter_map(|change| Some((&change.after?.0.key, change.before))).collect();
-    let listed = node.values.iter().filter(|marked| !marked.repeats_heading());
-    let listed = listed.map(|&marked| value(model, marked, was.get(&marked.0.key).copied().map(text)));
-    let gone = changes.iter().filter(|change| change.after.is_none()).filter_map(|change| change.before);
-    let gone = gone.map(|old| StateValue { text: text(None), ..value(model, old, Some(old.text(false))) });
-    let mut values = Vec::from_iter(listed.chain(gone));
-    let mut sections = Vec::from_iter(values.iter().map(|value| value.section.clone()));
-    sections.dedup();
-    values.sort_by_key(|value| sections.iter().position(|section| *section == value.section));
-    let is_new = previous.is_some() && old.is_none();
-    ObjectState { title: node.title.clone(), summary: node.summary.clone(), is_new, values }
+fn marked(facts: &SharedFacts) -> Vec<Marked<'_>> {
+    facts.iter().map(|fact| Marked(fact)).collect()
+}
+
+/// A [`StateTable`] while it is filled.
+struct Listing<'a> {
+    model: &'a Model,
+    table: StateTable,
+    /// The position of the value of each shared fact, for the objects in which it has not changed.
+    unchanged: FxHashMap<*const Fact, u32>,
+}
+
+impl Listing<'_> {
+    fn push(&mut self, value: StateValue) -> u32 {
+        self.table.values.push(value);
+        self.table.values.len() as u32 - 1
+    }
+
+    fn position(&mut self, marked: Marked, was: Option<String>) -> u32 {
+        if was.is_some() {
+            return self.push(value(self.model, marked, was));
+        }
+        self.unchanged.get(&ptr::from_ref(marked.0)).copied().unwrap_or_else(|| {
+            let position = self.push(value(self.model, marked, None));
+            self.unchanged.insert(marked.0, position);
+            position
+        })
+    }
+
+    fn add(&mut self, node: Node, facts: &SharedFacts, previous: Option<&Facts>) {
+        let (old, new) = (previous.and_then(|previous| previous.get(&node.title)).map(marked), marked(facts));
+        let changes = old.as_ref().map(|old| changed_values(old, &new)).unwrap_or_default();
+        let text = |value: Option<Marked>| value.map_or_else(|| "unset".to_owned(), |value| value.text(false));
+        let was: FxHashMap<_, _> =
+            changes.iter().filter_map(|change| Some((&change.after?.0.key, change.before))).collect();
+        let listed = new.iter().filter(|marked| !marked.repeats_heading());
+        let mut values = Vec::from_iter(listed.map(|&it| self.position(it, was.get(&it.0.key).copied().map(text))));
+        for old in changes.iter().filter(|change| change.after.is_none()).filter_map(|change| change.before) {
+            values.push(self.push(StateValue { text: text(None), ..value(self.model, old, Some(old.text(false))) }));
+        }
+        let section_of = |&at: &u32| &self.table.values[at as usize].section;
+        let mut sections = Vec::from_iter(values.iter().map(section_of));
+        sections.dedup();
+        values.sort_by_key(|at| sections.iter().position(|&section| section == section_of(at)));
+        let is_new = previous.is_some() && old.is_none();
+        self.table.objects.push(ObjectState { title: node.title, summary: node.summary, is_new, values });
+    }
 }
 
 impl StateDiffer {
@@ -70,26 +104,29 @@ impl StateDiffer {
         stepper: &Stepper,
         model: Model,
         call: CallNumber,
-    ) -> (Option<CallNumber>, Vec<ObjectState>, Vec<Program>) {
-        let (facts, context) = (model.facts(), stepper.context().and_then(|context| model.context(context.id())));
-        let nodes = nodes(&Snapshot::new(&model, &facts));
+    ) -> (Option<CallNumber>, StateTable, Vec<Program>) {
+        let context = stepper.context().and_then(|context| model.context(context.id()));
         let current = context.map(|context| identity::owner(glreel_state_model::Owner::Context(context.id())));
         let previous = self.previous.take().filter(|&(since, _)| since != call);
-        let mut objects = Vec::from_iter(
-            nodes.iter().map(|node| object_state(&model, node, previous.as_ref().map(|(_, facts)| facts))),
-        );
-        let is_unchanged =
-            |subject: &ObjectState| !subject.is_new && subject.values.iter().all(|value| value.was.is_none());
+        let (mut by_subject, mut kept) = (FxHashMap::from_iter(shared_facts::of(&model, |_| true)), Vec::new());
+        let mut listing = Listing { model: &model, table: StateTable::default(), unchanged: FxHashMap::default() };
+        for node in nodes(&Snapshot::new(&model, &[])) {
+            let facts = if let Key::Subject(subject) = node.key { by_subject.remove(&subject) } else { None };
+            let (title, facts) = (node.title.clone(), facts.unwrap_or_default());
+            listing.add(node, &facts, previous.as_ref().map(|(_, facts)| facts));
+            kept.push((title, facts));
+        }
+        let (mut objects, mut table) = (std::mem::take(&mut listing.table.objects), listing.table);
+        let is_unchanged = |it: &ObjectState| !it.is_new && table.values(it).all(|value| value.was.is_none());
         objects.sort_by_cached_key(|subject| (Some(&subject.title) != current.as_ref(), is_unchanged(subject)));
+        table.objects = objects;
         let bound = context.map(|context| bound_programs(&model, context)).unwrap_or_default();
         // A program that failed to link is never bound, so it is reached through a call that names it.
         let named = context.zip(stepper.named_program).and_then(|(it, name)| model.find(it.id(), Class::Program, name));
         let named = named.filter(|named| bound.iter().all(|other| other.id() != named.id()));
         let programs = named.map(|it| (it, false)).into_iter().chain(bound.into_iter().map(|it| (it, true)));
-        let programs = programs.map(|(it, is_bound)| Program::of(stepper, it, is_bound, &facts, &objects)).collect();
-        let kept =
-            nodes.into_iter().map(|node| (node.title, node.values.iter().map(|value| value.0.clone()).collect()));
-        self.previous = Some((call, kept.collect()));
-        (previous.map(|(since, _)| since), objects, programs)
+        let programs = programs.map(|(it, is_bound)| Program::of(stepper, it, is_bound, &model, &table)).collect();
+        self.previous = Some((call, kept.into_iter().collect()));
+        (previous.map(|(since, _)| since), table, programs)
     }
 }

@@ -1,7 +1,7 @@
 //! The shadow state, with what has changed since the call that was shown before.
 
 use egui::{Label, RichText, ScrollArea, Sense, TextStyle, Ui};
-use glreel_session::view::{CallDetails, ObjectState, StateValue};
+use glreel_session::view::{CallDetails, ObjectState, StateTable, StateValue};
 use rustc_hash::FxHashMap;
 
 use super::{CHANGED, HEADING};
@@ -37,19 +37,19 @@ impl State {
         self.lines = None;
     }
 
-    fn lay_out(&self, objects: &[ObjectState]) -> Vec<(usize, Line)> {
+    fn lay_out(&self, table: &StateTable) -> Vec<(usize, Line)> {
         let search = self.search.trim().to_lowercase();
         let holds = |text: &str| search.is_empty() || text.to_lowercase().contains(&search);
         let mut lines = Vec::new();
-        for (at, object) in objects.iter().enumerate() {
-            let changes = object.values.iter().filter(|value| value.was.is_some()).count();
+        for (at, object) in table.objects.iter().enumerate() {
+            let changes = table.values(object).filter(|value| value.was.is_some()).count();
             let is_named = holds(&object.title) || holds(&object.summary);
             let is_wanted = |(_, value): &(usize, &StateValue)| {
                 let is_plain = !self.only_changed && (!value.is_initial || self.with_initial || !is_named);
                 let texts = [&value.name, &value.section, &value.text];
                 (value.was.is_some() || is_plain) && (is_named || texts.into_iter().any(|text| holds(text)))
             };
-            let mut values = object.values.iter().enumerate().filter(is_wanted).peekable();
+            let mut values = table.values(object).enumerate().filter(is_wanted).peekable();
             if values.peek().is_none() && !(is_named && (!self.only_changed || object.is_new)) {
                 continue;
             }
@@ -68,15 +68,17 @@ impl State {
         lines
     }
 
-    fn show_line(&mut self, ui: &mut Ui, object: &ObjectState, line: &Line) -> bool {
+    fn show_line(&mut self, ui: &mut Ui, table: &StateTable, object: &ObjectState, line: &Line) -> bool {
         let (indent, text) = match *line {
             Line::Object { is_open, changes } => {
                 let text = format!("{} {}  {}", if is_open { "⏷" } else { "⏵" }, object.title, object.summary);
                 let color = if changes > 0 || object.is_new { CHANGED } else { ui.visuals().strong_text_color() };
                 (0.0, RichText::new(text).monospace().color(color))
             }
-            Line::Section(first) => (INDENT, RichText::new(&object.values[first].section).monospace().color(HEADING)),
-            Line::Value(position, ref line) => (2.0 * INDENT, super::value_text(&object.values[position], line)),
+            Line::Section(first) => {
+                (INDENT, RichText::new(&table.value(object, first).section).monospace().color(HEADING))
+            }
+            Line::Value(position, ref line) => (2.0 * INDENT, super::value_text(table.value(object, position), line)),
         };
         let label = ui.horizontal(|ui| {
             ui.add_space(indent);
@@ -85,7 +87,7 @@ impl State {
             if label.rect.right() > ui.clip_rect().right() { label.on_hover_text(text) } else { label }
         });
         if let Line::Value(position, _) = *line {
-            super::copy_menu(&label.inner, || values::whole(&object.values[position]));
+            super::copy_menu(&label.inner, || values::whole(table.value(object, position)));
         }
         let Line::Object { is_open, .. } = *line else { return false };
         label.inner.clicked().then(|| self.opened.insert(object.title.clone(), !is_open)).is_some()
@@ -104,12 +106,13 @@ impl State {
                 is_stale |= ui.checkbox(&mut self.only_changed, text).changed();
             }
         });
-        let lines = self.lines.take().unwrap_or_else(|| self.lay_out(&details.objects));
+        let table = &details.objects;
+        let lines = self.lines.take().unwrap_or_else(|| self.lay_out(table));
         let height = ui.text_style_height(&TextStyle::Monospace).ceil() + 1.0;
         (ui.spacing_mut().interact_size.y, ui.spacing_mut().item_spacing.y) = (height, 1.0);
         ScrollArea::both().auto_shrink(false).show_rows(ui, height, lines.len(), |ui, in_sight| {
             for (object, line) in &lines[in_sight] {
-                is_stale |= self.show_line(ui, &details.objects[*object], line);
+                is_stale |= self.show_line(ui, table, &table.objects[*object], line);
             }
         });
         if is_stale {
