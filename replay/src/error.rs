@@ -24,4 +24,7 @@ pub enum Error {
     /// The capture has surfaces or contexts beyond any real use.
     #[error("{0}; unless the file is damaged, report the limit")]
     TooLarge(String),
+    /// The model that follows the replay has outgrown its budget.
+    #[error(transparent)]
+    OverBudget(glreel_state_model::OverBudget),
 }

@@ -26,7 +26,9 @@ pub fn draws_only_offscreen(process: &Process) -> bool {
             }
             draws |= !call.place.set_up;
         }
-        model.apply(&record);
+        if model.apply(&record).is_err() {
+            return false;
+        }
     }
     draws
 }

@@ -117,13 +117,14 @@ impl Follower {
         };
         let thread = record.place().thread;
         let is_asked = self.asking == Some(thread) && matches!(record, Record::Call(call) if !call.injected);
-        match source.filter(|_| is_asked) {
+        let followed = match source.filter(|_| is_asked) {
             Some(source) => with_remote(source, |remote| {
                 self.asking = None;
-                self.mirror.follow(&record, Some(&Access::new(remote, self.mirror.context_of(thread))));
+                self.mirror.follow(&record, Some(&Access::new(remote, self.mirror.context_of(thread))))
             }),
             None => self.mirror.follow(&record, None),
-        }
+        };
+        followed.map_err(io::Error::other)?;
         self.takes.copy(&record, self.mirror.uses_counts, self.mirror.lists_accumulate);
         let ended = match &record {
             Record::Call(call) => {

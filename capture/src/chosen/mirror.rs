@@ -4,7 +4,7 @@ use glreel_gl_api::{Class, Cmd, caps::Caps, dispatch::GL, enums::*};
 use glreel_inspect::snapshot::{self, Habits, Journal, Shortfall, Usage, under_way};
 use glreel_inspect::{Inspector, Side, WhichContext, lookup};
 use glreel_link::pause::Stopped;
-use glreel_state_model::{Context, ContextId, Model, ObjectId, restore};
+use glreel_state_model::{Context, ContextId, Model, ObjectId, OverBudget, restore};
 use glreel_stream::Record;
 use glreel_stream::event::{Event, Profile, SurfaceId, SurfaceKind};
 
@@ -35,18 +35,18 @@ pub struct Mirror {
 impl Mirror {
     /// `access` is there for a call that the program has paused after.
     #[inline(always)]
-    pub fn follow(&mut self, record: &Record, access: Option<&Access>) {
+    pub fn follow(&mut self, record: &Record, access: Option<&Access>) -> Result<(), OverBudget> {
         match record {
             Record::Call(call) if self.journal.ignores(call) => self.model.apply(record),
             _ => self.follow_closely(record, access),
         }
     }
 
-    fn follow_closely(&mut self, record: &Record, access: Option<&Access>) {
+    fn follow_closely(&mut self, record: &Record, access: Option<&Access>) -> Result<(), OverBudget> {
         let Self { model, journal, notes, .. } = self;
         journal.before(record, Inspector::new(&ProgramContexts { model, notes, access }, model));
-        model.apply(record);
-        journal.after(record, Inspector::new(&ProgramContexts { model, notes, access }, model));
+        model.apply(record)?;
+        journal.after(record, Inspector::new(&ProgramContexts { model, notes, access }, model))?;
         match record {
             Record::Call(call) => {
                 self.uses_counts = self.uses_counts || lookup::count_used_by(call).is_some();
@@ -59,6 +59,7 @@ impl Mirror {
             Record::Event(record) => self.note(&record.event),
             _ => {}
         }
+        Ok(())
     }
 
     fn note(&mut self, event: &Event) {

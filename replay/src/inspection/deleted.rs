@@ -84,7 +84,7 @@ pub fn follow(system: &mut WindowSystem, record: &Record, model: &mut Model) -> 
         Record::Call(call) => pending_deletes(model, call).unwrap_or_default(),
         _ => Vec::new(),
     };
-    model.apply(record);
+    model.apply(record).map_err(Error::OverBudget)?;
     if !deletes.is_empty() {
         system.select_thread(record.place().thread)?;
         release_held(system, model);

@@ -41,7 +41,7 @@ fn run(trace: &str, mut visit: impl FnMut(&Model, &Replayer)) -> (Model, Replaye
         script::process(&format!("context 1\nwindow 1 4x1\ncurrent 1 on 1\n{}\n{trace}", described(1, false)));
     let (mut model, mut replayer, mut records) = (Model::new(), replayer(&process), process.records());
     while let Some(record) = records.next_record().unwrap() {
-        model.apply(&record);
+        model.apply(&record).unwrap();
         replayer.apply(&record).unwrap();
         visit(&model, &replayer);
     }

@@ -125,7 +125,7 @@ fn faults(turns: &[String]) -> Vec<String> {
 
     let (mut model, mut records) = (Model::new(), process.records());
     while let Some(record) = records.next_record().unwrap() {
-        model.apply(&record);
+        model.apply(&record).unwrap();
     }
     compare(&model, &first);
     drop(first);
@@ -133,7 +133,7 @@ fn faults(turns: &[String]) -> Vec<String> {
     let (mut model, mut second, mut records) = (Model::new(), replayer(&process), process.records());
     let mut unaudited = 0;
     while let Some(record) = records.next_record().unwrap() {
-        model.apply(&record);
+        model.apply(&record).unwrap();
         second.apply(&record).unwrap();
         unaudited += 1;
         if unaudited >= 200 && model.contexts().all(|context| context.open_list().is_none()) {

@@ -8,6 +8,8 @@ pub enum Error {
     Replay(#[from] glreel_replay::Error),
     #[error(transparent)]
     Read(#[from] glreel_stream::Error),
+    #[error(transparent)]
+    OverBudget(#[from] glreel_state_model::OverBudget),
     #[error("cannot write the cut")]
     Write(#[from] std::io::Error),
     #[error("call {0} is not in frame {1}, the first one to cut")]

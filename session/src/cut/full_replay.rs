@@ -75,7 +75,7 @@ impl FullReplay {
         let record = reader.next()?;
         journal.before(&record, Inspector::new(replayer, model));
         replayer.apply_holding(&record, model)?;
-        journal.after(&record, Inspector::new(replayer, model));
+        journal.after(&record, Inspector::new(replayer, model))?;
         Ok((record, replayer))
     }
 
@@ -84,7 +84,7 @@ impl FullReplay {
         let mut scan = UsageScan::new(&self.model, uses_front);
         let mut reader = Reader::skimming_from(&self.process, segment.snapshot)?;
         while reader.next_mark().frame <= segment.last_frame {
-            scan.follow(&reader.next()?);
+            scan.follow(&reader.next()?)?;
         }
         Ok(scan.finish(&self.model, &self.journal, keep_all))
     }

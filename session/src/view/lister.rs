@@ -15,6 +15,8 @@ use crate::{Stop, findings::Checker, findings::Kind, names, reach::Draw};
 
 /// At how many frames of a capture the trackers are saved.
 const SAVED: u64 = 32;
+/// A model that is larger than this is saved at fewer frames, in proportion.
+const SAVED_BYTES: usize = 4 << 20;
 const MOST_LABELS: usize = 8;
 
 pub struct Finding {
@@ -123,10 +125,10 @@ struct Trackers {
 }
 
 impl Trackers {
-    fn apply(&mut self, record: &Record) {
+    fn apply(&mut self, record: &Record) -> Result<()> {
         self.checker.check(&self.model, record);
         self.groups.apply(record, &self.model);
-        self.model.apply(record);
+        Ok(self.model.apply(record)?)
     }
 
     /// The depth of the debug groups, and whether a primitive or a display list is open.
@@ -137,9 +139,9 @@ impl Trackers {
     }
 
     /// Takes the record, and gives its row with its text.
-    fn row(&mut self, record: &Record, text: &mut String) -> Row {
+    fn row(&mut self, record: &Record, text: &mut String) -> Result<Row> {
         let (place, (groups_before, was_open)) = (record.place(), self.nesting(record.place().thread));
-        self.apply(record);
+        self.apply(record)?;
         let ((groups, is_open), context) = (self.nesting(place.thread), self.model.current_context(place.thread));
         let heading = context.and_then(|context| self.groups.open(context.id()).last());
         let heading = heading.filter(|_| groups > groups_before && matches!(record, Record::Call(_)));
@@ -153,7 +155,7 @@ impl Trackers {
         let draws =
             matches!((record, context), (Record::Call(call), Some(context)) if Draw::of(call, context).is_some());
         let is_begin = matches!(record, Record::Call(call) if call.cmd == Cmd::glBegin);
-        Row {
+        Ok(Row {
             call: place.call,
             depth: (groups_before + usize::from(was_open && is_open && !is_begin)) as u16,
             draws,
@@ -161,7 +163,7 @@ impl Trackers {
             in_primitive: context.is_some_and(|context| context.is_between_begin_and_end()),
             group: None,
             finding: None,
-        }
+        })
     }
 
     /// The labels of the objects that a call names. A call that gives a label shows it already.
@@ -239,14 +241,14 @@ impl CallLister {
                 _ if place.frame < start => continue,
                 _ if place.frame > frame => break,
                 _ if !is_row(&record, frame) => {
-                    trackers.apply(&record);
+                    trackers.apply(&record)?;
                     list.uses.follow(&trackers.model, &record);
                 }
                 _ => {
                     // A call that deletes an object takes its label and its name away.
                     let labels = trackers.labels(&record);
                     list.uses.before(&trackers.model, &record);
-                    let mut row = trackers.row(&record, &mut text);
+                    let mut row = trackers.row(&record, &mut text)?;
                     list.uses.after(&trackers.model, &record);
                     row.finding = Some(trackers.findings()).filter(|found| !found.is_empty()).map(|found| {
                         *findings.entry(found).or_insert_with_key(|found| {
@@ -260,7 +262,8 @@ impl CallLister {
             if place.ends_frame {
                 let next = FrameNumber(place.frame.0.saturating_add(1));
                 trackers.checker.take_findings();
-                if next.0.is_multiple_of(spacing) {
+                let thinning = || trackers.model.bytes().div_ceil(SAVED_BYTES).next_power_of_two() as u64;
+                if next.0.is_multiple_of(spacing) && (next.0 / spacing).is_multiple_of(thinning()) {
                     self.saved.entry(next).or_insert_with(|| trackers.clone());
                 }
                 if place.frame == frame {

@@ -110,7 +110,7 @@ impl Stepper {
             let record = records.next_record()?.context(ENDS_EARLY)?;
             rows += usize::from(is_row(&record, frame));
             if rows > self.calls_done {
-                model.apply(&record);
+                model.apply(&record)?;
             }
         }
         Ok(model)
