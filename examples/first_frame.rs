@@ -18,7 +18,7 @@ fn describe(path: &Path) -> Result<String> {
     let mut records = process.records();
     let frame = loop {
         let Some(record) = records.next_record()? else { bail!("it has no whole frame") };
-        model.apply(&record);
+        model.apply(&record)?;
         replayer.apply(&record)?;
         if record.place().ends_frame {
             break record.place().frame;

@@ -29,7 +29,9 @@ fn read(process: &Process, out: &mut Composer) -> Model {
     let (mut records, mut model, mut groups) = (process.records(), Model::new(), DebugGroups::default());
     while let Ok(Some(record)) = records.next_record() {
         assert!(!record.to_string().contains(char::is_control));
-        model.apply(&record);
+        if model.apply(&record).is_err() {
+            break;
+        }
         groups.apply(&record, &model);
         out.copy(&record);
         if let Record::Call(call) = &record {

@@ -65,7 +65,7 @@ impl Change {
     /// Otherwise it is for every draw of the program.
     pub fn for_uniform(process: &Process, draw: CallNumber, program: u64, name: &str, value: &str) -> Result<Self> {
         let (mut model, mut locations, mut last) = (Model::new(), Vec::new(), None);
-        Stop::Before(draw).read(process, &mut |record| {
+        Stop::Before(draw).run(process, &mut process.records().skip_bulk_data(), "reading", &mut |record| {
             match record {
                 Record::Event(EventRecord { event: Event::Linked { program: linked, resources, .. }, .. })
                     if u64::from(*linked) == program =>
@@ -89,7 +89,7 @@ impl Change {
                 }
                 _ => {}
             }
-            model.apply(record);
+            Ok(model.apply(record)?)
         })?;
         let value = value.to_owned();
         Ok(match last {

@@ -70,7 +70,7 @@ pub fn export(capture: &Capture, out: &Path) -> Result<Report> {
     let mut exporter = Exporter {
         folder: Folder::new(out, &claim, capture.path())?,
         model: Model::new(),
-        survey: Survey::of(process),
+        survey: Survey::of(process)?,
         place: Place::default(),
         record: 0,
         source: Source::default(),
@@ -125,7 +125,7 @@ impl Exporter<'_> {
             _ => Err(Skip::because("this release does not know the command")),
         };
         self.settle(record.function().unwrap_or("a write to memory"), exported)?;
-        self.model.apply(record);
+        self.model.apply(record)?;
         if place.ends_frame {
             self.save_picture(record);
         }

@@ -47,7 +47,7 @@ pub fn check(capture: &Capture) -> anyhow::Result<Report> {
         match records.next_record() {
             Ok(Some(record)) => {
                 checker.check(&model, &record);
-                model.apply(&record);
+                model.apply(&record)?;
                 leaks.follow(&model, &record);
                 calls += u64::from(record.function().is_some() && !record.place().set_up);
                 progress.set(calls);

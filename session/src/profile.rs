@@ -49,7 +49,7 @@ impl Request for Measure {
         let whole = capture.process()?;
         let cut = frames.and_then(|frames| cut_out(&capture, frames, &self.options));
         let (process, mut diagnostics) = cut.unwrap_or_else(|| (whole.clone(), Vec::new()));
-        let survey = survey::survey(&process, frames);
+        let survey = survey::survey(&process, frames)?;
         let scope = frames.map_or("the capture".to_owned(), FrameSet::in_words);
         let damage = survey.damage.as_ref().map(|damage| format!(" ({damage})")).unwrap_or_default();
         ensure!(!survey.draws.is_empty(), "there is no draw, clear, blit or dispatch in {scope}{damage}");

@@ -5,7 +5,7 @@ mod samplers;
 use glreel_gl_api::enums::{self, *};
 use glreel_gl_api::{Class, Cmd, Family, Traits};
 use glreel_inspect::lookup;
-use glreel_state_model::{Binding, Context, Feedback, Model, Object, Owner, Part, Point};
+use glreel_state_model::{Binding, Context, Feedback, Model, Object, Part, Point};
 use glreel_stream::Call;
 
 pub use samplers::drop_unsampled;
@@ -99,8 +99,7 @@ impl Draw {
             let named = model.find(context.id(), Class::Framebuffer, name.into());
             roots.extend(named.map(|object| (point, object, Part::Whole)));
         }
-        let is_default = |object: &&Object| object.name() == 0 && object.owner() == Owner::Context(context.id());
-        for object in model.all_objects().filter(is_default) {
+        for object in model.default_objects(context) {
             let point = match (object.class(), object.target()) {
                 (Class::VertexArray, _) => Point::VertexArray,
                 (Class::TransformFeedback, _) => Point::TransformFeedback,

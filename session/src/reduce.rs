@@ -175,12 +175,12 @@ impl Reducer<'_> {
 
     fn drop_calls(&mut self) -> Result<()> {
         let groups = |this: &Self| Groups::of(&this.best.records, &this.best.is_dropped);
-        self.drop_groups("dropping queries", groups(self).queries)?;
-        self.drop_groups("dropping draws", groups(self).draws)?;
-        self.drop_groups("dropping objects", groups(self).objects)?;
-        self.drop_groups("dropping state", groups(self).spans)?;
-        while self.drop_groups("dropping objects", groups(self).objects)?
-            | self.drop_groups("dropping calls", groups(self).calls)?
+        self.drop_groups("dropping queries", groups(self)?.queries)?;
+        self.drop_groups("dropping draws", groups(self)?.draws)?;
+        self.drop_groups("dropping objects", groups(self)?.objects)?;
+        self.drop_groups("dropping state", groups(self)?.spans)?;
+        while self.drop_groups("dropping objects", groups(self)?.objects)?
+            | self.drop_groups("dropping calls", groups(self)?.calls)?
         {}
         Ok(())
     }
@@ -188,7 +188,7 @@ impl Reducer<'_> {
     fn drop_statements(&mut self) -> Result<bool> {
         let mut has_shrunk = false;
         // A fragment shader usually comes last, and has to let go of its inputs first.
-        for (at, mut text) in Groups::of(&self.best.records, &self.best.is_dropped).sources.into_iter().rev() {
+        for (at, mut text) in Groups::of(&self.best.records, &self.best.is_dropped)?.sources.into_iter().rev() {
             let mut depths = statements::by_depth(&text);
             // Once the statements are gone, so can be what they used.
             depths.extend(depths.first().cloned());

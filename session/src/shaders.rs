@@ -88,7 +88,7 @@ pub fn list(process: &Process) -> Result<Vec<ShaderFile>> {
     let mut labels = FxHashMap::default();
     // A large source is bulk data, so none of that can be skipped.
     Stop::End.run(process, &mut process.records(), "reading", &mut |record| {
-        model.apply(record);
+        model.apply(record)?;
         let Record::Call(call) = record else { return Ok(()) };
         if let Some(source) = Source::of(&model, call) {
             let position = *positions.entry(source.clone()).or_insert_with(|| {

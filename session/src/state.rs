@@ -11,8 +11,8 @@ use std::{collections::BTreeMap, io, io::Write};
 
 use anyhow::{Result, bail, ensure};
 use glreel_replay::{Diagnostic, Options};
-use glreel_state_model::{Model, audit::Audit, audit::Unasked};
-use glreel_stream::Process;
+use glreel_state_model::{Model, audit::Audit, audit::Unasked, fact::Fact};
+use glreel_stream::{Process, Record};
 use serde::{Deserialize, Serialize};
 
 use crate::description::value::{Marked, Shown};
@@ -70,18 +70,31 @@ impl<T: Serialize> Document<'_, T> {
 
 fn model_at(process: &Process, stop: &Stop) -> Result<(Point, Model)> {
     let mut model = Model::new();
-    let stopped = stop.read(process, &mut |record| model.apply(record))?;
-    Ok((Point::new(stop, stopped), model))
+    Ok((read_to(process, stop, &mut |record| Ok(model.apply(record)?))?, model))
+}
+
+fn read_to(process: &Process, stop: &Stop, take: &mut dyn FnMut(&Record) -> Result<()>) -> Result<Point> {
+    Ok(Point::new(stop, stop.run(process, &mut process.records().skip_bulk_data(), "reading", take)?))
 }
 
 /// These reports need no driver.
 impl Form {
+    /// The facts that a report needs. Most are still initial, and a short listing leaves those out.
+    fn facts(self, model: &Model) -> Vec<Fact> {
+        let (mut kept, keeps_initial) = (Vec::new(), self.all || self.json || self.used);
+        model.visit_facts(
+            |_| true,
+            |facts| kept.extend(facts.drain(..).filter(|fact| keeps_initial || !fact.is_initial)),
+        );
+        kept
+    }
+
     pub fn recorded(self, process: &Process, stop: &Stop) -> Result<Report> {
         let (point, model) = model_at(process, stop)?;
         if matches!(stop, Stop::End) && !model.contexts().any(|context| context.is_alive()) {
             note("note: no context is left at the end; try --frame last");
         }
-        let facts = model.facts();
+        let facts = self.facts(&model);
         let mut snapshot = Snapshot::new(&model, &facts);
         if self.used {
             Used::at(process, point.place, &model, &facts)?.narrow(&mut snapshot);
@@ -102,7 +115,7 @@ impl Form {
 
     pub fn history(self, process: &Process, stop: &Stop, object: ObjectName) -> Result<Report> {
         let (mut history, mut model) = (History::new(object), Model::new());
-        let point = Point::new(stop, stop.read(process, &mut |record| history.apply(&mut model, record))?);
+        let point = read_to(process, stop, &mut |record| history.apply(&mut model, record))?;
         ensure!(!history.objects.is_empty(), "there had been no {object} as of {point}");
         Document::new(point, &model, history).write(self, |out, history| history.write(out, self.all))
     }

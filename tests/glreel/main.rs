@@ -4,6 +4,7 @@
 mod support;
 
 mod bisect;
+mod budget;
 mod call_data;
 mod call_diff;
 mod capture;

@@ -121,7 +121,9 @@ impl Side {
                 break;
             }
             match self.records.next_record().with_context(|| self.path.display().to_string())? {
-                Some(record) => self.next = self.reader.read(&record),
+                Some(record) => {
+                    self.next = self.reader.read(&record).with_context(|| self.path.display().to_string())?
+                }
                 None => self.is_finished = true,
             }
         }
@@ -172,10 +174,10 @@ struct EntryReader {
 }
 
 impl EntryReader {
-    fn read(&mut self, record: &Record) -> Option<Entry> {
+    fn read(&mut self, record: &Record) -> Result<Option<Entry>> {
         let entry = self.entry(record);
-        self.model.apply(record);
-        entry.filter(|entry| !matches!(record, Record::Call(call) if self.polls.is_repeat(call, entry)))
+        self.model.apply(record)?;
+        Ok(entry.filter(|entry| !matches!(record, Record::Call(call) if self.polls.is_repeat(call, entry))))
     }
 
     fn entry(&mut self, record: &Record) -> Option<Entry> {

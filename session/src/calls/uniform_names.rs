@@ -29,7 +29,10 @@ impl<'a> UniformNames<'a> {
             if let Record::Call(call) = &record {
                 self.missing.follow(&self.model, call);
             }
-            self.model.apply(&record);
+            // The names are only a hint, so the listing goes on without them.
+            if self.model.apply(&record).is_err() {
+                return Vec::new();
+            }
             if matches!(&record, Record::Call(call) if !call.place.set_up && call.place.call >= asked.place.call) {
                 break;
             }

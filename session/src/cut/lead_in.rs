@@ -118,7 +118,7 @@ impl Lookahead {
         let here = reader.next_mark();
         let record = reader.next()?;
         let place = record.place();
-        model.apply(&record);
+        model.apply(&record)?;
         under_way.follow(&record, model, *possible, here);
         // What a set-up has begun again is restored as the set-up did it, and not by a part of the set-up.
         *exact = exact.filter(|_| under_way.own_contexts == 0);

@@ -134,7 +134,7 @@ impl Editor<'_> {
         }
         let source = Source::of(&self.model, &call);
         self.missing.follow(&self.model, &call);
-        self.model.apply(&Record::Call(call));
+        self.model.apply(&Record::Call(call))?;
         let mut other = None;
         for (change, made) in self.changes.iter().zip(&mut self.made) {
             let is_made = match change {
@@ -201,11 +201,11 @@ impl Editor<'_> {
                 };
                 self.programs.insert((*program).into(), Program { resources, is_mended, pinned: Vec::new() });
                 (self.link_count, self.linking) = (self.link_count + 1, Some((*program).into()));
-                self.model.apply(&Record::Event(&record));
+                self.model.apply(&Record::Event(&record))?;
                 out.copy(&Record::Event(&record))?;
             }
             _ => {
-                self.model.apply(record);
+                self.model.apply(record)?;
                 out.copy(record)?;
             }
         }

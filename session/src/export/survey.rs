@@ -3,7 +3,7 @@
 
 use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits};
 use glreel_inspect::lookup::names_in;
-use glreel_state_model::{Context, Model};
+use glreel_state_model::{Context, Model, OverBudget};
 use glreel_stream::event::{Driver, Event};
 use glreel_stream::{Call, Process, Record};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,7 +40,7 @@ pub fn is_listed(context: &Context, cmd: Cmd) -> bool {
 }
 
 impl Survey {
-    pub fn of(process: &Process) -> Self {
+    pub fn of(process: &Process) -> Result<Self, OverBudget> {
         let (mut survey, mut lifetimes, mut model) = (Self::default(), Lifetimes::default(), Model::new());
         for landmark in process.landmarks() {
             match &landmark.event {
@@ -62,12 +62,12 @@ impl Survey {
                 }
                 _ => {}
             }
-            model.apply(&record);
+            model.apply(&record)?;
             number += 1;
             progress.set(number.min(process.calls()));
         }
         survey.splits_lists |= survey.lists_set_uniforms || !survey.reused_after_listing.is_empty();
-        survey
+        Ok(survey)
     }
 
     fn follow(&mut self, lifetimes: &mut Lifetimes, context: &Context, call: &Call, record: u64) {

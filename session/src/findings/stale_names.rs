@@ -82,8 +82,7 @@ impl StaleNames {
         let (own_key, noun, source) = (key(context, class, name), class.noun(), Key::Command(call.cmd, class as u32));
         let deletion = self.deleted.iter().find_map(|half| half.get(&own_key));
         let holder = || {
-            let others = model.contexts().filter(|other| other.is_alive());
-            let mut others = others.filter(|other| !self.chosen.contains(&key(other, class, name)));
+            let mut others = model.live_contexts().filter(|other| !self.chosen.contains(&key(other, class, name)));
             others.find_map(|other| lookup::find_either(model, other.id(), class, name))
         };
         // It defines the list anew, whatever the name meant before.

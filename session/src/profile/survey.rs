@@ -4,7 +4,8 @@ mod effects;
 mod queries;
 
 use glreel_gl_api::{Cmd, Traits, enums::GL_FRAGMENT_PROGRAM_ARB, enums::GL_VERTEX_PROGRAM_ARB};
-use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, Owner, Point, debug_groups::DebugGroups};
+use glreel_state_model::debug_groups::DebugGroups;
+use glreel_state_model::{Context, ContextId, Model, Object, ObjectId, OverBudget, Owner, Point};
 use glreel_stream::{Call, FrameSet, Process, Record, event::Event};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -127,9 +128,9 @@ impl Scan {
         });
     }
 
-    fn record(&mut self, position: u64, record: &Record) {
+    fn record(&mut self, position: u64, record: &Record) -> Result<(), OverBudget> {
         let place = record.place();
-        self.model.apply(record);
+        self.model.apply(record)?;
         self.groups.apply(record, &self.model);
         if std::mem::replace(&mut self.thread, place.thread) != place.thread || matches!(record, Record::Event(_)) {
             self.interruption = position;
@@ -147,17 +148,18 @@ impl Scan {
             }
             _ => {}
         }
+        Ok(())
     }
 }
 
 /// Finds the draws of these frames, or else every draw, whether or not a frame ends after it.
-pub fn survey(process: &Process, frames: Option<&FrameSet>) -> Survey {
+pub fn survey(process: &Process, frames: Option<&FrameSet>) -> Result<Survey, OverBudget> {
     let (titles, mut records) = (Titles::new(process), process.records());
     let mut scan = Scan { frames: frames.cloned(), titles, ..Scan::default() };
     for position in 0.. {
         let record = records.next_record().inspect_err(|error| scan.found.damage = Some(error.to_string()));
         let Ok(Some(record)) = record else { break };
-        scan.record(position, &record);
+        scan.record(position, &record)?;
         scan.found.plan.records = position + 1;
         if record.place().ends_frame && Some(record.place().frame) == frames.map(FrameSet::last) {
             break;
@@ -168,5 +170,5 @@ pub fn survey(process: &Process, frames: Option<&FrameSet>) -> Survey {
         found.plan.draws[draw].uncountable = Some("the program's display lists hold queries of their own");
     }
     found.plan.edits = queries.into_edits();
-    found
+    Ok(found)
 }

@@ -2,7 +2,7 @@
 
 use glreel_gl_api::{Cmd, dispatch::GL, enums::*};
 use glreel_pixels::Number;
-use glreel_state_model::{Model, Object, ObjectId, Owner, Point};
+use glreel_state_model::{Model, Object, ObjectId, Point};
 
 use super::Redraw;
 
@@ -59,8 +59,7 @@ impl Sampled {
 impl Redraw<'_> {
     fn bound_at(&self, unit: u32, target: u32, uniform: Option<String>, flavour: usize) -> Sampled {
         let context = self.context();
-        let is_default = |object: &&Object| (object.name(), object.target()) == (0, Some(target));
-        let default = || self.model().objects(Owner::Context(context.id())).find(is_default).map(Object::id);
+        let default = || self.model().default_objects(context).find(|it| it.target() == Some(target)).map(Object::id);
         let (texture, sampler) =
             (context.bound(Point::Texture { unit, target }), context.bound(Point::Sampler { unit }));
         let number = [Number::Float, Number::Sint, Number::Uint, Number::Float][flavour];

@@ -2,7 +2,7 @@
 
 use glreel_gl_api::{Class, Cmd, Meaning, Pass, Traits};
 use glreel_inspect::lookup::find_either;
-use glreel_state_model::{Model, ObjectId};
+use glreel_state_model::{Model, ObjectId, OverBudget};
 use glreel_stream::event::{ContextId, Event};
 use glreel_stream::{Call, MemoryKind, Record, owned::OwnedRecord};
 use rustc_hash::FxHashMap;
@@ -55,7 +55,7 @@ fn objects_of(model: &Model, call: &Call) -> Vec<ObjectId> {
 }
 
 impl Groups {
-    pub fn of(records: &[OwnedRecord], is_dropped: &[bool]) -> Self {
+    pub fn of(records: &[OwnedRecord], is_dropped: &[bool]) -> Result<Self, OverBudget> {
         let (mut groups, mut model, mut owned) =
             (Self::default(), Model::new(), FxHashMap::<Owner, Vec<usize>>::default());
         let (mut queries, mut described, mut open) = (Vec::new(), Vec::new(), FxHashMap::<u32, Vec<usize>>::default());
@@ -63,7 +63,7 @@ impl Groups {
         for (at, record) in records.iter().map(OwnedRecord::as_record).enumerate().filter(|&(at, _)| !is_dropped[at]) {
             let thread = record.place().thread;
             let mut objects = if let Record::Call(call) = &record { objects_of(&model, call) } else { Vec::new() };
-            model.apply(&record);
+            model.apply(&record)?;
             let (context, mut is_draw) = (model.current_context(thread), false);
             let mut own_context = context.map(|context| context.id());
             match &record {
@@ -114,6 +114,6 @@ impl Groups {
         groups.queries.push(queries);
         groups.objects = owned.into_values().collect();
         groups.objects.sort_unstable();
-        groups
+        Ok(groups)
     }
 }

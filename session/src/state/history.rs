@@ -98,13 +98,13 @@ impl History {
     }
 
     /// Gives the model a record, and notes what that did to the objects of the wanted name.
-    pub fn apply(&mut self, model: &mut Model, record: &Record) {
+    pub fn apply(&mut self, model: &mut Model, record: &Record) -> anyhow::Result<()> {
         let (ObjectName { class, name }, place) = (self.wanted, record.place());
         if matches!(record, Record::Event(record) if matches!(record.event, Event::Snapshot { .. })) {
             // What became of them between two stretches of a cut is not known.
             (self.living, self.earlier) = (Vec::new(), self.objects.len());
         }
-        model.apply(record);
+        model.apply(record)?;
         let context = model.current_context(place.thread);
         let holder = context.and_then(|context| model.find(context.id(), class, name));
         if let Some(object) = holder.filter(|object| self.living.iter().all(|&at| self.objects[at].id != object.id())) {
@@ -129,6 +129,7 @@ impl History {
         if place.set_up {
             self.forget_set_up_objects();
         }
+        Ok(())
     }
 
     /// Those that a set-up made for its own use, and has freed.
