@@ -18,6 +18,8 @@ pub struct Lookup {
 #[derive(Clone, Default)]
 pub struct MissingUniforms {
     by_program: FxHashMap<ObjectId, Vec<Lookup>>,
+    /// The number of programs at which the dead ones are next dropped. A sweep at each link would take quadratic time.
+    sweep_at: usize,
     /// The latest lookup that failed, with its position in its program's list, unless it followed another at once.
     latest: Option<(CallNumber, ObjectId, Option<usize>)>,
 }
@@ -49,10 +51,8 @@ impl MissingUniforms {
     pub fn follow(&mut self, model: &Model, call: &Call) {
         match call.cmd.canonical() {
             Cmd::glGetUniformLocation if call.error == 0 && call.result as i32 == -1 => _ = self.add(model, call),
-            Cmd::glLinkProgram | Cmd::glProgramBinary | Cmd::glDeleteProgram => {
-                // A deleted program that is in use still takes uniforms.
-                let relinked = named_program(model, call).filter(|_| !call.cmd.is(Traits::DELETES)).map(Object::id);
-                self.by_program.retain(|&id, _| Some(id) != relinked && model.object(id).is_some());
+            Cmd::glLinkProgram | Cmd::glProgramBinary => {
+                named_program(model, call).and_then(|relinked| self.by_program.remove(&relinked.id()));
             }
             _ => {}
         }
@@ -60,6 +60,10 @@ impl MissingUniforms {
 
     fn add(&mut self, model: &Model, call: &Call) -> Option<()> {
         let (program, name) = (named_program(model, call)?, String::from_utf8_lossy(call.text(1)));
+        if self.by_program.len() > self.sweep_at {
+            self.by_program.retain(|&id, _| model.object(id).is_some());
+            self.sweep_at = 2 * self.by_program.len();
+        }
         let lookups = self.by_program.entry(program.id()).or_default();
         let position = lookups.iter().position(|lookup| lookup.name == name).unwrap_or(lookups.len());
         if position == lookups.len() && position < MAX_NAMES {

@@ -11,11 +11,11 @@ use std::{collections::BTreeMap, io, io::Write};
 
 use anyhow::{Result, bail, ensure};
 use glreel_replay::{Diagnostic, Options};
-use glreel_state_model::{Model, audit::Audit, audit::Unasked, fact::Fact};
+use glreel_state_model::{Model, audit::Audit, audit::Unasked};
 use glreel_stream::{Process, Record};
 use serde::{Deserialize, Serialize};
 
-use crate::description::value::{Marked, Shown};
+use crate::description::{shared_facts, value::Marked, value::Shown};
 use crate::text::{self, Inert, counted};
 use crate::{Session, Stop, console::note, description::identity, description::snapshot::Snapshot};
 use crate::{warnings, warnings::ModelDoubt, worker::Host, worker::Request};
@@ -79,26 +79,15 @@ fn read_to(process: &Process, stop: &Stop, take: &mut dyn FnMut(&Record) -> Resu
 
 /// These reports need no driver.
 impl Form {
-    /// The facts that a report needs. Most are still initial, and a short listing leaves those out.
-    fn facts(self, model: &Model) -> Vec<Fact> {
-        let (mut kept, keeps_initial) = (Vec::new(), self.all || self.json || self.used);
-        model.visit_facts(
-            |_| true,
-            |facts| kept.extend(facts.drain(..).filter(|fact| keeps_initial || !fact.is_initial)),
-        );
-        kept
-    }
-
     pub fn recorded(self, process: &Process, stop: &Stop) -> Result<Report> {
         let (point, model) = model_at(process, stop)?;
         if matches!(stop, Stop::End) && !model.contexts().any(|context| context.is_alive()) {
             note("note: no context is left at the end; try --frame last");
         }
-        let facts = self.facts(&model);
-        let mut snapshot = Snapshot::new(&model, &facts);
-        if self.used {
-            Used::at(process, point.place, &model, &facts)?.narrow(&mut snapshot);
-        }
+        let used = self.used.then(|| Used::at(process, point.place, &model)).transpose()?;
+        let facts = shared_facts::of(&model, |subject| used.as_ref().is_none_or(|used| used.includes(subject)));
+        let mut snapshot = Snapshot::of_shared(&model, &facts);
+        used.iter().for_each(|used| used.narrow(&mut snapshot));
         let document = Document::new(point, &model, snapshot);
         document.write(self, |out, snapshot| tree::write(out, snapshot, self.all))
     }
@@ -107,9 +96,9 @@ impl Form {
     pub fn diff(self, process: &Process, stop: &Stop, call: u64) -> Result<Report> {
         let mut ends = [model_at(process, &Stop::after(process, call)?)?, model_at(process, stop)?];
         ends.sort_by_key(|(point, _)| point.calls_done());
-        let facts = ends.each_ref().map(|(_, model)| model.facts());
+        let facts = ends.each_ref().map(|(_, model)| shared_facts::of(model, |_| true));
         let [(since, old), (point, new)] = ends;
-        let diff = Diff::new(since, &Snapshot::new(&old, &facts[0]), &Snapshot::new(&new, &facts[1]));
+        let diff = Diff::new(since, &Snapshot::of_shared(&old, &facts[0]), &Snapshot::of_shared(&new, &facts[1]));
         Document::new(point, &new, diff).write(self, |out, diff| diff.write(out, self.all))
     }
 
@@ -155,9 +144,8 @@ impl Request for Live {
         let point = Point::new(&stop, session.seek(&stop)?);
         let point = if seeks_teardown { point.of_teardown() } else { point };
         let (model, diagnostics) = (session.model(), session.diagnostics());
-        let mut facts = model.facts();
-        let used = self.form.used.then(|| Used::at(process, point.place, model, &facts)).transpose()?;
-        facts.retain(|fact| used.as_ref().is_none_or(|used| used.includes(fact)));
+        let used = self.form.used.then(|| Used::at(process, point.place, model)).transpose()?;
+        let mut facts = model.facts_where(|subject| used.as_ref().is_none_or(|used| used.includes(subject)));
         // The audit comes first, as the filled values would only be compared with themselves.
         let audit = self.audits.then(|| session.audit(&facts));
         if let Some(audit) = audit.as_ref().filter(|audit| audit.compared == 0) {

@@ -20,9 +20,21 @@ use list::{CommonCaps, FactList, ask, boolean, enumerant};
 impl Model {
     /// The facts of each context that is alive, and then of each object, in a stable order.
     pub fn facts(&self) -> Vec<Fact> {
+        self.facts_where(|_| true)
+    }
+
+    /// The same for only some subjects.
+    pub fn facts_where(&self, is_wanted: impl Fn(Subject) -> bool) -> Vec<Fact> {
         let mut all = Vec::new();
-        self.visit_facts(|_| true, |facts| all.append(facts));
+        self.visit_facts(is_wanted, |facts| all.append(facts));
         all
+    }
+
+    /// The facts of one object, in a time that does not depend on the others.
+    pub fn facts_of(&self, object: &Object) -> Vec<Fact> {
+        let mut facts = Vec::new();
+        list_object(self, object, &common_caps(self, object.owner), &mut facts);
+        facts
     }
 
     /// Gives the facts of each wanted subject in turn, in the same order. All of them at once take twenty times the
@@ -43,13 +55,10 @@ impl Model {
             settings::of_context(context, &mut facts);
             give(&mut facts);
         }
-        let (mut by_owner, out_of_reach) = (FxHashMap::default(), CommonCaps::of([]));
+        let mut by_owner = FxHashMap::default();
         for object in in_order(self.store.iter().filter(|object| is_wanted(Subject::Object(object.id))).collect()) {
             let common = by_owner.entry(object.owner).or_insert_with(|| common_caps(self, object.owner));
-            let has_name =
-                !object.deleted || self.store.named(object.owner, object.class, object.name) == Some(object.id);
-            let common = if has_name { &*common } else { &out_of_reach };
-            of_object(&mut FactList::new(self, common, Subject::Object(object.id), &mut facts), object);
+            list_object(self, object, common, &mut facts);
             give(&mut facts);
         }
     }
@@ -84,6 +93,13 @@ fn common_caps(model: &Model, owner: Owner) -> CommonCaps {
         Owner::Process => Vec::new(),
     };
     CommonCaps::of(ids.into_iter().filter_map(|id| model.context(id)).filter(|context| context.is_alive()))
+}
+
+/// Nothing can be asked of an object that no name leads to.
+fn list_object(model: &Model, object: &Object, common: &CommonCaps, facts: &mut Vec<Fact>) {
+    let has_name = !object.deleted || model.store.named(object.owner, object.class, object.name) == Some(object.id);
+    let common = if has_name { common } else { &CommonCaps::of([]) };
+    of_object(&mut FactList::new(model, common, Subject::Object(object.id), facts), object);
 }
 
 fn of_object(out: &mut FactList, object: &Object) {

@@ -17,10 +17,8 @@ const SHORT_LINE: usize = 200;
 /// Asks the driver for what the calls do not tell, and drops from `reached` the textures that no sampler names.
 pub fn gather(session: &Session, context: ContextId, reached: &mut Vec<Reached>) -> Vec<StateValue> {
     let subject = |reached: &Reached| Subject::Object(reached.object.id());
-    let mut facts = session.model().facts();
-    facts.retain(|fact| {
-        fact.subject == Subject::Context(context) || reached.iter().any(|it| subject(it) == fact.subject)
-    });
+    let is_wanted = |wanted| wanted == Subject::Context(context) || reached.iter().any(|it| subject(it) == wanted);
+    let mut facts = session.model().facts_where(is_wanted);
     // Shaders count as they were linked, and the limits of two drivers differ at every draw.
     facts.retain(|fact| !matches!(fact.key.item, Item::AttachedShader(_)) && fact.key.section != Section::Limits);
     session.query(&mut facts);

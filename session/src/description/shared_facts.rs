@@ -7,7 +7,7 @@ use glreel_state_model::Model;
 use glreel_state_model::fact::{Fact, Key, Knowledge, Subject, Value};
 use rustc_hash::FxHashMap;
 
-use super::changes::is_same;
+use super::{changes::is_same, value::Marked};
 
 /// The facts of one subject. Unless one names an object, its own `subject` and `question` may be another's.
 pub type SharedFacts = Vec<Arc<Fact>>;
@@ -19,6 +19,10 @@ pub fn of(model: &Model, is_wanted: impl Fn(Subject) -> bool) -> Vec<(Subject, S
         all.push((facts[0].subject, facts.drain(..).map(|fact| share(fact, &mut latest)).collect()))
     });
     all
+}
+
+pub fn marked(facts: &SharedFacts) -> Vec<Marked<'_>> {
+    facts.iter().map(|fact| Marked(fact)).collect()
 }
 
 /// Only the latest fact of each key is tried, which needs no hash of its numbers.

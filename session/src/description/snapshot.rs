@@ -7,7 +7,7 @@ use glreel_state_model::{ContextId, Model, Object, ObjectId, Owner, Surface, fac
 use glreel_stream::event::{ContextRequest, Profile, SurfaceFormat, SurfaceId};
 use serde::{Serialize, Serializer};
 
-use super::value::Marked;
+use super::{shared_facts::SharedFacts, shared_facts::marked, value::Marked};
 use crate::text::{Inert, word};
 
 #[derive(Serialize)]
@@ -107,6 +107,14 @@ impl<'a> Snapshot<'a> {
     pub fn new(model: &'a Model, facts: &'a [Fact]) -> Self {
         let mut values = HashMap::<_, Vec<_>>::new();
         facts.iter().for_each(|fact| values.entry(fact.subject).or_default().push(Marked(fact)));
+        Self::of_values(model, values)
+    }
+
+    pub fn of_shared(model: &'a Model, facts: &'a [(Subject, SharedFacts)]) -> Self {
+        Self::of_values(model, facts.iter().map(|(subject, facts)| (*subject, marked(facts))).collect())
+    }
+
+    fn of_values(model: &'a Model, mut values: HashMap<Subject, Vec<Marked<'a>>>) -> Self {
         let contexts = Vec::from_iter(model.contexts().map(|context| ContextNode {
             id: context.id(),
             deleted: context.is_deleted(),

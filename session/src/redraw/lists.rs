@@ -1,9 +1,11 @@
 //! Follows what each display list holds, to tell whether calling it draws, and whether it can be called twice.
 
+use std::collections::BTreeMap;
+
 use glreel_gl_api::{Cmd, Family, Traits, enums::*, primitives::list_offsets};
 use glreel_state_model::{Context, ShareGroupId};
 use glreel_stream::Call;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 /// The capabilities that a redraw switches, and so a list must leave alone.
 const STAGES: [u32; 6] = [GL_CULL_FACE, GL_SCISSOR_TEST, GL_ALPHA_TEST, GL_STENCIL_TEST, GL_DEPTH_TEST, GL_BLEND];
@@ -49,7 +51,7 @@ impl List {
 }
 
 #[derive(Default)]
-pub struct Lists(FxHashMap<(ShareGroupId, u32), List>);
+pub struct Lists(BTreeMap<(ShareGroupId, u32), List>);
 
 impl Lists {
     /// Follows a call, after the model has taken it.
@@ -58,7 +60,12 @@ impl Lists {
         match (call.cmd, context.open_list()) {
             (Cmd::glDeleteLists, _) => {
                 let (first, count): (u32, u32) = (call.arg(0), call.arg(1));
-                self.0.retain(|&(owner, name), _| owner != group || name.wrapping_sub(first) >= count);
+                while let Some((&(owner, name), _)) = self.0.range((group, first)..).next()
+                    && owner == group
+                    && name - first < count
+                {
+                    self.0.remove(&(owner, name));
+                }
             }
             (Cmd::glNewList, Some(name)) => drop(self.0.insert((group, name), List::default())),
             (_, Some(name)) => self.0.entry((group, name)).or_default().add(call),

@@ -1,7 +1,7 @@
 //! Narrows the state to what one draw uses.
 
 use anyhow::{Context, Result};
-use glreel_state_model::{ContextId, Model, ObjectId, fact::Fact, fact::Subject};
+use glreel_state_model::{ContextId, Model, ObjectId, fact::Subject};
 use glreel_stream::{Place, Process, Record};
 
 use crate::description::snapshot::Snapshot;
@@ -13,8 +13,8 @@ pub struct Used {
 }
 
 impl Used {
-    /// `model` stands just before or after the call at `place`, and `facts` are its own.
-    pub fn at(process: &Process, place: Place, model: &Model, facts: &[Fact]) -> Result<Self> {
+    /// `model` stands just before or after the call at `place`.
+    pub fn at(process: &Process, place: Place, model: &Model) -> Result<Self> {
         let (mut records, context) =
             (process.records().skip_bulk_data().starting_near(place.frame), model.current_context(place.thread));
         let draw = loop {
@@ -33,7 +33,8 @@ impl Used {
             format!("--used needs a draw, and call {} is none; give one with --call N or --break 'glDraw*'", place.call)
         })?;
         let mut reached = draw.reach(model, context);
-        drop_unsampled(&mut reached, facts);
+        let facts = model.facts_where(|subject| reached.iter().any(|it| subject == Subject::Object(it.object.id())));
+        drop_unsampled(&mut reached, &facts);
         Ok(Self { context: context.id(), objects: reached.iter().map(|reached| reached.object.id()).collect() })
     }
 
@@ -41,8 +42,8 @@ impl Used {
         snapshot.narrow(self.context, &self.objects);
     }
 
-    pub fn includes(&self, fact: &Fact) -> bool {
-        match fact.subject {
+    pub fn includes(&self, subject: Subject) -> bool {
+        match subject {
             Subject::Context(context) => context == self.context,
             Subject::Object(object) => self.objects.contains(&object),
         }

@@ -1,7 +1,7 @@
 //! The programs of a call, with their uniforms and sources in a form that can be shown and edited.
 
 use glreel_gl_api::enums::{self, *};
-use glreel_state_model::fact::{Fact, Item, Section, Subject};
+use glreel_state_model::fact::{Fact, Item, Section};
 use glreel_state_model::{Context, Model, Object, Point};
 use glreel_stream::CallNumber;
 use rustc_hash::FxHashMap;
@@ -78,8 +78,7 @@ pub fn bound_programs<'a>(model: &'a Model, context: &Context) -> Vec<&'a Object
 
 impl Program {
     pub(super) fn of(stepper: &Stepper, object: &Object, is_bound: bool, model: &Model, table: &StateTable) -> Self {
-        let mut uniforms = Vec::new();
-        model.visit_facts(|subject| subject == Subject::Object(object.id()), |facts| uniforms.append(facts));
+        let mut uniforms = model.facts_of(object);
         uniforms.retain(|fact| fact.key.section == Section::Uniforms);
         // A uniform that no call has set has its initialiser's value. What the driver cannot tell stays unknown.
         stepper.session.query(&mut uniforms);

@@ -1,7 +1,7 @@
 //! Follows the sampler uniforms through a frame, to tell which of the bound textures a draw samples.
 
 use glreel_gl_api::{Class, Cmd, enums::*};
-use glreel_state_model::fact::{Item, Knowledge, Property, Subject, Value};
+use glreel_state_model::fact::{Item, Knowledge, Property, Value};
 use glreel_state_model::{Context, Model, Object, ObjectId, Point};
 use glreel_stream::{Call, EventRecord, Record, event::Event};
 use rustc_hash::FxHashMap;
@@ -17,31 +17,31 @@ struct Sampler {
     unit: Option<i64>,
 }
 
-/// The model lists uniforms only among all its facts. That is too slow for each draw, so it is asked once after a link.
+/// Listing a program's facts is too slow for each draw, so the model is asked once after a link.
 #[derive(Default)]
-pub struct Samplers(Option<FxHashMap<ObjectId, Vec<Sampler>>>);
+pub struct Samplers(FxHashMap<ObjectId, Vec<Sampler>>);
 
-fn read(model: &Model) -> FxHashMap<ObjectId, Vec<Sampler>> {
-    let facts = model.facts();
+fn read(model: &Model, program: &Object) -> Vec<Sampler> {
+    let facts = model.facts_of(program);
     let (mut locations, mut targets, mut units) = (Vec::new(), FxHashMap::default(), FxHashMap::default());
     for fact in &facts {
-        let (Subject::Object(id), Knowledge::Recorded(value)) = (fact.subject, &fact.knowledge) else { continue };
+        let Knowledge::Recorded(value) = &fact.knowledge else { continue };
         match (&fact.key.item, fact.key.property, value) {
             (Item::Resource { interface: GL_UNIFORM, name }, Property::Location, Value::Integers(all)) => {
-                locations.push((id, name, all));
+                locations.push((name, all));
             }
             (Item::Resource { interface: GL_UNIFORM, name }, Property::Type, Value::Enums(kind)) => {
-                targets.insert((id, name), kind[0]);
+                targets.insert(name, kind[0]);
             }
             (Item::Uniform { name, element }, _, Value::Integers(unit)) => {
-                units.insert((id, name, element.unwrap_or(0)), unit[0]);
+                units.insert((name, element.unwrap_or(0)), unit[0]);
             }
             _ => {}
         }
     }
-    let mut programs = FxHashMap::<_, Vec<_>>::default();
-    for (id, name, all) in locations {
-        let target = match targets.get(&(id, name)) {
+    let mut samplers = Vec::new();
+    for (name, all) in locations {
+        let target = match targets.get(name) {
             None | Some(&GL_NONE) => None,
             Some(kind) => match SAMPLERS.iter().find(|(_, types)| types.contains(kind)) {
                 Some(&(target, _)) => Some(target),
@@ -49,15 +49,15 @@ fn read(model: &Model) -> FxHashMap<ObjectId, Vec<Sampler>> {
             },
         };
         // A sampler starts at unit 0, unless the shader gives it a binding.
-        let sources = model.object(id).map(Object::sources).unwrap_or_default();
+        let sources = program.sources();
         let initial = sources.iter().all(|source| source.is_some_and(|(_, text)| !text.contains("binding")));
-        programs.entry(id).or_default().extend((0..).zip(all).map(|(element, &location)| Sampler {
+        samplers.extend((0..).zip(all).map(|(element, &location)| Sampler {
             location,
             target,
-            unit: units.get(&(id, name, element)).copied().or(initial.then_some(0)),
+            unit: units.get(&(name, element)).copied().or(initial.then_some(0)),
         }));
     }
-    programs
+    samplers
 }
 
 /// The program, first location and values of a call that can set samplers.
@@ -78,8 +78,8 @@ impl Samplers {
     /// Takes a record that the model has just taken.
     pub fn follow(&mut self, model: &Model, record: &Record) {
         match (record, &mut self.0, model.current_context(record.place().thread)) {
-            (Record::Event(EventRecord { event: Event::Linked { .. }, .. }), ..) => self.0 = None,
-            (Record::Call(call), Some(programs), Some(context)) => {
+            (Record::Event(EventRecord { event: Event::Linked { .. }, .. }), ..) => *self = Self::default(),
+            (Record::Call(call), programs, Some(context)) if !programs.is_empty() => {
                 let Some((program, first, units)) = units_set_by(call, model, context) else { return };
                 let samplers = programs.get_mut(&program).into_iter().flatten();
                 let set = samplers.skip_while(|sampler| first < 0 || sampler.location != first);
@@ -91,8 +91,9 @@ impl Samplers {
 
     /// Whether a draw samples what is bound at a unit's target. `None` if the capture does not tell.
     pub fn samples(&mut self, model: &Model, context: &Context, unit: u32, target: u32) -> Option<bool> {
-        let (known, programs) = (self.0.get_or_insert_with(|| read(model)), bound_programs(model, context));
-        let samplers = programs.iter().filter_map(|program| known.get(&program.id())).flatten();
+        let programs = bound_programs(model, context);
+        programs.iter().for_each(|program| _ = self.0.entry(program.id()).or_insert_with(|| read(model, program)));
+        let samplers = programs.iter().filter_map(|program| self.0.get(&program.id())).flatten();
         let mut is_unsure = programs.iter().any(|program| program.class() != Class::Program);
         for sampler in samplers {
             match (sampler.target.map(|own| own == target), sampler.unit.map(|own| own == i64::from(unit))) {

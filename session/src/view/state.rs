@@ -13,7 +13,7 @@ use super::messages::{ObjectState, StateTable, StateValue};
 use super::programs::{Program, bound_programs};
 use super::{resources::labelled, stepper::Stepper};
 use crate::description::changes::{Key, Node, changed_values, nodes};
-use crate::description::shared_facts::{self, SharedFacts};
+use crate::description::shared_facts::{self, SharedFacts, marked};
 use crate::{description::identity, description::snapshot::Snapshot, description::value::Marked, text::Inert};
 
 /// The facts of each object by its title, which unlike its id is the same in every replay.
@@ -46,10 +46,6 @@ pub fn value(model: &Model, marked: Marked, was: Option<String>) -> StateValue {
         is_matrix: is_square,
         was,
     }
-}
-
-fn marked(facts: &SharedFacts) -> Vec<Marked<'_>> {
-    facts.iter().map(|fact| Marked(fact)).collect()
 }
 
 /// A [`StateTable`] while it is filled.
