@@ -33,6 +33,8 @@ pub struct Group {
     pub handles: Handles,
     /// Deleted objects that live on, each with the name that still leads to it. Only a dump keeps them.
     pub held: FxHashMap<ObjectId, (Class, Live)>,
+    /// How many deletes have passed since `held` was last searched for dead objects.
+    pub deletes_since_sweep: usize,
     /// A context of our own in this group, whose state the program does not see.
     pub inspector: Option<Rc<LiveContext>>,
     /// The contexts of a cut's set-up. Mesa crashes when it frees some kinds of shader code whose maker is gone.

@@ -9,6 +9,9 @@ use glreel_stream::{Call, Record};
 
 use crate::{context::Context, error::Error, names::Captured, names::Live, window_system::WindowSystem};
 
+/// How many held objects are looked at for each delete. A look at all of them each time would take quadratic time.
+const HELD_PER_DELETE: usize = 16;
+
 /// An object that a call is about to delete, and the places that the delete takes it from (GL 4.6 §5.1.2).
 struct PendingDelete {
     id: ObjectId,
@@ -121,7 +124,14 @@ fn release_held(system: &WindowSystem, model: &Model) {
     let Some(context) = system.current.as_deref().filter(|context| !context.state.primitives.inside) else {
         return;
     };
-    let dead: Vec<_> = context.group.borrow_mut().held.extract_if(|&id, _| model.object(id).is_none()).collect();
+    let mut group = context.group.borrow_mut();
+    group.deletes_since_sweep += 1;
+    if group.held.len() > HELD_PER_DELETE * group.deletes_since_sweep {
+        return;
+    }
+    group.deletes_since_sweep = 0;
+    let dead: Vec<_> = group.held.extract_if(|&id, _| model.object(id).is_none()).collect();
+    drop(group);
     let spelled = |cmd| context.state.caps.spelling(cmd).unwrap_or(cmd);
     let mut arrays = Vec::new();
     for (_, (class, live)) in dead {
