@@ -20,7 +20,7 @@ fn each_command_that_tracks_state_is_refused_and_the_others_go_on() {
     for line in [
         "state",
         "state --live",
-        "state --history list:1",
+        "state --history display-list:1",
         "check",
         "dump --out dump",
         "cut --frames last -o cut.reel",
