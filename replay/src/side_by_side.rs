@@ -132,7 +132,7 @@ impl SideBySide {
         }
         let system = &executor.system;
         let is_unready = system.binding_of(self.thread).is_some_and(|binding| system.awaits_initial_state(binding));
-        let is_in_doubt = self.planner.model.doubts().next().is_some() || self.queues.get_mut().has_failures();
+        let is_in_doubt = self.planner.is_in_doubt() || self.queues.get_mut().has_failures();
         if self.mode == Mode::Planning && (is_unready || is_in_doubt) {
             self.stop(executor, marker);
         }
@@ -146,7 +146,7 @@ impl SideBySide {
             let missed = reader.next_record().ok()??;
             *read += 1;
             if *read > self.modelled {
-                self.planner.model.apply(&missed);
+                self.planner.model.apply(&missed).ok()?;
             }
         }
         *read += 1;

@@ -12,10 +12,10 @@ use std::{collections::BTreeMap, io, io::Write};
 use anyhow::{Result, bail, ensure};
 use glreel_replay::{Diagnostic, Options};
 use glreel_state_model::{Model, audit::Audit, audit::Unasked};
-use glreel_stream::Process;
+use glreel_stream::{Process, Record};
 use serde::{Deserialize, Serialize};
 
-use crate::description::value::{Marked, Shown};
+use crate::description::{shared_facts, value::Marked, value::Shown};
 use crate::text::{self, Inert, counted};
 use crate::{Session, Stop, console::note, description::identity, description::snapshot::Snapshot};
 use crate::{warnings, warnings::ModelDoubt, worker::Host, worker::Request};
@@ -70,8 +70,11 @@ impl<T: Serialize> Document<'_, T> {
 
 fn model_at(process: &Process, stop: &Stop) -> Result<(Point, Model)> {
     let mut model = Model::new();
-    let stopped = stop.read(process, &mut |record| model.apply(record))?;
-    Ok((Point::new(stop, stopped), model))
+    Ok((read_to(process, stop, &mut |record| Ok(model.apply(record)?))?, model))
+}
+
+fn read_to(process: &Process, stop: &Stop, take: &mut dyn FnMut(&Record) -> Result<()>) -> Result<Point> {
+    Ok(Point::new(stop, stop.run(process, &mut process.records().skip_bulk_data(), "reading", take)?))
 }
 
 /// These reports need no driver.
@@ -81,11 +84,10 @@ impl Form {
         if matches!(stop, Stop::End) && !model.contexts().any(|context| context.is_alive()) {
             note("note: no context is left at the end; try --frame last");
         }
-        let facts = model.facts();
-        let mut snapshot = Snapshot::new(&model, &facts);
-        if self.used {
-            Used::at(process, point.place, &model, &facts)?.narrow(&mut snapshot);
-        }
+        let used = self.used.then(|| Used::at(process, point.place, &model)).transpose()?;
+        let facts = shared_facts::of(&model, |subject| used.as_ref().is_none_or(|used| used.includes(subject)));
+        let mut snapshot = Snapshot::of_shared(&model, &facts);
+        used.iter().for_each(|used| used.narrow(&mut snapshot));
         let document = Document::new(point, &model, snapshot);
         document.write(self, |out, snapshot| tree::write(out, snapshot, self.all))
     }
@@ -94,15 +96,15 @@ impl Form {
     pub fn diff(self, process: &Process, stop: &Stop, call: u64) -> Result<Report> {
         let mut ends = [model_at(process, &Stop::after(process, call)?)?, model_at(process, stop)?];
         ends.sort_by_key(|(point, _)| point.calls_done());
-        let facts = ends.each_ref().map(|(_, model)| model.facts());
+        let facts = ends.each_ref().map(|(_, model)| shared_facts::of(model, |_| true));
         let [(since, old), (point, new)] = ends;
-        let diff = Diff::new(since, &Snapshot::new(&old, &facts[0]), &Snapshot::new(&new, &facts[1]));
+        let diff = Diff::new(since, &Snapshot::of_shared(&old, &facts[0]), &Snapshot::of_shared(&new, &facts[1]));
         Document::new(point, &new, diff).write(self, |out, diff| diff.write(out, self.all))
     }
 
     pub fn history(self, process: &Process, stop: &Stop, object: ObjectName) -> Result<Report> {
         let (mut history, mut model) = (History::new(object), Model::new());
-        let point = Point::new(stop, stop.read(process, &mut |record| history.apply(&mut model, record))?);
+        let point = read_to(process, stop, &mut |record| history.apply(&mut model, record))?;
         ensure!(!history.objects.is_empty(), "there had been no {object} as of {point}");
         Document::new(point, &model, history).write(self, |out, history| history.write(out, self.all))
     }
@@ -145,9 +147,8 @@ impl Request for Live {
         let point = Point::new(&stop, session.seek(&stop)?);
         let point = if seeks_teardown { point.of_teardown() } else { point };
         let (model, diagnostics) = (session.model(), session.diagnostics());
-        let mut facts = model.facts();
-        let used = self.form.used.then(|| Used::at(process, point.place, model, &facts)).transpose()?;
-        facts.retain(|fact| used.as_ref().is_none_or(|used| used.includes(fact)));
+        let used = self.form.used.then(|| Used::at(process, point.place, model)).transpose()?;
+        let mut facts = model.facts_where(|subject| used.as_ref().is_none_or(|used| used.includes(subject)));
         // The audit comes first, as the filled values would only be compared with themselves.
         let audit = self.audits.then(|| session.audit(&facts));
         if let Some(audit) = audit.as_ref().filter(|audit| audit.compared == 0) {

@@ -16,8 +16,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use glreel_compare::suite::{self, Case, Selection, Suite};
-use glreel_os::files::TEMPORARY_VARIABLE;
-use glreel_os::files::{Claim, Scratch};
+use glreel_os::files::{Claim, Scratch, TEMPORARY_VARIABLE};
 use wildmatch::WildMatch;
 
 use crate::{console::Progress, encoders::result_of};

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use glreel_capture::Waiting;
-use glreel_os::program::TEMPORARY_VARIABLE;
+use glreel_os::files::TEMPORARY_VARIABLE;
 
 use crate::outcome::Outcome;
 

@@ -32,6 +32,7 @@ pub enum Plan {
 pub struct Planner {
     /// The state before the record that is being planned.
     pub model: Model,
+    is_over_budget: bool,
     first_draws: FirstDraws,
     proven: Proven,
     claims: Vec<Claim>,
@@ -55,6 +56,11 @@ impl Step<'_> {
 }
 
 impl Planner {
+    /// Whether the model may differ from the driver, so that its claims cannot be trusted.
+    pub fn is_in_doubt(&self) -> bool {
+        self.is_over_budget || self.model.doubts().next().is_some()
+    }
+
     /// Forgets all that is not in the model, which was given records that were not planned.
     pub fn forget(&mut self) {
         (self.first_draws, self.proven) = Default::default();
@@ -64,7 +70,7 @@ impl Planner {
     pub fn plan(&mut self, step: Step, record: &Record) -> Result<Plan, Error> {
         self.claims.clear();
         let plan = self.record(step, record)?;
-        self.model.apply(record);
+        self.is_over_budget = self.model.apply(record).is_err();
         // Such a record may change any object. After a cut's snapshot, even their identities start again.
         if plan == Plan::ExecuteLast {
             self.first_draws = FirstDraws::default();

@@ -83,7 +83,7 @@ impl Draft {
         let set_up = reel.processes().first().context("the snapshot is empty")?;
         let (mut records, mut model) = (set_up.records().skip_bulk_data(), Model::new());
         while let Some(record) = records.next_record()? {
-            model.apply(&record);
+            model.apply(&record)?;
         }
         let (scope, mut differences) = (Scope::new(&pass.model, &usage, written.renamed), Vec::new());
         ModelState::of(&pass.model, &scope).compare(&model, "in the snapshot", &mut differences);

@@ -113,7 +113,7 @@ impl Pass {
         } else {
             journal.before(&record, Inspector::new(replayer, model));
             replayer.apply_holding(&record, model)?;
-            journal.after(&record, Inspector::new(replayer, model));
+            journal.after(&record, Inspector::new(replayer, model))?;
             self.client_arrays.follow(&record);
         }
         if let Some(message) = replayer.driver_message().filter(|_| !self.place.set_up && failures.len() < MAX_FAILURES)

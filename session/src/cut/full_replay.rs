@@ -64,7 +64,7 @@ fn usage(pass: &Pass, segment: &Segment, keep_all: bool) -> Result<Usage, Error>
     let mut scan = UsageScan::new(&pass.model, uses_front);
     let mut reader = Reader::skimming_from(&pass.process, segment.snapshot)?;
     while reader.next_mark().frame <= segment.last_frame {
-        scan.follow(&reader.next()?);
+        scan.follow(&reader.next()?)?;
     }
     Ok(scan.finish(&pass.model, &pass.journal, keep_all))
 }

@@ -77,7 +77,7 @@ impl Session {
     fn skim(&mut self, pass: &Pass, mut skimmer: Option<&mut dyn Skimmer>) -> Result<()> {
         let (mut records, mut failures) = (self.process.records().skip_bulk_data(), pass.failures.iter().peekable());
         while let Some(record) = records.next_record()? {
-            self.model.apply(&record);
+            self.model.apply(&record)?;
             let place = record.place();
             if let Some(skimmer) = &mut skimmer {
                 let is_call = matches!(record, Record::Call(_)) && !place.set_up;
