@@ -199,6 +199,7 @@ mod windows {
         windows_come_and_go,
         resize_between_passes,
         resize_that_the_driver_follows_late,
+        egl_resize_that_the_driver_follows_late,
         parts_of_the_back_buffer_shown,
         front_frames_between_swaps,
         back_copied_to_front,

@@ -1,7 +1,7 @@
 //! What is kept for a window, pixmap or pbuffer: its size, and what has happened to its front buffer.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use glreel_gl_api::{Args, Cmd, caps::Caps, enums::*};
@@ -64,6 +64,8 @@ pub struct Surface {
     pub drawable: Arc<dyn Drawable>,
     /// The handle by which it was last made current.
     pub current_as: AtomicUsize,
+    /// The number of the context that drew to it last, or 0.
+    pub last_context: AtomicU32,
     front: Mutex<FrontBuffer>,
     size: Mutex<[u32; 2]>,
     /// False for a window too, once it is destroyed.
@@ -82,10 +84,21 @@ impl Surface {
         drawable: Arc<dyn Drawable>,
         size: [u32; 2],
     ) -> Self {
-        let (is_window, (front, stale, current_as)) =
+        let (is_window, (front, stale, current_as, last_context)) =
             (AtomicBool::new(kind == SurfaceKind::Window), Default::default());
         let is_defined = AtomicBool::new(kind == SurfaceKind::Pixmap);
-        Self { id, format, drawable, current_as, front, size: Mutex::new(size), is_window, stale, is_defined }
+        Self {
+            id,
+            format,
+            drawable,
+            current_as,
+            last_context,
+            front,
+            size: Mutex::new(size),
+            is_window,
+            stale,
+            is_defined,
+        }
     }
 
     pub fn is_defined(&self) -> bool {
@@ -110,13 +123,6 @@ impl Surface {
         self.show_flushed(process);
         self.is_window.store(false, Relaxed);
         self.id
-    }
-
-    /// Measures a window that is about to be swapped, and was not drawn to since its last swap.
-    pub fn refresh_if_stale(&self, process: &Process) {
-        if self.stale.swap(false, Relaxed) {
-            self.refresh(process);
-        }
     }
 
     pub fn may_have_changed(&self) {
@@ -210,14 +216,6 @@ pub struct CurrentSurfaces {
 impl CurrentSurfaces {
     pub fn new(draw: Option<Arc<Surface>>, read: Option<SurfaceId>, handles: [usize; 2]) -> Self {
         Self { draw, read, handles, ..Self::default() }
-    }
-
-    /// Measures a window that [`Drawable::resizes_by_drawing`]. This comes before the call is recorded, so a replay
-    /// resizes first.
-    pub fn after_rendering(&mut self, process: &Process) {
-        if let Some(surface) = self.draw.as_ref().filter(|_| std::mem::take(&mut self.unconfirmed)) {
-            surface.refresh(process);
-        }
     }
 
     /// Some drivers take any viewport as a hint, whatever framebuffer is bound.

@@ -63,7 +63,7 @@ pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u
         // SAFETY: passed on from the caller.
         let result = unsafe { context.gl.invoke(args.cmd, real_slots) };
         if args.cmd.is(Traits::RENDER) && !was_inside {
-            shielded(|| (context.surfaces.after_rendering(process), maps::follow_up(context, args)));
+            shielded(|| (drawing::after_rendering(context), maps::follow_up(context, args)));
         }
         return result;
     }
@@ -74,7 +74,7 @@ pub unsafe fn intercept(thread: &Thread, context: &mut Context, args: Args) -> u
     shielded(|| {
         let error = outcome(context, args, was_inside);
         if args.cmd.is(Traits::RENDER) && !context.primitives.inside {
-            context.surfaces.after_rendering(process);
+            drawing::after_rendering(context);
         }
         if !context.primitives.inside && (error == 0 || args.cmd.is(Traits::PARTIAL)) {
             result = maps::after(context, args, result);

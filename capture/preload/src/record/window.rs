@@ -127,15 +127,19 @@ pub fn made_current(function: Option<&str>, context: Option<Handle>, surfaces: [
     let [draw, read] =
         surfaces.map(|(surface, _)| registry.surfaces.get(&surface).filter(|_| entry.is_some()).cloned());
     drop(registry);
-    let handles = surfaces.map(|(_, handle)| handle);
+    let (handles, id) = (surfaces.map(|(_, handle)| handle), entry.as_ref().map(|entry| entry.id));
+    let [draw_id, read_id] = [&draw, &read].map(|surface| surface.as_ref().map(|surface| surface.id));
+    // A context takes its first viewport from the size, so only one that comes back to a surface can ask the driver after.
+    let is_back = |surface: &Arc<Surface>| id.is_some_and(|id| surface.last_context.swap(id.0, Relaxed) == id.0);
+    let revisited = draw.clone().filter(|surface| is_back(surface) && draw_id == read_id);
     for (surface, handle) in
         [&draw, &read].into_iter().zip(handles).filter_map(|(it, handle)| Some((it.as_ref()?, handle)))
     {
         surface.current_as.store(handle, Relaxed);
-        surface.refresh(process);
+        if revisited.is_none() {
+            surface.refresh(process);
+        }
     }
-    let id = entry.as_ref().map(|entry| entry.id);
-    let [draw_id, read_id] = [&draw, &read].map(|surface| surface.as_ref().map(|surface| surface.id));
     process.event(function, &Event::MakeCurrent { context: id, draw: draw_id, read: read_id });
     context::current().iter().for_each(|left| left.activity.has_unflushed_work.store(false, Relaxed));
     context::set_current(entry);
@@ -145,6 +149,7 @@ pub fn made_current(function: Option<&str>, context: Option<Handle>, surfaces: [
     if context.caps.version == 0 {
         describe(id, context);
     }
+    revisited.iter().for_each(|surface| drawing::follow_size(context, surface));
 }
 
 fn describe(id: ContextId, context: &mut Context) {

@@ -21,12 +21,22 @@ pub fn can_read(context: &Context, surface: &Surface) -> bool {
 }
 
 /// A driver may go on with the old size until a later frame, so the driver is asked too.
-fn follow_size(context: &mut Context, surface: &Surface) {
+pub fn follow_size(context: &mut Context, surface: &Surface) {
     let Some(new) = surface.new_size() else { return };
     let buffer = surface.drawn_buffer(&context.caps);
     if !can_read(context, surface) || digests::has_become(context, buffer, surface.size(), new) != Some(false) {
         surface.resize(context.process, new);
         context.surfaces.viewports.clear();
+    }
+}
+
+/// Measures a window whose new size may show only once it is drawn to. This comes before the call is recorded, so a
+/// replay resizes first.
+pub fn after_rendering(context: &mut Context) {
+    if std::mem::take(&mut context.surfaces.unconfirmed)
+        && let Some(surface) = context.surfaces.draw.clone()
+    {
+        follow_size(context, &surface);
     }
 }
 

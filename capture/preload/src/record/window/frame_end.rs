@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use glreel_gl_api::enums::*;
 use glreel_stream::{encode::Encoder, event::Event};
 
-use super::{drawing::can_read, registry};
+use super::{drawing::can_read, drawing::follow_size, registry};
 use crate::context::surface::{Handle, Surface};
 use crate::context::{self, Context};
 use crate::frames;
@@ -59,8 +59,10 @@ pub fn swapping(function: &str, handle: Handle, region: Option<[i32; 4]>) {
     let digest = context.and_then(|context| {
         bindings::before_swap(context, function);
         external::flushed(context);
-        if context.surfaces.draw.as_ref().is_some_and(|draw| draw.id == surface.id) {
-            surface.refresh_if_stale(process);
+        if context.surfaces.draw.as_ref().is_some_and(|draw| draw.id == surface.id)
+            && surface.stale.swap(false, Relaxed)
+        {
+            follow_size(context, &surface);
         }
         digest(context, &surface, surface.drawn_buffer(&context.caps), region)
     });
