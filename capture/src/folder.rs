@@ -1,7 +1,7 @@
 //! The private folder through which a program finds the library and the collector.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::{panic::resume_unwind, path::Path, thread};
 
 use glreel_link::journal;
 use glreel_link::options::{self, Options, Variables};
@@ -30,9 +30,12 @@ impl Folder {
         let fill = || {
             let scratch = Scratch::new_in(&parent)?;
             let (path, variables) = (scratch.path(), options.variables(&scratch.path().to_string_lossy()));
-            for width in [Width::Bits32, Width::Bits64] {
-                library(width).map_or(Ok(()), |library| place_library(path, width, library))?;
-            }
+            let place = |width| library(width).map_or(Ok(()), |library| place_library(path, width, library));
+            // Writing these is most of the time by which the program starts later.
+            thread::scope(|scope| {
+                let narrow = thread::Builder::new().spawn_scoped(scope, || place(Width::Bits32))?;
+                place(Width::Bits64).and(narrow.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            })?;
             create_private(&path.join(options::FILE))?.write_all(options::file_text(&variables).as_bytes())?;
             create_private(&path.join(journal::FILE)).map(|_| Self { scratch, variables })
         };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::sys::memory::readable_from;
-pub use crate::sys::memory::{keep_freed, page_size, string_len};
+pub use crate::sys::memory::{keep_freed, page_size, prefer_large_pages, prepare_to_write, string_len};
 
 /// The smallest page of any system, and so a step over which no protection changes.
 pub const PAGE: u64 = 4096;

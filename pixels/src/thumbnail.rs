@@ -47,8 +47,11 @@ fn average(grid: Grid, display: TextureDisplay, lift: bool, rows: &[usize; 2], c
     if (channels, number, element, grid.folded_width()) == (Channels::Rgba, Number::Unorm, Element::U8, None) {
         let [upper, lower] = rows.map(|row| grid.row(row).as_chunks::<4>().0);
         let average = |&[left, right]: &[usize; 2]| {
-            let taps = [upper[left], upper[right], lower[left], lower[right]];
-            [0, 1, 2, 3].map(|at| ((taps.iter().map(|tap| u16::from(tap[at])).sum::<u16>() + 2) / 4) as u8)
+            let (mut mean, [a, b, c, d]) = ([0; 4], [upper[left], upper[right], lower[left], lower[right]]);
+            for (at, mean) in mean.iter_mut().enumerate() {
+                *mean = ((u16::from(a[at]) + u16::from(b[at]) + u16::from(c[at]) + u16::from(d[at]) + 2) / 4) as u8;
+            }
+            mean
         };
         return columns.as_chunks().0.iter().map(average).collect();
     }

@@ -193,7 +193,7 @@ impl Context {
         // Then another context may also have deleted ours.
         let own =
             own.filter(|&live| class != Class::Framebuffer || !self.group.borrow().names.is_deleted(class, name, live));
-        own.or_else(|| self.group.borrow().names.get(class, name))
+        if own.is_some() { own } else { self.group.borrow().names.get(class, name) }
     }
 
     /// Finds the live name of a captured one, or adopts the name.

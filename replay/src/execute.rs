@@ -169,7 +169,7 @@ impl Executor {
             let gl = context.gl;
             // SAFETY: each pointer is to as much data as the command reads.
             unsafe { gl.invoke(cmd, &slots) };
-            let error = context.state.primitives.allows_asking().then(|| gl.error());
+            let error = if context.state.primitives.allows_asking() { Some(gl.error()) } else { None };
             if let Some(change) = change {
                 context.state.arrays.follow(change, Args { cmd, slots: &slots }, error == Some(0));
             }

@@ -61,6 +61,7 @@ impl Position {
     }
 
     /// A number that changes for as long as the replayer gets anywhere.
+    #[inline]
     pub fn steps(&self) -> u64 {
         self.steps.load(Relaxed)
     }

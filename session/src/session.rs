@@ -111,6 +111,12 @@ impl Session {
         }
     }
 
+    /// Keeps the code for rare records out of the loop over calls.
+    #[inline(never)]
+    fn apply_apart(&mut self, record: &Record) -> Result<(), glreel_replay::Error> {
+        self.apply(record)
+    }
+
     fn take_records(&mut self) -> Result<Records> {
         self.records.take().map(Ok).unwrap_or_else(|| {
             let mut records = self.source.records();
@@ -137,11 +143,13 @@ impl Session {
     pub fn next_frame(&mut self) -> Result<Option<FrameNumber>> {
         let mut records = self.take_records()?;
         let frame = loop {
-            let record = match records.next_record() {
-                Ok(Some(record)) => record,
-                end => break end.map(|_| None),
-            };
-            self.apply(&record)?;
+            match records.next_call() {
+                Some(call) => self.apply(&Record::Call(call))?,
+                None => match records.next_record() {
+                    Ok(Some(record)) => self.apply_apart(&record)?,
+                    end => break end.map(|_| None),
+                },
+            }
             if self.place.ends_frame {
                 break Ok(Some(self.place.frame));
             }

@@ -3,7 +3,9 @@
 mod blocks;
 pub(crate) mod chunk;
 mod decode;
+mod joined;
 mod live;
+mod packers;
 mod process;
 mod records;
 mod reel;

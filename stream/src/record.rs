@@ -66,10 +66,12 @@ impl Record<'_> {
     /// Where it stands.
     #[inline]
     pub fn place(&self) -> Place {
-        match self {
-            Self::Call(Call { place, .. }) | Self::Memory(Memory { place, .. }) | Self::Unknown { place, .. } => *place,
-            Self::Event(record) => record.place,
-        }
+        // Reading each field as it was just written is fast, where one wide copy has to wait for all the writes.
+        let &Place { call, frame, thread, ends_frame, set_up } = match self {
+            Self::Call(Call { place, .. }) | Self::Memory(Memory { place, .. }) | Self::Unknown { place, .. } => place,
+            Self::Event(record) => &record.place,
+        };
+        Place { call, frame, thread, ends_frame, set_up }
     }
 
     /// The function that the program called, if this record is a call.
@@ -167,6 +169,13 @@ impl<'a> Buffers<'a> {
     pub fn pointer(self, span: Span, slot: u64) -> Pointer<'a> {
         match span.kind {
             wire::INLINE => Pointer::Data(&self.inline[span.start..][..span.len]),
+            _ => self.other_pointer(span, slot),
+        }
+    }
+
+    #[inline(never)]
+    fn other_pointer(self, span: Span, slot: u64) -> Pointer<'a> {
+        match span.kind {
             wire::STORED => Pointer::Data(&self.stored[span.start..][..span.len]),
             wire::OFFSETS => Pointer::Offsets(&self.inline[span.start..][..span.len]),
             wire::OMITTED => Pointer::Omitted,

@@ -6,7 +6,8 @@ use glreel_gl_api::{Cmd, Scalar};
 use glreel_stream::compose::{Arg, Composer};
 use glreel_stream::script::{self, Forgery, Script};
 use glreel_stream::{
-    CaptureInfo, Error, FrameEnd, FrameNumber, Pointer, Process, ProcessWriter, Record, Records, Reel, Writer, limits,
+    CaptureInfo, Error, FrameEnd, FrameNumber, MemoryKind, Pointer, Process, ProcessWriter, Record, Records, Reel,
+    Writer, limits,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 
@@ -223,5 +224,43 @@ proptest! {
             prop_assert!(!call.to_string().contains(char::is_control));
         }
         prop_assert!(records.next_record().unwrap().is_none());
+    }
+
+    #[test]
+    fn large_data_that_changes_here_and_there_comes_back_as_it_was(
+        steps in prop::collection::vec((0..3usize, 0..400_000usize, any::<bool>()), 1..16),
+    ) {
+        let mut out = Composer::new(ProcessWriter::new(Vec::new(), Default::default(), Default::default()).unwrap());
+        let (mut arrays, mut written) = ([400_000, 400_000, 400_004].map(|len| vec![7u8; len]), Vec::new());
+        for (which, at, has_two) in steps {
+            arrays[which][at] ^= 1;
+            let [first, second] = [which, (which + 1) % 3].map(|at| arrays[at].clone());
+            if has_two {
+                out.call(Cmd::glMultiDrawArrays, &[0.into(), Arg::from(&first[..]), Arg::from(&second[..]), 100_000.into()]);
+                written.push(vec![(1, first), (2, second)]);
+            } else {
+                out.call(Cmd::glBufferSubData, &[0.into(), 0.into(), 400_000.into(), Arg::from(&first[..])]);
+                written.push(vec![(3, first)]);
+            }
+        }
+        let mut records = open(&out.into_sink().finish(Default::default()).unwrap()).unwrap().processes()[0].records();
+        for pointers in written {
+            let Some(Record::Call(call)) = records.next_record().unwrap() else { panic!("a call is missing") };
+            prop_assert!(pointers.iter().all(|(at, bytes)| call.data(*at) == bytes));
+        }
+    }
+}
+
+#[test]
+fn a_burst_of_uploads_that_outruns_compression_is_written_in_order() {
+    let upload = |number: u8| Vec::from_iter((0..=255).flat_map(|part| [[number, part]; 2048]).flatten());
+    let mut out = Composer::new(ProcessWriter::new(Vec::new(), Default::default(), Default::default()).unwrap());
+    (0..40).for_each(|number| out.memory(MemoryKind::Buffer(1), 0, &upload(number)));
+    let reel = open(&out.into_sink().finish(Default::default()).unwrap()).unwrap();
+    reel.verify().unwrap();
+    let mut records = reel.processes()[0].records();
+    for number in 0..40 {
+        let Some(Record::Memory(memory)) = records.next_record().unwrap() else { panic!("an upload is missing") };
+        assert!(memory.data == Pointer::Data(&upload(number)));
     }
 }

@@ -2,9 +2,10 @@
 
 use std::{fs::File, ops::Range, sync::Arc, sync::mpsc::Receiver, sync::mpsc::sync_channel};
 
+use glreel_gl_api::Scalar;
 use rustc_hash::FxHashMap;
 
-use super::{Error, chunk::Head, decode::BlockSource, summary::BlocksSummary};
+use super::{Error, chunk::Head, decode::BlockSource, joined::Repeats, summary::BlocksSummary};
 use crate::{limits, wire, wire::Raw};
 
 const CACHE_BYTES: usize = 128 << 20;
@@ -55,13 +56,21 @@ pub struct BlockStore {
     cache: FxHashMap<usize, Cached>,
     cached_bytes: usize,
     clock: u64,
+    repeats: Repeats,
     /// The position of the next chunk that another thread will give.
     ahead: Option<(usize, Receiver<Option<Cached>>)>,
 }
 
 impl BlockStore {
     pub(super) fn new(chunks: BlockChunks) -> Self {
-        Self { chunks, cache: FxHashMap::default(), cached_bytes: 0, clock: 0, ahead: None }
+        Self {
+            chunks,
+            cache: FxHashMap::default(),
+            cached_bytes: 0,
+            clock: 0,
+            repeats: Repeats::default(),
+            ahead: None,
+        }
     }
 
     /// Goes on with the blocks of what may be another file.
@@ -118,5 +127,27 @@ impl BlockSource for BlockStore {
         cached.last_use = self.clock;
         let within = number.wrapping_sub(self.chunks.list[position].1.first) as usize;
         Ok(cached.blocks.get(within).map(|range| &cached.raw[range.clone()]))
+    }
+
+    fn join(&mut self, numbers: &[u8], len: usize) -> Result<bool, Error> {
+        if !Repeats::suits(len) {
+            return Ok(false);
+        }
+        let numbers = Vec::from_iter(Scalar::U32.elements(numbers));
+        let Some(mut joined) = self.repeats.take(&numbers, len) else { return Ok(false) };
+        let parts = joined.bytes.chunks_mut(wire::BLOCK_BYTES).zip(&mut joined.numbers);
+        for ((part, held), &number) in parts.zip(&numbers).filter(|((_, held), number)| **held != **number) {
+            // The caller finds a missing block again, and says so.
+            let Some(block) = self.get(number as u32)?.filter(|it| it.len() == part.len()) else { return Ok(false) };
+            part.copy_from_slice(block);
+            *held = number;
+        }
+        self.repeats.put_back(joined);
+        Ok(true)
+    }
+
+    #[inline(always)]
+    fn joined(&self) -> &[u8] {
+        self.repeats.latest()
     }
 }

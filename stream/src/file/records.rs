@@ -6,7 +6,7 @@ use super::decode::{Arguments, Cursor, Plan};
 use super::{Error, Process, blocks::BlockStore, chunk::Head};
 use crate::event::{Event, Framed};
 use crate::wire::{self, Raw};
-use crate::{CallNumber, EventRecord, FrameEnd, FrameNumber, Place, Record};
+use crate::{Call, CallNumber, EventRecord, FrameEnd, FrameNumber, Place, Record};
 
 /// A reader of records. It holds two chunks, a cache of bulk data, and the data of the latest call.
 pub struct Records {
@@ -151,6 +151,20 @@ impl Records {
         self.at = end;
         let place = Self::advance(&mut self.place, true, plan.ends_frame);
         Ok(Some(Record::Call(self.arguments.call(header, plan, error, place, &self.bytes))))
+    }
+
+    /// The next record, if it is a whole call that is at hand. Otherwise it is left for [`Self::next_record`].
+    ///
+    /// A loop that tries this first is faster, since a call then never passes through memory as a [`Record`] does.
+    #[inline(always)]
+    pub fn next_call(&mut self) -> Option<Call<'_>> {
+        let raw = Raw::first(&self.bytes[self.at..])?;
+        let (plan, end) = (self.plans.get(usize::from(raw.opcode()))?.as_ref()?, self.at + raw.len);
+        let mut cursor = Cursor { bytes: &self.bytes[..end], at: end - raw.body.len() };
+        let error = self.arguments.decode(raw.header, plan, &mut cursor)?;
+        self.at = end;
+        let place = Self::advance(&mut self.place, true, plan.ends_frame);
+        Some(self.arguments.call(raw.header, plan, error, place, &self.bytes))
     }
 
     #[inline(never)]

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use glreel_gl_api::Cmd;
 use zstd::stream::{raw::CParameter, raw::Encoder, zio};
 
+use super::packers::{Packed, Packers};
 use super::summary::{BlocksSummary, CommandUse, Entry, Summary, Tally};
 use super::{CaptureInfo, Ending, FORMAT_VERSION, ProcessInfo, chunk};
 use crate::{CallNumber, FrameNumber, compose, limits, wire, wire::Raw};
@@ -13,6 +14,7 @@ use crate::{CallNumber, FrameNumber, compose, limits, wire, wire::Raw};
 const LEVEL: i32 = 1;
 /// Large enough to hold several frames, which mostly repeat one another.
 const CALLS_CHUNK: usize = 8 << 20;
+pub(super) const WINDOW_LOG: u32 = CALLS_CHUNK.ilog2();
 /// Small, as a replay may want any one block again at any time.
 const BLOCKS_CHUNK: usize = 1 << 20;
 /// With so many bytes of landmarks, and then the largest record, a summary is still within its limit.
@@ -32,7 +34,8 @@ struct ChunkWriter<W> {
     offset: u64,
     index: Vec<Entry>,
     compressor: zstd::bulk::Compressor<'static>,
-    packed: Vec<u8>,
+    /// The full chunks of blocks that are yet to be written. They go before any other chunk.
+    packers: Packers<BlocksSummary>,
 }
 
 struct Stream {
@@ -50,11 +53,12 @@ struct Stream {
 impl<W: Write> ChunkWriter<W> {
     fn new(out: W, offset: u64, index: Vec<Entry>) -> io::Result<Self> {
         let mut compressor = zstd::bulk::Compressor::new(LEVEL)?;
-        compressor.window_log(CALLS_CHUNK.ilog2())?;
-        Ok(Self { out, offset, index, compressor, packed: Vec::new() })
+        compressor.window_log(WINDOW_LOG)?;
+        Ok(Self { out, offset, index, compressor, packers: Packers::new(LEVEL) })
     }
 
     fn end(&mut self, ending: Ending) -> io::Result<()> {
+        self.write_queued(true)?;
         let (offset, index) = (self.offset, serde_json::to_vec(&self.index)?);
         // A reader rebuilds an index that was too large to store.
         let fits = limits::INDEX.check(index.len() as u64).is_ok();
@@ -64,14 +68,28 @@ impl<W: Write> ChunkWriter<W> {
     }
 
     fn chunk(&mut self, summary: Summary, raw: &[u8]) -> io::Result<()> {
-        self.packed.clear();
-        self.packed.reserve(zstd::zstd_safe::compress_bound(raw.len()));
-        self.compressor.compress_to_buffer(raw, &mut self.packed)?;
-        self.packed_chunk(summary, raw.len())
+        let packed = self.compressor.compress(raw)?;
+        self.packed_chunk(summary, raw.len(), &packed)
     }
 
-    fn packed_chunk(&mut self, summary: Summary, raw_len: usize) -> io::Result<()> {
-        let len = chunk::write(&mut self.out, &summary, raw_len, &self.packed)?;
+    fn packed_chunk(&mut self, summary: Summary, raw_len: usize, packed: &[u8]) -> io::Result<()> {
+        self.write_queued(true)?;
+        self.write(summary, raw_len, packed)
+    }
+
+    /// Writes the queued blocks that are ready, or all of them, and gives the memory of the last for reuse.
+    fn write_queued(&mut self, waits: bool) -> io::Result<Vec<u8>> {
+        let mut spare = Vec::new();
+        while let Some(Packed { label, raw, packed }) = self.packers.next(waits)? {
+            self.write(Summary::Blocks(label), raw.len(), &packed)?;
+            spare = raw;
+        }
+        spare.clear();
+        Ok(spare)
+    }
+
+    fn write(&mut self, summary: Summary, raw_len: usize, packed: &[u8]) -> io::Result<()> {
+        let len = chunk::write(&mut self.out, &summary, raw_len, packed)?;
         self.index.push(Entry { offset: self.offset, summary });
         self.offset += len;
         Ok(())
@@ -94,7 +112,7 @@ impl Stream {
         }
         if self.calls.is_none() {
             let mut encoder = self.spare.take().map_or_else(|| Encoder::new(LEVEL), Ok)?;
-            encoder.set_parameter(CParameter::WindowLog(CALLS_CHUNK.ilog2()))?;
+            encoder.set_parameter(CParameter::WindowLog(WINDOW_LOG))?;
             self.calls = Some(zio::Writer::new(Vec::new(), encoder));
         }
         self.calls.iter_mut().try_for_each(|calls| calls.write_all(&self.piece[..len]))?;
@@ -111,6 +129,14 @@ impl Stream {
         Ok(())
     }
 
+    fn queue_blocks(&mut self, sink: &mut ChunkWriter<impl Write>) -> io::Result<()> {
+        sink.packers.add(self.blocks_summary, std::mem::take(&mut self.blocks))?;
+        self.blocks_summary.first += std::mem::take(&mut self.blocks_summary.count);
+        self.blocks = sink.write_queued(false)?;
+        self.blocks.reserve_exact(BLOCKS_CHUNK + 8 + wire::BLOCK_BYTES);
+        Ok(())
+    }
+
     /// Blocks go first, so that no call in the file lacks its data.
     fn write_calls(&mut self, sink: &mut ChunkWriter<impl Write>) -> io::Result<()> {
         self.write_blocks(sink)?;
@@ -118,7 +144,7 @@ impl Stream {
         let Some(mut calls) = self.calls.take() else { return Ok(()) };
         calls.finish()?;
         let (packed, encoder) = calls.into_inner();
-        (sink.packed, self.spare) = (packed, Some(encoder).filter(|_| self.calls_len >= CALLS_CHUNK));
+        self.spare = Some(encoder).filter(|_| self.calls_len >= CALLS_CHUNK);
         let mut summary = self.tally.counted();
         let next = Tally::new(summary.process, self.tally.next_call(), self.tally.thread);
         let Tally { counts, .. } = std::mem::replace(&mut self.tally, next);
@@ -130,7 +156,7 @@ impl Stream {
                 summary.commands.insert(wire::opcode(cmd), used);
             }
         }
-        sink.packed_chunk(Summary::Calls(summary), std::mem::take(&mut self.calls_len))
+        sink.packed_chunk(Summary::Calls(summary), std::mem::take(&mut self.calls_len), &packed)
     }
 }
 
@@ -176,7 +202,7 @@ impl<W: Write> Writer<W> {
             if stream.calls_len >= CALLS_CHUNK || stream.tally.landmark_bytes >= LANDMARK_BYTES {
                 stream.write_calls(&mut self.sink)?;
             } else if stream.blocks.len() >= BLOCKS_CHUNK {
-                stream.write_blocks(&mut self.sink)?;
+                stream.queue_blocks(&mut self.sink)?;
             }
         }
         Ok(())
@@ -206,6 +232,7 @@ impl<W: Write> Writer<W> {
     /// Writes all that was appended, so that the file holds it even if it is never finished.
     pub fn flush(&mut self) -> io::Result<()> {
         self.streams.iter_mut().try_for_each(|stream| stream.write_calls(&mut self.sink))?;
+        self.sink.write_queued(true)?;
         self.sink.out.flush()
     }
 

@@ -1,5 +1,7 @@
 //! Probes of memory, and the C library's allocator.
 
+use std::ops::Range;
+
 /// ARM systems have pages of up to 64 KiB.
 pub fn page_size() -> u64 {
     // SAFETY: the call takes only a number.
@@ -32,4 +34,20 @@ pub fn keep_freed() {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 32 << 20);
     }
+}
+
+fn advise(range: Range<u64>, advice: i32) {
+    let (start, end) = (range.start.next_multiple_of(page_size()), range.end / page_size() * page_size());
+    // SAFETY: neither piece of advice changes what the memory holds.
+    unsafe { libc::madvise(start as *mut _, end.saturating_sub(start) as usize, advice) };
+}
+
+/// Asks for fewer faults in memory of our own that will be used densely. A sandbox may kill a process for this.
+pub fn prefer_large_pages(range: Range<u64>) {
+    advise(range, libc::MADV_HUGEPAGE);
+}
+
+/// Takes all the faults at once of memory that is about to be written. A sandbox may kill a process for this.
+pub fn prepare_to_write(range: Range<u64>) {
+    advise(range, libc::MADV_POPULATE_WRITE);
 }

@@ -16,6 +16,8 @@ fn try_calls() -> i32 {
     barrier();
     let Ok(page) = Trackable::new(1) else { return libc::ENOMEM };
     let pages = page.start()..page.start() + super::memory::page_size();
+    super::memory::prefer_large_pages(pages.clone());
+    super::memory::prepare_to_write(pages.clone());
     match Tracker::new() {
         Ok(tracker) if tracker.track(&pages) && tracker.scan(&pages, &mut drop) => 0,
         Ok(_) => libc::EOPNOTSUPP,

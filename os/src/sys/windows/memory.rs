@@ -1,6 +1,6 @@
 //! Probes of memory.
 
-use std::ptr::null_mut;
+use std::{ops::Range, ptr::null_mut};
 
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetCurrentThreadStackLimits};
 use windows_sys::{Win32::System::Diagnostics::Debug::WriteProcessMemory, Win32::System::Memory::*};
@@ -42,3 +42,8 @@ pub fn string_len(bytes: &[u8]) -> usize {
 
 /// Windows's heap has no such setting.
 pub fn keep_freed() {}
+
+/// Large pages need a privilege here.
+pub fn prefer_large_pages(_: Range<u64>) {}
+
+pub fn prepare_to_write(_: Range<u64>) {}

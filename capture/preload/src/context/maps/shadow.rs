@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glreel_gl_api::buffers::Mapping;
-use glreel_os::memory::page_size;
+use glreel_os::memory::{page_size, prefer_large_pages, prepare_to_write};
 use glreel_os::pages::{Trackable, Tracker};
 use memmap2::MmapMut;
 
@@ -12,6 +12,8 @@ use crate::{process::Process, unusual_calls};
 
 /// Comparing this much costs no more than asking the kernel which pages were written.
 pub const SMALL: u64 = 16 << 10;
+/// From this size on, page faults are most of what a shadow costs.
+const LARGE: u64 = 4 << 20;
 /// The kernel tells of so many bytes in the time that it takes to compare one.
 const SCAN_SPEED_UP: u64 = 64;
 
@@ -45,7 +47,8 @@ fn differences(old: &[u8], new: &[u8], Granularity { step, gap }: Granularity) -
     let blocks = (0..).step_by(BLOCK).zip(old.chunks(BLOCK).zip(new.chunks(BLOCK)));
     for (start, (old, new)) in blocks.filter(|(_, (old, new))| old != new) {
         let pieces = (start..).step_by(step).zip(old.chunks(step).zip(new.chunks(step)));
-        for (at, (piece, _)) in pieces.filter(|(_, (old, new))| old != new) {
+        // New data nearly always differs at once, which saves calling the C library.
+        for (at, (piece, _)) in pieces.filter(|(_, (old, new))| old[0] != new[0] || old != new) {
             match runs.last_mut().filter(|run| at - run.end <= gap) {
                 Some(run) => run.end = at + piece.len(),
                 None => runs.push(at..at + piece.len()),
@@ -67,6 +70,14 @@ impl Shadow {
         let pages =
             memory.start()..(memory.start() + mapping.address % PAGE + mapping.len).next_multiple_of(page_size());
         let known = MmapMut::map_anon(len).ok()?;
+        if mapping.len >= LARGE {
+            unusual_calls::if_allowed(|| {
+                prefer_large_pages(known.as_ptr() as u64..known.as_ptr() as u64 + mapping.len);
+                if is_undefined {
+                    prepare_to_write(mapping.address..mapping.address + mapping.len);
+                }
+            });
+        }
         let mut shadow = Self { mapping, memory: Some(memory), known, tracker: None, is_recorded: is_undefined };
         // SAFETY: all three are this long.
         unsafe {
