@@ -18,5 +18,5 @@ mod key;
 mod pace;
 mod pass;
 
-pub use cache::{Cache, SIZE_VARIABLE};
+pub use cache::{Cache, SIZE_VARIABLE, number_in};
 pub use pass::Pass;

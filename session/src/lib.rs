@@ -83,3 +83,8 @@ pub fn serve() -> anyhow::Result<()> {
         Handler::of::<view::engine::Show>(),
     ]])
 }
+
+/// Fails if the variable for the state's memory budget is mistyped, which a model would pass over.
+pub fn check_state_budget() -> anyhow::Result<()> {
+    checkpoints::number_in::<usize>(glreel_state_model::budget::VARIABLE).map(drop)
+}

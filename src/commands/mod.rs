@@ -90,6 +90,7 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> Result<Outcome> {
+        glreel_session::check_state_budget()?;
         match self {
             Self::Capture(args) => capture::run(&args),
             Self::Trigger(args) => trigger::run(&args),

@@ -11,7 +11,7 @@ use glreel_stream::{CallNumber, Place, event::Resource};
 use rustc_hash::FxHashSet;
 
 /// The environment variable that gives another limit, in MiB.
-const VARIABLE: &str = "GLREEL_STATE_MIB";
+pub const VARIABLE: &str = "GLREEL_STATE_MIB";
 const USUAL_MIB: usize = 1024;
 
 /// The charge for a call, an object or a binding. Whatever can allocate more than this is charged where it does.
@@ -74,7 +74,7 @@ pub struct Budget {
 impl Default for Budget {
     /// 1 GiB, or what `GLREEL_STATE_MIB` says.
     fn default() -> Self {
-        static MIB: LazyLock<Option<usize>> = LazyLock::new(|| std::env::var(VARIABLE).ok()?.parse().ok());
+        static MIB: LazyLock<Option<usize>> = LazyLock::new(|| std::env::var(VARIABLE).ok()?.trim().parse().ok());
         Self::new(MIB.unwrap_or(USUAL_MIB).saturating_mul(1 << 20))
     }
 }

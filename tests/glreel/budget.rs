@@ -46,3 +46,9 @@ fn a_program_runs_on_when_the_collector_gives_up() {
     assert!(finished.stderr.contains("past its limit of 1 MiB"), "{}", finished.stderr);
     assert!(finished.stdout.contains("VmHWM"), "the program did not reach its end: {}", finished.stdout);
 }
+
+#[test]
+fn a_mistyped_limit_is_an_error() {
+    let told = run(glreel("state").arg("scene.reel").env("GLREEL_STATE_MIB", "4G")).expect_status(2).stderr;
+    assert!(told.contains("GLREEL_STATE_MIB has to be a whole number, not `4G`"), "{told}");
+}

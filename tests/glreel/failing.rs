@@ -70,7 +70,10 @@ impl Machine {
 
     fn with_inputs() -> Self {
         let machine = Self::bare();
-        let frames = "glClear(GL_COLOR_BUFFER_BIT)\nswap 1\n".repeat(3);
+        // The noise and the clears make every output larger than the full disk has room for.
+        let noise = Vec::from_iter((0..4096u32).map(|at| at.pow(2).wrapping_mul(0x9E37_79B9) >> 24));
+        let clears = "glClear(GL_COLOR_BUFFER_BIT)\n".repeat(10);
+        let frames = format!("{clears}glDrawPixels(32, 32, GL_RGBA, GL_UNSIGNED_BYTE, {noise:?})\nswap 1\n").repeat(3);
         let capture = Capture::scripted(&format!("context 1\nwindow 1 256x256\ncurrent 1 on 1\n{frames}"));
         fs::copy(capture.path(), machine.path("in.reel")).unwrap();
         fs::copy(Program::scene("plain").trace().path(), machine.path("in.trace")).unwrap();
@@ -197,7 +200,7 @@ fn a_full_disk_is_an_error_that_harms_nothing() {
     let machine = Machine::with_inputs();
     for (words, output) in WRITERS {
         machine.put_earlier(output);
-        let told = run(&mut machine.glreel_under("prlimit --fsize=600", words)).expect_status(2).stderr;
+        let told = run(&mut machine.glreel_under("prlimit --fsize=2400", words)).expect_status(2).stderr;
         let error = told.lines().last().unwrap();
         let is_named = error.matches("cannot write").count() == 1 && error.matches("File too large").count() == 1;
         let is_temporary = name_of(words) == "test" || words.contains("--loop");

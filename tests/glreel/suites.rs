@@ -157,7 +157,7 @@ fn a_diagnostic_fails_a_case_unless_it_is_allowed() {
     project.capture("a", &format!("glEnable(0x1234)\n{}", frame([0; 3])));
     assert_snapshot!(project.test("--bless", 1).stdout, @r#"
     a: failed
-      glEnable (at call 3, frame 0): it raised GL_INVALID_ENUM, which it did not in the capture; replay on the driver that made the capture, which `glreel info` names; or set `allow = ["gl-error"]`
+      glEnable (at call 3, frame 0): it raised GL_INVALID_ENUM, which it did not in the capture (the driver says: GL_INVALID_ENUM in glEnable(0x1234)); replay on the driver that made the capture, which `glreel info` names; or set `allow = ["gl-error"]`
     1 case on llvmpipe: 1 failed
     "#);
     assert!(!project.path("suite.goldens").exists());
