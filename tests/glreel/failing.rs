@@ -73,8 +73,20 @@ impl Machine {
         // The noise and the clears make every output larger than the full disk has room for.
         let noise = Vec::from_iter((0..4096u32).map(|at| at.pow(2).wrapping_mul(0x9E37_79B9) >> 24));
         let clears = "glClear(GL_COLOR_BUFFER_BIT)\n".repeat(10);
-        let frames = format!("{clears}glDrawPixels(32, 32, GL_RGBA, GL_UNSIGNED_BYTE, {noise:?})\nswap 1\n").repeat(3);
-        let capture = Capture::scripted(&format!("context 1\nwindow 1 256x256\ncurrent 1 on 1\n{frames}"));
+        let frame = format!("{clears}glBlitFramebuffer(0, 0, 32, 32, 0, 0, 32, 32, 0x4000, GL_NEAREST)\nswap 1\n");
+        let capture = Capture::scripted(&format!(
+            "context 1
+            window 1 256x256
+            current 1 on 1
+            glGenTextures(1, [1])
+            glBindTexture(GL_TEXTURE_2D, 1)
+            glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 32, 32, 0, GL_RGBA, GL_UNSIGNED_BYTE, {noise:?})
+            glGenFramebuffers(1, [1])
+            glBindFramebuffer(GL_READ_FRAMEBUFFER, 1)
+            glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, 1, 0)
+            {}",
+            frame.repeat(3)
+        ));
         fs::copy(capture.path(), machine.path("in.reel")).unwrap();
         fs::copy(Program::scene("plain").trace().path(), machine.path("in.trace")).unwrap();
         fs::write(machine.path("suite.toml"), "[[case]]\ncapture = 'in.reel'\n").unwrap();
@@ -114,14 +126,17 @@ impl Machine {
         files_in(&self.path("out")).iter().map(|path| (name(path), fs::read(path).unwrap())).collect()
     }
 
-    /// Requires that nothing took the place of the earlier file, and that all else is a whole picture.
+    /// Requires that nothing took the place of the earlier file, and that all else is a whole picture or whole JSON.
     #[track_caller]
     fn assert_unharmed(&self, words: &str, earlier: &str) {
         let mut left = self.left(words);
         // A report is retired before the pictures that it describes can change.
         let expected = (!earlier.ends_with("index.html")).then_some(EARLIER);
         assert_eq!(left.remove(earlier).as_deref(), expected, "{words}");
-        left.iter().for_each(|(name, bytes)| assert!(image::load_from_memory(bytes).is_ok(), "{words} left {name}"));
+        for (name, bytes) in left {
+            let is_json = serde_json::from_slice::<serde_json::Value>(&bytes).is_ok();
+            assert!(is_json || image::load_from_memory(&bytes).is_ok(), "{words} left {name}");
+        }
     }
 }
 
@@ -200,7 +215,9 @@ fn a_full_disk_is_an_error_that_harms_nothing() {
     let machine = Machine::with_inputs();
     for (words, output) in WRITERS {
         machine.put_earlier(output);
-        let told = run(&mut machine.glreel_under("prlimit --fsize=2400", words)).expect_status(2).stderr;
+        // A worker's status is a nameless file, which needs this much. A man page is smaller.
+        let room = if name_of(words) == "manual" { 600 } else { 2400 };
+        let told = run(&mut machine.glreel_under(&format!("prlimit --fsize={room}"), words)).expect_status(2).stderr;
         let error = told.lines().last().unwrap();
         let is_named = error.matches("cannot write").count() == 1 && error.matches("File too large").count() == 1;
         let is_temporary = name_of(words) == "test" || words.contains("--loop");
