@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use glreel_gl_api::{Cmd, dispatch::GL};
 use glreel_link::pause::Stopped;
-use glreel_os::threads::pause;
+use glreel_os::threads::{doze, pause};
 
 use crate::context::{self, Context, ContextEntry};
 use crate::mode::{self, Mode};
@@ -135,7 +135,8 @@ pub fn park_if_stopping(process: &'static Process, serve: Serve) {
         count_in_window_system(process, false);
         while is_stopping() {
             serve(process);
-            pause();
+            // Dozens of threads that woke more often would leave no processor for the one that serves.
+            doze();
         }
         entry.iter().for_each(|entry| entry.activity.is_parked.store(false, SeqCst));
         count_in_window_system(process, was_counted);

@@ -6,8 +6,17 @@ use rustix::thread::{MembarrierCommand, Timespec, futex, membarrier};
 
 /// Sleeps for some microseconds, in a way that no sandbox forbids.
 pub fn pause() {
+    sleep(20_000);
+}
+
+/// The same for about a millisecond.
+pub fn doze() {
+    sleep(1_000_000);
+}
+
+fn sleep(nanoseconds: i32) {
     // Every program with a GL driver waits on futexes. This is no cancellation point either.
-    let timeout = Timespec { tv_sec: 0, tv_nsec: 20_000 };
+    let timeout = Timespec { tv_sec: 0, tv_nsec: nanoseconds.into() };
     let _ = futex::wait(&AtomicU32::new(0), futex::Flags::PRIVATE, 0, Some(&timeout));
 }
 

@@ -24,6 +24,13 @@ pub fn pause() {
     }
 }
 
+/// Sleeps for about a millisecond, or a tick of the system's timer.
+pub fn doze() {
+    let _error = SavedError::save();
+    // SAFETY: it takes no pointer.
+    unsafe { Sleep(1) };
+}
+
 /// Prepares for [`barrier`]. Only one thread of a process may do this.
 pub fn enable_barriers() -> bool {
     // SAFETY: it takes no arguments.
